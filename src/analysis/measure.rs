@@ -1,0 +1,192 @@
+//! Fills a table from a batch, with no more kernels than its columns need.
+
+use super::{Column, Columns, Table};
+use crate::{
+    batch::{Batch, Place, Run},
+    bitmap::Bitmap,
+    chunk::{Chunk, Slice},
+    kernel::{
+        lanes::{Answers, LANES, LaneSolver, Lanes},
+        survey::{Survey, Surveyor, Wanted},
+        zini::Zini,
+    },
+    simd::{Level, dispatch},
+};
+
+/// A table, and the working memory to fill it.
+#[derive(Default)]
+pub(crate) struct Measurer {
+    pub table: Table,
+    lanes: LaneSolver,
+    /// The group that `answers` are for.
+    group: Option<usize>,
+    answers: Answers,
+    mines: Lanes,
+    surveyor: Surveyor,
+    survey: Survey,
+    zini: Zini,
+    spare: Bitmap,
+}
+
+impl Measurer {
+    /// Fills the table from a chunk's batch. The run ends at a board that is too large for a column.
+    pub(crate) fn measure(&mut self, chunk: &mut Chunk, columns: Columns) {
+        if columns.need_whole_boards() {
+            chunk.require(|shape| columns.check_size(shape));
+        }
+        self.fill(chunk.rules.level, &chunk.batch, columns);
+    }
+
+    pub(crate) fn fill(&mut self, level: Level, batch: &Batch, columns: Columns) {
+        let wanted = columns.wanted();
+        let basics = wanted.clicks || columns.has(Column::Mines);
+        let details = wanted.islands || wanted.cells;
+        let whole = columns.need_whole_boards();
+        self.table.reset(columns);
+        self.group = None;
+        for run in batch.runs() {
+            self.table.add_rows(run.count, run.first, batch.source(run.first), run.shape);
+            match run.place {
+                Place::Lane(lane) => {
+                    if basics {
+                        self.solve_lanes(level, batch, lane..lane + run.count, columns);
+                    }
+                    if details {
+                        self.survey(level, batch, run, Wanted { clicks: false, ..wanted }, false);
+                    }
+                }
+                Place::Word(_) if basics || details => self.survey(level, batch, run, wanted, true),
+                Place::Word(_) => {}
+            }
+            if whole {
+                self.measure_whole(level, batch, run, columns);
+            }
+        }
+    }
+
+    fn solve_lanes(
+        &mut self,
+        level: Level,
+        batch: &Batch,
+        mut lanes: std::ops::Range<usize>,
+        columns: Columns,
+    ) {
+        while !lanes.is_empty() {
+            let (group, first) = (lanes.start / LANES, lanes.start % LANES);
+            if self.group != Some(group) {
+                self.solve_group(level, batch, group, columns);
+            }
+            let used = first..LANES.min(first + lanes.len());
+            let Answers { lone, openings, .. } = &self.answers;
+            let (lone, openings) = (&lone.0[used.clone()], &openings.0[used.clone()]);
+            self.table.extend(Column::Mines, self.mines.0[used.clone()].iter().map(|&n| n.into()));
+            self.table
+                .extend(Column::Clicks, lone.iter().zip(openings).map(|(a, b)| (a + b).into()));
+            self.table.extend(Column::Openings, openings.iter().map(|&n| n.into()));
+            lanes.start += used.len();
+        }
+    }
+
+    fn solve_group(&mut self, level: Level, batch: &Batch, number: usize, columns: Columns) {
+        let group = batch.group(number);
+        dispatch!(level, simd => {
+            if columns.has(Column::Mines) {
+                self.mines = group.count_mines(simd);
+            }
+            if columns.wanted().clicks {
+                self.answers = self.lanes.solve(simd, group);
+            }
+        });
+        self.group = Some(number);
+        if !columns.wanted().clicks || self.answers.unproven.0 == [0; LANES] {
+            return;
+        }
+        for lane in (0..LANES).filter(|&lane| self.answers.unproven.0[lane] != 0) {
+            group.extract(lane, &mut self.spare);
+            let wanted = Wanted { clicks: true, ..Wanted::default() };
+            self.surveyor.board(level, self.spare.grid(), wanted, &mut self.survey);
+            self.answers.openings.0[lane] = self.survey.openings.total() as u32;
+        }
+    }
+
+    fn survey(
+        &mut self,
+        level: Level,
+        batch: &Batch,
+        run: &Run,
+        wanted: Wanted,
+        with_clicks: bool,
+    ) {
+        for board in run.boards() {
+            self.surveyor.board(
+                level,
+                batch.grid(&board, &mut self.spare),
+                wanted,
+                &mut self.survey,
+            );
+            if with_clicks {
+                self.table.add_clicks(&self.survey);
+            }
+            if wanted.islands || wanted.cells {
+                self.table.add_details(&self.survey);
+            }
+        }
+    }
+
+    fn measure_whole(&mut self, level: Level, batch: &Batch, run: &Run, columns: Columns) {
+        for board in run.boards() {
+            let grid = batch.grid(&board, &mut self.spare);
+            for (column, play) in
+                Columns::ZINI.into_iter().zip([Zini::greedy, Zini::human, Zini::eight_way])
+            {
+                if columns.has(column) {
+                    self.table.extend(column, [play(&mut self.zini, level, grid)]);
+                }
+            }
+            if columns.has(Column::Board) {
+                self.table.add_board(grid);
+            }
+        }
+    }
+
+    pub(crate) fn survey_band(
+        &mut self,
+        level: Level,
+        band: &Slice<'_>,
+        columns: Columns,
+        out: &mut Survey,
+    ) {
+        self.surveyor.strip(level, &band.strip, columns.wanted(), out);
+    }
+}
+
+/// Sums up the bands of a large board, in order.
+#[derive(Default)]
+pub(crate) struct BandSum {
+    total: Survey,
+    table: Table,
+}
+
+impl BandSum {
+    /// Adds the survey of a chunk's band. Returns the board's row if that band is its last.
+    pub(crate) fn add(
+        &mut self,
+        chunk: &Chunk,
+        survey: &mut Survey,
+        columns: Columns,
+    ) -> Option<&Table> {
+        let band = chunk.band()?;
+        if band.strip.is_first() {
+            self.total.clear();
+        }
+        self.total.join(survey);
+        if !band.strip.is_last() {
+            return None;
+        }
+        self.table.reset(columns);
+        self.table.add_rows(1, band.label, chunk.batch.source(band.label), band.shape);
+        self.table.add_clicks(&self.total);
+        self.table.add_details(&self.total);
+        Some(&self.table)
+    }
+}

@@ -1,0 +1,306 @@
+//! Many packed boards, in order, with their case numbers.
+//!
+//! Small boards sit sixteen to a group, as the lane kernel takes them; the others are plain
+//! bitmaps, end to end. A list of runs gives the order, so that like boards cost no bookkeeping
+//! each, and a filter only has to edit the list.
+
+use std::sync::Arc;
+
+use crate::{
+    bitmap::{Bitmap, Grid, Shape},
+    kernel::{
+        lanes::{self, Group, LANES, Lanes, Layout, Strings},
+        pack::Stencil,
+    },
+    simd::{Level, Simd, dispatch},
+};
+
+/// Which board of the input this is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Label {
+    pub case: u64,
+    /// Its number in its source.
+    pub index: u64,
+    /// Its source's place in [`Batch::source`].
+    pub source: usize,
+}
+
+impl Label {
+    #[inline]
+    pub(crate) fn plus(self, boards: usize) -> Label {
+        Label { case: self.case + boards as u64, index: self.index + boards as u64, ..self }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// Counted over all groups.
+    Lane(usize),
+    Word(usize),
+}
+
+/// Consecutive cases of one shape, stored one after another.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Run {
+    pub shape: Shape,
+    pub count: usize,
+    pub first: Label,
+    pub place: Place,
+}
+
+impl Run {
+    /// The run from its board `n` on.
+    #[inline]
+    pub(crate) fn skip(&self, n: usize) -> Run {
+        let place = match self.place {
+            Place::Lane(lane) => Place::Lane(lane + n),
+            Place::Word(word) => Place::Word(word + n * self.shape.words()),
+        };
+        Run { shape: self.shape, count: self.count - n, first: self.first.plus(n), place }
+    }
+
+    /// Each board as a run of its own.
+    #[inline]
+    pub(crate) fn boards(&self) -> impl Iterator<Item = Run> {
+        (0..self.count).map(|n| Run { count: 1, ..self.skip(n) })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    runs: Vec<Run>,
+    sources: Vec<Arc<str>>,
+    /// The label of the board that was added or skipped last.
+    last: Label,
+    /// Each group is its heights, its row masks, and then its rows.
+    groups: Vec<Lanes>,
+    group_starts: Vec<usize>,
+    lanes_used: usize,
+    words: Vec<u64>,
+    strings: Strings,
+}
+
+impl Batch {
+    pub(crate) fn clear(&mut self) {
+        self.runs.clear();
+        self.sources.clear();
+        self.groups.clear();
+        self.group_starts.clear();
+        self.words.clear();
+        (self.last, self.lanes_used) = Default::default();
+    }
+
+    pub(crate) fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// Each board as a run of its own.
+    pub(crate) fn boards(&self) -> impl Iterator<Item = Run> {
+        self.runs.iter().flat_map(Run::boards)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.runs.iter().map(|run| run.count).sum()
+    }
+
+    /// The boards that were added or skipped, whether or not a filter has kept them.
+    pub(crate) fn cases(&self) -> u64 {
+        self.last.case
+    }
+
+    /// The memory that the large boards take.
+    pub(crate) fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
+    pub(crate) fn has_mines(&self) -> bool {
+        let groups = (0..self.group_starts.len()).flat_map(|group| self.group(group).mines);
+        groups.flat_map(|row| row.0).any(|row| row != 0) || self.words.iter().any(|&word| word != 0)
+    }
+
+    pub(crate) fn source(&self, label: Label) -> &Arc<str> {
+        &self.sources[label.source]
+    }
+
+    pub(crate) fn current_source(&self) -> &Arc<str> {
+        self.source(self.last)
+    }
+
+    /// The boards that follow come from `name`.
+    pub(crate) fn start_source(&mut self, name: &Arc<str>) {
+        self.last = Label { index: 0, source: self.sources.len(), ..self.last };
+        self.sources.push(name.clone());
+    }
+
+    /// The next board has these numbers.
+    pub(crate) fn jump_to(&mut self, case: u64, index: u64) {
+        self.last = Label { case: case - 1, index: index - 1, ..self.last };
+    }
+
+    /// Counts a bad board as a case.
+    pub(crate) fn skip(&mut self) {
+        self.last = self.last.plus(1);
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, board: Grid<'_>) {
+        let shape = board.shape;
+        if lanes::fits(shape) {
+            let lane = self.lanes_used % LANES;
+            let group = self.open_group(shape.rows);
+            group[0].0[lane] = shape.rows as u32;
+            group[1].0[lane] = lanes::row_mask(shape.cols);
+            for (row, &word) in group[2..].iter_mut().zip(board.words) {
+                row.0[lane] = word as u32;
+            }
+            self.record(shape, Place::Lane(self.lanes_used), 1);
+            self.lanes_used += 1;
+        } else {
+            self.record(shape, Place::Word(self.words.len()), 1);
+            self.words.extend_from_slice(board.words);
+        }
+    }
+
+    /// Adds up to `most` small boards, each a string of `words` that `fill` puts in a lane, until
+    /// it returns false. Returns how many it added.
+    #[inline(always)]
+    pub(crate) fn push_strings(
+        &mut self,
+        simd: impl Simd,
+        layout: Layout,
+        words: usize,
+        most: usize,
+        mut fill: impl FnMut(&mut Strings, usize) -> bool,
+    ) -> usize {
+        let (shape, first) = (layout.shape, self.lanes_used);
+        let mut strings = std::mem::take(&mut self.strings);
+        strings.reserve(words);
+        loop {
+            let start = self.lanes_used % LANES;
+            let stop = start + (LANES - start).min(most - (self.lanes_used - first));
+            let mut end = start;
+            while end < stop && fill(&mut strings, end) {
+                end += 1;
+            }
+            if end > start {
+                let (group, mut keep) = (self.open_group(shape.rows), Lanes::default());
+                for lane in 0..LANES {
+                    let filled = if (start..end).contains(&lane) { !0 } else { 0 };
+                    keep.0[lane] = filled & lanes::row_mask(shape.cols);
+                    group[0].0[lane] |= filled & shape.rows as u32;
+                    group[1].0[lane] |= keep.0[lane];
+                }
+                strings.cut(simd, layout, &keep, &mut group[2..]);
+                self.lanes_used += end - start;
+            }
+            if end < LANES {
+                break;
+            }
+        }
+        self.strings = strings;
+        self.record(shape, Place::Lane(first), self.lanes_used - first);
+        self.lanes_used - first
+    }
+
+    /// Adds up to `most` boards from the start of `text`, while they fit a stencil. Returns how many.
+    pub(crate) fn push_stencilled(
+        &mut self,
+        level: Level,
+        stencil: &Stencil,
+        mut text: &[u8],
+        most: usize,
+    ) -> usize {
+        dispatch!(level, simd => {
+            let symbols = stencil.alphabet.symbols(simd);
+            self.push_strings(simd, stencil.layout, stencil.words(), most, #[inline(always)] |strings, lane| {
+                let fits = stencil.pack(symbols, text, strings, lane);
+                text = text.get(stencil.len()..).unwrap_or_default();
+                fits
+            })
+        })
+    }
+
+    /// The group with the next free lane, at least `rows` high.
+    #[inline(always)]
+    fn open_group(&mut self, rows: usize) -> &mut [Lanes] {
+        if self.lanes_used.is_multiple_of(LANES) {
+            self.group_starts.push(self.groups.len());
+        }
+        let start = self.group_starts[self.lanes_used / LANES];
+        self.groups.resize(self.groups.len().max(start + 2 + rows), Lanes::default());
+        &mut self.groups[start..]
+    }
+
+    #[inline]
+    fn record(&mut self, shape: Shape, place: Place, count: usize) {
+        if count > 0 {
+            push_run(&mut self.runs, Run { shape, count, first: self.last.plus(1), place });
+            self.last = self.last.plus(count);
+        }
+    }
+
+    /// Adds the boards that came before the batch to its numbers.
+    pub(crate) fn renumber(&mut self, cases_before: u64, in_source_before: u64) {
+        for run in &mut self.runs {
+            run.first.case += cases_before;
+            run.first.index += in_source_before;
+        }
+    }
+
+    /// Puts a board before all others.
+    pub(crate) fn prepend(&mut self, board: Grid<'_>, label: Label) {
+        let place = Place::Word(self.words.len());
+        self.runs.insert(0, Run { shape: board.shape, count: 1, first: label, place });
+        self.words.extend_from_slice(board.words);
+    }
+
+    /// Keeps the boards whose positions `keep` accepts.
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(usize) -> bool) {
+        let (mut kept, mut position) = (Vec::new(), 0);
+        for run in &self.runs {
+            for n in (0..run.count).filter(|n| keep(position + n)) {
+                push_run(&mut kept, Run { count: 1, ..run.skip(n) });
+            }
+            position += run.count;
+        }
+        self.runs = kept;
+    }
+
+    pub(crate) fn truncate_runs(&mut self, runs: usize) {
+        self.runs.truncate(runs);
+    }
+
+    #[inline]
+    pub(crate) fn group(&self, group: usize) -> Group<'_> {
+        let end = self.group_starts.get(group + 1).copied().unwrap_or(self.groups.len());
+        let group = &self.groups[self.group_starts[group]..end];
+        Group { heights: &group[0], row_masks: &group[1], mines: &group[2..] }
+    }
+
+    /// The first board of `run`. A small one is copied to `spare`.
+    #[inline]
+    pub(crate) fn grid<'a>(&'a self, run: &Run, spare: &'a mut Bitmap) -> Grid<'a> {
+        match run.place {
+            Place::Word(start) => {
+                Grid { shape: run.shape, words: &self.words[start..start + run.shape.words()] }
+            }
+            Place::Lane(lane) => {
+                self.group(lane / LANES).extract(lane % LANES, spare);
+                spare.grid()
+            }
+        }
+    }
+}
+
+/// Adds a run, as part of the last one if it carries on from there.
+#[inline]
+fn push_run(runs: &mut Vec<Run>, run: Run) {
+    if let Some(last) = runs.last_mut() {
+        let next = last.skip(last.count);
+        if (next.shape, next.first, next.place) == (run.shape, run.first, run.place) {
+            last.count += run.count;
+            return;
+        }
+    }
+    runs.push(run);
+}

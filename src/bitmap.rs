@@ -1,0 +1,239 @@
+//! Bit-packed rows.
+//!
+//! Column `c` is bit `c % 64` of word `c / 64`. Every row ends in at least one padding bit, which
+//! is always clear, so a kernel can shift the whole bitmap as one long number and nothing leaks
+//! from one row into the next.
+
+use std::{fmt, ops::Range};
+
+use crate::{Error, Result};
+
+/// The most cells that a side of a board may have.
+pub(crate) const MAX_SIDE: usize = 1 << 20;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub rows: usize,
+    pub cols: usize,
+}
+
+impl Shape {
+    /// Checks a size that came from outside.
+    #[inline]
+    pub(crate) fn new(rows: u64, cols: u64) -> Result<Shape> {
+        if rows == 0 || cols == 0 {
+            Err(Error::input("a board needs at least one row and one column"))
+        } else if rows.max(cols) > MAX_SIDE as u64 {
+            Err(side_too_long())
+        } else {
+            Ok(Shape { rows: rows as usize, cols: cols as usize })
+        }
+    }
+
+    pub(crate) fn cells(self) -> u64 {
+        self.rows as u64 * self.cols as u64
+    }
+
+    /// Words per row.
+    pub(crate) fn stride(self) -> usize {
+        self.cols / 64 + 1
+    }
+
+    pub(crate) fn words(self) -> usize {
+        self.rows * self.stride()
+    }
+
+    /// The cells in the last word of a row.
+    pub(crate) fn last_mask(self) -> u64 {
+        (1 << (self.cols % 64)) - 1
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} wide and {} high", self.cols, self.rows)
+    }
+}
+
+pub(crate) fn side_too_long() -> Error {
+    Error::input("a side of a board is at most 1,048,576 cells")
+}
+
+/// A borrowed bitmap.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Grid<'a> {
+    pub shape: Shape,
+    pub words: &'a [u64],
+}
+
+impl<'a> Grid<'a> {
+    #[inline]
+    pub(crate) fn row(self, row: usize) -> &'a [u64] {
+        self.slice(row..row + 1).words
+    }
+
+    #[inline]
+    pub(crate) fn slice(self, rows: Range<usize>) -> Grid<'a> {
+        let stride = self.shape.stride();
+        let shape = Shape { rows: rows.len(), ..self.shape };
+        Grid { shape, words: &self.words[rows.start * stride..rows.end * stride] }
+    }
+
+    #[inline]
+    pub(crate) fn get(self, row: usize, col: usize) -> bool {
+        self.words[row * self.shape.stride() + col / 64] >> (col % 64) & 1 == 1
+    }
+
+    pub(crate) fn count_ones(self) -> u64 {
+        self.words.iter().map(|word| u64::from(word.count_ones())).sum()
+    }
+
+    /// The row and column of each set cell, row by row.
+    pub(crate) fn ones(self) -> impl Iterator<Item = (usize, usize)> + 'a {
+        self.words.chunks_exact(self.shape.stride()).enumerate().flat_map(|(row, words)| {
+            let cols = words.iter().enumerate();
+            cols.flat_map(move |(k, &word)| set_bits(word).map(move |bit| (row, 64 * k + bit)))
+        })
+    }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
+}
+
+/// An owned bitmap that grows by rows and keeps its memory when it is reset.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Bitmap {
+    shape: Shape,
+    /// May run past the last row, with stale content.
+    words: Vec<u64>,
+}
+
+impl Bitmap {
+    #[inline]
+    pub(crate) fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    #[inline]
+    pub(crate) fn grid(&self) -> Grid<'_> {
+        Grid { shape: self.shape, words: &self.words[..self.shape.words()] }
+    }
+
+    /// Drops every row, ready for rows of `cols` cells.
+    #[inline]
+    pub(crate) fn reset(&mut self, cols: usize) {
+        self.shape = Shape { rows: 0, cols };
+    }
+
+    /// Becomes a bitmap of `shape` with no cell set.
+    pub(crate) fn blank(&mut self, shape: Shape) {
+        self.reset(shape.cols);
+        self.spare(shape.rows).fill(0);
+        self.keep(shape.rows);
+    }
+
+    /// Room for more rows, to be overwritten and then kept with [`Bitmap::keep`].
+    #[inline]
+    pub(crate) fn spare(&mut self, rows: usize) -> &mut [u64] {
+        let start = self.shape.words();
+        let end = start + rows * self.shape.stride();
+        if self.words.len() < end {
+            self.words.resize(end, 0);
+        }
+        &mut self.words[start..end]
+    }
+
+    #[inline]
+    pub(crate) fn keep(&mut self, rows: usize) {
+        self.shape.rows += rows;
+    }
+
+    /// Adds rows below. An empty bitmap takes their width.
+    pub(crate) fn append(&mut self, rows: Grid<'_>) {
+        if rows.shape.rows == 0 {
+            return;
+        }
+        if self.shape.rows == 0 {
+            self.reset(rows.shape.cols);
+        }
+        debug_assert_eq!(self.shape.cols, rows.shape.cols);
+        self.spare(rows.shape.rows).copy_from_slice(rows.words);
+        self.keep(rows.shape.rows);
+    }
+
+    /// Adds a row of the same width, cut from a string of bits at bit `start`.
+    #[inline]
+    pub(crate) fn append_bits(&mut self, bits: &[u64], start: usize) {
+        let word = |k: usize| u128::from(bits.get(start / 64 + k).copied().unwrap_or(0));
+        let last_mask = self.shape.last_mask();
+        let row = self.spare(1);
+        for (k, out) in row.iter_mut().enumerate() {
+            *out = ((word(k + 1) << 64 | word(k)) >> (start % 64)) as u64;
+        }
+        row[row.len() - 1] &= last_mask;
+        self.keep(1);
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, row: usize, col: usize, value: bool) {
+        let word = &mut self.words[row * self.shape.stride() + col / 64];
+        *word = *word & !(1 << (col % 64)) | u64::from(value) << (col % 64);
+    }
+}
+
+impl From<Grid<'_>> for Bitmap {
+    fn from(grid: Grid<'_>) -> Bitmap {
+        Bitmap { shape: grid.shape, words: grid.words.to_vec() }
+    }
+}
+
+/// One row of unknown width, built a cell at a time.
+#[derive(Debug, Default)]
+pub(crate) struct RowBuilder {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl RowBuilder {
+    pub(crate) fn clear(&mut self) {
+        self.words.clear();
+        self.len = 0;
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, mine: bool) {
+        if self.len.is_multiple_of(64) {
+            self.words.push(0);
+        }
+        self.words[self.len / 64] |= u64::from(mine) << (self.len % 64);
+        self.len += 1;
+    }
+
+    /// Adds the row to `board`, which takes its width if it has none yet.
+    pub(crate) fn append_to(&self, board: &mut Bitmap, row_number: usize) -> Result<()> {
+        if board.shape.cols == 0 {
+            board.reset(Shape::new(1, self.len as u64)?.cols);
+        }
+        if self.len != board.shape.cols {
+            let (found, expected) = (crate::error::plural(self.len, "cell"), board.shape.cols);
+            let message = format_args!("row {row_number} has {found}, expected {expected}");
+            return Err(Error::input(message));
+        }
+        if row_number > MAX_SIDE {
+            return Err(side_too_long());
+        }
+        board.append_bits(&self.words, 0);
+        Ok(())
+    }
+}

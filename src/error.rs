@@ -1,0 +1,136 @@
+//! The one error type, which also carries warnings.
+
+use std::{fmt, io, sync::Arc};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and where.
+///
+/// It displays as `boards.txt:4127:18: case 212: row 7 has 17 cells, expected 30`.
+#[derive(Debug, Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    kind: ErrorKind,
+    file: Option<Arc<str>>,
+    line: Option<u64>,
+    column: Option<u64>,
+    case: Option<u64>,
+    message: String,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input is malformed, past a limit, or doesn't fit the output format.
+    Input,
+    /// The request makes no sense, whatever the input holds.
+    Usage,
+    /// A read failed.
+    Read(io::ErrorKind),
+    /// A write failed.
+    Write(io::ErrorKind),
+    /// The event handler asked to stop.
+    Cancelled,
+}
+
+impl Error {
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The line of the input, from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+
+    /// The number of the board at fault, from 1, across all inputs.
+    pub fn case(&self) -> Option<u64> {
+        self.0.case
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Error {
+        let message = message.to_string();
+        Error(Box::new(Details { kind, file: None, line: None, column: None, case: None, message }))
+    }
+
+    pub(crate) fn input(message: impl ToString) -> Error {
+        Error::new(ErrorKind::Input, message)
+    }
+
+    pub(crate) fn usage(message: impl ToString) -> Error {
+        Error::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn read(error: io::Error) -> Error {
+        Error::new(ErrorKind::Read(error.kind()), format_args!("can't read: {error}"))
+    }
+
+    pub(crate) fn write(error: io::Error) -> Error {
+        Error::new(ErrorKind::Write(error.kind()), format_args!("can't write the output: {error}"))
+    }
+
+    pub(crate) fn in_file(mut self, file: &Arc<str>) -> Error {
+        self.0.file = Some(file.clone());
+        self
+    }
+
+    pub(crate) fn on_line(mut self, line: u64) -> Error {
+        self.0.line = Some(line);
+        self
+    }
+
+    pub(crate) fn at_column(mut self, column: usize) -> Error {
+        self.0.column = Some(column as u64);
+        self
+    }
+
+    pub(crate) fn in_case(mut self, case: u64) -> Error {
+        self.0.case = Some(case);
+        self
+    }
+
+    /// Adds the cases that came before the chunk in which this was found.
+    pub(crate) fn shift_case(&mut self, cases_before: u64) {
+        self.0.case = self.0.case.map(|case| case + cases_before);
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { file, line, column, case, message, .. } = &*self.0;
+        match (file, line, column) {
+            (Some(file), Some(line), Some(column)) => write!(f, "{file}:{line}:{column}: ")?,
+            (Some(file), Some(line), None) => write!(f, "{file}:{line}: ")?,
+            (Some(file), None, _) => write!(f, "{file}: ")?,
+            (None, ..) => {}
+        }
+        if let Some(case) = case {
+            write!(f, "case {case}: ")?;
+        }
+        f.write_str(message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A piece of the input as a message shows it: in quotes, short, and safe for a terminal.
+pub(crate) fn quote(text: &[u8]) -> String {
+    const SHOWN: usize = 40;
+    let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    let more = if text.len() > SHOWN { "…" } else { "" };
+    format!("`{}{more}`", start.escape_debug().to_string().replace("\\\"", "\""))
+}
+
+/// A count with its noun: `1 cell`, `2 cells`.
+pub(crate) fn plural(count: impl fmt::Display, noun: &str) -> String {
+    match count.to_string().as_str() {
+        "1" => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}

@@ -1,0 +1,138 @@
+//! A table with a `board` column of PTTACG strings.
+
+use std::io::Read;
+
+use csv::{ByteRecord, Reader, ReaderBuilder};
+
+use super::{Cut, Format, Guess, Opening, Options, Parser, count_lines, pttacg::Decoder, text};
+use crate::{Error, Result, chunk::Chunk};
+
+pub(super) const FORMAT: Format = Format { sniff: |head, _| find_header(head).is_some(), open };
+
+/// The longest record, which only a quote that is never closed comes near.
+const MAX_RECORD: usize = 16 << 20;
+
+#[derive(Debug, Clone, Copy)]
+struct Dialect {
+    delimiter: u8,
+    column: usize,
+}
+
+fn reader<R: Read>(delimiter: u8, bytes: R) -> Reader<R> {
+    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(bytes)
+}
+
+fn is_empty(record: &ByteRecord) -> bool {
+    record.as_slice().trim_ascii().is_empty()
+}
+
+/// The dialect, and where the header ends.
+fn find_header(head: &[u8]) -> Option<(Dialect, usize)> {
+    let is_board = |name: &[u8]| name.trim_ascii().eq_ignore_ascii_case(b"board");
+    let first = text::significant_lines(head).next()?;
+    first.windows(5).find(|name| is_board(name))?;
+    // A title may be the one word `Board`, but then a header of sizes follows it.
+    if text::is_headed(head) && !first.iter().any(|byte| b",;\t".contains(byte)) {
+        return None;
+    }
+    b",;\t".iter().find_map(|&delimiter| {
+        let mut reader = reader(delimiter, head);
+        let header =
+            reader.byte_records().map_while(Result::ok).find(|record| !is_empty(record))?;
+        let column = header.iter().position(is_board)?;
+        Some((Dialect { delimiter, column }, reader.position().byte() as usize))
+    })
+}
+
+/// Whether the first line names columns, rather than being a title or a row of cells.
+pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
+    options.mine.is_none() && text::significant_lines(head).next().is_some_and(text::is_wordy)
+}
+
+fn open(head: &[u8], _: &Options) -> Opening {
+    let (dialect, start) = match find_header(head) {
+        Some(found) => found,
+        None if head.trim_ascii().is_empty() => (Dialect { delimiter: b',', column: 0 }, 0),
+        None => return Err(Error::input("the header has no `board` column").on_line(1)),
+    };
+    Ok((Box::new(Table::new(dialect, count_lines(&head[..start]))), start))
+}
+
+struct Table {
+    dialect: Dialect,
+    /// The lines before `pending`.
+    lines: u64,
+    /// The start of a record that goes on, inside quotes, in the next piece.
+    pending: Vec<u8>,
+    decoder: Decoder,
+}
+
+impl Table {
+    fn new(dialect: Dialect, lines: u64) -> Table {
+        Table { dialect, lines, pending: Vec::new(), decoder: Decoder::default() }
+    }
+
+    /// Reads the complete records, and returns their length.
+    fn read(&mut self, text: &[u8], chunk: &mut Chunk) -> Result<usize> {
+        // The reader takes the end for a closing quote. An open quote swallows this line instead.
+        const SENTINEL: &[u8] = b"\nend";
+        let mut reader = reader(self.dialect.delimiter, text.chain(SENTINEL));
+        let (mut record, mut start, mut counted) = (ByteRecord::new(), 0, 0);
+        while reader.read_byte_record(&mut record).map_err(Error::input)? {
+            let end = reader.position().byte() as usize;
+            if end == text.len() + SENTINEL.len() {
+                start = if record.as_slice() == &SENTINEL[1..] { text.len() } else { start };
+                break;
+            }
+            let board = record.get(self.dialect.column).unwrap_or_default();
+            if !is_empty(&record)
+                && let Err(error) = self.decoder.push(board, chunk)
+            {
+                let first = text.len() - text[start..].trim_ascii_start().len();
+                self.lines += count_lines(&text[counted..first]);
+                counted = first;
+                chunk.reject(error.on_line(self.lines + 1))?;
+            }
+            start = end.min(text.len());
+        }
+        self.lines += count_lines(&text[counted..start]);
+        Ok(start)
+    }
+}
+
+impl Parser for Table {
+    fn cut(&self) -> Cut {
+        Cut::Lines
+    }
+
+    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
+        let mut joined = std::mem::take(&mut self.pending);
+        let text = if joined.is_empty() {
+            piece
+        } else {
+            joined.extend(piece);
+            &joined
+        };
+        self.pending = text[self.read(text, chunk)?..].to_vec();
+        if last && !self.pending.is_empty() || self.pending.len() > MAX_RECORD {
+            return Err(
+                chunk.blame(Error::input("a quote is never closed").on_line(self.lines + 1))
+            );
+        }
+        Ok(())
+    }
+
+    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
+        let mut parser = Table::new(self.dialect, 0);
+        parser.parse(piece, false, chunk).ok()?;
+        Some(Box::new(parser))
+    }
+
+    fn adopt(&mut self, guess: Guess, _: &mut Chunk) -> Result<bool> {
+        let (Ok(guess), true) = (guess.downcast::<Table>(), self.pending.is_empty()) else {
+            return Ok(false);
+        };
+        (self.lines, self.pending) = (self.lines + guess.lines, guess.pending);
+        Ok(true)
+    }
+}

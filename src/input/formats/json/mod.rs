@@ -1,0 +1,228 @@
+//! JSON: a matrix, an array of matrices, or any sequence of those, such as JSON Lines.
+//!
+//! This file finds the records, each of which holds one board, in a stream that may be cut
+//! anywhere. Only one record need be in memory at a time, however long an array of them is.
+
+mod matrix;
+
+use serde_json::value::RawValue;
+
+use self::matrix::Matrix;
+use super::{Cut, Format, Guess, Parser, count_lines, text};
+use crate::{Error, Result, chunk::Chunk, error::quote};
+
+pub(super) const FORMAT: Format = Format {
+    sniff: |head, _| sniff(head),
+    open: |_, options| Ok((Box::new(Json::new(Matrix::new(options))), 0)),
+};
+
+const MAX_RECORD: usize = 128 << 20;
+
+fn sniff(head: &[u8]) -> bool {
+    // A title may be in brackets too, but a header of sizes follows it.
+    let after = |rest: &[u8], next: &[u8]| {
+        rest.trim_ascii_start().first().is_none_or(|byte| next.contains(byte))
+    };
+    match head.trim_ascii_start() {
+        [b'[', rest @ ..] => {
+            after(rest, b"[]{\"") || !text::is_headed(head) && after(rest, b"-0123456789")
+        }
+        [b'{', rest @ ..] => after(rest, b"\"}"),
+        _ => false,
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// Between top-level values.
+    Outside,
+    /// In an array of records, before one.
+    BeforeRecord,
+    AfterRecord,
+}
+
+/// A place in the input, counted from 0.
+#[derive(Debug, Clone, Copy, Default)]
+struct Position {
+    line: u64,
+    column: usize,
+}
+
+impl Position {
+    fn after(self, text: &[u8]) -> Position {
+        match memchr::memrchr(b'\n', text) {
+            Some(last) => {
+                Position { line: self.line + count_lines(text), column: text.len() - last - 1 }
+            }
+            None => Position { column: self.column + text.len(), ..self },
+        }
+    }
+
+    fn mark(self, error: Error) -> Error {
+        error.on_line(self.line + 1).at_column(self.column + 1)
+    }
+}
+
+/// An error, and the offset of the byte at fault.
+struct Fault(Error, usize);
+
+impl Fault {
+    /// Converts an error from parsing `text`.
+    fn from_json(error: &serde_json::Error, text: &[u8]) -> Fault {
+        let line_start: usize =
+            super::lines(text).take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
+        let message = error.to_string();
+        let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let kind = if error.is_data() { "" } else { "broken JSON: " };
+        Fault(
+            Error::input(format_args!("{kind}{message}")),
+            (line_start + error.column()).saturating_sub(1),
+        )
+    }
+}
+
+struct Json {
+    matrix: Matrix,
+    state: State,
+    /// The start of a record that goes on in the next piece.
+    pending: Vec<u8>,
+    /// The length of `pending` that is worth another try. Doubling it keeps the time linear.
+    retry_at: usize,
+    /// Where `pending` starts.
+    position: Position,
+}
+
+impl Json {
+    fn new(matrix: Matrix) -> Json {
+        Json {
+            matrix,
+            state: State::Outside,
+            pending: Vec::new(),
+            retry_at: 0,
+            position: Position::default(),
+        }
+    }
+
+    /// Reads the complete records, and returns their length.
+    fn read(&mut self, text: &[u8], last: bool, chunk: &mut Chunk) -> Result<usize> {
+        let (mut at, mut counted) = (0, 0);
+        let mut locate = |position: &mut Position, Fault(error, offset): Fault, start: usize| {
+            *position = position.after(&text[counted..start]);
+            counted = start;
+            position.after(&text[start..text.len().min(start + offset)]).mark(error)
+        };
+        loop {
+            at = text.len() - text[at..].trim_ascii_start().len();
+            let rest = &text[at..];
+            let (state, len) = match (self.state, rest.first()) {
+                (_, None) => break,
+                (State::AfterRecord, Some(b',')) => (State::BeforeRecord, 1),
+                (State::AfterRecord, Some(b']')) => (State::Outside, 1),
+                (State::AfterRecord, _) => {
+                    let message = format_args!(
+                        "broken JSON: expected `,` or `]`, found {}",
+                        quote(&rest[..1])
+                    );
+                    return Err(locate(&mut self.position, Fault(Error::input(message), 0), at));
+                }
+                (State::Outside, Some(b'[')) if rest[1..].trim_ascii_start().starts_with(b"]") => {
+                    (State::AfterRecord, 1)
+                }
+                (State::Outside, Some(b'[')) if holds_records(rest) => (State::BeforeRecord, 1),
+                (state, _) => {
+                    let record = match next_value(rest, last) {
+                        Ok(Some(record)) => record,
+                        Ok(None) => break,
+                        Err(fault) => {
+                            return Err(chunk.blame(locate(&mut self.position, fault, at)));
+                        }
+                    };
+                    if let Err(fault) = self.matrix.push(record, chunk) {
+                        chunk.reject(locate(&mut self.position, fault, at))?;
+                    }
+                    (if state == State::Outside { state } else { State::AfterRecord }, record.len())
+                }
+            };
+            (self.state, at) = (state, at + len);
+        }
+        self.position = self.position.after(&text[counted..at]);
+        Ok(at)
+    }
+}
+
+/// The value that `text` begins with, or `None` if it may go on past the end.
+fn next_value(text: &[u8], last: bool) -> Result<Option<&str>, Fault> {
+    match serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>().next() {
+        Some(Ok(value)) => Ok(Some(value.get()).filter(|value| last || value.len() < text.len())),
+        Some(Err(error)) => match Fault::from_json(&error, text) {
+            Fault(_, at) if !last && (error.is_eof() || at + 1 >= text.len()) => Ok(None),
+            fault => Err(fault),
+        },
+        None => Ok(None),
+    }
+}
+
+/// Whether the array that `text` begins with is known to hold boards, rather than a board's rows.
+/// While that is still open, the array is not complete either, so it is put off as a record.
+fn holds_records(text: &[u8]) -> bool {
+    let first = text[1..].trim_ascii_start();
+    match (first.first(), first.get(1..).unwrap_or_default().trim_ascii_start().first()) {
+        (Some(b'{'), _) | (Some(b'['), Some(b'[')) => true,
+        (Some(b'['), Some(b'"')) => {
+            let strings =
+                serde_json::Deserializer::from_slice(first).into_iter::<Vec<String>>().next();
+            strings.is_some_and(|strings| {
+                strings.is_ok_and(|strings| !strings.iter().all(|s| matrix::is_cell(s)))
+            })
+        }
+        _ => false,
+    }
+}
+
+impl Parser for Json {
+    fn cut(&self) -> Cut {
+        Cut::LinesIfShort
+    }
+
+    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
+        if self.pending.is_empty() {
+            self.pending = piece[self.read(piece, last, chunk)?..].to_vec();
+            self.retry_at = 0;
+        } else {
+            self.pending.extend(piece);
+            if last || self.pending.len() >= self.retry_at.min(MAX_RECORD) {
+                let text = std::mem::take(&mut self.pending);
+                let read = self.read(&text, last, chunk)?;
+                self.pending = text;
+                self.pending.drain(..read);
+                self.retry_at = 2 * self.pending.len();
+            }
+        }
+        if self.pending.len() >= MAX_RECORD {
+            let cure = "use a text format or .npy for boards this large";
+            let error = Error::input(format_args!("a JSON record is limited to 128 MiB; {cure}"));
+            return Err(chunk.blame(self.position.mark(error)));
+        }
+        if last && self.state != State::Outside {
+            return Err(self.position.mark(Error::input("broken JSON: the array is never closed")));
+        }
+        Ok(())
+    }
+
+    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
+        let mut parser = Json::new(self.matrix.fresh());
+        parser.parse(piece, false, chunk).ok()?;
+        Some(Box::new(parser))
+    }
+
+    fn adopt(&mut self, guess: Guess, _: &mut Chunk) -> Result<bool> {
+        let between_records = self.state == State::Outside && self.pending.is_empty();
+        let (Ok(guess), true) = (guess.downcast::<Json>(), between_records) else {
+            return Ok(false);
+        };
+        let Position { line, column } = guess.position;
+        let column = if line == 0 { self.position.column + column } else { column };
+        *self = Json { position: Position { line: self.position.line + line, column }, ..*guess };
+        Ok(true)
+    }
+}

@@ -1,0 +1,52 @@
+//! The header of a `.npy` file.
+
+use serde::Deserialize;
+
+use crate::{Error, Result, error::quote};
+
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+
+#[derive(Deserialize)]
+pub(super) struct Header {
+    pub descr: String,
+    pub fortran_order: bool,
+    pub shape: Vec<u64>,
+}
+
+/// Returns the header and its length.
+pub(super) fn read(head: &[u8]) -> Result<(Header, usize)> {
+    let cut_short = || Error::input("the .npy header is cut short");
+    let (start, len) = match head.strip_prefix(MAGIC) {
+        Some(&[1, _, a, b, ..]) => (10, u16::from_le_bytes([a, b]).into()),
+        Some(&[2 | 3, _, a, b, c, d, ..]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
+        Some(&[version @ (0 | 4..), ..]) => {
+            return Err(Error::input(format_args!(
+                ".npy version {version} is not supported, only 1 to 3"
+            )));
+        }
+        Some(_) => return Err(cut_short()),
+        None => return Err(Error::input("not a .npy file: it doesn't begin with `\\x93NUMPY`")),
+    };
+    let literal = head[start..].get(..len).ok_or_else(cut_short)?;
+    // For a plain array, the Python literal is JSON but for its spelling.
+    let mut json: String = String::from_utf8_lossy(literal).split_whitespace().collect();
+    let spellings = [
+        ("'", "\""),
+        ("(", "["),
+        (")", "]"),
+        ("True", "true"),
+        ("False", "false"),
+        (",]", "]"),
+        (",}", "}"),
+    ];
+    for (python, spelling) in spellings {
+        json = json.replace(python, spelling);
+    }
+    let header = serde_json::from_str(&json).map_err(|_| {
+        Error::input(format_args!(
+            "expected a plain array of numbers, but the header is {}",
+            quote(literal)
+        ))
+    })?;
+    Ok((header, start + len))
+}

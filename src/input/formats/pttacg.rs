@@ -1,0 +1,180 @@
+//! PTTACG strings, `b=SIZE&m=BITS`, alone or inside links.
+
+use super::{Cut, Format, Guess, Parser, lines};
+use crate::{
+    Error, Result,
+    bitmap::{Bitmap, Shape},
+    chunk::Chunk,
+    error::quote,
+    pttacg::{DIGITS, LEVELS, check_size},
+};
+
+pub(super) const FORMAT: Format =
+    Format { sniff: |head, _| sniff(head), open: |_, _| Ok((Box::new(Lines::default()), 0)) };
+
+/// A few bytes can describe a large empty board, so a chunk's boards need a limit of their own.
+const MAX_CHUNK_WORDS: usize = 4 << 20;
+
+/// Each digit's five cells, the first in the lowest bit; 0xff for a byte that is no digit.
+static CELLS: [u8; 256] = {
+    let mut table = [0xff; 256];
+    let mut value = 0;
+    while value < 32 {
+        table[DIGITS[value] as usize] = (value as u8).reverse_bits() >> 3;
+        value += 1;
+    }
+    table
+};
+
+fn sniff(head: &[u8]) -> bool {
+    let first = lines(head).map(trim).find(|line| !line.is_empty());
+    first.is_some_and(|line| parameters(line).any(|(key, _)| key == b'b') && !line.contains(&b' '))
+}
+
+/// Drops what a spreadsheet or a joined file leaves around a string.
+fn trim(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
+    let is_content = |byte: &u8| !b" \t\r\n\",;".contains(byte);
+    let start = line.iter().position(is_content).unwrap_or(0);
+    &line[start..line.iter().rposition(is_content).map_or(0, |last| last + 1)]
+}
+
+/// The parameters whose names are one letter.
+fn parameters(mut link: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    let parts = std::iter::from_fn(move || {
+        let end = memchr::memchr3(b'&', b'?', b'#', link).unwrap_or(link.len());
+        let part = (!link.is_empty()).then(|| &link[..end]);
+        link = link.get(end + 1..).unwrap_or_default();
+        part
+    });
+    // Missing `m` would pass for an empty board, so look through the ways that links get mangled.
+    parts.filter_map(|part| match part.strip_prefix(b"amp;").unwrap_or(part).trim_ascii() {
+        [key, rest @ ..] => {
+            Some((key.to_ascii_lowercase(), rest.trim_ascii_start().strip_prefix(b"=")?))
+        }
+        [] => None,
+    })
+}
+
+fn size(digits: &[u8]) -> Result<Shape> {
+    let number = |digits: &[u8]| {
+        let digit = |n: u64, &d: &u8| {
+            d.is_ascii_digit().then(|| n.saturating_mul(10).saturating_add((d - b'0').into()))
+        };
+        digits.iter().try_fold(0, digit)
+    };
+    let (width, height) = digits.split_at(digits.len() / 2);
+    match (digits, number(width), number(height)) {
+        ([level @ b'1'..=b'3'], ..) => Ok(LEVELS[usize::from(level - b'1')]),
+        ([_, _, ..], Some(cols), Some(rows)) => Shape::new(rows, cols),
+        _ => Err(Error::input(format_args!(
+            "`b` is 1, 2, 3, or a width and a height, not {}",
+            quote(digits)
+        ))),
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Decoder {
+    bits: Vec<u64>,
+    board: Bitmap,
+}
+
+impl Decoder {
+    /// Adds the board of a string or a link to a chunk.
+    pub(super) fn push(&mut self, link: &[u8], chunk: &mut Chunk) -> Result<()> {
+        let (mut b, mut m) = (None, None);
+        for (key, value) in parameters(trim(link)) {
+            let seen = match key {
+                b'b' => b.replace(value),
+                b'm' => m.replace(value),
+                _ => None,
+            };
+            if seen.is_some() {
+                return Err(Error::input(format_args!("`{}=` is there twice", char::from(key))));
+            }
+        }
+        let missing =
+            || Error::input(format_args!("expected `b=SIZE&m=BITS`, found {}", quote(trim(link))));
+        let shape = size(b.ok_or_else(missing)?)?;
+        check_size(shape)?;
+        if chunk.batch.word_count() > MAX_CHUNK_WORDS {
+            return Err(Error::input(
+                "too many huge boards in a row leave out their cells; write `m` in full",
+            ));
+        }
+        self.unpack(m.unwrap_or_default(), shape.cells() as usize)?;
+        self.board.reset(shape.cols);
+        for row in 0..shape.rows {
+            self.board.append_bits(&self.bits, row * shape.cols);
+        }
+        chunk.batch.push(self.board.grid());
+        Ok(())
+    }
+
+    fn unpack(&mut self, digits: &[u8], cells: usize) -> Result<()> {
+        let value = |digit: &u8| CELLS[usize::from(*digit)];
+        let (mut pending, mut held, mut seen) = (0u128, 0, 0);
+        self.bits.clear();
+        for group in digits.chunks(12) {
+            let bits = group.iter().rfold(0, |bits, digit| {
+                seen |= value(digit);
+                bits << 5 | u64::from(value(digit))
+            });
+            pending |= u128::from(bits) << held;
+            held += 60;
+            if held >= 64 {
+                self.bits.push(pending as u64);
+                (pending, held) = (pending >> 64, held - 64);
+            }
+        }
+        self.bits.push(pending as u64);
+        if seen > 31 {
+            let at = digits.iter().position(|digit| value(digit) > 31).unwrap_or(0);
+            let message = format_args!(
+                "`m` holds {}, but its digits are 0-9 and a-v",
+                quote(&digits[at..=at])
+            );
+            return Err(Error::input(message));
+        }
+        let spills = digits.get(cells / 5).is_some_and(|last| value(last) >> (cells % 5) != 0);
+        if spills || digits.len() > cells.div_ceil(5) {
+            return Err(Error::input("`m` goes on past the end of the board"));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Lines {
+    line: u64,
+    decoder: Decoder,
+}
+
+impl Parser for Lines {
+    fn cut(&self) -> Cut {
+        Cut::Lines
+    }
+
+    fn parse(&mut self, piece: &[u8], _: bool, chunk: &mut Chunk) -> Result<()> {
+        for line in lines(piece) {
+            self.line += 1;
+            if !trim(line).is_empty()
+                && let Err(error) = self.decoder.push(line, chunk)
+            {
+                chunk.reject(error.on_line(self.line))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
+        let mut parser = Lines::default();
+        parser.parse(piece, false, chunk).ok()?;
+        Some(Box::new(parser.line))
+    }
+
+    fn adopt(&mut self, lines: Guess, _: &mut Chunk) -> Result<bool> {
+        Ok(lines.downcast::<u64>().map(|lines| self.line += *lines).is_ok())
+    }
+}

@@ -1,0 +1,107 @@
+//! Tells the text formats apart, from each other and from prose.
+
+use super::{
+    GRIDS, RECT,
+    line::{self, Header},
+};
+use crate::{
+    Error, Result,
+    bitmap::RowBuilder,
+    error::quote,
+    input::{
+        Options,
+        formats::{Format, lines},
+    },
+};
+
+/// The content of each line that is not blank.
+pub(in crate::input) fn significant_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(head).map(|line| line::trim(line).0).filter(|content| !content.is_empty())
+}
+
+/// Whether a line is words, with nothing of a row about it.
+pub(in crate::input) fn is_wordy(content: &[u8]) -> bool {
+    line::is_title(content)
+        && 2 * content.iter().filter(|byte| b"*#.".contains(byte)).count() < content.len().min(6)
+}
+
+/// Whether a header of sizes comes after any titles.
+pub(in crate::input) fn is_headed(head: &[u8]) -> bool {
+    significant_lines(head)
+        .find(|content| !line::is_title(content))
+        .and_then(Header::parse)
+        .is_some()
+}
+
+pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
+    let is_titled = significant_lines(head).next().is_some_and(line::is_title);
+    let mut lines = significant_lines(head).skip_while(|content| line::is_title(content));
+    // Prose may have a line that is a number, but a board doesn't follow it.
+    let is_board = |next: &[u8]| {
+        options.mine.is_some() || line::is_plain_row(next) || Header::parse(next).is_some()
+    };
+    lines.next().and_then(Header::parse).is_some()
+        && (!is_titled || lines.next().is_some_and(is_board))
+}
+
+pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
+    let mut lines = significant_lines(head);
+    let Some(first) = lines.next() else { return true };
+    let Some(mine) = &options.mine else { return line::is_plain_row(first) };
+    let width = |content| {
+        let mut row = RowBuilder::default();
+        line::read_row(content, Some(mine), &mut row).ok().map(|()| row.len())
+    };
+    let is_padded_number = first.len() > 1 && first.starts_with(b"0") && first[1].is_ascii_digit();
+    let is_header = Header::parse(first).is_some() && !is_padded_number;
+    // A title as wide as the header below it is more likely a row, if it has a mine.
+    let may_be_row = !is_headed(head)
+        || is_padded_number
+        || memchr::memmem::find(first, mine.text.as_bytes()).is_some();
+    !is_header
+        && may_be_row
+        && width(first).is_some()
+        && lines.next().is_none_or(|second| width(second) == width(first))
+}
+
+/// The format whose parser will best explain what is wrong with a head that fits none.
+pub(in crate::input) fn closest(head: &[u8], options: &Options) -> Result<Format> {
+    let unknown = |detail: &str| Error::input(format_args!("no known board format: {detail}"));
+    let first = significant_lines(head).next().unwrap_or_default();
+    if head.iter().take(4096).any(|&byte| byte < b'\t')
+        || str::from_utf8(first).is_err_and(|e| e.error_len().is_some())
+    {
+        return Err(unknown(
+            "the content is not UTF-8 text; if it is a board file, name its format with --input-format",
+        ));
+    }
+    let after_titles = significant_lines(head).find(|content| !line::is_title(content));
+    if is_wordy(first) && after_titles.is_some_and(line::is_plain_row) && options.mine.is_none() {
+        return Err(Error::input(format_args!(
+            "{} is no row, and bare grids can't have a title",
+            quote(first)
+        ))
+        .on_line(1));
+    }
+    let looks_like_sizes = |content: &[u8]| {
+        let fields =
+            content.split(|&byte| line::is_padding(byte)).filter(|field| !field.is_empty());
+        matches!(content, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
+            && !content.contains(&b'*')
+            && fields.count() <= 2
+    };
+    let before_cells = significant_lines(head)
+        .skip_while(|content| line::is_title(content))
+        .nth(1)
+        .is_some_and(line::is_plain_row);
+    if options.mine.is_none()
+        && (after_titles.is_some_and(looks_like_sizes) || before_cells && first[0].is_ascii_digit())
+    {
+        return Ok(RECT);
+    }
+    if options.mine.is_none() && is_wordy(first) {
+        let cure = "if that is a row of cells, say which is a mine with --mine";
+        return Err(unknown(&format!("it begins with {}; {cure}", quote(first))));
+    }
+    Ok(GRIDS)
+}

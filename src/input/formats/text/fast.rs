@@ -1,0 +1,111 @@
+//! The fast paths for text: plain rows a block at a time, and runs of like boards by a stencil.
+//!
+//! Neither reports an error. They stop at the first thing that they don't know, and leave it to
+//! the general parser.
+
+use std::ops::Range;
+
+use super::line::is_padding;
+use crate::{
+    bitmap::{Bitmap, MAX_SIDE, Shape},
+    kernel::{
+        lanes::{self, Layout},
+        pack::{Alphabet, Stencil},
+    },
+    simd::{Level, dispatch},
+};
+
+/// Packs up to `most` rows from the start of `text`. A board with no width takes the first row's.
+/// Returns the bytes read.
+pub(super) fn pack_rows(
+    level: Level,
+    alphabet: Alphabet,
+    text: &[u8],
+    most: usize,
+    board: &mut Bitmap,
+) -> usize {
+    dispatch!(level, simd => {
+        let symbols = alphabet.symbols(simd);
+        if board.shape().cols == 0 {
+            let cols = symbols.span(text);
+            if cols == 0 || cols > MAX_SIDE || next_line(text, cols).is_none() {
+                return 0;
+            }
+            board.reset(cols);
+        }
+        let (shape, mut padded) = (board.shape(), [0; 64]);
+        let (mut at, mut left) = (0, most);
+        // Room is made for a few rows at a time, as a header may promise more than there is.
+        while left > 0 && text.len() - at > shape.cols {
+            let (room, mut packed) = (left.min(1 + 512 / shape.stride()), 0);
+            for row in board.spare(room).chunks_exact_mut(shape.stride()) {
+                let valid = symbols.pack_row(&text[at..], shape.cols, row, &mut padded);
+                let (true, Some(next)) = (valid, next_line(text, at + shape.cols)) else { break };
+                (at, packed) = (next, packed + 1);
+            }
+            board.keep(packed);
+            left = if packed == room { left - room } else { 0 };
+        }
+        at
+    })
+}
+
+/// The start of the next line, if there is only padding from `at` to there.
+#[inline(always)]
+fn next_line(text: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        match *text.get(at)? {
+            b'\n' => return Some(at + 1),
+            byte if is_padding(byte) => at += 1,
+            _ => return None,
+        }
+    }
+}
+
+/// Watches the boards of a piece go by, and makes a stencil once they repeat.
+#[derive(Debug, Default)]
+pub(super) struct Learner {
+    /// With the lines that it spans.
+    pub stencil: Option<(Stencil, u64)>,
+    /// The offset and line at which the last board ended, if nothing odd has come since.
+    pub last_end: Option<(usize, u64)>,
+    /// The open board's rows, if the fast path took them all at once.
+    pub rows: Option<Range<usize>>,
+    last: (Shape, usize),
+    repeats: usize,
+}
+
+impl Learner {
+    /// Boards in a row that are taken as a sign of more. Fewer would not repay the stencil.
+    const PATIENCE: usize = 3;
+
+    /// Notes that a board ended at offset `end`, on `line`.
+    #[inline]
+    pub(super) fn observe(
+        &mut self,
+        text: &[u8],
+        end: usize,
+        line: u64,
+        shape: Shape,
+        alphabet: Option<Alphabet>,
+    ) {
+        let (start, rows) = (self.last_end.replace((end, line)), self.rows.take());
+        let (Some((start, start_line)), Some(rows), Some(alphabet)) = (start, rows, alphabet)
+        else {
+            return;
+        };
+        self.repeats = if self.last == (shape, end - start) { self.repeats + 1 } else { 0 };
+        self.last = (shape, end - start);
+        if self.repeats < Learner::PATIENCE || !lanes::fits(shape) || end - start > 1 << 14 {
+            return;
+        }
+        self.repeats = 0;
+        let pitch = rows.len() / shape.rows;
+        let is_regular = (1..=shape.rows).all(|row| text[rows.start + row * pitch - 1] == b'\n');
+        if is_regular && text[end - 1] == b'\n' {
+            let layout = Layout { shape, first_row: rows.start - start, pitch };
+            self.stencil =
+                Some((Stencil::new(&text[start..end], layout, alphabet), line - start_line));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Reads a piece of text without knowing what came before it.
+//!
+//! The guess is that the piece begins with the last rows of some board, the *lead*, and that the
+//! first line that is not one of them is between boards. It is right if the parser that has read
+//! everything so far is missing exactly that many rows, of that width.
+
+use std::mem::swap;
+
+use super::{State, Style, Text, line};
+use crate::{Result, bitmap::MAX_SIDE, chunk::Chunk, input::formats::lines};
+
+/// The lead is in the chunk's band.
+pub(super) struct Guessed {
+    /// Whether anything comes after the lead.
+    lead_ended: bool,
+    parser: Text,
+}
+
+impl Guessed {
+    pub(super) fn new(model: &Text, piece: &[u8], chunk: &mut Chunk) -> Option<Guessed> {
+        let mut parser = Text::new(model.mine.clone(), model.style, State::Rows);
+        swap(&mut parser.board, &mut chunk.band.fresh);
+        let lead = read_lead(&mut parser, piece, chunk);
+        swap(&mut parser.board, &mut chunk.band.fresh);
+        parser.state = State::Between;
+        parser.read(&piece[lead..], chunk).ok()?;
+        Some(Guessed { lead_ended: lead < piece.len(), parser })
+    }
+
+    pub(super) fn adopt(self, text: &mut Text, chunk: &mut Chunk) -> Result<bool> {
+        if !self.fits(text, chunk) {
+            return Ok(false);
+        }
+        let (Guessed { lead_ended, parser: guess }, lead) = (self, chunk.band.fresh.shape());
+        if text.state == State::Between && lead.rows > 0 {
+            text.begin_board(None, lead.cols);
+        }
+        if text.state == State::Rows {
+            if lead_ended || text.height == Some(text.rows_read() + lead.rows) {
+                text.stitcher.close(chunk);
+                (text.state, text.cases) = (State::Between, text.cases + 1);
+            } else if lead.rows > 0 {
+                text.stitcher.extend(chunk, text.height).map_err(|error| chunk.blame(error))?;
+            }
+        }
+        if lead_ended {
+            (text.state, text.height) = (guess.state, guess.height);
+            text.cases += guess.cases;
+            if guess.board.shape().cols > 0 {
+                text.board.reset(guess.board.shape().cols);
+            }
+            text.stitcher.open(guess.board.grid());
+        }
+        text.line += guess.line;
+        text.has_digits |= guess.has_digits;
+        Ok(true)
+    }
+
+    fn fits(&self, text: &Text, chunk: &Chunk) -> bool {
+        let (guess, lead) = (&self.parser, chunk.band.fresh.shape());
+        let rows = text.rows_read() + lead.rows;
+        let lead_fits = match (text.state, text.height) {
+            (State::Between, _) => lead.rows == 0 || text.is_grids(),
+            (State::Rows, _) if lead.rows > 0 && lead.cols != text.board.shape().cols => false,
+            (State::Rows, Some(height)) => rows == height || rows < height && !self.lead_ended,
+            (State::Rows, None) => rows <= MAX_SIDE,
+            _ => false,
+        };
+        let open = |text: &Text| u64::from(text.state == State::Rows);
+        let count_fits = text.promised.is_none()
+            || guess.terminators == 0
+                && open(text) + guess.cases + open(guess) <= text.cases_left();
+        lead_fits && count_fits && guess.style.is_none_or(|style| text.style == Some(style))
+    }
+}
+
+/// Reads the lead into the parser's board, and returns its length.
+fn read_lead(parser: &mut Text, piece: &[u8], chunk: &Chunk) -> usize {
+    let mut at = 0;
+    loop {
+        // Where digits are cells, a header would pass for a first row.
+        let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, line::trim(line).0));
+        let may_be_header = |content: &[u8]| {
+            !parser.is_grids() && content[0] != b'0' && is_short_header(parser, content)
+        };
+        if parser.rows_read() == 0
+            && next(at).is_some_and(|(_, content)| !content.is_empty() && may_be_header(content))
+        {
+            return at;
+        }
+        at += parser.plain_rows(&piece[at..], chunk);
+        let Some((line, content)) = next(at) else { return at };
+        let goes_on = if content.is_empty() {
+            parser.style != Some(Style::Grids)
+        } else {
+            parser.take_row(line).is_ok()
+        };
+        if !goes_on {
+            return at;
+        }
+        parser.line += 1;
+        at += line.len();
+    }
+}
+
+fn is_short_header(parser: &Text, content: &[u8]) -> bool {
+    parser.shape_in(content).is_some_and(|(_, rows, cols)| rows.max(cols) <= MAX_SIDE as u64)
+}

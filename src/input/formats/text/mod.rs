@@ -1,0 +1,450 @@
+//! Boards as lines of text: `square`, `rect` and `grids`. One state machine reads all three.
+
+mod detect;
+mod fast;
+mod guess;
+mod line;
+
+pub(super) use self::detect::{closest, is_headed, is_wordy, significant_lines};
+use self::{fast::Learner, line::Header};
+use super::{Cut, Format, Guess, InputFormat, Opening, Parser, lines};
+use crate::{
+    Error, Result,
+    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape},
+    chunk::Chunk,
+    error::{plural, quote},
+    input::{Mine, Options, stitch::Stitcher},
+    kernel::pack::Alphabet,
+};
+
+pub(super) const GRIDS: Format = Format {
+    sniff: detect::begins_with_row,
+    open: |head, options| open(head, options, Some(Style::Grids)),
+};
+/// Unless the user names one, the parser tells `rect` from `square` by the first case's header.
+pub(super) const RECT: Format = Format {
+    sniff: detect::begins_with_header,
+    open: |head, options| open(head, options, options.format.map(|_| Style::Rect)),
+};
+pub(super) const SQUARE: Format =
+    Format { sniff: |_, _| false, open: |head, options| open(head, options, Some(Style::Square)) };
+
+fn open(head: &[u8], options: &Options, style: Option<Style>) -> Opening {
+    let is_numeric = options.mine.as_ref().is_some_and(|mine| mine.number.is_some());
+    if is_numeric && options.format.is_none() && !head.is_empty() {
+        let names =
+            [InputFormat::Grids, InputFormat::Rect, InputFormat::Square].map(InputFormat::name);
+        return Err(Error::usage(format_args!(
+            "with a number for --mine, rows look like headers; add --input-format {}",
+            names.join("|")
+        )));
+    }
+    let state = if style == Some(Style::Grids) { State::Between } else { State::Start };
+    Ok((Box::new(Text::new(options.mine.clone(), style, state)), 0))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Square,
+    Rect,
+    Grids,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// Before the first number.
+    Start,
+    /// After a first line of one number, which is the number of cases or a lone case's side.
+    Counted {
+        number: u64,
+        line: u64,
+    },
+    Between,
+    Rows,
+    /// After `0 0`.
+    Terminated,
+    /// In the rest of a bad board.
+    Recovering,
+    /// In other text after the last board.
+    Ignoring,
+}
+
+/// Whether a line was used up, or is to be read again in the new state.
+#[derive(PartialEq, Eq)]
+enum Step {
+    Next,
+    Again,
+}
+
+struct Text {
+    mine: Option<Mine>,
+    alphabet: Option<Alphabet>,
+    style: Option<Style>,
+    state: State,
+    /// The lines read.
+    line: u64,
+    first_title: Option<u64>,
+    /// The cases that have ended, and the number that the first line promised.
+    cases: u64,
+    promised: Option<u64>,
+    terminators: u64,
+    /// Whether digits have been cells, so that a row can't be told from a header.
+    has_digits: bool,
+    /// The open board: its height if a header gave it, its rows in this piece, and the others.
+    height: Option<usize>,
+    board: Bitmap,
+    stitcher: Stitcher,
+    row: RowBuilder,
+}
+
+impl Text {
+    fn new(mine: Option<Mine>, style: Option<Style>, state: State) -> Text {
+        Text {
+            alphabet: Mine::alphabet(mine.as_ref()),
+            has_digits: mine.as_ref().is_some_and(|mine| mine.number.is_some()),
+            mine,
+            style,
+            state,
+            line: 0,
+            first_title: None,
+            cases: 0,
+            promised: None,
+            terminators: 0,
+            height: None,
+            board: Bitmap::default(),
+            stitcher: Stitcher::default(),
+            row: RowBuilder::default(),
+        }
+    }
+
+    fn is_grids(&self) -> bool {
+        self.style == Some(Style::Grids)
+    }
+
+    fn rows_read(&self) -> usize {
+        self.stitcher.rows() + self.board.shape().rows
+    }
+
+    fn cases_left(&self) -> u64 {
+        self.promised.map_or(u64::MAX, |promised| promised.saturating_sub(self.cases))
+    }
+
+    /// Reads whole lines: by a fast path while one applies, and otherwise one at a time.
+    fn read(&mut self, text: &[u8], chunk: &mut Chunk) -> Result<()> {
+        let (mut at, mut learner) = (0, Learner::default());
+        while at < text.len() && self.state != State::Ignoring {
+            let (before, start) = (self.state, at);
+            if before == State::Between {
+                at += self.stencil_boards(&text[at..], &mut learner, chunk);
+                learner.last_end =
+                    if at > start { Some((at, self.line)) } else { learner.last_end };
+            } else if before == State::Rows {
+                let is_first = self.rows_read() == 0;
+                at += self.plain_rows(&text[at..], chunk);
+                learner.rows = is_first.then_some(start..at);
+            }
+            let is_complete =
+                |text: &Text| text.state == State::Rows && text.height == Some(text.rows_read());
+            let mut ended = is_complete(self);
+            if let (false, Some(line)) = (ended, lines(&text[at..]).next()) {
+                let rows = self.rows_read();
+                let is_blank = line::trim(line).0.is_empty();
+                ended = is_blank && self.is_grids() && self.state == State::Rows;
+                self.line += 1;
+                match self.take_line(line, chunk)? {
+                    Step::Next => at += line.len(),
+                    Step::Again => self.line -= 1,
+                }
+                if self.rows_read() != rows || is_blank && !ended {
+                    learner.rows = None;
+                }
+                ended |= is_complete(self);
+            }
+            if ended {
+                learner.observe(text, at, self.line, self.board.shape(), self.alphabet);
+                self.end_board(chunk);
+            } else if !matches!(self.state, State::Between | State::Rows) {
+                learner.last_end = None;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the bytes read.
+    fn stencil_boards(&mut self, text: &[u8], learner: &mut Learner, chunk: &mut Chunk) -> usize {
+        let Some((stencil, lines)) = &learner.stencil else { return 0 };
+        let most = self.cases_left().min(text.len() as u64) as usize;
+        let boards = chunk.batch.push_stencilled(chunk.rules.level, stencil, text, most);
+        self.cases += boards as u64;
+        self.line += boards as u64 * lines;
+        let read = boards * stencil.len();
+        if boards == 0 {
+            learner.stencil = None;
+        }
+        read
+    }
+
+    /// Returns the bytes read.
+    fn plain_rows(&mut self, text: &[u8], chunk: &Chunk) -> usize {
+        let Some(alphabet) = self.alphabet else { return 0 };
+        let before = self.rows_read();
+        let most = self.height.unwrap_or(MAX_SIDE) - before;
+        let read = fast::pack_rows(chunk.rules.level, alphabet, text, most, &mut self.board);
+        self.line += (self.rows_read() - before) as u64;
+        read
+    }
+
+    fn take_line(&mut self, line: &[u8], chunk: &mut Chunk) -> Result<Step> {
+        let (content, _) = line::trim(line);
+        match self.state {
+            State::Recovering if self.is_grids() && content.is_empty() => {
+                self.state = State::Between
+            }
+            _ if content.is_empty() => {}
+            State::Start => return self.take_first(content, chunk),
+            State::Counted { number, line } => {
+                return self.take_second(content, number, line, chunk);
+            }
+            State::Between if self.is_grids() => {
+                self.begin_board(None, 0);
+                return Ok(Step::Again);
+            }
+            State::Between if self.cases_left() > 0 => self.take_header(content, chunk)?,
+            State::Between | State::Terminated => return self.take_extra(content, chunk),
+            State::Rows => {
+                if let Err(error) = self.take_row(line) {
+                    self.skip_board(error, chunk)?;
+                    return Ok(Step::Again);
+                }
+            }
+            State::Recovering if !self.is_grids() && self.shape_in(content).is_some() => {
+                self.state = State::Between;
+                return Ok(Step::Again);
+            }
+            State::Recovering | State::Ignoring => {}
+        }
+        Ok(Step::Next)
+    }
+
+    fn take_first(&mut self, content: &[u8], chunk: &mut Chunk) -> Result<Step> {
+        if line::is_title(content) {
+            self.first_title.get_or_insert(self.line);
+            return Ok(Step::Next);
+        }
+        if let Some(line) = self.first_title.take() {
+            chunk.warn(Error::input("ignoring the title above the first header").on_line(line))?;
+        }
+        if let Some(Header::One(number)) = Header::parse(content) {
+            self.state = State::Counted { number, line: self.line };
+            return Ok(Step::Next);
+        }
+        self.state = State::Between;
+        Ok(Step::Again)
+    }
+
+    fn take_second(
+        &mut self,
+        content: &[u8],
+        number: u64,
+        line: u64,
+        chunk: &mut Chunk,
+    ) -> Result<Step> {
+        let is_row =
+            self.mine.is_some() && Header::parse(content).is_none() || !content[0].is_ascii_digit();
+        (self.state, self.promised) = (State::Between, Some(number));
+        if is_row
+            && Header::parse(content).is_none()
+            && content[0] != b'-'
+            && number > 0
+            && self.style != Some(Style::Rect)
+        {
+            let shape =
+                Shape::new(number, number).map_err(|error| chunk.blame(error.on_line(line)))?;
+            (self.style, self.promised) = (Some(Style::Square), Some(1));
+            self.begin_board(Some(shape.rows), shape.cols);
+        }
+        Ok(Step::Again)
+    }
+
+    /// The rows and columns in a line that is a header of this input's style.
+    fn shape_in(&self, content: &[u8]) -> Option<(Style, u64, u64)> {
+        let sizes = match Header::parse(content)? {
+            Header::One(side) => (Style::Square, side, side),
+            Header::Two(rows, cols) => (Style::Rect, rows, cols),
+        };
+        self.style.is_none_or(|style| style == sizes.0).then_some(sizes)
+    }
+
+    fn take_header(&mut self, content: &[u8], chunk: &mut Chunk) -> Result<()> {
+        let Some((style, rows, cols)) = self.shape_in(content) else {
+            let expected = match self.style {
+                Some(Style::Square) => "`N`",
+                Some(Style::Rect) => "`ROWS COLS`",
+                _ => "`N` or `ROWS COLS`",
+            };
+            let hint = match () {
+                _ if content.contains(&b'\r') => "; lines must end in LF or CRLF",
+                _ if line::is_plain_row(content) && self.cases > 0 => {
+                    "; has the board above too many rows?"
+                }
+                _ => "",
+            };
+            let message = format_args!(
+                "expected a header {expected} of positive numbers, found {}{hint}",
+                quote(content)
+            );
+            return self.skip_board(Error::input(message), chunk);
+        };
+        self.style = Some(style);
+        if (style, rows, cols) == (Style::Rect, 0, 0) {
+            self.check_promise()?;
+            (self.state, self.promised) = (State::Terminated, None);
+            self.terminators += 1;
+            return Ok(());
+        }
+        match Shape::new(rows, cols) {
+            Ok(shape) => self.begin_board(Some(shape.rows), shape.cols),
+            Err(error) => self.skip_board(error, chunk)?,
+        }
+        Ok(())
+    }
+
+    /// Takes a line that comes after the last board.
+    fn take_extra(&mut self, content: &[u8], chunk: &mut Chunk) -> Result<Step> {
+        let header = Header::parse(content);
+        match (self.promised, header) {
+            (None, Some(Header::Two(..))) | (_, Some(Header::Two(0, 0))) => {
+                (self.state, self.promised) = (State::Between, None);
+                self.style = Some(Style::Rect);
+                return Ok(Step::Again);
+            }
+            (Some(promised), _) if header.is_some() || self.is_like_last_row(content) => {
+                return Err(Error::input(format_args!(
+                    "there is more after {}; is the number on the first line wrong, or were files joined?",
+                    plural(promised, "case")
+                ))
+                .on_line(self.line));
+            }
+            _ => {}
+        }
+        self.state = State::Ignoring;
+        let message =
+            format_args!("ignoring {} and all that follows, after the last case", quote(content));
+        chunk.warn(Error::input(message).on_line(self.line)).map(|()| Step::Next)
+    }
+
+    fn is_like_last_row(&mut self, content: &[u8]) -> bool {
+        self.row.clear();
+        let is_row = line::read_row(content, self.mine.as_ref(), &mut self.row).is_ok();
+        is_row && (line::is_plain_row(content) || self.row.len() == self.board.shape().cols)
+    }
+
+    fn take_row(&mut self, line: &[u8]) -> Result<()> {
+        let (number, (content, indent)) = (self.rows_read() + 1, line::trim(line));
+        self.row.clear();
+        let read = line::read_row(line, self.mine.as_ref(), &mut self.row).and_then(|()| {
+            // Cells stand for columns only where nothing separates them.
+            let fitting = self.board.shape().cols.min(self.row.len());
+            let column = if content.len() == self.row.len() { fitting } else { content.len() };
+            self.row
+                .append_to(&mut self.board, number)
+                .map_err(|error| error.at_column(indent + column + 1))
+        });
+        if let (Err(_), Some(height), false) = (&read, self.height, self.has_digits)
+            && self.shape_in(content).is_some()
+        {
+            return Err(Error::input(format_args!(
+                "row {number} of {height} is missing: found {}",
+                quote(content)
+            )));
+        }
+        self.has_digits |=
+            read.is_ok() && self.mine.is_some() && content.iter().any(u8::is_ascii_digit);
+        read
+    }
+
+    fn begin_board(&mut self, height: Option<usize>, cols: usize) {
+        (self.state, self.height) = (State::Rows, height);
+        self.board.reset(cols);
+    }
+
+    fn end_board(&mut self, chunk: &mut Chunk) {
+        let cols = self.board.shape().cols;
+        self.stitcher.finish(&mut self.board, chunk);
+        self.board.reset(cols);
+        self.state = State::Between;
+        self.cases += 1;
+    }
+
+    /// Gives up on a board, and on the input too unless the run keeps going and can find the next.
+    fn skip_board(&mut self, error: Error, chunk: &mut Chunk) -> Result<()> {
+        let error = error.on_line(self.line);
+        if self.has_digits && !self.is_grids() {
+            return Err(chunk.blame(error));
+        }
+        chunk.reject(error)?;
+        self.stitcher.reset();
+        self.board.reset(0);
+        self.state = State::Recovering;
+        self.cases += 1;
+        Ok(())
+    }
+
+    fn check_promise(&self) -> Result<()> {
+        match self.promised {
+            Some(promised) if self.cases < promised => Err(Error::input(format_args!(
+                "the input ends after {}, but its first line says {promised}",
+                plural(self.cases, "case")
+            ))
+            .on_line(self.line)),
+            _ => Ok(()),
+        }
+    }
+
+    fn finish(&mut self, chunk: &mut Chunk) -> Result<()> {
+        match (self.state, self.height, self.first_title) {
+            (State::Rows, None, _) => self.end_board(chunk),
+            (State::Rows, Some(height), _) => {
+                let message = format_args!(
+                    "the input ends after {} of {}",
+                    self.rows_read(),
+                    plural(height, "row")
+                );
+                return Err(chunk.blame(Error::input(message).on_line(self.line)));
+            }
+            (State::Counted { number, .. }, ..) => self.promised = Some(number),
+            (State::Start, _, Some(line)) => {
+                return Err(Error::input("there is text, but no header").on_line(line));
+            }
+            _ => {}
+        }
+        self.check_promise()
+    }
+}
+
+impl Parser for Text {
+    fn cut(&self) -> Cut {
+        Cut::Lines
+    }
+
+    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
+        self.read(piece, chunk)?;
+        if last {
+            self.finish(chunk)
+        } else if self.state == State::Rows {
+            self.stitcher
+                .suspend(&mut self.board, chunk, self.height)
+                .map_err(|error| chunk.blame(error))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
+        Some(Box::new(guess::Guessed::new(self, piece, chunk)?))
+    }
+
+    fn adopt(&mut self, guess: Guess, chunk: &mut Chunk) -> Result<bool> {
+        guess.downcast::<guess::Guessed>().map_or(Ok(false), |guess| guess.adopt(self, chunk))
+    }
+}

@@ -1,0 +1,171 @@
+//! Reads one input on all threads.
+//!
+//! A worker can't know what came before its piece, so it parses on a guess. When the piece's turn
+//! comes, the one parser that has seen everything so far checks the guess, in constant time, and
+//! adopts it. If the guess was wrong or met anything unusual, that parser reads the piece again.
+//! Errors and warnings therefore always come from a parse in order, with true line numbers.
+
+use std::sync::{Arc, Mutex};
+
+use super::{
+    Options,
+    formats::{self, Cut, Parser, npy::Array},
+    open::{Memory, Opened},
+    pieces::Pieces,
+    source::{Consumer, Source, Ticket},
+};
+use crate::{
+    Error, Result,
+    chunk::{Chunk, Rules},
+    driver::{Flow, lock},
+};
+
+pub(super) struct Reader<'a> {
+    name: Arc<str>,
+    pieces: Pieces<'a>,
+    /// A parser that has seen nothing but the head.
+    guesser: Box<dyn Parser>,
+    parser: Mutex<Box<dyn Parser>>,
+    cases: Mutex<u64>,
+}
+
+/// Reads an input, which is passed over if it is `optional` and of no known format.
+pub(super) fn feed(
+    name: &Arc<str>,
+    opened: Result<Opened<'_>>,
+    optional: bool,
+    options: &Options,
+    consumer: &mut dyn Consumer,
+) -> Result<Flow> {
+    match opened.and_then(|opened| Reader::new(name, opened, optional, options)) {
+        Ok(Some(reader)) => consumer.consume(&reader),
+        Ok(None) => consumer.consume(&Unread { name, error: None }),
+        Err(error) => consumer.consume(&Unread { name, error: Some(error) }),
+    }
+}
+
+/// Reads a small input that is all in memory, on this thread.
+pub(super) fn read_whole(
+    opened: &Opened<'_>,
+    optional: bool,
+    options: &Options,
+    chunk: &mut Chunk,
+) -> Result<()> {
+    let Some(format) = formats::detect(opened.head(), opened.by_extension, optional, options)?
+    else {
+        chunk.passed_over += 1;
+        return Ok(());
+    };
+    let (mut parser, start) = formats::open(format, opened.head(), options)?;
+    let (mut bytes, mut gathered) = (&opened.bytes[opened.bom() + start..], Vec::new());
+    if let Cut::Reordered { gather, .. } = parser.cut() {
+        gather(bytes, 0..bytes.len(), &mut gathered)?;
+        bytes = &gathered;
+    }
+    parser.parse(bytes, true, chunk)
+}
+
+impl<'a> Reader<'a> {
+    fn new(
+        name: &Arc<str>,
+        opened: Opened<'a>,
+        optional: bool,
+        options: &Options,
+    ) -> Result<Option<Reader<'a>>> {
+        let open = |head: &[u8], format| {
+            Ok((formats::open(format, head, options)?, formats::open(format, head, options)?.0))
+        };
+        let parsers = formats::detect(opened.head(), opened.by_extension, optional, options)
+            .and_then(|format| format.map(|format| open(opened.head(), format)).transpose());
+        let Ok(Some(((parser, start), guesser))) = parsers else {
+            // A head that was cut short says little about the format.
+            return opened.early_error().map_or(parsers.map(|_| None), Err);
+        };
+        let start = opened.bom() + start;
+        let pieces = Pieces::new(opened, start, parser.cut(), options)?;
+        Ok(Some(Reader::from_parts(name.clone(), pieces, [parser, guesser])))
+    }
+
+    pub(super) fn array(array: Array, data: &'a [u8], options: &Options) -> Result<Reader<'a>> {
+        let parsers = [array.parser(options)?, array.parser(options)?];
+        let pieces =
+            Pieces::in_memory(Memory::Borrowed(data), 0..data.len(), parsers[0].cut(), options);
+        Ok(Reader::from_parts("<array>".into(), pieces, parsers))
+    }
+
+    fn from_parts(
+        name: Arc<str>,
+        pieces: Pieces<'a>,
+        [parser, guesser]: [Box<dyn Parser>; 2],
+    ) -> Reader<'a> {
+        Reader { name, pieces, guesser, parser: Mutex::new(parser), cases: Mutex::new(0) }
+    }
+
+    fn parse_in_order(&self, ticket: &Ticket, chunk: &mut Chunk) -> Result<()> {
+        let is_end = ticket.last && ticket.error.is_none();
+        lock(&self.parser).parse(self.pieces.get(ticket), is_end, chunk)
+    }
+
+    fn settle(&self, ticket: &mut Ticket, chunk: &mut Chunk) -> Result<()> {
+        if ticket.number > 0 {
+            let adopted = match ticket.guess.take() {
+                Some(guess) => lock(&self.parser).adopt(guess, chunk)?,
+                None => false,
+            };
+            if !adopted {
+                chunk.reset(chunk.rules);
+                chunk.batch.start_source(&self.name);
+                self.parse_in_order(ticket, chunk)?;
+            }
+        }
+        ticket.error.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Source for Reader<'_> {
+    fn claim(&self, ticket: &mut Ticket) -> Flow {
+        self.pieces.claim(ticket);
+        Flow::last_if(ticket.last)
+    }
+
+    fn parse(&self, ticket: &mut Ticket, chunk: &mut Chunk) {
+        self.pieces.load(ticket);
+        chunk.batch.start_source(&self.name);
+        if ticket.number == 0 {
+            ticket.error = self.parse_in_order(ticket, chunk).err().or(ticket.error.take());
+        } else if !ticket.last {
+            let rules = chunk.rules;
+            chunk.rules = Rules { strict: true, keep_going: false, ..rules };
+            ticket.guess = self.guesser.guess(self.pieces.get(ticket), ticket.range.start, chunk);
+            chunk.rules = rules;
+        }
+    }
+
+    fn confirm(&self, ticket: &mut Ticket, chunk: &mut Chunk) -> Flow {
+        let flow = self.settle(ticket, chunk).map_err(|error| chunk.fail(error));
+        let mut cases = lock(&self.cases);
+        (chunk.bytes, chunk.in_source_before) = (ticket.stored, *cases);
+        *cases += chunk.cases();
+        Flow::last_if(flow.is_err())
+    }
+}
+
+/// An input that has only an error to give, or that is passed over.
+struct Unread<'a> {
+    name: &'a Arc<str>,
+    error: Option<Error>,
+}
+
+impl Source for Unread<'_> {
+    fn claim(&self, _: &mut Ticket) -> Flow {
+        Flow::Last
+    }
+
+    fn parse(&self, _: &mut Ticket, chunk: &mut Chunk) {
+        chunk.batch.start_source(self.name);
+        match &self.error {
+            Some(error) => chunk.fail(error.clone()),
+            None => chunk.passed_over += 1,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Puts together the boards that straddle chunks.
+//!
+//! A chunk may begin and end in the middle of a board. Its rows of that board are packed in
+//! parallel like any others, and meet the earlier ones here, in order. A modest board is collected
+//! and goes on whole. A large one goes on a band at a time, so that it takes no more memory than
+//! a chunk and all threads work on it.
+
+use std::mem::swap;
+
+use crate::{
+    Error, Result,
+    bitmap::{Bitmap, Grid, Shape},
+    chunk::{Banding, Chunk, Extent},
+    kernel::survey::{HALO_ABOVE, HALO_BELOW},
+};
+
+/// The largest board for a job that needs it whole: 128 MiB when packed.
+const MAX_WHOLE_CELLS: u64 = 1 << 30;
+
+const HALO: usize = HALO_ABOVE + HALO_BELOW;
+
+#[derive(Debug, Default)]
+pub(crate) struct Stitcher {
+    /// The rows that have not gone on yet, below those that the next band needs to see.
+    carry: Bitmap,
+    /// The board's row that the first of `carry` is.
+    top: usize,
+}
+
+impl Stitcher {
+    /// The rows of the open board that earlier chunks read.
+    pub(crate) fn rows(&self) -> usize {
+        self.top + self.carry.shape().rows
+    }
+
+    /// Forgets the open board.
+    pub(crate) fn reset(&mut self) {
+        self.carry.reset(0);
+        self.top = 0;
+    }
+
+    /// Takes the first rows of a board that begins in this chunk.
+    pub(crate) fn open(&mut self, rows: Grid<'_>) {
+        self.carry.append(rows);
+    }
+
+    /// Takes `chunk.band.fresh` as the next rows of the open board.
+    pub(crate) fn extend(&mut self, chunk: &mut Chunk, height: Option<usize>) -> Result<()> {
+        let (fresh, carried) = (chunk.band.fresh.grid(), self.carry.shape().rows);
+        let shape = Shape { rows: carried + fresh.shape.rows, ..fresh.shape };
+        let needed = if height.is_some() { Banding::IfHeightIsKnown } else { Banding::Always };
+        if chunk.rules.banding < needed {
+            if shape.cells() > MAX_WHOLE_CELLS {
+                return Err(too_large());
+            }
+        } else if shape.cells() > chunk.rules.chunk_size as u64 / 4 && shape.rows > 2 * HALO {
+            let own = self.first_own()..shape.rows - HALO_BELOW;
+            chunk.band.extent = Some(Extent { top: self.top, own, is_last: false, height });
+            swap(&mut self.carry, &mut chunk.band.rows);
+            let kept = shape.rows - HALO;
+            self.carry.reset(0);
+            self.carry.append(chunk.band.rows.grid().slice(kept.min(carried)..carried));
+            self.carry.append(fresh.slice(kept.saturating_sub(carried)..fresh.shape.rows));
+            self.top += kept;
+            return Ok(());
+        }
+        self.carry.append(fresh);
+        Ok(())
+    }
+
+    /// Takes `chunk.band.fresh` as the last rows of the open board.
+    pub(crate) fn close(&mut self, chunk: &mut Chunk) {
+        let rows = self.carry.shape().rows + chunk.band.fresh.shape().rows;
+        let (own, height) = (self.first_own()..rows, Some(self.top + rows));
+        chunk.band.extent = Some(Extent { top: self.top, own, is_last: true, height });
+        swap(&mut self.carry, &mut chunk.band.rows);
+        self.reset();
+    }
+
+    /// Takes the rows that a chunk read of a board that goes on in the next.
+    pub(crate) fn suspend(
+        &mut self,
+        rows: &mut Bitmap,
+        chunk: &mut Chunk,
+        height: Option<usize>,
+    ) -> Result<()> {
+        let cols = rows.shape().cols;
+        if self.rows() == 0 {
+            self.open(rows.grid());
+        } else {
+            swap(rows, &mut chunk.band.fresh);
+            self.extend(chunk, height)?;
+        }
+        rows.reset(cols);
+        Ok(())
+    }
+
+    /// Takes the rows that a chunk read of a board that ends in it.
+    #[inline]
+    pub(crate) fn finish(&mut self, rows: &mut Bitmap, chunk: &mut Chunk) {
+        if self.rows() == 0 {
+            chunk.batch.push(rows.grid());
+        } else {
+            swap(rows, &mut chunk.band.fresh);
+            self.close(chunk);
+        }
+    }
+
+    fn first_own(&self) -> usize {
+        if self.top == 0 { 0 } else { HALO_ABOVE }
+    }
+}
+
+fn too_large() -> Error {
+    Error::input("this job needs a whole board in memory, which is limited to 1,073,741,824 cells")
+}

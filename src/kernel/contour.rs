@@ -1,0 +1,287 @@
+//! Counts the holes of a bitmap by following its outlines.
+//!
+//! The plain way is a flood fill, which visits every cell. Union-find over runs of cells visits
+//! every run, and chases pointers at each. This visits only the places where an outline turns
+//! back, and does a fixed, branch-free amount of work there, so no maze can slow it down.
+//!
+//! **Outlines.** Each group has one closed outline around it, and one more around each of its
+//! holes. The Euler number, groups less holes, can be read off the turns. So
+//! `holes = (outlines - euler) / 2`, and it remains to count closed curves.
+//!
+//! **Strands.** Sweep a line down the bitmap. Outlines cross it at the *edges* of a row, where a
+//! run of cells starts or ends. Above the line, each such strand leads to exactly one other: its
+//! *partner*. From one row to the next most strands just shift sideways and keep their order.
+//! Only two things change the picture:
+//!
+//! ```text
+//!   a cap  ╭──╮  two new strands, partners of each other
+//!   a cup  ╰──╯  two adjacent strands end; if they were partners, an outline has closed,
+//!                and otherwise their partners become partners
+//! ```
+//!
+//! **Turns.** Where two rows differ, an outline runs horizontally. It is a cap if both of its ends
+//! go down, and a cup if both go up. An addition carries the direction of the left end along the
+//! stretch to its right end, so a few operations find all the turns of a word, and a popcount of
+//! the edges to the left tells which strands a turn concerns.
+//!
+//! **The queue.** The strands' names wait in a queue, in reading order. Those of the upper row
+//! leave at the front and join the back as those of the lower row, a vector at a time, less the
+//! cups and plus the caps. Nothing marks the end of a row, so nothing branches on it.
+//!
+//! **Bands.** A band of rows leaves a [`Tangle`]: which strand on its top or bottom row leads to
+//! which. To join it to the bands above is to apply one cup for each pair that they leave open.
+
+use std::hint::select_unpredictable as select;
+
+/// Words whose turns are found before any is followed; sized for the first-level cache.
+const BLOCK: usize = 256;
+
+/// Strands that move from the front of the queue to its back in one copy.
+const STRIDE: usize = 16;
+
+/// What a band of rows leaves unresolved.
+#[derive(Debug, Default)]
+pub(crate) struct Tangle {
+    /// Closed outlines less the Euler number: twice the holes, once all bands are summed.
+    doubled: i64,
+    /// How many strands cross the top row. They come first in `partners`, then the bottom row's.
+    top: usize,
+    partners: Vec<u32>,
+}
+
+impl Tangle {
+    /// The number of holes, once no strand is left open.
+    pub(crate) fn holes(&self) -> i64 {
+        debug_assert!(self.partners.is_empty());
+        self.doubled / 2
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.doubled = 0;
+        self.partners.clear();
+    }
+
+    /// Extends this tangle, which starts at the top of the bitmap, by the next band's.
+    pub(crate) fn join(&mut self, below: &mut Tangle) {
+        self.doubled += below.doubled;
+        for (a, &b) in self.partners.iter().enumerate() {
+            if a < b as usize {
+                let (x, y) = (below.partners[a], below.partners[b as usize]);
+                self.doubled += i64::from(x == b);
+                below.partners[x as usize] = y;
+                below.partners[y as usize] = x;
+            }
+        }
+        self.partners.clear();
+        self.partners.extend(below.partners[below.top..].iter().map(|p| p - below.top as u32));
+    }
+}
+
+/// The turns in one word, each marked just past the right end of its horizontal stretch.
+#[derive(Debug, Clone, Copy, Default)]
+struct Turns {
+    all: u64,
+    cups: u64,
+    /// The edges of the upper row.
+    edges: u64,
+    /// The place in the queue of the first of those edges.
+    first_edge: usize,
+}
+
+/// What one word hands to the next.
+#[derive(Default)]
+struct Carry {
+    upper: u64,
+    lower: u64,
+    roof: u64,
+    floor: u64,
+}
+
+/// The sweep's working memory.
+#[derive(Debug, Default)]
+pub(crate) struct Tracer {
+    turns: Vec<Turns>,
+    queue: Vec<u32>,
+    front: usize,
+    back: usize,
+    /// The place in the queue of the first edge that `find_turns` has yet to see.
+    swept: usize,
+    /// By name. Names are handed out in order, and never reused within a band.
+    partners: Vec<u32>,
+    names: usize,
+}
+
+impl Tracer {
+    /// Sweeps from the first of `rows` to the last. A whole bitmap needs a blank row at each end;
+    /// bands share the row at which they meet.
+    #[inline(always)]
+    pub(crate) fn trace(&mut self, rows: &[u64], stride: usize, tangle: &mut Tangle) {
+        self.start(&rows[..stride], tangle);
+        let mut carry = Carry::default();
+        for (upper, lower) in rows.chunks(BLOCK).zip(rows[stride..].chunks(BLOCK)) {
+            let words = self.find_turns(upper, lower, &mut carry);
+            tangle.doubled += self.follow_turns(words);
+        }
+        self.advance(self.swept);
+        self.finish(tangle);
+    }
+
+    /// Ties each edge of the top row to an anchor: a strand that is never in the queue.
+    #[inline(always)]
+    fn start(&mut self, row: &[u64], tangle: &mut Tangle) {
+        let (mut top, mut before) = (0, 0);
+        for &word in row {
+            top += (word ^ from_left(before, word)).count_ones();
+            before = word;
+        }
+        (tangle.doubled, tangle.top) = (0, top as usize);
+        (self.front, self.swept) = (0, 0);
+        (self.back, self.names) = (top as usize, 2 * top as usize);
+        grow(&mut self.queue, self.back + STRIDE);
+        grow(&mut self.partners, self.names);
+        for anchor in 0..top {
+            self.queue[anchor as usize] = top + anchor;
+            self.partners[anchor as usize] = top + anchor;
+            self.partners[(top + anchor) as usize] = anchor;
+        }
+    }
+
+    /// Lists the words that have turns, and returns how many there are.
+    #[inline(always)]
+    fn find_turns(&mut self, upper: &[u64], lower: &[u64], carry: &mut Carry) -> usize {
+        grow(&mut self.turns, 2 * BLOCK);
+        let turns = &mut self.turns[..BLOCK];
+        let (mut found, mut first_edge) = (0, self.swept);
+        for (&upper, &lower) in upper.iter().zip(lower) {
+            let upper_left = from_left(carry.upper, upper);
+            let lower_left = from_left(carry.lower, lower);
+            (carry.upper, carry.lower) = (upper, lower);
+
+            // A roof has cells only below it. Its end goes up if the upper row has a cell there,
+            // even a diagonal one: that is what makes groups 8-connected. A floor is the reverse.
+            let (roof, floor) = (lower & !upper, upper & !lower);
+            let left_goes_up = carry_along(roof, upper_left, &mut carry.roof);
+            let left_goes_down = carry_along(floor, lower_left, &mut carry.floor);
+            let roof_turns = lower_left & !upper_left & !roof & !(left_goes_up ^ upper);
+            let floor_turns = upper_left & !lower_left & !floor & !(left_goes_down ^ lower);
+
+            let all = roof_turns | floor_turns;
+            let cups = roof_turns & upper | floor_turns & !lower;
+            let edges = upper ^ upper_left;
+            turns[found % BLOCK] = Turns { all, cups, edges, first_edge };
+            found += usize::from(all != 0);
+            first_edge += edges.count_ones() as usize;
+        }
+        self.swept = first_edge;
+        found
+    }
+
+    /// Applies the turns that were found, and returns their share of the closed outlines less the
+    /// Euler number.
+    #[inline(always)]
+    fn follow_turns(&mut self, words: usize) -> i64 {
+        grow(&mut self.queue, self.back + 64 * (BLOCK + 1) + STRIDE);
+        grow(&mut self.partners, self.names + 64 * BLOCK + 4);
+        let (queue, partners) = (&mut self.queue[..], &mut self.partners[..]);
+        let turns = &self.turns[..2 * BLOCK];
+        let (mut front, mut back, mut name) = (self.front, self.back, self.names as u32);
+        let (mut doubled, mut word, mut pending) = (0, 0, turns[0].all);
+        while word < words {
+            let Turns { cups, edges, first_edge, .. } = turns[word % BLOCK];
+            let rest = pending & (pending - 1);
+            let turn = pending ^ rest;
+            let is_cup = cups & turn != 0;
+            let cup = usize::from(is_cup);
+            let at = first_edge + (edges & (turn - 1)).count_ones() as usize - cup;
+            pending = select(rest == 0, turns[word % BLOCK + 1].all, rest);
+            word += usize::from(rest == 0);
+
+            back = requeue(queue, front, at, back);
+            // Both kinds of turn do all the work of either, and keep what applies.
+            queue[back..back + 2].copy_from_slice(&[name, name + 1]);
+            let a = select(is_cup, queue[at], name + 1);
+            let b = select(is_cup, queue[at + 1], name);
+            let x = select(is_cup, partners[a as usize], name);
+            let y = select(is_cup, partners[b as usize], name + 1);
+            partners[x as usize] = y;
+            partners[y as usize] = x;
+            (front, back) = (at + 2 * cup, back + 2 - 2 * cup);
+            name += 2 - 2 * cup as u32;
+            // A run starts at an even place, so a turn at an odd one splits a run or merges two.
+            // The Euler number is births less merges, which is all caps less all odd turns. And
+            // `x == b` holds for a cup that closes an outline, but also for every cap.
+            doubled += i64::from(x == b) + (at & 1) as i64;
+        }
+        // Two names for each cap: one for the Euler number, and one to take back its `x == b`.
+        doubled -= i64::from(name) - self.names as i64;
+        (self.front, self.back, self.names) = (front, back, name as usize);
+        // The last edge stays: it may be the left end of a cup that ends in the next block.
+        self.advance(front.max(self.swept.saturating_sub(1)));
+        doubled
+    }
+
+    /// Moves the front of the queue to `front`.
+    #[inline(always)]
+    fn advance(&mut self, front: usize) {
+        (self.front, self.back) = (front, requeue(&mut self.queue, self.front, front, self.back));
+        // Slide the queue home before it leaves the cache, but not so often that wide rows suffer.
+        if front > 4096.max(4 * (self.back - front)) {
+            let by = front & !1; // Places keep their parity.
+            self.queue.copy_within(by..self.back, 0);
+            (self.front, self.back, self.swept) = (front - by, self.back - by, self.swept - by);
+        }
+    }
+
+    /// Renames the strands that are still open by their places on the top and bottom rows.
+    #[inline(always)]
+    fn finish(&mut self, tangle: &mut Tangle) {
+        let (top, bottom) = (tangle.top as u32, &self.queue[self.front..self.back]);
+        tangle.partners.clear();
+        if top == 0 && bottom.is_empty() {
+            return;
+        }
+        let open = || (0..top).chain(bottom.iter().copied());
+        tangle.partners.extend(open().map(|name| self.partners[name as usize]));
+        for (place, name) in open().enumerate() {
+            self.partners[name as usize] = place as u32;
+        }
+        for partner in &mut tangle.partners {
+            *partner = self.partners[*partner as usize];
+        }
+    }
+}
+
+/// Marks the cell past each run of `runs` that begins on a cell of `starts`.
+#[inline(always)]
+fn carry_along(runs: u64, starts: u64, carry: &mut u64) -> u64 {
+    let sum = runs.wrapping_add(runs & starts | *carry);
+    *carry = (runs & !sum) >> 63;
+    sum
+}
+
+/// Each cell's left neighbour.
+#[inline(always)]
+fn from_left(before: u64, word: u64) -> u64 {
+    word << 1 | before >> 63
+}
+
+/// Moves the strands at `front..end` to the back of the queue, and returns the new back.
+#[inline(always)]
+fn requeue(queue: &mut [u32], mut front: usize, end: usize, mut back: usize) -> usize {
+    loop {
+        // A queue shorter than the move goes round more than once.
+        let moved = (end - front).min(back - front).min(STRIDE);
+        queue.copy_within(front..front + STRIDE, back);
+        (front, back) = (front + moved, back + moved);
+        if front == end {
+            return back;
+        }
+    }
+}
+
+#[inline(always)]
+fn grow<T: Clone + Default>(items: &mut Vec<T>, len: usize) {
+    if items.len() < len {
+        items.resize(len, T::default());
+    }
+}

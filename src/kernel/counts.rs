@@ -1,0 +1,173 @@
+//! Neighbour counts, 512 cells at a time.
+//!
+//! The plain way adds up eight cells for each cell. Here each of the eight is a shifted copy of
+//! the mines, and the sum is taken as a circuit would take it, by full adders on whole words. The
+//! result is four bit planes: the ones, twos, fours and eights of every count.
+
+use std::ops::Range;
+
+use super::layer::{Frame, Layer};
+use crate::{
+    bitmap::{Grid, Shape},
+    simd::{Block, Simd, Vector},
+};
+
+/// Bytes past their end that [`Counter::spell`] and [`spell_bits`] may overwrite.
+pub(crate) const OVERRUN: usize = 64;
+
+/// How counts become bytes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Spelling {
+    /// The byte for a count of zero: a multiple of 16, which the others follow.
+    pub zero: u8,
+    /// The byte for a mine, if not its count.
+    pub mine: Option<u8>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Counter {
+    frame: Frame,
+    /// The four planes, and then the mines.
+    layers: [Layer; 5],
+}
+
+impl Counter {
+    #[inline(always)]
+    pub(crate) fn count(&mut self, simd: impl Simd, grid: Grid<'_>) {
+        let Counter { frame, layers } = self;
+        frame.reshape(grid.shape, 0..0, layers);
+        let [ones, twos, fours, eights, mines] = layers;
+        mines.load(frame, grid);
+        let (above, level, below) =
+            (mines.row(simd, frame, -1), mines.row(simd, frame, 0), mines.row(simd, frame, 1));
+        let (twos, fours, eights) =
+            (twos.vectors_mut(frame), fours.vectors_mut(frame), eights.vectors_mut(frame));
+        for (i, ones) in ones.vectors_mut(frame).iter_mut().enumerate() {
+            let (above, level, below) = (above.window(i), level.window(i), below.window(i));
+            let above = add(above.left(), above.centre, above.right());
+            let level = add(level.left(), simd.splat(0), level.right());
+            let below = add(below.left(), below.centre, below.right());
+            let (one, two) = add(above.0, level.0, below.0);
+            let (other_two, four) = add(above.1, level.1, below.1);
+            let other_four = two & other_two;
+            (*ones, twos[i]) = (one.get(), (two ^ other_two).get());
+            (fours[i], eights[i]) = ((four ^ other_four).get(), (four & other_four).get());
+        }
+    }
+
+    /// Writes some rows of the grid last counted: a byte for each cell, and then `end`.
+    #[inline(always)]
+    pub(crate) fn spell<S: Simd>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        spelling: Spelling,
+        end: Option<u8>,
+        out: &mut [u8],
+    ) {
+        let shape = Shape { rows: rows.len(), ..self.frame.shape() };
+        let words = |layer: usize| {
+            &self.layers[layer].vectors(&self.frame).as_flattened()[rows.start * shape.stride()..]
+                [..shape.words()]
+        };
+        let (ones, twos, fours, eights, mines) = (words(0), words(1), words(2), words(3), words(4));
+        let (zero, mark) =
+            (simd.splat_byte(spelling.zero), simd.splat_byte(spelling.mine.unwrap_or(0)));
+        let marked = if spelling.mine.is_some() { !0 } else { 0 };
+        write_rows(
+            shape,
+            end,
+            out,
+            #[inline(always)]
+            |cells| {
+                let mut digits = zero;
+                for (bit, plane) in [ones, twos, fours, eights].into_iter().enumerate() {
+                    digits = digits | simd.spread(cells.of(plane)) & simd.splat_byte(1 << bit);
+                }
+                let mines = simd.spread(cells.of(mines) & marked);
+                (digits & !mines | mark & mines).get()
+            },
+        );
+    }
+
+    /// How many safe cells show each number, in the own rows of a frame of the same shape.
+    #[inline(always)]
+    pub(crate) fn tally(&self, simd: impl Simd, frame: &Frame) -> [u64; 9] {
+        let mut tallies = [simd.splat(0); 9];
+        for (i, own) in frame.own().iter().enumerate() {
+            let safe = simd.load(own) & !simd.load(&self.layers[4].vectors(frame)[i]);
+            for (number, tally) in tallies.iter_mut().enumerate() {
+                let mut shows = safe;
+                for (bit, plane) in self.layers[..4].iter().enumerate() {
+                    let plane = simd.load(&plane.vectors(frame)[i]);
+                    shows = shows & if number >> bit & 1 == 1 { plane } else { !plane };
+                }
+                *tally = tally.add32(shows.popcount32());
+            }
+        }
+        tallies.map(|tally| tally.sum32().into())
+    }
+}
+
+/// A full adder: the sum and the carry of three bits, in each position.
+#[inline(always)]
+fn add<S: Simd>(a: Vector<S>, b: Vector<S>, c: Vector<S>) -> (Vector<S>, Vector<S>) {
+    (a ^ b ^ c, a & b | c & (a ^ b))
+}
+
+/// Writes each row of a grid: `symbols[bit]` for each cell, and then `end`.
+#[inline(always)]
+pub(crate) fn spell_bits(
+    simd: impl Simd,
+    grid: Grid<'_>,
+    symbols: [u8; 2],
+    end: Option<u8>,
+    out: &mut [u8],
+) {
+    let (clear, change) = (simd.splat_byte(symbols[0]), simd.splat_byte(symbols[0] ^ symbols[1]));
+    write_rows(
+        grid.shape,
+        end,
+        out,
+        #[inline(always)]
+        |cells| (clear ^ simd.spread(cells.of(grid.words)) & change).get(),
+    );
+}
+
+/// Up to 64 cells that are written together: a word, and perhaps the next one shifted in above it.
+#[derive(Clone, Copy)]
+struct Cells {
+    word: usize,
+    next_at: Option<usize>,
+}
+
+impl Cells {
+    #[inline(always)]
+    fn of(self, words: &[u64]) -> u64 {
+        let own = |at: usize| words[self.word] & ((1 << at) - 1);
+        self.next_at.map_or(words[self.word], |at| own(at) | words[self.word + 1] << at)
+    }
+}
+
+/// Lays out the bytes that `spell` makes as rows. Each store runs over into the next one's place.
+#[inline(always)]
+fn write_rows(shape: Shape, end: Option<u8>, out: &mut [u8], spell: impl Fn(Cells) -> Block) {
+    let (Shape { rows, cols }, stride) = (shape, shape.stride());
+    let (pitch, end) = (cols + usize::from(end.is_some()), end.unwrap_or(0));
+    // Narrow rows go two to a vector.
+    let paired = if pitch <= 32 { rows & !1 } else { 0 };
+    for row in (0..paired).step_by(2) {
+        let out = &mut out[row * pitch..];
+        out[..64].copy_from_slice(&spell(Cells { word: row, next_at: Some(pitch) }));
+        if pitch > cols {
+            (out[cols], out[pitch + cols]) = (end, end);
+        }
+    }
+    for row in paired..rows {
+        let out = &mut out[row * pitch..];
+        for (word, block) in (row * stride..).zip(&mut out.as_chunks_mut().0[..cols.div_ceil(64)]) {
+            *block = spell(Cells { word, next_at: None });
+        }
+        out[cols] = end;
+    }
+}

@@ -1,0 +1,22 @@
+//! Bits in, numbers out: no I/O, no threads, no formats.
+//!
+//! With `M` the mines, and `dilate` growing a set by its eight neighbours:
+//!
+//! ```text
+//! zeros  = !dilate(M)
+//! lone   = !(M | dilate(zeros))
+//! clicks = groups(zeros) + popcount(lone)
+//! ```
+//!
+//! All of it is a few shifts per word, except counting groups. Groups less holes is the Euler
+//! number, which is a matter of popcounts, so the hard part is the holes. [`lanes`] proves that
+//! sixteen small boards have none. On any other board, [`survey`] shrinks the small holes away and
+//! has [`contour`] count the rest.
+
+pub(crate) mod contour;
+pub(crate) mod counts;
+pub(crate) mod lanes;
+pub(crate) mod layer;
+pub(crate) mod pack;
+pub(crate) mod survey;
+pub(crate) mod zini;

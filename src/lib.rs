@@ -1,0 +1,55 @@
+//! Solves huge sets of Minesweeper boards: the fewest left clicks that clear each (3BV), its
+//! neighbour counts, and other metrics.
+//!
+//! For one board, use [`Board`]:
+//!
+//! ```
+//! let board: minebatch::Board = "..*..\n..*..\n.*..*\n.*...\n.*...".parse()?;
+//! assert_eq!(board.clicks(), 8);
+//! # Ok::<(), minebatch::Error>(())
+//! ```
+//!
+//! For many, give a [`Solver`] an [`Input`]: files, a reader, an array or a [`Generator`]. It works
+//! on all cores in bounded memory, and delivers the results in order.
+//!
+//! ```
+//! use minebatch::{Column, Input, Solver, TableFormat};
+//!
+//! let columns = [Column::Case, Column::Clicks];
+//! let mut csv = Vec::new();
+//! Solver::new().solve(Input::path("data/square.txt"), &columns, TableFormat::Csv, &mut csv)?;
+//! assert_eq!(csv, b"case,clicks\n1,2\n2,8\n");
+//! # Ok::<(), minebatch::Error>(())
+//! ```
+
+mod analysis;
+mod batch;
+mod bitmap;
+mod board;
+mod chunk;
+mod driver;
+mod error;
+mod input;
+mod jobs;
+mod kernel;
+mod names;
+mod output;
+mod pipeline;
+mod pttacg;
+mod random;
+mod simd;
+mod solution;
+mod solver;
+
+pub use crate::{
+    analysis::{Column, Condition, Histogram, Table},
+    board::Board,
+    error::{Error, ErrorKind, Result},
+    input::{Input, InputFormat},
+    output::{BoardFormat, CountsFormat, MineCells, TableFormat},
+    pipeline::{Event, Summary},
+    random::{FirstClick, Generator, Spec},
+    simd::SimdLevel,
+    solution::Solution,
+    solver::Solver,
+};

@@ -1,0 +1,145 @@
+//! The boards themselves.
+
+use super::{
+    grids::{Boards, GridWriter, Header, Pen},
+    npy,
+};
+use crate::{
+    Error, Result,
+    bitmap::Shape,
+    chunk::{Banding, Slice},
+    kernel::counts::{OVERRUN, spell_bits},
+    names::named_enum,
+    pttacg,
+    simd::dispatch,
+};
+
+named_enum! {
+    /// A way to write boards. Each is an [`InputFormat`](crate::InputFormat) too.
+    pub enum BoardFormat as "format" {
+        /// For each board `ROWS COLS` and its rows, and at the end `0 0`.
+        Rect = "rect",
+        /// The number of boards, and for each its side and its rows. Boards must be square.
+        Square = "square",
+        /// Rows alone, with blank lines between boards.
+        Grids = "grids",
+        /// A matrix of booleans on each line.
+        Json = "json" | "jsonl",
+        /// A PTTACG string on each line.
+        Pttacg = "pttacg",
+        /// A `bool` array of shape `(boards, rows, cols)`.
+        Npy = "npy",
+        /// One board, of up to 255 cells a side.
+        Mbf = "mbf" | "abf",
+    }
+}
+
+impl BoardFormat {
+    pub(crate) fn writer(self) -> GridWriter {
+        let sized = |write: WriteFn| GridWriter {
+            banding: Banding::IfHeightIsKnown,
+            ..GridWriter::new(write)
+        };
+        let whole =
+            |write: WriteFn| GridWriter { banding: Banding::Never, ..GridWriter::new(write) };
+        match self {
+            BoardFormat::Rect => GridWriter { footer: b"0 0\n", ..sized(rect) },
+            BoardFormat::Square => GridWriter {
+                header: Header::Counted(|boards, _| format!("{boards}\n").into()),
+                check: check_square,
+                ..sized(square)
+            },
+            BoardFormat::Grids => GridWriter { is_spaced: true, ..GridWriter::new(grids) },
+            BoardFormat::Json => GridWriter { expansion: 6, ..GridWriter::new(json) },
+            BoardFormat::Pttacg => GridWriter { check: pttacg::check_size, ..whole(link) },
+            BoardFormat::Npy => GridWriter {
+                header: Header::Counted(|boards, shape| npy::header("|b1", boards, shape)),
+                boards: Boards::OneShape,
+                ..sized(|slice, pen| write_rows(slice, pen, [0, 1], None))
+            },
+            BoardFormat::Mbf => {
+                GridWriter { boards: Boards::ExactlyOne, check: check_mbf, ..whole(mbf) }
+            }
+        }
+    }
+}
+
+type WriteFn = fn(&Slice<'_>, &mut Pen);
+
+fn check_square(shape: Shape) -> Result<()> {
+    if shape.rows != shape.cols {
+        return Err(Error::input(format_args!("`square` can't hold a board {shape}; use `rect`")));
+    }
+    Ok(())
+}
+
+fn check_mbf(shape: Shape) -> Result<()> {
+    if shape.rows.max(shape.cols) > 255 {
+        return Err(Error::input(format_args!(
+            "`mbf` holds at most 255 cells a side, and this board is {shape}"
+        )));
+    }
+    Ok(())
+}
+
+fn rect(slice: &Slice<'_>, pen: &mut Pen) {
+    if slice.strip.is_first() {
+        pen.out.number(slice.shape.rows as u64);
+        pen.out.put(b" ");
+    }
+    square(slice, pen);
+}
+
+fn square(slice: &Slice<'_>, pen: &mut Pen) {
+    if slice.strip.is_first() {
+        pen.out.number(slice.shape.cols as u64);
+    }
+    grids(slice, pen);
+}
+
+fn grids(slice: &Slice<'_>, pen: &mut Pen) {
+    if slice.strip.is_first() {
+        pen.out.put(b"\n");
+    }
+    write_rows(slice, pen, *b".*", Some(b'\n'));
+}
+
+/// Writes each row as a byte for each cell, and then `end`.
+fn write_rows(slice: &Slice<'_>, pen: &mut Pen, symbols: [u8; 2], end: Option<u8>) {
+    let grid = slice.strip.grid.slice(slice.strip.own.clone());
+    let len = grid.shape.rows * (grid.shape.cols + usize::from(end.is_some()));
+    dispatch!(pen.level, simd => spell_bits(simd, grid, symbols, end, pen.out.spare(len + OVERRUN)));
+    pen.out.keep(len);
+}
+
+fn json(slice: &Slice<'_>, Pen { out, .. }: &mut Pen) {
+    let grid = slice.strip.grid;
+    for row in slice.strip.own.clone() {
+        out.put(if slice.top + row == 0 { b"[[" } else { b",[" });
+        let (room, mut len) = (out.spare(6 * grid.shape.cols), 0);
+        for col in 0..grid.shape.cols {
+            let mine = usize::from(grid.get(row, col));
+            room[len..len + 6].copy_from_slice([b"false,", b"true, "][mine]);
+            len += 6 - mine;
+        }
+        room[len - 1] = b']';
+        out.keep(len);
+    }
+    if slice.strip.is_last() {
+        out.put(b"]\n");
+    }
+}
+
+fn link(slice: &Slice<'_>, pen: &mut Pen) {
+    pen.row.clear();
+    pttacg::encode(slice.strip.grid, &mut pen.row);
+    pen.out.put(&pen.row);
+    pen.out.put(b"\n");
+}
+
+fn mbf(slice: &Slice<'_>, pen: &mut Pen) {
+    let grid = slice.strip.grid;
+    pen.out.put(&[grid.shape.cols as u8, grid.shape.rows as u8]);
+    pen.out.put(&(grid.count_ones() as u16).to_be_bytes());
+    grid.ones().for_each(|(row, col)| pen.out.put(&[col as u8, row as u8]));
+}

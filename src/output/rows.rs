@@ -1,0 +1,165 @@
+//! A line of values for each board. Every format is some fixed text before each value.
+
+use super::buffer::{Buffer, NUMBER_ROOM, write_number};
+use crate::{Column, Error, Result, Table, names::named_enum};
+
+named_enum! {
+    /// A way to write a row of values for each board.
+    pub enum TableFormat as "format" {
+        /// A header, and values separated by commas.
+        Csv = "csv",
+        /// A header, and values separated by tabs.
+        Tsv = "tsv",
+        /// `#1 2`
+        Judge = "judge",
+        /// `Case #1: 2`
+        Codejam = "codejam",
+        /// `{"case":1,"clicks":2}`
+        Jsonl = "jsonl" | "ndjson",
+    }
+}
+
+/// Fixed text, padded so that it is one store.
+#[derive(Debug, Clone, Copy)]
+struct Literal {
+    bytes: [u8; 16],
+    len: usize,
+}
+
+impl Literal {
+    fn new(text: &str) -> Literal {
+        let mut bytes = [0; 16];
+        bytes[..text.len()].copy_from_slice(text.as_bytes());
+        Literal { bytes, len: text.len() }
+    }
+
+    #[inline(always)]
+    fn write(&self, out: &mut [u8]) -> usize {
+        out[..16].copy_from_slice(&self.bytes);
+        self.len % 16
+    }
+}
+
+pub(crate) struct RowWriter {
+    format: TableFormat,
+    fields: Vec<(Literal, Column)>,
+    end: Literal,
+}
+
+impl RowWriter {
+    pub(crate) fn new(format: TableFormat, columns: &[Column]) -> Result<RowWriter> {
+        use TableFormat::*;
+        if columns.is_empty() {
+            return Err(Error::usage("there are no columns to write"));
+        }
+        let (case, first, others, end) = match format {
+            Csv => (None, "", ",", "\n"),
+            Tsv => (None, "", "\t", "\n"),
+            Judge => (Some("#"), " ", " ", "\n"),
+            Codejam => (Some("Case #"), ": ", " ", "\n"),
+            Jsonl => (None, "{", ",", "}\n"),
+        };
+        let mut fields = Vec::from_iter(case.map(|case| (Literal::new(case), Column::Case)));
+        for (n, &column) in columns.iter().enumerate() {
+            let key = if format == Jsonl { format!("\"{column}\":") } else { String::new() };
+            fields.push((
+                Literal::new(&format!("{}{key}", if n == 0 { first } else { others })),
+                column,
+            ));
+        }
+        Ok(RowWriter { format, fields, end: Literal::new(end) })
+    }
+
+    pub(crate) fn columns(&self) -> Vec<Column> {
+        self.fields.iter().map(|&(_, column)| column).collect()
+    }
+
+    pub(crate) fn header(&self) -> Result<Vec<u8>> {
+        let names = self.fields.iter().map(|(_, column)| column.name());
+        self.delimiter()
+            .map_or(Ok(Vec::new()), |delimiter| csv_record(delimiter, names).map_err(Error::write))
+    }
+
+    fn delimiter(&self) -> Option<u8> {
+        match self.format {
+            TableFormat::Csv => Some(b','),
+            TableFormat::Tsv => Some(b'\t'),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn write(&self, table: &Table, out: &mut Buffer) {
+        if self.fields.iter().all(|(_, column)| column.is_numeric()) {
+            self.write_numbers(table, out);
+        } else {
+            self.write_with_text(table, out);
+        }
+    }
+
+    fn write_numbers(&self, table: &Table, out: &mut Buffer) {
+        const FIELD_ROOM: usize = 16 + NUMBER_ROOM;
+        let fields: Vec<_> =
+            self.fields.iter().map(|&(before, column)| (before, table.numbers(column))).collect();
+        for first in (0..table.len()).step_by(256) {
+            let (room, mut len) = (out.spare(256 * (fields.len() + 1) * FIELD_ROOM), 0);
+            for row in first..table.len().min(first + 256) {
+                for (before, values) in &fields {
+                    let field = &mut room[len..len + FIELD_ROOM];
+                    let start = before.write(field);
+                    len += start + write_number(&mut field[start..], values[row]);
+                }
+                len += self.end.write(&mut room[len..]);
+            }
+            out.keep(len);
+        }
+    }
+
+    fn write_with_text(&self, table: &Table, out: &mut Buffer) {
+        let mut texts: Vec<_> =
+            self.fields.iter().map(|&(_, column)| table.texts(column)).collect();
+        let quote: &[u8] = if self.format == TableFormat::Jsonl { b"\"" } else { b"" };
+        let (mut source, mut escaped) = (None, Vec::new());
+        for row in 0..table.len() {
+            for (&(before, column), texts) in self.fields.iter().zip(&mut texts) {
+                out.put(&before.bytes[..before.len]);
+                match texts.next() {
+                    None => out.number(table.numbers(column)[row]),
+                    Some(board) if column == Column::Board => {
+                        [quote, board.as_bytes(), quote].iter().for_each(|part| out.put(part));
+                    }
+                    Some(name) => {
+                        if source.replace(name) != Some(name) {
+                            escaped = self.escape(name);
+                        }
+                        out.put(&escaped);
+                    }
+                }
+            }
+            out.put(&self.end.bytes[..self.end.len]);
+        }
+    }
+
+    fn escape(&self, name: &str) -> Vec<u8> {
+        let Some(delimiter) = self.delimiter() else {
+            return match self.format {
+                TableFormat::Jsonl => serde_json::Value::from(name).to_string().into(),
+                _ => name.replace(char::is_control, "?").into(),
+            };
+        };
+        // A spreadsheet would take the name for a formula.
+        let prefix = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "./" } else { "" };
+        let mut field = csv_record(delimiter, [&*format!("{prefix}{name}")]).unwrap_or_default();
+        field.pop();
+        field
+    }
+}
+
+fn csv_record<'a>(
+    delimiter: u8,
+    fields: impl IntoIterator<Item = &'a str>,
+) -> std::io::Result<Vec<u8>> {
+    let mut writer =
+        csv::WriterBuilder::new().delimiter(delimiter).buffer_capacity(256).from_writer(Vec::new());
+    writer.write_record(fields)?;
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+}

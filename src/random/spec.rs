@@ -1,0 +1,127 @@
+//! What kind of boards to generate.
+
+use std::{ops::RangeInclusive, str::FromStr};
+
+use crate::{Error, Result, bitmap::Shape};
+
+/// A generated board is laid whole, at a bit a cell.
+const MAX_CELLS: u64 = 1 << 32;
+
+/// Densities are exact, in these parts of the whole.
+const WHOLE: u64 = 100 * PERCENT;
+const PERCENT: u64 = 1_000_000_000;
+
+/// Sizes and mine counts, as players write them: `expert`, `30x16/99`, `300x300/12%`.
+///
+/// Width comes first. Each part may be an inclusive range, which is drawn for each board, as in
+/// `5-100x5-100/10-25%`. One size alone, as in `10-300/12%`, means square boards.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Spec {
+    pub(super) cols: RangeInclusive<u64>,
+    /// `None` for square boards.
+    pub(super) rows: Option<RangeInclusive<u64>>,
+    mines: RangeInclusive<u64>,
+    is_density: bool,
+}
+
+impl Spec {
+    pub(crate) fn smallest(&self) -> Shape {
+        self.shape(|sides| *sides.start())
+    }
+
+    pub(crate) fn largest(&self) -> Shape {
+        self.shape(|sides| *sides.end())
+    }
+
+    /// The shape whose width, and then height, `pick` takes from their ranges.
+    #[inline(always)]
+    pub(super) fn shape(&self, mut pick: impl FnMut(&RangeInclusive<u64>) -> u64) -> Shape {
+        let cols = pick(&self.cols);
+        Shape { rows: self.rows.as_ref().map_or(cols, pick) as usize, cols: cols as usize }
+    }
+
+    /// The numbers of mines for a shape. A density becomes the nearest count, halves up.
+    pub(super) fn mines(&self, shape: Shape) -> RangeInclusive<u64> {
+        let count = |&amount: &u64| match self.is_density {
+            true => {
+                ((u128::from(amount) * u128::from(shape.cells()) + u128::from(WHOLE / 2))
+                    / u128::from(WHOLE)) as u64
+            }
+            false => amount,
+        };
+        count(self.mines.start())..=count(self.mines.end())
+    }
+
+    /// Checks that the mines fit beside `reserved` cells, on each shape where they are tightest.
+    pub(super) fn check_room(&self, reserved: impl Fn(Shape) -> u64) -> Result<()> {
+        // Room grows with the board, except that one more row or column may add reserved cells.
+        for mut steps in [[0, 0], [0, 1], [1, 0], [1, 1]].map(<[u64; 2]>::into_iter) {
+            let shape =
+                self.shape(|sides| (sides.start() + steps.next().unwrap_or(0)).min(*sides.end()));
+            let (mines, room) = (*self.mines(shape).end(), shape.cells() - reserved(shape));
+            if mines > room {
+                let message = format_args!(
+                    "too many mines: {mines}, on a board {shape} with room for {room}"
+                );
+                return Err(Error::usage(message));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Spec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Spec> {
+        let spec = parse(&text.to_lowercase().replace('×', "x").replace(' ', "")).ok_or_else(|| {
+            Error::usage(format_args!(
+                "`{text}` is no spec; write beginner, intermediate, expert, or WIDTHxHEIGHT/MINES, \
+                 as in 30x16/99, 300x300/12% or 5-100x5-100/10-25%"
+            ))
+        })?;
+        for shape in [spec.smallest(), spec.largest()] {
+            Shape::new(shape.rows as u64, shape.cols as u64).map_err(Error::usage)?;
+        }
+        if spec.largest().cells() > MAX_CELLS {
+            return Err(Error::usage("a generated board has at most 4,294,967,296 cells"));
+        }
+        if spec.is_density && *spec.mines.end() > WHOLE {
+            return Err(Error::usage("too many mines: a density is at most 100%"));
+        }
+        spec.check_room(|_| 0).map(|()| spec)
+    }
+}
+
+fn parse(text: &str) -> Option<Spec> {
+    let (size, mines) = match text {
+        "beginner" => ("9x9", "10"),
+        "intermediate" => ("16x16", "40"),
+        "expert" => ("30x16", "99"),
+        _ => text.split_once('/')?,
+    };
+    let whole = |text: &str| text.parse().ok();
+    let (cols, rows) = match size.split_once('x') {
+        Some((cols, rows)) => (range(cols, whole)?, Some(range(rows, whole)?)),
+        None => (range(size, whole)?, None),
+    };
+    let is_density = mines.ends_with('%');
+    Some(Spec {
+        cols,
+        rows,
+        mines: if is_density { range(mines, density) } else { range(mines, whole) }?,
+        is_density,
+    })
+}
+
+fn range(text: &str, number: impl Fn(&str) -> Option<u64>) -> Option<RangeInclusive<u64>> {
+    let (low, high) = text.split_once('-').unwrap_or((text, text));
+    Some(number(low)?..=number(high)?).filter(|range| !range.is_empty())
+}
+
+fn density(text: &str) -> Option<u64> {
+    let text = text.strip_suffix('%').unwrap_or(text);
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let is_exact = fraction.len() <= 9 && whole.len() + fraction.len() > 0;
+    format!("{whole}{fraction:0<9}").parse().ok().filter(|_| is_exact)
+}

@@ -1,0 +1,207 @@
+//! Vector levels, chosen at run time.
+//!
+//! Each kernel is written once, as `#[inline(always)]` code over a 512-bit [`Vector`], and
+//! [`dispatch!`] inlines it into a function that is compiled for each level. A value of a type with
+//! the [`Simd`] trait proves that the CPU has the level, which keeps `unsafe` inside this module.
+
+#[cfg(target_arch = "aarch64")]
+mod neon;
+mod portable;
+mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub(crate) use self::vector::Vector;
+use self::vector::{Plain, Register};
+use crate::{Error, Result, names::named_enum};
+
+#[cfg(not(target_arch = "x86_64"))]
+use portable::Portable as Baseline;
+#[cfg(target_arch = "x86_64")]
+use x86::Sse2 as Baseline;
+
+/// The bytes that become one word.
+pub(crate) type Block = [u8; 64];
+
+pub(crate) trait Simd: Copy {
+    /// 64 bytes of them.
+    type Registers: Register;
+
+    /// Runs `kernel` with this level's instructions, provided that it is inlined.
+    #[inline(always)]
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    #[inline(always)]
+    fn load(self, from: &impl Plain) -> Vector<Self> {
+        Vector::load(self, from)
+    }
+
+    /// The same 32 bits in every lane.
+    #[inline(always)]
+    fn splat(self, lane: u32) -> Vector<Self> {
+        self.load(&[lane; 16])
+    }
+
+    #[inline(always)]
+    fn splat_byte(self, byte: u8) -> Vector<Self> {
+        self.splat(u32::from_ne_bytes([byte; 4]))
+    }
+
+    /// Byte `i` is all ones if bit `i` of `mask` is set, and otherwise zero.
+    #[inline(always)]
+    fn spread(self, mask: u64) -> Vector<Self> {
+        let mut words = [0; 8];
+        for (word, byte) in words.iter_mut().zip(mask.to_le_bytes()) {
+            *word = u64::from_ne_bytes(portable::SPREAD[usize::from(byte)]);
+        }
+        self.load(&words)
+    }
+
+    /// Starts to load the memory that a forward scan through `block` will soon reach.
+    #[inline(always)]
+    fn prefetch(self, _block: &Block) {}
+}
+
+named_enum! {
+    /// A set of vector instructions. Every level gives the same answers.
+    #[derive(Default)]
+    pub enum SimdLevel as "vector level" {
+        /// The best that the CPU has.
+        #[default]
+        Auto = "auto",
+        /// AVX-512 F, BW, DQ and VL: Skylake servers, Zen 4 and later.
+        Avx512 = "avx512",
+        /// AVX2 with BMI2.
+        Avx2 = "avx2",
+        /// NEON, on 64-bit Arm.
+        Neon = "neon",
+        /// What every CPU of the architecture has.
+        Baseline = "baseline",
+    }
+}
+
+impl SimdLevel {
+    /// The levels that this CPU has, best first, without `Auto`.
+    pub fn available() -> impl Iterator<Item = SimdLevel> {
+        let levels = SimdLevel::ALL.iter().copied();
+        levels.filter(|&level| level != SimdLevel::Auto && Level::detect(level).is_some())
+    }
+}
+
+/// A level that this CPU is known to have.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Level {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(x86::Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(x86::Avx2),
+    #[cfg(target_arch = "aarch64")]
+    Neon(neon::Neon),
+    Baseline(Baseline),
+}
+
+impl Level {
+    pub(crate) fn new(level: SimdLevel) -> Result<Level> {
+        Level::detect(level).ok_or_else(|| {
+            let available: Vec<_> = SimdLevel::available().map(SimdLevel::name).collect();
+            Error::usage(format_args!("this CPU lacks {level}; it has {}", available.join(", ")))
+        })
+    }
+
+    fn detect(level: SimdLevel) -> Option<Level> {
+        match level {
+            SimdLevel::Auto => SimdLevel::available().find_map(Level::detect),
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx512 => x86::Avx512::detect().map(Level::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx2 => x86::Avx2::detect().map(Level::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            SimdLevel::Neon => neon::Neon::detect().map(Level::Neon),
+            SimdLevel::Baseline => Some(Level::Baseline(Baseline)),
+            _ => None,
+        }
+    }
+}
+
+impl Default for Level {
+    fn default() -> Level {
+        Level::detect(SimdLevel::Auto).unwrap_or(Level::Baseline(Baseline))
+    }
+}
+
+/// Evaluates `$kernel` at a [`Level`], with `$simd` bound to its proof.
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $kernel:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx512(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx2(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Level::Neon(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+            $crate::simd::Level::Baseline(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+        }
+    };
+    (@ $proof:ident, $simd:pat, $kernel:expr) => {
+        $crate::simd::Simd::enable($proof, #[inline(always)] || {
+            let $simd = $proof;
+            $kernel
+        })
+    };
+}
+
+pub(crate) use dispatch;
+
+/// The 64 bytes at `start`. Where `bytes` ends sooner, a copy in `padded` that ends in zeros.
+#[inline(always)]
+pub(crate) fn block_at<'a>(bytes: &'a [u8], start: usize, padded: &'a mut Block) -> &'a Block {
+    let rest = &bytes[start..];
+    rest.first_chunk().unwrap_or_else(|| {
+        padded[..rest.len()].copy_from_slice(rest);
+        padded[rest.len()..].fill(0);
+        padded
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(simd: impl Simd) {
+        use std::array::from_fn;
+        for round in 0..=255u8 {
+            let a: Block = from_fn(|i| (i as u8 % 5).wrapping_mul(round));
+            let b: Block = from_fn(|i| (i as u8 % 3).wrapping_mul(round));
+            let (x, y, bits) = (simd.load(&a), simd.load(&b), u32::from(round) % 32);
+            let equal: u64 = (0..64).map(|i| u64::from(a[i] == b[i]) << i).sum();
+            assert_eq!(x.equal_bytes(y), equal);
+
+            let mask = u64::from(round).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            assert_eq!(simd.spread(mask).get::<Block>(), from_fn(|i| (mask >> i & 1) as u8 * 255));
+
+            let (lanes, others, words) =
+                (x.get::<[u32; 16]>(), y.get::<[u32; 16]>(), x.get::<[u64; 8]>());
+            let get = |vector: Vector<_>| vector.get::<[u32; 16]>();
+            assert_eq!(get(x.add32(y)), from_fn(|i| lanes[i].wrapping_add(others[i])));
+            assert_eq!(
+                get(x & !y | (x ^ y)),
+                from_fn(|i| lanes[i] & !others[i] | (lanes[i] ^ others[i]))
+            );
+            assert_eq!(get(x.popcount32()), lanes.map(u32::count_ones));
+            assert_eq!(get(x.shl32(bits)), lanes.map(|lane| lane << bits));
+            assert_eq!(get(x.shr32(bits)), lanes.map(|lane| lane >> bits));
+            assert_eq!(x.shl64(2 * bits).get::<[u64; 8]>(), words.map(|word| word << (2 * bits)));
+            assert_eq!(x.shr64(2 * bits).get::<[u64; 8]>(), words.map(|word| word >> (2 * bits)));
+        }
+    }
+
+    #[test]
+    fn every_level_matches_the_definitions() {
+        check(portable::Portable);
+        for level in SimdLevel::available() {
+            dispatch!(Level::new(level).unwrap(), simd => check(simd));
+        }
+    }
+}

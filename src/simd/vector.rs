@@ -1,0 +1,168 @@
+//! 512 bits, in however many registers that takes.
+
+use std::{
+    mem::transmute_copy,
+    ops::{BitAnd, BitOr, BitXor, Not},
+};
+
+use super::Simd;
+
+/// A machine register, or an array of them. The numbers in the names are the bits in a lane.
+///
+/// # Safety
+///
+/// Every bit pattern must be a valid value. Callers must know that the CPU has the register.
+pub(crate) unsafe trait Register: Copy {
+    const BYTES: usize = size_of::<Self>();
+
+    unsafe fn and(self, other: Self) -> Self;
+    unsafe fn or(self, other: Self) -> Self;
+    unsafe fn xor(self, other: Self) -> Self;
+    unsafe fn add32(self, other: Self) -> Self;
+    unsafe fn shl32(self, bits: u32) -> Self;
+    unsafe fn shr32(self, bits: u32) -> Self;
+    unsafe fn shl64(self, bits: u32) -> Self;
+    unsafe fn shr64(self, bits: u32) -> Self;
+    unsafe fn popcount32(self) -> Self;
+    /// Bit `i` tells whether byte `i` is the same in both.
+    unsafe fn equal_bytes(self, other: Self) -> u64;
+}
+
+/// Implements methods of [`Register`], each from one expression.
+macro_rules! operations {
+    ($($name:ident($this:ident $(, $argument:ident: $type:ty)?) -> $result:ty = $body:expr;)+) => {$(
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        unsafe fn $name(self $(, $argument: $type)?) -> $result {
+            let $this = self;
+            // SAFETY: the caller knows that the CPU has the register, and so its instructions.
+            unsafe { $body }
+        }
+    )+};
+}
+
+pub(super) use operations;
+
+/// Replaces each register `i` of an array. A closure would not inherit the CPU's features.
+macro_rules! each {
+    ($array:ident[$i:ident] = $value:expr) => {{
+        let mut out = $array;
+        for $i in 0..N {
+            out[$i] = $value;
+        }
+        out
+    }};
+}
+
+// SAFETY: an array has no bits but its registers'.
+unsafe impl<R: Register, const N: usize> Register for [R; N] {
+    operations! {
+        and(a, b: Self) -> Self = each!(a[i] = a[i].and(b[i]));
+        or(a, b: Self) -> Self = each!(a[i] = a[i].or(b[i]));
+        xor(a, b: Self) -> Self = each!(a[i] = a[i].xor(b[i]));
+        add32(a, b: Self) -> Self = each!(a[i] = a[i].add32(b[i]));
+        shl32(a, bits: u32) -> Self = each!(a[i] = a[i].shl32(bits));
+        shr32(a, bits: u32) -> Self = each!(a[i] = a[i].shr32(bits));
+        shl64(a, bits: u32) -> Self = each!(a[i] = a[i].shl64(bits));
+        shr64(a, bits: u32) -> Self = each!(a[i] = a[i].shr64(bits));
+        popcount32(a) -> Self = each!(a[i] = a[i].popcount32());
+        equal_bytes(a, b: Self) -> u64 = {
+            let mut mask = 0;
+            for i in 0..N {
+                mask |= a[i].equal_bytes(b[i]) << (i * R::BYTES);
+            }
+            mask
+        };
+    }
+}
+
+/// 64 bytes of integers: what a [`Vector`] is loaded from and stored to.
+///
+/// # Safety
+///
+/// The type must be 64 bytes long, with every bit pattern valid.
+pub(crate) unsafe trait Plain: Copy {}
+
+// SAFETY: 64 bytes of integers.
+unsafe impl Plain for [u8; 64] {}
+// SAFETY: 64 bytes of integers.
+unsafe impl Plain for [u32; 16] {}
+// SAFETY: 64 bytes of integers.
+unsafe impl Plain for [u64; 8] {}
+
+/// Holds the proof that the CPU has its registers, so all that it does is safe.
+#[derive(Clone, Copy)]
+pub(crate) struct Vector<S: Simd>(S::Registers, S);
+
+/// Declares safe methods that call the registers'.
+macro_rules! forward {
+    ($($visibility:vis fn $name:ident = $method:ident($($argument:ident: $type:ty => $raw:expr)?);)+) => {$(
+        #[inline(always)]
+        $visibility fn $name(self $(, $argument: $type)?) -> Self {
+            // SAFETY: `self.1` proves that the CPU has the registers.
+            Vector(unsafe { self.0.$method($($raw)?) }, self.1)
+        }
+    )+};
+}
+
+impl<S: Simd> Vector<S> {
+    #[inline(always)]
+    pub(super) fn load(simd: S, from: &impl Plain) -> Vector<S> {
+        const { assert!(S::Registers::BYTES == 64) };
+        // SAFETY: both types are 64 bytes, and any bits are valid registers.
+        Vector(unsafe { transmute_copy(from) }, simd)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<T: Plain>(self) -> T {
+        // SAFETY: both types are 64 bytes, and any bits are valid integers.
+        unsafe { transmute_copy(&self.0) }
+    }
+
+    /// Bit `i` tells whether byte `i` is the same in both.
+    #[inline(always)]
+    pub(crate) fn equal_bytes(self, other: Self) -> u64 {
+        // SAFETY: `self.1` proves that the CPU has the registers.
+        unsafe { self.0.equal_bytes(other.0) }
+    }
+
+    /// The sum of the 32-bit lanes.
+    #[inline(always)]
+    pub(crate) fn sum32(self) -> u32 {
+        self.get::<[u32; 16]>().into_iter().fold(0, u32::wrapping_add)
+    }
+
+    // A shift must be by less than the width of a lane.
+    forward! {
+        pub(crate) fn add32 = add32(other: Self => other.0);
+        pub(crate) fn shl32 = shl32(bits: u32 => bits);
+        pub(crate) fn shr32 = shr32(bits: u32 => bits);
+        pub(crate) fn shl64 = shl64(bits: u32 => bits);
+        pub(crate) fn shr64 = shr64(bits: u32 => bits);
+        pub(crate) fn popcount32 = popcount32();
+    }
+}
+
+impl<S: Simd> BitAnd for Vector<S> {
+    type Output = Self;
+    forward!(fn bitand = and(other: Self => other.0););
+}
+
+impl<S: Simd> BitOr for Vector<S> {
+    type Output = Self;
+    forward!(fn bitor = or(other: Self => other.0););
+}
+
+impl<S: Simd> BitXor for Vector<S> {
+    type Output = Self;
+    forward!(fn bitxor = xor(other: Self => other.0););
+}
+
+impl<S: Simd> Not for Vector<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        self ^ self.1.splat(!0)
+    }
+}

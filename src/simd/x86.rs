@@ -1,0 +1,170 @@
+//! SSE2, AVX2 and AVX-512.
+
+use std::{arch::x86_64::*, mem::transmute};
+
+use super::{
+    Block, Simd, Vector,
+    vector::{Register, operations},
+};
+
+/// Declares a proof of some CPU features, and the function that is compiled with them.
+macro_rules! proof {
+    ($name:ident: $($feature:tt),+) => {
+        #[derive(Debug, Clone, Copy)]
+        pub(crate) struct $name(());
+
+        impl $name {
+            pub(super) fn detect() -> Option<$name> {
+                ($(is_x86_feature_detected!($feature))&&+).then_some($name(()))
+            }
+
+            $(#[target_feature(enable = $feature)])+
+            fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+                kernel()
+            }
+        }
+    };
+}
+
+proof!(Avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
+proof!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt");
+
+/// Needs no detection: SSE2 is part of x86-64.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Sse2;
+
+impl Simd for Sse2 {
+    type Registers = [__m128i; 4];
+
+    #[inline(always)]
+    fn prefetch(self, block: &Block) {
+        // The hardware's own prefetcher stops at the end of each 4 KiB page.
+        const AHEAD: usize = 3072;
+        // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults, whatever its address.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(block.as_ptr().wrapping_add(AHEAD).cast()) }
+    }
+}
+
+impl Simd for Avx2 {
+    type Registers = [__m256i; 2];
+
+    #[inline(always)]
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        // SAFETY: `self` proves that the CPU has the features.
+        unsafe { Avx2::enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn spread(self, mask: u64) -> Vector<Avx2> {
+        const BYTES: i64 = 0x0101_0101_0101_0101;
+        // SAFETY: `self` proves AVX2, and two registers are 64 bytes of integers.
+        self.load(&unsafe {
+            // Byte `i` takes byte `i / 8` of the mask, and then tests its bit `i % 8`.
+            let mask = _mm256_set1_epi64x(mask as i64);
+            let low = _mm256_shuffle_epi8(mask, _mm256_setr_epi64x(0, BYTES, 2 * BYTES, 3 * BYTES));
+            let high = _mm256_shuffle_epi8(
+                mask,
+                _mm256_setr_epi64x(4 * BYTES, 5 * BYTES, 6 * BYTES, 7 * BYTES),
+            );
+            let bits = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+            let halves =
+                [_mm256_cmpeq_epi8(low.and(bits), bits), _mm256_cmpeq_epi8(high.and(bits), bits)];
+            transmute::<[__m256i; 2], [u64; 8]>(halves)
+        })
+    }
+
+    #[inline(always)]
+    fn prefetch(self, block: &Block) {
+        Sse2.prefetch(block);
+    }
+}
+
+impl Simd for Avx512 {
+    type Registers = __m512i;
+
+    #[inline(always)]
+    fn enable<R>(self, kernel: impl FnOnce() -> R) -> R {
+        // SAFETY: `self` proves that the CPU has the features.
+        unsafe { Avx512::enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn spread(self, mask: u64) -> Vector<Avx512> {
+        // SAFETY: `self` proves AVX-512 BW, and the register is 64 bytes of integers.
+        self.load(&unsafe { transmute::<__m512i, [u64; 8]>(_mm512_movm_epi8(mask)) })
+    }
+
+    #[inline(always)]
+    fn prefetch(self, block: &Block) {
+        Sse2.prefetch(block);
+    }
+}
+
+// SAFETY: any bits are a valid register.
+unsafe impl Register for __m128i {
+    operations! {
+        and(a, b: Self) -> Self = _mm_and_si128(a, b);
+        or(a, b: Self) -> Self = _mm_or_si128(a, b);
+        xor(a, b: Self) -> Self = _mm_xor_si128(a, b);
+        add32(a, b: Self) -> Self = _mm_add_epi32(a, b);
+        shl32(a, bits: u32) -> Self = _mm_sll_epi32(a, _mm_cvtsi32_si128(bits as i32));
+        shr32(a, bits: u32) -> Self = _mm_srl_epi32(a, _mm_cvtsi32_si128(bits as i32));
+        shl64(a, bits: u32) -> Self = _mm_sll_epi64(a, _mm_cvtsi32_si128(bits as i32));
+        shr64(a, bits: u32) -> Self = _mm_srl_epi64(a, _mm_cvtsi32_si128(bits as i32));
+        equal_bytes(a, b: Self) -> u64 = _mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) as u64;
+        // Sums of two bits, then of four, eight, sixteen and all.
+        popcount32(a) -> Self = {
+            let a = _mm_sub_epi8(a, a.shr32(1).and(_mm_set1_epi8(0x55)));
+            let a = a.and(_mm_set1_epi8(0x33)).add32(a.shr32(2).and(_mm_set1_epi8(0x33)));
+            let a = a.add32(a.shr32(4)).and(_mm_set1_epi8(0x0f));
+            _mm_madd_epi16(_mm_srli_epi16::<8>(a.add32(_mm_slli_epi16::<8>(a))), _mm_set1_epi16(1))
+        };
+    }
+}
+
+/// The set bits in each value of a nibble.
+// SAFETY: any 16 bytes are a valid register.
+const NIBBLE_BITS: __m128i =
+    unsafe { transmute([0u8, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4]) };
+
+// SAFETY: any bits are a valid register.
+unsafe impl Register for __m256i {
+    operations! {
+        and(a, b: Self) -> Self = _mm256_and_si256(a, b);
+        or(a, b: Self) -> Self = _mm256_or_si256(a, b);
+        xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
+        add32(a, b: Self) -> Self = _mm256_add_epi32(a, b);
+        shl32(a, bits: u32) -> Self = _mm256_sllv_epi32(a, _mm256_set1_epi32(bits as i32));
+        shr32(a, bits: u32) -> Self = _mm256_srlv_epi32(a, _mm256_set1_epi32(bits as i32));
+        shl64(a, bits: u32) -> Self = _mm256_sllv_epi64(a, _mm256_set1_epi64x(bits.into()));
+        shr64(a, bits: u32) -> Self = _mm256_srlv_epi64(a, _mm256_set1_epi64x(bits.into()));
+        equal_bytes(a, b: Self) -> u64 = (_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) as u32).into();
+        popcount32(a) -> Self = {
+            let (table, nibble) = (_mm256_broadcastsi128_si256(NIBBLE_BITS), _mm256_set1_epi8(0x0f));
+            let low = _mm256_shuffle_epi8(table, a.and(nibble));
+            let bytes = low.add32(_mm256_shuffle_epi8(table, a.shr32(4).and(nibble)));
+            _mm256_madd_epi16(_mm256_maddubs_epi16(bytes, _mm256_set1_epi8(1)), _mm256_set1_epi16(1))
+        };
+    }
+}
+
+// SAFETY: any bits are a valid register.
+unsafe impl Register for __m512i {
+    operations! {
+        and(a, b: Self) -> Self = _mm512_and_si512(a, b);
+        or(a, b: Self) -> Self = _mm512_or_si512(a, b);
+        xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
+        add32(a, b: Self) -> Self = _mm512_add_epi32(a, b);
+        shl32(a, bits: u32) -> Self = _mm512_sllv_epi32(a, _mm512_set1_epi32(bits as i32));
+        shr32(a, bits: u32) -> Self = _mm512_srlv_epi32(a, _mm512_set1_epi32(bits as i32));
+        shl64(a, bits: u32) -> Self = _mm512_sllv_epi64(a, _mm512_set1_epi64(bits.into()));
+        shr64(a, bits: u32) -> Self = _mm512_srlv_epi64(a, _mm512_set1_epi64(bits.into()));
+        equal_bytes(a, b: Self) -> u64 = _mm512_cmpeq_epi8_mask(a, b);
+        popcount32(a) -> Self = {
+            let (table, nibble) = (_mm512_broadcast_i32x4(NIBBLE_BITS), _mm512_set1_epi8(0x0f));
+            let low = _mm512_shuffle_epi8(table, a.and(nibble));
+            let bytes = low.add32(_mm512_shuffle_epi8(table, a.shr32(4).and(nibble)));
+            _mm512_madd_epi16(_mm512_maddubs_epi16(bytes, _mm512_set1_epi8(1)), _mm512_set1_epi16(1))
+        };
+    }
+}

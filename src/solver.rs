@@ -1,0 +1,255 @@
+//! The public face of the pipeline: settings, and a method for each job.
+
+use std::{fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
+
+use crate::{
+    Board, BoardFormat, Column, Condition, CountsFormat, Error, Event, Histogram, Input,
+    InputFormat, MineCells, Result, SimdLevel, Summary, Table, TableFormat,
+    analysis::ranking::Ranking,
+    chunk::Rules,
+    input::{Mine, Options},
+    jobs,
+    pipeline::{Handler, Settings},
+    simd::Level,
+};
+
+/// Processes many boards in parallel.
+///
+/// Results come in the order of the input, and never depend on the number of threads. A run stops
+/// at the first error in the input, and the results before it have been delivered.
+///
+/// ```
+/// use minebatch::{Column, Input, Solver, TableFormat};
+///
+/// let text = b"2\n3\n..*\n..*\n**.\n5\n..*..\n..*..\n.*..*\n.*...\n.*...\n";
+/// let mut answers = Vec::new();
+/// Solver::new().solve(Input::bytes(text), &[Column::Clicks], TableFormat::Judge, &mut answers)?;
+/// assert_eq!(answers, b"#1 2\n#2 8\n");
+/// # Ok::<(), minebatch::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Solver<'a> {
+    threads: usize,
+    simd: SimdLevel,
+    mmap: bool,
+    chunk_size: usize,
+    format: Option<InputFormat>,
+    mine: Option<String>,
+    field: Option<String>,
+    keep_going: bool,
+    strict: bool,
+    conditions: Vec<Condition>,
+    ranking: Option<Ranking>,
+    handler: Arc<Handler<'a>>,
+}
+
+impl<'a> Solver<'a> {
+    /// A solver that uses all cores, detects formats and ignores warnings.
+    pub fn new() -> Solver<'a> {
+        Solver {
+            threads: 0,
+            simd: SimdLevel::Auto,
+            mmap: true,
+            chunk_size: 1 << 20,
+            format: None,
+            mine: None,
+            field: None,
+            keep_going: false,
+            strict: false,
+            conditions: Vec::new(),
+            ranking: None,
+            handler: Arc::new(|_| ControlFlow::Continue(())),
+        }
+    }
+
+    /// Uses this many threads, or all cores for 0.
+    pub fn threads(self, threads: usize) -> Self {
+        Solver { threads, ..self }
+    }
+
+    /// Forces a vector level. A run fails if the CPU lacks it.
+    pub fn simd(self, simd: SimdLevel) -> Self {
+        Solver { simd, ..self }
+    }
+
+    /// Whether to map large files, which is the default, or to read them.
+    ///
+    /// If another process truncates a file while it is mapped, this one dies of `SIGBUS`.
+    pub fn mmap(self, mmap: bool) -> Self {
+        Solver { mmap, ..self }
+    }
+
+    /// About how many bytes of input a thread takes at a time. The default, 1 MiB, suits most CPUs.
+    pub fn chunk_size(self, bytes: usize) -> Self {
+        Solver { chunk_size: bytes.clamp(1, 16 << 20), ..self }
+    }
+
+    /// Reads every input as this format, instead of detecting it.
+    pub fn input_format(self, format: InputFormat) -> Self {
+        Solver { format: Some(format), ..self }
+    }
+
+    /// Takes cells equal to `symbol` as mines, and all others as safe.
+    pub fn mine(self, symbol: &str) -> Self {
+        Solver { mine: Some(symbol.to_owned()), ..self }
+    }
+
+    /// Takes the board from this field of each JSON record, such as `meta.grid`.
+    pub fn field(self, path: &str) -> Self {
+        Solver { field: Some(path.to_owned()), ..self }
+    }
+
+    /// Whether to skip bad boards and files, with an [`Event::Skipped`] for each, instead of failing.
+    pub fn keep_going(self, keep_going: bool) -> Self {
+        Solver { keep_going, ..self }
+    }
+
+    /// Whether warnings are errors.
+    pub fn strict(self, strict: bool) -> Self {
+        Solver { strict, ..self }
+    }
+
+    /// Keeps only the boards that meet this condition, and any others given.
+    pub fn filter(mut self, condition: Condition) -> Self {
+        self.conditions.push(condition);
+        self
+    }
+
+    /// Keeps the `count` boards that are highest in `column`, best first. Ties go to the earlier case.
+    pub fn top(self, count: usize, column: Column) -> Self {
+        Solver { ranking: Some(Ranking { column, count, highest: true }), ..self }
+    }
+
+    /// Keeps the `count` boards that are lowest in `column`, best first. Ties go to the earlier case.
+    pub fn bottom(self, count: usize, column: Column) -> Self {
+        Solver { ranking: Some(Ranking { column, count, highest: false }), ..self }
+    }
+
+    /// Calls `handler` with progress and warnings. It can cancel the run by returning `Break`.
+    pub fn on_event(
+        self,
+        handler: impl Fn(Event<'_>) -> ControlFlow<()> + Send + Sync + 'a,
+    ) -> Self {
+        Solver { handler: Arc::new(handler), ..self }
+    }
+
+    /// Writes a row of `columns` for each board.
+    pub fn solve(
+        &self,
+        input: Input<'_>,
+        columns: &[Column],
+        format: TableFormat,
+        mut output: impl Write + Send,
+    ) -> Result<Summary> {
+        jobs::solve(self.settings()?, input, columns, format, &mut output)
+    }
+
+    /// Calls `each` with `columns` for one stretch of boards after another.
+    ///
+    /// ```
+    /// use minebatch::{Column, Generator, Input, Solver};
+    ///
+    /// let input = Input::random(&Generator::new("beginner".parse()?, 1), 0, 1000);
+    /// let mut clicks = Vec::<u64>::new();
+    /// Solver::new().measure(input, &[Column::Clicks], |table| {
+    ///     clicks.extend(table.numbers(Column::Clicks));
+    /// })?;
+    /// assert_eq!(clicks.len(), 1000);
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn measure(
+        &self,
+        input: Input<'_>,
+        columns: &[Column],
+        mut each: impl FnMut(&Table) + Send,
+    ) -> Result<Summary> {
+        jobs::measure(self.settings()?, input, columns, &mut each)
+    }
+
+    /// The distribution of each of `columns`.
+    pub fn stats(&self, input: Input<'_>, columns: &[Column]) -> Result<(Vec<Histogram>, Summary)> {
+        jobs::stats(self.settings()?, input, columns)
+    }
+
+    /// Writes each board's grid of neighbour counts.
+    ///
+    /// ```
+    /// use minebatch::{CountsFormat, Input, MineCells, Solver};
+    ///
+    /// let input = Input::reader("[[true,false,false],[false,true,false],[false,false,false]]".as_bytes());
+    /// let mut counts = Vec::new();
+    /// Solver::new().counts(input, CountsFormat::Json, &MineCells::Default, &mut counts)?;
+    /// assert_eq!(counts, b"[[1,2,1],[2,1,1],[1,1,1]]\n");
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn counts(
+        &self,
+        input: Input<'_>,
+        format: CountsFormat,
+        mine_cells: &MineCells,
+        mut output: impl Write + Send,
+    ) -> Result<Summary> {
+        jobs::write_grids(self.settings()?, input, &format.writer(mine_cells)?, &mut output)
+    }
+
+    /// Writes the boards themselves.
+    pub fn convert(
+        &self,
+        input: Input<'_>,
+        format: BoardFormat,
+        mut output: impl Write + Send,
+    ) -> Result<Summary> {
+        jobs::write_grids(self.settings()?, input, &format.writer(), &mut output)
+    }
+
+    /// The board with this case number. The input is read no further than that.
+    pub fn board(&self, input: Input<'_>, case: u64) -> Result<(Board, Summary)> {
+        jobs::find(self.settings()?, input, case)
+    }
+
+    pub(crate) fn settings(&self) -> Result<Settings<'_>> {
+        let all_cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = NonZero::new(self.threads).map_or_else(all_cores, NonZero::get);
+        if threads > 4096 {
+            return Err(Error::usage("a run has at most 4096 threads"));
+        }
+        self.ranking.map(|ranking| ranking.column.require_numeric()).transpose()?;
+        let mut conditions = self.conditions.clone();
+        conditions.sort_by_key(|condition| condition.column().cost());
+        let options = Options {
+            format: self.format,
+            mine: self.mine.as_deref().map(Mine::new).transpose()?,
+            field: self.field.clone(),
+            mmap: self.mmap,
+            chunk_size: self.chunk_size,
+            window: 2 * threads + 2,
+        };
+        let level = Level::new(self.simd)?;
+        let rules =
+            Rules { level, keep_going: self.keep_going, strict: self.strict, ..Rules::default() };
+        Ok(Settings {
+            threads,
+            options,
+            rules,
+            conditions,
+            ranking: self.ranking,
+            handler: &*self.handler,
+        })
+    }
+}
+
+impl Default for Solver<'_> {
+    fn default() -> Self {
+        Solver::new()
+    }
+}
+
+impl fmt::Debug for Solver<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Solver")
+            .field("threads", &self.threads)
+            .field("simd", &self.simd)
+            .finish_non_exhaustive()
+    }
+}
