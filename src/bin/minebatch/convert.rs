@@ -1,0 +1,94 @@
+//! `minebatch convert` and `minebatch gen`, which differ only in where their boards come from.
+
+use anyhow::{Result, bail};
+use minebatch::{BoardFormat, InputFormat, Spec};
+
+use crate::{
+    args::{self, Boards, Filters, Ranks, Reading, Running, Sampling, Sources, Usage, one_of},
+    session::Session,
+};
+
+/// Write the boards themselves in another format, all or some of them
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  minebatch convert replays/ -o boards.npy
+  minebatch convert boards.txt --where 'clicks<120' -f pttacg")]
+pub(crate) struct Convert {
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+/// Write seeded random boards
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  minebatch gen expert -n 1M --seed 1 -o expert.txt
+  minebatch gen 300x300/1-30% -n 100 --seed 1 -f square")]
+pub(crate) struct Gen {
+    /// beginner, intermediate, expert or WIDTHxHEIGHT/MINES, such as 30x16/99, 300x300/12%,
+    /// 5-100x5-100/10-25% or, for square boards, 10-300/12%
+    spec: Spec,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    writing: Writing,
+}
+
+#[derive(clap::Args)]
+struct Writing {
+    /// The output format [default: by the extension of --output, or rect]
+    #[arg(short, long, value_name = "NAME", value_parser = one_of(BoardFormat::ALL, BoardFormat::name))]
+    #[arg(help_heading = "Options")]
+    format: Option<BoardFormat>,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    ranks: Ranks,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl Convert {
+    pub(crate) fn run(self) -> Result<()> {
+        self.writing.run(Some(&self.sources.reading), || self.sources.open())
+    }
+}
+
+impl Gen {
+    pub(crate) fn run(self) -> Result<()> {
+        self.writing.run(None, || self.sampling.open(&self.spec))
+    }
+}
+
+impl Writing {
+    fn run(&self, reading: Option<&Reading>, open: impl FnOnce() -> Result<Boards>) -> Result<()> {
+        let format =
+            self.running.common.format(self.format, BoardFormat::Rect, |name| name.parse().ok())?;
+        self.check_readable(format)?;
+        Session { running: &self.running, filters: Some(&self.filters), boards: open()? }.stream(
+            |solver, input, out| {
+                let solver = reading.iter().fold(solver, |solver, reading| reading.apply(solver));
+                self.ranks.apply(solver).convert(input, format, out)
+            },
+        )
+    }
+
+    /// Players' binary formats are known by their extensions, so those must tell the truth.
+    fn check_readable(&self, format: BoardFormat) -> Result<()> {
+        use InputFormat::*;
+        let Some(extension) = self.running.common.output.as_deref().and_then(args::extension)
+        else {
+            return Ok(());
+        };
+        match (extension.parse(), format) {
+            (Ok(Mbf), BoardFormat::Mbf) => Ok(()),
+            (Ok(Mbf | Avf | Evf | Mvf), _) | (_, BoardFormat::Mbf) => {
+                bail!(Usage(format!(
+                    "{format} in a .{extension} file could not be read back; use another extension"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! `minebatch counts`
+
+use minebatch::{CountsFormat, MineCells};
+
+use crate::{
+    args::{Filters, Running, Sources, one_of},
+    session::Session,
+};
+
+/// Write each board's grid of neighbour counts
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  minebatch counts fields.txt
+  minebatch counts boards.npy -o counts.npy")]
+pub(crate) struct Counts {
+    /// The output format [default: by the extension of --output, or judge]
+    #[arg(short, long, value_name = "NAME", value_parser = one_of(CountsFormat::ALL, CountsFormat::name))]
+    format: Option<CountsFormat>,
+    /// What a mine's cell shows: `count`, or a character in text, or an integer in json and npy
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    mine_cells: Option<MineCells>,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl Counts {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        let Counts { format, mine_cells, sources, filters, running } = self;
+        let format =
+            running.common.format(format, CountsFormat::Judge, |name| name.parse().ok())?;
+        let mine_cells = mine_cells.unwrap_or_default();
+        Session { running: &running, filters: Some(&filters), boards: sources.open()? }.stream(
+            |solver, input, out| {
+                sources.reading.apply(solver).counts(input, format, &mine_cells, out)
+            },
+        )
+    }
+}

@@ -1,0 +1,148 @@
+//! Where output goes: standard output, or a file that is written whole or not at all.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use flate2::write::GzEncoder;
+use minebatch::Input;
+use same_file::Handle;
+
+use crate::{args::Usage, scratch::Scratch};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Packing {
+    Gzip,
+    Zstd,
+}
+
+impl Packing {
+    pub(crate) fn of(path: &Path) -> Option<Packing> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "gz" => Some(Packing::Gzip),
+            "zst" => Some(Packing::Zstd),
+            _ => None,
+        }
+    }
+}
+
+enum Writer {
+    Stdout(io::Stdout),
+    Plain(File),
+    Gzip(Box<GzEncoder<File>>),
+    Zstd(zstd::Encoder<'static, File>),
+}
+
+pub(crate) struct Destination {
+    writer: Writer,
+    /// The file that is being written, and the one that it is to become.
+    rename: Option<(Scratch, PathBuf)>,
+}
+
+impl Destination {
+    /// Opens `path`, or standard output. Refuses a file that `input` is to read.
+    pub(crate) fn open(path: Option<&Path>, input: Option<&Input<'_>>) -> Result<Destination> {
+        let path = path.filter(|path| *path != Path::new("-"));
+        if let Some(clash) = input.and_then(|input| clash(path, input)) {
+            bail!(Usage(format!("the output would overwrite the input {}", clash.display())));
+        }
+        let Some(path) = path else {
+            return Ok(Destination { writer: Writer::Stdout(io::stdout()), rename: None });
+        };
+        Destination::create(path).with_context(|| format!("can't write {}", path.display()))
+    }
+
+    fn create(path: &Path) -> io::Result<Destination> {
+        // Opening first checks the permission, which a rename would not.
+        let existing = match File::options().append(true).open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            opened => Some(opened?)
+                .map(|file| file.metadata().map(|metadata| (file, metadata)))
+                .transpose()?,
+        };
+        let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+            .iter()
+            .any(|dir| path.starts_with(dir));
+        let (file, rename) = match existing {
+            Some((file, metadata)) if !metadata.is_file() || is_descriptor => (file, None),
+            _ => {
+                let target = follow_links(path);
+                let (file, scratch) = Scratch::create(target.parent().unwrap_or(&target))?;
+                existing
+                    .map(|(_, metadata)| file.set_permissions(metadata.permissions()))
+                    .transpose()?;
+                (file, Some((scratch, target)))
+            }
+        };
+        let writer = match Packing::of(path) {
+            None => Writer::Plain(file),
+            Some(Packing::Gzip) => {
+                Writer::Gzip(Box::new(GzEncoder::new(file, flate2::Compression::new(2))))
+            }
+            Some(Packing::Zstd) => {
+                let mut encoder = zstd::Encoder::new(file, 0)?;
+                encoder.include_checksum(true)?;
+                Writer::Zstd(encoder)
+            }
+        };
+        Ok(Destination { writer, rename })
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        matches!(&self.writer, Writer::Stdout(stdout) if io::IsTerminal::is_terminal(stdout))
+    }
+
+    pub(crate) fn writer(&mut self) -> &mut (dyn Write + Send) {
+        match &mut self.writer {
+            Writer::Stdout(writer) => writer,
+            Writer::Plain(writer) => writer,
+            Writer::Gzip(writer) => writer,
+            Writer::Zstd(writer) => writer,
+        }
+    }
+
+    /// Writes all of the output at once, and commits it.
+    pub(crate) fn put(mut self, content: impl AsRef<[u8]>) -> Result<()> {
+        self.writer().write_all(content.as_ref()).context("can't write the output")?;
+        self.commit()
+    }
+
+    /// Puts the file in its place. Without this, the destination stays as it was.
+    pub(crate) fn commit(self) -> Result<()> {
+        let commit = || {
+            let file = match self.writer {
+                Writer::Stdout(mut stdout) => return stdout.flush(),
+                Writer::Plain(file) => file,
+                Writer::Gzip(encoder) => encoder.finish()?,
+                Writer::Zstd(encoder) => encoder.finish()?,
+            };
+            let Some((scratch, target)) = self.rename else { return Ok(()) };
+            // A power cut must not cost both the old content and the new.
+            if target.exists() {
+                file.sync_data()?;
+            }
+            drop(file);
+            scratch.keep_as(&target)
+        };
+        commit().context("can't write the output")
+    }
+}
+
+/// Where a chain of symbolic links ends, even if nothing is there yet.
+fn follow_links(path: &Path) -> PathBuf {
+    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(64).last().unwrap_or_default()
+}
+
+/// The input that is the same regular file as the output.
+fn clash<'a>(output: Option<&Path>, input: &'a Input<'_>) -> Option<&'a Path> {
+    let regular = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+    let output = output.map_or_else(|| Handle::stdout().ok(), regular)?;
+    output.as_file().metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() > 0)?;
+    let handle =
+        |path: &Path| if path == Path::new("-") { Handle::stdin().ok() } else { regular(path) };
+    input.files().find(|path| handle(path).as_ref() == Some(&output))
+}

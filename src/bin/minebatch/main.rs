@@ -1,0 +1,83 @@
+//! The `minebatch` command: flags in, calls to the library, and messages out.
+
+mod args;
+mod bench;
+mod convert;
+mod counts;
+mod destination;
+mod plot;
+mod progress;
+mod scratch;
+mod session;
+mod show;
+mod solve;
+mod stats;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use minebatch::ErrorKind;
+
+/// Solves huge sets of Minesweeper boards, in parallel.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Example:\n  minebatch solve boards.txt -f judge"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Solve(solve::Solve),
+    Counts(counts::Counts),
+    Gen(convert::Gen),
+    Convert(convert::Convert),
+    Stats(stats::Stats),
+    Show(show::Show),
+    Bench(bench::Bench),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  minebatch completions bash > ~/.local/share/bash-completion/completions/minebatch"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Solve(command) => command.run(),
+        Command::Counts(command) => command.run(),
+        Command::Gen(command) => command.run(),
+        Command::Convert(command) => command.run(),
+        Command::Stats(command) => command.run(),
+        Command::Show(command) => command.run(),
+        Command::Bench(command) => command.run(),
+        Command::Completions { shell } => completions(shell),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let kind = error.downcast_ref::<minebatch::Error>().map(minebatch::Error::kind);
+    let io_kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    if kind == Some(ErrorKind::Write(io::ErrorKind::BrokenPipe))
+        || io_kind == Some(io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    progress::say(format_args!("error: {error:#}"));
+    ExitCode::from(if kind == Some(ErrorKind::Usage) || error.is::<args::Usage>() { 2 } else { 1 })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The generator panics on a failed write, so it gets a buffer.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "minebatch", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}

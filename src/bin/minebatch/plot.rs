@@ -1,0 +1,174 @@
+//! Charts, as SVG.
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Result, bail};
+use indicatif::HumanCount;
+use minebatch::{Column, Histogram, Input};
+use plotters::{coord::Shift, prelude::*};
+
+use crate::{args::Usage, destination::Destination};
+
+const FONT: &str = "sans-serif";
+const GRID: RGBColor = RGBColor(226, 226, 226);
+/// Okabe and Ito's colours, which stay distinct for colour-blind readers.
+const COLOURS: [RGBColor; 6] = [
+    RGBColor(0, 114, 178),
+    RGBColor(230, 159, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(86, 180, 233),
+    RGBColor(213, 94, 0),
+];
+
+type Panel<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+pub(crate) fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(text);
+    let is_svg = crate::args::extension(&path).is_none_or(|extension| extension == "svg");
+    is_svg.then_some(path).ok_or("a plot is SVG, so its name should end in .svg")
+}
+
+/// Opens a chart's file before the work starts, so that a bad name costs no time.
+pub(crate) fn open(
+    path: Option<&Path>,
+    output: Option<&Path>,
+    input: Option<&Input<'_>>,
+) -> Result<Option<Destination>> {
+    if path.is_some() && path == output {
+        bail!(Usage("--plot and --output name the same file".into()));
+    }
+    path.map(|path| Destination::open(Some(path), input)).transpose()
+}
+
+/// At most about `most` bins of one round width, from the lowest value to the highest.
+pub(crate) fn bins(histogram: &Histogram, most: u64) -> Vec<(Range<u64>, u64)> {
+    let Some((low, high)) = histogram.min().zip(histogram.max()) else { return Vec::new() };
+    let mut widths = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
+    let width = widths.find(|width| (high - low) / width < most).unwrap_or(1 << 62);
+    let mut bins: Vec<_> =
+        (low / width..=high / width).map(|bin| (bin * width..(bin + 1) * width, 0)).collect();
+    for (value, count) in histogram.counts() {
+        bins[(value / width - low / width) as usize].1 += count;
+    }
+    bins
+}
+
+/// Draws `count` panels, up to three abreast.
+fn sheet(
+    count: usize,
+    size: (u32, u32),
+    mut draw: impl FnMut(usize, &Panel<'_>) -> Result<()>,
+) -> Result<String> {
+    let across = if count == 4 { 2 } else { count.clamp(1, 3) };
+    let (mut svg, down) = (String::new(), count.div_ceil(across));
+    let root = SVGBackend::with_string(&mut svg, (size.0 * across as u32, size.1 * down as u32))
+        .into_drawing_area();
+    root.fill(&WHITE)?;
+    root.split_evenly((down, across))
+        .iter()
+        .take(count)
+        .enumerate()
+        .try_for_each(|(n, panel)| draw(n, panel))?;
+    root.present()?;
+    drop(root);
+    Ok(svg)
+}
+
+pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
+    sheet(metrics.len(), (560, 380), |n, panel| {
+        let (column, histogram) = &metrics[n];
+        let bins = bins(histogram, 240);
+        // A bar is centred on its values.
+        let edge = |value: u64| value as f64 - 0.5;
+        let percent = |count: u64| 100.0 * count as f64 / histogram.total() as f64;
+        let (first, last) =
+            bins.first().zip(bins.last()).map_or((0..1, 0..1), |(a, b)| (a.0.clone(), b.0.clone()));
+        let tallest = bins.iter().map(|&(_, count)| percent(count)).fold(0.01, f64::max);
+        let mut caption = format!("{} boards", HumanCount(histogram.total()));
+        if let Some((mean, sd)) = histogram.mean().zip(histogram.sd()) {
+            caption += &format!(": mean {mean:.2}, sd {sd:.2}");
+        }
+        let mut chart = ChartBuilder::on(panel)
+            .caption(caption, (FONT, 19))
+            .margin(16)
+            .x_label_area_size(48)
+            .y_label_area_size(58)
+            .build_cartesian_2d(
+                edge(first.start) - 1.0..edge(last.end) + 1.0,
+                0.0..tallest * 1.05,
+            )?;
+        let width = first.end - first.start;
+        chart
+            .configure_mesh()
+            .disable_x_mesh()
+            .max_light_lines(0)
+            .bold_line_style(GRID)
+            .x_labels(if last.end > 99_999 { 5 } else { 9 })
+            .y_labels(7)
+            .x_label_formatter(&|x| {
+                if *x >= 0.0 && x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
+            })
+            .x_desc(if *column == Column::Clicks { "clicks (3BV)" } else { column.name() })
+            .y_desc(if width == 1 {
+                "% of boards".to_owned()
+            } else {
+                format!("% of boards, in bins of {width}")
+            })
+            .label_style((FONT, 16))
+            .axis_desc_style((FONT, 18))
+            .draw()?;
+        let gap = if bins.len() < 60 { 0.06 * width as f64 } else { 0.0 };
+        chart.draw_series(bins.iter().map(|(values, count)| {
+            let corners =
+                [(edge(values.start) + gap, 0.0), (edge(values.end) - gap, percent(*count))];
+            Rectangle::new(corners, COLOURS[0].filled())
+        }))?;
+        Ok(())
+    })
+}
+
+/// Each workload's speed-up at each number of threads.
+pub(crate) fn scaling(title: &str, workloads: &[(&str, Vec<(f64, f64)>)]) -> Result<String> {
+    let points = || workloads.iter().flat_map(|(_, points)| points);
+    let threads = points().map(|point| point.0).fold(2.0, f64::max);
+    let highest = points().map(|point| point.1).fold(threads, f64::max);
+    sheet(1, (720, 480), |_, panel| {
+        let mut chart = ChartBuilder::on(panel)
+            .caption(title, (FONT, 18))
+            .margin(18)
+            .x_label_area_size(48)
+            .y_label_area_size(58)
+            .build_cartesian_2d(0.95..threads * 1.025, 0.0..highest * 1.08)?;
+        chart
+            .configure_mesh()
+            .max_light_lines(0)
+            .bold_line_style(GRID)
+            .x_labels((threads as usize + 1).min(12))
+            .x_label_formatter(&|x| {
+                if x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
+            })
+            .x_desc("threads")
+            .y_desc("speed-up over one thread")
+            .label_style((FONT, 16))
+            .axis_desc_style((FONT, 18))
+            .draw()?;
+        let key = |style: ShapeStyle| move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style);
+        let grey = RGBColor(130, 130, 130).stroke_width(1);
+        chart
+            .draw_series(DashedLineSeries::new([(1.0, 1.0), (threads, threads)], 6, 4, grey))?
+            .label("linear")
+            .legend(key(grey));
+        for ((name, points), colour) in workloads.iter().zip(COLOURS.iter().cycle()) {
+            let line = LineSeries::new(points.iter().copied(), colour.filled().stroke_width(2))
+                .point_size(4);
+            chart.draw_series(line)?.label(*name).legend(key(colour.stroke_width(2)));
+        }
+        let mut legend = chart.configure_series_labels();
+        legend.position(SeriesLabelPosition::LowerRight).background_style(WHITE).border_style(GRID);
+        Ok(legend.label_font((FONT, 16)).draw()?)
+    })
+}

@@ -1,0 +1,68 @@
+//! What every run of a command goes through: open the output, report progress, commit, sum up.
+
+use std::{io::Write, ops::ControlFlow};
+
+use anyhow::{Result, bail};
+use minebatch::{Input, Solver, Summary};
+
+use crate::{
+    args::{Boards, Filters, Running},
+    destination::Destination,
+    progress::Reporter,
+};
+
+pub(crate) struct Session<'a> {
+    pub running: &'a Running,
+    pub filters: Option<&'a Filters>,
+    pub boards: Boards,
+}
+
+impl Session<'_> {
+    /// Runs a job that writes as it goes.
+    pub(crate) fn stream(
+        self,
+        job: impl FnOnce(Solver<'_>, Input<'_>, &mut (dyn Write + Send)) -> minebatch::Result<Summary>,
+    ) -> Result<()> {
+        let job = |solver: Solver<'_>, input: Input<'_>, out: &mut Destination| {
+            Ok(((), job(solver, input, out.writer())?))
+        };
+        self.run(true, job, |(), _, out| out.commit())
+    }
+
+    /// Runs a job, and then has its result written.
+    pub(crate) fn collect<T>(
+        self,
+        job: impl FnOnce(Solver<'_>, Input<'_>) -> minebatch::Result<(T, Summary)>,
+        write: impl FnOnce(T, &Summary, Destination) -> Result<()>,
+    ) -> Result<()> {
+        self.run(false, |solver, input, _| job(solver, input), write)
+    }
+
+    fn run<T>(
+        self,
+        streams: bool,
+        job: impl FnOnce(Solver<'_>, Input<'_>, &mut Destination) -> minebatch::Result<(T, Summary)>,
+        finish: impl FnOnce(T, &Summary, Destination) -> Result<()>,
+    ) -> Result<()> {
+        let Running { threads, common } = self.running;
+        let mut destination =
+            Destination::open(common.output.as_deref(), Some(&self.boards.input))?;
+        let reporter = Reporter::new(common, &self.boards, streams && destination.is_terminal());
+        let solver =
+            Solver::new().threads(threads.unwrap_or(0)).simd(common.simd).on_event(|event| {
+                reporter.handle(event);
+                ControlFlow::Continue(())
+            });
+        let solver = self.filters.iter().fold(solver, |solver, filters| filters.apply(solver));
+        let outcome = job(solver, self.boards.input, &mut destination);
+        reporter.clear();
+        let (result, summary) = outcome?;
+        finish(result, &summary, destination)?;
+        reporter.summarize(&summary, self.filters.is_some_and(Filters::are_set));
+        match summary.skipped {
+            0 => Ok(()),
+            1 => bail!("skipped 1 bad board or file"),
+            skipped => bail!("skipped {skipped} bad boards or files"),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! `minebatch solve`
+
+use minebatch::{Column, TableFormat};
+
+use crate::{
+    args::{Filters, Ranks, Running, Sources, one_of},
+    session::Session,
+};
+
+/// Write a row of metrics for each board: by default, the fewest left clicks that clear it (3BV)
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  minebatch solve boards.txt -f judge
+  minebatch solve replays/ -c source,clicks,zini,board -o table.csv
+  minebatch solve --random expert -n 1e8 --seed 1 --bottom 10 -c case,clicks,board")]
+pub(crate) struct Solve {
+    /// The output format [default: by the extension of --output, or csv]
+    #[arg(short, long, value_name = "NAME", value_parser = one_of(TableFormat::ALL, TableFormat::name))]
+    format: Option<TableFormat>,
+    /// Any of case, source, index, rows, cols, mines, clicks (or 3bv), openings, islands, cell0 to
+    /// cell8, zini, hzini, zini8, board [default: case,rows,cols,mines,clicks; for judges, clicks]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',')]
+    columns: Vec<Column>,
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    ranks: Ranks,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl Solve {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        use Column::*;
+        let Solve { sources, filters, ranks, running, .. } = &self;
+        let format =
+            running.common.format(self.format, TableFormat::Csv, |name| name.parse().ok())?;
+        let columns = match (&self.columns[..], format) {
+            ([], TableFormat::Judge | TableFormat::Codejam) => &[Clicks][..],
+            ([], _) => &[Case, Rows, Cols, Mines, Clicks],
+            (columns, _) => columns,
+        };
+        Session { running, filters: Some(filters), boards: sources.open()? }.stream(
+            |solver, input, out| {
+                ranks.apply(sources.reading.apply(solver)).solve(input, columns, format, out)
+            },
+        )
+    }
+}
