@@ -212,7 +212,7 @@ impl Batch {
     ) -> usize {
         dispatch!(level, simd => {
             let symbols = stencil.alphabet.symbols(simd);
-            self.push_strings(simd, stencil.layout, stencil.words(), most, #[inline(always)] |strings, lane| {
+            self.push_strings(simd, stencil.layout, stencil.words(), most, #[inline(always)] move |strings, lane| {
                 let fits = stencil.pack(symbols, text, strings, lane);
                 text = text.get(stencil.len()..).unwrap_or_default();
                 fits

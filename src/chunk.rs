@@ -88,12 +88,17 @@ pub(crate) struct Chunk {
 impl Chunk {
     pub(crate) fn reset(&mut self, rules: Rules) {
         self.rules = rules;
+        self.discard();
+        (self.bytes, self.passed_over, self.cases_before, self.in_source_before) = (0, 0, 0, 0);
+    }
+
+    /// Forgets what was parsed, but not where the chunk is.
+    pub(crate) fn discard(&mut self) {
         self.band.extent = None;
         self.band.fresh.reset(0);
         self.batch.clear();
         self.notes.clear();
         self.failure = None;
-        (self.bytes, self.passed_over, self.cases_before, self.in_source_before) = (0, 0, 0, 0);
     }
 
     /// The cases that end in this chunk. Only valid before [`Chunk::seal`].

@@ -95,6 +95,10 @@ impl Error {
         self
     }
 
+    pub(crate) fn map_line(&mut self, change: impl FnOnce(u64) -> Option<u64>) {
+        self.0.line = self.0.line.and_then(change);
+    }
+
     /// Adds the cases that came before the chunk in which this was found.
     pub(crate) fn shift_case(&mut self, cases_before: u64) {
         self.0.case = self.0.case.map(|case| case + cases_before);

@@ -131,10 +131,10 @@ pub(crate) fn write_grids(
     writer: &GridWriter,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
-    let takes_all = settings.conditions.is_empty() && settings.ranking.is_none();
+    let takes_all =
+        settings.conditions.is_empty() && settings.ranking.is_none() && !settings.rules.keep_going;
     // Rows that have been written can't be taken back if their board is then dropped.
-    let banding =
-        if takes_all && !settings.rules.keep_going { writer.banding } else { Banding::Never };
+    let banding = if takes_all { writer.banding } else { Banding::Never };
     let mut book = writer.open(output, input.known_count().filter(|_| takes_all))?;
     let work = |chunk: &mut Chunk, page: &mut Page| writer.fill(chunk, page);
     let mut commit = |chunk: &Chunk, page: &mut Page| book.add(chunk, page).map(|()| Flow::More);

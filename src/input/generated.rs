@@ -11,7 +11,7 @@ use crate::{
     bitmap::{Bitmap, Shape},
     chunk::Chunk,
     driver::{Flow, lock},
-    kernel::lanes::{self, Layout},
+    kernel::lanes::{self, LANES, Layout},
     random::Miner,
     simd::dispatch,
 };
@@ -58,26 +58,33 @@ impl Source for Boards<'_> {
     fn parse(&self, ticket: &mut Ticket, chunk: &mut Chunk) {
         let before = self.skip + ticket.number * self.per_chunk;
         let count = self.per_chunk.min(self.end - before);
-        let (mut miner, mut case) = (Miner::new(self.generator), before);
         let shape = self.generator.spec().largest();
         chunk.batch.start_source(&self.name);
         chunk.in_source_before = before;
         if shape == self.generator.spec().smallest() && lanes::fits(shape) {
             let (layout, words) =
                 (Layout { shape, first_row: 0, pitch: shape.cols }, shape.cells().div_ceil(64));
+            let (mut miners, mut case) = ([(); LANES].map(|()| Miner::new(self.generator)), before);
             dispatch!(chunk.rules.level, simd => {
                 chunk.batch.push_strings(simd, layout, words as usize, count as usize, #[inline(always)] |strings, lane| {
-                    case += 1;
-                    miner.lay(case);
-                    miner.bits().iter().enumerate().for_each(|(word, &bits)| strings.set(lane, word, bits));
+                    if lane == 0 {
+                        for miner in &mut miners {
+                            case += 1;
+                            miner.start(simd, case);
+                        }
+                        for miner in &mut miners {
+                            miner.finish(simd);
+                        }
+                    }
+                    miners[lane].bits().iter().enumerate().for_each(|(word, &bits)| strings.set(lane, word, bits));
                     true
                 })
             });
             return;
         }
-        let mut board = Bitmap::default();
+        let (mut miner, mut board) = (Miner::new(self.generator), Bitmap::default());
         for case in before + 1..=before + count {
-            let shape = dispatch!(chunk.rules.level, _ => miner.lay(case));
+            let shape = dispatch!(chunk.rules.level, simd => miner.lay(simd, case));
             board.reset(shape.cols);
             miner.copy_rows(0..shape.rows, &mut board);
             chunk.batch.push(board.grid());
@@ -112,7 +119,7 @@ impl Source for Giants<'_> {
         let Progress { miner, stitcher, done, shape } = &mut *lock(&self.progress);
         let top = stitcher.rows();
         if top == 0 {
-            *shape = dispatch!(chunk.rules.level, _ => miner.lay(*done + 1));
+            *shape = dispatch!(chunk.rules.level, simd => miner.lay(simd, *done + 1));
         }
         let bottom = shape.rows.min(top + chunk.rules.chunk_size.div_ceil(shape.cols + 64));
         chunk.in_source_before = *done;

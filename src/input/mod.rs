@@ -10,7 +10,7 @@ mod reader;
 pub(crate) mod source;
 mod stitch;
 
-use std::{fmt, io::Read, path::Path, sync::Arc};
+use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc};
 
 pub use self::formats::InputFormat;
 pub(crate) use self::options::{Mine, Options};
@@ -24,6 +24,7 @@ pub struct Input<'a>(Kind<'a>);
 
 enum Kind<'a> {
     Files(Vec<Entry>),
+    Part(reader::Part),
     Reader(Box<dyn Read + Send + 'a>),
     Bytes(&'a [u8]),
     Array(Array, &'a [u8]),
@@ -41,6 +42,17 @@ impl<'a> Input<'a> {
     /// Folders are listed now, in sorted order. Files are opened, and errors reported, in turn.
     pub fn paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Input<'a> {
         Input(Kind::Files(paths.into_iter().flat_map(|path| files::list(path.as_ref())).collect()))
+    }
+
+    /// The boards of a file that start in a range of its bytes, given how many come before them.
+    ///
+    /// This shares a file among processes. Only the file's head, the range and the rest of its last
+    /// board are read. If the ranges cover the file and each run succeeds, the results together are
+    /// exactly those of the whole file. To learn `boards_before`, first count each part with 0 for
+    /// it. A part that fails then may only be a bad place to cut: read it, and all after it, as one.
+    /// A compressed file has no good place, so it needs [`Input::path`].
+    pub fn part(path: impl AsRef<Path>, bytes: Range<u64>, boards_before: u64) -> Input<'a> {
+        Input(Kind::Part(reader::Part { path: path.as_ref().to_owned(), bytes, boards_before }))
     }
 
     /// A stream, which is read a chunk at a time.
@@ -73,18 +85,27 @@ impl<'a> Input<'a> {
 
     /// The number of boards, where it is certain in advance.
     pub(crate) fn known_count(&self) -> Option<u64> {
-        if let Kind::Generated { count, .. } = self.0 { Some(count) } else { None }
+        match &self.0 {
+            Kind::Generated { count, .. } => Some(*count),
+            Kind::Array(array, _) => Some(array.boards),
+            _ => None,
+        }
     }
 
     /// The case before the first.
     pub(crate) fn cases_before(&self) -> u64 {
-        if let Kind::Generated { skip, .. } = self.0 { skip } else { 0 }
+        match &self.0 {
+            Kind::Generated { skip, .. } => *skip,
+            Kind::Part(part) => part.boards_before,
+            _ => 0,
+        }
     }
 
     pub(crate) fn feed(self, options: &Options, consumer: &mut dyn Consumer) -> Result<Flow> {
         let name = Arc::from("<input>");
         let opened = match self.0 {
             Kind::Files(entries) => return files::feed(&entries, options, consumer),
+            Kind::Part(part) => return reader::feed_part(&part, options, consumer),
             Kind::Generated { generator, skip, count } => {
                 return generated::feed(&generator, skip, count, options.chunk_size, consumer);
             }

@@ -74,6 +74,9 @@ impl<'a> Opened<'a> {
             if let Ok(map) = unsafe { Mmap::map(&file) }
                 && is_plain(&map)
             {
+                // This widens read-ahead, and spares the system from noting each page as recently used.
+                #[cfg(unix)]
+                let _ = map.advise(memmap2::Advice::Sequential);
                 return Opened {
                     bytes: Memory::Mapped(map),
                     rest: None,

@@ -13,8 +13,8 @@ use memchr::{memchr, memrchr};
 
 use super::{
     Options,
-    formats::Cut,
-    open::{Memory, Opened},
+    formats::{Cut, count_lines},
+    open::{HEAD, Memory, Opened},
     source::Ticket,
 };
 use crate::{Error, Result, driver::lock};
@@ -72,7 +72,7 @@ impl<'a> Pieces<'a> {
             }
             (Some(reader), _) => {
                 let stream = Stream { reader, ahead: bytes[start..].to_vec(), offset: 0, stored };
-                let size = cut.round(options.chunk_size);
+                let size = piece_size(&bytes[start..], &cut, options);
                 return Ok(Pieces { cut, size, bytes: Bytes::Stream(Mutex::new(stream)) });
             }
         };
@@ -86,7 +86,7 @@ impl<'a> Pieces<'a> {
         cut: Cut,
         options: &Options,
     ) -> Pieces<'a> {
-        let size = cut.round(options.chunk_size);
+        let size = piece_size(&memory[range.clone()], &cut, options);
         Pieces { cut, size, bytes: Bytes::Memory { memory, range, window: options.window } }
     }
 
@@ -137,6 +137,15 @@ impl<'a> Pieces<'a> {
         }
     }
 
+    /// The lines before an offset of an input that is in memory.
+    pub(super) fn lines_before(&self, offset: usize) -> u64 {
+        if let Bytes::Memory { memory, .. } = &self.bytes {
+            count_lines(&memory[..offset])
+        } else {
+            0
+        }
+    }
+
     pub(super) fn get<'t>(&'t self, ticket: &'t Ticket) -> &'t [u8] {
         match (&self.bytes, &self.cut) {
             (Bytes::Stream(_), _) | (_, Cut::Reordered { .. }) => {
@@ -146,6 +155,16 @@ impl<'a> Pieces<'a> {
                 &memory[range.start..][ticket.range.clone()]
             }
         }
+    }
+}
+
+/// A band repeats work on a few rows of the one before, so wide rows get larger pieces.
+fn piece_size(bytes: &[u8], cut: &Cut, options: &Options) -> usize {
+    let head = &bytes[..bytes.len().min(HEAD)];
+    let size = |row: usize| (128 * row).clamp(options.chunk_size, 4 * options.chunk_size);
+    match cut {
+        Cut::Lines | Cut::LinesIfShort => size(head.len() / (1 + count_lines(head) as usize)),
+        Cut::Every(unit) | Cut::Reordered { unit, .. } => size(*unit).next_multiple_of(*unit),
     }
 }
 

@@ -5,7 +5,11 @@
 //! adopts it. If the guess was wrong or met anything unusual, that parser reads the piece again.
 //! Errors and warnings therefore always come from a parse in order, with true line numbers.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    ops::Range,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
 
 use super::{
     Options,
@@ -16,7 +20,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    chunk::{Chunk, Rules},
+    chunk::{Chunk, Note, Rules},
     driver::{Flow, lock},
 };
 
@@ -27,6 +31,10 @@ pub(super) struct Reader<'a> {
     guesser: Box<dyn Parser>,
     parser: Mutex<Box<dyn Parser>>,
     cases: Mutex<u64>,
+    /// Whether the input goes on past the last piece, in a part that another reader has.
+    goes_on: bool,
+    /// The bytes before the first piece, if they are another reader's.
+    before: Option<usize>,
 }
 
 /// Reads an input, which is passed over if it is `optional` and of no known format.
@@ -86,6 +94,48 @@ impl<'a> Reader<'a> {
         Ok(Some(Reader::from_parts(name.clone(), pieces, [parser, guesser])))
     }
 
+    /// Reads the boards that start in a range of a file's bytes. Returns `None` if there are none.
+    pub(super) fn part(
+        name: &Arc<str>,
+        opened: Opened<'a>,
+        part: &Part,
+        options: &Options,
+    ) -> Result<Option<Reader<'a>>> {
+        let len = opened.bytes.len() as u64;
+        if opened.rest.is_some() || opened.stored_so_far() != len {
+            return Err(cant_split());
+        }
+        let format = formats::detect(opened.head(), opened.by_extension, false, options)?
+            .ok_or_else(cant_split)?;
+        let open = || formats::open(format, opened.head(), options);
+        let ((mut parser, header), (mut guesser, _)) = (open()?, open()?);
+        let (head, origin) = (&opened.head()[header..], opened.bom() + header);
+        let inseparable = guesser.resume(head, part.boards_before).ok_or_else(cant_split)?;
+
+        let body = &opened.bytes[origin..];
+        let offset =
+            |at: u64| (at.min(len) as usize).saturating_sub(origin).max(inseparable).max(1);
+        let start = match part.bytes.start {
+            0 => Some(0),
+            start => guesser.next_start(body, offset(start)..offset(part.bytes.end)),
+        };
+        let Some(start) = start.filter(|_| !part.bytes.is_empty()) else { return Ok(None) };
+        let end = guesser.next_start(body, offset(part.bytes.end)..body.len().max(1));
+        if start > 0 {
+            parser.resume(head, part.boards_before);
+        }
+        let range = origin + start..origin + end.unwrap_or(body.len());
+        let pieces = Pieces::in_memory(opened.bytes, range, parser.cut(), options);
+        let reader = Reader::from_parts(name.clone(), pieces, [parser, guesser]);
+        let before = Some(origin + start).filter(|_| start > 0);
+        Ok(Some(Reader {
+            cases: Mutex::new(part.boards_before),
+            goes_on: end.is_some(),
+            before,
+            ..reader
+        }))
+    }
+
     pub(super) fn array(array: Array, data: &'a [u8], options: &Options) -> Result<Reader<'a>> {
         let parsers = [array.parser(options)?, array.parser(options)?];
         let pieces =
@@ -98,11 +148,19 @@ impl<'a> Reader<'a> {
         pieces: Pieces<'a>,
         [parser, guesser]: [Box<dyn Parser>; 2],
     ) -> Reader<'a> {
-        Reader { name, pieces, guesser, parser: Mutex::new(parser), cases: Mutex::new(0) }
+        Reader {
+            name,
+            pieces,
+            guesser,
+            parser: Mutex::new(parser),
+            cases: Mutex::new(0),
+            goes_on: false,
+            before: None,
+        }
     }
 
     fn parse_in_order(&self, ticket: &Ticket, chunk: &mut Chunk) -> Result<()> {
-        let is_end = ticket.last && ticket.error.is_none();
+        let is_end = ticket.last && ticket.error.is_none() && !self.goes_on;
         lock(&self.parser).parse(self.pieces.get(ticket), is_end, chunk)
     }
 
@@ -113,10 +171,13 @@ impl<'a> Reader<'a> {
                 None => false,
             };
             if !adopted {
-                chunk.reset(chunk.rules);
+                chunk.discard();
                 chunk.batch.start_source(&self.name);
                 self.parse_in_order(ticket, chunk)?;
             }
+        }
+        if ticket.last && self.goes_on && !lock(&self.parser).is_between_boards() {
+            ticket.error.get_or_insert_with(cant_split);
         }
         ticket.error.take().map_or(Ok(()), Err)
     }
@@ -143,10 +204,46 @@ impl Source for Reader<'_> {
 
     fn confirm(&self, ticket: &mut Ticket, chunk: &mut Chunk) -> Flow {
         let flow = self.settle(ticket, chunk).map_err(|error| chunk.fail(error));
+        if let Some(before) = self.before {
+            // Only a failure is worth reading the rest of the file for its line number.
+            chunk.failure.iter_mut().for_each(|error| {
+                error.map_line(|line| Some(line + self.pieces.lines_before(before)))
+            });
+            chunk
+                .notes
+                .iter_mut()
+                .for_each(|(Note::Warning(note) | Note::Skipped(note))| note.map_line(|_| None));
+        }
         let mut cases = lock(&self.cases);
         (chunk.bytes, chunk.in_source_before) = (ticket.stored, *cases);
         *cases += chunk.cases();
         Flow::last_if(flow.is_err())
+    }
+}
+
+fn cant_split() -> Error {
+    Error::input("the file can't be split here; read on to its end as one part")
+}
+
+/// A share of a file.
+pub(super) struct Part {
+    pub path: PathBuf,
+    pub bytes: Range<u64>,
+    pub boards_before: u64,
+}
+
+pub(super) fn feed_part(
+    part: &Part,
+    options: &Options,
+    consumer: &mut dyn Consumer,
+) -> Result<Flow> {
+    let name = part.path.to_string_lossy().into();
+    match Opened::path(&part.path, options)
+        .and_then(|opened| Reader::part(&name, opened, part, options))
+    {
+        Ok(Some(reader)) => consumer.consume(&reader),
+        Ok(None) => Ok(Flow::More),
+        Err(error) => Err(error.in_file(&name)),
     }
 }
 

@@ -31,7 +31,10 @@
 //! **Bands.** A band of rows leaves a [`Tangle`]: which strand on its top or bottom row leads to
 //! which. To join it to the bands above is to apply one cup for each pair that they leave open.
 
-use std::hint::select_unpredictable as select;
+use std::{hint::select_unpredictable as select, ops::Range};
+
+use super::layer::{Frame, Layer, Row};
+use crate::simd::{Simd, Vector};
 
 /// Words whose turns are found before any is followed; sized for the first-level cache.
 const BLOCK: usize = 256;
@@ -77,34 +80,86 @@ impl Tangle {
     }
 }
 
-/// The turns in one word, each marked just past the right end of its horizontal stretch.
-#[derive(Debug, Clone, Copy, Default)]
+/// The turns of a block, each marked just past the right end of its horizontal stretch.
+#[derive(Debug)]
+#[repr(align(64))]
 struct Turns {
-    all: u64,
-    cups: u64,
+    all: [u64; BLOCK],
+    cups: [u64; BLOCK],
     /// The edges of the upper row.
-    edges: u64,
-    /// The place in the queue of the first of those edges.
-    first_edge: usize,
+    edges: [u64; BLOCK],
+    /// For each word, the place in the queue of the first of its edges.
+    first_edges: [usize; BLOCK],
+    /// The words that have any turn.
+    words: [u8; BLOCK],
 }
 
-/// What one word hands to the next.
-#[derive(Default)]
-struct Carry {
-    upper: u64,
-    lower: u64,
-    roof: u64,
-    floor: u64,
+impl Default for Turns {
+    fn default() -> Turns {
+        Turns { all: [0; _], cups: [0; _], edges: [0; _], first_edges: [0; _], words: [0; _] }
+    }
+}
+
+impl Turns {
+    /// Finds the turns between two rows, in some of their vectors. Tells whether a run splits.
+    #[inline(always)]
+    fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: [Row<'_, S>; 2],
+        vectors: Range<usize>,
+        carry: &mut bool,
+    ) -> bool {
+        let mut splits = simd.splat(0);
+        let (all, cups, edges) =
+            (self.all.as_chunks_mut().0, self.cups.as_chunks_mut().0, self.edges.as_chunks_mut().0);
+        for (out, i) in (0..BLOCK / 8).zip(vectors) {
+            let (upper, lower) = (rows[0].window(i), rows[1].window(i));
+            let (upper_left, lower_left, upper, lower) =
+                (upper.left(), lower.left(), upper.centre, lower.centre);
+            // A roof has cells only below it. Its end goes up if the upper row has a cell there,
+            // even a diagonal one: that is what makes groups 8-connected. A floor is the reverse.
+            let (roof, floor) = (lower & !upper, upper & !lower);
+            let (after_roof, after_floor) = (lower_left & !upper_left, upper_left & !lower_left);
+            // Adding a stretch's first bit to it clears it, and sets the bit past its end.
+            let (left_up, left_down) =
+                (roof.add64(roof & upper_left), floor.add64(floor & lower_left));
+            let changes = (upper ^ upper_left) | (lower ^ lower_left);
+            let carries = carries(simd, roof & !left_up | floor & !left_down, changes, carry);
+            let (left_up, left_down) =
+                (left_up.add64(carries & after_roof), left_down.add64(carries & after_floor));
+            let roof_turns = after_roof & !roof & !(left_up ^ upper);
+            let floor_turns = after_floor & !floor & !(left_down ^ lower);
+            all[out] = (roof_turns | floor_turns).get();
+            cups[out] = (roof_turns & upper | floor_turns & !lower).get();
+            edges[out] = (upper ^ upper_left).get();
+            splits = splits | floor_turns & lower;
+        }
+        splits.equal_bytes(simd.splat(0)) != !0
+    }
+
+    /// Lists those of the first `len` words that have turns, and returns how many there are.
+    #[inline(always)]
+    fn list(&mut self, len: usize, first_edge: &mut usize) -> usize {
+        let (mut found, mut edge) = (0, *first_edge);
+        for word in 0..len.min(BLOCK) {
+            (self.words[found % BLOCK], self.first_edges[word]) = (word as u8, edge);
+            found += usize::from(self.all[word] != 0);
+            edge += self.edges[word].count_ones() as usize;
+        }
+        *first_edge = edge;
+        found
+    }
 }
 
 /// The sweep's working memory.
 #[derive(Debug, Default)]
 pub(crate) struct Tracer {
-    turns: Vec<Turns>,
+    turns: Box<Turns>,
     queue: Vec<u32>,
     front: usize,
     back: usize,
-    /// The place in the queue of the first edge that `find_turns` has yet to see.
+    /// The place in the queue of the first edge past the turns that were listed.
     swept: usize,
     /// By name. Names are handed out in order, and never reused within a band.
     partners: Vec<u32>,
@@ -112,14 +167,30 @@ pub(crate) struct Tracer {
 }
 
 impl Tracer {
-    /// Sweeps from the first of `rows` to the last. A whole bitmap needs a blank row at each end;
-    /// bands share the row at which they meet.
+    /// Sweeps some rows of a set, from the row above them. The last band of a bitmap must include
+    /// the blank row below it.
     #[inline(always)]
-    pub(crate) fn trace(&mut self, rows: &[u64], stride: usize, tangle: &mut Tangle) {
-        self.start(&rows[..stride], tangle);
-        let mut carry = Carry::default();
-        for (upper, lower) in rows.chunks(BLOCK).zip(rows[stride..].chunks(BLOCK)) {
-            let words = self.find_turns(upper, lower, &mut carry);
+    pub(crate) fn trace(
+        &mut self,
+        simd: impl Simd,
+        frame: &Frame,
+        set: &Layer,
+        rows: Range<usize>,
+        tangle: &mut Tangle,
+    ) {
+        let is_whole = rows == (0..frame.shape().rows + 1);
+        let (len, [upper, lower]) =
+            (rows.len() * frame.shape().stride(), set.row_pairs(simd, frame, rows));
+        self.start(&upper.words()[..frame.shape().stride()], tangle);
+        let mut carry = false;
+        for first in (0..len).step_by(BLOCK) {
+            let splits =
+                self.turns.find(simd, [upper, lower], first / 8..len.div_ceil(8), &mut carry);
+            // Every hole begins with a split, and a shrunken board often has none.
+            if is_whole && len <= BLOCK && !splits {
+                return tangle.clear();
+            }
+            let words = self.turns.list(len - first, &mut self.swept);
             tangle.doubled += self.follow_turns(words);
         }
         self.advance(self.swept);
@@ -131,7 +202,7 @@ impl Tracer {
     fn start(&mut self, row: &[u64], tangle: &mut Tangle) {
         let (mut top, mut before) = (0, 0);
         for &word in row {
-            top += (word ^ from_left(before, word)).count_ones();
+            top += (word ^ (word << 1 | before >> 63)).count_ones();
             before = word;
         }
         (tangle.doubled, tangle.top) = (0, top as usize);
@@ -146,36 +217,6 @@ impl Tracer {
         }
     }
 
-    /// Lists the words that have turns, and returns how many there are.
-    #[inline(always)]
-    fn find_turns(&mut self, upper: &[u64], lower: &[u64], carry: &mut Carry) -> usize {
-        grow(&mut self.turns, 2 * BLOCK);
-        let turns = &mut self.turns[..BLOCK];
-        let (mut found, mut first_edge) = (0, self.swept);
-        for (&upper, &lower) in upper.iter().zip(lower) {
-            let upper_left = from_left(carry.upper, upper);
-            let lower_left = from_left(carry.lower, lower);
-            (carry.upper, carry.lower) = (upper, lower);
-
-            // A roof has cells only below it. Its end goes up if the upper row has a cell there,
-            // even a diagonal one: that is what makes groups 8-connected. A floor is the reverse.
-            let (roof, floor) = (lower & !upper, upper & !lower);
-            let left_goes_up = carry_along(roof, upper_left, &mut carry.roof);
-            let left_goes_down = carry_along(floor, lower_left, &mut carry.floor);
-            let roof_turns = lower_left & !upper_left & !roof & !(left_goes_up ^ upper);
-            let floor_turns = upper_left & !lower_left & !floor & !(left_goes_down ^ lower);
-
-            let all = roof_turns | floor_turns;
-            let cups = roof_turns & upper | floor_turns & !lower;
-            let edges = upper ^ upper_left;
-            turns[found % BLOCK] = Turns { all, cups, edges, first_edge };
-            found += usize::from(all != 0);
-            first_edge += edges.count_ones() as usize;
-        }
-        self.swept = first_edge;
-        found
-    }
-
     /// Applies the turns that were found, and returns their share of the closed outlines less the
     /// Euler number.
     #[inline(always)]
@@ -183,18 +224,20 @@ impl Tracer {
         grow(&mut self.queue, self.back + 64 * (BLOCK + 1) + STRIDE);
         grow(&mut self.partners, self.names + 64 * BLOCK + 4);
         let (queue, partners) = (&mut self.queue[..], &mut self.partners[..]);
-        let turns = &self.turns[..2 * BLOCK];
+        let turns = &*self.turns;
         let (mut front, mut back, mut name) = (self.front, self.back, self.names as u32);
-        let (mut doubled, mut word, mut pending) = (0, 0, turns[0].all);
-        while word < words {
-            let Turns { cups, edges, first_edge, .. } = turns[word % BLOCK];
-            let rest = pending & (pending - 1);
+        let word = |listed: usize| usize::from(turns.words[listed % BLOCK]);
+        let (mut doubled, mut listed, mut pending) = (0, 0, turns.all[word(0)]);
+        while listed < words {
+            let (here, rest) = (word(listed), pending & (pending - 1));
             let turn = pending ^ rest;
-            let is_cup = cups & turn != 0;
+            let is_cup = turns.cups[here] & turn != 0;
             let cup = usize::from(is_cup);
-            let at = first_edge + (edges & (turn - 1)).count_ones() as usize - cup;
-            pending = select(rest == 0, turns[word % BLOCK + 1].all, rest);
-            word += usize::from(rest == 0);
+            let at = turns.first_edges[here]
+                + (turns.edges[here] & (turn - 1)).count_ones() as usize
+                - cup;
+            pending = select(rest == 0, turns.all[word(listed + 1)], rest);
+            listed += usize::from(rest == 0);
 
             back = requeue(queue, front, at, back);
             // Both kinds of turn do all the work of either, and keep what applies.
@@ -251,18 +294,22 @@ impl Tracer {
     }
 }
 
-/// Marks the cell past each run of `runs` that begins on a cell of `starts`.
+/// The carry into each word, given the bits that the additions `cleared`.
+///
+/// That is one more addition, with a bit for each byte: a word whose top bit was cleared starts a
+/// carry, and it passes through the bytes in which neither row `changes`.
 #[inline(always)]
-fn carry_along(runs: u64, starts: u64, carry: &mut u64) -> u64 {
-    let sum = runs.wrapping_add(runs & starts | *carry);
-    *carry = (runs & !sum) >> 63;
-    sum
-}
-
-/// Each cell's left neighbour.
-#[inline(always)]
-fn from_left(before: u64, word: u64) -> u64 {
-    word << 1 | before >> 63
+fn carries<S: Simd>(
+    simd: S,
+    cleared: Vector<S>,
+    changes: Vector<S>,
+    carry: &mut bool,
+) -> Vector<S> {
+    let starts = cleared.shr64(63).equal_bytes(simd.splat_byte(1));
+    let level = changes.equal_bytes(simd.splat(0));
+    let (sum, passed_all) = level.overflowing_add(starts << 8 | u64::from(*carry));
+    *carry = passed_all | (starts >> 56 != 0);
+    simd.spread(sum ^ level) & simd.load(&[1u64; 8])
 }
 
 /// Moves the strands at `front..end` to the back of the queue, and returns the new back.

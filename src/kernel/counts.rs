@@ -79,12 +79,12 @@ impl Counter {
             end,
             out,
             #[inline(always)]
-            |cells| {
+            |word| {
                 let mut digits = zero;
                 for (bit, plane) in [ones, twos, fours, eights].into_iter().enumerate() {
-                    digits = digits | simd.spread(cells.of(plane)) & simd.splat_byte(1 << bit);
+                    digits = digits | simd.spread(plane[word]) & simd.splat_byte(1 << bit);
                 }
-                let mines = simd.spread(cells.of(mines) & marked);
+                let mines = simd.spread(mines[word] & marked);
                 (digits & !mines | mark & mines).get()
             },
         );
@@ -130,43 +130,29 @@ pub(crate) fn spell_bits(
         end,
         out,
         #[inline(always)]
-        |cells| (clear ^ simd.spread(cells.of(grid.words)) & change).get(),
+        |word| (clear ^ simd.spread(grid.words[word]) & change).get(),
     );
 }
 
-/// Up to 64 cells that are written together: a word, and perhaps the next one shifted in above it.
-#[derive(Clone, Copy)]
-struct Cells {
-    word: usize,
-    next_at: Option<usize>,
-}
-
-impl Cells {
-    #[inline(always)]
-    fn of(self, words: &[u64]) -> u64 {
-        let own = |at: usize| words[self.word] & ((1 << at) - 1);
-        self.next_at.map_or(words[self.word], |at| own(at) | words[self.word + 1] << at)
-    }
-}
-
-/// Lays out the bytes that `spell` makes as rows. Each store runs over into the next one's place.
+/// Lays out the bytes that `spell` makes of each word as rows. A store may run over into the next
+/// one's place.
 #[inline(always)]
-fn write_rows(shape: Shape, end: Option<u8>, out: &mut [u8], spell: impl Fn(Cells) -> Block) {
+fn write_rows(shape: Shape, end: Option<u8>, out: &mut [u8], spell: impl Fn(usize) -> Block) {
     let (Shape { rows, cols }, stride) = (shape, shape.stride());
     let (pitch, end) = (cols + usize::from(end.is_some()), end.unwrap_or(0));
-    // Narrow rows go two to a vector.
-    let paired = if pitch <= 32 { rows & !1 } else { 0 };
-    for row in (0..paired).step_by(2) {
-        let out = &mut out[row * pitch..];
-        out[..64].copy_from_slice(&spell(Cells { word: row, next_at: Some(pitch) }));
-        if pitch > cols {
-            (out[cols], out[pitch + cols]) = (end, end);
+    if cols <= 32 {
+        // Where a vector is several registers, those that are not stored are not computed.
+        for row in 0..rows {
+            let out = &mut out[row * pitch..row * pitch + 33];
+            out[..32].copy_from_slice(&spell(row)[..32]);
+            out[cols] = end;
         }
+        return;
     }
-    for row in paired..rows {
+    for row in 0..rows {
         let out = &mut out[row * pitch..];
         for (word, block) in (row * stride..).zip(&mut out.as_chunks_mut().0[..cols.div_ceil(64)]) {
-            *block = spell(Cells { word, next_at: None });
+            *block = spell(word);
         }
         out[cols] = end;
     }

@@ -44,7 +44,7 @@ impl Frame {
         (self.margin, self.vectors) = ((stride + 1).next_multiple_of(8), shape.words().div_ceil(8));
         for layer in layers.iter_mut().chain([&mut self.inside, &mut self.own]) {
             layer.words.clear();
-            layer.words.resize(2 * self.margin + 8 * self.vectors + 8, 0);
+            layer.words.resize(2 * self.margin + 8 * self.vectors + 16, 0);
             layer.skew = layer.words.as_ptr().addr().wrapping_neg() % 64 / 8;
         }
         let inside = &mut self.inside.words[self.inside.skew + self.margin..][..shape.words()];
@@ -58,6 +58,11 @@ impl Frame {
     #[inline(always)]
     pub(crate) fn shape(&self) -> Shape {
         self.shape
+    }
+
+    #[inline(always)]
+    pub(crate) fn vectors(&self) -> usize {
+        self.vectors
     }
 
     #[inline(always)]
@@ -99,11 +104,21 @@ impl Layer {
         }
     }
 
-    /// The words of some rows, where row 0 is the blank one above the bitmap. There is one below too.
+    /// The rows above some rows, and those rows. They may include the blank one below the bitmap.
     #[inline(always)]
-    pub(crate) fn rows_from_above(&self, frame: &Frame, rows: Range<usize>) -> &[u64] {
+    pub(crate) fn row_pairs<S: Simd>(
+        &self,
+        simd: S,
+        frame: &Frame,
+        rows: Range<usize>,
+    ) -> [Row<'_, S>; 2] {
         let stride = frame.shape.stride();
-        &self.words[self.skew + frame.margin - stride..][rows.start * stride..rows.end * stride]
+        let from =
+            |start: usize| &self.words[start..].as_chunks().0[..(rows.len() * stride).div_ceil(8)];
+        let row =
+            |start: usize| Row { simd, words: [from(start - 1), from(start), from(start + 1)] };
+        let start = self.skew + frame.margin + rows.start * stride;
+        [row(start - stride), row(start)]
     }
 
     /// The set cells in the frame's own rows.
@@ -152,22 +167,31 @@ impl Layer {
         i64::from(joint_runs.sum32()) - i64::from(runs_above.sum32())
     }
 
-    /// Becomes `source` after one round of Levialdi's shrinking. Returns the holes that vanished
-    /// from the frame's own rows, spread over the lanes.
+    /// Makes some vectors those of `source` after one round of Levialdi's shrinking. If `counts`, it returns the holes
+    /// that vanished from the frame's own rows, spread over the lanes.
     ///
     /// Every group and every hole gives up its top left corners. None is ever joined to another or
     /// cut in two, and one vanishes only when it is down to a single cell.
     #[inline(always)]
-    pub(crate) fn shrink<S: Simd>(&mut self, simd: S, frame: &Frame, source: &Layer) -> Vector<S> {
+    pub(crate) fn shrink<S: Simd>(
+        &mut self,
+        simd: S,
+        frame: &Frame,
+        source: &Layer,
+        vectors: Range<usize>,
+        counts: bool,
+    ) -> Vector<S> {
         let (above, level, below) =
             (source.row(simd, frame, -1), source.row(simd, frame, 0), source.at(frame, 1, 0));
-        let (own, mut holes) = (frame.own(), simd.splat(0));
-        for (i, out) in self.vectors_mut(frame).iter_mut().enumerate() {
+        let (own, out, mut holes) = (frame.own(), self.vectors_mut(frame), simd.splat(0));
+        for i in vectors.start..vectors.end.min(frame.vectors) {
             let (above, level) = (above.window(i), level.window(i));
             let (cell, left, up) = (level.centre, level.left(), above.centre);
-            *out = (cell & (left | up | above.left()) | left & up).get();
-            let enclosed = left & up & level.right() & simd.load(&below[i]);
-            holes = holes.add32((enclosed & !cell & simd.load(&own[i])).popcount32());
+            out[i] = (cell & (left | up | above.left()) | left & up).get();
+            if counts {
+                let enclosed = left & up & level.right() & simd.load(&below[i]);
+                holes = holes.add32((enclosed & !cell & simd.load(&own[i])).popcount32());
+            }
         }
         holes
     }
@@ -181,6 +205,11 @@ pub(crate) struct Row<'a, S> {
 }
 
 impl<S: Simd> Row<'_, S> {
+    #[inline(always)]
+    pub(crate) fn words(&self) -> &[u64] {
+        self.words[1].as_flattened()
+    }
+
     #[inline(always)]
     pub(crate) fn window(&self, i: usize) -> Window<S> {
         let (simd, [before, centre, after]) = (self.simd, self.words);

@@ -55,23 +55,66 @@ impl<S: Simd> Symbols<S> {
 
     /// Packs the first `cols` bytes of `text` into `row`, and tells whether they all are cells.
     #[inline(always)]
-    pub(crate) fn pack_row(
+    pub(crate) fn pack_row(self, text: &[u8], cols: usize, row: &mut [u64]) -> bool {
+        let (whole, mut padded) = (cols / 64, [0; 64]);
+        let Some(cells) = text.get(..cols) else { return false };
+        self.pack_blocks(cells.as_chunks().0, block_at(text, 64 * whole, &mut padded), cols, row)
+    }
+
+    /// Packs rows that are `cols` cells and then `ending`, of up to two bytes, until one is not, or
+    /// `text` is nearly used up, or `rows` is full. Returns how many.
+    #[inline(always)]
+    pub(crate) fn pack_even_rows(
         self,
         text: &[u8],
         cols: usize,
-        row: &mut [u64],
-        padded: &mut Block,
-    ) -> bool {
-        let Some(cells) = text.get(..cols) else { return false };
-        let (blocks, rest) = cells.as_chunks();
+        ending: &[u8],
+        rows: &mut [u64],
+    ) -> usize {
+        // Most rows are short, and a constant number of blocks unrolls.
+        match cols / 64 {
+            0 => self.pack_evenly(text, cols, 0, ending, rows),
+            1 => self.pack_evenly(text, cols, 1, ending, rows),
+            whole => self.pack_evenly(text, cols, whole, ending, rows),
+        }
+    }
+
+    #[inline(always)]
+    fn pack_evenly(
+        self,
+        mut text: &[u8],
+        cols: usize,
+        whole: usize,
+        ending: &[u8],
+        mut rows: &mut [u64],
+    ) -> usize {
+        let pair = |bytes: &[u8]| {
+            u16::from_le_bytes(std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0)))
+        };
+        let (expected, used) = (pair(ending), pair(&[0xff; 2][..ending.len()]));
+        let (rest, mut packed) = (cols % 64, 0);
+        while let Some(line) = text.get(..64 * whole + 66)
+            && let Some(row) = rows.split_off_mut(..whole + 1)
+        {
+            let (blocks, after) = (line.as_chunks().0, 64 * whole + rest);
+            let valid = self.pack_blocks(&blocks[..whole], &blocks[whole], cols, row);
+            if !valid || pair(&line[after..after + 2]) & used != expected {
+                break;
+            }
+            (text, packed) = (&text[after + ending.len().min(2)..], packed + 1);
+        }
+        packed
+    }
+
+    #[inline(always)]
+    fn pack_blocks(self, whole: &[Block], last: &Block, cols: usize, row: &mut [u64]) -> bool {
         let mut valid = !0;
-        for (block, word) in blocks.iter().zip(&mut *row) {
+        for (block, word) in whole.iter().zip(&mut *row) {
             let (mines, safe) = self.compare(block, self.safe);
             (*word, valid) = (mines, valid & (mines | safe));
         }
-        let (mines, safe) = self.compare(block_at(text, cols - rest.len(), padded), self.safe);
-        let inside = (1 << rest.len()) - 1;
-        row[blocks.len()] = mines & inside;
+        let ((mines, safe), inside) = (self.compare(last, self.safe), (1 << (cols % 64)) - 1);
+        row[whole.len()] = mines & inside;
         valid & (mines | safe | !inside) == !0
     }
 }

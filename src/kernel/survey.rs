@@ -12,9 +12,11 @@ use crate::{
     simd::{Level, Simd, dispatch},
 };
 
-/// Rounds of shrinking before outlines are traced. The hole that one mine makes lasts five, and
-/// past eight a round costs more than the turns that it saves.
+/// Rounds of shrinking before outlines are traced. Past eight, a round costs more than the turns
+/// that it saves.
 const ROUNDS: usize = 8;
+/// The rounds that every hole in the zeros survives, as it holds a mine's 3 by 3 block.
+const QUIET_ROUNDS: usize = 4;
 
 /// Whether a cell is lone depends on the mines two rows away, and a hole on the row below it.
 pub(crate) const HALO_BELOW: usize = 3;
@@ -167,24 +169,44 @@ impl Surveyor {
                 out.cells = counter.tally(simd, frame);
             }
         });
-        let traced = strip.own.start..strip.own.end + 1 + usize::from(strip.is_last());
-        let sets =
-            [(wanted.clicks, zeros, &mut out.openings), (wanted.islands, lone, &mut out.islands)];
-        for (_, set, groups) in sets.into_iter().filter(|(wanted, ..)| *wanted) {
-            groups.counted = dispatch!(level, simd => shrink(simd, frame, set, mines));
-            let rows = set.rows_from_above(frame, traced.clone());
-            dispatch!(level, _ => tracer.trace(rows, strip.grid.shape.stride(), &mut groups.tangle));
+        let traced = strip.own.start..strip.own.end + usize::from(strip.is_last());
+        let sets = [
+            (wanted.clicks, zeros, QUIET_ROUNDS, &mut out.openings),
+            (wanted.islands, lone, 0, &mut out.islands),
+        ];
+        for (_, set, quiet_rounds, groups) in sets.into_iter().filter(|(wanted, ..)| *wanted) {
+            groups.counted =
+                dispatch!(level, simd => shrink(simd, frame, set, mines, quiet_rounds));
+            dispatch!(level, simd => tracer.trace(simd, frame, set, traced.clone(), &mut groups.tangle));
         }
     }
 }
 
 /// Shrinks a set, and returns its Euler number plus the holes that vanished.
 #[inline(always)]
-fn shrink(simd: impl Simd, frame: &Frame, set: &mut Layer, spare: &mut Layer) -> i64 {
+fn shrink<'a>(
+    simd: impl Simd,
+    frame: &Frame,
+    mut set: &'a mut Layer,
+    mut spare: &'a mut Layer,
+    quiet_rounds: usize,
+) -> i64 {
+    const TILE: usize = 128;
+    const { assert!(ROUNDS.is_multiple_of(2), "the last round writes to `set`") };
     let (euler, mut holes) = (set.euler(simd, frame), simd.splat(0));
-    for _ in 0..ROUNDS {
-        holes = holes.add32(spare.shrink(simd, frame, set));
-        std::mem::swap(set, spare);
+    // All rounds visit a tile while it is in the cache, each a little over a row behind the last.
+    let lag = frame.shape().stride() / 8 + 2;
+    for tile in (0..frame.vectors() + ROUNDS * lag).step_by(TILE) {
+        for round in 0..ROUNDS {
+            let vectors =
+                tile.saturating_sub(round * lag)..(tile + TILE).saturating_sub(round * lag);
+            if round < quiet_rounds {
+                spare.shrink(simd, frame, set, vectors, false);
+            } else {
+                holes = holes.add32(spare.shrink(simd, frame, set, vectors, true));
+            }
+            std::mem::swap(&mut set, &mut spare);
+        }
     }
     euler + i64::from(holes.sum32())
 }

@@ -60,22 +60,39 @@ static DIGITS: [[u8; 4]; 10_000] = {
     table
 };
 
+/// The same without leading zeros, and with their length in the last byte.
+static SHORT: [[u8; 8]; 10_000] = {
+    let mut table = [[0; 8]; 10_000];
+    let mut n = 0;
+    while n < 10_000 {
+        let len = 1 + (n > 9) as u64 + (n > 99) as u64 + (n > 999) as u64;
+        table[n] =
+            (u32::from_le_bytes(DIGITS[n]) as u64 >> (32 - 8 * len) | len << 56).to_le_bytes();
+        n += 1;
+    }
+    table
+};
+
 /// Writes a number in decimal, and returns its length.
 ///
 /// Answers are short but vary in length, so a branch on the length would often be mispredicted.
-/// This stores all the digits that a number may have, shifted past the leading zeros.
+/// This stores a whole word from a table, and keeps a part of it.
 #[inline(always)]
 pub(crate) fn write_number(out: &mut [u8], number: u64) -> usize {
-    let four = |n: u64| u64::from(u32::from_le_bytes(DIGITS[n as usize]));
-    let (digits, most) = match number {
-        0..10_000 => (four(number), 4),
-        10_000..100_000_000 => (four(number / 10_000) | four(number % 10_000) << 32, 8),
-        _ => return write_long_number(out, number),
+    let mut write_short = |number: u64| {
+        let entry = u64::from_le_bytes(SHORT[number as usize]);
+        out[..8].copy_from_slice(&entry.to_le_bytes());
+        (entry >> 56) as usize % 8
     };
-    let zeros =
-        ((digits & 0x0f0f_0f0f_0f0f_0f0f | 1 << (8 * most - 8)).trailing_zeros() / 8) as usize;
-    out[..8].copy_from_slice(&(digits >> (8 * zeros)).to_le_bytes());
-    most - zeros
+    match number {
+        0..10_000 => write_short(number),
+        10_000..100_000_000 => {
+            let len = write_short(number / 10_000);
+            out[len..len + 4].copy_from_slice(&DIGITS[(number % 10_000) as usize]);
+            len + 4
+        }
+        _ => write_long_number(out, number),
+    }
 }
 
 #[inline(never)]

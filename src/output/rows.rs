@@ -36,7 +36,7 @@ impl Literal {
     #[inline(always)]
     fn write(&self, out: &mut [u8]) -> usize {
         out[..16].copy_from_slice(&self.bytes);
-        self.len % 16
+        self.len
     }
 }
 
@@ -49,8 +49,8 @@ pub(crate) struct RowWriter {
 impl RowWriter {
     pub(crate) fn new(format: TableFormat, columns: &[Column]) -> Result<RowWriter> {
         use TableFormat::*;
-        if columns.is_empty() {
-            return Err(Error::usage("there are no columns to write"));
+        if !(1..=1000).contains(&columns.len()) {
+            return Err(Error::usage("a table has from 1 to 1000 columns"));
         }
         let (case, first, others, end) = match format {
             Csv => (None, "", ",", "\n"),
@@ -97,20 +97,16 @@ impl RowWriter {
     }
 
     fn write_numbers(&self, table: &Table, out: &mut Buffer) {
-        const FIELD_ROOM: usize = 16 + NUMBER_ROOM;
-        let fields: Vec<_> =
-            self.fields.iter().map(|&(before, column)| (before, table.numbers(column))).collect();
-        for first in (0..table.len()).step_by(256) {
-            let (room, mut len) = (out.spare(256 * (fields.len() + 1) * FIELD_ROOM), 0);
-            for row in first..table.len().min(first + 256) {
-                for (before, values) in &fields {
-                    let field = &mut room[len..len + FIELD_ROOM];
-                    let start = before.write(field);
-                    len += start + write_number(&mut field[start..], values[row]);
-                }
-                len += self.end.write(&mut room[len..]);
-            }
-            out.keep(len);
+        let field =
+            |&(before, column): &(Literal, Column)| (before, &table.numbers(column)[..table.len()]);
+        // With their number known, the loop over the fields unrolls.
+        match self.fields.iter().map(field).collect::<Vec<_>>()[..] {
+            [a] => write_fields(&[a], self.end, out),
+            [a, b] => write_fields(&[a, b], self.end, out),
+            [a, b, c] => write_fields(&[a, b, c], self.end, out),
+            [a, b, c, d] => write_fields(&[a, b, c, d], self.end, out),
+            [a, b, c, d, e] => write_fields(&[a, b, c, d, e], self.end, out),
+            ref fields => write_fields(fields, self.end, out),
         }
     }
 
@@ -151,6 +147,25 @@ impl RowWriter {
         let mut field = csv_record(delimiter, [&*format!("{prefix}{name}")]).unwrap_or_default();
         field.pop();
         field
+    }
+}
+
+#[inline(always)]
+fn write_fields(fields: &[(Literal, &[u64])], end: Literal, out: &mut Buffer) {
+    const FIELD_ROOM: usize = 16 + NUMBER_ROOM;
+    // Any 16-bit offset is within this much room, so no store needs a check.
+    const ROOM: usize = (1 << 16) + FIELD_ROOM;
+    let (rows, step) = (fields[0].1.len(), (1 << 16) / (FIELD_ROOM * (fields.len() + 1)));
+    for first in (0..rows).step_by(step) {
+        let (room, mut len) = (&mut out.spare(ROOM)[..ROOM], 0u16);
+        for row in first..rows.min(first + step) {
+            for (before, values) in fields {
+                len += before.write(&mut room[len.into()..]) as u16;
+                len += write_number(&mut room[len.into()..], values[row]) as u16;
+            }
+            len += end.write(&mut room[len.into()..]) as u16;
+        }
+        out.keep(len.into());
     }
 }
 

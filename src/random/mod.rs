@@ -8,19 +8,17 @@
 //! prefers one cell to another, so all layouts of `m` mines are equally likely.
 
 mod spec;
+mod stream;
 
 use std::ops::RangeInclusive;
 
-use rand_xoshiro::{
-    SplitMix64, Xoshiro256PlusPlus,
-    rand_core::{Rng, SeedableRng},
-};
-
 pub use self::spec::Spec;
+use self::stream::Stream;
 use crate::{
     Board, Error, Result,
     bitmap::{Bitmap, Shape},
     names::named_enum,
+    simd::{Level, Simd, Vector, dispatch},
 };
 
 named_enum! {
@@ -60,12 +58,7 @@ pub struct Generator {
 impl Generator {
     /// Boards with no promise to the first click.
     pub fn new(spec: Spec, seed: u64) -> Generator {
-        Generator {
-            spec,
-            key: SplitMix64::seed_from_u64(seed).next_u64(),
-            rule: FirstClick::None,
-            at: (0, 0),
-        }
+        Generator { spec, key: Stream(seed).next(), rule: FirstClick::None, at: (0, 0) }
     }
 
     /// Applies `rule` to the cell at `row` and `col`, from 0.
@@ -86,7 +79,7 @@ impl Generator {
     /// The board of a case, from 1.
     pub fn board(&self, case: u64) -> Board {
         let (mut miner, mut board) = (Miner::new(self), Bitmap::default());
-        let shape = miner.lay(case);
+        let shape = dispatch!(Level::default(), simd => miner.lay(simd, case));
         board.reset(shape.cols);
         miner.copy_rows(0..shape.rows, &mut board);
         Board::from_bitmap(board)
@@ -111,75 +104,90 @@ impl Generator {
 /// Lays boards, each as one string of bits in reading order.
 pub(crate) struct Miner<'g> {
     generator: &'g Generator,
-    bits: Vec<u64>,
+    bits: Vec<[u64; 8]>,
     /// What follows from the last shape, and from the last number of mines.
     shape: Shape,
     counts: RangeInclusive<u64>,
     reserved: Vec<u64>,
     recipe: Recipe,
+    draft: Draft,
+}
+
+/// What is left to do after the first pass.
+#[derive(Debug, Default)]
+struct Draft {
+    marked: u64,
+    /// The next eight outputs, and the stream after them.
+    outputs: [u64; 8],
+    stream: Stream,
 }
 
 impl<'g> Miner<'g> {
     pub(crate) fn new(generator: &'g Generator) -> Miner<'g> {
-        let (bits, reserved) = Default::default();
-        Miner {
-            generator,
-            bits,
-            shape: Shape::default(),
-            counts: 0..=0,
-            reserved,
-            recipe: Recipe::default(),
-        }
+        let (bits, reserved, recipe, draft) = Default::default();
+        Miner { generator, bits, shape: Shape::default(), counts: 0..=0, reserved, recipe, draft }
     }
 
     pub(crate) fn bits(&self) -> &[u64] {
-        &self.bits
+        &self.bits.as_flattened()[..self.shape.cells().div_ceil(64) as usize]
     }
 
     pub(crate) fn copy_rows(&self, rows: std::ops::Range<usize>, board: &mut Bitmap) {
-        rows.for_each(|row| board.append_bits(&self.bits, row * self.shape.cols));
+        rows.for_each(|row| board.append_bits(self.bits(), row * self.shape.cols));
     }
 
     #[inline(always)]
-    pub(crate) fn lay(&mut self, case: u64) -> Shape {
-        // Each case takes the next four outputs of one SplitMix64 stream as its state.
-        const STEP: u64 = 0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(4);
-        let mut seeds =
-            SplitMix64::seed_from_u64(self.generator.key.wrapping_add(case.wrapping_mul(STEP)));
-        let mut state = [0; 32];
-        for word in state.as_chunks_mut().0 {
-            *word = seeds.next_u64().to_le_bytes();
-        }
-        let mut rng = Xoshiro256PlusPlus::from_seed(state);
+    pub(crate) fn lay(&mut self, simd: impl Simd, case: u64) -> Shape {
+        self.start(simd, case);
+        self.finish(simd);
+        self.shape
+    }
 
-        let shape = self.generator.spec.shape(|sides| pick(&mut rng, sides));
+    /// The first half of [`Miner::lay`]. It is one long chain of multiplications, so several miners
+    /// that all start before any finishes are much quicker than one.
+    #[inline(always)]
+    pub(crate) fn start(&mut self, simd: impl Simd, case: u64) {
+        // The seed's stream has an output for each case, which seeds that case's own.
+        let mut seeds = Stream(self.generator.key);
+        seeds.skip(case);
+        let mut stream = Stream(seeds.next());
+
+        let shape = self.generator.spec.shape(|sides| stream.pick(sides));
         if shape != self.shape {
             self.reshape(shape);
         }
-        let (free, mines) =
-            (shape.cells() - self.reserved.len() as u64, pick(&mut rng, &self.counts));
+        let (free, mines) = (shape.cells() - self.reserved.len() as u64, stream.pick(&self.counts));
         if (free, mines) != (self.recipe.cells, self.recipe.mines) {
             self.recipe = Recipe::new(free, mines);
         }
-        let (used, spare) = self.bits.split_at_mut(free.div_ceil(64) as usize);
-        self.recipe.scatter(&mut rng, used);
+        let marked =
+            self.recipe.scatter(simd, &mut stream, &mut self.bits[..free.div_ceil(512) as usize]);
+        self.draft = Draft { marked, outputs: stream.next_eight(simd).get(), stream };
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(&mut self, simd: impl Simd) {
+        let free = self.recipe.cells;
+        let (used, spare) = self.bits.split_at_mut(free.div_ceil(512) as usize);
+        self.recipe.adjust(simd, &mut self.draft, used.as_flattened_mut());
+        self.recipe.invert(simd, used);
         if !self.reserved.is_empty() {
-            spare.fill(0);
+            spare.fill([0; 8]);
             // The mines were laid on as many cells as are free. Those on reserved cells move past them.
+            let words = self.bits.as_flattened_mut();
             for (&from, to) in self.reserved.iter().zip(free..) {
-                let mine = self.bits[(from / 64) as usize] >> (from % 64) & 1;
-                self.bits[(from / 64) as usize] ^= mine << (from % 64);
-                self.bits[(to / 64) as usize] |= mine << (to % 64);
+                let mine = words[(from / 64) as usize] >> (from % 64) & 1;
+                words[(from / 64) as usize] ^= mine << (from % 64);
+                words[(to / 64) as usize] |= mine << (to % 64);
             }
         }
-        shape
     }
 
     fn reshape(&mut self, shape: Shape) {
         (self.shape, self.counts) = (shape, self.generator.spec.mines(shape));
         self.reserved.clear();
         self.reserved.extend(self.generator.reserved(shape));
-        self.bits.resize(shape.cells().div_ceil(64) as usize, 0);
+        self.bits.resize(shape.cells().div_ceil(512) as usize, [0; 8]);
     }
 }
 
@@ -193,6 +201,10 @@ struct Recipe {
     /// A cell's chance in the first pass is `odds / 2^digits`, in lowest terms.
     odds: u64,
     digits: u32,
+    /// The cells in the last block of 512.
+    last_block: [u64; 8],
+    /// How many 32-bit numbers must be rejected for the others to fall evenly on the cells.
+    excess: u32,
 }
 
 impl Recipe {
@@ -202,58 +214,76 @@ impl Recipe {
         let digits = if cells <= 1024 { 4 } else { 8 };
         let odds = ((marks - marks.isqrt()) << digits) / cells.max(1);
         let zeros = odds.trailing_zeros().min(digits);
-        Recipe { cells, mines, marks, odds: odds >> zeros, digits: digits - zeros }
+        let in_last_block = cells.wrapping_sub(1) % 512 + 1;
+        let word =
+            |n: usize| ((1u128 << in_last_block.saturating_sub(64 * n as u64).min(64)) - 1) as u64;
+        let (last_block, excess) = (std::array::from_fn(word), ((1 << 32) % cells.max(1)) as u32);
+        Recipe {
+            cells,
+            mines,
+            marks,
+            odds: odds >> zeros,
+            digits: digits - zeros,
+            last_block,
+            excess,
+        }
     }
 
+    /// The cells in one of `len` blocks.
     #[inline(always)]
-    fn scatter(&self, rng: &mut Xoshiro256PlusPlus, words: &mut [u64]) {
-        for word in &mut *words {
+    fn inside<S: Simd>(&self, simd: S, block: usize, len: usize) -> Vector<S> {
+        simd.load(if block + 1 == len { &self.last_block } else { &[!0; 8] })
+    }
+
+    /// Marks each cell by chance, and returns how many that makes.
+    #[inline(always)]
+    fn scatter(&self, simd: impl Simd, stream: &mut Stream, blocks: &mut [[u64; 8]]) -> u64 {
+        let (len, mut marked) = (blocks.len(), simd.splat(0));
+        for (n, block) in blocks.iter_mut().enumerate() {
             // Each binary digit of the chance, from the last, averages it with 1 or with 0.
-            *word = (0..self.digits).fold(0, |word, digit| match self.odds >> digit & 1 {
-                1 => word | rng.next_u64(),
-                _ => word & rng.next_u64(),
-            });
+            let mut bits = simd.splat(0);
+            for digit in 0..self.digits {
+                let random = stream.next_eight(simd);
+                bits = if self.odds >> digit & 1 == 1 { bits | random } else { bits & random };
+            }
+            bits = bits & self.inside(simd, n, len);
+            (*block, marked) = (bits.get(), marked.add32(bits.popcount32()));
         }
-        self.trim(words);
-        let marked = words.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
-        let wanted = if marked < self.marks { !0 } else { 0 };
-        let mut changes = marked.abs_diff(self.marks);
-        while changes > 0 {
-            let cell = below(rng, self.cells);
-            let word = &mut words[(cell / 64) as usize];
-            let change = (*word ^ wanted) & 1 << (cell % 64);
-            *word ^= change;
-            changes -= u64::from(change != 0);
-        }
-        if self.marks != self.mines {
-            words.iter_mut().for_each(|word| *word = !*word);
-            self.trim(words);
-        }
+        marked.sum32().into()
     }
 
-    /// Clears the bits past the last cell.
+    /// Marks or clears random cells until the right number are marked. Each output names two.
     #[inline(always)]
-    fn trim(&self, words: &mut [u64]) {
-        if let Some(last) = words.last_mut() {
-            *last &= u64::MAX >> (self.cells.wrapping_neg() % 64);
+    fn adjust(&self, simd: impl Simd, draft: &mut Draft, words: &mut [u64]) {
+        let (cells, excess, wanted) =
+            (self.cells, self.excess, if draft.marked < self.marks { !0 } else { 0 });
+        let mut changes = draft.marked.abs_diff(self.marks);
+        loop {
+            for output in &draft.outputs {
+                for product in [(output & 0xffff_ffff) * cells, (output >> 32) * cells] {
+                    if changes == 0 {
+                        return;
+                    }
+                    if product as u32 >= excess {
+                        let (word, bit) =
+                            (&mut words[(product >> 38) as usize], product >> 32 & 63);
+                        let change = (*word ^ wanted) >> bit & 1;
+                        *word ^= change << bit;
+                        changes -= change;
+                    }
+                }
+            }
+            draft.outputs = draft.stream.next_eight(simd).get();
         }
     }
-}
 
-/// A range of one number uses up no randomness.
-#[inline(always)]
-fn pick(rng: &mut Xoshiro256PlusPlus, range: &RangeInclusive<u64>) -> u64 {
-    let (low, high) = (*range.start(), *range.end());
-    if low == high { low } else { low + below(rng, high - low + 1) }
-}
-
-/// An exactly uniform number under `bound`, by Lemire's multiply and reject.
-#[inline(always)]
-fn below(rng: &mut Xoshiro256PlusPlus, bound: u64) -> u64 {
-    loop {
-        let product = u128::from(rng.next_u64()) * u128::from(bound);
-        if product as u64 >= bound || product as u64 >= bound.wrapping_neg() % bound {
-            return (product >> 64) as u64;
+    /// Turns marked safe cells into mines.
+    #[inline(always)]
+    fn invert(&self, simd: impl Simd, blocks: &mut [[u64; 8]]) {
+        if self.marks != self.mines {
+            for n in 0..blocks.len() {
+                blocks[n] = (simd.load(&blocks[n]) ^ self.inside(simd, n, blocks.len())).get();
+            }
         }
     }
 }

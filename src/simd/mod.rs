@@ -192,6 +192,8 @@ mod tests {
             assert_eq!(get(x.popcount32()), lanes.map(u32::count_ones));
             assert_eq!(get(x.shl32(bits)), lanes.map(|lane| lane << bits));
             assert_eq!(get(x.shr32(bits)), lanes.map(|lane| lane >> bits));
+            assert_eq!(x.add64(x).get::<[u64; 8]>(), words.map(|word| word.wrapping_add(word)));
+            assert_eq!(x.mul64(!x).get::<[u64; 8]>(), words.map(|word| word.wrapping_mul(!word)));
             assert_eq!(x.shl64(2 * bits).get::<[u64; 8]>(), words.map(|word| word << (2 * bits)));
             assert_eq!(x.shr64(2 * bits).get::<[u64; 8]>(), words.map(|word| word >> (2 * bits)));
         }

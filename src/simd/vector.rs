@@ -19,6 +19,8 @@ pub(crate) unsafe trait Register: Copy {
     unsafe fn or(self, other: Self) -> Self;
     unsafe fn xor(self, other: Self) -> Self;
     unsafe fn add32(self, other: Self) -> Self;
+    unsafe fn add64(self, other: Self) -> Self;
+    unsafe fn mul64(self, other: Self) -> Self;
     unsafe fn shl32(self, bits: u32) -> Self;
     unsafe fn shr32(self, bits: u32) -> Self;
     unsafe fn shl64(self, bits: u32) -> Self;
@@ -61,6 +63,8 @@ unsafe impl<R: Register, const N: usize> Register for [R; N] {
         or(a, b: Self) -> Self = each!(a[i] = a[i].or(b[i]));
         xor(a, b: Self) -> Self = each!(a[i] = a[i].xor(b[i]));
         add32(a, b: Self) -> Self = each!(a[i] = a[i].add32(b[i]));
+        add64(a, b: Self) -> Self = each!(a[i] = a[i].add64(b[i]));
+        mul64(a, b: Self) -> Self = each!(a[i] = a[i].mul64(b[i]));
         shl32(a, bits: u32) -> Self = each!(a[i] = a[i].shl32(bits));
         shr32(a, bits: u32) -> Self = each!(a[i] = a[i].shr32(bits));
         shl64(a, bits: u32) -> Self = each!(a[i] = a[i].shl64(bits));
@@ -135,6 +139,8 @@ impl<S: Simd> Vector<S> {
     // A shift must be by less than the width of a lane.
     forward! {
         pub(crate) fn add32 = add32(other: Self => other.0);
+        pub(crate) fn add64 = add64(other: Self => other.0);
+        pub(crate) fn mul64 = mul64(other: Self => other.0);
         pub(crate) fn shl32 = shl32(bits: u32 => bits);
         pub(crate) fn shr32 = shr32(bits: u32 => bits);
         pub(crate) fn shl64 = shl64(bits: u32 => bits);

@@ -107,6 +107,11 @@ unsafe impl Register for __m128i {
         or(a, b: Self) -> Self = _mm_or_si128(a, b);
         xor(a, b: Self) -> Self = _mm_xor_si128(a, b);
         add32(a, b: Self) -> Self = _mm_add_epi32(a, b);
+        add64(a, b: Self) -> Self = _mm_add_epi64(a, b);
+        mul64(a, b: Self) -> Self = {
+            let cross = _mm_mul_epu32(a.shr64(32), b).add64(_mm_mul_epu32(a, b.shr64(32)));
+            _mm_mul_epu32(a, b).add64(cross.shl64(32))
+        };
         shl32(a, bits: u32) -> Self = _mm_sll_epi32(a, _mm_cvtsi32_si128(bits as i32));
         shr32(a, bits: u32) -> Self = _mm_srl_epi32(a, _mm_cvtsi32_si128(bits as i32));
         shl64(a, bits: u32) -> Self = _mm_sll_epi64(a, _mm_cvtsi32_si128(bits as i32));
@@ -134,6 +139,11 @@ unsafe impl Register for __m256i {
         or(a, b: Self) -> Self = _mm256_or_si256(a, b);
         xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
         add32(a, b: Self) -> Self = _mm256_add_epi32(a, b);
+        add64(a, b: Self) -> Self = _mm256_add_epi64(a, b);
+        mul64(a, b: Self) -> Self = {
+            let cross = _mm256_mul_epu32(a.shr64(32), b).add64(_mm256_mul_epu32(a, b.shr64(32)));
+            _mm256_mul_epu32(a, b).add64(cross.shl64(32))
+        };
         shl32(a, bits: u32) -> Self = _mm256_sllv_epi32(a, _mm256_set1_epi32(bits as i32));
         shr32(a, bits: u32) -> Self = _mm256_srlv_epi32(a, _mm256_set1_epi32(bits as i32));
         shl64(a, bits: u32) -> Self = _mm256_sllv_epi64(a, _mm256_set1_epi64x(bits.into()));
@@ -155,6 +165,8 @@ unsafe impl Register for __m512i {
         or(a, b: Self) -> Self = _mm512_or_si512(a, b);
         xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
         add32(a, b: Self) -> Self = _mm512_add_epi32(a, b);
+        add64(a, b: Self) -> Self = _mm512_add_epi64(a, b);
+        mul64(a, b: Self) -> Self = _mm512_mullo_epi64(a, b);
         shl32(a, bits: u32) -> Self = _mm512_sllv_epi32(a, _mm512_set1_epi32(bits as i32));
         shr32(a, bits: u32) -> Self = _mm512_srlv_epi32(a, _mm512_set1_epi32(bits as i32));
         shl64(a, bits: u32) -> Self = _mm512_sllv_epi64(a, _mm512_set1_epi64(bits.into()));

@@ -146,7 +146,7 @@ impl Sampling {
 #[derive(Args)]
 pub(crate) struct Sources {
     /// Files or folders; `-` or nothing is standard input
-    #[arg(value_name = "INPUT")]
+    #[arg(value_name = "INPUT", conflicts_with = "Sampling")]
     pub paths: Vec<PathBuf>,
     /// Generate boards instead: beginner, intermediate, expert or WIDTHxHEIGHT/MINES
     #[arg(id = "spec", long = "random", value_name = "SPEC", help_heading = "Generated boards")]

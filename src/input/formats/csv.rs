@@ -135,4 +135,13 @@ impl Parser for Table {
         (self.lines, self.pending) = (self.lines + guess.lines, guess.pending);
         Ok(true)
     }
+
+    fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
+        self.lines = 0;
+        Some(0)
+    }
+
+    fn is_between_boards(&self) -> bool {
+        self.pending.is_empty()
+    }
 }

@@ -63,6 +63,22 @@ pub(super) trait Parser: Send + Sync {
     fn adopt(&mut self, _guess: Guess, _chunk: &mut Chunk) -> Result<bool> {
         Ok(false)
     }
+
+    /// Moves on as if it had read `boards` boards. Returns how many bytes at the start of the input
+    /// can't be parted from each other, or `None` if the input can't be split at all.
+    fn resume(&mut self, _head: &[u8], _boards: u64) -> Option<usize> {
+        None
+    }
+
+    /// The first offset in `range`, which doesn't begin at 0, where a board seems to start.
+    fn next_start(&self, bytes: &[u8], range: Range<usize>) -> Option<usize> {
+        line_starts(bytes, range).next()
+    }
+
+    /// Whether a parser that was resumed here would go on as this one would.
+    fn is_between_boards(&self) -> bool {
+        true
+    }
 }
 
 type Guess = Box<dyn Any + Send>;
@@ -82,15 +98,6 @@ pub(super) enum Cut {
         unit: usize,
         gather: Gather,
     },
-}
-
-impl Cut {
-    pub(super) fn round(&self, size: usize) -> usize {
-        match self {
-            Cut::Lines | Cut::LinesIfShort => size,
-            Cut::Every(unit) | Cut::Reordered { unit, .. } => size.next_multiple_of(*unit),
-        }
-    }
 }
 
 /// A parser, and where in the head it is to start.
@@ -170,7 +177,13 @@ fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-fn count_lines(text: &[u8]) -> u64 {
+/// The offsets in `range`, which doesn't begin at 0, where lines start.
+fn line_starts(bytes: &[u8], range: Range<usize>) -> impl Iterator<Item = usize> {
+    let before = bytes.get(range.start - 1..range.end - 1).unwrap_or_default();
+    memchr::memchr_iter(b'\n', before).map(move |at| range.start + at)
+}
+
+pub(super) fn count_lines(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64
 }
 

@@ -177,4 +177,8 @@ impl Parser for Lines {
     fn adopt(&mut self, lines: Guess, _: &mut Chunk) -> Result<bool> {
         Ok(lines.downcast::<u64>().map(|lines| self.line += *lines).is_ok())
     }
+
+    fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
+        Some(0)
+    }
 }

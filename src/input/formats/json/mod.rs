@@ -216,13 +216,20 @@ impl Parser for Json {
     }
 
     fn adopt(&mut self, guess: Guess, _: &mut Chunk) -> Result<bool> {
-        let between_records = self.state == State::Outside && self.pending.is_empty();
-        let (Ok(guess), true) = (guess.downcast::<Json>(), between_records) else {
+        let (Ok(guess), true) = (guess.downcast::<Json>(), self.is_between_boards()) else {
             return Ok(false);
         };
         let Position { line, column } = guess.position;
         let column = if line == 0 { self.position.column + column } else { column };
         *self = Json { position: Position { line: self.position.line + line, column }, ..*guess };
         Ok(true)
+    }
+
+    fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
+        Some(0)
+    }
+
+    fn is_between_boards(&self) -> bool {
+        self.state == State::Outside && self.pending.is_empty()
     }
 }

@@ -32,7 +32,7 @@ fn open(head: &[u8], options: &Options) -> Opening {
 #[derive(Debug, Clone, Copy)]
 pub(in crate::input) struct Array {
     element: Element,
-    boards: u64,
+    pub boards: u64,
     shape: Shape,
     fortran: bool,
 }
@@ -127,13 +127,11 @@ impl Rows {
 
     /// Packs rows into `self.board`. Returns how many were valid.
     fn pack(&mut self, cells: &[u8], rows: usize, chunk: &Chunk) -> usize {
-        let (cols, mut padded) = (self.array.shape.cols, [0; 64]);
+        let (shape, room) = (self.array.shape, self.board.spare(rows));
         let valid = dispatch!(chunk.rules.level, simd => {
-            let mut valid = 0;
-            for row in self.board.spare(rows).chunks_exact_mut(self.array.shape.stride()) {
-                if !BINARY.symbols(simd).pack_row(&cells[valid * cols..], cols, row, &mut padded) {
-                    break;
-                }
+            let symbols = BINARY.symbols(simd);
+            let mut valid = symbols.pack_even_rows(cells, shape.cols, &[], room);
+            while valid < rows && symbols.pack_row(&cells[valid * shape.cols..], shape.cols, &mut room[valid * shape.stride()..]) {
                 valid += 1;
             }
             valid
@@ -243,7 +241,7 @@ impl Parser for Rows {
 
     fn guess(&self, piece: &[u8], offset: usize, chunk: &mut Chunk) -> Option<Guess> {
         let (shape, row_bytes) = (self.array.shape, self.array.row_bytes());
-        let mut parser = Rows::new(self.array, self.mine, (offset / row_bytes) as u64);
+        let mut parser = Rows::new(self.array, self.mine, self.done + (offset / row_bytes) as u64);
         let rows = piece.len() / row_bytes;
         if !piece.len().is_multiple_of(row_bytes) || rows as u64 > parser.rows_left() {
             return None;
@@ -277,5 +275,15 @@ impl Parser for Rows {
         self.stitcher.open(guess.parser.board.grid());
         self.done = guess.parser.done;
         Ok(true)
+    }
+
+    fn resume(&mut self, _: &[u8], boards: u64) -> Option<usize> {
+        self.done = boards.saturating_mul(self.array.shape.rows as u64);
+        (!self.array.fortran).then_some(0)
+    }
+
+    fn next_start(&self, _: &[u8], range: Range<usize>) -> Option<usize> {
+        Some(range.start.next_multiple_of(self.array.row_bytes() * self.array.shape.rows))
+            .filter(|at| range.contains(at))
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
         let mut row = RowBuilder::default();
         line::read_row(content, Some(mine), &mut row).ok().map(|()| row.len())
     };
-    let is_padded_number = first.len() > 1 && first.starts_with(b"0") && first[1].is_ascii_digit();
+    let is_padded_number = line::is_zero_padded(first);
     let is_header = Header::parse(first).is_some() && !is_padded_number;
     // A title as wide as the header below it is more likely a row, if it has a mine.
     let may_be_row = !is_headed(head)
@@ -74,6 +74,9 @@ pub(in crate::input) fn closest(head: &[u8], options: &Options) -> Result<Format
         return Err(unknown(
             "the content is not UTF-8 text; if it is a board file, name its format with --input-format",
         ));
+    }
+    if first.contains(&b'\r') {
+        return Err(Error::input(line::CR_ALONE).on_line(1));
     }
     let after_titles = significant_lines(head).find(|content| !line::is_title(content));
     if is_wordy(first) && after_titles.is_some_and(line::is_plain_row) && options.mine.is_none() {

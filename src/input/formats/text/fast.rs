@@ -33,18 +33,22 @@ pub(super) fn pack_rows(
             }
             board.reset(cols);
         }
-        let (shape, mut padded) = (board.shape(), [0; 64]);
-        let (mut at, mut left) = (0, most);
-        // Room is made for a few rows at a time, as a header may promise more than there is.
-        while left > 0 && text.len() - at > shape.cols {
-            let (room, mut packed) = (left.min(1 + 512 / shape.stride()), 0);
-            for row in board.spare(room).chunks_exact_mut(shape.stride()) {
-                let valid = symbols.pack_row(&text[at..], shape.cols, row, &mut padded);
-                let (true, Some(next)) = (valid, next_line(text, at + shape.cols)) else { break };
-                (at, packed) = (next, packed + 1);
+        let (shape, mut at, mut left) = (board.shape(), 0, most);
+        while left > 0
+            && let Some(next) = next_line(text, at + shape.cols)
+        {
+            // Room is made for a few rows at a time, as a header may promise more than there is.
+            let room = board.spare(left.min(if shape.cols < 512 { 128 } else { 2 }));
+            let (ending, mut packed) = (&text[at + shape.cols..next], 0);
+            if ending.len() <= 2 {
+                packed = symbols.pack_even_rows(&text[at..], shape.cols, ending, room);
             }
+            if packed == 0 && !symbols.pack_row(&text[at..], shape.cols, room) {
+                break;
+            }
+            packed = packed.max(1);
             board.keep(packed);
-            left = if packed == room { left - room } else { 0 };
+            (at, left) = (at + packed * (next - at), left - packed);
         }
         at
     })

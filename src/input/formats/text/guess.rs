@@ -6,7 +6,7 @@
 
 use std::mem::swap;
 
-use super::{State, Style, Text, line};
+use super::{State, Text, line};
 use crate::{Result, bitmap::MAX_SIDE, chunk::Chunk, input::formats::lines};
 
 /// The lead is in the chunk's band.
@@ -22,6 +22,7 @@ impl Guessed {
         swap(&mut parser.board, &mut chunk.band.fresh);
         let lead = read_lead(&mut parser, piece, chunk);
         swap(&mut parser.board, &mut chunk.band.fresh);
+        let lead = lead?;
         parser.state = State::Between;
         parser.read(&piece[lead..], chunk).ok()?;
         Some(Guessed { lead_ended: lead < piece.len(), parser })
@@ -68,41 +69,37 @@ impl Guessed {
         };
         let open = |text: &Text| u64::from(text.state == State::Rows);
         let count_fits = text.promised.is_none()
-            || guess.terminators == 0
-                && open(text) + guess.cases + open(guess) <= text.cases_left();
+            || !guess.terminated && open(text) + guess.cases + open(guess) <= text.cases_left();
         lead_fits && count_fits && guess.style.is_none_or(|style| text.style == Some(style))
     }
 }
 
 /// Reads the lead into the parser's board, and returns its length.
-fn read_lead(parser: &mut Text, piece: &[u8], chunk: &Chunk) -> usize {
+fn read_lead(parser: &mut Text, piece: &[u8], chunk: &Chunk) -> Option<usize> {
+    let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, line::trim(line).0));
     let mut at = 0;
     loop {
         // Where digits are cells, a header would pass for a first row.
-        let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, line::trim(line).0));
-        let may_be_header = |content: &[u8]| {
-            !parser.is_grids() && content[0] != b'0' && is_short_header(parser, content)
-        };
         if parser.rows_read() == 0
-            && next(at).is_some_and(|(_, content)| !content.is_empty() && may_be_header(content))
+            && next(at).is_some_and(|(_, content)| is_likely_header(parser, content))
         {
-            return at;
+            return Some(at);
         }
         at += parser.plain_rows(&piece[at..], chunk);
-        let Some((line, content)) = next(at) else { return at };
-        let goes_on = if content.is_empty() {
-            parser.style != Some(Style::Grids)
-        } else {
-            parser.take_row(line).is_ok()
-        };
-        if !goes_on {
-            return at;
+        let Some((line, content)) = next(at) else { return Some(at) };
+        if content.is_empty() && parser.is_grids() {
+            return Some(at);
+        }
+        if !content.is_empty() && parser.take_row(line).is_err() {
+            // This may be a header, but a bare grid ends only at a blank line.
+            return Some(at).filter(|_| !parser.is_grids());
         }
         parser.line += 1;
         at += line.len();
     }
 }
 
-fn is_short_header(parser: &Text, content: &[u8]) -> bool {
-    parser.shape_in(content).is_some_and(|(_, rows, cols)| rows.max(cols) <= MAX_SIDE as u64)
+pub(super) fn is_likely_header(parser: &Text, content: &[u8]) -> bool {
+    let fits = |(_, rows, cols): (_, u64, u64)| rows.max(cols) <= MAX_SIDE as u64;
+    !content.starts_with(b"0") && parser.shape_in(content).is_some_and(fits)
 }

@@ -10,6 +10,8 @@ use crate::{
     input::{Mine, options::number},
 };
 
+pub(super) const CR_ALONE: &str = "a line ends in CR alone; save the file with LF or CRLF";
+
 /// What may follow the content of a line: blanks, and a spreadsheet's empty cells.
 #[inline(always)]
 pub(super) fn is_padding(byte: u8) -> bool {
@@ -52,6 +54,10 @@ pub(super) enum Header {
 
 impl Header {
     pub(super) fn parse(content: &[u8]) -> Option<Header> {
+        // Spares a wide row from being split into fields.
+        content
+            .first()
+            .filter(|&&byte| byte.is_ascii_digit() || byte == b'"' || is_separator(byte))?;
         let number = |field: &[u8]| {
             let digits = unquote(field);
             let digit = |n: u64, &d: &u8| {
@@ -71,11 +77,22 @@ impl Header {
     }
 }
 
+/// Whether a line begins as a row of digits may, but a size hardly does.
+pub(super) fn is_zero_padded(content: &[u8]) -> bool {
+    matches!(content, [b'0', b'0'..=b'9', ..])
+}
+
 /// Whether a line has nothing but the usual cells and separators.
 pub(super) fn is_plain_row(content: &[u8]) -> bool {
     let is_cell = |byte: &u8| b"*#.".contains(byte);
     content.iter().any(is_cell)
         && content.iter().all(|byte| is_cell(byte) || is_separator(*byte) || *byte == b'"')
+}
+
+/// Whether a row with no separators is `-1` or `1.0`, which no row of single digits would be.
+fn is_one_number(cells: &[u8]) -> bool {
+    let is_spelled_out = matches!(cells, [b'-', ..] | [b'0'..=b'9', b'.', b'0', ..]);
+    is_spelled_out && str::from_utf8(cells).ok().and_then(number).is_some()
 }
 
 /// Reads the cells of a line into `row`. An error's column counts from the start of the line.
@@ -89,7 +106,9 @@ pub(super) fn read_row(line: &[u8], mine: Option<&Mine>, row: &mut RowBuilder) -
     if !content.iter().any(|&byte| is_separator(byte)) {
         let cells = unquote(content);
         // A symbol of several characters can only stand in a row of separated cells: here, of one.
-        if mine.is_some_and(|mine| mine.text.chars().count() > 1) {
+        if mine.is_some_and(|mine| {
+            mine.text.chars().count() > 1 || mine.number.is_some() && is_one_number(cells)
+        }) {
             return push(cells, 0);
         }
         let mut at = 0;
@@ -129,9 +148,7 @@ fn is_unusual_mine(cell: &[u8], mine: Option<&Mine>) -> Result<bool> {
     let text = str::from_utf8(cell).ok().filter(|text| !text.contains(char::is_control));
     let cause = match (text, mine) {
         (Some(""), _) => "a cell is empty".to_owned(),
-        _ if cell.contains(&b'\r') => {
-            "a line ends in CR alone; save the file with LF or CRLF".to_owned()
-        }
+        _ if cell.contains(&b'\r') => CR_ALONE.to_owned(),
         (None, _) => format!("{} is not a cell, nor printable UTF-8", quote(cell)),
         (Some(text), Some(mine)) if mine.matches(text) => return Ok(true),
         (Some(text), Some(mine)) if !text.contains(&mine.text) || number(text).is_some() => {

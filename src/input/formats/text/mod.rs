@@ -5,9 +5,11 @@ mod fast;
 mod guess;
 mod line;
 
+use std::ops::Range;
+
 pub(super) use self::detect::{closest, is_headed, is_wordy, significant_lines};
 use self::{fast::Learner, line::Header};
-use super::{Cut, Format, Guess, InputFormat, Opening, Parser, lines};
+use super::{Cut, Format, Guess, InputFormat, Opening, Parser, line_starts, lines};
 use crate::{
     Error, Result,
     bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape},
@@ -87,7 +89,9 @@ struct Text {
     /// The cases that have ended, and the number that the first line promised.
     cases: u64,
     promised: Option<u64>,
-    terminators: u64,
+    /// Whether there has been a `0 0`, and whether that was the end of the promised cases.
+    terminated: bool,
+    promise_ended: bool,
     /// Whether digits have been cells, so that a row can't be told from a header.
     has_digits: bool,
     /// The open board: its height if a header gave it, its rows in this piece, and the others.
@@ -109,7 +113,8 @@ impl Text {
             first_title: None,
             cases: 0,
             promised: None,
-            terminators: 0,
+            terminated: false,
+            promise_ended: false,
             height: None,
             board: Bitmap::default(),
             stitcher: Stitcher::default(),
@@ -249,15 +254,12 @@ impl Text {
         line: u64,
         chunk: &mut Chunk,
     ) -> Result<Step> {
-        let is_row =
-            self.mine.is_some() && Header::parse(content).is_none() || !content[0].is_ascii_digit();
+        let is_row = match self.mine {
+            Some(_) => Header::parse(content).is_none() || line::is_zero_padded(content),
+            None => !matches!(content[0], b'0'..=b'9' | b'-') && Header::parse(content).is_none(),
+        };
         (self.state, self.promised) = (State::Between, Some(number));
-        if is_row
-            && Header::parse(content).is_none()
-            && content[0] != b'-'
-            && number > 0
-            && self.style != Some(Style::Rect)
-        {
+        if is_row && number > 0 && self.style != Some(Style::Rect) {
             let shape =
                 Shape::new(number, number).map_err(|error| chunk.blame(error.on_line(line)))?;
             (self.style, self.promised) = (Some(Style::Square), Some(1));
@@ -298,8 +300,8 @@ impl Text {
         self.style = Some(style);
         if (style, rows, cols) == (Style::Rect, 0, 0) {
             self.check_promise()?;
-            (self.state, self.promised) = (State::Terminated, None);
-            self.terminators += 1;
+            self.promise_ended |= self.promised.take().is_some();
+            (self.state, self.terminated) = (State::Terminated, true);
             return Ok(());
         }
         match Shape::new(rows, cols) {
@@ -314,8 +316,8 @@ impl Text {
         let header = Header::parse(content);
         match (self.promised, header) {
             (None, Some(Header::Two(..))) | (_, Some(Header::Two(0, 0))) => {
-                (self.state, self.promised) = (State::Between, None);
-                self.style = Some(Style::Rect);
+                self.promise_ended |= self.promised.take().is_some();
+                (self.state, self.style) = (State::Between, Some(Style::Rect));
                 return Ok(Step::Again);
             }
             (Some(promised), _) if header.is_some() || self.is_like_last_row(content) => {
@@ -446,5 +448,35 @@ impl Parser for Text {
 
     fn adopt(&mut self, guess: Guess, chunk: &mut Chunk) -> Result<bool> {
         guess.downcast::<guess::Guessed>().map_or(Ok(false), |guess| guess.adopt(self, chunk))
+    }
+
+    fn resume(&mut self, head: &[u8], boards: u64) -> Option<usize> {
+        let (mut chunk, mut lines, mut len) = (Chunk::default(), lines(head), 0);
+        chunk.batch.start_source(&"".into());
+        while self.state != State::Rows && !self.is_grids() {
+            let line = lines.next()?;
+            self.read(line, &mut chunk).ok()?;
+            len += line.len();
+        }
+        let fresh = Text::new(self.mine.clone(), self.style, State::Between);
+        *self = Text { cases: boards, promised: self.promised, ..fresh };
+        Some(len)
+    }
+
+    fn next_start(&self, bytes: &[u8], range: Range<usize>) -> Option<usize> {
+        line_starts(bytes, range).find(|&at| {
+            let content = line::trim(lines(&bytes[at..]).next().unwrap_or_default()).0;
+            let follows_blank = || {
+                bytes[..at - 1]
+                    .iter()
+                    .rfind(|&&byte| !line::is_padding(byte))
+                    .is_none_or(|&byte| byte == b'\n')
+            };
+            if self.is_grids() { follows_blank() } else { guess::is_likely_header(self, content) }
+        })
+    }
+
+    fn is_between_boards(&self) -> bool {
+        matches!(self.state, State::Between | State::Terminated) && !self.promise_ended
     }
 }
