@@ -1,0 +1,284 @@
+//! The command, as a user runs it.
+
+use std::{
+    fs,
+    io::Read,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use serde_json::Value;
+
+use crate::support::assert_has;
+
+struct Shell(tempfile::TempDir);
+
+impl Shell {
+    fn new() -> Shell {
+        let shell = Shell(tempfile::tempdir().unwrap());
+        shell.write("two.txt", include_bytes!("../../data/square.txt"));
+        shell.write("bad.txt", b"1 1\n.\n1 1\n?\n1 1\n*\n");
+        shell
+    }
+
+    fn write(&self, name: &str, content: &[u8]) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn file_count(&self) -> usize {
+        fs::read_dir(self.0.path()).unwrap().count()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_minebatch"));
+        command.args(line.split(' ')).current_dir(self.0.path()).env("TMPDIR", self.0.path());
+        command
+    }
+
+    /// Returns standard output and standard error.
+    #[track_caller]
+    fn run(&self, line: &str, exit: i32) -> (String, String) {
+        let output = self.command(line).output().unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(exit), "{line}: {err}");
+        (out, err)
+    }
+
+    #[track_caller]
+    fn ok(&self, line: &str) -> String {
+        let (out, err) = self.run(line, 0);
+        assert_eq!(err, "", "{line}");
+        out
+    }
+}
+
+#[test]
+fn solve_in_every_format() {
+    let shell = Shell::new();
+    assert_eq!(shell.ok("solve two.txt"), "case,rows,cols,mines,clicks\n1,3,3,4,2\n2,5,5,6,8\n");
+    assert_eq!(shell.ok("solve two.txt -f judge"), "#1 2\n#2 8\n");
+    assert_eq!(
+        shell.ok("solve two.txt -f codejam -c 3BV,openings"),
+        "Case #1: 2 1\nCase #2: 8 3\n"
+    );
+    assert_eq!(
+        shell.ok("solve two.txt two.txt -f tsv -c case,index --where case>2"),
+        "case\tindex\n3\t1\n4\t2\n"
+    );
+    let record = "{\"source\":\"two.txt\",\"board\":\"b=33&m=4s\",\"case\":1}\n";
+    assert_eq!(shell.ok("solve two.txt -f jsonl -c source,board,case --bottom 1"), record);
+    assert_eq!(shell.ok("solve"), "case,rows,cols,mines,clicks\n");
+    shell.write("=a,b.txt", b".");
+    assert_eq!(shell.ok("solve =a,b.txt -c source"), "source\n\"./=a,b.txt\"\n");
+}
+
+#[test]
+fn the_samples_give_their_expected_outputs() {
+    let (shell, data) = (Shell::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("data"));
+    let readme = fs::read_to_string(data.join("README.md")).unwrap();
+    let examples: Vec<_> = readme.lines().filter(|line| line.contains("`minebatch ")).collect();
+    assert!(examples.len() >= 8);
+    for line in examples {
+        let spans: Vec<_> = line.split('`').collect();
+        let (command, expected) =
+            (spans[spans.len() - 4].strip_prefix("minebatch ").unwrap(), spans[spans.len() - 2]);
+        let output = shell.command(command).current_dir(&data).output().unwrap();
+        assert_eq!(output.stdout, fs::read(data.join(expected)).unwrap(), "{command}");
+    }
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    let shell = Shell::new();
+    for line in [
+        "solve two.txt -c nope",
+        "solve two.txt -o out.json",
+        "solve two.txt -o out.parquet",
+        "solve two.txt -o ./two.txt",
+        "solve two.txt --where board=1",
+        "solve two.txt --top 1 --bottom 1",
+        "solve two.txt --by zini",
+        "solve two.txt -n 5",
+        "solve two.txt --random expert",
+        "stats two.txt -c board",
+        "stats two.txt --plot x.png",
+        "counts two.txt -f json --mine-cells *",
+        "convert two.txt -f rect -o x.mbf",
+        "gen 3x3/10",
+        "gen 3x3/9 --first-click safe",
+        "gen beginner --at 10,1",
+        if cfg!(target_arch = "aarch64") {
+            "solve two.txt --simd avx2"
+        } else {
+            "solve two.txt --simd neon"
+        },
+    ] {
+        assert_has(&shell.run(line, 2).1, "error: ");
+    }
+    assert_eq!(shell.file_count(), 2);
+}
+
+#[test]
+fn a_file_is_written_whole_or_not_at_all() {
+    let shell = Shell::new();
+    let (out, err) = shell.run("solve bad.txt -f judge", 1);
+    assert_eq!(out, "#1 1\n");
+    assert!(err.starts_with("error: bad.txt:4:1: case 2: unknown cell `?`"), "{err}");
+    shell.write("out.txt", b"old");
+    shell.run("solve bad.txt -f judge -o out.txt", 1);
+    shell.run("solve two.txt missing.txt -o out.txt", 1);
+    assert_eq!((shell.read("out.txt").as_str(), shell.file_count()), ("old", 3));
+    shell.run("solve bad.txt missing.txt two.txt -f judge -o out.txt --keep-going", 1);
+    assert_eq!(shell.read("out.txt"), "#1 1\n#3 0\n#4 2\n#5 8\n");
+}
+
+#[test]
+fn every_written_file_reads_back_without_flags() {
+    let shell = Shell::new();
+    let expected = shell.ok("solve --random 20/15% -n 900 --seed 3 -c board");
+    for output in
+        ["a.txt", "a.txt.gz -f square", "a.zst -f grids", "a.json", "a.pttacg", "a.npy", "a.npy.gz"]
+    {
+        shell.ok(&format!("gen 20/15% -n 900 --seed 3 -o {output}"));
+        let name = output.split(' ').next().unwrap();
+        assert_eq!(shell.ok(&format!("solve {name} -c board")), expected, "{output}");
+        assert_eq!(
+            shell.ok(&format!("solve {name} -c board --no-mmap -j 3")),
+            expected,
+            "{output}"
+        );
+    }
+    shell.ok("convert a.txt --where case=1 -o a.mbf");
+    assert!(expected.starts_with(&shell.ok("solve a.mbf -c board")));
+    shell.ok("solve a.txt -c case,board -o a.csv");
+    assert_eq!(shell.ok("solve a.csv -c board"), expected);
+}
+
+#[test]
+fn a_drawn_seed_is_printed() {
+    let shell = Shell::new();
+    let (out, err) = shell.run("gen expert", 0);
+    assert_eq!(
+        shell.ok(&format!("gen expert --seed {}", err.strip_prefix("seed: ").unwrap().trim())),
+        out
+    );
+}
+
+#[test]
+fn folders_are_walked_in_order() {
+    let shell = Shell::new();
+    (0..600).for_each(|n| {
+        shell.write(&format!("dir/{}/{n:03}.mbf", n / 100), &[(n % 200 + 1) as u8, 1, 0, 0])
+    });
+    shell.write("dir/3/README.md", b"# Boards\n\nFrom\n2024\non.\n");
+    shell.write("dir/3/picture.png", b"\x89PNG\0\0");
+    let (out, err) = shell.run("solve dir -f judge -c cols,index -j 3", 0);
+    assert_eq!(out, String::from_iter((0..600).map(|n| format!("#{} {} 1\n", n + 1, n % 200 + 1))));
+    assert_eq!(err, "warning: passed over 2 files of no known format\n");
+    shell.write("dir/0/cut.avf", b"");
+    assert_has(
+        &shell.run("solve dir", 1).1,
+        "cut.avf: case 101: the file ends before its board does",
+    );
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_silently() {
+    let shell = Shell::new();
+    let mut child = shell
+        .command("gen expert -n 1e12 --seed 1")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn links_devices_and_interrupts() {
+    let shell = Shell::new();
+    std::os::unix::fs::symlink("target.txt", shell.0.path().join("link.txt")).unwrap();
+    shell.ok("solve two.txt -f judge -o link.txt");
+    assert_eq!(shell.read("target.txt"), "#1 2\n#2 8\n");
+    assert_eq!(shell.ok("solve two.txt -f judge -o /dev/stdout"), "#1 2\n#2 8\n");
+    assert_has(
+        &shell.run("solve two.txt -o /dev/full", 1).1,
+        "can't write the output: No space left",
+    );
+
+    let mut child = shell.command("solve -o link.txt").stdin(Stdio::piped()).spawn().unwrap();
+    let _kept_open = child.stdin.take();
+    while shell.file_count() == 4 {
+        std::thread::yield_now();
+    }
+    // SAFETY: it only sends a signal, to a child that has not been waited for.
+    unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!((shell.read("target.txt").as_str(), shell.file_count()), ("#1 2\n#2 8\n", 4));
+}
+
+#[test]
+fn stats_and_show() {
+    let shell = Shell::new();
+    assert_eq!(
+        shell.ok("stats two.txt -f csv -c clicks,openings"),
+        "metric,value,count\nclicks,2,1\nclicks,8,1\nopenings,1,1\nopenings,3,1\n"
+    );
+    let percentiles = r#""percentiles":{"1":2,"5":2,"25":2,"50":2,"75":8,"95":8,"99":8}"#;
+    let metric =
+        format!(r#""mean":5.0,"sd":3.0,"min":2,"max":8,{percentiles},"histogram":{{"2":1,"8":1}}"#);
+    assert_eq!(
+        shell.ok("stats two.txt -f json"),
+        format!("{{\"boards\":2,\"metrics\":{{\"clicks\":{{{metric}}}}}}}\n")
+    );
+    assert_has(&shell.ok("stats two.txt --plot a.svg"), "clicks  5.0000  3.0000    2");
+    assert_has(&shell.read("a.svg"), "clicks (3BV)");
+    assert_eq!(shell.ok("stats two.txt --where clicks>99 --plot a.svg"), "0 boards\n");
+
+    assert_has(&shell.ok("show two.txt"), "[a] 2  *\n 2  4  *\n *  * [2]\n");
+    assert_eq!(shell.ok("show two.txt -f csv"), "row,col\n1,1\n3,3\n");
+    assert_eq!(
+        shell.ok("show two.txt --case 2 -f svg").matches("<circle class=\"click\"").count(),
+        8 + 1
+    );
+    assert_has(
+        &shell.run("show two.txt --case 3", 1).1,
+        "there is no case 3: the input holds 2 boards",
+    );
+}
+
+#[test]
+fn bench_reports_and_leaves_nothing_behind() {
+    let shell = Shell::new();
+    let report: Value =
+        serde_json::from_str(&shell.ok("bench two.txt -j 1,2 --runs 2 -f json")).unwrap();
+    let mut crc = flate2::Crc::new();
+    crc.update(b"#1 2\n#2 8\n");
+    assert_eq!(report["results"][1]["checksum"], format!("{:08x}", crc.sum()));
+    assert_eq!(
+        (&report["results"][1]["threads"], &report["results"][1]["boards"]),
+        (&2.into(), &2.into())
+    );
+    let keys = Vec::from_iter(report["results"][0].as_object().unwrap().keys().map(String::as_str));
+    assert!(shell.ok("bench two.txt -j 1 --runs 1 -f csv").starts_with(&(keys.join(",") + "\n")));
+    assert_eq!(shell.file_count(), 2);
+}
+
+#[test]
+fn every_command_has_an_example() {
+    let shell = Shell::new();
+    for command in ["solve", "counts", "gen", "convert", "stats", "show", "bench", "completions"] {
+        assert_has(&shell.ok(&format!("{command} --help")), &format!("\n  minebatch {command} "));
+    }
+    assert_has(&shell.ok("completions bash"), "--first-click");
+}
