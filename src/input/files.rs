@@ -27,6 +27,10 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    pub(super) fn in_folder(path: PathBuf, error: Option<Error>) -> Entry {
+        Entry { path, in_folder: true, error }
+    }
+
     fn name(&self) -> Arc<str> {
         if self.is_stdin() { "<stdin>".into() } else { self.path.to_string_lossy().into() }
     }
@@ -61,7 +65,7 @@ pub(super) fn list(path: &Path) -> Vec<Entry> {
             Some((error.path().unwrap_or(path).to_owned(), Some(Error::read(error.into()))))
         }
     });
-    entries.map(|(path, error)| Entry { path, in_folder: true, error }).collect()
+    entries.map(|(path, error)| Entry::in_folder(path, error)).collect()
 }
 
 pub(super) fn feed(

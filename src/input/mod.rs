@@ -44,6 +44,12 @@ impl<'a> Input<'a> {
         Input(Kind::Files(paths.into_iter().flat_map(|path| files::list(path.as_ref())).collect()))
     }
 
+    /// A file that is read as if it were found in a folder: it is passed over, with a warning, if it
+    /// is of no known format.
+    pub fn optional(path: impl AsRef<Path>) -> Input<'a> {
+        Input(Kind::Files(vec![Entry::in_folder(path.as_ref().to_owned(), None)]))
+    }
+
     /// The boards of a file that start in a range of its bytes, given how many come before them.
     ///
     /// This shares a file among processes. Only the file's head, the range and the rest of its last

@@ -1,0 +1,155 @@
+import os
+import signal
+import sys
+import threading
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import minebatch
+
+DATA = Path(__file__).parents[2] / "data"
+BOARDS = np.random.default_rng(1).random((200, 7, 11)) < 0.12
+COLUMNS = ["case", "mines", "clicks", "openings", "board"]
+
+
+def neighbours(cells):
+    padded = np.pad(cells.astype(np.int8), [(0, 0), (1, 1), (1, 1)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
+    return windows.sum(axis=(3, 4)) - cells
+
+
+def naive_clicks(mines):
+    counts = neighbours(mines[None])[0]
+    closed = {cell for cell in np.ndindex(mines.shape) if not mines[cell]}
+    clicks = 0
+    for seed in sorted(closed, key=lambda cell: counts[cell]):
+        clicks += seed in closed
+        stack = [seed]
+        while stack:
+            row, col = cell = stack.pop()
+            if cell in closed:
+                closed.remove(cell)
+                if counts[cell] == 0:
+                    stack += [(row + r, col + c) for r in (-1, 0, 1) for c in (-1, 0, 1)]
+    return clicks
+
+
+def same(a, b):
+    pd.testing.assert_frame_equal(pd.DataFrame(a), pd.DataFrame(b))
+
+
+def test_solve_matches_a_flood_fill():
+    table = minebatch.solve(BOARDS)
+    assert list(table) == ["case", "rows", "cols", "mines", "clicks"]
+    assert table["clicks"].tolist() == [naive_clicks(board) for board in BOARDS]
+    assert table["mines"].tolist() == BOARDS.sum(axis=(1, 2)).tolist()
+    assert minebatch.solve(BOARDS[3], "3BV")["clicks"].tolist() == [table["clicks"][3]]
+    assert len(minebatch.solve(BOARDS[:0])["clicks"]) == 0
+    kept = minebatch.solve(BOARDS, "case", where="clicks>=20")["case"]
+    assert kept.tolist() == table["case"][table["clicks"] >= 20].tolist()
+
+
+@pytest.mark.parametrize("element", ["?", "u1", "i1", ">i2", "u4", "i8", "f2", ">f4", "f8"])
+@pytest.mark.parametrize("order", "CF")
+def test_every_type_and_order_in_memory_and_in_files(element, order, tmp_path):
+    expected = minebatch.solve(BOARDS, COLUMNS)
+    boards = BOARDS.astype(element, order=order)
+    same(minebatch.solve(boards, COLUMNS), expected)
+    np.save(tmp_path / "boards.npy", boards)
+    same(minebatch.solve_file(tmp_path / "boards.npy", COLUMNS), expected)
+    if element != "?":
+        solved = np.where(BOARDS, 9, neighbours(BOARDS)).astype(element)
+        same(minebatch.solve(solved, COLUMNS, mine=9), expected)
+
+
+def test_strided_views():
+    for view in BOARDS[::3, ::-1, 1::2], BOARDS.transpose(0, 2, 1), BOARDS[:, :, 0]:
+        same(minebatch.solve(view, COLUMNS), minebatch.solve(view.tolist(), COLUMNS))
+
+
+@pytest.mark.parametrize("element", [bool, np.uint8])
+def test_contiguous_input_is_not_copied(element):
+    boards = np.zeros((20_000, 16, 30), element)
+    boards.flags.writeable = False
+    tracemalloc.start()
+    minebatch.solve(boards)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < boards.nbytes / 10
+
+
+def test_counts():
+    expected = neighbours(BOARDS)
+    assert minebatch.counts(BOARDS).dtype == np.int8
+    assert np.array_equal(minebatch.counts(BOARDS), np.where(BOARDS, -1, expected))
+    assert np.array_equal(minebatch.counts(BOARDS, "count"), expected)
+    assert np.array_equal(minebatch.counts(BOARDS[0], 9), np.where(BOARDS, 9, expected)[0])
+    assert minebatch.counts(BOARDS[:0]).shape == (0, 7, 11)
+
+
+def test_generate_gives_the_boards_of_the_command():
+    boards = minebatch.generate("beginner", 4, seed=1)
+    assert boards.dtype == bool
+    assert np.array_equal(boards, np.load(DATA / "beginner.npy"))
+    assert np.array_equal(minebatch.generate("beginner", 2, seed=1, skip=2), boards[2:])
+    assert minebatch.generate("expert", 0).shape == (0, 16, 30)
+    assert not minebatch.generate("9x9/70", 50, first_click="opening", at=(4, 4))[:, 3:6, 3:6].any()
+
+
+def test_stats_of_a_spec_an_array_and_a_file():
+    boards = minebatch.generate("expert", 1e4, seed=2)
+    clicks = minebatch.solve(boards)["clicks"]
+    stats = minebatch.stats("expert", 10_000, seed=2)
+    assert stats == minebatch.stats(boards)
+    metric = stats["metrics"]["clicks"]
+    assert (metric["mean"], metric["sd"]) == pytest.approx((clicks.mean(), clicks.std()))
+    assert metric["percentiles"][95] == np.percentile(clicks, 95, method="inverted_cdf")
+    assert minebatch.stats(DATA / "square.txt")["metrics"]["clicks"]["histogram"] == {2: 1, 8: 1}
+
+
+def test_solve_file_options(tmp_path):
+    expected = pd.read_csv(DATA / "expected/three.csv")
+    same(minebatch.solve_file(DATA / "records.jsonl", field="meta.grid", mine=-1), expected)
+    same(minebatch.solve_file([DATA / "grids.txt"], input_format="grids"), expected)
+    with pytest.warns(UserWarning, match="never occurs"):
+        minebatch.solve_file(DATA / "rect.txt", mine="M")
+    with pytest.raises(FileNotFoundError):
+        minebatch.solve_file(tmp_path / "missing")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: minebatch.solve([[0, 2]]), "case 1: row 1, column 2 is 2, not 0 or 1"),
+        (lambda: minebatch.solve([[0.5, np.nan]]), "is 0.5"),
+        (lambda: minebatch.solve([0, 1]), "shape"),
+        (lambda: minebatch.solve([["*"]]), "expected booleans"),
+        (lambda: minebatch.solve(BOARDS, ["nope"]), "unknown column"),
+        (lambda: minebatch.solve_file(DATA / "records.jsonl"), "records.jsonl:1:1: .*--field"),
+        (lambda: minebatch.counts(BOARDS, 300), "-128 to 127"),
+        (lambda: minebatch.generate("3x3/10"), "too many mines"),
+        (lambda: minebatch.generate("3-9/1", 50, seed=1), "one shape"),
+        (lambda: minebatch.generate("expert", -1), "whole number"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_stops_an_endless_job():
+    def interrupt():  # Only runs if the job has released the GIL.
+        time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        minebatch.stats("expert", 1e15, seed=1)
+    signal.signal(signal.SIGINT, previous)

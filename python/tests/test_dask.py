@@ -1,0 +1,104 @@
+import gzip
+import json
+import os
+import signal
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import dask
+import numpy as np
+import pandas as pd
+import pytest
+from dask.distributed import Client, LocalCluster
+
+import minebatch
+import minebatch.dask
+
+COLUMNS = ["case", "source", "index", "clicks", "board"]
+BOARDS = minebatch.generate("4x4/3", 12, seed=1)
+GRIDS = ["".join("".join(row) + "\n" for row in np.where(b, "*", ".")) for b in BOARDS]
+RECT = "".join(f"4 4\n{grid}" for grid in GRIDS)
+SQUARE = "12\n" + "".join(f"4\n{grid}" for grid in GRIDS)
+LINKS = minebatch.solve(BOARDS, "board")["board"]
+
+FILES = {
+    "rect": RECT + "0 0\n",
+    "crlf": "\ufeffTitle\n" + SQUARE.replace("\n", "\r\n\r\n"),
+    "pasted answers": SQUARE + "#1 2\n4\n" + GRIDS[0],
+    "text after the end": RECT + "0 0\nField #1:\n" + RECT,
+    "joined": "12\n" + (RECT + "0 0\n") * 2,
+    "grids": "\n\n".join(GRIDS),
+    "jsonl": "\n".join(json.dumps(board.tolist()) for board in BOARDS),
+    "json array": json.dumps(BOARDS[:4].astype(int).tolist(), indent=0),
+    "links": "\n".join(LINKS),
+    "csv": "board\n" + "\n".join(LINKS),
+    "csv with line breaks": "note,board\n" + "".join(f'"x\n1,{link}\n",{link}\n' for link in LINKS),
+    "empty": "",
+}
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+def check(path, blocksize, **options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        expected = pd.DataFrame(minebatch.solve_file(path, COLUMNS, **options))
+        frame = minebatch.dask.solve_file(path, COLUMNS, blocksize, **options)
+    assert frame.compute().to_dict("records") == expected.to_dict("records")
+    return frame.npartitions
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_rows_are_the_same_wherever_the_cuts_fall(name, tmp_path):
+    (tmp_path / "boards").write_bytes(FILES[name].encode())
+    with dask.config.set(scheduler="synchronous"):
+        partitions = [check(tmp_path / "boards", size) for size in (1, 7, 20, 53, 10_000)]
+    assert partitions[-1] == 1
+    assert partitions[0] > 1 or name in ("json array", "csv with line breaks", "empty")
+
+
+def test_digit_cells_that_look_like_headers(tmp_path):
+    (tmp_path / "boards").write_text(SQUARE.replace("*", "1").replace(".", "2"))
+    with dask.config.set(scheduler="synchronous"):
+        for size in 3, 19, 50:
+            check(tmp_path / "boards", size, mine=1, input_format="square")
+
+
+def test_a_folder_on_a_cluster(client, tmp_path):
+    np.save(tmp_path / "a.npy", minebatch.generate("expert", 300, seed=2))
+    (tmp_path / "b.txt.gz").write_bytes(gzip.compress(RECT.encode() * 999, compresslevel=0))
+    (tmp_path / "c.md").write_text("# Notes\n")
+    (tmp_path / "d.txt").write_text(SQUARE)
+    assert check(tmp_path, 50_000) == 3 + 1 + 1
+
+
+def test_a_bad_file_gives_the_message_of_one_process(client, tmp_path):
+    (tmp_path / "bad.txt").write_text(RECT + "4 4\n..x.\n" + RECT)
+    with pytest.raises(ValueError, match=r"bad\.txt:62:3: case 13: unknown cell `x`"):
+        minebatch.dask.solve_file(tmp_path / "bad.txt", blocksize=100)
+
+
+def test_stats_equal_those_of_one_process(client):
+    options = {"seed": 3, "skip": 5, "columns": "clicks,islands", "where": "openings>9"}
+    found = minebatch.dask.stats("expert", 10_001, boards_per_task=200, **options)
+    assert found == minebatch.stats("expert", 10_001, **options)
+    assert minebatch.dask.stats("expert", 0) == minebatch.stats("expert", 0)
+
+
+def test_a_worker_is_killed_mid_run(client):
+    worker, pid = next(iter(client.run(os.getpid).items()))
+    job = ("expert", 20_000_000, 4)
+    with ThreadPoolExecutor() as pool:
+        result = pool.submit(minebatch.dask.stats, *job, boards_per_task=500_000)
+        while not (client.has_what().get(worker) and client.processing().get(worker)):
+            assert not result.done()
+            time.sleep(0.01)
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        assert not result.done()
+        assert result.result(timeout=120) == minebatch.stats(*job)
