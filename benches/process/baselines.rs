@@ -84,3 +84,18 @@ pub(crate) fn toollib_board(rows: &Rows<'_>) -> Vec<Vec<i32>> {
 pub(crate) fn toollib(rows: &Rows<'_>) -> u64 {
     ms_toollib::cal_bbbv(&toollib_board(rows)) as u64
 }
+
+/// Lays, numbers and solves an Expert board. The mines come from a quick generator here, because
+/// `laymine` in this build of ms_toollib asks the system for each random number.
+pub(crate) fn toollib_generated(seed: u64) -> usize {
+    let (mut board, mut state, mut mines) =
+        (vec![vec![0; 30]; 16], seed.wrapping_mul(0x2545_f491_4f6c_dd1d), 0);
+    while mines < 99 {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let cell = (((state >> 32) * 480) >> 32) as usize;
+        mines += 1 + std::mem::replace(&mut board[cell / 30][cell % 30], -1);
+    }
+    ms_toollib::cal_board_numbers(&mut board);
+    ms_toollib::cal_bbbv(&board)
+}

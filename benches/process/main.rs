@@ -218,7 +218,7 @@ fn sweep() {
 /// Generated Expert boards on all threads, and greedy ZiNi on one.
 fn toollib() {
     const THEIRS: u64 = 50_000;
-    let text = generate("expert -n 5000");
+    let text = generate("expert -n 10000");
     install(&text);
     let numbered: Vec<_> =
         baselines::boards(&text).map(|rows| baselines::toollib_board(&rows)).collect();
@@ -231,8 +231,8 @@ fn toollib() {
         assert!((mean.unwrap() - 173.5713).abs() < 0.03);
         seconds[0].push(time / 1e7);
 
-        let lay_and_solve = |_| ms_toollib::cal_bbbv(&ms_toollib::laymine(16, 30, 99, 0, 0));
-        let (time, total) = timed(|| (0..THEIRS).into_par_iter().map(lay_and_solve).sum::<usize>());
+        let (time, total) =
+            timed(|| (0..THEIRS).into_par_iter().map(baselines::toollib_generated).sum::<usize>());
         assert!((total as f64 / THEIRS as f64 - 173.5713).abs() < 1.0);
         seconds[1].push(time / THEIRS as f64);
 

@@ -98,15 +98,6 @@ impl Measurer {
             }
         });
         self.group = Some(number);
-        if !columns.wanted().clicks || self.answers.unproven.0 == [0; LANES] {
-            return;
-        }
-        for lane in (0..LANES).filter(|&lane| self.answers.unproven.0[lane] != 0) {
-            group.extract(lane, &mut self.spare);
-            let wanted = Wanted { clicks: true, ..Wanted::default() };
-            self.surveyor.board(level, self.spare.grid(), wanted, &mut self.survey);
-            self.answers.openings.0[lane] = self.survey.openings.total() as u32;
-        }
     }
 
     fn survey(

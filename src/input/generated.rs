@@ -61,30 +61,25 @@ impl Source for Boards<'_> {
         let shape = self.generator.spec().largest();
         chunk.batch.start_source(&self.name);
         chunk.in_source_before = before;
-        if shape == self.generator.spec().smallest() && lanes::fits(shape) {
-            let (layout, words) =
-                (Layout { shape, first_row: 0, pitch: shape.cols }, shape.cells().div_ceil(64));
-            let (mut miners, mut case) = ([(); LANES].map(|()| Miner::new(self.generator)), before);
+        let (mut miner, mut board) = (Miner::new(self.generator), Bitmap::default());
+        if self.generator.spec().is_fixed() && lanes::fits(shape) {
+            let (layout, mut case) =
+                (Layout { shape, first_row: 0, pitch: shape.cols }, before + 1);
+            let words = 8 * shape.cells().div_ceil(512) as usize;
             dispatch!(chunk.rules.level, simd => {
-                chunk.batch.push_strings(simd, layout, words as usize, count as usize, #[inline(always)] |strings, lane| {
+                chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lane| {
                     if lane == 0 {
-                        for miner in &mut miners {
-                            case += 1;
-                            miner.start(simd, case);
-                        }
-                        for miner in &mut miners {
-                            miner.finish(simd);
-                        }
+                        miner.lay::<LANES>(simd, case);
+                        case += LANES as u64;
                     }
-                    miners[lane].bits().iter().enumerate().for_each(|(word, &bits)| strings.set(lane, word, bits));
+                    strings.set_all(lane, miner.blocks(lane));
                     true
                 })
             });
             return;
         }
-        let (mut miner, mut board) = (Miner::new(self.generator), Bitmap::default());
         for case in before + 1..=before + count {
-            let shape = dispatch!(chunk.rules.level, simd => miner.lay(simd, case));
+            let shape = dispatch!(chunk.rules.level, simd => miner.lay::<1>(simd, case));
             board.reset(shape.cols);
             miner.copy_rows(0..shape.rows, &mut board);
             chunk.batch.push(board.grid());
@@ -119,7 +114,7 @@ impl Source for Giants<'_> {
         let Progress { miner, stitcher, done, shape } = &mut *lock(&self.progress);
         let top = stitcher.rows();
         if top == 0 {
-            *shape = dispatch!(chunk.rules.level, simd => miner.lay(simd, *done + 1));
+            *shape = dispatch!(chunk.rules.level, simd => miner.lay::<1>(simd, *done + 1));
         }
         let bottom = shape.rows.min(top + chunk.rules.chunk_size.div_ceil(shape.cols + 64));
         chunk.in_source_before = *done;

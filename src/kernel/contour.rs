@@ -135,7 +135,7 @@ impl Turns {
             edges[out] = (upper ^ upper_left).get();
             splits = splits | floor_turns & lower;
         }
-        splits.equal_bytes(simd.splat(0)) != !0
+        !splits.is_zero()
     }
 
     /// Lists those of the first `len` words that have turns, and returns how many there are.

@@ -6,7 +6,8 @@
 //! two popcounts a row: over all pairs of adjacent rows, the runs in their union less the runs in
 //! one of them. A hole is a 4-connected patch of non-zeros that can't reach the edge, which on a
 //! playable board is rare. One flood from the edge, down and back up, nearly always covers every
-//! non-zero and so proves that there is none. A lane where it doesn't is left to the caller.
+//! non-zero and so proves that there is none. Otherwise the flood runs its course, and the patches
+//! that stay dry are shrunk to points and counted.
 
 use crate::{
     bitmap::{Bitmap, Shape},
@@ -73,18 +74,17 @@ impl Group<'_> {
 pub(crate) struct Answers {
     pub lone: Lanes,
     pub openings: Lanes,
-    /// Not zero where a board may have a hole, and `openings` may be too low.
-    pub unproven: Lanes,
 }
 
 pub(crate) struct LaneSolver {
     zeros: [Lanes; MAX_ROWS + 1],
-    reached: [Lanes; MAX_ROWS],
+    /// The non-zeros that the flood has not reached.
+    dry: [Lanes; MAX_ROWS + 1],
 }
 
 impl Default for LaneSolver {
     fn default() -> LaneSolver {
-        LaneSolver { zeros: [Lanes::default(); _], reached: [Lanes::default(); _] }
+        LaneSolver { zeros: [Lanes::default(); _], dry: [Lanes::default(); _] }
     }
 }
 
@@ -111,28 +111,71 @@ impl LaneSolver {
             (above, here) = (here, below);
         }
         let euler = !(!joint_runs).add32(own_runs);
-        let unproven = self.flood(simd, group.row_masks, mines.len());
-        Answers { lone: Lanes(lone.get()), openings: Lanes(euler.get()), unproven }
+        let has_holes = self.flood(simd, group.row_masks, mines.len());
+        let openings =
+            if has_holes { euler.add32(self.count_dry_patches(simd, mines.len())) } else { euler };
+        Answers { lone: Lanes(lone.get()), openings: Lanes(openings.get()) }
     }
 
-    /// Floods the non-zeros from the edge, and returns a trace of those that stay dry.
+    /// Floods the non-zeros from the edge, and tells whether any stay dry.
     #[inline(always)]
-    fn flood(&mut self, simd: impl Simd, row_masks: &Lanes, height: usize) -> Lanes {
+    fn flood(&mut self, simd: impl Simd, row_masks: &Lanes, height: usize) -> bool {
+        let (zeros, dry) = (&self.zeros[..height], &mut self.dry[..height]);
         let sides = simd.splat(1) | !simd.load(&row_masks.0).shr32(1);
         let mut wet = simd.splat(!0);
-        for (zeros, reached) in self.zeros.iter().zip(&mut self.reached[..height]) {
-            wet = spread(wet | sides, !simd.load(&zeros.0));
-            reached.0 = wet.get();
-        }
-        let mut dry = simd.splat(0);
-        wet = simd.splat(!0);
-        for (zeros, reached) in self.zeros[..height].iter().zip(&self.reached[..height]).rev() {
+        for (zeros, dry) in zeros.iter().zip(&mut *dry) {
             let open = !simd.load(&zeros.0);
-            wet = spread(wet | simd.load(&reached.0), open);
-            dry = dry | open & !wet;
+            wet = spread(wet | sides, open);
+            dry.0 = (open & !wet).get();
         }
-        Lanes(dry.get())
+        loop {
+            let (any_dry, _) = sweep(simd, zeros.iter().zip(&mut *dry).rev());
+            if any_dry.is_zero() {
+                return false;
+            }
+            let (_, newly_wet) = sweep(simd, zeros.iter().zip(&mut *dry));
+            if newly_wet.is_zero() {
+                return true;
+            }
+        }
     }
+
+    /// Levialdi's shrinking, as in [`super::layer`], until nothing is left.
+    #[inline(always)]
+    fn count_dry_patches<S: Simd>(&mut self, simd: S, height: usize) -> Vector<S> {
+        let (blank, mut patches) = (simd.splat(0), simd.splat(0));
+        self.dry[height] = Lanes::default();
+        loop {
+            let (mut up, mut left_over) = (blank, blank);
+            for row in 0..height {
+                let (cell, down) = (simd.load(&self.dry[row].0), simd.load(&self.dry[row + 1].0));
+                let left = cell.shl32(1);
+                patches = patches.add32((cell & !(left | up | cell.shr32(1) | down)).popcount32());
+                let shrunk = cell & (left | up) | left & up & up.shl32(1);
+                (self.dry[row].0, left_over, up) = (shrunk.get(), left_over | shrunk, cell);
+            }
+            if left_over.is_zero() {
+                return patches;
+            }
+        }
+    }
+}
+
+/// Carries the flood through rows of zeros and of dry cells. Returns traces of the cells that are
+/// still dry, and of those that got wet.
+#[inline(always)]
+fn sweep<'a, S: Simd>(
+    simd: S,
+    rows: impl Iterator<Item = (&'a Lanes, &'a mut Lanes)>,
+) -> (Vector<S>, Vector<S>) {
+    let (mut wet, mut still_dry, mut newly_wet) = (simd.splat(!0), simd.splat(0), simd.splat(0));
+    for (zeros, dry) in rows {
+        let (open, was_dry) = (!simd.load(&zeros.0), simd.load(&dry.0));
+        wet = spread(wet | !was_dry, open);
+        dry.0 = (open & !wet).get();
+        (still_dry, newly_wet) = (still_dry | open & !wet, newly_wet | was_dry & wet);
+    }
+    (still_dry, newly_wet)
 }
 
 #[inline(always)]
@@ -180,6 +223,15 @@ impl Strings {
     pub(crate) fn set(&mut self, lane: usize, word: usize, bits: u64) {
         let [low, high] = &mut self.0[word];
         (low.0[lane % LANES], high.0[lane % LANES]) = (bits as u32, (bits >> 32) as u32);
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_all(&mut self, lane: usize, blocks: &[[u64; 8]]) {
+        for (out, block) in self.0.as_chunks_mut::<8>().0.iter_mut().zip(blocks) {
+            for ([low, high], &bits) in out.iter_mut().zip(block) {
+                (low.0[lane % LANES], high.0[lane % LANES]) = (bits as u32, (bits >> 32) as u32);
+            }
+        }
     }
 
     /// Cuts out the rows, in the lanes that `keep` masks, and adds them to `rows`.

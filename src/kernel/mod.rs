@@ -9,8 +9,8 @@
 //! ```
 //!
 //! All of it is a few shifts per word, except counting groups. Groups less holes is the Euler
-//! number, which is a matter of popcounts, so the hard part is the holes. [`lanes`] proves that
-//! sixteen small boards have none. On any other board, [`survey`] shrinks the small holes away and
+//! number, which is a matter of popcounts, so the hard part is the holes. [`lanes`] finds those
+//! of sixteen small boards at once. On any other board, [`survey`] shrinks the small holes away and
 //! has [`contour`] count the rest.
 
 pub(crate) mod contour;

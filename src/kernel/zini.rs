@@ -3,10 +3,11 @@
 //! The plain version works out every cell's premium anew for each move. Here the premiums are a
 //! byte each, in scan order, and a move adjusts the few that it changes. A cell that is no
 //! candidate carries a large penalty instead of a flag, so the best move is the maximum of the
-//! array, which vectors find quickly.
+//! array, which vectors find quickly. What a chord meets is as good as random, so it doesn't branch
+//! on each neighbour: it takes the bytes of a line as one number, and adds whole lines of changes.
 
 use crate::{
-    bitmap::{Grid, Shape},
+    bitmap::{Grid, Shape, set_bits},
     simd::{Block, Level, Simd, dispatch},
 };
 
@@ -27,6 +28,13 @@ const NEVER: u8 = 64;
 /// The human heuristic's penalty for a closed cell.
 const UNSEEN: u8 = 32;
 
+const UNLABELLED: u32 = u32::MAX;
+
+/// Cells in three lines of three, a byte each.
+type Patch = [u64; 3];
+const BLOCK: Patch = [0x01_01_01; 3];
+const CENTRE: Patch = [0, 0x01_00, 0];
+
 /// One of the eight scan orders.
 #[derive(Debug, Clone, Copy, Default)]
 struct Order {
@@ -35,7 +43,7 @@ struct Order {
     flip_cols: bool,
 }
 
-/// A game in progress. Cells lie in scan order, inside a wall one cell thick.
+/// A game in progress. Cells lie in scan order, inside a wall.
 #[derive(Debug, Default)]
 pub(crate) struct Zini {
     /// From a cell to the same place in the next line.
@@ -46,11 +54,13 @@ pub(crate) struct Zini {
     labels: Vec<u32>,
     /// The zeros and border cells of each opening in turn, and where each opening starts.
     members: Vec<u32>,
+    /// The zeros that a flood has found.
+    queue: Vec<u32>,
     starts: Vec<usize>,
     /// Closed openings and closed lone cells: the 3BV that is left.
     remaining: u64,
     unseen: u8,
-    marks: Vec<u8>,
+    padded: Vec<u8>,
     sums: Vec<u8>,
 }
 
@@ -78,7 +88,7 @@ impl Zini {
             while self.cells[next_lone] != LONE | CLOSED {
                 next_lone += 1;
             }
-            self.open(next_lone);
+            self.open(next_lone, CENTRE);
             clicks += 1;
         }
     }
@@ -92,63 +102,43 @@ impl Zini {
         let Shape { rows, cols } = mines.shape;
         let (lines, along) = if order.by_rows { (rows, cols) } else { (cols, rows) };
         (self.line, self.unseen) = (along + 2, unseen);
-        let len = ((lines + 2) * self.line).next_multiple_of(64);
+        // A move changes premiums up to two lines away, a word at a time.
+        let len = ((lines + 4) * self.line + 8).next_multiple_of(64);
         self.cells.clear();
         self.cells.resize(len, WALL);
-        for line in 1..=lines {
-            self.cells[line * self.line + 1..][..along].fill(LONE | CLOSED);
+        for line in 2..lines + 2 {
+            self.cells[line * self.line + 2..][..along].fill(LONE | CLOSED);
         }
         mines.ones().for_each(|(row, col)| {
             let row = if order.flip_rows { rows - row } else { row + 1 };
             let col = if order.flip_cols { cols - col } else { col + 1 };
             let (line, place) = if order.by_rows { (row, col) } else { (col, row) };
-            self.cells[line * self.line + place] = MINE | CLOSED;
+            self.cells[(line + 1) * self.line + place + 1] = MINE | CLOSED;
         });
         dispatch!(level, simd => {
-            self.classify();
+            self.classify(simd);
             self.find_openings(simd);
         });
     }
 
     /// Tells zeros and border cells from lone ones, and sets the premiums but for the openings.
     #[inline(always)]
-    fn classify(&mut self) {
-        self.sum_around(|cell| cell & MINE);
-        for (cell, &mines) in self.cells.iter_mut().zip(&self.sums) {
+    fn classify(&mut self, simd: impl Simd) {
+        self.premiums.resize(self.cells.len(), 0);
+        self.sums.resize(self.cells.len(), 0);
+        sum_around(simd, &self.cells, self.line, MINE, &mut self.padded, &mut self.premiums);
+        for (cell, &mines) in self.cells.iter_mut().zip(&self.premiums) {
             *cell = if *cell & LONE != 0 && mines == 0 { ZERO | CLOSED } else { *cell };
         }
-        self.sum_around(|cell| cell & ZERO);
-        let mut lone = 0;
+        sum_around(simd, &self.cells, self.line, ZERO, &mut self.padded, &mut self.sums);
         for (cell, &zeros) in self.cells.iter_mut().zip(&self.sums) {
             *cell = if *cell & LONE != 0 && zeros != 0 { BORDER | CLOSED } else { *cell };
-            lone += u32::from(*cell & LONE != 0);
         }
-        self.remaining = lone.into();
-
-        self.sum_around(|cell| u8::from(cell & LONE != 0).wrapping_sub(cell & MINE));
-        self.premiums.resize(self.cells.len(), 0);
+        sum_around(simd, &self.cells, self.line, LONE, &mut self.padded, &mut self.sums);
         let base = EVEN - 1 - self.unseen;
-        for ((premium, &cell), &gain) in self.premiums.iter_mut().zip(&self.cells).zip(&self.sums) {
+        for ((mines, &cell), &lone) in self.premiums.iter_mut().zip(&self.cells).zip(&self.sums) {
             let base = if cell & (LONE | BORDER) == 0 { EVEN - NEVER } else { base };
-            *premium = base.wrapping_add(gain) - u8::from(cell & BORDER != 0);
-        }
-    }
-
-    /// Sets `sums` to the wrapping sum of `weight` over each cell's neighbours.
-    #[inline(always)]
-    fn sum_around(&mut self, weight: impl Fn(u8) -> u8) {
-        let (line, len) = (self.line, self.cells.len());
-        self.marks.clear();
-        self.marks.resize(len + 2 * line + 2, 0);
-        for (mark, &cell) in self.marks[line + 1..].iter_mut().zip(&self.cells) {
-            *mark = weight(cell);
-        }
-        self.sums.clear();
-        self.sums.resize(len, 0);
-        for from in neighbours(line + 1, line) {
-            for (sum, &mark) in self.sums.iter_mut().zip(&self.marks[from..]) {
-                *sum = sum.wrapping_add(mark);
-            }
+            *mines = base + lone / LONE - *mines - u8::from(cell & BORDER != 0);
         }
     }
 
@@ -156,44 +146,55 @@ impl Zini {
     #[inline(always)]
     fn find_openings(&mut self, simd: impl Simd) {
         self.labels.clear();
-        self.labels.resize(self.cells.len(), 0);
-        // No cell touches more than four openings, and the flood writes a little past its list.
-        self.members.resize(self.members.len().max(4 * self.cells.len() + 9), 0);
+        self.labels
+            .extend(self.cells.iter().map(|&cell| if cell & ZERO != 0 { UNLABELLED } else { 0 }));
+        // No cell touches more than four openings, and the flood writes a little past its lists.
+        self.members.resize(self.members.len().max(4 * self.cells.len() + 8), 0);
+        self.queue.resize(self.queue.len().max(self.cells.len() + 8), 0);
         self.starts.clear();
         self.starts.push(0);
-        let mut end = 0;
+        let (mut end, mut lone) = (0, 0);
         for block in 0..self.cells.len() / 64 {
-            let zeros = simd
-                .load(&self.cells.as_chunks::<64>().0[block])
-                .equal_bytes(simd.splat_byte(ZERO | CLOSED));
-            for seed in crate::bitmap::set_bits(zeros).map(|bit| 64 * block + bit) {
-                if self.labels[seed] == 0 {
+            let cells = simd.load(&self.cells.as_chunks::<64>().0[block]);
+            lone += cells.equal_bytes(simd.splat_byte(LONE | CLOSED)).count_ones();
+            for seed in set_bits(cells.equal_bytes(simd.splat_byte(ZERO | CLOSED)))
+                .map(|bit| 64 * block + bit)
+            {
+                if self.labels[seed] == UNLABELLED {
                     end = self.flood(seed, end);
                     self.starts.push(end);
-                    self.remaining += 1;
                 }
             }
         }
+        let premiums = &mut self.premiums[..];
+        self.members[..end].iter().for_each(|&member| premiums[member as usize] += 1);
+        self.remaining = u64::from(lone) + self.starts.len() as u64 - 1;
     }
 
     /// Lists the opening of `seed` in `members` from `start`, and returns where the list ends.
     #[inline(always)]
     fn flood(&mut self, seed: usize, start: usize) -> usize {
-        let label = self.starts.len() as u32;
-        (self.labels[seed], self.members[start]) = (label, seed as u32);
-        let (mut next, mut end) = (start, start + 1);
-        while next < end {
-            let cell = self.members[next] as usize;
-            next += 1;
-            if self.cells[cell] & ZERO == 0 {
-                self.premiums[cell] += 1;
-                continue;
+        let (labels, members, queue) =
+            (&mut self.labels[..], &mut self.members[..], &mut self.queue[..]);
+        let (line, label) = (self.line, self.starts.len() as u32);
+        (labels[seed], members[start], queue[0]) = (label, seed as u32, seed as u32);
+        let (mut next, mut zeros, mut end) = (0, 1, start + 1);
+        while next < zeros {
+            let corner = queue[next] as usize - line - 1;
+            let (new_members, new_zeros) =
+                (&mut members[end..end + 8], &mut queue[zeros..zeros + 8]);
+            let (mut member_count, mut zero_count) = (0, 0);
+            for (first, step) in [(corner, 1), (corner + line, 2), (corner + 2 * line, 1)] {
+                let labels = &mut labels[first..first + 3];
+                for n in (0..3).step_by(step) {
+                    let old = std::mem::replace(&mut labels[n], label);
+                    (new_members[member_count], new_zeros[zero_count]) =
+                        ((first + n) as u32, (first + n) as u32);
+                    member_count += usize::from(old != label);
+                    zero_count += usize::from(old == UNLABELLED);
+                }
             }
-            for near in neighbours(cell, self.line) {
-                self.members[end] = near as u32;
-                end += usize::from(self.labels[near] != label && self.cells[near] != WALL);
-                self.labels[near] = label;
-            }
+            (next, zeros, end) = (next + 1, zeros + zero_count, end + member_count);
         }
         end
     }
@@ -205,70 +206,90 @@ impl Zini {
             while self.remaining > 0
                 && let Some(cell) = best(simd, self.premiums.as_chunks().0)
             {
-                clicks += self.chord(cell);
+                let click = u64::from(self.cells[cell] & CLOSED != 0);
+                clicks += click + self.open(cell, BLOCK) + 1;
             }
         });
         clicks
     }
 
+    /// Opens the safe cells of a patch around `centre`, and flags its mines. Returns the new flags.
     #[inline(always)]
-    fn chord(&mut self, cell: usize) -> u64 {
-        let mut clicks = 1;
-        if self.cells[cell] & CLOSED != 0 {
-            self.open(cell);
-            clicks += 1;
-        }
-        for near in neighbours(cell, self.line) {
-            if self.cells[near] == MINE | CLOSED {
-                self.cells[near] = MINE;
-                self.credit_around(near, 1);
-                clicks += 1;
-            } else if self.cells[near] & CLOSED != 0 {
-                self.open(near);
-            }
-        }
-        clicks
-    }
+    fn open(&mut self, centre: usize, patch: Patch) -> u64 {
+        let (line, corner) = (self.line, centre - self.line - 1);
+        let (mut flags, mut lone_cells, mut zeros, mut changes) = (0, 0, 0, [0u64; 5]);
+        for (n, chosen) in patch.into_iter().enumerate() {
+            let cells = word_at(&mut self.cells, corner + n * line);
+            let before = u64::from_le_bytes(*cells);
+            let closed = |kind: u8| before >> CLOSED.ilog2() & before >> kind.ilog2() & chosen;
+            let (mines, lone, borders) = (closed(MINE), closed(LONE), closed(BORDER));
+            *cells = (before ^ (mines | lone | borders) << CLOSED.ilog2()).to_le_bytes();
+            (flags, lone_cells, zeros) =
+                (flags + mines, lone_cells + lone, zeros | closed(ZERO) << n);
 
-    /// Opens a closed safe cell.
-    #[inline(always)]
-    fn open(&mut self, cell: usize) {
-        match self.cells[cell] & !CLOSED {
-            ZERO => return self.open_opening(self.labels[cell]),
-            BORDER => self.premiums[cell] += 1 + self.unseen,
-            _ => {
-                self.premiums[cell] += self.unseen;
-                self.credit_around(cell, -1);
-                self.remaining -= 1;
+            // A flag adds 1 to its neighbours, and a lone cell takes 1. Bytes may borrow from each
+            // other here, but no longer once they are added to premiums.
+            let gain = mines.wrapping_sub(lone);
+            for change in &mut changes[n..n + 3] {
+                *change = change.wrapping_add(gain.wrapping_mul(0x01_01_01));
+            }
+            let own = borders + (borders | lone) * u64::from(self.unseen);
+            changes[n + 1] = changes[n + 1].wrapping_add(own.wrapping_sub(gain) << 8);
+        }
+        for (n, change) in changes.into_iter().enumerate() {
+            let premiums = word_at(&mut self.premiums, corner - line - 1 + n * line);
+            *premiums = u64::from_le_bytes(*premiums).wrapping_add(change).to_le_bytes();
+        }
+        let sum_of_bytes = |bytes: u64| (bytes * 0x01_01_01) >> 16 & 0xff;
+        self.remaining -= sum_of_bytes(lone_cells);
+        for zero in set_bits(zeros).map(|bit| corner + bit % 8 * line + bit / 8) {
+            if self.cells[zero] & CLOSED != 0 {
+                self.open_opening(self.labels[zero]);
             }
         }
-        self.cells[cell] &= !CLOSED;
+        sum_of_bytes(flags)
     }
 
     fn open_opening(&mut self, label: u32) {
         let (start, end) = (self.starts[label as usize - 1], self.starts[label as usize]);
-        for &member in &self.members[start..end] {
-            let (cell, premium) =
-                (&mut self.cells[member as usize], &mut self.premiums[member as usize]);
+        let (cells, regained) = (&mut self.cells[..], 1 + self.unseen);
+        let premiums = &mut self.premiums[..cells.len()];
+        for member in self.members[start..end].iter().map(|&member| member as usize) {
             // A border cell loses this opening, and regains the click to open it if it was closed.
-            *premium = *premium - 1 + u8::from(*cell == BORDER | CLOSED) * (1 + self.unseen);
-            *cell &= !CLOSED;
+            let cell = cells[member];
+            premiums[member] = premiums[member] - 1 + (cell / CLOSED & cell / BORDER) * regained;
+            cells[member] = cell & !CLOSED;
         }
         self.remaining -= 1;
-    }
-
-    #[inline(always)]
-    fn credit_around(&mut self, cell: usize, amount: i8) {
-        for near in neighbours(cell, self.line) {
-            self.premiums[near] = self.premiums[near].wrapping_add_signed(amount);
-        }
     }
 }
 
 #[inline(always)]
-fn neighbours(cell: usize, line: usize) -> [usize; 8] {
-    let (before, after) = (cell - line, cell + line);
-    [before - 1, before, before + 1, cell - 1, cell + 1, after - 1, after, after + 1]
+fn word_at(bytes: &mut [u8], at: usize) -> &mut [u8; 8] {
+    &mut bytes[at..at + 8].as_chunks_mut().0[0]
+}
+
+/// For each cell, the sum of `neighbour & kind` over its neighbours.
+#[inline(always)]
+fn sum_around(
+    simd: impl Simd,
+    cells: &[u8],
+    line: usize,
+    kind: u8,
+    padded: &mut Vec<u8>,
+    sums: &mut [u8],
+) {
+    padded.clear();
+    padded.resize(cells.len() + 2 * line + 2, WALL);
+    padded[line + 1..][..cells.len()].copy_from_slice(cells);
+    for (block, sums) in sums.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        let mut sum = simd.splat(0);
+        for near in [0, 1, 2, line, line + 2, 2 * line, 2 * line + 1, 2 * line + 2] {
+            let cells = simd.load(&padded[64 * block + near..][..64].as_chunks::<64>().0[0]);
+            sum = sum.add32(cells & simd.splat_byte(kind));
+        }
+        *sums = sum.get();
+    }
 }
 
 /// The first cell with the highest premium, if that is 0 or more.

@@ -17,9 +17,9 @@ const PERCENT: u64 = 1_000_000_000;
 /// `5-100x5-100/10-25%`. One size alone, as in `10-300/12%`, means square boards.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Spec {
-    pub(super) cols: RangeInclusive<u64>,
+    cols: RangeInclusive<u64>,
     /// `None` for square boards.
-    pub(super) rows: Option<RangeInclusive<u64>>,
+    rows: Option<RangeInclusive<u64>>,
     mines: RangeInclusive<u64>,
     is_density: bool,
 }
@@ -27,6 +27,12 @@ pub struct Spec {
 impl Spec {
     pub(crate) fn smallest(&self) -> Shape {
         self.shape(|sides| *sides.start())
+    }
+
+    /// Whether every board has the same shape and number of mines.
+    pub(crate) fn is_fixed(&self) -> bool {
+        let mines = self.mines(self.largest());
+        self.smallest() == self.largest() && mines.start() == mines.end()
     }
 
     pub(crate) fn largest(&self) -> Shape {

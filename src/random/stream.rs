@@ -10,7 +10,7 @@ use crate::simd::{Simd, Vector};
 const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 const MULTIPLIERS: [u64; 2] = [0xbf58_476d_1ce4_e5b9, 0x94d0_49bb_1331_11eb];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Stream(pub u64);
 
 impl Stream {

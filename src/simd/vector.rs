@@ -130,6 +130,11 @@ impl<S: Simd> Vector<S> {
         unsafe { self.0.equal_bytes(other.0) }
     }
 
+    #[inline(always)]
+    pub(crate) fn is_zero(self) -> bool {
+        self.equal_bytes(self.1.splat(0)) == !0
+    }
+
     /// The sum of the 32-bit lanes.
     #[inline(always)]
     pub(crate) fn sum32(self) -> u32 {

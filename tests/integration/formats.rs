@@ -158,6 +158,11 @@ fn links_and_tables() {
         ("b=4&m=", "`b` is 1, 2, 3"),
         ("b=50005000", "16,777,216"),
         ("b=1&b=2", "twice"),
+        ("b=1&m=0\rb=2&m=0\r", "CR alone"),
+        (
+            "sep=;\nMy boards\ncase;board\n1;b=11\n",
+            "#1 b=11&m=0\nwarning: in:1: ignoring the lines above",
+        ),
         ("b=11\nm=0", "in:2: case 2: expected `b=SIZE&m=BITS`"),
         ("x,board\n1,b=11\n\n2,\n", "in:4: case 2: expected `b=SIZE&m=BITS`"),
         ("x,board\n\"1,b=11\n", "never closed"),

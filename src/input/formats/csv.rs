@@ -26,21 +26,37 @@ fn is_empty(record: &ByteRecord) -> bool {
     record.as_slice().trim_ascii().is_empty()
 }
 
-/// The dialect, and where the header ends.
-fn find_header(head: &[u8]) -> Option<(Dialect, usize)> {
+struct Header {
+    dialect: Dialect,
+    end: usize,
+    has_title: bool,
+}
+
+fn find_header(head: &[u8]) -> Option<Header> {
+    const MOST_TITLES: usize = 15;
     let is_board = |name: &[u8]| name.trim_ascii().eq_ignore_ascii_case(b"board");
-    let first = text::significant_lines(head).next()?;
-    first.windows(5).find(|name| is_board(name))?;
-    // A title may be the one word `Board`, but then a header of sizes follows it.
-    if text::is_headed(head) && !first.iter().any(|byte| b",;\t".contains(byte)) {
+    let mentions_board =
+        |line: &[u8]| line.iter().any(|byte| b"bB".contains(byte)) && line.windows(5).any(is_board);
+    let has_title =
+        text::significant_lines(head).take(MOST_TITLES + 1).position(mentions_board)? > 0;
+    // A title or a note may have the word too, but no PTTACG string follows that.
+    let has_string = memchr::memmem::find(head, b"b=").is_some();
+    if !has_string && (has_title || text::is_headed(head)) {
         return None;
     }
     b",;\t".iter().find_map(|&delimiter| {
         let mut reader = reader(delimiter, head);
-        let header =
-            reader.byte_records().map_while(Result::ok).find(|record| !is_empty(record))?;
-        let column = header.iter().position(is_board)?;
-        Some((Dialect { delimiter, column }, reader.position().byte() as usize))
+        let records =
+            reader.byte_records().map_while(Result::ok).filter(|record| !is_empty(record));
+        let find_column = |(titles, record): (usize, ByteRecord)| {
+            Some((titles, record.iter().position(is_board)?))
+        };
+        let (titles, column) = records.take(MOST_TITLES + 1).enumerate().find_map(find_column)?;
+        Some(Header {
+            dialect: Dialect { delimiter, column },
+            end: reader.position().byte() as usize,
+            has_title: titles > 0,
+        })
     })
 }
 
@@ -50,16 +66,15 @@ pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
 }
 
 fn open(head: &[u8], _: &Options) -> Opening {
-    let (dialect, start) = match find_header(head) {
-        Some(found) => found,
-        None if head.trim_ascii().is_empty() => (Dialect { delimiter: b',', column: 0 }, 0),
-        None => return Err(Error::input("the header has no `board` column").on_line(1)),
-    };
-    Ok((Box::new(Table::new(dialect, count_lines(&head[..start]))), start))
+    let missing = || Error::input("the header has no `board` column").on_line(1);
+    let Header { dialect, end, has_title } = find_header(head).ok_or_else(missing)?;
+    Ok((Box::new(Table { has_title, ..Table::new(dialect, count_lines(&head[..end])) }), end))
 }
 
 struct Table {
     dialect: Dialect,
+    /// Whether a warning is due.
+    has_title: bool,
     /// The lines before `pending`.
     lines: u64,
     /// The start of a record that goes on, inside quotes, in the next piece.
@@ -69,7 +84,7 @@ struct Table {
 
 impl Table {
     fn new(dialect: Dialect, lines: u64) -> Table {
-        Table { dialect, lines, pending: Vec::new(), decoder: Decoder::default() }
+        Table { dialect, has_title: false, lines, pending: Vec::new(), decoder: Decoder::default() }
     }
 
     /// Reads the complete records, and returns their length.
@@ -106,6 +121,9 @@ impl Parser for Table {
     }
 
     fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
+        if std::mem::take(&mut self.has_title) {
+            chunk.warn(Error::input("ignoring the lines above the header").on_line(1))?;
+        }
         let mut joined = std::mem::take(&mut self.pending);
         let text = if joined.is_empty() {
             piece
@@ -137,7 +155,7 @@ impl Parser for Table {
     }
 
     fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
-        self.lines = 0;
+        (self.lines, self.has_title) = (0, false);
         Some(0)
     }
 

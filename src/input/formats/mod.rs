@@ -153,14 +153,15 @@ pub(super) fn detect(
     if let Some(format) = options.format.or(unmarked) {
         return Ok(find(format));
     }
-    if let Some((_, format)) = FORMATS.iter().find(|(_, format)| (format.sniff)(head, options)) {
-        return Ok(Some(*format));
-    }
-    match by_extension {
-        Some(format @ (Npy | Rmv | Rawvf)) => Ok(find(format)),
-        None if optional => Ok(None),
-        Some(format @ (Json | Pttacg)) => Ok(find(format)),
-        Some(Csv) if csv::has_header(head, options) => Ok(find(Csv)),
+    let sniffed = FORMATS.iter().find(|(_, format)| (format.sniff)(head, options));
+    match (sniffed, by_extension) {
+        (Some((Pttacg | Rawvf, format)), _) => {
+            text::check_line_endings(head).map(|()| Some(*format))
+        }
+        (Some((_, format)), _) => Ok(Some(*format)),
+        (None, Some(format @ (Npy | Rmv | Rawvf | Json | Pttacg))) => Ok(find(format)),
+        (None, Some(Csv)) if csv::has_header(head, options) => Ok(find(Csv)),
+        (None, None) if optional => Ok(None),
         _ => text::closest(head, options).map(Some),
     }
 }

@@ -98,12 +98,13 @@ impl Decoder {
             || Error::input(format_args!("expected `b=SIZE&m=BITS`, found {}", quote(trim(link))));
         let shape = size(b.ok_or_else(missing)?)?;
         check_size(shape)?;
-        if chunk.batch.word_count() > MAX_CHUNK_WORDS {
+        let digits = m.unwrap_or_default();
+        if chunk.batch.word_count() > MAX_CHUNK_WORDS && shape.cells() > 10 * digits.len() as u64 {
             return Err(Error::input(
                 "too many huge boards in a row leave out their cells; write `m` in full",
             ));
         }
-        self.unpack(m.unwrap_or_default(), shape.cells() as usize)?;
+        self.unpack(digits, shape.cells() as usize)?;
         self.board.reset(shape.cols);
         for row in 0..shape.rows {
             self.board.append_bits(&self.bits, row * shape.cols);

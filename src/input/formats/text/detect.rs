@@ -64,6 +64,13 @@ pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
         && lines.next().is_none_or(|second| width(second) == width(first))
 }
 
+pub(in crate::input) fn check_line_endings(head: &[u8]) -> Result<()> {
+    match significant_lines(head).next() {
+        Some(first) if first.contains(&b'\r') => Err(Error::input(line::CR_ALONE).on_line(1)),
+        _ => Ok(()),
+    }
+}
+
 /// The format whose parser will best explain what is wrong with a head that fits none.
 pub(in crate::input) fn closest(head: &[u8], options: &Options) -> Result<Format> {
     let unknown = |detail: &str| Error::input(format_args!("no known board format: {detail}"));
@@ -75,9 +82,7 @@ pub(in crate::input) fn closest(head: &[u8], options: &Options) -> Result<Format
             "the content is not UTF-8 text; if it is a board file, name its format with --input-format",
         ));
     }
-    if first.contains(&b'\r') {
-        return Err(Error::input(line::CR_ALONE).on_line(1));
-    }
+    check_line_endings(head)?;
     let after_titles = significant_lines(head).find(|content| !line::is_title(content));
     if is_wordy(first) && after_titles.is_some_and(line::is_plain_row) && options.mine.is_none() {
         return Err(Error::input(format_args!(

@@ -7,7 +7,9 @@ mod line;
 
 use std::ops::Range;
 
-pub(super) use self::detect::{closest, is_headed, is_wordy, significant_lines};
+pub(super) use self::detect::{
+    check_line_endings, closest, is_headed, is_wordy, significant_lines,
+};
 use self::{fast::Learner, line::Header};
 use super::{Cut, Format, Guess, InputFormat, Opening, Parser, line_starts, lines};
 use crate::{
