@@ -40,6 +40,7 @@ mod random;
 mod simd;
 mod solution;
 mod solver;
+mod source;
 
 pub use crate::{
     analysis::{Column, Condition, Histogram, Table},

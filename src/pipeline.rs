@@ -20,10 +20,8 @@ use crate::{
     chunk::{Banding, Chunk, Note, Rules},
     driver::{Flow, Stage, drive},
     error::plural,
-    input::{
-        Options,
-        source::{Consumer, Source, Ticket},
-    },
+    input::Options,
+    source::{Consumer, Source, Ticket},
 };
 
 /// What a run has done.

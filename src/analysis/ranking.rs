@@ -14,7 +14,7 @@ use crate::{
     bitmap::Bitmap,
     chunk::Chunk,
     driver::Flow,
-    input::source::{Source, Ticket},
+    source::{Source, Ticket},
 };
 
 #[derive(Debug, Clone, Copy)]

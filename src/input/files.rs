@@ -12,9 +12,13 @@ use super::{
     Options,
     open::{HEAD, Opened},
     reader,
+};
+use crate::{
+    Error, Result,
+    chunk::Chunk,
+    driver::Flow,
     source::{Consumer, Source, Ticket},
 };
-use crate::{Error, Result, chunk::Chunk, driver::Flow};
 
 /// Small files that are in memory at once.
 const ROUND: usize = 256;

@@ -2,10 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::{
-    source::{Consumer, Source, Ticket},
-    stitch::Stitcher,
-};
+use super::stitch::Stitcher;
 use crate::{
     Error, Generator, Result,
     bitmap::{Bitmap, Shape},
@@ -14,6 +11,7 @@ use crate::{
     kernel::lanes::{self, LANES, Layout},
     random::Miner,
     simd::dispatch,
+    source::{Consumer, Source, Ticket},
 };
 
 pub(super) fn feed(

@@ -7,15 +7,14 @@ mod open;
 mod options;
 mod pieces;
 mod reader;
-pub(crate) mod source;
 mod stitch;
 
 use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc};
 
 pub use self::formats::InputFormat;
 pub(crate) use self::options::{Mine, Options};
-use self::{files::Entry, formats::npy::Array, open::Opened, source::Consumer};
-use crate::{Generator, Result, driver::Flow};
+use self::{files::Entry, formats::npy::Array, open::Opened};
+use crate::{Generator, Result, driver::Flow, source::Consumer};
 
 /// Some boards to process.
 ///

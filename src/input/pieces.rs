@@ -15,9 +15,8 @@ use super::{
     Options,
     formats::{Cut, count_lines},
     open::{HEAD, Memory, Opened},
-    source::Ticket,
 };
-use crate::{Error, Result, driver::lock};
+use crate::{Error, Result, driver::lock, source::Ticket};
 
 /// A stream's longest line. The widest row, with the longest numbers for cells, is half of it.
 const MAX_LINE: usize = 64 << 20;

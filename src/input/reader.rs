@@ -16,12 +16,12 @@ use super::{
     formats::{self, Cut, Parser, npy::Array},
     open::{Memory, Opened},
     pieces::Pieces,
-    source::{Consumer, Source, Ticket},
 };
 use crate::{
     Error, Result,
     chunk::{Chunk, Note, Rules},
     driver::{Flow, lock},
+    source::{Consumer, Source, Ticket},
 };
 
 pub(super) struct Reader<'a> {

@@ -257,7 +257,8 @@ impl Zini {
         for member in self.members[start..end].iter().map(|&member| member as usize) {
             // A border cell loses this opening, and regains the click to open it if it was closed.
             let cell = cells[member];
-            premiums[member] = premiums[member] - 1 + (cell / CLOSED & cell / BORDER) * regained;
+            premiums[member] =
+                premiums[member] - 1 + ((cell / CLOSED) & (cell / BORDER)) * regained;
             cells[member] = cell & !CLOSED;
         }
         self.remaining -= 1;

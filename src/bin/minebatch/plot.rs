@@ -168,7 +168,7 @@ pub(crate) fn scaling(title: &str, workloads: &[(&str, Vec<(f64, f64)>)]) -> Res
             chart.draw_series(line)?.label(*name).legend(key(colour.stroke_width(2)));
         }
         let mut legend = chart.configure_series_labels();
-        legend.position(SeriesLabelPosition::LowerRight).background_style(WHITE).border_style(GRID);
+        legend.position(SeriesLabelPosition::UpperLeft).background_style(WHITE).border_style(GRID);
         Ok(legend.label_font((FONT, 16)).draw()?)
     })
 }
