@@ -54,3 +54,8 @@ pub use crate::{
     solution::Solution,
     solver::Solver,
 };
+
+/// Runs the README's example with the other doc tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -156,7 +156,7 @@ fn table() {
 
 /// Sizes, densities, line endings and figures, each in multiples of `wc -l`.
 fn sweep() {
-    const BYTES: usize = 100_000_000;
+    const BYTES: usize = 50_000_000;
     let ratio = |text: &[u8], line: &str, expected: u32| {
         install(text);
         let seconds = race(5, &mut [wc(), checked(line, expected)]);
@@ -209,7 +209,7 @@ fn sweep() {
         let cell = |side: usize| {
             let board =
                 minebatch::Board::from_fn(side, side, |row, col| is_mine(row, col, side)).unwrap();
-            judge(format!("{side} {side}\n{board}").repeat(BYTES / side / side).as_bytes())
+            judge(format!("{side} {side}\n{board}").repeat(BYTES.div_ceil(side * side)).as_bytes())
         };
         println!("| {name} |{}", [100, 1000, 10_000].map(cell).concat());
     }

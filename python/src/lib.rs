@@ -48,7 +48,7 @@ type Counts = Vec<(u64, u64)>;
 
 /// Returns each column's name and histogram, the number of boards that matched, and the warnings.
 #[pyfunction]
-#[expect(clippy::type_complexity)]
+#[allow(clippy::type_complexity)]
 fn histograms(
     py: Python<'_>,
     call: Call<'_>,
