@@ -1,5 +1,7 @@
 //! Fills a table from a batch, with no more kernels than its columns need.
 
+use std::{mem::swap, ops::Range};
+
 use super::{Column, Columns, Table};
 use crate::{
     batch::{Batch, Place, Run},
@@ -7,7 +9,7 @@ use crate::{
     chunk::{Chunk, Slice},
     kernel::{
         lanes::{Answers, LANES, LaneSolver, Lanes},
-        survey::{Survey, Surveyor, Wanted},
+        survey::{Survey, Surveyor},
         zini::Zini,
     },
     simd::{Level, dispatch},
@@ -23,7 +25,8 @@ pub(crate) struct Measurer {
     answers: Answers,
     mines: Lanes,
     surveyor: Surveyor,
-    survey: Survey,
+    /// The runs for the surveyor, each with its first row in the table.
+    waiting: Vec<(usize, Run)>,
     zini: Zini,
     spare: Bitmap,
 }
@@ -41,34 +44,33 @@ impl Measurer {
         let wanted = columns.wanted();
         let basics = wanted.clicks || columns.has(Column::Mines);
         let details = wanted.islands || wanted.cells;
-        let whole = columns.need_whole_boards();
-        self.table.reset(columns);
+        let (whole, mut row) = (columns.need_whole_boards(), 0);
+        self.table.reset(columns, batch.len());
         self.group = None;
         for run in batch.runs() {
-            self.table.add_rows(run.count, run.first, batch.source(run.first), run.shape);
+            self.table.label(row..row + run.count, run.first, batch.source(run.first), run.shape);
             match run.place {
-                Place::Lane(lane) => {
-                    if basics {
-                        self.solve_lanes(level, batch, lane..lane + run.count, columns);
-                    }
-                    if details {
-                        self.survey(level, batch, run, Wanted { clicks: false, ..wanted }, false);
-                    }
+                Place::Lane(lane) if basics && !details => {
+                    self.solve_lanes(level, batch, lane..lane + run.count, row, columns);
                 }
-                Place::Word(_) if basics || details => self.survey(level, batch, run, wanted, true),
-                Place::Word(_) => {}
+                _ if basics || details => self.waiting.push((row, *run)),
+                _ => {}
             }
             if whole {
-                self.measure_whole(level, batch, run, columns);
+                self.measure_whole(level, batch, run, row, columns);
             }
+            row += run.count;
         }
+        self.surveyor.set_up(level, wanted);
+        self.survey_waiting(batch);
     }
 
     fn solve_lanes(
         &mut self,
         level: Level,
         batch: &Batch,
-        mut lanes: std::ops::Range<usize>,
+        mut lanes: Range<usize>,
+        mut row: usize,
         columns: Columns,
     ) {
         while !lanes.is_empty() {
@@ -79,11 +81,19 @@ impl Measurer {
             let used = first..LANES.min(first + lanes.len());
             let Answers { lone, openings, .. } = &self.answers;
             let (lone, openings) = (&lone.0[used.clone()], &openings.0[used.clone()]);
-            self.table.extend(Column::Mines, self.mines.0[used.clone()].iter().map(|&n| n.into()));
-            self.table
-                .extend(Column::Clicks, lone.iter().zip(openings).map(|(a, b)| (a + b).into()));
-            self.table.extend(Column::Openings, openings.iter().map(|&n| n.into()));
+            self.table.set(
+                Column::Mines,
+                row,
+                self.mines.0[used.clone()].iter().map(|&n| n.into()),
+            );
+            self.table.set(
+                Column::Clicks,
+                row,
+                lone.iter().zip(openings).map(|(a, b)| (a + b).into()),
+            );
+            self.table.set(Column::Openings, row, openings.iter().map(|&n| n.into()));
             lanes.start += used.len();
+            row += used.len();
         }
     }
 
@@ -100,38 +110,33 @@ impl Measurer {
         self.group = Some(number);
     }
 
-    fn survey(
+    fn survey_waiting(&mut self, batch: &Batch) {
+        let Measurer { table, surveyor, waiting, spare, .. } = self;
+        let mut done = |row: usize, survey: &Survey| table.set_survey(row, survey);
+        waiting.sort_by_key(|(_, run)| run.shape.stride());
+        for (first_row, run) in waiting.drain(..) {
+            for (row, board) in (first_row..).zip(run.boards()) {
+                surveyor.push(batch.grid(&board, spare), row, &mut done);
+            }
+        }
+        surveyor.flush(done);
+    }
+
+    fn measure_whole(
         &mut self,
         level: Level,
         batch: &Batch,
         run: &Run,
-        wanted: Wanted,
-        with_clicks: bool,
+        first_row: usize,
+        columns: Columns,
     ) {
-        for board in run.boards() {
-            self.surveyor.board(
-                level,
-                batch.grid(&board, &mut self.spare),
-                wanted,
-                &mut self.survey,
-            );
-            if with_clicks {
-                self.table.add_clicks(&self.survey);
-            }
-            if wanted.islands || wanted.cells {
-                self.table.add_details(&self.survey);
-            }
-        }
-    }
-
-    fn measure_whole(&mut self, level: Level, batch: &Batch, run: &Run, columns: Columns) {
-        for board in run.boards() {
+        for (row, board) in (first_row..).zip(run.boards()) {
             let grid = batch.grid(&board, &mut self.spare);
             for (column, play) in
                 Columns::ZINI.into_iter().zip([Zini::greedy, Zini::human, Zini::eight_way])
             {
                 if columns.has(column) {
-                    self.table.extend(column, [play(&mut self.zini, level, grid)]);
+                    self.table.set(column, row, [play(&mut self.zini, level, grid)]);
                 }
             }
             if columns.has(Column::Board) {
@@ -147,7 +152,8 @@ impl Measurer {
         columns: Columns,
         out: &mut Survey,
     ) {
-        self.surveyor.strip(level, &band.strip, columns.wanted(), out);
+        self.surveyor.set_up(level, columns.wanted());
+        swap(out, self.surveyor.strip(&band.strip));
     }
 }
 
@@ -174,10 +180,9 @@ impl BandSum {
         if !band.strip.is_last() {
             return None;
         }
-        self.table.reset(columns);
-        self.table.add_rows(1, band.label, chunk.batch.source(band.label), band.shape);
-        self.table.add_clicks(&self.total);
-        self.table.add_details(&self.total);
+        self.table.reset(columns, 1);
+        self.table.label(0..1, band.label, chunk.batch.source(band.label), band.shape);
+        self.table.set_survey(0, &self.total);
         Some(&self.table)
     }
 }

@@ -1,6 +1,6 @@
 //! The columns of a stretch of boards.
 
-use std::{iter::repeat_n, sync::Arc};
+use std::{iter::repeat_n, ops::Range, sync::Arc};
 
 use super::{Column, Columns};
 use crate::{
@@ -46,49 +46,61 @@ impl Table {
         sources.chain(str::from_utf8(boards).unwrap_or_default().split_terminator('\n'))
     }
 
-    pub(super) fn reset(&mut self, columns: Columns) {
-        (self.columns, self.len) = (columns, 0);
-        self.numbers.iter_mut().for_each(Vec::clear);
+    /// Becomes `len` rows, all of whose values are yet to be set.
+    pub(super) fn reset(&mut self, columns: Columns, len: usize) {
+        (self.columns, self.len) = (columns, len);
+        for (numbers, &column) in self.numbers.iter_mut().zip(Column::ALL) {
+            numbers.resize(if columns.has(column) && column.is_numeric() { len } else { 0 }, 0);
+        }
         self.sources.clear();
         self.boards.clear();
     }
 
-    /// Adds to a column, if it is one of the table's.
+    /// Sets a column from `row` on, if it is one of the table's.
     #[inline(always)]
-    pub(super) fn extend(&mut self, column: Column, values: impl IntoIterator<Item = u64>) {
+    pub(super) fn set(
+        &mut self,
+        column: Column,
+        row: usize,
+        values: impl IntoIterator<Item = u64>,
+    ) {
         if self.columns.has(column) {
-            self.numbers[column as usize].extend(values);
+            let numbers = &mut self.numbers[column as usize][row..];
+            numbers.iter_mut().zip(values).for_each(|(number, value)| *number = value);
         }
     }
 
-    /// Starts rows for consecutive cases of one shape.
+    /// Sets what is known unsolved of the next rows: consecutive cases of one shape.
     #[inline]
-    pub(super) fn add_rows(&mut self, rows: usize, first: Label, source: &Arc<str>, shape: Shape) {
-        self.len += rows;
-        self.extend(Column::Case, (0..rows).map(|n| first.case + n as u64));
-        self.extend(Column::Index, (0..rows).map(|n| first.index + n as u64));
-        self.extend(Column::Rows, repeat_n(shape.rows as u64, rows));
-        self.extend(Column::Cols, repeat_n(shape.cols as u64, rows));
+    pub(super) fn label(
+        &mut self,
+        rows: Range<usize>,
+        first: Label,
+        source: &Arc<str>,
+        shape: Shape,
+    ) {
+        let (row, offsets) = (rows.start, 0..rows.len());
+        self.set(Column::Case, row, offsets.clone().map(|n| first.case + n as u64));
+        self.set(Column::Index, row, offsets.clone().map(|n| first.index + n as u64));
+        self.set(Column::Rows, row, offsets.clone().map(|_| shape.rows as u64));
+        self.set(Column::Cols, row, offsets.map(|_| shape.cols as u64));
         if self.columns.has(Column::Source) {
-            self.sources.push((source.clone(), rows));
+            self.sources.push((source.clone(), rows.len()));
         }
     }
 
     #[inline]
-    pub(super) fn add_clicks(&mut self, survey: &Survey) {
-        self.extend(Column::Mines, [survey.mines]);
-        self.extend(Column::Clicks, [survey.openings.total() + survey.lone]);
-        self.extend(Column::Openings, [survey.openings.total()]);
-    }
-
-    #[inline]
-    pub(super) fn add_details(&mut self, survey: &Survey) {
-        self.extend(Column::Islands, [survey.islands.total()]);
+    pub(super) fn set_survey(&mut self, row: usize, survey: &Survey) {
+        self.set(Column::Mines, row, [survey.mines]);
+        self.set(Column::Clicks, row, [survey.openings.total() + survey.lone]);
+        self.set(Column::Openings, row, [survey.openings.total()]);
+        self.set(Column::Islands, row, [survey.islands.total()]);
         for (&column, cells) in Columns::CELLS.iter().zip(survey.cells) {
-            self.extend(column, [cells]);
+            self.set(column, row, [cells]);
         }
     }
 
+    /// Sets the next row's board.
     pub(super) fn add_board(&mut self, board: Grid<'_>) {
         pttacg::encode(board, &mut self.boards);
         self.boards.push(b'\n');

@@ -74,9 +74,7 @@ impl<'a> Opened<'a> {
             if let Ok(map) = unsafe { Mmap::map(&file) }
                 && is_plain(&map)
             {
-                // This widens read-ahead, and spares the system from noting each page as recently used.
-                #[cfg(unix)]
-                let _ = map.advise(memmap2::Advice::Sequential);
+                advise(&map);
                 return Opened {
                     bytes: Memory::Mapped(map),
                     rest: None,
@@ -145,6 +143,17 @@ impl<'a> Opened<'a> {
     pub(super) fn stored_so_far(&self) -> u64 {
         self.stored.as_ref().map_or(self.bytes.len() as u64, |bytes| bytes.load(Ordering::Relaxed))
     }
+}
+
+/// Tells the system how a map will be read. Any advice may be refused.
+fn advise(_map: &Mmap) {
+    // This widens read-ahead, and spares the system from noting each page as recently used.
+    #[cfg(unix)]
+    let _ = _map.advise(memmap2::Advice::Sequential);
+    // Without this, a file that is not cached yet is read in small pages. That is slower than
+    // `read`, and every later run pays to map them one by one.
+    #[cfg(target_os = "linux")]
+    let _ = _map.advise(memmap2::Advice::HugePage);
 }
 
 fn is_plain(bytes: &[u8]) -> bool {

@@ -11,7 +11,7 @@ use crate::{
     Error, Result,
     bitmap::{Bitmap, Grid, Shape},
     chunk::{Banding, Chunk, Extent},
-    kernel::survey::{HALO_ABOVE, HALO_BELOW},
+    kernel::strip::{HALO_ABOVE, HALO_BELOW},
 };
 
 /// The largest board for a job that needs it whole: 128 MiB when packed.

@@ -33,7 +33,10 @@
 
 use std::{hint::select_unpredictable as select, ops::Range};
 
-use super::layer::{Frame, Layer, Row};
+use super::{
+    layer::{Frame, Layer, Row},
+    stack::Span,
+};
 use crate::simd::{Simd, Vector};
 
 /// Words whose turns are found before any is followed; sized for the first-level cache.
@@ -50,6 +53,8 @@ pub(crate) struct Tangle {
     /// How many strands cross the top row. They come first in `partners`, then the bottom row's.
     top: usize,
     partners: Vec<u32>,
+    /// Working memory for a join.
+    pairs: Vec<[u32; 2]>,
 }
 
 impl Tangle {
@@ -67,18 +72,23 @@ impl Tangle {
     /// Extends this tangle, which starts at the top of the bitmap, by the next band's.
     pub(crate) fn join(&mut self, below: &mut Tangle) {
         self.doubled += below.doubled;
-        for (a, &b) in self.partners.iter().enumerate() {
-            if a < b as usize {
-                let (x, y) = (below.partners[a], below.partners[b as usize]);
-                self.doubled += i64::from(x == b);
-                below.partners[x as usize] = y;
-                below.partners[y as usize] = x;
-            }
+        // Each pair is listed twice. Sifting first spares a branch that would be hard to predict.
+        let mut pairs = 0;
+        self.pairs.resize(self.partners.len() / 2 + 1, [0; 2]);
+        for (a, &b) in (0..).zip(&self.partners) {
+            self.pairs[pairs] = [a, b];
+            pairs += usize::from(a < b);
+        }
+        for &[a, b] in &self.pairs[..pairs] {
+            self.doubled += i64::from(tie(&mut below.partners, a, b));
         }
         self.partners.clear();
         self.partners.extend(below.partners[below.top..].iter().map(|p| p - below.top as u32));
     }
 }
+
+/// Twice the place in the queue where it happens, plus one for a cup.
+type Turn = u32;
 
 /// The turns of a block, each marked just past the right end of its horizontal stretch.
 #[derive(Debug)]
@@ -89,14 +99,23 @@ struct Turns {
     /// The edges of the upper row.
     edges: [u64; BLOCK],
     /// For each word, the place in the queue of the first of its edges.
-    first_edges: [usize; BLOCK],
+    first_edges: [u64; BLOCK],
     /// The words that have any turn.
     words: [u8; BLOCK],
+    /// In reading order.
+    list: [Turn; 64 * BLOCK],
 }
 
 impl Default for Turns {
     fn default() -> Turns {
-        Turns { all: [0; _], cups: [0; _], edges: [0; _], first_edges: [0; _], words: [0; _] }
+        Turns {
+            all: [0; _],
+            cups: [0; _],
+            edges: [0; _],
+            first_edges: [0; _],
+            words: [0; _],
+            list: [0; _],
+        }
     }
 }
 
@@ -138,17 +157,32 @@ impl Turns {
         !splits.is_zero()
     }
 
-    /// Lists those of the first `len` words that have turns, and returns how many there are.
+    /// Lists the turns in the first `len` words, and moves `first_edge` past their edges.
     #[inline(always)]
-    fn list(&mut self, len: usize, first_edge: &mut usize) -> usize {
-        let (mut found, mut edge) = (0, *first_edge);
+    fn list(&mut self, len: usize, first_edge: &mut usize) -> &mut [Turn] {
+        let (mut words, mut edge) = (0, *first_edge as u64);
         for word in 0..len.min(BLOCK) {
-            (self.words[found % BLOCK], self.first_edges[word]) = (word as u8, edge);
-            found += usize::from(self.all[word] != 0);
-            edge += self.edges[word].count_ones() as usize;
+            (self.words[words % BLOCK], self.first_edges[word]) = (word as u8, edge);
+            words += usize::from(self.all[word] != 0);
+            edge += u64::from(self.edges[word].count_ones());
         }
-        *first_edge = edge;
-        found
+        *first_edge = edge as usize;
+
+        // One loop over all turns, as the end of a loop for each word would be mispredicted.
+        let word = |listed: usize| usize::from(self.words[listed % BLOCK]);
+        let (mut turns, mut listed, mut pending) = (0, 0, self.all[word(0)]);
+        while listed < words {
+            let (here, bit, rest) =
+                (word(listed), pending.trailing_zeros() % 64, pending & (pending - 1));
+            let cup = self.cups[here] >> bit & 1;
+            let edges_before = u64::from((self.edges[here] & ((1 << bit) - 1)).count_ones());
+            self.list[turns % (64 * BLOCK)] =
+                (2 * (self.first_edges[here] + edges_before) - cup) as Turn;
+            turns += 1;
+            pending = select(rest == 0, self.all[word(listed + 1)], rest);
+            listed += usize::from(rest == 0);
+        }
+        &mut self.list[..turns]
     }
 }
 
@@ -164,34 +198,36 @@ pub(crate) struct Tracer {
     /// By name. Names are handed out in order, and never reused within a band.
     partners: Vec<u32>,
     names: usize,
+    /// The two strands that end in each cup of a block.
+    cups: Vec<[u32; 2]>,
 }
 
 impl Tracer {
-    /// Sweeps some rows of a set, from the row above them. The last band of a bitmap must include
-    /// the blank row below it.
+    /// Sweeps a span of a set, from the row above it.
     #[inline(always)]
     pub(crate) fn trace(
         &mut self,
         simd: impl Simd,
-        frame: &Frame,
+        frame: Frame,
         set: &Layer,
-        rows: Range<usize>,
+        span: &Span,
         tangle: &mut Tangle,
     ) {
-        let is_whole = rows == (0..frame.shape().rows + 1);
-        let (len, [upper, lower]) =
-            (rows.len() * frame.shape().stride(), set.row_pairs(simd, frame, rows));
-        self.start(&upper.words()[..frame.shape().stride()], tangle);
+        // The last outlines close in the blank row below a board.
+        let len = span.words.len() + if span.is_last { frame.stride } else { 0 };
+        let vectors = span.words.start / 8..span.words.start / 8 + len.div_ceil(8);
+        let upper = set.row(simd, frame, -1).slice(vectors.clone());
+        let lower = set.row(simd, frame, 0).slice(vectors);
+        self.start(&upper.words()[..frame.stride], tangle);
         let mut carry = false;
         for first in (0..len).step_by(BLOCK) {
             let splits =
                 self.turns.find(simd, [upper, lower], first / 8..len.div_ceil(8), &mut carry);
             // Every hole begins with a split, and a shrunken board often has none.
-            if is_whole && len <= BLOCK && !splits {
+            if span.is_first && span.is_last && len <= BLOCK && !splits {
                 return tangle.clear();
             }
-            let words = self.turns.list(len - first, &mut self.swept);
-            tangle.doubled += self.follow_turns(words);
+            tangle.doubled += self.follow_turns(len - first);
         }
         self.advance(self.swept);
         self.finish(tangle);
@@ -217,46 +253,38 @@ impl Tracer {
         }
     }
 
-    /// Applies the turns that were found, and returns their share of the closed outlines less the
-    /// Euler number.
+    /// Applies the turns that were found in `len` words, and returns their share of the closed
+    /// outlines less the Euler number.
     #[inline(always)]
-    fn follow_turns(&mut self, words: usize) -> i64 {
+    fn follow_turns(&mut self, len: usize) -> i64 {
+        let turns = self.turns.list(len, &mut self.swept);
         grow(&mut self.queue, self.back + 64 * (BLOCK + 1) + STRIDE);
-        grow(&mut self.partners, self.names + 64 * BLOCK + 4);
-        let (queue, partners) = (&mut self.queue[..], &mut self.partners[..]);
-        let turns = &*self.turns;
-        let (mut front, mut back, mut name) = (self.front, self.back, self.names as u32);
-        let word = |listed: usize| usize::from(turns.words[listed % BLOCK]);
-        let (mut doubled, mut listed, mut pending) = (0, 0, turns.all[word(0)]);
-        while listed < words {
-            let (here, rest) = (word(listed), pending & (pending - 1));
-            let turn = pending ^ rest;
-            let is_cup = turns.cups[here] & turn != 0;
-            let cup = usize::from(is_cup);
-            let at = turns.first_edges[here]
-                + (turns.edges[here] & (turn - 1)).count_ones() as usize
-                - cup;
-            pending = select(rest == 0, turns.all[word(listed + 1)], rest);
-            listed += usize::from(rest == 0);
-
+        grow(&mut self.cups, turns.len());
+        let (queue, cups) = (&mut self.queue[..], &mut self.cups[..]);
+        let (mut front, mut back, mut name, mut cup_count) =
+            (self.front, self.back, self.names as u32, 0);
+        for &turn in &*turns {
+            let (at, cup) = (turn as usize / 2, turn as usize % 2);
             back = requeue(queue, front, at, back);
             // Both kinds of turn do all the work of either, and keep what applies.
             queue[back..back + 2].copy_from_slice(&[name, name + 1]);
-            let a = select(is_cup, queue[at], name + 1);
-            let b = select(is_cup, queue[at + 1], name);
-            let x = select(is_cup, partners[a as usize], name);
-            let y = select(is_cup, partners[b as usize], name + 1);
-            partners[x as usize] = y;
-            partners[y as usize] = x;
+            cups[cup_count].copy_from_slice(&queue[at..at + 2]);
+            cup_count += cup;
             (front, back) = (at + 2 * cup, back + 2 - 2 * cup);
             name += 2 - 2 * cup as u32;
-            // A run starts at an even place, so a turn at an odd one splits a run or merges two.
-            // The Euler number is births less merges, which is all caps less all odd turns. And
-            // `x == b` holds for a cup that closes an outline, but also for every cap.
-            doubled += i64::from(x == b) + (at & 1) as i64;
         }
-        // Two names for each cap: one for the Euler number, and one to take back its `x == b`.
-        doubled -= i64::from(name) - self.names as i64;
+
+        // Names come in pairs, so a new one's partner differs from it in the last bit.
+        self.partners.truncate(self.names);
+        self.partners.extend((self.names as u32..name).map(|name| name ^ 1));
+        let (partners, mut closed) = (&mut self.partners[..], 0);
+        for &[a, b] in &cups[..cup_count] {
+            closed += i64::from(tie(partners, a, b));
+        }
+        // A run starts at an even place, so a turn at an odd one splits a run or merges two. The
+        // Euler number is births less merges, which is all caps less all odd turns.
+        let odd_turns: u32 = turns.iter().map(|turn| turn / 2 % 2).sum();
+        let doubled = closed - (turns.len() - cup_count) as i64 + i64::from(odd_turns);
         (self.front, self.back, self.names) = (front, back, name as usize);
         // The last edge stays: it may be the left end of a cup that ends in the next block.
         self.advance(front.max(self.swept.saturating_sub(1)));
@@ -294,6 +322,15 @@ impl Tracer {
     }
 }
 
+/// Applies a cup to two strands, and tells whether it closes an outline.
+#[inline(always)]
+fn tie(partners: &mut [u32], a: u32, b: u32) -> bool {
+    let (x, y) = (partners[a as usize], partners[b as usize]);
+    partners[x as usize] = y;
+    partners[y as usize] = x;
+    x == b
+}
+
 /// The carry into each word, given the bits that the additions `cleared`.
 ///
 /// That is one more addition, with a bit for each byte: a word whose top bit was cleared starts a
@@ -315,13 +352,14 @@ fn carries<S: Simd>(
 /// Moves the strands at `front..end` to the back of the queue, and returns the new back.
 #[inline(always)]
 fn requeue(queue: &mut [u32], mut front: usize, end: usize, mut back: usize) -> usize {
+    // A queue shorter than the move goes round more than once.
+    let step = (back - front).min(STRIDE);
+    let new_back = back + (end - front);
     loop {
-        // A queue shorter than the move goes round more than once.
-        let moved = (end - front).min(back - front).min(STRIDE);
         queue.copy_within(front..front + STRIDE, back);
-        (front, back) = (front + moved, back + moved);
-        if front == end {
-            return back;
+        (front, back) = (front + step, back + step);
+        if front >= end {
+            return new_back;
         }
     }
 }

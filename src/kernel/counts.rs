@@ -6,7 +6,10 @@
 
 use std::ops::Range;
 
-use super::layer::{Frame, Layer};
+use super::{
+    layer::{Frame, Layer},
+    stack::{Span, Stack},
+};
 use crate::{
     bitmap::{Grid, Shape},
     simd::{Block, Simd, Vector},
@@ -24,20 +27,18 @@ pub(crate) struct Spelling {
     pub mine: Option<u8>,
 }
 
+/// The ones, twos, fours and eights of every count.
 #[derive(Debug, Default)]
-pub(crate) struct Counter {
-    frame: Frame,
-    /// The four planes, and then the mines.
-    layers: [Layer; 5],
-}
+pub(crate) struct Planes([Layer; 4]);
 
-impl Counter {
+impl Planes {
+    pub(crate) fn fit(&mut self, frame: Frame) {
+        self.0.iter_mut().for_each(|plane| plane.fit(frame));
+    }
+
     #[inline(always)]
-    pub(crate) fn count(&mut self, simd: impl Simd, grid: Grid<'_>) {
-        let Counter { frame, layers } = self;
-        frame.reshape(grid.shape, 0..0, layers);
-        let [ones, twos, fours, eights, mines] = layers;
-        mines.load(frame, grid);
+    pub(crate) fn count(&mut self, simd: impl Simd, frame: Frame, mines: &Layer) {
+        let [ones, twos, fours, eights] = &mut self.0;
         let (above, level, below) =
             (mines.row(simd, frame, -1), mines.row(simd, frame, 0), mines.row(simd, frame, 1));
         let (twos, fours, eights) =
@@ -55,6 +56,50 @@ impl Counter {
         }
     }
 
+    /// How many safe cells show each number, in a span of the stack that was counted.
+    #[inline(always)]
+    pub(crate) fn tally(&self, simd: impl Simd, stack: &Stack, span: &Span) -> [u64; 9] {
+        let (frame, mut tallies) = (stack.frame, [simd.splat(0); 9]);
+        for i in span.vectors() {
+            let mines = simd.load(&stack.mines.vectors(frame)[i]);
+            let safe = span.load(simd, stack.inside.vectors(frame), i) & !mines;
+            for (number, tally) in tallies.iter_mut().enumerate() {
+                let mut shows = safe;
+                for (bit, plane) in self.0.iter().enumerate() {
+                    let plane = simd.load(&plane.vectors(frame)[i]);
+                    shows = shows & if number >> bit & 1 == 1 { plane } else { !plane };
+                }
+                *tally = tally.add32(shows.popcount32());
+            }
+        }
+        tallies.map(|tally| tally.sum32().into())
+    }
+}
+
+/// Counts one grid at a time, and writes the counts out.
+#[derive(Debug, Default)]
+pub(crate) struct Counter {
+    shape: Shape,
+    frame: Frame,
+    mines: Layer,
+    planes: Planes,
+}
+
+impl Counter {
+    #[inline(always)]
+    pub(crate) fn count(&mut self, simd: impl Simd, grid: Grid<'_>) {
+        let len = grid.words.len();
+        if self.shape != grid.shape {
+            self.shape = grid.shape;
+            self.frame = Frame { stride: grid.shape.stride(), vectors: len.div_ceil(8) };
+            self.planes.fit(self.frame);
+            self.mines.fit(self.frame);
+            self.mines.vectors_mut(self.frame).as_flattened_mut()[len..].fill(0);
+        }
+        self.mines.vectors_mut(self.frame).as_flattened_mut()[..len].copy_from_slice(grid.words);
+        self.planes.count(simd, self.frame, &self.mines);
+    }
+
     /// Writes some rows of the grid last counted: a byte for each cell, and then `end`.
     #[inline(always)]
     pub(crate) fn spell<S: Simd>(
@@ -65,12 +110,15 @@ impl Counter {
         end: Option<u8>,
         out: &mut [u8],
     ) {
-        let shape = Shape { rows: rows.len(), ..self.frame.shape() };
-        let words = |layer: usize| {
-            &self.layers[layer].vectors(&self.frame).as_flattened()[rows.start * shape.stride()..]
-                [..shape.words()]
-        };
-        let (ones, twos, fours, eights, mines) = (words(0), words(1), words(2), words(3), words(4));
+        let shape = Shape { rows: rows.len(), ..self.shape };
+        let [ones, twos, fours, eights] = &self.planes.0;
+        let [ones, twos, fours, eights, mines] = [ones, twos, fours, eights, &self.mines].map(
+            #[inline(always)]
+            |layer| {
+                &layer.vectors(self.frame).as_flattened()[rows.start * shape.stride()..]
+                    [..shape.words()]
+            },
+        );
         let (zero, mark) =
             (simd.splat_byte(spelling.zero), simd.splat_byte(spelling.mine.unwrap_or(0)));
         let marked = if spelling.mine.is_some() { !0 } else { 0 };
@@ -88,24 +136,6 @@ impl Counter {
                 (digits & !mines | mark & mines).get()
             },
         );
-    }
-
-    /// How many safe cells show each number, in the own rows of a frame of the same shape.
-    #[inline(always)]
-    pub(crate) fn tally(&self, simd: impl Simd, frame: &Frame) -> [u64; 9] {
-        let mut tallies = [simd.splat(0); 9];
-        for (i, own) in frame.own().iter().enumerate() {
-            let safe = simd.load(own) & !simd.load(&self.layers[4].vectors(frame)[i]);
-            for (number, tally) in tallies.iter_mut().enumerate() {
-                let mut shows = safe;
-                for (bit, plane) in self.layers[..4].iter().enumerate() {
-                    let plane = simd.load(&plane.vectors(frame)[i]);
-                    shows = shows & if number >> bit & 1 == 1 { plane } else { !plane };
-                }
-                *tally = tally.add32(shows.popcount32());
-            }
-        }
-        tallies.map(|tally| tally.sum32().into())
     }
 }
 

@@ -110,7 +110,7 @@ impl LaneSolver {
             own_runs = own_runs.add32(runs(above));
             (above, here) = (here, below);
         }
-        let euler = !(!joint_runs).add32(own_runs);
+        let euler = joint_runs.sub32(own_runs);
         let has_holes = self.flood(simd, group.row_masks, mines.len());
         let openings =
             if has_holes { euler.add32(self.count_dry_patches(simd, mines.len())) } else { euler };

@@ -1,199 +1,131 @@
-//! Sets of cells on a board of any size, eight words at a time.
+//! Sets of cells on boards of any size, eight words at a time.
 //!
 //! A layer is a bitmap with blank margins. Every word then has eight neighbours at fixed offsets,
-//! so each operation is one flat loop that knows nothing of rows or edges.
+//! so each operation is one flat loop that knows nothing of rows, edges or even boards.
 
 use std::ops::Range;
 
-use crate::{
-    bitmap::{Grid, Shape},
-    simd::{Simd, Vector},
-};
+use crate::simd::{Simd, Vector};
 
-type Words = [u64; 8];
+pub(crate) type Words = [u64; 8];
+
+/// The geometry that layers share.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Frame {
+    /// Words per row.
+    pub stride: usize,
+    pub vectors: usize,
+}
+
+impl Frame {
+    /// In words, on each side.
+    #[inline(always)]
+    fn margin(self) -> usize {
+        (self.stride + 1).next_multiple_of(8)
+    }
+}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Layer {
     words: Vec<u64>,
-    /// Where the top margin starts, which puts the bitmap on a cache line.
-    skew: usize,
-}
-
-/// The geometry that the layers of one board share.
-#[derive(Debug, Default)]
-pub(crate) struct Frame {
-    shape: Shape,
-    own_rows: Range<usize>,
-    /// In words, on each side.
-    margin: usize,
-    vectors: usize,
-    /// Every cell of the bitmap.
-    inside: Layer,
-    /// Every cell that is to be counted: those of `own_rows`.
-    own: Layer,
-}
-
-impl Frame {
-    /// Fits the frame and its layers to a shape.
-    #[inline]
-    pub(crate) fn reshape(&mut self, shape: Shape, own_rows: Range<usize>, layers: &mut [Layer]) {
-        if (self.shape, &self.own_rows) == (shape, &own_rows) {
-            return;
-        }
-        let stride = shape.stride();
-        (self.margin, self.vectors) = ((stride + 1).next_multiple_of(8), shape.words().div_ceil(8));
-        for layer in layers.iter_mut().chain([&mut self.inside, &mut self.own]) {
-            layer.words.clear();
-            layer.words.resize(2 * self.margin + 8 * self.vectors + 16, 0);
-            layer.skew = layer.words.as_ptr().addr().wrapping_neg() % 64 / 8;
-        }
-        let inside = &mut self.inside.words[self.inside.skew + self.margin..][..shape.words()];
-        inside.fill(!0);
-        (1..=shape.rows).for_each(|row| inside[row * stride - 1] = shape.last_mask());
-        let own = own_rows.start * stride..own_rows.end * stride;
-        self.own.words[self.own.skew + self.margin..][own.clone()].copy_from_slice(&inside[own]);
-        (self.shape, self.own_rows) = (shape, own_rows);
-    }
-
-    #[inline(always)]
-    pub(crate) fn shape(&self) -> Shape {
-        self.shape
-    }
-
-    #[inline(always)]
-    pub(crate) fn vectors(&self) -> usize {
-        self.vectors
-    }
-
-    #[inline(always)]
-    pub(crate) fn own(&self) -> &[Words] {
-        self.own.vectors(self)
-    }
+    /// Where the bitmap starts: past the top margin, and on a cache line.
+    start: usize,
 }
 
 impl Layer {
-    #[inline]
-    pub(crate) fn load(&mut self, frame: &Frame, grid: Grid<'_>) {
-        self.words[self.skew + frame.margin..][..grid.words.len()].copy_from_slice(grid.words);
+    /// Makes room for a frame and clears the margins. What lies between them is stale.
+    pub(crate) fn fit(&mut self, frame: Frame) {
+        let (margin, len) = (frame.margin(), 8 * frame.vectors);
+        self.words.resize(self.words.len().max(2 * margin + len + 8), 0);
+        self.start = margin + self.words.as_ptr().addr().wrapping_neg() % 64 / 8;
+        self.words[self.start - margin..self.start].fill(0);
+        self.words[self.start + len..][..margin].fill(0);
     }
 
     #[inline(always)]
-    pub(crate) fn vectors(&self, frame: &Frame) -> &[Words] {
+    pub(crate) fn vectors(&self, frame: Frame) -> &[Words] {
         self.at(frame, 0, 0)
     }
 
     #[inline(always)]
-    pub(crate) fn vectors_mut(&mut self, frame: &Frame) -> &mut [Words] {
-        &mut self.words[self.skew + frame.margin..].as_chunks_mut().0[..frame.vectors]
+    pub(crate) fn vectors_mut(&mut self, frame: Frame) -> &mut [Words] {
+        &mut self.words[self.start..].as_chunks_mut().0[..frame.vectors]
     }
 
     /// The layer as seen from so many rows and words away.
     #[inline(always)]
-    fn at(&self, frame: &Frame, rows: isize, words: isize) -> &[Words] {
-        let start = (self.skew + frame.margin)
-            .wrapping_add_signed(rows * frame.shape.stride() as isize + words);
+    fn at(&self, frame: Frame, rows: isize, words: isize) -> &[Words] {
+        let start = self.start.wrapping_add_signed(rows * frame.stride as isize + words);
         &self.words[start..].as_chunks().0[..frame.vectors]
     }
 
     /// The row so many below each cell.
     #[inline(always)]
-    pub(crate) fn row<S: Simd>(&self, simd: S, frame: &Frame, below: isize) -> Row<'_, S> {
+    pub(crate) fn row<S: Simd>(&self, simd: S, frame: Frame, below: isize) -> Row<'_, S> {
         Row {
             simd,
             words: [self.at(frame, below, -1), self.at(frame, below, 0), self.at(frame, below, 1)],
         }
     }
 
-    /// The rows above some rows, and those rows. They may include the blank one below the bitmap.
-    #[inline(always)]
-    pub(crate) fn row_pairs<S: Simd>(
-        &self,
-        simd: S,
-        frame: &Frame,
-        rows: Range<usize>,
-    ) -> [Row<'_, S>; 2] {
-        let stride = frame.shape.stride();
-        let from =
-            |start: usize| &self.words[start..].as_chunks().0[..(rows.len() * stride).div_ceil(8)];
-        let row =
-            |start: usize| Row { simd, words: [from(start - 1), from(start), from(start + 1)] };
-        let start = self.skew + frame.margin + rows.start * stride;
-        [row(start - stride), row(start)]
-    }
-
-    /// The set cells in the frame's own rows.
-    #[inline(always)]
-    pub(crate) fn count(&self, simd: impl Simd, frame: &Frame) -> u64 {
-        let mut count = simd.splat(0);
-        for (cells, own) in self.vectors(frame).iter().zip(frame.own()) {
-            count = count.add32((simd.load(cells) & simd.load(own)).popcount32());
-        }
-        count.sum32().into()
-    }
-
-    /// Becomes the cells that are not in `excluded`, and neither in nor next to `source`.
+    /// Becomes the cells of `inside` that are not `excluded`, and neither in nor next to `source`.
     #[inline(always)]
     pub(crate) fn clear_of(
         &mut self,
         simd: impl Simd,
-        frame: &Frame,
+        frame: Frame,
         source: &Layer,
-        excluded: &Layer,
+        [inside, excluded]: [&Layer; 2],
     ) {
         let (above, level, below) =
             (source.row(simd, frame, -1), source.row(simd, frame, 0), source.row(simd, frame, 1));
-        let (inside, excluded) = (frame.inside.vectors(frame), excluded.vectors(frame));
+        let (inside, excluded) = (inside.vectors(frame), excluded.vectors(frame));
         for (i, out) in self.vectors_mut(frame).iter_mut().enumerate() {
             let near = above.window(i) | level.window(i) | below.window(i);
-            *out = (simd.load(&inside[i])
-                & !(near.left() | near.centre | near.right() | simd.load(&excluded[i])))
-            .get();
+            let taken = near.left() | near.centre | near.right() | simd.load(&excluded[i]);
+            *out = (simd.load(&inside[i]) & !taken).get();
         }
     }
 
-    /// The frame's own rows' share of the Euler number: groups less holes.
+    /// Becomes a tally: in each 32-bit lane, its cells' share of the Euler number of `set`, which
+    /// is groups less holes.
     ///
     /// A row adds the runs that it has once merged with the row above, less the runs of that row.
     #[inline(always)]
-    pub(crate) fn euler(&self, simd: impl Simd, frame: &Frame) -> i64 {
-        let (above, level) = (self.row(simd, frame, -1), self.row(simd, frame, 0));
-        let (mut joint_runs, mut runs_above) = (simd.splat(0), simd.splat(0));
-        for (i, own) in frame.own().iter().enumerate() {
-            let (above, own) = (above.window(i), simd.load(own));
-            let joint = above | level.window(i);
-            joint_runs = joint_runs.add32((own & joint.centre & !joint.left()).popcount32());
-            runs_above = runs_above.add32((own & above.centre & !above.left()).popcount32());
+    pub(crate) fn tally_euler(&mut self, simd: impl Simd, frame: Frame, set: &Layer) {
+        let (above, level) = (set.row(simd, frame, -1), set.row(simd, frame, 0));
+        for (i, out) in self.vectors_mut(frame).iter_mut().enumerate() {
+            let (above, joint) = (above.window(i), above.window(i) | level.window(i));
+            *out = joint.runs().sub32(above.runs()).get();
         }
-        i64::from(joint_runs.sum32()) - i64::from(runs_above.sum32())
     }
 
-    /// Makes some vectors those of `source` after one round of Levialdi's shrinking. If `counts`, it returns the holes
-    /// that vanished from the frame's own rows, spread over the lanes.
+    /// Makes some vectors those of `source` after one round of Levialdi's shrinking, and adds the
+    /// holes that vanish to `tally`, if there is one.
     ///
     /// Every group and every hole gives up its top left corners. None is ever joined to another or
     /// cut in two, and one vanishes only when it is down to a single cell.
     #[inline(always)]
-    pub(crate) fn shrink<S: Simd>(
+    pub(crate) fn shrink(
         &mut self,
-        simd: S,
-        frame: &Frame,
+        simd: impl Simd,
+        frame: Frame,
         source: &Layer,
         vectors: Range<usize>,
-        counts: bool,
-    ) -> Vector<S> {
+        tally: Option<&mut Layer>,
+    ) {
         let (above, level, below) =
             (source.row(simd, frame, -1), source.row(simd, frame, 0), source.at(frame, 1, 0));
-        let (own, out, mut holes) = (frame.own(), self.vectors_mut(frame), simd.splat(0));
+        let (out, mut tally) = (self.vectors_mut(frame), tally.map(|it| it.vectors_mut(frame)));
         for i in vectors.start..vectors.end.min(frame.vectors) {
             let (above, level) = (above.window(i), level.window(i));
             let (cell, left, up) = (level.centre, level.left(), above.centre);
-            out[i] = (cell & (left | up | above.left()) | left & up).get();
-            if counts {
-                let enclosed = left & up & level.right() & simd.load(&below[i]);
-                holes = holes.add32((enclosed & !cell & simd.load(&own[i])).popcount32());
+            if let Some(tally) = &mut tally {
+                let holes = !cell & left & up & level.right() & simd.load(&below[i]);
+                tally[i] = simd.load(&tally[i]).add32(holes.popcount32()).get();
             }
+            out[i] = (cell & (left | up | above.left()) | left & up).get();
         }
-        holes
     }
 }
 
@@ -205,6 +137,14 @@ pub(crate) struct Row<'a, S> {
 }
 
 impl<S: Simd> Row<'_, S> {
+    /// The same row in some of the vectors.
+    #[inline(always)]
+    pub(crate) fn slice(self, vectors: Range<usize>) -> Self {
+        let [before, centre, after] = self.words;
+        let words = [&before[vectors.clone()], &centre[vectors.clone()], &after[vectors]];
+        Row { words, ..self }
+    }
+
     #[inline(always)]
     pub(crate) fn words(&self) -> &[u64] {
         self.words[1].as_flattened()
@@ -240,6 +180,12 @@ impl<S: Simd> Window<S> {
     #[inline(always)]
     pub(crate) fn right(self) -> Vector<S> {
         self.centre.shr64(1) | self.after.shl64(63)
+    }
+
+    /// The runs that start in each 32-bit lane.
+    #[inline(always)]
+    fn runs(self) -> Vector<S> {
+        (self.centre & !self.left()).popcount32()
     }
 }
 

@@ -1,60 +1,21 @@
-//! The metrics of a board of any size, a band of rows at a time.
-
-use std::ops::Range;
+//! The metrics of boards of any size: modest ones a stack at a time, and large ones in strips.
 
 use super::{
     contour::{Tangle, Tracer},
-    counts::Counter,
+    counts::Planes,
     layer::{Frame, Layer},
+    stack::Stack,
+    strip::{HALO_ABOVE, ROUNDS, Strip},
 };
 use crate::{
     bitmap::Grid,
     simd::{Level, Simd, dispatch},
 };
 
-/// Rounds of shrinking before outlines are traced. Past eight, a round costs more than the turns
-/// that it saves.
-const ROUNDS: usize = 8;
 /// The rounds that every hole in the zeros survives, as it holds a mine's 3 by 3 block.
 const QUIET_ROUNDS: usize = 4;
-
-/// Whether a cell is lone depends on the mines two rows away, and a hole on the row below it.
-pub(crate) const HALO_BELOW: usize = 3;
-/// Each round of shrinking looks a row further up, and outlines are traced from the row above.
-pub(crate) const HALO_ABOVE: usize = 3 + ROUNDS;
-
-/// Some rows of a board, amid as many of the rows around them as the kernels look at.
-#[derive(Debug, Clone)]
-pub(crate) struct Strip<'a> {
-    pub grid: Grid<'a>,
-    /// The rows to answer for. They start or end with `grid` only where the board does.
-    pub own: Range<usize>,
-}
-
-impl<'a> Strip<'a> {
-    #[inline]
-    pub(crate) fn whole(grid: Grid<'a>) -> Strip<'a> {
-        Strip { grid, own: 0..grid.shape.rows }
-    }
-
-    #[inline]
-    pub(crate) fn is_first(&self) -> bool {
-        self.own.start == 0
-    }
-
-    #[inline]
-    pub(crate) fn is_last(&self) -> bool {
-        self.own.end == self.grid.shape.rows
-    }
-
-    /// Narrows the strip to some of its own rows.
-    #[inline]
-    pub(crate) fn narrow(&self, own: Range<usize>) -> Strip<'a> {
-        let top = own.start.saturating_sub(HALO_ABOVE);
-        let bottom = self.grid.shape.rows.min(own.end + HALO_BELOW);
-        Strip { grid: self.grid.slice(top..bottom), own: own.start - top..own.end - top }
-    }
-}
+/// The size of strip that stays in the second-level cache.
+const STRIP_WORDS: usize = 1 << 14;
 
 /// The work that a run asks for.
 #[derive(Debug, Clone, Copy, Default)]
@@ -122,91 +83,144 @@ impl Survey {
 /// The working memory for surveys.
 #[derive(Debug, Default)]
 pub(crate) struct Surveyor {
-    frame: Frame,
-    /// The mines, the zeros and the lone cells. The first is reused for shrinking.
-    layers: [Layer; 3],
+    level: Level,
+    wanted: Wanted,
+    stack: Stack,
+    /// For the strips of the stack, and perhaps more.
+    surveys: Vec<Survey>,
+    /// The zeros, the lone cells, a spare for shrinking, and a tally.
+    layers: [Layer; 4],
+    planes: Planes,
     tracer: Tracer,
-    counter: Counter,
 }
 
 impl Surveyor {
-    /// Surveys a whole board, in strips that stay in the cache.
-    pub(crate) fn board(&mut self, level: Level, grid: Grid<'_>, wanted: Wanted, out: &mut Survey) {
-        const STRIP_WORDS: usize = 1 << 14;
-        let (whole, rows) = (Strip::whole(grid), grid.shape.rows);
-        if grid.words.len() <= STRIP_WORDS {
-            return self.strip(level, &whole, wanted, out);
+    pub(crate) fn set_up(&mut self, level: Level, wanted: Wanted) {
+        (self.level, self.wanted) = (level, wanted);
+    }
+
+    /// Takes a whole board, and gives `done` the surveys of those that are ready, with their tags.
+    /// It is fastest if boards of one stride come together.
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        grid: Grid<'_>,
+        tag: usize,
+        mut done: impl FnMut(usize, &Survey),
+    ) {
+        if !self.stack.has_room_for(grid.shape) {
+            self.flush(&mut done);
         }
-        let step = (STRIP_WORDS / grid.shape.stride()).max(4 * HALO_ABOVE);
-        let mut next = Survey::default();
-        out.clear();
-        for top in (0..rows).step_by(step) {
-            self.strip(level, &whole.narrow(top..rows.min(top + step)), wanted, &mut next);
-            out.join(&mut next);
+        if grid.words.len() <= STRIP_WORDS {
+            self.stack.push(&Strip::whole(grid), tag);
+        } else {
+            done(tag, &self.in_strips(grid));
         }
     }
 
-    pub(crate) fn strip(
-        &mut self,
-        level: Level,
-        strip: &Strip<'_>,
-        wanted: Wanted,
-        out: &mut Survey,
-    ) {
-        let Surveyor { frame, layers, tracer, counter } = self;
-        frame.reshape(strip.grid.shape, strip.own.clone(), layers);
-        let [mines, zeros, lone] = layers;
-        mines.load(frame, strip.grid);
-        dispatch!(level, simd => {
-            out.mines = mines.count(simd, frame);
+    /// Gives `done` the surveys of all the boards that are waiting.
+    pub(crate) fn flush(&mut self, mut done: impl FnMut(usize, &Survey)) {
+        if !self.stack.spans.is_empty() {
+            self.survey_stack();
+        }
+        self.stack
+            .spans
+            .iter()
+            .zip(&self.surveys)
+            .for_each(|(span, survey)| done(span.tag, survey));
+        self.stack.clear();
+    }
+
+    /// Surveys a strip at once. No board may be waiting.
+    pub(crate) fn strip(&mut self, strip: &Strip<'_>) -> &mut Survey {
+        self.stack.push(strip, 0);
+        self.survey_stack();
+        self.stack.clear();
+        &mut self.surveys[0]
+    }
+
+    fn in_strips(&mut self, grid: Grid<'_>) -> Survey {
+        let (whole, rows, mut total) = (Strip::whole(grid), grid.shape.rows, Survey::default());
+        let step = (STRIP_WORDS / grid.shape.stride()).max(4 * HALO_ABOVE);
+        for top in (0..rows).step_by(step) {
+            total.join(self.strip(&whole.narrow(top..rows.min(top + step))));
+        }
+        total
+    }
+
+    fn survey_stack(&mut self) {
+        let Surveyor { level, wanted, stack, surveys, layers, planes, tracer } = self;
+        let (Stack { mines, inside, spans, .. }, frame) = (&*stack, stack.frame);
+        surveys.resize_with(surveys.len().max(spans.len()), Survey::default);
+        surveys[..spans.len()].iter_mut().for_each(Survey::clear);
+        layers.iter_mut().for_each(|layer| layer.fit(frame));
+        let [zeros, lone, spare, tally] = layers;
+
+        dispatch!(*level, simd => {
             if wanted.clicks || wanted.islands {
-                zeros.clear_of(simd, frame, mines, mines);
-                lone.clear_of(simd, frame, zeros, mines);
-                out.lone = lone.count(simd, frame);
+                zeros.clear_of(simd, frame, mines, [inside, mines]);
+                lone.clear_of(simd, frame, zeros, [inside, mines]);
+            }
+            for (span, survey) in spans.iter().zip(&mut *surveys) {
+                let mut counts = [simd.splat(0); 2];
+                for i in span.vectors() {
+                    counts[0] = counts[0].add32(span.load(simd, mines.vectors(frame), i).popcount32());
+                    counts[1] = counts[1].add32(span.load(simd, lone.vectors(frame), i).popcount32());
+                }
+                (survey.mines, survey.lone) = (counts[0].sum32().into(), counts[1].sum32().into());
             }
             if wanted.cells {
-                counter.count(simd, strip.grid);
-                out.cells = counter.tally(simd, frame);
+                planes.fit(frame);
+                planes.count(simd, frame, mines);
+                for (span, survey) in spans.iter().zip(&mut *surveys) {
+                    survey.cells = planes.tally(simd, stack, span);
+                }
             }
         });
-        let traced = strip.own.start..strip.own.end + usize::from(strip.is_last());
-        let sets = [
-            (wanted.clicks, zeros, QUIET_ROUNDS, &mut out.openings),
-            (wanted.islands, lone, 0, &mut out.islands),
+
+        type Pick = fn(&mut Survey) -> &mut Groups;
+        let sets: [(_, _, _, Pick); 2] = [
+            (wanted.clicks, zeros, QUIET_ROUNDS, |survey| &mut survey.openings),
+            (wanted.islands, lone, 0, |survey| &mut survey.islands),
         ];
-        for (_, set, quiet_rounds, groups) in sets.into_iter().filter(|(wanted, ..)| *wanted) {
-            groups.counted =
-                dispatch!(level, simd => shrink(simd, frame, set, mines, quiet_rounds));
-            dispatch!(level, simd => tracer.trace(simd, frame, set, traced.clone(), &mut groups.tangle));
+        for (_, set, quiet_rounds, pick) in sets.into_iter().filter(|(wanted, ..)| *wanted) {
+            dispatch!(*level, simd => shrink(simd, frame, [set, spare], tally, quiet_rounds));
+            dispatch!(*level, simd => for (span, survey) in spans.iter().zip(&mut *surveys) {
+                let (groups, mut counted) = (pick(survey), simd.splat(0));
+                for i in span.vectors() {
+                    counted = counted.add32(span.load(simd, tally.vectors(frame), i));
+                }
+                groups.counted = counted.sum32().cast_signed().into();
+                tracer.trace(simd, frame, set, span, &mut groups.tangle);
+            });
         }
     }
 }
 
-/// Shrinks a set, and returns its Euler number plus the holes that vanished.
+/// Shrinks a set, and tallies its Euler number plus the holes that vanish.
 #[inline(always)]
-fn shrink<'a>(
+fn shrink(
     simd: impl Simd,
-    frame: &Frame,
-    mut set: &'a mut Layer,
-    mut spare: &'a mut Layer,
+    frame: Frame,
+    [mut set, mut spare]: [&mut Layer; 2],
+    tally: &mut Layer,
     quiet_rounds: usize,
-) -> i64 {
+) {
     const TILE: usize = 128;
     const { assert!(ROUNDS.is_multiple_of(2), "the last round writes to `set`") };
-    let (euler, mut holes) = (set.euler(simd, frame), simd.splat(0));
+    tally.tally_euler(simd, frame, set);
     // All rounds visit a tile while it is in the cache, each a little over a row behind the last.
-    let lag = frame.shape().stride() / 8 + 2;
-    for tile in (0..frame.vectors() + ROUNDS * lag).step_by(TILE) {
+    let lag = frame.stride / 8 + 2;
+    for tile in (0..frame.vectors + ROUNDS * lag).step_by(TILE) {
         for round in 0..ROUNDS {
             let vectors =
                 tile.saturating_sub(round * lag)..(tile + TILE).saturating_sub(round * lag);
             if round < quiet_rounds {
-                spare.shrink(simd, frame, set, vectors, false);
+                spare.shrink(simd, frame, set, vectors, None);
             } else {
-                holes = holes.add32(spare.shrink(simd, frame, set, vectors, true));
+                spare.shrink(simd, frame, set, vectors, Some(tally));
             }
             std::mem::swap(&mut set, &mut spare);
         }
     }
-    euler + i64::from(holes.sum32())
 }

@@ -185,6 +185,7 @@ mod tests {
                 (x.get::<[u32; 16]>(), y.get::<[u32; 16]>(), x.get::<[u64; 8]>());
             let get = |vector: Vector<_>| vector.get::<[u32; 16]>();
             assert_eq!(get(x.add32(y)), from_fn(|i| lanes[i].wrapping_add(others[i])));
+            assert_eq!(get(x.sub32(y)), from_fn(|i| lanes[i].wrapping_sub(others[i])));
             assert_eq!(
                 get(x & !y | (x ^ y)),
                 from_fn(|i| lanes[i] & !others[i] | (lanes[i] ^ others[i]))

@@ -24,6 +24,7 @@ unsafe impl Register for u64 {
         or(a, b: u64) -> u64 = a | b;
         xor(a, b: u64) -> u64 = a ^ b;
         add32(a, b: u64) -> u64 = halves(a, b, u32::wrapping_add);
+        sub32(a, b: u64) -> u64 = halves(a, b, u32::wrapping_sub);
         add64(a, b: u64) -> u64 = a.wrapping_add(b);
         mul64(a, b: u64) -> u64 = a.wrapping_mul(b);
         shl32(a, bits: u32) -> u64 = a << bits & halves(0, 0, |_, _| !0 << bits);

@@ -19,6 +19,7 @@ pub(crate) unsafe trait Register: Copy {
     unsafe fn or(self, other: Self) -> Self;
     unsafe fn xor(self, other: Self) -> Self;
     unsafe fn add32(self, other: Self) -> Self;
+    unsafe fn sub32(self, other: Self) -> Self;
     unsafe fn add64(self, other: Self) -> Self;
     unsafe fn mul64(self, other: Self) -> Self;
     unsafe fn shl32(self, bits: u32) -> Self;
@@ -63,6 +64,7 @@ unsafe impl<R: Register, const N: usize> Register for [R; N] {
         or(a, b: Self) -> Self = each!(a[i] = a[i].or(b[i]));
         xor(a, b: Self) -> Self = each!(a[i] = a[i].xor(b[i]));
         add32(a, b: Self) -> Self = each!(a[i] = a[i].add32(b[i]));
+        sub32(a, b: Self) -> Self = each!(a[i] = a[i].sub32(b[i]));
         add64(a, b: Self) -> Self = each!(a[i] = a[i].add64(b[i]));
         mul64(a, b: Self) -> Self = each!(a[i] = a[i].mul64(b[i]));
         shl32(a, bits: u32) -> Self = each!(a[i] = a[i].shl32(bits));
@@ -144,6 +146,7 @@ impl<S: Simd> Vector<S> {
     // A shift must be by less than the width of a lane.
     forward! {
         pub(crate) fn add32 = add32(other: Self => other.0);
+        pub(crate) fn sub32 = sub32(other: Self => other.0);
         pub(crate) fn add64 = add64(other: Self => other.0);
         pub(crate) fn mul64 = mul64(other: Self => other.0);
         pub(crate) fn shl32 = shl32(bits: u32 => bits);

@@ -107,6 +107,7 @@ unsafe impl Register for __m128i {
         or(a, b: Self) -> Self = _mm_or_si128(a, b);
         xor(a, b: Self) -> Self = _mm_xor_si128(a, b);
         add32(a, b: Self) -> Self = _mm_add_epi32(a, b);
+        sub32(a, b: Self) -> Self = _mm_sub_epi32(a, b);
         add64(a, b: Self) -> Self = _mm_add_epi64(a, b);
         mul64(a, b: Self) -> Self = {
             let cross = _mm_mul_epu32(a.shr64(32), b).add64(_mm_mul_epu32(a, b.shr64(32)));
@@ -139,6 +140,7 @@ unsafe impl Register for __m256i {
         or(a, b: Self) -> Self = _mm256_or_si256(a, b);
         xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
         add32(a, b: Self) -> Self = _mm256_add_epi32(a, b);
+        sub32(a, b: Self) -> Self = _mm256_sub_epi32(a, b);
         add64(a, b: Self) -> Self = _mm256_add_epi64(a, b);
         mul64(a, b: Self) -> Self = {
             let cross = _mm256_mul_epu32(a.shr64(32), b).add64(_mm256_mul_epu32(a, b.shr64(32)));
@@ -165,6 +167,7 @@ unsafe impl Register for __m512i {
         or(a, b: Self) -> Self = _mm512_or_si512(a, b);
         xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
         add32(a, b: Self) -> Self = _mm512_add_epi32(a, b);
+        sub32(a, b: Self) -> Self = _mm512_sub_epi32(a, b);
         add64(a, b: Self) -> Self = _mm512_add_epi64(a, b);
         mul64(a, b: Self) -> Self = _mm512_mullo_epi64(a, b);
         shl32(a, bits: u32) -> Self = _mm512_sllv_epi32(a, _mm512_set1_epi32(bits as i32));

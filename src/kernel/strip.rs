@@ -1,0 +1,47 @@
+//! The part of a board that a kernel answers for.
+
+use std::ops::Range;
+
+use crate::bitmap::Grid;
+
+/// Rounds of shrinking before outlines are traced. Past these, a round costs more than the turns
+/// that it saves.
+pub(super) const ROUNDS: usize = 8;
+
+/// Whether a cell is lone depends on the mines two rows away, and a hole on the row below it.
+pub(crate) const HALO_BELOW: usize = 3;
+/// Each round of shrinking looks a row further up, and outlines are traced from the row above.
+pub(crate) const HALO_ABOVE: usize = 3 + ROUNDS;
+
+/// Some rows of a board, amid as many of the rows around them as the kernels look at.
+#[derive(Debug, Clone)]
+pub(crate) struct Strip<'a> {
+    pub grid: Grid<'a>,
+    /// The rows to answer for. They start or end with `grid` only where the board does.
+    pub own: Range<usize>,
+}
+
+impl<'a> Strip<'a> {
+    #[inline]
+    pub(crate) fn whole(grid: Grid<'a>) -> Strip<'a> {
+        Strip { grid, own: 0..grid.shape.rows }
+    }
+
+    #[inline]
+    pub(crate) fn is_first(&self) -> bool {
+        self.own.start == 0
+    }
+
+    #[inline]
+    pub(crate) fn is_last(&self) -> bool {
+        self.own.end == self.grid.shape.rows
+    }
+
+    /// Narrows the strip to some of its own rows.
+    #[inline]
+    pub(crate) fn narrow(&self, own: Range<usize>) -> Strip<'a> {
+        let top = own.start.saturating_sub(HALO_ABOVE);
+        let bottom = self.grid.shape.rows.min(own.end + HALO_BELOW);
+        Strip { grid: self.grid.slice(top..bottom), own: own.start - top..own.end - top }
+    }
+}
