@@ -6,7 +6,7 @@ use crate::{
     Error, Result,
     batch::{Batch, Label},
     bitmap::{Bitmap, Shape},
-    kernel::survey::Strip,
+    kernel::strip::Strip,
     simd::Level,
 };
 
@@ -60,6 +60,14 @@ pub(crate) struct Slice<'a> {
     pub top: usize,
     /// The board's shape. It has no rows if its height is still unknown.
     pub shape: Shape,
+}
+
+impl Slice<'_> {
+    /// Narrows the slice to some of its strip's own rows.
+    pub(crate) fn narrow(&self, own: Range<usize>) -> Self {
+        let strip = self.strip.narrow(own.clone());
+        Slice { top: self.top + own.start - strip.own.start, strip, ..*self }
+    }
 }
 
 /// Something to tell the user, short of stopping.

@@ -9,12 +9,14 @@ use crate::{
         histogram::Tally,
         measure::{BandSum, Measurer},
     },
+    batch::Run,
     bitmap::Bitmap,
     chunk::{Banding, Chunk},
     driver::Flow,
     error::plural,
     kernel::survey::Survey,
     output::{
+        book::Book,
         buffer::Buffer,
         document::Document,
         grids::{GridWriter, Page},
@@ -135,7 +137,7 @@ pub(crate) fn write_grids(
         settings.conditions.is_empty() && settings.ranking.is_none() && !settings.rules.keep_going;
     // Rows that have been written can't be taken back if their board is then dropped.
     let banding = if takes_all { writer.banding } else { Banding::Never };
-    let mut book = writer.open(output, input.known_count().filter(|_| takes_all))?;
+    let mut book = Book::open(writer, output, input.known_count().filter(|_| takes_all))?;
     let work = |chunk: &mut Chunk, page: &mut Page| writer.fill(chunk, page);
     let mut commit = |chunk: &Chunk, page: &mut Page| book.add(chunk, page).map(|()| Flow::More);
     let job = Job { banding, expansion: writer.expansion, work: &work, commit: &mut commit };
@@ -150,9 +152,8 @@ pub(crate) fn find(
 ) -> Result<(Board, Summary)> {
     let mut found = None;
     let mut commit = |chunk: &Chunk, spare: &mut Bitmap| {
-        let has_case = |run: &&crate::batch::Run| {
-            (run.first.case..run.first.case + run.count as u64).contains(&case)
-        };
+        let has_case =
+            |run: &&Run| (run.first.case..run.first.case + run.count as u64).contains(&case);
         if let Some(run) = chunk.batch.runs().iter().find(has_case) {
             found =
                 Some(chunk.batch.grid(&run.skip((case - run.first.case) as usize), spare).into());

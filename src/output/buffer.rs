@@ -11,6 +11,10 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
     /// The content, which the next write starts over.
     pub(crate) fn take(&mut self) -> &[u8] {
         &self.bytes[..std::mem::take(&mut self.len)]

@@ -1,16 +1,14 @@
 //! What the formats with a grid for each board have in common.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Seek, Write},
-};
+use std::ops::ControlFlow;
 
-use super::{buffer::Buffer, document::Document};
+use super::buffer::Buffer;
 use crate::{
     Error, Result,
+    batch::Label,
     bitmap::{Bitmap, Shape},
     chunk::{Banding, Chunk, Slice},
-    kernel::{counts::Counter, survey::Strip},
+    kernel::{counts::Counter, strip::Strip},
     simd::Level,
 };
 
@@ -55,12 +53,26 @@ pub(super) struct Pen {
     pub row: Vec<u8>,
 }
 
-/// The output for one chunk.
+/// The output for one chunk, or as much of it as fits.
 #[derive(Default)]
 pub(crate) struct Page {
-    pen: Pen,
+    pub(super) pen: Pen,
     spare: Bitmap,
+    /// Where to go on, if the page filled up.
+    pub(super) bookmark: Option<Bookmark>,
 }
+
+/// What has been written of a chunk: some slices, and some rows of the next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bookmark {
+    slices: usize,
+    rows: usize,
+}
+
+/// A page is full at so many times a chunk's usual output. Only huge boards come near that.
+const PAGE_CHUNKS: usize = 32;
+/// The most, by the same measure, that is written between two looks at whether it is full.
+const STEP_CHUNKS: usize = 8;
 
 impl GridWriter {
     pub(super) fn new(write: impl Fn(&Slice<'_>, &mut Pen) + Sync + 'static) -> GridWriter {
@@ -77,49 +89,68 @@ impl GridWriter {
     }
 
     /// In parallel: writes a chunk's boards to its page.
-    pub(crate) fn fill(&self, chunk: &mut Chunk, Page { pen, spare }: &mut Page) {
+    pub(crate) fn fill(&self, chunk: &mut Chunk, page: &mut Page) {
         chunk.require(self.check);
         if let (Boards::OneShape, Some((first, _))) = (self.boards, first_board(chunk)) {
             chunk.require(|shape| same_shape(shape, first));
         }
-        pen.level = chunk.rules.level;
-        if let Some(band) = chunk.band() {
-            (self.write)(&band, pen);
-        }
-        for board in chunk.batch.boards() {
-            let strip = Strip::whole(chunk.batch.grid(&board, spare));
-            (self.write)(&Slice { strip, label: board.first, top: 0, shape: board.shape }, pen);
-        }
+        page.pen.level = chunk.rules.level;
+        page.bookmark = self.write_from(Bookmark::default(), chunk, page).break_value();
     }
 
-    /// Starts the output for `count` boards, if that is known.
-    pub(crate) fn open<'a>(
-        &'a self,
-        output: &'a mut (dyn Write + Send),
-        count: Option<u64>,
-    ) -> Result<Book<'a>> {
-        let (header, spool) = match self.header {
-            Header::Fixed(header) => (header.to_vec(), None),
-            Header::Counted(_) => (Vec::new(), count.is_none().then(tempfile::tempfile)),
-        };
-        let spool = spool.transpose().map_err(spool_error)?;
-        Ok(Book {
-            writer: self,
-            document: Document::new(output, header),
-            count,
-            spool,
-            shape: None,
-            boards: 0,
-        })
+    /// Writes until the chunk is done, or breaks off where the page is full.
+    pub(super) fn write_from(
+        &self,
+        mut mark: Bookmark,
+        chunk: &Chunk,
+        Page { pen, spare, .. }: &mut Page,
+    ) -> ControlFlow<Bookmark> {
+        let (band, chunk_size) = (chunk.band(), chunk.rules.chunk_size);
+        if let (Some(band), 0) = (&band, mark.slices) {
+            self.write_slice(band, chunk_size, &mut mark, pen)?;
+        }
+        for board in chunk.batch.boards().skip(mark.slices - usize::from(band.is_some())) {
+            let strip = Strip::whole(chunk.batch.grid(&board, spare));
+            let slice = Slice { strip, label: board.first, top: 0, shape: board.shape };
+            self.write_slice(&slice, chunk_size, &mut mark, pen)?;
+        }
+        ControlFlow::Continue(())
+    }
+
+    #[inline(always)]
+    fn write_slice(
+        &self,
+        slice: &Slice<'_>,
+        chunk_size: usize,
+        mark: &mut Bookmark,
+        pen: &mut Pen,
+    ) -> ControlFlow<Bookmark> {
+        let (own, shape, step) =
+            (&slice.strip.own, slice.strip.grid.shape, STEP_CHUNKS * chunk_size);
+        while mark.rows < own.len() {
+            if pen.out.len() >= PAGE_CHUNKS * self.expansion * chunk_size {
+                return ControlFlow::Break(*mark);
+            }
+            if shape.cells() <= step as u64 || self.banding == Banding::Never {
+                (self.write)(slice, pen);
+                break;
+            }
+            let start = own.start + mark.rows;
+            let rows = start..own.end.min(start + step.div_ceil(shape.cols));
+            mark.rows += rows.len();
+            (self.write)(&slice.narrow(rows), pen);
+        }
+        *mark = Bookmark { slices: mark.slices + 1, rows: 0 };
+        ControlFlow::Continue(())
     }
 }
 
-fn first_board(chunk: &Chunk) -> Option<(Shape, crate::batch::Label)> {
+pub(super) fn first_board(chunk: &Chunk) -> Option<(Shape, Label)> {
     let in_band = chunk.band().map(|band| (band.shape, band.label));
     in_band.or(chunk.batch.runs().first().map(|run| (run.shape, run.first)))
 }
 
-fn same_shape(shape: Shape, first: Shape) -> Result<()> {
+pub(super) fn same_shape(shape: Shape, first: Shape) -> Result<()> {
     if shape != first {
         let message = format_args!(
             "an array's boards have one shape, but this is {shape}, and the first {first}"
@@ -127,85 +158,4 @@ fn same_shape(shape: Shape, first: Shape) -> Result<()> {
         return Err(Error::input(message));
     }
     Ok(())
-}
-
-fn spool_error(error: io::Error) -> Error {
-    Error::write(io::Error::new(
-        error.kind(),
-        format!("{error}, in a temporary file under {}", std::env::temp_dir().display()),
-    ))
-}
-
-/// The pages, in order.
-pub(crate) struct Book<'a> {
-    writer: &'a GridWriter,
-    document: Document<'a>,
-    count: Option<u64>,
-    /// Holds the pages while the header waits for their number.
-    spool: Option<File>,
-    /// The first board's.
-    shape: Option<Shape>,
-    boards: u64,
-}
-
-impl Book<'_> {
-    pub(crate) fn add(&mut self, chunk: &Chunk, page: &mut Page) -> Result<()> {
-        let mut bytes = page.pen.out.take();
-        let Some((shape, label)) = first_board(chunk) else { return Ok(()) };
-        let blame = |error: Error| error.in_case(label.case).in_file(chunk.batch.source(label));
-        match (self.shape, self.writer.boards) {
-            (_, Boards::ExactlyOne) if self.boards + chunk.boards() > 1 => {
-                return Err(not_one("more"));
-            }
-            (Some(first), Boards::OneShape) => same_shape(shape, first).map_err(blame)?,
-            (Some(_), _) => {}
-            (None, _) => {
-                self.shape = Some(shape);
-                self.set_header(self.count.unwrap_or(0));
-                bytes = &bytes[usize::from(self.writer.is_spaced)..];
-            }
-        }
-        self.boards += chunk.boards();
-        match &mut self.spool {
-            Some(spool) => spool.write_all(bytes).map_err(spool_error),
-            None => self.document.write(bytes),
-        }
-    }
-
-    pub(crate) fn close<T>(mut self, mut outcome: Result<T>) -> Result<T> {
-        if self.writer.boards == Boards::ExactlyOne && self.boards == 0 {
-            outcome = outcome.and(Err(not_one("none")));
-        }
-        if self.shape.is_none() {
-            self.set_header(0);
-        } else if let Some(spool) = self.spool.take() {
-            self.set_header(self.boards);
-            let copied = self.copy(spool);
-            outcome = outcome.and_then(|value| copied.map(|()| value));
-        }
-        self.document.close(outcome, self.writer.footer)
-    }
-
-    fn set_header(&mut self, count: u64) {
-        if let Header::Counted(header) = self.writer.header {
-            self.document.header = header(count, self.shape.unwrap_or_default());
-        }
-    }
-
-    fn copy(&mut self, mut spool: File) -> Result<()> {
-        spool.rewind().map_err(spool_error)?;
-        let mut spool = BufReader::with_capacity(1 << 18, spool);
-        while let bytes @ [_, ..] = spool.fill_buf().map_err(spool_error)? {
-            let len = bytes.len();
-            self.document.write(bytes)?;
-            spool.consume(len);
-        }
-        Ok(())
-    }
-}
-
-fn not_one(found: &str) -> Error {
-    Error::input(format_args!(
-        "this format holds exactly one board, and there are {found}; pick one with --where case=N"
-    ))
 }

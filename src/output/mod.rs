@@ -1,6 +1,7 @@
-//! Results to bytes. Everything but [`document`] runs in parallel, into a buffer for each chunk.
+//! Results to bytes. All but [`document`] and [`book`] run in parallel, into a buffer for each chunk.
 
 mod boards;
+pub(crate) mod book;
 pub(crate) mod buffer;
 mod counts;
 pub(crate) mod document;

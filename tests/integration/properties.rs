@@ -44,7 +44,8 @@ fn bands_write_what_whole_boards_write() {
     let mut rng = Rng(11);
     let text = rect(&[rng.board(130, 130), rng.board(130, 130), rng.board(130, 130)]);
     let banded = Solver::new().chunk_size(300).threads(3);
-    for source in [BoardFormat::Rect, BoardFormat::Grids, BoardFormat::Npy] {
+    // Boards from JSON come whole, and overflow a page.
+    for source in [BoardFormat::Rect, BoardFormat::Grids, BoardFormat::Npy, BoardFormat::Json] {
         let file = convert(Input::bytes(text.as_bytes()), source);
         for format in FORMATS {
             let mut out = Vec::new();

@@ -1,0 +1,116 @@
+//! Binds the pages of grids in order, under a header that may have to count them.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Seek, Write},
+};
+
+use super::{
+    document::Document,
+    grids::{Boards, GridWriter, Header, Page, first_board, same_shape},
+};
+use crate::{Error, Result, bitmap::Shape, chunk::Chunk};
+
+pub(crate) struct Book<'a> {
+    writer: &'a GridWriter,
+    document: Document<'a>,
+    count: Option<u64>,
+    /// Holds the pages while the header waits for their number.
+    spool: Option<File>,
+    /// The first board's.
+    shape: Option<Shape>,
+    boards: u64,
+}
+
+impl<'a> Book<'a> {
+    /// Starts the output for `count` boards, if that is known.
+    pub(crate) fn open(
+        writer: &'a GridWriter,
+        output: &'a mut (dyn Write + Send),
+        count: Option<u64>,
+    ) -> Result<Book<'a>> {
+        let (header, spool) = match writer.header {
+            Header::Fixed(header) => (header.to_vec(), None),
+            Header::Counted(_) => (Vec::new(), count.is_none().then(tempfile::tempfile)),
+        };
+        let spool = spool.transpose().map_err(spool_error)?;
+        let document = Document::new(output, header);
+        Ok(Book { writer, document, count, spool, shape: None, boards: 0 })
+    }
+
+    pub(crate) fn add(&mut self, chunk: &Chunk, page: &mut Page) -> Result<()> {
+        let mut bytes = page.pen.out.take();
+        let Some((shape, label)) = first_board(chunk) else { return Ok(()) };
+        let blame = |error: Error| error.in_case(label.case).in_file(chunk.batch.source(label));
+        match (self.shape, self.writer.boards) {
+            (_, Boards::ExactlyOne) if self.boards + chunk.boards() > 1 => {
+                return Err(not_one("more"));
+            }
+            (Some(first), Boards::OneShape) => same_shape(shape, first).map_err(blame)?,
+            (Some(_), _) => {}
+            (None, _) => {
+                self.shape = Some(shape);
+                self.set_header(self.count.unwrap_or(0));
+                bytes = &bytes[usize::from(self.writer.is_spaced)..];
+            }
+        }
+        self.boards += chunk.boards();
+        self.write(bytes)?;
+        while let Some(mark) = page.bookmark {
+            page.bookmark = self.writer.write_from(mark, chunk, page).break_value();
+            self.write(page.pen.out.take())?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        match &mut self.spool {
+            Some(spool) => spool.write_all(bytes).map_err(spool_error),
+            None => self.document.write(bytes),
+        }
+    }
+
+    pub(crate) fn close<T>(mut self, mut outcome: Result<T>) -> Result<T> {
+        if self.writer.boards == Boards::ExactlyOne && self.boards == 0 {
+            outcome = outcome.and(Err(not_one("none")));
+        }
+        if self.shape.is_none() {
+            self.set_header(0);
+        } else if let Some(spool) = self.spool.take() {
+            self.set_header(self.boards);
+            let copied = self.copy(spool);
+            outcome = outcome.and_then(|value| copied.map(|()| value));
+        }
+        self.document.close(outcome, self.writer.footer)
+    }
+
+    fn set_header(&mut self, count: u64) {
+        if let Header::Counted(header) = self.writer.header {
+            self.document.header = header(count, self.shape.unwrap_or_default());
+        }
+    }
+
+    fn copy(&mut self, mut spool: File) -> Result<()> {
+        spool.rewind().map_err(spool_error)?;
+        let mut spool = BufReader::with_capacity(1 << 18, spool);
+        while let bytes @ [_, ..] = spool.fill_buf().map_err(spool_error)? {
+            let len = bytes.len();
+            self.document.write(bytes)?;
+            spool.consume(len);
+        }
+        Ok(())
+    }
+}
+
+fn not_one(found: &str) -> Error {
+    Error::input(format_args!(
+        "this format holds exactly one board, and there are {found}; pick one with --where case=N"
+    ))
+}
+
+fn spool_error(error: io::Error) -> Error {
+    Error::write(io::Error::new(
+        error.kind(),
+        format!("{error}, in a temporary file under {}", std::env::temp_dir().display()),
+    ))
+}
