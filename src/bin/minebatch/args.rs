@@ -1,34 +1,17 @@
 //! The flags that commands share, and what they mean to the library.
 
-use std::{
-    fmt,
-    io::IsTerminal,
-    path::{Path, PathBuf},
-    str::FromStr,
-};
+use std::{io::IsTerminal, path::PathBuf, str::FromStr};
 
 use anyhow::{Result, bail};
 use clap::{
-    Args,
+    Args, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use minebatch::{
     Column, Condition, FirstClick, Generator, Input, InputFormat, SimdLevel, Solver, Spec,
 };
 
-use crate::{destination, progress};
-
-/// A mistake in the flags, for exit code 2.
-#[derive(Debug)]
-pub(crate) struct Usage(pub String);
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}
+use crate::{destination::extension, text::say, usage::Usage};
 
 /// Parses one of the library's enums, whose names then show in help and completions.
 pub(crate) fn one_of<T>(all: &[T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
@@ -126,7 +109,7 @@ impl Sampling {
             col,
         )?;
         if self.seed.is_none() {
-            progress::say(format_args!("seed: {seed}"));
+            say(format_args!("seed: {seed}"));
         }
         Ok(generator)
     }
@@ -176,9 +159,7 @@ impl Sources {
             (Some(spec), _) => return self.sampling.open(spec),
             (None, []) => {
                 if std::io::stdin().is_terminal() {
-                    progress::say(format_args!(
-                        "reading boards from the terminal, until the end of input"
-                    ));
+                    say(format_args!("reading boards from the terminal, until the end of input"));
                 }
                 Input::path("-")
             }
@@ -255,10 +236,25 @@ pub(crate) struct Common {
     pub simd: SimdLevel,
     /// When to show the progress bar and the summary line
     #[arg(long, value_name = "WHEN", default_value = "auto")]
-    pub progress: progress::When,
+    pub progress: When,
     /// Show neither
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum When {
+    Auto,
+    Always,
+    Never,
+}
+
+/// The formats of `stats` and `bench`.
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Report {
+    Text,
+    Csv,
+    Json,
 }
 
 /// Extensions that promise a certain content.
@@ -266,6 +262,12 @@ const DATA_EXTENSIONS: &str = "abf arrow avf avro bz2 csv db evf feather h5 hdf5
     ndjson npy npz ods orc parquet pdf pickle pkl png pttacg rawvf rmv sqlite svg tsv xls xlsx xml xz yaml yml zip";
 
 impl Common {
+    pub(crate) fn shows_progress(&self) -> bool {
+        !self.quiet
+            && (self.progress == When::Always
+                || self.progress == When::Auto && std::io::stderr().is_terminal())
+    }
+
     /// The format that `-f` names, or else the output's extension, or else `default`.
     pub(crate) fn format<F>(
         &self,
@@ -284,13 +286,6 @@ impl Common {
             None => Ok(default),
         }
     }
-}
-
-/// A file's extension in lower case, under any that compresses.
-pub(crate) fn extension(path: &Path) -> Option<String> {
-    let inner =
-        if destination::Packing::of(path).is_some() { Path::new(path.file_stem()?) } else { path };
-    Some(inner.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 #[cfg(test)]

@@ -4,8 +4,10 @@ use anyhow::{Result, bail};
 use minebatch::{BoardFormat, InputFormat, Spec};
 
 use crate::{
-    args::{self, Boards, Filters, Ranks, Reading, Running, Sampling, Sources, Usage, one_of},
+    args::{Boards, Filters, Ranks, Reading, Running, Sampling, Sources, one_of},
+    destination,
     session::Session,
+    usage::Usage,
 };
 
 /// Write the boards themselves in another format, all or some of them
@@ -77,7 +79,8 @@ impl Writing {
     /// Players' binary formats are known by their extensions, so those must tell the truth.
     fn check_readable(&self, format: BoardFormat) -> Result<()> {
         use InputFormat::*;
-        let Some(extension) = self.running.common.output.as_deref().and_then(args::extension)
+        let Some(extension) =
+            self.running.common.output.as_deref().and_then(destination::extension)
         else {
             return Ok(());
         };

@@ -11,22 +11,28 @@ use flate2::write::GzEncoder;
 use minebatch::Input;
 use same_file::Handle;
 
-use crate::{args::Usage, scratch::Scratch};
+use crate::{scratch::Scratch, usage::Usage};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Packing {
+enum Packing {
     Gzip,
     Zstd,
 }
 
 impl Packing {
-    pub(crate) fn of(path: &Path) -> Option<Packing> {
+    fn of(path: &Path) -> Option<Packing> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "gz" => Some(Packing::Gzip),
             "zst" => Some(Packing::Zstd),
             _ => None,
         }
     }
+}
+
+/// A file's extension in lower case, under any that compresses.
+pub(crate) fn extension(path: &Path) -> Option<String> {
+    let inner = if Packing::of(path).is_some() { Path::new(path.file_stem()?) } else { path };
+    Some(inner.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 enum Writer {

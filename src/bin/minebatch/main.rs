@@ -12,6 +12,8 @@ mod session;
 mod show;
 mod solve;
 mod stats;
+mod text;
+mod usage;
 
 use std::{
     io::{self, Write},
@@ -71,8 +73,8 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    progress::say(format_args!("error: {error:#}"));
-    ExitCode::from(if kind == Some(ErrorKind::Usage) || error.is::<args::Usage>() { 2 } else { 1 })
+    text::say(format_args!("error: {error:#}"));
+    ExitCode::from(if kind == Some(ErrorKind::Usage) || error.is::<usage::Usage>() { 2 } else { 1 })
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {

@@ -10,7 +10,10 @@ use indicatif::HumanCount;
 use minebatch::{Column, Histogram, Input};
 use plotters::{coord::Shift, prelude::*};
 
-use crate::{args::Usage, destination::Destination};
+use crate::{
+    destination::{Destination, extension},
+    usage::Usage,
+};
 
 const FONT: &str = "sans-serif";
 const GRID: RGBColor = RGBColor(226, 226, 226);
@@ -28,7 +31,7 @@ type Panel<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 pub(crate) fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
-    let is_svg = crate::args::extension(&path).is_none_or(|extension| extension == "svg");
+    let is_svg = extension(&path).is_none_or(|extension| extension == "svg");
     is_svg.then_some(path).ok_or("a plot is SVG, so its name should end in .svg")
 }
 

@@ -1,45 +1,17 @@
-//! All that goes to standard error: messages, the progress bar and the summary line.
+//! What a run says on standard error: warnings, the progress bar and the summary line.
 
 use std::{
     fmt,
-    io::{self, IsTerminal, Write},
     time::{Duration, Instant},
 };
 
-use clap::ValueEnum;
 use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use minebatch::{Event, Summary};
 
-use crate::args::{Boards, Common, Size};
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum When {
-    Auto,
-    Always,
-    Never,
-}
-
-impl Common {
-    pub(crate) fn shows_progress(&self) -> bool {
-        !self.quiet
-            && (self.progress == When::Always
-                || self.progress == When::Auto && io::stderr().is_terminal())
-    }
-}
-
-/// Prints a line. Unlike `eprintln!`, it doesn't panic if nobody is listening.
-pub(crate) fn say(line: fmt::Arguments<'_>) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
-}
-
-/// Three digits and a prefix: `12.3 M`.
-pub(crate) fn rate(per_second: f64) -> String {
-    let prefixes = [(1e9, " G"), (1e6, " M"), (1e3, " k")];
-    let (unit, prefix) =
-        prefixes.into_iter().find(|&(unit, _)| per_second >= unit).unwrap_or((1.0, ""));
-    let value = per_second / unit;
-    format!("{value:.*}{prefix}", usize::from(value < 100.0) + usize::from(value < 10.0))
-}
+use crate::{
+    args::{Boards, Common, Size, When},
+    text::{rate, say},
+};
 
 pub(crate) struct Reporter {
     bar: Option<ProgressBar>,

@@ -9,9 +9,10 @@ use minebatch::{Column, Histogram};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    args::{Filters, Running, Sources},
+    args::{Filters, Report, Running, Sources},
     plot,
     session::Session,
+    text::align,
 };
 
 /// Give the mean, sd, range, percentiles and histogram of each metric
@@ -34,14 +35,6 @@ pub(crate) struct Stats {
     filters: Filters,
     #[command(flatten)]
     running: Running,
-}
-
-/// The formats of `stats` and `bench`.
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Report {
-    Text,
-    Csv,
-    Json,
 }
 
 const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
@@ -152,15 +145,4 @@ fn text(boards: u64, metrics: &[(Column, Histogram)]) -> Result<String> {
 fn bar(share: f64) -> String {
     let eighths = (share * 48.0 * 8.0).ceil() as usize;
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
-}
-
-/// Lines up a table: the first column to the left, and the others to the right.
-pub(crate) fn align(rows: &[Vec<String>]) -> String {
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let cell = |(n, cell): (usize, &String)| match n {
-        0 => format!("{cell:0$}", width(0)),
-        _ => format!("  {cell:>0$}", width(n)),
-    };
-    rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>() + "\n").collect()
 }

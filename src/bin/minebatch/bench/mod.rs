@@ -14,10 +14,11 @@ use self::{
     workload::Workload,
 };
 use crate::{
-    args::{self, Common, Sources, Usage},
+    args::{self, Common, Report, Sources},
     destination::Destination,
-    plot, progress,
-    stats::Report,
+    plot,
+    text::say,
+    usage::Usage,
 };
 
 /// Measure throughput, and scaling over thread counts, on this machine
@@ -84,7 +85,7 @@ impl Bench {
         for workload in Workload::all(sources, size) {
             let workload = workload?;
             if common.shows_progress() {
-                progress::say(format_args!("measuring {}", workload.name));
+                say(format_args!("measuring {}", workload.name));
             }
             rows.extend(self.measure(&workload, &solver, &self.thread_counts(machine.cores))?);
         }

@@ -6,9 +6,9 @@ use serde::Serialize;
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use crate::{
+    args::Report,
     plot,
-    progress::rate,
-    stats::{Report, align},
+    text::{align, rate},
 };
 
 #[derive(Serialize)]

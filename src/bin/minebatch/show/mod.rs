@@ -10,8 +10,9 @@ use clap::ValueEnum;
 use minebatch::{Board, Input, Solution};
 
 use crate::{
-    args::{self, Boards, Running, Size, Sources, Usage},
+    args::{self, Boards, Running, Size, Sources},
     session::Session,
+    usage::Usage,
 };
 
 /// Draw one board, with its openings and a shortest set of clicks

@@ -1,0 +1,31 @@
+//! Text for people: messages, rates and tables.
+
+use std::{
+    fmt,
+    io::{self, Write},
+};
+
+/// Prints a line. Unlike `eprintln!`, it doesn't panic if nobody is listening.
+pub(crate) fn say(line: fmt::Arguments<'_>) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Three digits and a prefix: `12.3 M`.
+pub(crate) fn rate(per_second: f64) -> String {
+    let prefixes = [(1e9, " G"), (1e6, " M"), (1e3, " k")];
+    let (unit, prefix) =
+        prefixes.into_iter().find(|&(unit, _)| per_second >= unit).unwrap_or((1.0, ""));
+    let value = per_second / unit;
+    format!("{value:.*}{prefix}", usize::from(value < 100.0) + usize::from(value < 10.0))
+}
+
+/// Lines up a table: the first column to the left, and the others to the right.
+pub(crate) fn align(rows: &[Vec<String>]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let cell = |(n, cell): (usize, &String)| match n {
+        0 => format!("{cell:0$}", width(0)),
+        _ => format!("  {cell:>0$}", width(n)),
+    };
+    rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>() + "\n").collect()
+}
