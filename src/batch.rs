@@ -4,13 +4,13 @@
 //! bitmaps, end to end. A list of runs gives the order, so that like boards cost no bookkeeping
 //! each, and a filter only has to edit the list.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use crate::{
     bitmap::{Bitmap, Grid, Shape},
     kernel::{
-        lanes::{self, Group, LANES, Lanes, Layout, Strings},
-        pack::Stencil,
+        lanes::{self, Group, LANES, Lanes},
+        stencil::{Layout, Stencil, Strings},
     },
     simd::{Level, Simd, dispatch},
 };
@@ -162,7 +162,7 @@ impl Batch {
     }
 
     /// Adds up to `most` small boards, each a string of `words` that `fill` puts in a lane, until
-    /// it returns false. Returns how many it added.
+    /// it fills fewer lanes than it is given. Returns how many it added.
     #[inline(always)]
     pub(crate) fn push_strings(
         &mut self,
@@ -170,7 +170,7 @@ impl Batch {
         layout: Layout,
         words: usize,
         most: usize,
-        mut fill: impl FnMut(&mut Strings, usize) -> bool,
+        mut fill: impl FnMut(&mut Strings, Range<usize>) -> usize,
     ) -> usize {
         let (shape, first) = (layout.shape, self.lanes_used);
         let mut strings = std::mem::take(&mut self.strings);
@@ -178,19 +178,15 @@ impl Batch {
         loop {
             let start = self.lanes_used % LANES;
             let stop = start + (LANES - start).min(most - (self.lanes_used - first));
-            let mut end = start;
-            while end < stop && fill(&mut strings, end) {
-                end += 1;
-            }
+            let end = start + fill(&mut strings, start..stop);
             if end > start {
-                let (group, mut keep) = (self.open_group(shape.rows), Lanes::default());
-                for lane in 0..LANES {
-                    let filled = if (start..end).contains(&lane) { !0 } else { 0 };
-                    keep.0[lane] = filled & lanes::row_mask(shape.cols);
-                    group[0].0[lane] |= filled & shape.rows as u32;
-                    group[1].0[lane] |= keep.0[lane];
-                }
-                strings.cut(simd, layout, &keep, &mut group[2..]);
+                let filled = simd.first_lanes(end) & !simd.first_lanes(start);
+                let keep = filled & simd.splat(lanes::row_mask(shape.cols));
+                let group = self.open_group(shape.rows);
+                group[0].0 =
+                    (simd.load(&group[0].0) | filled & simd.splat(shape.rows as u32)).get();
+                group[1].0 = (simd.load(&group[1].0) | keep).get();
+                strings.cut(simd, layout, keep, &mut group[2..]);
                 self.lanes_used += end - start;
             }
             if end < LANES {
@@ -210,14 +206,14 @@ impl Batch {
         mut text: &[u8],
         most: usize,
     ) -> usize {
-        dispatch!(level, simd => {
-            let symbols = stencil.alphabet.symbols(simd);
-            self.push_strings(simd, stencil.layout, stencil.words(), most, #[inline(always)] move |strings, lane| {
-                let fits = stencil.pack(symbols, text, strings, lane);
-                text = text.get(stencil.len()..).unwrap_or_default();
-                fits
-            })
-        })
+        dispatch!(level, simd => self.push_strings(
+            simd,
+            stencil.layout,
+            stencil.words(),
+            most,
+            #[inline(always)]
+            |strings, lanes| stencil.pack(simd, &mut text, strings, lanes),
+        ))
     }
 
     /// The group with the next free lane, at least `rows` high.

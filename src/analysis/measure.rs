@@ -5,10 +5,11 @@ use std::{mem::swap, ops::Range};
 use super::{Column, Columns, Table};
 use crate::{
     batch::{Batch, Place, Run},
-    bitmap::Bitmap,
+    bitmap::{Bitmap, set_bits},
     chunk::{Chunk, Slice},
     kernel::{
-        lanes::{Answers, LANES, LaneSolver, Lanes},
+        flood::Flood,
+        lanes::{Answers, LANES, Lanes, Zeros},
         survey::{Survey, Surveyor},
         zini::Zini,
     },
@@ -19,11 +20,12 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Measurer {
     pub table: Table,
-    lanes: LaneSolver,
-    /// The group that `answers` are for.
+    /// The group that `zeros`, `answers` and `mines` are for.
     group: Option<usize>,
+    zeros: Zeros,
     answers: Answers,
     mines: Lanes,
+    flood: Flood,
     surveyor: Surveyor,
     /// The runs for the surveyor, each with its first row in the table.
     waiting: Vec<(usize, Run)>,
@@ -61,6 +63,7 @@ impl Measurer {
             }
             row += run.count;
         }
+        self.add_holes(level);
         self.surveyor.set_up(level, wanted);
         self.survey_waiting(batch);
     }
@@ -79,8 +82,10 @@ impl Measurer {
                 self.solve_group(level, batch, group, columns);
             }
             let used = first..LANES.min(first + lanes.len());
-            let Answers { lone, openings, .. } = &self.answers;
-            let (lone, openings) = (&lone.0[used.clone()], &openings.0[used.clone()]);
+            let (lone, euler) =
+                (&self.answers.lone.0[used.clone()], &self.answers.euler.0[used.clone()]);
+            // These may be negative until the holes are added.
+            let wide = |n: u32| i64::from(n.cast_signed()).cast_unsigned();
             self.table.set(
                 Column::Mines,
                 row,
@@ -89,12 +94,23 @@ impl Measurer {
             self.table.set(
                 Column::Clicks,
                 row,
-                lone.iter().zip(openings).map(|(a, b)| (a + b).into()),
+                lone.iter().zip(euler).map(|(a, &b)| wide(a.wrapping_add(b))),
             );
-            self.table.set(Column::Openings, row, openings.iter().map(|&n| n.into()));
+            self.table.set(Column::Openings, row, euler.iter().map(|&n| wide(n)));
+            for lane in set_bits(self.answers.suspects).map(|bit| bit / 4) {
+                if used.contains(&lane)
+                    && self.flood.push(batch.group(group), &self.zeros, lane, row + lane - first)
+                {
+                    self.add_holes(level);
+                }
+            }
             lanes.start += used.len();
             row += used.len();
         }
+    }
+
+    fn add_holes(&mut self, level: Level) {
+        self.flood.flush(level, |row, holes| self.table.add_openings(row, holes.into()));
     }
 
     fn solve_group(&mut self, level: Level, batch: &Batch, number: usize, columns: Columns) {
@@ -103,9 +119,10 @@ impl Measurer {
             if columns.has(Column::Mines) {
                 self.mines = group.count_mines(simd);
             }
-            if columns.wanted().clicks {
-                self.answers = self.lanes.solve(simd, group);
-            }
+            self.answers = match columns.wanted().clicks {
+                true => self.zeros.solve(simd, group),
+                false => Answers::default(),
+            };
         });
         self.group = Some(number);
     }

@@ -100,6 +100,15 @@ impl Table {
         }
     }
 
+    /// Adds to a row's openings, and so to its clicks.
+    pub(super) fn add_openings(&mut self, row: usize, more: u64) {
+        for column in [Column::Openings, Column::Clicks] {
+            if let Some(number) = self.numbers[column as usize].get_mut(row) {
+                *number = number.wrapping_add(more);
+            }
+        }
+    }
+
     /// Sets the next row's board.
     pub(super) fn add_board(&mut self, board: Grid<'_>) {
         pttacg::encode(board, &mut self.boards);

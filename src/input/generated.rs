@@ -8,7 +8,10 @@ use crate::{
     bitmap::{Bitmap, Shape},
     chunk::Chunk,
     driver::{Flow, lock},
-    kernel::lanes::{self, LANES, Layout},
+    kernel::{
+        lanes::{self, LANES},
+        stencil::Layout,
+    },
     random::Miner,
     simd::dispatch,
     source::{Consumer, Source, Ticket},
@@ -65,13 +68,13 @@ impl Source for Boards<'_> {
                 (Layout { shape, first_row: 0, pitch: shape.cols }, before + 1);
             let words = 8 * shape.cells().div_ceil(512) as usize;
             dispatch!(chunk.rules.level, simd => {
-                chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lane| {
-                    if lane == 0 {
-                        miner.lay::<LANES>(simd, case);
-                        case += LANES as u64;
+                chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lanes| {
+                    miner.lay::<LANES>(simd, case);
+                    case += LANES as u64;
+                    for lane in lanes.clone() {
+                        strings.set(lane, miner.blocks(lane));
                     }
-                    strings.set_all(lane, miner.blocks(lane));
-                    true
+                    lanes.len()
                 })
             });
             return;

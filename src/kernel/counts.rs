@@ -97,7 +97,10 @@ impl Counter {
             self.mines.vectors_mut(self.frame).as_flattened_mut()[len..].fill(0);
         }
         self.mines.vectors_mut(self.frame).as_flattened_mut()[..len].copy_from_slice(grid.words);
-        self.planes.count(simd, self.frame, &self.mines);
+        self.frame.specialize(
+            #[inline(always)]
+            |frame| self.planes.count(simd, frame, &self.mines),
+        );
     }
 
     /// Writes some rows of the grid last counted: a byte for each cell, and then `end`.
@@ -111,14 +114,12 @@ impl Counter {
         out: &mut [u8],
     ) {
         let shape = Shape { rows: rows.len(), ..self.shape };
-        let [ones, twos, fours, eights] = &self.planes.0;
-        let [ones, twos, fours, eights, mines] = [ones, twos, fours, eights, &self.mines].map(
-            #[inline(always)]
-            |layer| {
-                &layer.vectors(self.frame).as_flattened()[rows.start * shape.stride()..]
-                    [..shape.words()]
-            },
-        );
+        let (first, frame) = (rows.start * shape.stride(), self.frame);
+        let mines = &self.mines.vectors(frame).as_flattened()[first..][..shape.words()];
+        let mut planes = [mines; 4];
+        for (words, plane) in planes.iter_mut().zip(&self.planes.0) {
+            *words = &plane.vectors(frame).as_flattened()[first..][..mines.len()];
+        }
         let (zero, mark) =
             (simd.splat_byte(spelling.zero), simd.splat_byte(spelling.mine.unwrap_or(0)));
         let marked = if spelling.mine.is_some() { !0 } else { 0 };
@@ -129,7 +130,7 @@ impl Counter {
             #[inline(always)]
             |word| {
                 let mut digits = zero;
-                for (bit, plane) in [ones, twos, fours, eights].into_iter().enumerate() {
+                for (bit, plane) in planes.into_iter().enumerate() {
                     digits = digits | simd.spread(plane[word]) & simd.splat_byte(1 << bit);
                 }
                 let mines = simd.spread(mines[word] & marked);
@@ -167,15 +168,15 @@ pub(crate) fn spell_bits(
 /// Lays out the bytes that `spell` makes of each word as rows. A store may run over into the next
 /// one's place.
 #[inline(always)]
-fn write_rows(shape: Shape, end: Option<u8>, out: &mut [u8], spell: impl Fn(usize) -> Block) {
+fn write_rows(shape: Shape, end: Option<u8>, mut out: &mut [u8], spell: impl Fn(usize) -> Block) {
     let (Shape { rows, cols }, stride) = (shape, shape.stride());
     let (pitch, end) = (cols + usize::from(end.is_some()), end.unwrap_or(0));
     if cols <= 32 {
         // Where a vector is several registers, those that are not stored are not computed.
-        for row in 0..rows {
-            let out = &mut out[row * pitch..row * pitch + 33];
+        for row in 0..shape.words() {
             out[..32].copy_from_slice(&spell(row)[..32]);
             out[cols] = end;
+            out = &mut out[pitch..];
         }
         return;
     }

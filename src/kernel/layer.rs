@@ -18,6 +18,15 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// Runs `kernel`, which is compiled apart for rows of one word, as no bit leaves such a word.
+    #[inline(always)]
+    pub(crate) fn specialize(self, mut kernel: impl FnMut(Frame)) {
+        match self.stride {
+            0 | 1 => kernel(Frame { stride: 1, ..self }),
+            _ => kernel(self),
+        }
+    }
+
     /// In words, on each side.
     #[inline(always)]
     fn margin(self) -> usize {
@@ -64,6 +73,7 @@ impl Layer {
     pub(crate) fn row<S: Simd>(&self, simd: S, frame: Frame, below: isize) -> Row<'_, S> {
         Row {
             simd,
+            is_one_word: frame.stride == 1,
             words: [self.at(frame, below, -1), self.at(frame, below, 0), self.at(frame, below, 1)],
         }
     }
@@ -87,16 +97,17 @@ impl Layer {
         }
     }
 
-    /// Becomes a tally: in each 32-bit lane, its cells' share of the Euler number of `set`, which
-    /// is groups less holes.
+    /// Becomes a tally: in each byte, 8 plus its cells' share of the Euler number of `set`.
     ///
-    /// A row adds the runs that it has once merged with the row above, less the runs of that row.
+    /// That is groups less holes, or the runs that begin a group less those that join two.
     #[inline(always)]
     pub(crate) fn tally_euler(&mut self, simd: impl Simd, frame: Frame, set: &Layer) {
         let (above, level) = (set.row(simd, frame, -1), set.row(simd, frame, 0));
         for (i, out) in self.vectors_mut(frame).iter_mut().enumerate() {
-            let (above, joint) = (above.window(i), above.window(i) | level.window(i));
-            *out = joint.runs().sub32(above.runs()).get();
+            let (above, level) = (above.window(i), level.window(i));
+            let (left, up, up_left) = (level.left(), above.centre, above.left());
+            let (begins, joins) = (level.centre & !(left | up | up_left), left & up & !up_left);
+            *out = begins.popcount8().add32((!joins).popcount8()).get();
         }
     }
 
@@ -122,7 +133,7 @@ impl Layer {
             let (cell, left, up) = (level.centre, level.left(), above.centre);
             if let Some(tally) = &mut tally {
                 let holes = !cell & left & up & level.right() & simd.load(&below[i]);
-                tally[i] = simd.load(&tally[i]).add32(holes.popcount32()).get();
+                tally[i] = simd.load(&tally[i]).add32(holes.popcount8()).get();
             }
             out[i] = (cell & (left | up | above.left()) | left & up).get();
         }
@@ -133,6 +144,7 @@ impl Layer {
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a, S> {
     simd: S,
+    is_one_word: bool,
     words: [&'a [Words]; 3],
 }
 
@@ -153,6 +165,10 @@ impl<S: Simd> Row<'_, S> {
     #[inline(always)]
     pub(crate) fn window(&self, i: usize) -> Window<S> {
         let (simd, [before, centre, after]) = (self.simd, self.words);
+        if self.is_one_word {
+            let blank = simd.splat(0);
+            return Window { before: blank, centre: simd.load(&centre[i]), after: blank };
+        }
         Window {
             before: simd.load(&before[i]),
             centre: simd.load(&centre[i]),
@@ -180,12 +196,6 @@ impl<S: Simd> Window<S> {
     #[inline(always)]
     pub(crate) fn right(self) -> Vector<S> {
         self.centre.shr64(1) | self.after.shl64(63)
-    }
-
-    /// The runs that start in each 32-bit lane.
-    #[inline(always)]
-    fn runs(self) -> Vector<S> {
-        (self.centre & !self.left()).popcount32()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Bytes to bits. Packing and validation are one pass: a block is compared with the symbols for a
 //! mine and for a safe cell, and what matches neither rejects it.
 
-use super::lanes::{Layout, Strings};
 use crate::simd::{Block, Simd, Vector, block_at};
 
 /// The bytes that the fast paths take as cells. Any other sends the row to a general parser.
@@ -28,14 +27,14 @@ pub(crate) struct Symbols<S: Simd> {
 }
 
 impl<S: Simd> Symbols<S> {
-    /// The mines of a block, and the bytes that match `safe`.
+    /// The mines of a block, and its safe cells.
     #[inline(always)]
-    fn compare(self, block: &Block, safe: Vector<S>) -> (u64, u64) {
+    fn compare(self, block: &Block) -> (u64, u64) {
         self.simd.prefetch(block);
         let block = self.simd.load(block);
         (
             block.equal_bytes(self.mines[0]) | block.equal_bytes(self.mines[1]),
-            block.equal_bytes(safe),
+            block.equal_bytes(self.safe),
         )
     }
 
@@ -44,7 +43,7 @@ impl<S: Simd> Symbols<S> {
     pub(crate) fn span(self, text: &[u8]) -> usize {
         let (mut cells, mut padded) = (0, [0; 64]);
         while cells < text.len() {
-            let (mines, safe) = self.compare(block_at(text, cells, &mut padded), self.safe);
+            let (mines, safe) = self.compare(block_at(text, cells, &mut padded));
             cells += (mines | safe).trailing_ones() as usize;
             if mines | safe != !0 {
                 break;
@@ -110,81 +109,11 @@ impl<S: Simd> Symbols<S> {
     fn pack_blocks(self, whole: &[Block], last: &Block, cols: usize, row: &mut [u64]) -> bool {
         let mut valid = !0;
         for (block, word) in whole.iter().zip(&mut *row) {
-            let (mines, safe) = self.compare(block, self.safe);
+            let (mines, safe) = self.compare(block);
             (*word, valid) = (mines, valid & (mines | safe));
         }
-        let ((mines, safe), inside) = (self.compare(last, self.safe), (1 << (cols % 64)) - 1);
+        let ((mines, safe), inside) = (self.compare(last), (1 << (cols % 64)) - 1);
         row[whole.len()] = mines & inside;
         valid & (mines | safe | !inside) == !0
-    }
-}
-
-/// The text of one small board with its cells cut out.
-///
-/// In a run of like boards, all that is not a cell repeats exactly: the header, the line endings,
-/// a blank line. So once a general parser has read one, the next is checked against it and packed
-/// a block at a time, with no regard for where its lines are.
-#[derive(Debug)]
-pub(crate) struct Stencil {
-    pub layout: Layout,
-    pub alphabet: Alphabet,
-    len: usize,
-    blocks: Vec<StencilBlock>,
-}
-
-#[derive(Debug, Clone, Copy)]
-#[repr(align(64))]
-struct StencilBlock {
-    /// With every cell safe.
-    text: Block,
-    cells: u64,
-    /// The bytes that belong to this board rather than the next.
-    used: u64,
-}
-
-impl Stencil {
-    pub(crate) fn new(text: &[u8], layout: Layout, alphabet: Alphabet) -> Stencil {
-        let block = |bytes: &[u8]| {
-            let text = *block_at(bytes, 0, &mut [0; 64]);
-            StencilBlock { text, cells: 0, used: u64::MAX >> (64 - bytes.len()) }
-        };
-        let mut blocks: Vec<_> = text.chunks(64).map(block).collect();
-        for row in 0..layout.shape.rows {
-            let start = layout.first_row + row * layout.pitch;
-            for at in start..start + layout.shape.cols {
-                blocks[at / 64].text[at % 64] = alphabet.safe;
-                blocks[at / 64].cells |= 1 << (at % 64);
-            }
-        }
-        Stencil { layout, alphabet, len: text.len(), blocks }
-    }
-
-    /// The bytes of one board.
-    pub(crate) fn len(&self) -> usize {
-        self.len
-    }
-
-    /// The words that a board fills in [`Strings`].
-    pub(crate) fn words(&self) -> usize {
-        self.blocks.len()
-    }
-
-    /// Packs the board that `text` begins with, and tells whether it fits the stencil.
-    #[inline(always)]
-    pub(crate) fn pack(
-        &self,
-        symbols: Symbols<impl Simd>,
-        text: &[u8],
-        out: &mut Strings,
-        lane: usize,
-    ) -> bool {
-        let Some(text) = text.as_chunks().0.get(..self.blocks.len()) else { return false };
-        let mut invalid = 0;
-        for (word, (block, expected)) in text.iter().zip(&self.blocks).enumerate() {
-            let (mines, as_expected) = symbols.compare(block, symbols.simd.load(&expected.text));
-            invalid |= expected.used & !(mines & expected.cells | as_expected);
-            out.set(lane, word, mines);
-        }
-        invalid == 0
     }
 }

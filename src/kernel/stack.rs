@@ -92,14 +92,6 @@ impl Span {
     /// The words of a layer's vector that are in the span.
     #[inline(always)]
     pub(crate) fn load<S: Simd>(&self, simd: S, vectors: &[Words], i: usize) -> Vector<S> {
-        static FIRST_WORDS: [Words; 9] = {
-            let (mut masks, mut i) = ([[0; 8]; 9], 0);
-            while i < 9 * 8 {
-                masks[i / 8][i % 8] = if i % 8 < i / 8 { !0 } else { 0 };
-                i += 1;
-            }
-            masks
-        };
-        simd.load(&vectors[i]) & simd.load(&FIRST_WORDS[(self.words.end - 8 * i).min(8)])
+        simd.load(&vectors[i]) & simd.first_lanes(2 * (self.words.end - 8 * i))
     }
 }

@@ -158,8 +158,10 @@ impl Surveyor {
 
         dispatch!(*level, simd => {
             if wanted.clicks || wanted.islands {
-                zeros.clear_of(simd, frame, mines, [inside, mines]);
-                lone.clear_of(simd, frame, zeros, [inside, mines]);
+                frame.specialize(#[inline(always)] |frame| {
+                    zeros.clear_of(simd, frame, mines, [inside, mines]);
+                    lone.clear_of(simd, frame, zeros, [inside, mines]);
+                });
             }
             for (span, survey) in spans.iter().zip(&mut *surveys) {
                 let mut counts = [simd.splat(0); 2];
@@ -184,13 +186,15 @@ impl Surveyor {
             (wanted.islands, lone, 0, |survey| &mut survey.islands),
         ];
         for (_, set, quiet_rounds, pick) in sets.into_iter().filter(|(wanted, ..)| *wanted) {
-            dispatch!(*level, simd => shrink(simd, frame, [set, spare], tally, quiet_rounds));
+            dispatch!(*level, simd => frame.specialize(#[inline(always)] |frame| {
+                shrink(simd, frame, [set, spare], tally, quiet_rounds);
+            }));
             dispatch!(*level, simd => for (span, survey) in spans.iter().zip(&mut *surveys) {
                 let (groups, mut counted) = (pick(survey), simd.splat(0));
                 for i in span.vectors() {
-                    counted = counted.add32(span.load(simd, tally.vectors(frame), i));
+                    counted = counted.add32(span.load(simd, tally.vectors(frame), i).sum_bytes32());
                 }
-                groups.counted = counted.sum32().cast_signed().into();
+                groups.counted = i64::from(counted.sum32()) - 64 * span.words.len() as i64;
                 tracer.trace(simd, frame, set, span, &mut groups.tangle);
             });
         }

@@ -1,7 +1,7 @@
 //! A byte buffer that lends out room, so that writers can store whole words and keep a part.
 
 /// The most that [`write_number`] touches.
-pub(crate) const NUMBER_ROOM: usize = 20;
+pub(crate) const NUMBER_ROOM: usize = Prefix::MOST + 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Buffer {
@@ -42,7 +42,7 @@ impl Buffer {
 
     #[inline(always)]
     pub(crate) fn number(&mut self, number: u64) {
-        let len = write_number(self.spare(NUMBER_ROOM), number);
+        let len = write_number(self.spare(NUMBER_ROOM), Prefix::NONE, number);
         self.keep(len);
     }
 }
@@ -77,16 +77,39 @@ static SHORT: [[u8; 8]; 10_000] = {
     table
 };
 
-/// Writes a number in decimal, and returns its length.
+/// A few bytes that share a store with the first digits of a number.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Prefix {
+    bytes: u64,
+    /// What shifts the digits past them.
+    scale: u64,
+    len: usize,
+}
+
+impl Prefix {
+    pub(crate) const MOST: usize = 4;
+    pub(crate) const NONE: Prefix = Prefix { bytes: 0, scale: 1, len: 0 };
+
+    pub(crate) fn new(text: &[u8]) -> Option<Prefix> {
+        let bytes = text.iter().rfold(0, |bytes, &byte| bytes << 8 | u64::from(byte));
+        (text.len() <= Prefix::MOST).then(|| Prefix {
+            bytes,
+            scale: 1 << (8 * text.len()),
+            len: text.len(),
+        })
+    }
+}
+
+/// Writes a prefix and a number in decimal, and returns their length.
 ///
 /// Answers are short but vary in length, so a branch on the length would often be mispredicted.
 /// This stores a whole word from a table, and keeps a part of it.
 #[inline(always)]
-pub(crate) fn write_number(out: &mut [u8], number: u64) -> usize {
+pub(crate) fn write_number(out: &mut [u8], prefix: Prefix, number: u64) -> usize {
     let mut write_short = |number: u64| {
         let entry = u64::from_le_bytes(SHORT[number as usize]);
-        out[..8].copy_from_slice(&entry.to_le_bytes());
-        (entry >> 56) as usize % 8
+        out[..8].copy_from_slice(&(entry.wrapping_mul(prefix.scale) | prefix.bytes).to_le_bytes());
+        (prefix.len + (entry >> 56) as usize) % 16
     };
     match number {
         0..10_000 => write_short(number),
@@ -95,13 +118,14 @@ pub(crate) fn write_number(out: &mut [u8], number: u64) -> usize {
             out[len..len + 4].copy_from_slice(&DIGITS[(number % 10_000) as usize]);
             len + 4
         }
-        _ => write_long_number(out, number),
+        _ => write_long_number(out, prefix, number),
     }
 }
 
 #[inline(never)]
-fn write_long_number(out: &mut [u8], number: u64) -> usize {
-    let (len, low) = (write_number(out, number / 100_000_000), (number % 100_000_000) as usize);
+fn write_long_number(out: &mut [u8], prefix: Prefix, number: u64) -> usize {
+    let (len, low) =
+        (write_number(out, prefix, number / 100_000_000), (number % 100_000_000) as usize);
     out[len..len + 8].copy_from_slice([DIGITS[low / 10_000], DIGITS[low % 10_000]].as_flattened());
     len + 8
 }

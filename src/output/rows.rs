@@ -1,6 +1,6 @@
 //! A line of values for each board. Every format is some fixed text before each value.
 
-use super::buffer::{Buffer, NUMBER_ROOM, write_number};
+use super::buffer::{Buffer, NUMBER_ROOM, Prefix, write_number};
 use crate::{Column, Error, Result, Table, names::named_enum};
 
 named_enum! {
@@ -19,30 +19,27 @@ named_enum! {
     }
 }
 
-/// Fixed text, padded so that it is one store.
+/// The fixed text before a value, padded so that it is one store.
 #[derive(Debug, Clone, Copy)]
 struct Literal {
     bytes: [u8; 16],
     len: usize,
+    /// The same, if it is short enough to need no store of its own.
+    prefix: Option<Prefix>,
 }
 
 impl Literal {
     fn new(text: &str) -> Literal {
         let mut bytes = [0; 16];
         bytes[..text.len()].copy_from_slice(text.as_bytes());
-        Literal { bytes, len: text.len() }
-    }
-
-    #[inline(always)]
-    fn write(&self, out: &mut [u8]) -> usize {
-        out[..16].copy_from_slice(&self.bytes);
-        self.len
+        Literal { bytes, len: text.len(), prefix: Prefix::new(text.as_bytes()) }
     }
 }
 
 pub(crate) struct RowWriter {
     format: TableFormat,
     fields: Vec<(Literal, Column)>,
+    /// One byte or two.
     end: Literal,
 }
 
@@ -160,10 +157,15 @@ fn write_fields(fields: &[(Literal, &[u64])], end: Literal, out: &mut Buffer) {
         let (room, mut len) = (&mut out.spare(ROOM)[..ROOM], 0u16);
         for row in first..rows.min(first + step) {
             for (before, values) in fields {
-                len += before.write(&mut room[len.into()..]) as u16;
-                len += write_number(&mut room[len.into()..], values[row]) as u16;
+                let prefix = before.prefix.unwrap_or_else(|| {
+                    room[len.into()..][..16].copy_from_slice(&before.bytes);
+                    len += before.len as u16;
+                    Prefix::NONE
+                });
+                len += write_number(&mut room[len.into()..], prefix, values[row]) as u16;
             }
-            len += end.write(&mut room[len.into()..]) as u16;
+            room[len.into()..][..2].copy_from_slice(&end.bytes[..2]);
+            len += end.len as u16;
         }
         out.keep(len.into());
     }

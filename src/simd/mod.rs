@@ -49,6 +49,14 @@ pub(crate) trait Simd: Copy {
         self.splat(u32::from_ne_bytes([byte; 4]))
     }
 
+    /// All ones in the first `count` 32-bit lanes, up to 16, and zeros in the others.
+    #[inline(always)]
+    fn first_lanes(self, count: usize) -> Vector<Self> {
+        static STEP: [[u32; 16]; 2] = [[!0; 16], [0; 16]];
+        self.load(STEP.as_flattened()[16 - count.min(16)..].first_chunk().unwrap_or(&STEP[1])
+            as &[u32; 16])
+    }
+
     /// Byte `i` is all ones if bit `i` of `mask` is set, and otherwise zero.
     #[inline(always)]
     fn spread(self, mask: u64) -> Vector<Self> {
@@ -177,6 +185,8 @@ mod tests {
             let (x, y, bits) = (simd.load(&a), simd.load(&b), u32::from(round) % 32);
             let equal: u64 = (0..64).map(|i| u64::from(a[i] == b[i]) << i).sum();
             assert_eq!(x.equal_bytes(y), equal);
+            assert_eq!(x.equal8(y).get::<Block>(), from_fn(|i| u8::from(a[i] == b[i]) * 255));
+            assert_eq!(x.popcount8().get::<Block>(), a.map(|byte| byte.count_ones() as u8));
 
             let mask = u64::from(round).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             assert_eq!(simd.spread(mask).get::<Block>(), from_fn(|i| (mask >> i & 1) as u8 * 255));

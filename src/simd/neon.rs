@@ -40,12 +40,15 @@ unsafe impl Register for uint32x4_t {
         shl64(a, bits: u32) -> Self = vreinterpretq_u32_u64(vshlq_u64(vreinterpretq_u64_u32(a), vdupq_n_s64(bits.into())));
         shr64(a, bits: u32) -> Self =
             vreinterpretq_u32_u64(vshlq_u64(vreinterpretq_u64_u32(a), vdupq_n_s64(-i64::from(bits))));
-        popcount32(a) -> Self = vpaddlq_u16(vpaddlq_u8(vcntq_u8(vreinterpretq_u8_u32(a))));
+        popcount8(a) -> Self = vreinterpretq_u32_u8(vcntq_u8(vreinterpretq_u8_u32(a)));
+        sum_bytes32(a) -> Self = vpaddlq_u16(vpaddlq_u8(vreinterpretq_u8_u32(a)));
+        equal8(a, b: Self) -> Self =
+            vreinterpretq_u32_u8(vceqq_u8(vreinterpretq_u8_u32(a), vreinterpretq_u8_u32(b)));
         // There is no instruction for this. Each byte keeps its own bit, and three rounds of
         // pairwise sums fold every eight bytes into one.
         equal_bytes(a, b: Self) -> u64 = {
             let own_bits = vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201));
-            let bits = vandq_u8(vceqq_u8(vreinterpretq_u8_u32(a), vreinterpretq_u8_u32(b)), own_bits);
+            let bits = vandq_u8(vreinterpretq_u8_u32(a.equal8(b)), own_bits);
             let pairs = vpaddq_u8(bits, bits);
             let fours = vpaddq_u8(pairs, pairs);
             vgetq_lane_u16::<0>(vreinterpretq_u16_u8(vpaddq_u8(fours, fours))).into()

@@ -17,6 +17,16 @@ fn halves(a: u64, b: u64, operation: impl Fn(u32, u32) -> u32) -> u64 {
         | u64::from(operation(a as u32, b as u32))
 }
 
+/// A one in each byte.
+const BYTES: u64 = 0x0101_0101_0101_0101;
+
+/// The high bit of each byte that is the same in both.
+#[inline(always)]
+fn high_if_equal(a: u64, b: u64) -> u64 {
+    let (differ, low_seven) = (a ^ b, 0x7f * BYTES);
+    !(((differ & low_seven) + low_seven) | differ | low_seven)
+}
+
 // SAFETY: any bits are a valid word.
 unsafe impl Register for u64 {
     operations! {
@@ -31,14 +41,16 @@ unsafe impl Register for u64 {
         shr32(a, bits: u32) -> u64 = a >> bits & halves(0, 0, |_, _| !0 >> bits);
         shl64(a, bits: u32) -> u64 = a << bits;
         shr64(a, bits: u32) -> u64 = a >> bits;
-        popcount32(a) -> u64 = halves(a, 0, |a, _| a.count_ones());
-        equal_bytes(a, b: u64) -> u64 = {
-            const LOW_SEVEN: u64 = 0x7f7f_7f7f_7f7f_7f7f;
-            let differ = u64::from_le(a ^ b);
-            let high_if_equal = !(((differ & LOW_SEVEN) + LOW_SEVEN) | differ | LOW_SEVEN);
-            // The product lines the eight high bits up in its top byte.
-            high_if_equal.wrapping_mul(0x0002_0408_1020_4081) >> 56
+        popcount8(a) -> u64 = {
+            let a = a - (a >> 1 & (0x55 * BYTES));
+            let a = (a & (0x33 * BYTES)) + (a >> 2 & (0x33 * BYTES));
+            (a + (a >> 4)) & (0x0f * BYTES)
         };
+        sum_bytes32(a) -> u64 = halves(a, 0, |a, _| a.wrapping_mul(BYTES as u32) >> 24);
+        equal8(a, b: u64) -> u64 = (high_if_equal(a, b) >> 7) * 0xff;
+        // The product lines the eight high bits up in its top byte.
+        equal_bytes(a, b: u64) -> u64 =
+            u64::from_le(high_if_equal(a, b)).wrapping_mul(0x0002_0408_1020_4081) >> 56;
     }
 }
 

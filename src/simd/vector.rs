@@ -26,7 +26,11 @@ pub(crate) unsafe trait Register: Copy {
     unsafe fn shr32(self, bits: u32) -> Self;
     unsafe fn shl64(self, bits: u32) -> Self;
     unsafe fn shr64(self, bits: u32) -> Self;
-    unsafe fn popcount32(self) -> Self;
+    unsafe fn popcount8(self) -> Self;
+    /// The sum of each 32-bit lane's bytes, which must be under 256.
+    unsafe fn sum_bytes32(self) -> Self;
+    /// All ones in each byte that is the same in both.
+    unsafe fn equal8(self, other: Self) -> Self;
     /// Bit `i` tells whether byte `i` is the same in both.
     unsafe fn equal_bytes(self, other: Self) -> u64;
 }
@@ -71,7 +75,9 @@ unsafe impl<R: Register, const N: usize> Register for [R; N] {
         shr32(a, bits: u32) -> Self = each!(a[i] = a[i].shr32(bits));
         shl64(a, bits: u32) -> Self = each!(a[i] = a[i].shl64(bits));
         shr64(a, bits: u32) -> Self = each!(a[i] = a[i].shr64(bits));
-        popcount32(a) -> Self = each!(a[i] = a[i].popcount32());
+        popcount8(a) -> Self = each!(a[i] = a[i].popcount8());
+        sum_bytes32(a) -> Self = each!(a[i] = a[i].sum_bytes32());
+        equal8(a, b: Self) -> Self = each!(a[i] = a[i].equal8(b[i]));
         equal_bytes(a, b: Self) -> u64 = {
             let mut mask = 0;
             for i in 0..N {
@@ -137,6 +143,11 @@ impl<S: Simd> Vector<S> {
         self.equal_bytes(self.1.splat(0)) == !0
     }
 
+    #[inline(always)]
+    pub(crate) fn popcount32(self) -> Self {
+        self.popcount8().sum_bytes32()
+    }
+
     /// The sum of the 32-bit lanes.
     #[inline(always)]
     pub(crate) fn sum32(self) -> u32 {
@@ -153,7 +164,9 @@ impl<S: Simd> Vector<S> {
         pub(crate) fn shr32 = shr32(bits: u32 => bits);
         pub(crate) fn shl64 = shl64(bits: u32 => bits);
         pub(crate) fn shr64 = shr64(bits: u32 => bits);
-        pub(crate) fn popcount32 = popcount32();
+        pub(crate) fn popcount8 = popcount8();
+        pub(crate) fn sum_bytes32 = sum_bytes32();
+        pub(crate) fn equal8 = equal8(other: Self => other.0);
     }
 }
 

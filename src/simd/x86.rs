@@ -118,13 +118,15 @@ unsafe impl Register for __m128i {
         shl64(a, bits: u32) -> Self = _mm_sll_epi64(a, _mm_cvtsi32_si128(bits as i32));
         shr64(a, bits: u32) -> Self = _mm_srl_epi64(a, _mm_cvtsi32_si128(bits as i32));
         equal_bytes(a, b: Self) -> u64 = _mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) as u64;
-        // Sums of two bits, then of four, eight, sixteen and all.
-        popcount32(a) -> Self = {
+        equal8(a, b: Self) -> Self = _mm_cmpeq_epi8(a, b);
+        // Sums of two bits, then of four and eight.
+        popcount8(a) -> Self = {
             let a = _mm_sub_epi8(a, a.shr32(1).and(_mm_set1_epi8(0x55)));
             let a = a.and(_mm_set1_epi8(0x33)).add32(a.shr32(2).and(_mm_set1_epi8(0x33)));
-            let a = a.add32(a.shr32(4)).and(_mm_set1_epi8(0x0f));
-            _mm_madd_epi16(_mm_srli_epi16::<8>(a.add32(_mm_slli_epi16::<8>(a))), _mm_set1_epi16(1))
+            a.add32(a.shr32(4)).and(_mm_set1_epi8(0x0f))
         };
+        sum_bytes32(a) -> Self =
+            _mm_madd_epi16(_mm_srli_epi16::<8>(a.add32(_mm_slli_epi16::<8>(a))), _mm_set1_epi16(1));
     }
 }
 
@@ -151,12 +153,14 @@ unsafe impl Register for __m256i {
         shl64(a, bits: u32) -> Self = _mm256_sllv_epi64(a, _mm256_set1_epi64x(bits.into()));
         shr64(a, bits: u32) -> Self = _mm256_srlv_epi64(a, _mm256_set1_epi64x(bits.into()));
         equal_bytes(a, b: Self) -> u64 = (_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) as u32).into();
-        popcount32(a) -> Self = {
+        equal8(a, b: Self) -> Self = _mm256_cmpeq_epi8(a, b);
+        popcount8(a) -> Self = {
             let (table, nibble) = (_mm256_broadcastsi128_si256(NIBBLE_BITS), _mm256_set1_epi8(0x0f));
             let low = _mm256_shuffle_epi8(table, a.and(nibble));
-            let bytes = low.add32(_mm256_shuffle_epi8(table, a.shr32(4).and(nibble)));
-            _mm256_madd_epi16(_mm256_maddubs_epi16(bytes, _mm256_set1_epi8(1)), _mm256_set1_epi16(1))
+            low.add32(_mm256_shuffle_epi8(table, a.shr32(4).and(nibble)))
         };
+        sum_bytes32(a) -> Self =
+            _mm256_madd_epi16(_mm256_maddubs_epi16(a, _mm256_set1_epi8(1)), _mm256_set1_epi16(1));
     }
 }
 
@@ -175,11 +179,13 @@ unsafe impl Register for __m512i {
         shl64(a, bits: u32) -> Self = _mm512_sllv_epi64(a, _mm512_set1_epi64(bits.into()));
         shr64(a, bits: u32) -> Self = _mm512_srlv_epi64(a, _mm512_set1_epi64(bits.into()));
         equal_bytes(a, b: Self) -> u64 = _mm512_cmpeq_epi8_mask(a, b);
-        popcount32(a) -> Self = {
+        equal8(a, b: Self) -> Self = _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
+        popcount8(a) -> Self = {
             let (table, nibble) = (_mm512_broadcast_i32x4(NIBBLE_BITS), _mm512_set1_epi8(0x0f));
             let low = _mm512_shuffle_epi8(table, a.and(nibble));
-            let bytes = low.add32(_mm512_shuffle_epi8(table, a.shr32(4).and(nibble)));
-            _mm512_madd_epi16(_mm512_maddubs_epi16(bytes, _mm512_set1_epi8(1)), _mm512_set1_epi16(1))
+            low.add32(_mm512_shuffle_epi8(table, a.shr32(4).and(nibble)))
         };
+        sum_bytes32(a) -> Self =
+            _mm512_madd_epi16(_mm512_maddubs_epi16(a, _mm512_set1_epi8(1)), _mm512_set1_epi16(1));
     }
 }

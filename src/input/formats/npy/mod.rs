@@ -13,8 +13,9 @@ use crate::{
     chunk::Chunk,
     input::{Options, stitch::Stitcher},
     kernel::{
-        lanes::{self, Layout},
-        pack::{Alphabet, Stencil},
+        lanes,
+        pack::Alphabet,
+        stencil::{Layout, Stencil},
     },
     simd::dispatch,
 };

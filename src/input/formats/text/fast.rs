@@ -9,8 +9,9 @@ use super::line::is_padding;
 use crate::{
     bitmap::{Bitmap, MAX_SIDE, Shape},
     kernel::{
-        lanes::{self, Layout},
-        pack::{Alphabet, Stencil},
+        lanes,
+        pack::Alphabet,
+        stencil::{Layout, Stencil},
     },
     simd::{Level, dispatch},
 };
