@@ -105,7 +105,12 @@ impl Columns {
 
     pub(crate) fn wanted(self) -> Wanted {
         let clicks = self.has_any(&[Column::Clicks, Column::Openings]);
-        Wanted { clicks, islands: self.has(Column::Islands), cells: self.has_any(Columns::CELLS) }
+        Wanted {
+            mines: self.has(Column::Mines),
+            clicks,
+            islands: self.has(Column::Islands),
+            cells: self.has_any(Columns::CELLS),
+        }
     }
 
     pub(crate) fn need_whole_boards(self) -> bool {

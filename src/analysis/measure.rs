@@ -1,31 +1,24 @@
 //! Fills a table from a batch, with no more kernels than its columns need.
 
-use std::{mem::swap, ops::Range};
+use std::mem::swap;
 
-use super::{Column, Columns, Table};
+use super::{Column, Columns, Table, small::SmallBoards};
 use crate::{
     batch::{Batch, Place, Run},
-    bitmap::{Bitmap, set_bits},
+    bitmap::Bitmap,
     chunk::{Chunk, Slice},
     kernel::{
-        flood::Flood,
-        lanes::{Answers, LANES, Lanes, Zeros},
         survey::{Survey, Surveyor},
         zini::Zini,
     },
-    simd::{Level, dispatch},
+    simd::Level,
 };
 
 /// A table, and the working memory to fill it.
 #[derive(Default)]
 pub(crate) struct Measurer {
     pub table: Table,
-    /// The group that `zeros`, `answers` and `mines` are for.
-    group: Option<usize>,
-    zeros: Zeros,
-    answers: Answers,
-    mines: Lanes,
-    flood: Flood,
+    small: SmallBoards,
     surveyor: Surveyor,
     /// The runs for the surveyor, each with its first row in the table.
     waiting: Vec<(usize, Run)>,
@@ -44,16 +37,22 @@ impl Measurer {
 
     pub(crate) fn fill(&mut self, level: Level, batch: &Batch, columns: Columns) {
         let wanted = columns.wanted();
-        let basics = wanted.clicks || columns.has(Column::Mines);
+        let basics = wanted.clicks || wanted.mines;
         let details = wanted.islands || wanted.cells;
         let (whole, mut row) = (columns.need_whole_boards(), 0);
         self.table.reset(columns, batch.len());
-        self.group = None;
+        self.small.set_up(level, wanted);
         for run in batch.runs() {
             self.table.label(row..row + run.count, run.first, batch.source(run.first), run.shape);
             match run.place {
                 Place::Lane(lane) if basics && !details => {
-                    self.solve_lanes(level, batch, lane..lane + run.count, row, columns);
+                    self.small.measure(
+                        batch,
+                        lane..lane + run.count,
+                        run.shape,
+                        row,
+                        &mut self.table,
+                    );
                 }
                 _ if basics || details => self.waiting.push((row, *run)),
                 _ => {}
@@ -63,68 +62,9 @@ impl Measurer {
             }
             row += run.count;
         }
-        self.add_holes(level);
+        self.small.add_holes(&mut self.table);
         self.surveyor.set_up(level, wanted);
         self.survey_waiting(batch);
-    }
-
-    fn solve_lanes(
-        &mut self,
-        level: Level,
-        batch: &Batch,
-        mut lanes: Range<usize>,
-        mut row: usize,
-        columns: Columns,
-    ) {
-        while !lanes.is_empty() {
-            let (group, first) = (lanes.start / LANES, lanes.start % LANES);
-            if self.group != Some(group) {
-                self.solve_group(level, batch, group, columns);
-            }
-            let used = first..LANES.min(first + lanes.len());
-            let (lone, euler) =
-                (&self.answers.lone.0[used.clone()], &self.answers.euler.0[used.clone()]);
-            // These may be negative until the holes are added.
-            let wide = |n: u32| i64::from(n.cast_signed()).cast_unsigned();
-            self.table.set(
-                Column::Mines,
-                row,
-                self.mines.0[used.clone()].iter().map(|&n| n.into()),
-            );
-            self.table.set(
-                Column::Clicks,
-                row,
-                lone.iter().zip(euler).map(|(a, &b)| wide(a.wrapping_add(b))),
-            );
-            self.table.set(Column::Openings, row, euler.iter().map(|&n| wide(n)));
-            for lane in set_bits(self.answers.suspects).map(|bit| bit / 4) {
-                if used.contains(&lane)
-                    && self.flood.push(batch.group(group), &self.zeros, lane, row + lane - first)
-                {
-                    self.add_holes(level);
-                }
-            }
-            lanes.start += used.len();
-            row += used.len();
-        }
-    }
-
-    fn add_holes(&mut self, level: Level) {
-        self.flood.flush(level, |row, holes| self.table.add_openings(row, holes.into()));
-    }
-
-    fn solve_group(&mut self, level: Level, batch: &Batch, number: usize, columns: Columns) {
-        let group = batch.group(number);
-        dispatch!(level, simd => {
-            if columns.has(Column::Mines) {
-                self.mines = group.count_mines(simd);
-            }
-            self.answers = match columns.wanted().clicks {
-                true => self.zeros.solve(simd, group),
-                false => Answers::default(),
-            };
-        });
-        self.group = Some(number);
     }
 
     fn survey_waiting(&mut self, batch: &Batch) {

@@ -5,6 +5,7 @@ pub(crate) mod filter;
 pub(crate) mod histogram;
 pub(crate) mod measure;
 pub(crate) mod ranking;
+mod small;
 mod table;
 
 pub(crate) use self::column::Columns;

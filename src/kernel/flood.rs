@@ -4,8 +4,11 @@
 //! that stay dry are the holes, and they are shrunk to points and counted. That is many times the
 //! work of [`lanes`](super::lanes), so the few boards that need it wait here to fill a vector.
 
-use super::lanes::{Group, LANES, Lanes, MAX_ROWS, Zeros, sides};
-use crate::simd::{Level, Simd, Vector, dispatch};
+use super::lanes::{LANES, LaneSolver, Lanes, MAX_ROWS, interior, row_mask};
+use crate::{
+    bitmap::Shape,
+    simd::{Level, Simd, Vector, dispatch},
+};
 
 pub(crate) struct Flood {
     /// What each board was pushed with.
@@ -25,22 +28,21 @@ impl Default for Flood {
 }
 
 impl Flood {
-    /// Takes one board of a group that was solved. Tells whether it is time to flush.
+    /// Takes one of the boards that were last solved. Tells whether it is time to flush.
     #[inline]
     pub(crate) fn push(
         &mut self,
-        group: Group<'_>,
-        zeros: &Zeros,
-        lane: usize,
+        solver: &LaneSolver,
+        board: usize,
+        shape: Shape,
         tag: usize,
     ) -> bool {
-        let (from, to, height) =
-            (lane % LANES, self.tags.len() % LANES, group.heights.0[lane] as usize);
-        for (out, row) in self.zeros[..height].iter_mut().zip(zeros.rows()) {
-            out.0[to] = row.0[from];
+        let (lane, cells) = (self.tags.len() % LANES, row_mask(shape.cols));
+        for (row, zeros) in self.zeros[..shape.rows].iter_mut().zip(solver.zeros(board)) {
+            row.0[lane] = zeros & cells;
         }
-        self.row_masks.0[to] = group.row_masks.0[from];
-        self.height = self.height.max(height);
+        self.row_masks.0[lane] = cells;
+        self.height = self.height.max(shape.rows);
         self.tags.push(tag);
         self.tags.len() == LANES
     }
@@ -61,7 +63,7 @@ impl Flood {
     #[inline(always)]
     fn flood(&mut self, simd: impl Simd) {
         let (zeros, dry) = (&self.zeros[..self.height], &mut self.dry[..self.height]);
-        dry.fill(Lanes((!sides(simd, &self.row_masks)).get()));
+        dry.fill(Lanes(interior(simd, &self.row_masks).get()));
         sweep(simd, zeros.iter().zip(&mut *dry));
         while sweep(simd, zeros.iter().zip(&mut *dry).rev())
             && sweep(simd, zeros.iter().zip(&mut *dry))

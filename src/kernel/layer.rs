@@ -97,45 +97,39 @@ impl Layer {
         }
     }
 
-    /// Becomes a tally: in each byte, 8 plus its cells' share of the Euler number of `set`.
-    ///
-    /// That is groups less holes, or the runs that begin a group less those that join two.
-    #[inline(always)]
-    pub(crate) fn tally_euler(&mut self, simd: impl Simd, frame: Frame, set: &Layer) {
-        let (above, level) = (set.row(simd, frame, -1), set.row(simd, frame, 0));
-        for (i, out) in self.vectors_mut(frame).iter_mut().enumerate() {
-            let (above, level) = (above.window(i), level.window(i));
-            let (left, up, up_left) = (level.left(), above.centre, above.left());
-            let (begins, joins) = (level.centre & !(left | up | up_left), left & up & !up_left);
-            *out = begins.popcount8().add32((!joins).popcount8()).get();
-        }
-    }
-
-    /// Makes some vectors those of `source` after one round of Levialdi's shrinking, and adds the
-    /// holes that vanish to `tally`, if there is one.
+    /// Makes some vectors those of `source` after one round of Levialdi's shrinking.
     ///
     /// Every group and every hole gives up its top left corners. None is ever joined to another or
     /// cut in two, and one vanishes only when it is down to a single cell.
+    ///
+    /// With `EULER`, each byte of `tally` becomes 8 plus its cells' share of the Euler number: the
+    /// runs that begin a group, less those that join two. With `HOLES`, it gains those that vanish.
     #[inline(always)]
-    pub(crate) fn shrink(
+    pub(crate) fn shrink<const EULER: bool, const HOLES: bool>(
         &mut self,
         simd: impl Simd,
         frame: Frame,
         source: &Layer,
         vectors: Range<usize>,
-        tally: Option<&mut Layer>,
+        tally: &mut Layer,
     ) {
         let (above, level, below) =
             (source.row(simd, frame, -1), source.row(simd, frame, 0), source.at(frame, 1, 0));
-        let (out, mut tally) = (self.vectors_mut(frame), tally.map(|it| it.vectors_mut(frame)));
+        let (out, tally) = (self.vectors_mut(frame), tally.vectors_mut(frame));
         for i in vectors.start..vectors.end.min(frame.vectors) {
             let (above, level) = (above.window(i), level.window(i));
-            let (cell, left, up) = (level.centre, level.left(), above.centre);
-            if let Some(tally) = &mut tally {
-                let holes = !cell & left & up & level.right() & simd.load(&below[i]);
+            let (cell, left, up, up_left) =
+                (level.centre, level.left(), above.centre, above.left());
+            let (held, corner) = (left | up | up_left, left & up);
+            if EULER {
+                let (begins, joins) = (cell & !held, corner & !up_left);
+                tally[i] = begins.popcount8().add32((!joins).popcount8()).get();
+            }
+            if HOLES {
+                let holes = corner & !cell & level.right() & simd.load(&below[i]);
                 tally[i] = simd.load(&tally[i]).add32(holes.popcount8()).get();
             }
-            out[i] = (cell & (left | up | above.left()) | left & up).get();
+            out[i] = (cell & held | corner).get();
         }
     }
 }

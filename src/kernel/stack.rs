@@ -89,6 +89,16 @@ impl Span {
         self.words.start / 8..self.words.end.div_ceil(8)
     }
 
+    /// The cells of a layer that are in the span.
+    #[inline(always)]
+    pub(crate) fn count(&self, simd: impl Simd, vectors: &[Words]) -> u64 {
+        let mut count = simd.splat(0);
+        for i in self.vectors() {
+            count = count.add32(self.load(simd, vectors, i).popcount32());
+        }
+        count.sum32().into()
+    }
+
     /// The words of a layer's vector that are in the span.
     #[inline(always)]
     pub(crate) fn load<S: Simd>(&self, simd: S, vectors: &[Words], i: usize) -> Vector<S> {

@@ -20,6 +20,7 @@ const STRIP_WORDS: usize = 1 << 14;
 /// The work that a run asks for.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Wanted {
+    pub mines: bool,
     pub clicks: bool,
     pub islands: bool,
     pub cells: bool,
@@ -164,12 +165,12 @@ impl Surveyor {
                 });
             }
             for (span, survey) in spans.iter().zip(&mut *surveys) {
-                let mut counts = [simd.splat(0); 2];
-                for i in span.vectors() {
-                    counts[0] = counts[0].add32(span.load(simd, mines.vectors(frame), i).popcount32());
-                    counts[1] = counts[1].add32(span.load(simd, lone.vectors(frame), i).popcount32());
+                if wanted.mines {
+                    survey.mines = span.count(simd, mines.vectors(frame));
                 }
-                (survey.mines, survey.lone) = (counts[0].sum32().into(), counts[1].sum32().into());
+                if wanted.clicks {
+                    survey.lone = span.count(simd, lone.vectors(frame));
+                }
             }
             if wanted.cells {
                 planes.fit(frame);
@@ -212,17 +213,17 @@ fn shrink(
 ) {
     const TILE: usize = 128;
     const { assert!(ROUNDS.is_multiple_of(2), "the last round writes to `set`") };
-    tally.tally_euler(simd, frame, set);
     // All rounds visit a tile while it is in the cache, each a little over a row behind the last.
     let lag = frame.stride / 8 + 2;
     for tile in (0..frame.vectors + ROUNDS * lag).step_by(TILE) {
         for round in 0..ROUNDS {
             let vectors =
                 tile.saturating_sub(round * lag)..(tile + TILE).saturating_sub(round * lag);
-            if round < quiet_rounds {
-                spare.shrink(simd, frame, set, vectors, None);
-            } else {
-                spare.shrink(simd, frame, set, vectors, Some(tally));
+            match (round, round < quiet_rounds) {
+                (0, true) => spare.shrink::<true, false>(simd, frame, set, vectors, tally),
+                (0, false) => spare.shrink::<true, true>(simd, frame, set, vectors, tally),
+                (_, true) => spare.shrink::<false, false>(simd, frame, set, vectors, tally),
+                (_, false) => spare.shrink::<false, true>(simd, frame, set, vectors, tally),
             }
             std::mem::swap(&mut set, &mut spare);
         }
