@@ -274,14 +274,14 @@ impl Batch {
     }
 
     /// The first board of `run`. A small one is copied to `spare`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn grid<'a>(&'a self, run: &Run, spare: &'a mut Bitmap) -> Grid<'a> {
         match run.place {
             Place::Word(start) => {
                 Grid { shape: run.shape, words: &self.words[start..start + run.shape.words()] }
             }
             Place::Lane(lane) => {
-                self.group(lane / LANES).extract(lane % LANES, spare);
+                self.group(lane / LANES).extract(lane % LANES, run.shape, spare);
                 spare.grid()
             }
         }

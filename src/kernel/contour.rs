@@ -144,7 +144,10 @@ impl Turns {
             let (left_up, left_down) =
                 (roof.add64(roof & upper_left), floor.add64(floor & lower_left));
             let changes = (upper ^ upper_left) | (lower ^ lower_left);
-            let carries = carries(simd, roof & !left_up | floor & !left_down, changes, carry);
+            let carries = match rows[0].is_one_word {
+                true => simd.splat(0),
+                false => carries(simd, roof & !left_up | floor & !left_down, changes, carry),
+            };
             let (left_up, left_down) =
                 (left_up.add64(carries & after_roof), left_down.add64(carries & after_floor));
             let roof_turns = after_roof & !roof & !(left_up ^ upper);

@@ -122,7 +122,6 @@ impl Counter {
         }
         let (zero, mark) =
             (simd.splat_byte(spelling.zero), simd.splat_byte(spelling.mine.unwrap_or(0)));
-        let marked = if spelling.mine.is_some() { !0 } else { 0 };
         write_rows(
             shape,
             end,
@@ -133,7 +132,10 @@ impl Counter {
                 for (bit, plane) in planes.into_iter().enumerate() {
                     digits = digits | simd.spread(plane[word]) & simd.splat_byte(1 << bit);
                 }
-                let mines = simd.spread(mines[word] & marked);
+                if spelling.mine.is_none() {
+                    return digits.get();
+                }
+                let mines = simd.spread(mines[word]);
                 (digits & !mines | mark & mines).get()
             },
         );

@@ -47,10 +47,9 @@ pub(crate) struct Group<'a> {
 
 impl Group<'_> {
     /// Copies one board out.
-    #[inline]
-    pub(crate) fn extract(&self, lane: usize, board: &mut Bitmap) {
-        let rows = self.heights.0[lane] as usize;
-        board.reset(self.row_masks.0[lane].count_ones() as usize);
+    #[inline(always)]
+    pub(crate) fn extract(&self, lane: usize, Shape { rows, cols }: Shape, board: &mut Bitmap) {
+        board.reset(cols);
         for (word, row) in board.spare(rows).iter_mut().zip(self.mines) {
             *word = row.0[lane].into();
         }

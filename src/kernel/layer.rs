@@ -138,7 +138,7 @@ impl Layer {
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a, S> {
     simd: S,
-    is_one_word: bool,
+    pub is_one_word: bool,
     words: [&'a [Words]; 3],
 }
 

@@ -6,7 +6,7 @@ use crate::bitmap::Grid;
 
 /// Rounds of shrinking before outlines are traced. Past these, a round costs more than the turns
 /// that it saves.
-pub(super) const ROUNDS: usize = 8;
+pub(super) const ROUNDS: usize = 6;
 
 /// Whether a cell is lone depends on the mines two rows away, and a hole on the row below it.
 pub(crate) const HALO_BELOW: usize = 3;

@@ -196,7 +196,7 @@ impl Surveyor {
                     counted = counted.add32(span.load(simd, tally.vectors(frame), i).sum_bytes32());
                 }
                 groups.counted = i64::from(counted.sum32()) - 64 * span.words.len() as i64;
-                tracer.trace(simd, frame, set, span, &mut groups.tangle);
+                frame.specialize(#[inline(always)] |frame| tracer.trace(simd, frame, set, span, &mut groups.tangle));
             });
         }
     }

@@ -25,6 +25,9 @@ fn check_with(boards: &[Board], solver: &Solver<'_>) {
         for ((found, expected), board) in found.iter().zip(&metrics).zip(boards) {
             assert_eq!(found, expected, "{level}: {}x{}", board.cols(), board.rows());
         }
+        // Alone, these columns leave small boards in their lanes.
+        let basics = table(&solver, Input::bytes(text.as_bytes()), &columns[..3]);
+        assert!(basics.iter().eq(metrics.iter().map(|all| &all[..3])), "{level}: in lanes");
         let mut found = Vec::new();
         solver
             .counts(
@@ -65,6 +68,18 @@ fn widths_around_each_word_size() {
                 .extend([false, true].map(|mine| Board::from_fn(rows, cols, |_, _| mine).unwrap()));
             boards.extend((0..if cols < 70 { 20 } else { 3 }).map(|_| rng.board(rows, cols)));
         }
+        check(&boards);
+    }
+}
+
+/// Long runs take the stencil, and narrow ones go two to a lane.
+#[test]
+fn long_runs_of_one_shape() {
+    let mut rng = Rng(6);
+    for (rows, cols) in [(9, 9), (64, 1), (7, 14), (64, 15), (17, 16), (16, 30), (64, 32)] {
+        let mut boards = Vec::from_iter((0..90).map(|_| rng.board(rows, cols)));
+        boards.extend(figures(rows, cols));
+        boards.extend((0..40).map(|_| rng.board(rows, cols)));
         check(&boards);
     }
 }
