@@ -162,6 +162,17 @@ fn every_written_file_reads_back_without_flags() {
 }
 
 #[test]
+fn a_table_without_boards_says_so() {
+    let shell = Shell::new();
+    for table in ["case,mines\n1,4\n2,4\n", "case,mines,board\n1,4,\n2,4,\n", "case\n1\n2\n"] {
+        shell.write("table.csv", table.as_bytes());
+        assert_has(&shell.run("solve table.csv", 1).1, "no `board` column of PTTACG strings");
+    }
+    shell.write("sheet.csv", b"My boards,\n1,2\n*,.\n");
+    assert_eq!(shell.run("solve sheet.csv -f judge", 0).0, "#1 1\n");
+}
+
+#[test]
 fn a_drawn_seed_is_printed() {
     let shell = Shell::new();
     let (out, err) = shell.run("gen expert", 0);

@@ -50,7 +50,7 @@ fn bad_json() {
         ("[[]]", "at least one row and one column"),
         ("[1,0]", "expected a row"),
         ("[[0,1]", "broken JSON"),
-        ("[[0,x]]", "in:2:5: case 2: broken JSON"),
+        ("[[0,x]]", "in:2:5: case 2: broken JSON: expected value, found `x`"),
         ("[[[0]]", "never closed"),
         ("[[[0]] [[0]]]", "expected `,` or `]`"),
     ] {

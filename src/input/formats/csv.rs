@@ -66,7 +66,7 @@ pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
 }
 
 fn open(head: &[u8], _: &Options) -> Opening {
-    let missing = || Error::input("the header has no `board` column").on_line(1);
+    let missing = || Error::input("the table has no `board` column of PTTACG strings").on_line(1);
     let Header { dialect, end, has_title } = find_header(head).ok_or_else(missing)?;
     Ok((Box::new(Table { has_title, ..Table::new(dialect, count_lines(&head[..end])) }), end))
 }

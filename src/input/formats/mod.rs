@@ -158,6 +158,10 @@ pub(super) fn detect(
         (Some((Pttacg | Rawvf, format)), _) => {
             text::check_line_endings(head).map(|()| Some(*format))
         }
+        // A table of numbers begins as a title and sizes would.
+        (Some((Rect, _)), Some(Csv)) if csv::has_header(head, options) && !text::has_rows(head) => {
+            Ok(find(Csv))
+        }
         (Some((_, format)), _) => Ok(Some(*format)),
         (None, Some(format @ (Npy | Rmv | Rawvf | Json | Pttacg))) => Ok(find(format)),
         (None, Some(Csv)) if csv::has_header(head, options) => Ok(find(Csv)),

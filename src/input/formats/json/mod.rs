@@ -73,11 +73,13 @@ impl Fault {
             super::lines(text).take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
         let message = error.to_string();
         let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        let kind = if error.is_data() { "" } else { "broken JSON: " };
-        Fault(
-            Error::input(format_args!("{kind}{message}")),
-            (line_start + error.column()).saturating_sub(1),
-        )
+        let at = (line_start + error.column()).saturating_sub(1);
+        let found = text.get(at..=at).filter(|_| message.starts_with("expected"));
+        let found = found.map(|byte| format!(", found {}", quote(byte))).unwrap_or_default();
+        match error.is_data() {
+            true => Fault(Error::input(message), at),
+            false => Fault(Error::input(format_args!("broken JSON: {message}{found}")), at),
+        }
     }
 }
 

@@ -33,6 +33,10 @@ pub(in crate::input) fn is_headed(head: &[u8]) -> bool {
         .is_some()
 }
 
+pub(in crate::input) fn has_rows(head: &[u8]) -> bool {
+    significant_lines(head).any(line::is_plain_row)
+}
+
 pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
     let is_titled = significant_lines(head).next().is_some_and(line::is_title);
     let mut lines = significant_lines(head).skip_while(|content| line::is_title(content));

@@ -9,7 +9,7 @@ mod line;
 use std::ops::Range;
 
 pub(super) use self::detect::{
-    check_line_endings, closest, is_headed, is_wordy, significant_lines,
+    check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
 };
 use self::{fast::Learner, grammar::Step};
 use super::{Cut, Format, Guess, InputFormat, Opening, Parser, line_starts, lines};
