@@ -51,39 +51,53 @@ pub(crate) struct Tangle {
     /// Closed outlines less the Euler number: twice the holes, once all bands are summed.
     doubled: i64,
     /// How many strands cross the top row. They come first in `partners`, then the bottom row's.
-    top: usize,
+    top: u32,
     partners: Vec<u32>,
-    /// Working memory for a join.
+    /// The strands of the bottom row that lead to each other, by their places in that row.
     pairs: Vec<[u32; 2]>,
+    /// The others, which lead to the top row, by their places in `partners`.
+    through: Vec<u32>,
 }
 
 impl Tangle {
     /// The number of holes, once no strand is left open.
     pub(crate) fn holes(&self) -> i64 {
-        debug_assert!(self.partners.is_empty());
+        debug_assert!(self.pairs.is_empty());
         self.doubled / 2
     }
 
     pub(crate) fn clear(&mut self) {
         self.doubled = 0;
-        self.partners.clear();
+        self.pairs.clear();
+        self.through.clear();
     }
 
     /// Extends this tangle, which starts at the top of the bitmap, by the next band's.
     pub(crate) fn join(&mut self, below: &mut Tangle) {
         self.doubled += below.doubled;
-        // Each pair is listed twice. Sifting first spares a branch that would be hard to predict.
-        let mut pairs = 0;
-        self.pairs.resize(self.partners.len() / 2 + 1, [0; 2]);
-        for (a, &b) in (0..).zip(&self.partners) {
-            self.pairs[pairs] = [a, b];
-            pairs += usize::from(a < b);
-        }
-        for &[a, b] in &self.pairs[..pairs] {
+        for &[a, b] in &self.pairs {
             self.doubled += i64::from(tie(&mut below.partners, a, b));
         }
-        self.partners.clear();
-        self.partners.extend(below.partners[below.top..].iter().map(|p| p - below.top as u32));
+        std::mem::swap(&mut self.pairs, &mut below.pairs);
+        // The strands that went through now come back to the bottom row.
+        let pair = |&a: &u32| [a, below.partners[a as usize]].map(|strand| strand - below.top);
+        self.pairs.extend(below.through.iter().map(pair).filter(|[a, b]| a < b));
+    }
+
+    /// Sorts out the bottom row's strands. Joins go in order, so they leave this to each band.
+    fn sift(&mut self) {
+        let (top, bottom) = (self.top, &self.partners[self.top as usize..]);
+        let mut pairs = 0;
+        self.pairs.resize(bottom.len() / 2 + 1, [0; 2]);
+        for (a, &b) in (0..).zip(bottom) {
+            // Each pair is met twice, and a branch on which time it is would be hard to predict.
+            self.pairs[pairs] = [a, b.wrapping_sub(top)];
+            pairs += usize::from(top + a < b);
+            if b < top {
+                self.through.push(top + a);
+            }
+        }
+        self.pairs.truncate(pairs);
     }
 }
 
@@ -244,7 +258,8 @@ impl Tracer {
             top += (word ^ (word << 1 | before >> 63)).count_ones();
             before = word;
         }
-        (tangle.doubled, tangle.top) = (0, top as usize);
+        tangle.clear();
+        tangle.top = top;
         (self.front, self.swept) = (0, 0);
         (self.back, self.names) = (top as usize, 2 * top as usize);
         grow(&mut self.queue, self.back + STRIDE);
@@ -309,7 +324,7 @@ impl Tracer {
     /// Renames the strands that are still open by their places on the top and bottom rows.
     #[inline(always)]
     fn finish(&mut self, tangle: &mut Tangle) {
-        let (top, bottom) = (tangle.top as u32, &self.queue[self.front..self.back]);
+        let (top, bottom) = (tangle.top, &self.queue[self.front..self.back]);
         tangle.partners.clear();
         if top == 0 && bottom.is_empty() {
             return;
@@ -322,6 +337,7 @@ impl Tracer {
         for partner in &mut tangle.partners {
             *partner = self.partners[*partner as usize];
         }
+        tangle.sift();
     }
 }
 
