@@ -17,3 +17,10 @@ jobs:
         with:
           python-version: "3.11"
       - run: .ci/run
+
+  oldest-rust:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.89 --profile minimal
+      - run: cargo +1.89 check --locked

@@ -132,10 +132,8 @@ impl Decoder {
         self.bits.push(pending as u64);
         if seen > 31 {
             let at = digits.iter().position(|digit| value(digit) > 31).unwrap_or(0);
-            let message = format_args!(
-                "`m` holds {}, but its digits are 0-9 and a-v",
-                quote(&digits[at..=at])
-            );
+            let message =
+                format!("`m` holds {}, but its digits are 0-9 and a-v", quote(&digits[at..=at]));
             return Err(Error::input(message));
         }
         let spills = digits.get(cells / 5).is_some_and(|last| value(last) >> (cells % 5) != 0);

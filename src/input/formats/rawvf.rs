@@ -56,7 +56,7 @@ fn decode(bytes: &[u8]) -> Result<Bitmap> {
             || Error::input(format_args!("row {row_number} of {} is missing", shape.rows));
         let (number, line) = lines.next().ok_or_else(missing)?;
         if let Some(at) = stray(line) {
-            let message = format_args!("a cell is `*` or `0`, not {}", quote(&line[at..=at]));
+            let message = format!("a cell is `*` or `0`, not {}", quote(&line[at..=at]));
             return Err(Error::input(message).on_line(number).at_column(at + 1));
         }
         row.clear();

@@ -77,7 +77,7 @@ impl Matrix {
             value = object(value).get(key).ok_or_else(missing)?.get();
         }
         if value.starts_with('{') {
-            let message = format_args!(
+            let message = format!(
                 "found an object; name the field with the board with --field{}",
                 keys(value)
             );

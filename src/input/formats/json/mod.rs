@@ -121,10 +121,8 @@ impl Json {
                 (State::AfterRecord, Some(b',')) => (State::BeforeRecord, 1),
                 (State::AfterRecord, Some(b']')) => (State::Outside, 1),
                 (State::AfterRecord, _) => {
-                    let message = format_args!(
-                        "broken JSON: expected `,` or `]`, found {}",
-                        quote(&rest[..1])
-                    );
+                    let message =
+                        format!("broken JSON: expected `,` or `]`, found {}", quote(&rest[..1]));
                     return Err(locate(&mut self.position, Fault(Error::input(message), 0), at));
                 }
                 (State::Outside, Some(b'[')) if rest[1..].trim_ascii_start().starts_with(b"]") => {

@@ -151,7 +151,7 @@ impl Text {
         }
         self.state = State::Ignoring;
         let message =
-            format_args!("ignoring {} and all that follows, after the last case", quote(content));
+            format!("ignoring {} and all that follows, after the last case", quote(content));
         chunk.warn(Error::input(message).on_line(self.line)).map(|()| Step::Next)
     }
 
