@@ -53,6 +53,7 @@ fn bad_json() {
         ("[[0,x]]", "in:2:5: case 2: broken JSON: expected value, found `x`"),
         ("[[[0]]", "never closed"),
         ("[[[0]] [[0]]]", "expected `,` or `]`"),
+        ("[\x0c  [[0,1]]", "in:2:2: case 2: broken JSON: expected value"),
     ] {
         let found = read(format!("[[0,0,1],[0,0,1],[1,1,0]]\n{rest}"));
         assert!(found.starts_with(FIRST), "{found}");

@@ -114,7 +114,7 @@ impl Json {
             position.after(&text[start..text.len().min(start + offset)]).mark(error)
         };
         loop {
-            at = text.len() - text[at..].trim_ascii_start().len();
+            at = text.len() - skip_space(&text[at..]).len();
             let rest = &text[at..];
             let (state, len) = match (self.state, rest.first()) {
                 (_, None) => break,
@@ -125,7 +125,7 @@ impl Json {
                         format!("broken JSON: expected `,` or `]`, found {}", quote(&rest[..1]));
                     return Err(locate(&mut self.position, Fault(Error::input(message), 0), at));
                 }
-                (State::Outside, Some(b'[')) if rest[1..].trim_ascii_start().starts_with(b"]") => {
+                (State::Outside, Some(b'[')) if skip_space(&rest[1..]).starts_with(b"]") => {
                     (State::AfterRecord, 1)
                 }
                 (State::Outside, Some(b'[')) if holds_records(rest) => (State::BeforeRecord, 1),
@@ -150,6 +150,11 @@ impl Json {
     }
 }
 
+/// Unlike `trim_ascii_start`, this agrees with `serde_json` that a form feed is not white space.
+fn skip_space(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|byte| b" \t\r\n".contains(byte)).count()..]
+}
+
 /// The value that `text` begins with, or `None` if it may go on past the end.
 fn next_value(text: &[u8], last: bool) -> Result<Option<&str>, Fault> {
     match serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>().next() {
@@ -165,8 +170,8 @@ fn next_value(text: &[u8], last: bool) -> Result<Option<&str>, Fault> {
 /// Whether the array that `text` begins with is known to hold boards, rather than a board's rows.
 /// While that is still open, the array is not complete either, so it is put off as a record.
 fn holds_records(text: &[u8]) -> bool {
-    let first = text[1..].trim_ascii_start();
-    match (first.first(), first.get(1..).unwrap_or_default().trim_ascii_start().first()) {
+    let first = skip_space(&text[1..]);
+    match (first.first(), skip_space(first.get(1..).unwrap_or_default()).first()) {
         (Some(b'{'), _) | (Some(b'['), Some(b'[')) => true,
         (Some(b'['), Some(b'"')) => {
             let strings =
