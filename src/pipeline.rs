@@ -253,7 +253,8 @@ impl Ledger<'_> {
         }
         match &settings.options.mine {
             Some(mine) if !self.saw_mine => {
-                warn(format!("the mine symbol `{}` never occurs", mine.text))
+                let place = if self.summary.skipped > 0 { " in a good board" } else { "" };
+                warn(format!("the mine symbol `{}` never occurs{place}", mine.text))
             }
             _ => Ok(()),
         }

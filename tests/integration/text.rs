@@ -139,6 +139,8 @@ fn other_mine_symbols() {
         with("x", "2 1\n*\n.\n"),
         "#1 b=12&m=0\nwarning: the mine symbol `x` never occurs\n"
     );
+    let lenient = Solver::new().mine("x").keep_going(true);
+    assert_has(&read_as(&lenient, b"x.\n.\n\n..\n", Column::Board), "never occurs in a good board");
     assert_has(&with("1", "001\n001\n110\n"), "--input-format");
 
     let numeric = |symbol: &str, format, text: &str| {
