@@ -220,6 +220,13 @@ impl RowBuilder {
         self.len += 1;
     }
 
+    /// Adds up to 64 cells to a row that is a whole number of words so far.
+    pub(crate) fn push_word(&mut self, mines: u64, cells: usize) {
+        debug_assert!(self.len.is_multiple_of(64));
+        self.words.push(mines);
+        self.len += cells;
+    }
+
     /// Adds the row to `board`, which takes its width if it has none yet.
     pub(crate) fn append_to(&self, board: &mut Bitmap, row_number: usize) -> Result<()> {
         if board.shape.cols == 0 {

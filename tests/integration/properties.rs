@@ -120,6 +120,33 @@ fn fast_and_general_parsers_agree() {
     }
 }
 
+/// A space before a row's closing bracket keeps it off the fast path.
+#[test]
+fn fast_and_general_json_agree() {
+    let mut rng = Rng(15);
+    let solver = Solver::new().keep_going(true).input_format(InputFormat::Json);
+    let boards = |text: &str| {
+        let transcript = read_as(&solver, text.as_bytes(), Column::Board);
+        Vec::from_iter(transcript.lines().filter(|line| line.starts_with('#')).map(str::to_owned))
+    };
+    for round in 0..200 {
+        let cols = rng.pick(&[1, 2, 5, 63, 64, 65, 128, 129]);
+        let text = rect(&[1, 2, 3].map(|rows| rng.board(rows, cols)));
+        let mut json =
+            String::from_utf8(convert(Input::bytes(text.as_bytes()), BoardFormat::Json)).unwrap();
+        for (from, to) in [("true", "1"), ("false", "0"), (",", ", ")] {
+            json = json.replace(from, rng.pick(&[from, to]));
+        }
+        let mut file = json.into_bytes();
+        if round % 4 > 0 {
+            damage(&mut rng, &mut file);
+        }
+        let json = String::from_utf8_lossy(&file);
+        assert_eq!(boards(&json), boards(&json.replace(']', " ]")), "{json}");
+        assert!(round % 4 > 0 || boards(&json).len() == 3);
+    }
+}
+
 #[test]
 fn parts_of_a_file_add_up_to_the_whole() {
     let (mut rng, folder) = (Rng(14), tempfile::tempdir().unwrap());

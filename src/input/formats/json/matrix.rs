@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::Fault;
+use super::{Fault, fast};
 use crate::{
     Error,
     bitmap::{Bitmap, RowBuilder},
@@ -39,6 +39,20 @@ impl Matrix {
         Matrix { mine: self.mine.clone(), field: self.field.clone(), ..Matrix::default() }
     }
 
+    /// Adds the record that `text` begins with, if the fast path takes it, and returns its length.
+    pub(super) fn push_bare(&mut self, text: &[u8], chunk: &mut Chunk) -> Option<usize> {
+        if self.field.is_some() { None } else { self.push_fast(text, chunk) }
+    }
+
+    fn push_fast(&mut self, text: &[u8], chunk: &mut Chunk) -> Option<usize> {
+        if self.mine.is_some() {
+            return None;
+        }
+        let len = fast::matrix(text, &mut self.row, &mut self.board)?;
+        chunk.batch.push(self.board.grid());
+        Some(len)
+    }
+
     /// Adds the board of a well-formed record to a chunk.
     pub(super) fn push(&mut self, record: &str, chunk: &mut Chunk) -> Result<(), Fault> {
         let value = self.find_board(record).map_err(|error| Fault(error, 0))?;
@@ -46,6 +60,9 @@ impl Matrix {
         if value.starts_with('"') {
             let link: String = serde_json::from_str(value).unwrap_or_default();
             return self.decoder.push(link.as_bytes(), chunk).map_err(|error| Fault(error, offset));
+        }
+        if self.push_fast(value.as_bytes(), chunk).is_some() {
+            return Ok(());
         }
         self.board.reset(0);
         self.notations = [false; 2];

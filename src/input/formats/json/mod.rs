@@ -3,9 +3,10 @@
 //! This file finds the records, each of which holds one board, in a stream that may be cut
 //! anywhere. Only one record need be in memory at a time, however long an array of them is.
 
+mod fast;
 mod matrix;
 
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
 use self::matrix::Matrix;
 use super::{Cut, Format, Guess, Parser, count_lines, text};
@@ -130,17 +131,18 @@ impl Json {
                 }
                 (State::Outside, Some(b'[')) if holds_records(rest) => (State::BeforeRecord, 1),
                 (state, _) => {
-                    let record = match next_value(rest, last) {
-                        Ok(Some(record)) => record,
-                        Ok(None) => break,
-                        Err(fault) => {
-                            return Err(chunk.blame(locate(&mut self.position, fault, at)));
+                    let mut locate = |fault| locate(&mut self.position, fault, at);
+                    let len = if let Some(len) = self.matrix.push_bare(rest, chunk) {
+                        len
+                    } else {
+                        let record = next_value(rest, last).map_err(|f| chunk.blame(locate(f)))?;
+                        let Some(record) = record else { break };
+                        if let Err(fault) = self.matrix.push(record, chunk) {
+                            chunk.reject(locate(fault))?;
                         }
+                        record.len()
                     };
-                    if let Err(fault) = self.matrix.push(record, chunk) {
-                        chunk.reject(locate(&mut self.position, fault, at))?;
-                    }
-                    (if state == State::Outside { state } else { State::AfterRecord }, record.len())
+                    (if state == State::Outside { state } else { State::AfterRecord }, len)
                 }
             };
             (self.state, at) = (state, at + len);
@@ -157,8 +159,12 @@ fn skip_space(text: &[u8]) -> &[u8] {
 
 /// The value that `text` begins with, or `None` if it may go on past the end.
 fn next_value(text: &[u8], last: bool) -> Result<Option<&str>, Fault> {
-    match serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>().next() {
-        Some(Ok(value)) => Ok(Some(value.get()).filter(|value| last || value.len() < text.len())),
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+    match values.next() {
+        Some(Ok(_)) if !last && values.byte_offset() == text.len() => Ok(None),
+        Some(Ok(_)) => str::from_utf8(&text[..values.byte_offset()]).map(Some).map_err(|error| {
+            Fault(Error::input("broken JSON: the text is not UTF-8"), error.valid_up_to())
+        }),
         Some(Err(error)) => match Fault::from_json(&error, text) {
             Fault(_, at) if !last && (error.is_eof() || at + 1 >= text.len()) => Ok(None),
             fault => Err(fault),
