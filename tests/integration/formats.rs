@@ -170,6 +170,7 @@ fn links_and_tables() {
         ("b=11\nm=0", "in:2: case 2: expected `b=SIZE&m=BITS`"),
         ("x,board\n1,b=11\n\n2,\n", "in:4: case 2: expected `b=SIZE&m=BITS`"),
         ("x,board\n\"1,b=11\n", "never closed"),
+        ("x,board\r\n1,b=11\r\n\r\n\"2,b=11\r\n", "in:4: case 2: a quote is never closed"),
     ] {
         assert_has(&read(text), error);
     }

@@ -103,7 +103,7 @@ impl Table {
             if !is_empty(&record)
                 && let Err(error) = self.decoder.push(board, chunk)
             {
-                let first = text.len() - text[start..].trim_ascii_start().len();
+                let first = start + blanks(&text[start..]);
                 self.lines += count_lines(&text[counted..first]);
                 counted = first;
                 chunk.reject(error.on_line(self.lines + 1))?;
@@ -113,6 +113,11 @@ impl Table {
         self.lines += count_lines(&text[counted..start]);
         Ok(start)
     }
+}
+
+/// The length of what the reader leaves before a record: blank lines, and the LF of a CRLF.
+fn blanks(record: &[u8]) -> usize {
+    record.iter().take_while(|byte| b"\r\n".contains(byte)).count()
 }
 
 impl Parser for Table {
@@ -133,9 +138,8 @@ impl Parser for Table {
         };
         self.pending = text[self.read(text, chunk)?..].to_vec();
         if last && !self.pending.is_empty() || self.pending.len() > MAX_RECORD {
-            return Err(
-                chunk.blame(Error::input("a quote is never closed").on_line(self.lines + 1))
-            );
+            let line = self.lines + count_lines(&self.pending[..blanks(&self.pending)]) + 1;
+            return Err(chunk.blame(Error::input("a quote is never closed").on_line(line)));
         }
         Ok(())
     }
