@@ -23,35 +23,26 @@
 //! ```
 
 mod analysis;
-mod batch;
-mod bitmap;
 mod board;
-mod chunk;
-mod driver;
 mod error;
 mod input;
-mod jobs;
 mod kernel;
 mod names;
 mod output;
 mod pipeline;
-mod pttacg;
 mod random;
 mod simd;
-mod solution;
 mod solver;
-mod source;
 
 pub use crate::{
     analysis::{Column, Condition, Histogram, Table},
-    board::Board,
+    board::{Board, Solution},
     error::{Error, ErrorKind, Result},
     input::{Input, InputFormat},
     output::{BoardFormat, CountsFormat, MineCells, TableFormat},
     pipeline::{Event, Summary},
     random::{FirstClick, Generator, Spec},
     simd::SimdLevel,
-    solution::Solution,
     solver::Solver,
 };
 

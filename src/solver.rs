@@ -5,11 +5,8 @@ use std::{fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
 use crate::{
     Board, BoardFormat, Column, Condition, CountsFormat, Error, Event, Histogram, Input,
     InputFormat, MineCells, Result, SimdLevel, Summary, Table, TableFormat,
-    analysis::ranking::Ranking,
-    chunk::Rules,
     input::{Mine, Options},
-    jobs,
-    pipeline::{Handler, Settings},
+    pipeline::{Handler, Settings, chunk::Rules, jobs, ranking::Ranking},
     simd::Level,
 };
 

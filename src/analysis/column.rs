@@ -2,10 +2,9 @@
 
 use crate::{
     Error, Result,
-    bitmap::Shape,
-    kernel::{survey::Wanted, zini},
+    board::{bitmap::Shape, pttacg},
+    kernel::{chords::zini, components::metrics::Wanted},
     names::named_enum,
-    pttacg,
 };
 
 named_enum! {

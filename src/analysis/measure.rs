@@ -4,13 +4,15 @@ use std::mem::swap;
 
 use super::{Column, Columns, Table, small::SmallBoards};
 use crate::{
-    batch::{Batch, Place, Run},
-    bitmap::Bitmap,
-    chunk::{Chunk, Slice},
-    kernel::{
-        survey::{Survey, Surveyor},
-        zini::Zini,
+    board::{
+        batch::{Batch, Place, Run},
+        bitmap::Bitmap,
     },
+    kernel::{
+        chords::zini::Zini,
+        components::metrics::{Survey, Surveyor},
+    },
+    pipeline::chunk::{Chunk, Slice},
     simd::Level,
 };
 

@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use super::{Column, Table};
 use crate::{
-    batch::Batch,
-    bitmap::Shape,
-    kernel::{
+    board::{batch::Batch, bitmap::Shape},
+    kernel::components::{
         flood::Flood,
         lanes::{Answers, LANES, LaneSolver, MAX_TWIN_COLS},
-        survey::Wanted,
+        metrics::Wanted,
     },
     simd::{Level, dispatch},
 };

@@ -4,10 +4,12 @@ use std::{iter::repeat_n, ops::Range, sync::Arc};
 
 use super::{Column, Columns};
 use crate::{
-    batch::Label,
-    bitmap::{Grid, Shape},
-    kernel::survey::Survey,
-    pttacg,
+    board::{
+        batch::Label,
+        bitmap::{Grid, Shape},
+        pttacg,
+    },
+    kernel::components::metrics::Survey,
 };
 
 /// The values of some columns for a stretch of boards, a row for each board.

@@ -1,20 +1,27 @@
 //! Where boards come from: bytes in, chunks of packed boards out.
 
-mod files;
+mod bytes;
 mod formats;
-mod generated;
-mod open;
 mod options;
-mod pieces;
-mod reader;
+mod sources;
 mod stitch;
 
 use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc};
 
 pub use self::formats::InputFormat;
 pub(crate) use self::options::{Mine, Options};
-use self::{files::Entry, formats::npy::Array, open::Opened};
-use crate::{Generator, Result, driver::Flow, source::Consumer};
+use self::{
+    bytes::open::Opened,
+    formats::npy::Array,
+    sources::{
+        files::{self, Entry},
+        generated, reader,
+    },
+};
+use crate::{
+    Generator, Result,
+    pipeline::{driver::Flow, source::Consumer},
+};
 
 /// Some boards to process.
 ///

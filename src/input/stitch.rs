@@ -9,9 +9,9 @@ use std::mem::swap;
 
 use crate::{
     Error, Result,
-    bitmap::{Bitmap, Grid, Shape},
-    chunk::{Banding, Chunk, Extent},
+    board::bitmap::{Bitmap, Grid, Shape},
     kernel::strip::{HALO_ABOVE, HALO_BELOW},
+    pipeline::chunk::{Banding, Chunk, Extent},
 };
 
 /// The largest board for a job that needs it whole: 128 MiB when packed.

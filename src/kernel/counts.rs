@@ -11,7 +11,7 @@ use super::{
     stack::{Span, Stack},
 };
 use crate::{
-    bitmap::{Grid, Shape},
+    board::bitmap::{Grid, Shape},
     simd::{Block, Simd, Vector},
 };
 

@@ -11,7 +11,7 @@ use super::{
     strip::Strip,
 };
 use crate::{
-    bitmap::Shape,
+    board::bitmap::Shape,
     simd::{Simd, Vector},
 };
 

@@ -8,11 +8,11 @@
 use std::ops::Range;
 
 use super::{
-    lanes::{LANES, Lanes},
+    components::lanes::{LANES, Lanes},
     pack::Alphabet,
 };
 use crate::{
-    bitmap::Shape,
+    board::bitmap::Shape,
     simd::{Block, Simd, Vector},
 };
 
@@ -99,7 +99,7 @@ pub(crate) struct Layout {
     pub pitch: usize,
 }
 
-/// Sixteen strings of bits, side by side, on their way to becoming a [`Group`](super::lanes::Group).
+/// Sixteen strings of bits, side by side, on their way to becoming a [`Group`](super::components::lanes::Group).
 #[derive(Debug, Default)]
 pub(crate) struct Strings(Vec<[Lanes; 2]>);
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::bitmap::Grid;
+use crate::board::bitmap::Grid;
 
 /// Rounds of shrinking before outlines are traced. Past these, a round costs more than the turns
 /// that it saves.

@@ -1,16 +1,15 @@
-//! Results to bytes. All but [`document`] and [`book`] run in parallel, into a buffer for each chunk.
+//! Results to bytes. All but [`document`] and [`grid::sink`] run in parallel, into a buffer for
+//! each chunk.
 
-mod boards;
-pub(crate) mod book;
 pub(crate) mod buffer;
-mod counts;
 pub(crate) mod document;
-pub(crate) mod grids;
-mod npy;
-pub(crate) mod rows;
+pub(crate) mod grid;
+pub(crate) mod table;
 
 pub use self::{
-    boards::BoardFormat,
-    counts::{CountsFormat, MineCells},
-    rows::TableFormat,
+    grid::{
+        boards::BoardFormat,
+        counts::{CountsFormat, MineCells},
+    },
+    table::TableFormat,
 };

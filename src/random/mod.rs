@@ -15,7 +15,7 @@ use self::{
 };
 use crate::{
     Board, Error, Result,
-    bitmap::{Bitmap, Shape},
+    board::bitmap::{Bitmap, Shape},
     names::named_enum,
     simd::{Level, Simd, dispatch},
 };

@@ -6,7 +6,7 @@ use minebatch::{BoardFormat, InputFormat, Spec};
 use crate::{
     args::{Boards, Filters, Ranks, Reading, Running, Sampling, Sources, one_of},
     destination,
-    session::Session,
+    invocation::Session,
     usage::Usage,
 };
 

@@ -4,7 +4,7 @@ use minebatch::{CountsFormat, MineCells};
 
 use crate::{
     args::{Filters, Running, Sources, one_of},
-    session::Session,
+    invocation::Session,
 };
 
 /// Write each board's grid of neighbour counts

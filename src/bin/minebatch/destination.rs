@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 use minebatch::Input;
 use same_file::Handle;
 
-use crate::{scratch::Scratch, usage::Usage};
+use crate::{temporary::Scratch, usage::Usage};
 
 #[derive(Clone, Copy)]
 enum Packing {

@@ -5,13 +5,13 @@ mod bench;
 mod convert;
 mod counts;
 mod destination;
+mod invocation;
 mod plot;
 mod progress;
-mod scratch;
-mod session;
 mod show;
 mod solve;
 mod stats;
+mod temporary;
 mod text;
 mod usage;
 

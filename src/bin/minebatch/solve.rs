@@ -4,7 +4,7 @@ use minebatch::{Column, TableFormat};
 
 use crate::{
     args::{Filters, Ranks, Running, Sources, one_of},
-    session::Session,
+    invocation::Session,
 };
 
 /// Write a row of metrics for each board: by default, the fewest left clicks that clear it (3BV)

@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     args::{Filters, Report, Running, Sources},
+    invocation::Session,
     plot,
-    session::Session,
     text::align,
 };
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use super::{Cut, Format, Guess, Opening, Options, Parser, count_lines, pttacg::Decoder, text};
-use crate::{Error, Result, chunk::Chunk};
+use crate::{Error, Result, pipeline::chunk::Chunk};
 
 pub(super) const FORMAT: Format = Format { sniff: |head, _| find_header(head).is_some(), open };
 

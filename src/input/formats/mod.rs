@@ -2,7 +2,7 @@
 
 mod csv;
 mod json;
-pub(super) mod npy;
+pub(crate) mod npy;
 mod pttacg;
 mod rawvf;
 mod replay;
@@ -10,9 +10,9 @@ mod text;
 
 use std::{any::Any, ops::Range, path::Path};
 
-pub(super) use self::replay::is_whole_mbf;
+pub(crate) use self::replay::is_whole_mbf;
 use super::Options;
-use crate::{Result, bitmap::Bitmap, chunk::Chunk, names::named_enum};
+use crate::{Result, board::bitmap::Bitmap, names::named_enum, pipeline::chunk::Chunk};
 
 named_enum! {
     /// A way of storing boards; `docs/formats.md` has an example of each.
@@ -47,7 +47,7 @@ named_enum! {
 }
 
 /// Reads one input, a piece at a time.
-pub(super) trait Parser: Send + Sync {
+pub(crate) trait Parser: Send + Sync {
     fn cut(&self) -> Cut;
 
     /// Reads the next piece.
@@ -87,7 +87,7 @@ type Guess = Box<dyn Any + Send>;
 type Gather = Box<dyn Fn(&[u8], Range<usize>, &mut Vec<u8>) -> Result<()> + Send + Sync>;
 
 /// Where a parser can take the end of a piece.
-pub(super) enum Cut {
+pub(crate) enum Cut {
     Lines,
     /// Anywhere, but it guesses better after a line.
     LinesIfShort,
@@ -104,7 +104,7 @@ pub(super) enum Cut {
 type Opening = Result<(Box<dyn Parser>, usize)>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Format {
+pub(crate) struct Format {
     /// Whether a head begins as this format does.
     sniff: fn(&[u8], &Options) -> bool,
     open: fn(&[u8], &Options) -> Opening,
@@ -132,7 +132,7 @@ fn find(name: InputFormat) -> Option<Format> {
 }
 
 /// The format that a file's extension names, under any `.gz` or `.zst`.
-pub(super) fn by_extension(path: &Path) -> Option<InputFormat> {
+pub(crate) fn by_extension(path: &Path) -> Option<InputFormat> {
     let extension = path.extension()?.to_str()?;
     if ["gz", "zst"].iter().any(|packed| extension.eq_ignore_ascii_case(packed)) {
         return by_extension(Path::new(path.file_stem()?));
@@ -141,7 +141,7 @@ pub(super) fn by_extension(path: &Path) -> Option<InputFormat> {
 }
 
 /// Tells the format. `None` means that an `optional` input has no known one.
-pub(super) fn detect(
+pub(crate) fn detect(
     head: &[u8],
     by_extension: Option<InputFormat>,
     optional: bool,
@@ -170,7 +170,7 @@ pub(super) fn detect(
     }
 }
 
-pub(super) fn open(format: Format, head: &[u8], options: &Options) -> Opening {
+pub(crate) fn open(format: Format, head: &[u8], options: &Options) -> Opening {
     (format.open)(head, options)
 }
 
@@ -188,7 +188,7 @@ fn line_starts(bytes: &[u8], range: Range<usize>) -> impl Iterator<Item = usize>
     memchr::memchr_iter(b'\n', before).map(move |at| range.start + at)
 }
 
-pub(super) fn count_lines(text: &[u8]) -> u64 {
+pub(crate) fn count_lines(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64
 }
 

@@ -3,10 +3,12 @@
 use super::{Cut, Format, Guess, Parser, lines};
 use crate::{
     Error, Result,
-    bitmap::{Bitmap, Shape},
-    chunk::Chunk,
+    board::{
+        bitmap::{Bitmap, Shape},
+        pttacg::{DIGITS, LEVELS, check_size},
+    },
     error::quote,
-    pttacg::{DIGITS, LEVELS, check_size},
+    pipeline::chunk::Chunk,
 };
 
 pub(super) const FORMAT: Format =

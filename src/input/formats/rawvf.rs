@@ -3,7 +3,7 @@
 use super::{Format, OneBoard, lines, replay::check_count};
 use crate::{
     Error, Result,
-    bitmap::{Bitmap, RowBuilder, Shape},
+    board::bitmap::{Bitmap, RowBuilder, Shape},
     error::quote,
 };
 

@@ -4,7 +4,7 @@
 use super::{Format, OneBoard};
 use crate::{
     Error, Result,
-    bitmap::{Bitmap, Shape},
+    board::bitmap::{Bitmap, Shape},
 };
 
 pub(super) const MBF: Format = Format { sniff: |_, _| false, open: |_, _| OneBoard::open(mbf) };
@@ -18,7 +18,7 @@ pub(super) const MVF: Format =
 const RMV_MAGIC: &[u8] = b"*rmv";
 const MVF_MAGIC: &[u8] = b"\x11M";
 
-pub(in crate::input) fn is_whole_mbf(bytes: &[u8]) -> bool {
+pub(crate) fn is_whole_mbf(bytes: &[u8]) -> bool {
     Cursor::at(bytes, 2).u16().is_ok_and(|mines| bytes.len() == 4 + 2 * mines)
 }
 

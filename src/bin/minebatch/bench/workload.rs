@@ -12,7 +12,7 @@ use flate2::{Crc, CrcWriter};
 use minebatch::{BoardFormat, Column, Generator, Input, Solver, Summary, TableFormat};
 use rayon::prelude::*;
 
-use crate::{args::Sources, scratch::Scratch};
+use crate::{args::Sources, temporary::Scratch};
 
 const SEED: u64 = 1;
 /// With the seed, this fixes the checksum that machines compare.

@@ -11,7 +11,7 @@ use minebatch::{Board, Input, Solution};
 
 use crate::{
     args::{self, Boards, Running, Size, Sources},
-    session::Session,
+    invocation::Session,
     usage::Usage,
 };
 

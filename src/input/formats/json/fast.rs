@@ -3,7 +3,7 @@
 //! This accepts only what `serde_json` would read to the same board, and leaves the rest to it.
 
 use super::skip_space;
-use crate::bitmap::{Bitmap, RowBuilder};
+use crate::board::bitmap::{Bitmap, RowBuilder};
 
 /// Reads the matrix of booleans, zeros and ones that `text` begins with, and returns its length.
 pub(super) fn matrix(text: &[u8], row: &mut RowBuilder, board: &mut Bitmap) -> Option<usize> {

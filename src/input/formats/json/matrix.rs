@@ -8,10 +8,10 @@ use serde_json::value::RawValue;
 use super::{Fault, fast};
 use crate::{
     Error,
-    bitmap::{Bitmap, RowBuilder},
-    chunk::Chunk,
+    board::bitmap::{Bitmap, RowBuilder},
     error::quote,
     input::{Mine, Options, formats::pttacg::Decoder, options::number},
+    pipeline::chunk::Chunk,
 };
 
 /// Whether a string in a row is one cell. If not, it is a row itself.

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 
 use self::matrix::Matrix;
 use super::{Cut, Format, Guess, Parser, count_lines, text};
-use crate::{Error, Result, chunk::Chunk, error::quote};
+use crate::{Error, Result, error::quote, pipeline::chunk::Chunk};
 
 pub(super) const FORMAT: Format = Format {
     sniff: |head, _| sniff(head),

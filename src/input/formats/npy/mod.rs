@@ -9,14 +9,14 @@ use self::element::Element;
 use super::{Cut, Format, Guess, Opening, Parser};
 use crate::{
     Error, Result,
-    bitmap::{Bitmap, Shape},
-    chunk::Chunk,
+    board::bitmap::{Bitmap, Shape},
     input::{Options, stitch::Stitcher},
     kernel::{
-        lanes,
+        components::lanes,
         pack::Alphabet,
         stencil::{Layout, Stencil},
     },
+    pipeline::chunk::Chunk,
     simd::dispatch,
 };
 
@@ -31,7 +31,7 @@ fn open(head: &[u8], options: &Options) -> Opening {
 
 /// What an array's bytes mean.
 #[derive(Debug, Clone, Copy)]
-pub(in crate::input) struct Array {
+pub(crate) struct Array {
     element: Element,
     pub boards: u64,
     shape: Shape,
@@ -39,7 +39,7 @@ pub(in crate::input) struct Array {
 }
 
 impl Array {
-    pub(in crate::input) fn new(element: &str, dimensions: &[u64]) -> Result<Array> {
+    pub(crate) fn new(element: &str, dimensions: &[u64]) -> Result<Array> {
         let (boards, shape) = match *dimensions {
             [0, _, _] => (0, Shape { rows: 1, cols: 1 }),
             [boards, rows, cols] => (boards, Shape::new(rows, cols)?),
@@ -54,7 +54,7 @@ impl Array {
         Ok(Array { element: Element::new(element)?, boards, shape, fortran: false })
     }
 
-    pub(in crate::input) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
+    pub(crate) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
         let mine = options.mine.as_ref().map(|mine| match (mine.number, mine.text.as_str()) {
             (Some(number), _) => Ok(number),
             (_, "true" | "True") => Ok(1.0),

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    bitmap::RowBuilder,
+    board::bitmap::RowBuilder,
     error::quote,
     input::{
         Options,
@@ -15,25 +15,25 @@ use crate::{
 };
 
 /// The content of each line that is not blank.
-pub(in crate::input) fn significant_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn significant_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines(head).map(|line| line::trim(line).0).filter(|content| !content.is_empty())
 }
 
 /// Whether a line is words, with nothing of a row about it.
-pub(in crate::input) fn is_wordy(content: &[u8]) -> bool {
+pub(crate) fn is_wordy(content: &[u8]) -> bool {
     line::is_title(content)
         && 2 * content.iter().filter(|byte| b"*#.".contains(byte)).count() < content.len().min(6)
 }
 
 /// Whether a header of sizes comes after any titles.
-pub(in crate::input) fn is_headed(head: &[u8]) -> bool {
+pub(crate) fn is_headed(head: &[u8]) -> bool {
     significant_lines(head)
         .find(|content| !line::is_title(content))
         .and_then(Header::parse)
         .is_some()
 }
 
-pub(in crate::input) fn has_rows(head: &[u8]) -> bool {
+pub(crate) fn has_rows(head: &[u8]) -> bool {
     significant_lines(head).any(line::is_plain_row)
 }
 
@@ -68,7 +68,7 @@ pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
         && lines.next().is_none_or(|second| width(second) == width(first))
 }
 
-pub(in crate::input) fn check_line_endings(head: &[u8]) -> Result<()> {
+pub(crate) fn check_line_endings(head: &[u8]) -> Result<()> {
     match significant_lines(head).next() {
         Some(first) if first.contains(&b'\r') => Err(Error::input(line::CR_ALONE).on_line(1)),
         _ => Ok(()),
@@ -76,7 +76,7 @@ pub(in crate::input) fn check_line_endings(head: &[u8]) -> Result<()> {
 }
 
 /// The format whose parser will best explain what is wrong with a head that fits none.
-pub(in crate::input) fn closest(head: &[u8], options: &Options) -> Result<Format> {
+pub(crate) fn closest(head: &[u8], options: &Options) -> Result<Format> {
     let unknown = |detail: &str| Error::input(format_args!("no known board format: {detail}"));
     let first = significant_lines(head).next().unwrap_or_default();
     if head.iter().take(4096).any(|&byte| byte < b'\t')

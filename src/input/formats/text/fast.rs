@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use super::line::is_padding;
 use crate::{
-    bitmap::{Bitmap, MAX_SIDE, Shape},
+    board::bitmap::{Bitmap, MAX_SIDE, Shape},
     kernel::{
-        lanes,
+        components::lanes,
         pack::Alphabet,
         stencil::{Layout, Stencil},
     },

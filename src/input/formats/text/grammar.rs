@@ -6,9 +6,9 @@ use super::{
 };
 use crate::{
     Error, Result,
-    bitmap::Shape,
-    chunk::Chunk,
+    board::bitmap::Shape,
     error::{plural, quote},
+    pipeline::chunk::Chunk,
 };
 
 /// Whether a line was used up, or is to be read again in the new state.

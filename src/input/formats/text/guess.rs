@@ -7,7 +7,7 @@
 use std::mem::swap;
 
 use super::{State, Text, line};
-use crate::{Result, bitmap::MAX_SIDE, chunk::Chunk, input::formats::lines};
+use crate::{Result, board::bitmap::MAX_SIDE, input::formats::lines, pipeline::chunk::Chunk};
 
 /// The lead is in the chunk's band.
 pub(super) struct Guessed {

@@ -5,7 +5,7 @@
 
 use crate::{
     Error, Result,
-    bitmap::{MAX_SIDE, RowBuilder, side_too_long},
+    board::bitmap::{MAX_SIDE, RowBuilder, side_too_long},
     error::quote,
     input::{Mine, options::number},
 };

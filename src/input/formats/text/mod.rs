@@ -15,10 +15,10 @@ use self::{fast::Learner, grammar::Step};
 use super::{Cut, Format, Guess, InputFormat, Opening, Parser, line_starts, lines};
 use crate::{
     Error, Result,
-    bitmap::{Bitmap, MAX_SIDE, RowBuilder},
-    chunk::Chunk,
+    board::bitmap::{Bitmap, MAX_SIDE, RowBuilder},
     input::{Mine, Options, stitch::Stitcher},
     kernel::pack::Alphabet,
+    pipeline::chunk::Chunk,
 };
 
 pub(super) const GRIDS: Format = Format {

@@ -8,13 +8,14 @@ use std::{
     },
 };
 
-use super::{Column, measure::Measurer};
-use crate::{
-    batch::Label,
-    bitmap::Bitmap,
+use super::{
     chunk::Chunk,
     driver::Flow,
     source::{Source, Ticket},
+};
+use crate::{
+    analysis::{Column, measure::Measurer},
+    board::{batch::Label, bitmap::Bitmap},
 };
 
 #[derive(Debug, Clone, Copy)]

@@ -2,22 +2,24 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::stitch::Stitcher;
 use crate::{
     Error, Generator, Result,
-    bitmap::{Bitmap, Shape},
-    chunk::Chunk,
-    driver::{Flow, lock},
+    board::bitmap::{Bitmap, Shape},
+    input::stitch::Stitcher,
     kernel::{
-        lanes::{self, LANES},
+        components::lanes::{self, LANES},
         stencil::Layout,
+    },
+    pipeline::{
+        chunk::Chunk,
+        driver::{Flow, lock},
+        source::{Consumer, Source, Ticket},
     },
     random::Miner,
     simd::dispatch,
-    source::{Consumer, Source, Ticket},
 };
 
-pub(super) fn feed(
+pub(crate) fn feed(
     generator: &Generator,
     skip: u64,
     count: u64,

@@ -6,7 +6,7 @@
 
 use super::lanes::{LANES, LaneSolver, Lanes, MAX_ROWS, interior, row_mask};
 use crate::{
-    bitmap::Shape,
+    board::bitmap::Shape,
     simd::{Level, Simd, Vector, dispatch},
 };
 
@@ -70,7 +70,7 @@ impl Flood {
         {}
     }
 
-    /// Levialdi's shrinking, as in [`super::layer`], until nothing is left.
+    /// Levialdi's shrinking, as in [`crate::kernel::layer`], until nothing is left.
     #[inline(always)]
     fn count_dry_patches<S: Simd>(&mut self, simd: S) -> Vector<S> {
         let (blank, mut patches) = (simd.splat(0), simd.splat(0));

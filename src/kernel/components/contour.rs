@@ -33,11 +33,13 @@
 
 use std::{hint::select_unpredictable as select, ops::Range};
 
-use super::{
-    layer::{Frame, Layer, Row},
-    stack::Span,
+use crate::{
+    kernel::{
+        layer::{Frame, Layer, Row},
+        stack::Span,
+    },
+    simd::{Simd, Vector},
 };
-use crate::simd::{Simd, Vector};
 
 /// Words whose turns are found before any is followed; sized for the first-level cache.
 const BLOCK: usize = 256;

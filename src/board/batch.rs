@@ -6,10 +6,10 @@
 
 use std::{ops::Range, sync::Arc};
 
+use super::bitmap::{Bitmap, Grid, Shape};
 use crate::{
-    bitmap::{Bitmap, Grid, Shape},
     kernel::{
-        lanes::{self, Group, LANES, Lanes},
+        components::lanes::{self, Group, LANES, Lanes},
         stencil::{Layout, Stencil, Strings},
     },
     simd::{Level, Simd, dispatch},

@@ -7,7 +7,7 @@
 //! on each neighbour: it takes the bytes of a line as one number, and adds whole lines of changes.
 
 use crate::{
-    bitmap::{Grid, Shape, set_bits},
+    board::bitmap::{Grid, Shape, set_bits},
     simd::{Block, Level, Simd, dispatch},
 };
 

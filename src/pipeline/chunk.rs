@@ -4,8 +4,10 @@ use std::{ops::Range, sync::Arc};
 
 use crate::{
     Error, Result,
-    batch::{Batch, Label},
-    bitmap::{Bitmap, Shape},
+    board::{
+        batch::{Batch, Label},
+        bitmap::{Bitmap, Shape},
+    },
     kernel::strip::Strip,
     simd::Level,
 };

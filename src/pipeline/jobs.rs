@@ -2,6 +2,11 @@
 
 use std::io::Write;
 
+use super::{
+    Job, Settings,
+    chunk::{Banding, Chunk},
+    driver::Flow,
+};
 use crate::{
     Board, Column, Condition, Error, Histogram, Input, Result, Summary, Table, TableFormat,
     analysis::{
@@ -9,20 +14,16 @@ use crate::{
         histogram::Tally,
         measure::{BandSum, Measurer},
     },
-    batch::Run,
-    bitmap::Bitmap,
-    chunk::{Banding, Chunk},
-    driver::Flow,
+    board::{batch::Run, bitmap::Bitmap},
     error::plural,
-    kernel::survey::Survey,
+    kernel::components::metrics::Survey,
     output::{
-        book::Book,
         buffer::Buffer,
         document::Document,
-        grids::{GridWriter, Page},
-        rows::RowWriter,
+        grid::{GridWriter, Page, sink::Book},
+        table::RowWriter,
     },
-    pipeline::{self, Job, Settings},
+    pipeline,
 };
 
 pub(crate) fn solve(

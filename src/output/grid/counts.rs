@@ -2,16 +2,13 @@
 
 use std::str::FromStr;
 
-use super::{
-    buffer::Buffer,
-    grids::{Boards, GridWriter, Header, Pen},
-    npy,
-};
+use super::{Boards, GridWriter, Header, Pen, npy};
 use crate::{
     Error, Result,
-    chunk::{Banding, Slice},
     kernel::counts::{OVERRUN, Spelling},
     names::named_enum,
+    output::buffer::Buffer,
+    pipeline::chunk::{Banding, Slice},
     simd::dispatch,
 };
 

@@ -8,20 +8,25 @@
 //!
 //! The steps in order touch each chunk, never each board.
 
+pub(crate) mod chunk;
+pub(crate) mod driver;
+pub(crate) mod jobs;
+pub(crate) mod ranking;
+pub(crate) mod source;
+
 use std::{ops::ControlFlow, time::Duration};
 
 use crate::{
     Error, ErrorKind, Input, Result,
-    analysis::{
-        Condition, filter,
-        measure::Measurer,
-        ranking::{Contenders, Contest, Ranking, Winners},
-    },
-    chunk::{Banding, Chunk, Note, Rules},
-    driver::{Flow, Stage, drive},
+    analysis::{Condition, condition, measure::Measurer},
     error::plural,
     input::Options,
-    source::{Consumer, Source, Ticket},
+    pipeline::{
+        chunk::{Banding, Chunk, Note, Rules},
+        driver::{Flow, Stage, drive},
+        ranking::{Contenders, Contest, Ranking, Winners},
+        source::{Consumer, Source, Ticket},
+    },
 };
 
 /// What a run has done.
@@ -174,7 +179,7 @@ impl<Part: Send> Consumer for Run<'_, '_, Part> {
             counts.saw_mine = settings.options.mine.is_none() || chunk.has_mines();
             counts.boards = chunk.boards();
             if !conditions.is_empty() {
-                filter::apply(conditions, chunk, measurer.get_or_insert_default());
+                condition::apply(conditions, chunk, measurer.get_or_insert_default());
             }
             counts.matched = chunk.boards();
             match &*contest {

@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, str::FromStr};
 
 use super::{Column, Table, measure::Measurer};
-use crate::{Error, Result, chunk::Chunk};
+use crate::{Error, Result, pipeline::chunk::Chunk};
 
 /// A test of one numeric column, such as `clicks>=200`, by `<`, `<=`, `=`, `!=`, `>=` or `>`.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -14,7 +14,7 @@
 //! sums tell these *twins* apart.
 
 use crate::{
-    bitmap::{Bitmap, Shape, set_bits},
+    board::bitmap::{Bitmap, Shape, set_bits},
     simd::{Simd, Vector},
 };
 

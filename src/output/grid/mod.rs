@@ -1,14 +1,21 @@
 //! What the formats with a grid for each board have in common.
 
+pub(super) mod boards;
+pub(super) mod counts;
+mod npy;
+pub(crate) mod sink;
+
 use std::ops::ControlFlow;
 
 use super::buffer::Buffer;
 use crate::{
     Error, Result,
-    batch::Label,
-    bitmap::{Bitmap, Shape},
-    chunk::{Banding, Chunk, Slice},
+    board::{
+        batch::Label,
+        bitmap::{Bitmap, Shape},
+    },
     kernel::{counts::Counter, strip::Strip},
+    pipeline::chunk::{Banding, Chunk, Slice},
     simd::Level,
 };
 

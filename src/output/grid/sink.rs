@@ -5,11 +5,10 @@ use std::{
     io::{self, BufRead, BufReader, Seek, Write},
 };
 
-use super::{
-    document::Document,
-    grids::{Boards, GridWriter, Header, Page, first_board, same_shape},
+use super::{Boards, GridWriter, Header, Page, first_board, same_shape};
+use crate::{
+    Error, Result, board::bitmap::Shape, output::document::Document, pipeline::chunk::Chunk,
 };
-use crate::{Error, Result, bitmap::Shape, chunk::Chunk};
 
 pub(crate) struct Book<'a> {
     writer: &'a GridWriter,

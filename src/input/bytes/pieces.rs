@@ -11,19 +11,22 @@ use std::{
 
 use memchr::{memchr, memrchr};
 
-use super::{
-    Options,
-    formats::{Cut, count_lines},
-    open::{HEAD, Memory, Opened},
+use super::open::{HEAD, Memory, Opened};
+use crate::{
+    Error, Result,
+    input::{
+        Options,
+        formats::{Cut, count_lines},
+    },
+    pipeline::{driver::lock, source::Ticket},
 };
-use crate::{Error, Result, driver::lock, source::Ticket};
 
 /// A stream's longest line. The widest row, with the longest numbers for cells, is half of it.
 const MAX_LINE: usize = 64 << 20;
 /// The most of a stream that is kept in memory for a format that can't be read in order.
 const MAX_REORDERED: usize = 256 << 20;
 
-pub(super) struct Pieces<'a> {
+pub(crate) struct Pieces<'a> {
     cut: Cut,
     size: usize,
     bytes: Bytes<'a>,
@@ -49,7 +52,7 @@ struct Stream<'a> {
 
 impl<'a> Pieces<'a> {
     /// Cuts up the input from byte `start`.
-    pub(super) fn new(
+    pub(crate) fn new(
         opened: Opened<'a>,
         start: usize,
         cut: Cut,
@@ -79,7 +82,7 @@ impl<'a> Pieces<'a> {
         Ok(Pieces::in_memory(memory, range, cut, options))
     }
 
-    pub(super) fn in_memory(
+    pub(crate) fn in_memory(
         memory: Memory<'a>,
         range: Range<usize>,
         cut: Cut,
@@ -90,7 +93,7 @@ impl<'a> Pieces<'a> {
     }
 
     /// In order: settles which piece a ticket stands for, and whether it is the last.
-    pub(super) fn claim(&self, ticket: &mut Ticket) {
+    pub(crate) fn claim(&self, ticket: &mut Ticket) {
         match &self.bytes {
             Bytes::Memory { range, .. } => {
                 let start = ticket.number as usize * self.size;
@@ -103,7 +106,7 @@ impl<'a> Pieces<'a> {
     }
 
     /// In parallel: makes the piece ready for [`Pieces::get`].
-    pub(super) fn load(&self, ticket: &mut Ticket) {
+    pub(crate) fn load(&self, ticket: &mut Ticket) {
         let Bytes::Memory { memory, range, window } = &self.bytes else { return };
         #[cfg(unix)]
         if let Memory::Mapped(map) = memory {
@@ -137,7 +140,7 @@ impl<'a> Pieces<'a> {
     }
 
     /// The lines before an offset of an input that is in memory.
-    pub(super) fn lines_before(&self, offset: usize) -> u64 {
+    pub(crate) fn lines_before(&self, offset: usize) -> u64 {
         if let Bytes::Memory { memory, .. } = &self.bytes {
             count_lines(&memory[..offset])
         } else {
@@ -145,7 +148,7 @@ impl<'a> Pieces<'a> {
         }
     }
 
-    pub(super) fn get<'t>(&'t self, ticket: &'t Ticket) -> &'t [u8] {
+    pub(crate) fn get<'t>(&'t self, ticket: &'t Ticket) -> &'t [u8] {
         match (&self.bytes, &self.cut) {
             (Bytes::Stream(_), _) | (_, Cut::Reordered { .. }) => {
                 &ticket.buffer[..ticket.range.len()]

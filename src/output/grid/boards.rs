@@ -1,16 +1,12 @@
 //! The boards themselves.
 
-use super::{
-    grids::{Boards, GridWriter, Header, Pen},
-    npy,
-};
+use super::{Boards, GridWriter, Header, Pen, npy};
 use crate::{
     Error, Result,
-    bitmap::Shape,
-    chunk::{Banding, Slice},
+    board::{bitmap::Shape, pttacg},
     kernel::counts::{OVERRUN, spell_bits},
     names::named_enum,
-    pttacg,
+    pipeline::chunk::{Banding, Slice},
     simd::dispatch,
 };
 

@@ -1,14 +1,14 @@
 //! The metrics of boards of any size: modest ones a stack at a time, and large ones in strips.
 
-use super::{
-    contour::{Tangle, Tracer},
-    counts::Planes,
-    layer::{Frame, Layer},
-    stack::Stack,
-    strip::{HALO_ABOVE, ROUNDS, Strip},
-};
+use super::contour::{Tangle, Tracer};
 use crate::{
-    bitmap::Grid,
+    board::bitmap::Grid,
+    kernel::{
+        counts::Planes,
+        layer::{Frame, Layer},
+        stack::Stack,
+        strip::{HALO_ABOVE, ROUNDS, Strip},
+    },
     simd::{Level, Simd, dispatch},
 };
 

@@ -2,10 +2,8 @@
 
 use std::io::Write;
 
-use crate::{
-    Error, Result,
-    bitmap::{Grid, Shape},
-};
+use super::bitmap::{Grid, Shape};
+use crate::{Error, Result};
 
 pub(crate) const DIGITS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
 

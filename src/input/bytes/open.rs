@@ -14,18 +14,21 @@ use std::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memmap2::Mmap;
 
-use super::{InputFormat, Options, formats};
-use crate::{Error, Result, driver::lock};
+use crate::{
+    Error, Result,
+    input::{InputFormat, Options, formats},
+    pipeline::driver::lock,
+};
 
 /// How much of an input is looked at to tell its format. A smaller file is simply read.
-pub(super) const HEAD: usize = 256 << 10;
+pub(crate) const HEAD: usize = 256 << 10;
 
 const GZIP: &[u8] = b"\x1f\x8b\x08";
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
 type Stream<'a> = Box<dyn Read + Send + 'a>;
 
-pub(super) enum Memory<'a> {
+pub(crate) enum Memory<'a> {
     Borrowed(&'a [u8]),
     Owned(Vec<u8>),
     Mapped(Mmap),
@@ -43,7 +46,7 @@ impl Deref for Memory<'_> {
     }
 }
 
-pub(super) struct Opened<'a> {
+pub(crate) struct Opened<'a> {
     /// All of the bytes, or the first few if there is a `rest`.
     pub bytes: Memory<'a>,
     pub rest: Option<Mutex<Stream<'a>>>,
@@ -54,7 +57,7 @@ pub(super) struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    pub(super) fn path(path: &Path, options: &Options) -> Result<Opened<'a>> {
+    pub(crate) fn path(path: &Path, options: &Options) -> Result<Opened<'a>> {
         if path == Path::new("-") {
             return Ok(match stdin_as_file() {
                 Some(file) => Opened::file(file, None, options),
@@ -86,14 +89,14 @@ impl<'a> Opened<'a> {
         Opened::stream(Box::new(file), by_extension, options)
     }
 
-    pub(super) fn memory(bytes: &'a [u8], options: &Options) -> Opened<'a> {
+    pub(crate) fn memory(bytes: &'a [u8], options: &Options) -> Opened<'a> {
         if !is_plain(bytes) {
             return Opened::stream(Box::new(bytes), None, options);
         }
         Opened { bytes: Memory::Borrowed(bytes), rest: None, stored: None, by_extension: None }
     }
 
-    pub(super) fn stream(
+    pub(crate) fn stream(
         stream: Stream<'a>,
         by_extension: Option<InputFormat>,
         options: &Options,
@@ -125,22 +128,22 @@ impl<'a> Opened<'a> {
     }
 
     /// The length of the byte order mark.
-    pub(super) fn bom(&self) -> usize {
+    pub(crate) fn bom(&self) -> usize {
         if self.bytes.starts_with(UTF8_BOM) { UTF8_BOM.len() } else { 0 }
     }
 
     /// The first bytes after the byte order mark.
-    pub(super) fn head(&self) -> &[u8] {
+    pub(crate) fn head(&self) -> &[u8] {
         &self.bytes[self.bom()..self.bytes.len().min(HEAD)]
     }
 
     /// What went wrong in reading the head, if anything did.
-    pub(super) fn early_error(&self) -> Option<Error> {
+    pub(crate) fn early_error(&self) -> Option<Error> {
         let rest = self.rest.as_ref().filter(|_| self.bytes.len() < HEAD)?;
         lock(rest).read(&mut [0]).err().map(Error::read)
     }
 
-    pub(super) fn stored_so_far(&self) -> u64 {
+    pub(crate) fn stored_so_far(&self) -> u64 {
         self.stored.as_ref().map_or(self.bytes.len() as u64, |bytes| bytes.load(Ordering::Relaxed))
     }
 }

@@ -1,12 +1,20 @@
 //! One board, for callers who hold their own.
 
+pub(crate) mod batch;
+pub(crate) mod bitmap;
+pub(crate) mod pttacg;
+mod solution;
+
 use std::{fmt, str::FromStr, sync::Arc};
 
+pub use self::solution::Solution;
 use crate::{
     Column, Error, Input, Result, Solver,
     analysis::{Columns, measure::Measurer},
-    batch::Batch,
-    bitmap::{Bitmap, Grid, RowBuilder, Shape},
+    board::{
+        batch::Batch,
+        bitmap::{Bitmap, Grid, RowBuilder, Shape},
+    },
     kernel::counts::{Counter, OVERRUN, Spelling},
     simd::{Level, dispatch},
 };

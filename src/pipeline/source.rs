@@ -2,7 +2,8 @@
 
 use std::{any::Any, ops::Range};
 
-use crate::{Error, Result, chunk::Chunk, driver::Flow};
+use super::{chunk::Chunk, driver::Flow};
+use crate::{Error, Result};
 
 /// A numbered share of a source, with the source's notes on it from one stage to the next.
 #[derive(Default)]

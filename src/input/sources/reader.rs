@@ -11,20 +11,24 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::{
-    Options,
-    formats::{self, Cut, Parser, npy::Array},
-    open::{Memory, Opened},
-    pieces::Pieces,
-};
 use crate::{
     Error, Result,
-    chunk::{Chunk, Note, Rules},
-    driver::{Flow, lock},
-    source::{Consumer, Source, Ticket},
+    input::{
+        Options,
+        bytes::{
+            open::{Memory, Opened},
+            pieces::Pieces,
+        },
+        formats::{self, Cut, Parser, npy::Array},
+    },
+    pipeline::{
+        chunk::{Chunk, Note, Rules},
+        driver::{Flow, lock},
+        source::{Consumer, Source, Ticket},
+    },
 };
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     name: Arc<str>,
     pieces: Pieces<'a>,
     /// A parser that has seen nothing but the head.
@@ -38,7 +42,7 @@ pub(super) struct Reader<'a> {
 }
 
 /// Reads an input, which is passed over if it is `optional` and of no known format.
-pub(super) fn feed(
+pub(crate) fn feed(
     name: &Arc<str>,
     opened: Result<Opened<'_>>,
     optional: bool,
@@ -53,7 +57,7 @@ pub(super) fn feed(
 }
 
 /// Reads a small input that is all in memory, on this thread.
-pub(super) fn read_whole(
+pub(crate) fn read_whole(
     opened: &Opened<'_>,
     optional: bool,
     options: &Options,
@@ -95,7 +99,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the boards that start in a range of a file's bytes. Returns `None` if there are none.
-    pub(super) fn part(
+    pub(crate) fn part(
         name: &Arc<str>,
         opened: Opened<'a>,
         part: &Part,
@@ -136,7 +140,7 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    pub(super) fn array(array: Array, data: &'a [u8], options: &Options) -> Result<Reader<'a>> {
+    pub(crate) fn array(array: Array, data: &'a [u8], options: &Options) -> Result<Reader<'a>> {
         let parsers = [array.parser(options)?, array.parser(options)?];
         let pieces =
             Pieces::in_memory(Memory::Borrowed(data), 0..data.len(), parsers[0].cut(), options);
@@ -226,13 +230,13 @@ fn cant_split() -> Error {
 }
 
 /// A share of a file.
-pub(super) struct Part {
+pub(crate) struct Part {
     pub path: PathBuf,
     pub bytes: Range<u64>,
     pub boards_before: u64,
 }
 
-pub(super) fn feed_part(
+pub(crate) fn feed_part(
     part: &Part,
     options: &Options,
     consumer: &mut dyn Consumer,

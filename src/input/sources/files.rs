@@ -8,30 +8,32 @@ use std::{
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::{
-    Options,
-    open::{HEAD, Opened},
-    reader,
-};
+use super::reader;
 use crate::{
     Error, Result,
-    chunk::Chunk,
-    driver::Flow,
-    source::{Consumer, Source, Ticket},
+    input::{
+        Options,
+        bytes::open::{HEAD, Opened},
+    },
+    pipeline::{
+        chunk::Chunk,
+        driver::Flow,
+        source::{Consumer, Source, Ticket},
+    },
 };
 
 /// Small files that are in memory at once.
 const ROUND: usize = 256;
 const FILES_PER_CHUNK: usize = 16;
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub path: PathBuf,
     in_folder: bool,
     error: Option<Error>,
 }
 
 impl Entry {
-    pub(super) fn in_folder(path: PathBuf, error: Option<Error>) -> Entry {
+    pub(crate) fn in_folder(path: PathBuf, error: Option<Error>) -> Entry {
         Entry { path, in_folder: true, error }
     }
 
@@ -57,7 +59,7 @@ impl Entry {
 }
 
 /// The file at `path`, or the files under it.
-pub(super) fn list(path: &Path) -> Vec<Entry> {
+pub(crate) fn list(path: &Path) -> Vec<Entry> {
     if !path.is_dir() || path == Path::new("-") {
         return vec![Entry { path: path.to_owned(), in_folder: false, error: None }];
     }
@@ -72,7 +74,7 @@ pub(super) fn list(path: &Path) -> Vec<Entry> {
     entries.map(|(path, error)| Entry::in_folder(path, error)).collect()
 }
 
-pub(super) fn feed(
+pub(crate) fn feed(
     entries: &[Entry],
     options: &Options,
     consumer: &mut dyn Consumer,

@@ -1,0 +1,3 @@
+//! Clicks with flags and chords.
+
+pub(crate) mod zini;
