@@ -10,9 +10,9 @@ use crate::{
     },
     kernel::{
         chords::zini::Zini,
-        components::metrics::{Survey, Surveyor},
+        components::metrics::{Metrics, StackSolver},
     },
-    pipeline::chunk::{Chunk, Slice},
+    pipeline::chunk::{BoardRows, Chunk},
     simd::Level,
 };
 
@@ -21,8 +21,8 @@ use crate::{
 pub(crate) struct Measurer {
     pub table: Table,
     small: SmallBoards,
-    surveyor: Surveyor,
-    /// The runs for the surveyor, each with its first row in the table.
+    stack_solver: StackSolver,
+    /// The runs for the stack_solver, each with its first row in the table.
     waiting: Vec<(usize, Run)>,
     zini: Zini,
     spare: Bitmap,
@@ -65,20 +65,20 @@ impl Measurer {
             row += run.count;
         }
         self.small.add_holes(&mut self.table);
-        self.surveyor.set_up(level, wanted);
-        self.survey_waiting(batch);
+        self.stack_solver.set_up(level, wanted);
+        self.solve_waiting(batch);
     }
 
-    fn survey_waiting(&mut self, batch: &Batch) {
-        let Measurer { table, surveyor, waiting, spare, .. } = self;
-        let mut done = |row: usize, survey: &Survey| table.set_survey(row, survey);
+    fn solve_waiting(&mut self, batch: &Batch) {
+        let Measurer { table, stack_solver, waiting, spare, .. } = self;
+        let mut done = |row: usize, metrics: &Metrics| table.set_metrics(row, metrics);
         waiting.sort_by_key(|(_, run)| run.shape.stride());
         for (first_row, run) in waiting.drain(..) {
             for (row, board) in (first_row..).zip(run.boards()) {
-                surveyor.push(batch.grid(&board, spare), row, &mut done);
+                stack_solver.push(batch.grid(&board, spare), row, &mut done);
             }
         }
-        surveyor.flush(done);
+        stack_solver.flush(done);
     }
 
     fn measure_whole(
@@ -104,44 +104,44 @@ impl Measurer {
         }
     }
 
-    pub(crate) fn survey_band(
+    pub(crate) fn solve_band(
         &mut self,
         level: Level,
-        band: &Slice<'_>,
+        band: &BoardRows<'_>,
         columns: Columns,
-        out: &mut Survey,
+        out: &mut Metrics,
     ) {
-        self.surveyor.set_up(level, columns.wanted());
-        swap(out, self.surveyor.strip(&band.strip));
+        self.stack_solver.set_up(level, columns.wanted());
+        swap(out, self.stack_solver.strip(&band.strip));
     }
 }
 
 /// Sums up the bands of a large board, in order.
 #[derive(Default)]
 pub(crate) struct BandSum {
-    total: Survey,
+    total: Metrics,
     table: Table,
 }
 
 impl BandSum {
-    /// Adds the survey of a chunk's band. Returns the board's row if that band is its last.
+    /// Adds the metrics of a chunk's band. Returns the board's row if that band is its last.
     pub(crate) fn add(
         &mut self,
         chunk: &Chunk,
-        survey: &mut Survey,
+        metrics: &mut Metrics,
         columns: Columns,
     ) -> Option<&Table> {
         let band = chunk.band()?;
         if band.strip.is_first() {
             self.total.clear();
         }
-        self.total.join(survey);
+        self.total.join(metrics);
         if !band.strip.is_last() {
             return None;
         }
         self.table.reset(columns, 1);
         self.table.label(0..1, band.label, chunk.batch.source(band.label), band.shape);
-        self.table.set_survey(0, &self.total);
+        self.table.set_metrics(0, &self.total);
         Some(&self.table)
     }
 }

@@ -9,7 +9,7 @@ use crate::{
         bitmap::{Grid, Shape},
         pttacg,
     },
-    kernel::components::metrics::Survey,
+    kernel::components::metrics::Metrics,
 };
 
 /// The values of some columns for a stretch of boards, a row for each board.
@@ -92,12 +92,12 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn set_survey(&mut self, row: usize, survey: &Survey) {
-        self.set(Column::Mines, row, [survey.mines]);
-        self.set(Column::Clicks, row, [survey.openings.total() + survey.lone]);
-        self.set(Column::Openings, row, [survey.openings.total()]);
-        self.set(Column::Islands, row, [survey.islands.total()]);
-        for (&column, cells) in Columns::CELLS.iter().zip(survey.cells) {
+    pub(super) fn set_metrics(&mut self, row: usize, metrics: &Metrics) {
+        self.set(Column::Mines, row, [metrics.mines]);
+        self.set(Column::Clicks, row, [metrics.openings.total() + metrics.lone]);
+        self.set(Column::Openings, row, [metrics.openings.total()]);
+        self.set(Column::Islands, row, [metrics.islands.total()]);
+        for (&column, cells) in Columns::CELLS.iter().zip(metrics.cells) {
             self.set(column, row, [cells]);
         }
     }

@@ -55,7 +55,7 @@ pub(crate) struct Extent {
 }
 
 /// A board, or a band of one.
-pub(crate) struct Slice<'a> {
+pub(crate) struct BoardRows<'a> {
     pub strip: Strip<'a>,
     pub label: Label,
     /// The board's row that the strip's first row is.
@@ -64,11 +64,11 @@ pub(crate) struct Slice<'a> {
     pub shape: Shape,
 }
 
-impl Slice<'_> {
+impl BoardRows<'_> {
     /// Narrows the slice to some of its strip's own rows.
     pub(crate) fn narrow(&self, own: Range<usize>) -> Self {
         let strip = self.strip.narrow(own.clone());
-        Slice { top: self.top + own.start - strip.own.start, strip, ..*self }
+        BoardRows { top: self.top + own.start - strip.own.start, strip, ..*self }
     }
 }
 
@@ -179,11 +179,11 @@ impl Chunk {
     }
 
     /// The band of a sealed chunk.
-    pub(crate) fn band(&self) -> Option<Slice<'_>> {
+    pub(crate) fn band(&self) -> Option<BoardRows<'_>> {
         let Extent { top, own, height, .. } = self.band.extent.clone()?;
         let grid = self.band.rows.grid();
         let shape = Shape { rows: height.unwrap_or(0), ..grid.shape };
-        Some(Slice { strip: Strip { grid, own }, label: self.band_label(), top, shape })
+        Some(BoardRows { strip: Strip { grid, own }, label: self.band_label(), top, shape })
     }
 
     /// The good boards that end in a sealed chunk.
@@ -192,7 +192,7 @@ impl Chunk {
     }
 
     pub(crate) fn has_mines(&self) -> bool {
-        let in_band = |band: Slice<'_>| band.strip.grid.words.iter().any(|&word| word != 0);
+        let in_band = |band: BoardRows<'_>| band.strip.grid.words.iter().any(|&word| word != 0);
         self.band().is_some_and(in_band) || self.batch.has_mines()
     }
 

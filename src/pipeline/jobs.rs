@@ -16,11 +16,11 @@ use crate::{
     },
     board::{batch::Run, bitmap::Bitmap},
     error::plural,
-    kernel::components::metrics::Survey,
+    kernel::components::metrics::Metrics,
     output::{
         buffer::Buffer,
         document::Document,
-        grid::{GridWriter, Page, sink::Book},
+        grid::{GridBuffer, GridWriter, sink::GridSink},
         table::RowWriter,
     },
     pipeline,
@@ -77,7 +77,7 @@ pub(crate) fn stats(
 #[derive(Default)]
 struct TablePart<Digest> {
     measurer: Measurer,
-    band: Survey,
+    band: Metrics,
     digest: Digest,
 }
 
@@ -100,7 +100,7 @@ fn tabulate<Digest: Default + Send>(
 
     let work = |chunk: &mut Chunk, part: &mut TablePart<Digest>| {
         if let Some(band) = chunk.band() {
-            part.measurer.survey_band(chunk.rules.level, &band, band_columns, &mut part.band);
+            part.measurer.solve_band(chunk.rules.level, &band, band_columns, &mut part.band);
         }
         part.measurer.measure(chunk, columns);
         digest(&part.measurer.table, &mut part.digest);
@@ -138,12 +138,13 @@ pub(crate) fn write_grids(
         settings.conditions.is_empty() && settings.ranking.is_none() && !settings.rules.keep_going;
     // Rows that have been written can't be taken back if their board is then dropped.
     let banding = if takes_all { writer.banding } else { Banding::Never };
-    let mut book = Book::open(writer, output, input.known_count().filter(|_| takes_all))?;
-    let work = |chunk: &mut Chunk, page: &mut Page| writer.fill(chunk, page);
-    let mut commit = |chunk: &Chunk, page: &mut Page| book.add(chunk, page).map(|()| Flow::More);
+    let mut sink = GridSink::open(writer, output, input.known_count().filter(|_| takes_all))?;
+    let work = |chunk: &mut Chunk, buffer: &mut GridBuffer| writer.fill(chunk, buffer);
+    let mut commit =
+        |chunk: &Chunk, buffer: &mut GridBuffer| sink.add(chunk, buffer).map(|()| Flow::More);
     let job = Job { banding, expansion: writer.expansion, work: &work, commit: &mut commit };
     let outcome = pipeline::run(settings, input, job);
-    book.close(outcome.map(|(summary, _)| summary))
+    sink.close(outcome.map(|(summary, _)| summary))
 }
 
 pub(crate) fn find(

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 pub use self::spec::Spec;
 use self::{
     recipe::{Block, Recipe},
-    stream::Stream,
+    stream::SplitMix,
 };
 use crate::{
     Board, Error, Result,
@@ -57,7 +57,7 @@ pub struct Generator {
 impl Generator {
     /// Boards with no promise to the first click.
     pub fn new(spec: Spec, seed: u64) -> Generator {
-        Generator { spec, key: Stream(seed).next(), rule: FirstClick::None, at: (0, 0) }
+        Generator { spec, key: SplitMix(seed).next(), rule: FirstClick::None, at: (0, 0) }
     }
 
     /// Applies `rule` to the cell at `row` and `col`, from 0.
@@ -77,10 +77,10 @@ impl Generator {
 
     /// The board of a case, from 1.
     pub fn board(&self, case: u64) -> Board {
-        let (mut miner, mut board) = (Miner::new(self), Bitmap::default());
-        let shape = dispatch!(Level::default(), simd => miner.lay::<1>(simd, case));
+        let (mut layer, mut board) = (MineLayer::new(self), Bitmap::default());
+        let shape = dispatch!(Level::default(), simd => layer.lay::<1>(simd, case));
         board.reset(shape.cols);
-        miner.copy_rows(0..shape.rows, &mut board);
+        layer.copy_rows(0..shape.rows, &mut board);
         Board::from_bitmap(board)
     }
 
@@ -101,7 +101,7 @@ impl Generator {
 }
 
 /// Lays boards, each as one string of bits in reading order.
-pub(crate) struct Miner<'g> {
+pub(crate) struct MineLayer<'g> {
     generator: &'g Generator,
     /// The boards last laid, `pitch` blocks apart.
     blocks: Vec<Block>,
@@ -113,10 +113,10 @@ pub(crate) struct Miner<'g> {
     recipe: Recipe,
 }
 
-impl<'g> Miner<'g> {
-    pub(crate) fn new(generator: &'g Generator) -> Miner<'g> {
+impl<'g> MineLayer<'g> {
+    pub(crate) fn new(generator: &'g Generator) -> MineLayer<'g> {
         let (blocks, pitch, shape, reserved, recipe) = Default::default();
-        Miner { generator, blocks, pitch, shape, counts: 0..=0, reserved, recipe }
+        MineLayer { generator, blocks, pitch, shape, counts: 0..=0, reserved, recipe }
     }
 
     /// One of the boards last laid.
@@ -135,9 +135,9 @@ impl<'g> Miner<'g> {
     #[inline(always)]
     pub(crate) fn lay<const N: usize>(&mut self, simd: impl Simd, case: u64) -> Shape {
         // The seed's stream has an output for each case, which seeds that case's own.
-        let mut seeds = Stream(self.generator.key);
+        let mut seeds = SplitMix(self.generator.key);
         seeds.skip(case);
-        let mut streams = [Stream(0); N];
+        let mut streams = [SplitMix(0); N];
         for stream in &mut streams {
             stream.0 = seeds.next();
         }

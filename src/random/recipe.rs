@@ -5,7 +5,7 @@
 //! then adds or removes mines at random cells until their number is right. No step prefers one cell
 //! to another, so all layouts of that many mines are equally likely.
 
-use super::stream::Stream;
+use super::stream::SplitMix;
 use crate::simd::Simd;
 
 /// 512 cells.
@@ -55,7 +55,7 @@ impl Recipe {
     pub(super) fn lay<const N: usize>(
         &self,
         simd: impl Simd,
-        mut streams: [Stream; N],
+        mut streams: [SplitMix; N],
         blocks: &mut [Block],
         pitch: usize,
     ) {
@@ -105,7 +105,7 @@ impl Recipe {
 
     /// Picks a cell for each half of eight outputs, by Lemire's multiply and reject.
     #[inline(always)]
-    fn pick(&self, simd: impl Simd, stream: &mut Stream, picks: &mut Picks) {
+    fn pick(&self, simd: impl Simd, stream: &mut SplitMix, picks: &mut Picks) {
         let (outputs, cells) = (stream.next_eight(simd), simd.load(&[self.cells; 8]));
         let (low, bias) =
             (simd.load(&[0xffff_ffff_u64; 8]), simd.load(&[(1 << 32) - u64::from(self.excess); 8]));
@@ -159,8 +159,8 @@ mod tests {
     #[test]
     fn picks_match_the_plain_method() {
         let (recipe, mut picks, mut stream) =
-            (Recipe::new(3 << 30, 0), Picks::default(), Stream(1));
-        dispatch!(Level::default(), simd => recipe.pick(simd, &mut Stream(1), &mut picks));
+            (Recipe::new(3 << 30, 0), Picks::default(), SplitMix(1));
+        dispatch!(Level::default(), simd => recipe.pick(simd, &mut SplitMix(1), &mut picks));
         let halves =
             (0..8).map(|_| stream.next()).flat_map(|output| [output & 0xffff_ffff, output >> 32]);
         let fair = halves.map(|half| half * (3 << 30)).filter(|&product| product as u32 >= 1 << 30);

@@ -11,9 +11,9 @@ const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 const MULTIPLIERS: [u64; 2] = [0xbf58_476d_1ce4_e5b9, 0x94d0_49bb_1331_11eb];
 
 #[derive(Clone, Copy)]
-pub(super) struct Stream(pub u64);
+pub(super) struct SplitMix(pub u64);
 
-impl Stream {
+impl SplitMix {
     #[inline(always)]
     pub(super) fn skip(&mut self, outputs: u64) {
         self.0 = self.0.wrapping_add(outputs.wrapping_mul(GAMMA));
@@ -61,12 +61,12 @@ mod tests {
 
     #[test]
     fn is_splitmix64_at_every_level() {
-        let mut stream = Stream(0);
+        let mut stream = SplitMix(0);
         let outputs: [u64; 8] = std::array::from_fn(|_| stream.next());
         assert_eq!(outputs[..2], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
         for level in SimdLevel::available() {
             let eight: [u64; 8] =
-                dispatch!(Level::new(level).unwrap(), simd => Stream(0).next_eight(simd).get());
+                dispatch!(Level::new(level).unwrap(), simd => SplitMix(0).next_eight(simd).get());
             assert_eq!(eight, outputs);
         }
     }

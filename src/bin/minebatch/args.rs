@@ -114,10 +114,10 @@ impl Sampling {
         Ok(generator)
     }
 
-    pub(crate) fn open(&self, spec: &Spec) -> Result<Boards> {
+    pub(crate) fn open(&self, spec: &Spec) -> Result<SizedInput> {
         let count = self.boards.unwrap_or(1);
         let input = Input::random(&self.generator(spec)?, self.skip(), count);
-        Ok(Boards { input, size: Size::Boards(count) })
+        Ok(SizedInput { input, size: Size::Boards(count) })
     }
 
     pub(crate) fn skip(&self) -> u64 {
@@ -142,7 +142,7 @@ pub(crate) struct Sources {
 }
 
 /// An input, and how much of it there is for the progress bar.
-pub(crate) struct Boards {
+pub(crate) struct SizedInput {
     pub input: Input<'static>,
     pub size: Size,
 }
@@ -154,7 +154,7 @@ pub(crate) enum Size {
 }
 
 impl Sources {
-    pub(crate) fn open(&self) -> Result<Boards> {
+    pub(crate) fn open(&self) -> Result<SizedInput> {
         let input = match (&self.random, &self.paths[..]) {
             (Some(spec), _) => return self.sampling.open(spec),
             (None, []) => {
@@ -165,7 +165,7 @@ impl Sources {
             }
             (None, paths) => Input::paths(paths),
         };
-        Ok(Boards { input, size: Size::Files })
+        Ok(SizedInput { input, size: Size::Files })
     }
 }
 

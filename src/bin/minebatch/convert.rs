@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 use minebatch::{BoardFormat, InputFormat, Spec};
 
 use crate::{
-    args::{Boards, Filters, Ranks, Reading, Running, Sampling, Sources, one_of},
+    args::{Filters, Ranks, Reading, Running, Sampling, SizedInput, Sources, one_of},
     destination,
-    invocation::Session,
+    invocation::Invocation,
     usage::Usage,
 };
 
@@ -64,11 +64,15 @@ impl Gen {
 }
 
 impl Writing {
-    fn run(&self, reading: Option<&Reading>, open: impl FnOnce() -> Result<Boards>) -> Result<()> {
+    fn run(
+        &self,
+        reading: Option<&Reading>,
+        open: impl FnOnce() -> Result<SizedInput>,
+    ) -> Result<()> {
         let format =
             self.running.common.format(self.format, BoardFormat::Rect, |name| name.parse().ok())?;
         self.check_readable(format)?;
-        Session { running: &self.running, filters: Some(&self.filters), boards: open()? }.stream(
+        Invocation { running: &self.running, filters: Some(&self.filters), boards: open()? }.stream(
             |solver, input, out| {
                 let solver = reading.iter().fold(solver, |solver, reading| reading.apply(solver));
                 self.ranks.apply(solver).convert(input, format, out)

@@ -4,7 +4,7 @@ use minebatch::{CountsFormat, MineCells};
 
 use crate::{
     args::{Filters, Running, Sources, one_of},
-    invocation::Session,
+    invocation::Invocation,
 };
 
 /// Write each board's grid of neighbour counts
@@ -33,7 +33,7 @@ impl Counts {
         let format =
             running.common.format(format, CountsFormat::Judge, |name| name.parse().ok())?;
         let mine_cells = mine_cells.unwrap_or_default();
-        Session { running: &running, filters: Some(&filters), boards: sources.open()? }.stream(
+        Invocation { running: &running, filters: Some(&filters), boards: sources.open()? }.stream(
             |solver, input, out| {
                 sources.reading.apply(solver).counts(input, format, &mine_cells, out)
             },

@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 use minebatch::Input;
 use same_file::Handle;
 
-use crate::{temporary::Scratch, usage::Usage};
+use crate::{temporary::TemporaryFile, usage::Usage};
 
 #[derive(Clone, Copy)]
 enum Packing {
@@ -45,7 +45,7 @@ enum Writer {
 pub(crate) struct Destination {
     writer: Writer,
     /// The file that is being written, and the one that it is to become.
-    rename: Option<(Scratch, PathBuf)>,
+    rename: Option<(TemporaryFile, PathBuf)>,
 }
 
 impl Destination {
@@ -76,11 +76,11 @@ impl Destination {
             Some((file, metadata)) if !metadata.is_file() || is_descriptor => (file, None),
             _ => {
                 let target = follow_links(path);
-                let (file, scratch) = Scratch::create(target.parent().unwrap_or(&target))?;
+                let (file, temporary) = TemporaryFile::create(target.parent().unwrap_or(&target))?;
                 existing
                     .map(|(_, metadata)| file.set_permissions(metadata.permissions()))
                     .transpose()?;
-                (file, Some((scratch, target)))
+                (file, Some((temporary, target)))
             }
         };
         let writer = match Packing::of(path) {
@@ -125,13 +125,13 @@ impl Destination {
                 Writer::Gzip(encoder) => encoder.finish()?,
                 Writer::Zstd(encoder) => encoder.finish()?,
             };
-            let Some((scratch, target)) = self.rename else { return Ok(()) };
+            let Some((temporary, target)) = self.rename else { return Ok(()) };
             // A power cut must not cost both the old content and the new.
             if target.exists() {
                 file.sync_data()?;
             }
             drop(file);
-            scratch.keep_as(&target)
+            temporary.keep_as(&target)
         };
         commit().context("can't write the output")
     }

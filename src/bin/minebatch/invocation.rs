@@ -6,18 +6,18 @@ use anyhow::{Result, bail};
 use minebatch::{Input, Solver, Summary};
 
 use crate::{
-    args::{Boards, Filters, Running},
+    args::{Filters, Running, SizedInput},
     destination::Destination,
-    progress::Reporter,
+    progress::Progress,
 };
 
-pub(crate) struct Session<'a> {
+pub(crate) struct Invocation<'a> {
     pub running: &'a Running,
     pub filters: Option<&'a Filters>,
-    pub boards: Boards,
+    pub boards: SizedInput,
 }
 
-impl Session<'_> {
+impl Invocation<'_> {
     /// Runs a job that writes as it goes.
     pub(crate) fn stream(
         self,
@@ -47,18 +47,18 @@ impl Session<'_> {
         let Running { threads, common } = self.running;
         let mut destination =
             Destination::open(common.output.as_deref(), Some(&self.boards.input))?;
-        let reporter = Reporter::new(common, &self.boards, streams && destination.is_terminal());
+        let progress = Progress::new(common, &self.boards, streams && destination.is_terminal());
         let solver =
             Solver::new().threads(threads.unwrap_or(0)).simd(common.simd).on_event(|event| {
-                reporter.handle(event);
+                progress.handle(event);
                 ControlFlow::Continue(())
             });
         let solver = self.filters.iter().fold(solver, |solver, filters| filters.apply(solver));
         let outcome = job(solver, self.boards.input, &mut destination);
-        reporter.clear();
+        progress.clear();
         let (result, summary) = outcome?;
         finish(result, &summary, destination)?;
-        reporter.summarize(&summary, self.filters.is_some_and(Filters::are_set));
+        progress.summarize(&summary, self.filters.is_some_and(Filters::are_set));
         match summary.skipped {
             0 => Ok(()),
             1 => bail!("skipped 1 bad board or file"),

@@ -9,23 +9,23 @@ use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressDrawTarget, Progr
 use minebatch::{Event, Summary};
 
 use crate::{
-    args::{Boards, Common, Size, When},
+    args::{Common, Size, SizedInput, When},
     text::{rate, say},
 };
 
-pub(crate) struct Reporter {
+pub(crate) struct Progress {
     bar: Option<ProgressBar>,
     size: Size,
     has_summary: bool,
     start: Instant,
 }
 
-impl Reporter {
+impl Progress {
     /// There is no bar if answers are going to the terminal meanwhile, unless the user insists.
-    pub(crate) fn new(common: &Common, boards: &Boards, answers_on_terminal: bool) -> Reporter {
+    pub(crate) fn new(common: &Common, boards: &SizedInput, answers_on_terminal: bool) -> Progress {
         let has_summary = common.shows_progress();
         let has_bar = has_summary && (!answers_on_terminal || common.progress == When::Always);
-        Reporter {
+        Progress {
             bar: has_bar.then(|| bar(boards)),
             size: boards.size,
             has_summary,
@@ -80,7 +80,7 @@ impl Reporter {
     }
 }
 
-fn bar(boards: &Boards) -> ProgressBar {
+fn bar(boards: &SizedInput) -> ProgressBar {
     let file_size = |path: &std::path::Path| {
         path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())
     };

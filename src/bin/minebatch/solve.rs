@@ -4,7 +4,7 @@ use minebatch::{Column, TableFormat};
 
 use crate::{
     args::{Filters, Ranks, Running, Sources, one_of},
-    invocation::Session,
+    invocation::Invocation,
 };
 
 /// Write a row of metrics for each board: by default, the fewest left clicks that clear it (3BV)
@@ -42,7 +42,7 @@ impl Solve {
             ([], _) => &[Case, Rows, Cols, Mines, Clicks],
             (columns, _) => columns,
         };
-        Session { running, filters: Some(filters), boards: sources.open()? }.stream(
+        Invocation { running, filters: Some(filters), boards: sources.open()? }.stream(
             |solver, input, out| {
                 ranks.apply(sources.reading.apply(solver)).solve(input, columns, format, out)
             },

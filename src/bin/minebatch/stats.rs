@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     args::{Filters, Report, Running, Sources},
-    invocation::Session,
+    invocation::Invocation,
     plot,
     text::align,
 };
@@ -48,7 +48,7 @@ impl Stats {
         let boards = sources.open()?;
         let chart =
             plot::open(plot.as_deref(), running.common.output.as_deref(), Some(&boards.input))?;
-        Session { running, filters: Some(filters), boards }.collect(
+        Invocation { running, filters: Some(filters), boards }.collect(
             |solver, input| sources.reading.apply(solver).stats(input, columns),
             |histograms, summary, destination| {
                 let metrics: Vec<_> = columns.iter().copied().zip(histograms).collect();

@@ -16,10 +16,10 @@ fn live() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 /// The name of a file, which is removed on drop.
-pub(crate) struct Scratch(TempPath);
+pub(crate) struct TemporaryFile(TempPath);
 
-impl Scratch {
-    pub(crate) fn create(folder: &Path) -> io::Result<(File, Scratch)> {
+impl TemporaryFile {
+    pub(crate) fn create(folder: &Path) -> io::Result<(File, TemporaryFile)> {
         static HANDLER: Once = Once::new();
         HANDLER.call_once(handle_signals);
         let mut live = live();
@@ -27,7 +27,7 @@ impl Scratch {
         let (file, path) =
             tempfile::Builder::new().prefix(".minebatch-").make_in(folder, create)?.into_parts();
         live.push(path.to_path_buf());
-        Ok((file, Scratch(path)))
+        Ok((file, TemporaryFile(path)))
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -68,10 +68,10 @@ pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
 fn open(head: &[u8], _: &Options) -> Opening {
     let missing = || Error::input("the table has no `board` column of PTTACG strings").on_line(1);
     let Header { dialect, end, has_title } = find_header(head).ok_or_else(missing)?;
-    Ok((Box::new(Table { has_title, ..Table::new(dialect, count_lines(&head[..end])) }), end))
+    Ok((Box::new(Csv { has_title, ..Csv::new(dialect, count_lines(&head[..end])) }), end))
 }
 
-struct Table {
+struct Csv {
     dialect: Dialect,
     /// Whether a warning is due.
     has_title: bool,
@@ -82,9 +82,9 @@ struct Table {
     decoder: Decoder,
 }
 
-impl Table {
-    fn new(dialect: Dialect, lines: u64) -> Table {
-        Table { dialect, has_title: false, lines, pending: Vec::new(), decoder: Decoder::default() }
+impl Csv {
+    fn new(dialect: Dialect, lines: u64) -> Csv {
+        Csv { dialect, has_title: false, lines, pending: Vec::new(), decoder: Decoder::default() }
     }
 
     /// Reads the complete records, and returns their length.
@@ -120,7 +120,7 @@ fn blanks(record: &[u8]) -> usize {
     record.iter().take_while(|byte| b"\r\n".contains(byte)).count()
 }
 
-impl Parser for Table {
+impl Parser for Csv {
     fn cut(&self) -> Cut {
         Cut::Lines
     }
@@ -145,13 +145,13 @@ impl Parser for Table {
     }
 
     fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
-        let mut parser = Table::new(self.dialect, 0);
+        let mut parser = Csv::new(self.dialect, 0);
         parser.parse(piece, false, chunk).ok()?;
         Some(Box::new(parser))
     }
 
     fn adopt(&mut self, guess: Guess, _: &mut Chunk) -> Result<bool> {
-        let (Ok(guess), true) = (guess.downcast::<Table>(), self.pending.is_empty()) else {
+        let (Ok(guess), true) = (guess.downcast::<Csv>(), self.pending.is_empty()) else {
             return Ok(false);
         };
         (self.lines, self.pending) = (self.lines + guess.lines, guess.pending);

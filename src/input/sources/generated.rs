@@ -15,7 +15,7 @@ use crate::{
         driver::{Flow, lock},
         source::{Consumer, Source, Ticket},
     },
-    random::Miner,
+    random::MineLayer,
     simd::dispatch,
 };
 
@@ -32,9 +32,9 @@ pub(crate) fn feed(
     if count == 0 {
         Ok(Flow::More)
     } else if largest.cells() > 16 * chunk_size as u64 {
-        let (miner, stitcher) = (Miner::new(generator), Stitcher::default());
+        let (layer, stitcher) = (MineLayer::new(generator), Stitcher::default());
         let progress =
-            Mutex::new(Progress { miner, stitcher, done: skip, shape: Shape::default() });
+            Mutex::new(Progress { layer, stitcher, done: skip, shape: Shape::default() });
         consumer.consume(&Giants { name, end, progress })
     } else {
         // A board takes some room however few its cells.
@@ -64,17 +64,17 @@ impl Source for Boards<'_> {
         let shape = self.generator.spec().largest();
         chunk.batch.start_source(&self.name);
         chunk.in_source_before = before;
-        let (mut miner, mut board) = (Miner::new(self.generator), Bitmap::default());
+        let (mut layer, mut board) = (MineLayer::new(self.generator), Bitmap::default());
         if self.generator.spec().is_fixed() && lanes::fits(shape) {
             let (layout, mut case) =
                 (Layout { shape, first_row: 0, pitch: shape.cols }, before + 1);
             let words = 8 * shape.cells().div_ceil(512) as usize;
             dispatch!(chunk.rules.level, simd => {
                 chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lanes| {
-                    miner.lay::<LANES>(simd, case);
+                    layer.lay::<LANES>(simd, case);
                     case += LANES as u64;
                     for lane in lanes.clone() {
-                        strings.set(lane, miner.blocks(lane));
+                        strings.set(lane, layer.blocks(lane));
                     }
                     lanes.len()
                 })
@@ -82,9 +82,9 @@ impl Source for Boards<'_> {
             return;
         }
         for case in before + 1..=before + count {
-            let shape = dispatch!(chunk.rules.level, simd => miner.lay::<1>(simd, case));
+            let shape = dispatch!(chunk.rules.level, simd => layer.lay::<1>(simd, case));
             board.reset(shape.cols);
-            miner.copy_rows(0..shape.rows, &mut board);
+            layer.copy_rows(0..shape.rows, &mut board);
             chunk.batch.push(board.grid());
         }
     }
@@ -98,7 +98,7 @@ struct Giants<'a> {
 }
 
 struct Progress<'a> {
-    miner: Miner<'a>,
+    layer: MineLayer<'a>,
     stitcher: Stitcher,
     done: u64,
     shape: Shape,
@@ -114,15 +114,15 @@ impl Source for Giants<'_> {
     }
 
     fn confirm(&self, _: &mut Ticket, chunk: &mut Chunk) -> Flow {
-        let Progress { miner, stitcher, done, shape } = &mut *lock(&self.progress);
+        let Progress { layer, stitcher, done, shape } = &mut *lock(&self.progress);
         let top = stitcher.rows();
         if top == 0 {
-            *shape = dispatch!(chunk.rules.level, simd => miner.lay::<1>(simd, *done + 1));
+            *shape = dispatch!(chunk.rules.level, simd => layer.lay::<1>(simd, *done + 1));
         }
         let bottom = shape.rows.min(top + chunk.rules.chunk_size.div_ceil(shape.cols + 64));
         chunk.in_source_before = *done;
         chunk.band.fresh.reset(shape.cols);
-        miner.copy_rows(top..bottom, &mut chunk.band.fresh);
+        layer.copy_rows(top..bottom, &mut chunk.band.fresh);
         if bottom == shape.rows {
             stitcher.close(chunk);
             *done += 1;

@@ -28,7 +28,7 @@
 //! leave at the front and join the back as those of the lower row, a vector at a time, less the
 //! cups and plus the caps. Nothing marks the end of a row, so nothing branches on it.
 //!
-//! **Bands.** A band of rows leaves a [`Tangle`]: which strand on its top or bottom row leads to
+//! **Bands.** A band of rows leaves a [`OpenOutlines`]: which strand on its top or bottom row leads to
 //! which. To join it to the bands above is to apply one cup for each pair that they leave open.
 
 use std::{hint::select_unpredictable as select, ops::Range};
@@ -49,7 +49,7 @@ const STRIDE: usize = 16;
 
 /// What a band of rows leaves unresolved.
 #[derive(Debug, Default)]
-pub(crate) struct Tangle {
+pub(crate) struct OpenOutlines {
     /// Closed outlines less the Euler number: twice the holes, once all bands are summed.
     doubled: i64,
     /// How many strands cross the top row. They come first in `partners`, then the bottom row's.
@@ -61,7 +61,7 @@ pub(crate) struct Tangle {
     through: Vec<u32>,
 }
 
-impl Tangle {
+impl OpenOutlines {
     /// The number of holes, once no strand is left open.
     pub(crate) fn holes(&self) -> i64 {
         debug_assert!(self.pairs.is_empty());
@@ -74,8 +74,8 @@ impl Tangle {
         self.through.clear();
     }
 
-    /// Extends this tangle, which starts at the top of the bitmap, by the next band's.
-    pub(crate) fn join(&mut self, below: &mut Tangle) {
+    /// Extends this outlines, which starts at the top of the bitmap, by the next band's.
+    pub(crate) fn join(&mut self, below: &mut OpenOutlines) {
         self.doubled += below.doubled;
         for &[a, b] in &self.pairs {
             self.doubled += i64::from(tie(&mut below.partners, a, b));
@@ -230,38 +230,38 @@ impl Tracer {
         frame: Frame,
         set: &Layer,
         span: &Span,
-        tangle: &mut Tangle,
+        outlines: &mut OpenOutlines,
     ) {
         // The last outlines close in the blank row below a board.
         let len = span.words.len() + if span.is_last { frame.stride } else { 0 };
         let vectors = span.words.start / 8..span.words.start / 8 + len.div_ceil(8);
         let upper = set.row(simd, frame, -1).slice(vectors.clone());
         let lower = set.row(simd, frame, 0).slice(vectors);
-        self.start(&upper.words()[..frame.stride], tangle);
+        self.start(&upper.words()[..frame.stride], outlines);
         let mut carry = false;
         for first in (0..len).step_by(BLOCK) {
             let splits =
                 self.turns.find(simd, [upper, lower], first / 8..len.div_ceil(8), &mut carry);
             // Every hole begins with a split, and a shrunken board often has none.
             if span.is_first && span.is_last && len <= BLOCK && !splits {
-                return tangle.clear();
+                return outlines.clear();
             }
-            tangle.doubled += self.follow_turns(len - first);
+            outlines.doubled += self.follow_turns(len - first);
         }
         self.advance(self.swept);
-        self.finish(tangle);
+        self.finish(outlines);
     }
 
     /// Ties each edge of the top row to an anchor: a strand that is never in the queue.
     #[inline(always)]
-    fn start(&mut self, row: &[u64], tangle: &mut Tangle) {
+    fn start(&mut self, row: &[u64], outlines: &mut OpenOutlines) {
         let (mut top, mut before) = (0, 0);
         for &word in row {
             top += (word ^ (word << 1 | before >> 63)).count_ones();
             before = word;
         }
-        tangle.clear();
-        tangle.top = top;
+        outlines.clear();
+        outlines.top = top;
         (self.front, self.swept) = (0, 0);
         (self.back, self.names) = (top as usize, 2 * top as usize);
         grow(&mut self.queue, self.back + STRIDE);
@@ -325,21 +325,21 @@ impl Tracer {
 
     /// Renames the strands that are still open by their places on the top and bottom rows.
     #[inline(always)]
-    fn finish(&mut self, tangle: &mut Tangle) {
-        let (top, bottom) = (tangle.top, &self.queue[self.front..self.back]);
-        tangle.partners.clear();
+    fn finish(&mut self, outlines: &mut OpenOutlines) {
+        let (top, bottom) = (outlines.top, &self.queue[self.front..self.back]);
+        outlines.partners.clear();
         if top == 0 && bottom.is_empty() {
             return;
         }
         let open = || (0..top).chain(bottom.iter().copied());
-        tangle.partners.extend(open().map(|name| self.partners[name as usize]));
+        outlines.partners.extend(open().map(|name| self.partners[name as usize]));
         for (place, name) in open().enumerate() {
             self.partners[name as usize] = place as u32;
         }
-        for partner in &mut tangle.partners {
+        for partner in &mut outlines.partners {
             *partner = self.partners[*partner as usize];
         }
-        tangle.sift();
+        outlines.sift();
     }
 }
 

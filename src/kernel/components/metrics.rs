@@ -1,6 +1,6 @@
 //! The metrics of boards of any size: modest ones a stack at a time, and large ones in strips.
 
-use super::contour::{Tangle, Tracer};
+use super::contour::{OpenOutlines, Tracer};
 use crate::{
     board::bitmap::Grid,
     kernel::{
@@ -32,29 +32,29 @@ pub(crate) struct Groups {
     /// The Euler number, plus the holes that were shrunk away.
     counted: i64,
     /// The other holes.
-    tangle: Tangle,
+    outlines: OpenOutlines,
 }
 
 impl Groups {
     /// The number, once the strips of a whole board have been joined.
     pub(crate) fn total(&self) -> u64 {
-        (self.counted + self.tangle.holes()) as u64
+        (self.counted + self.outlines.holes()) as u64
     }
 
     fn clear(&mut self) {
         self.counted = 0;
-        self.tangle.clear();
+        self.outlines.clear();
     }
 
     fn join(&mut self, below: &mut Groups) {
         self.counted += below.counted;
-        self.tangle.join(&mut below.tangle);
+        self.outlines.join(&mut below.outlines);
     }
 }
 
 /// The metrics of a strip, in a form that adds up from the top of a board to its bottom.
 #[derive(Debug, Default)]
-pub(crate) struct Survey {
+pub(crate) struct Metrics {
     pub mines: u64,
     pub lone: u64,
     pub openings: Groups,
@@ -62,15 +62,15 @@ pub(crate) struct Survey {
     pub cells: [u64; 9],
 }
 
-impl Survey {
+impl Metrics {
     pub(crate) fn clear(&mut self) {
         (self.mines, self.lone, self.cells) = Default::default();
         self.openings.clear();
         self.islands.clear();
     }
 
-    /// Adds the next strip's survey.
-    pub(crate) fn join(&mut self, below: &mut Survey) {
+    /// Adds the next strip's metrics.
+    pub(crate) fn join(&mut self, below: &mut Metrics) {
         self.mines += below.mines;
         self.lone += below.lone;
         self.openings.join(&mut below.openings);
@@ -81,33 +81,33 @@ impl Survey {
     }
 }
 
-/// The working memory for surveys.
+/// The working memory for results.
 #[derive(Debug, Default)]
-pub(crate) struct Surveyor {
+pub(crate) struct StackSolver {
     level: Level,
     wanted: Wanted,
     stack: Stack,
     /// For the strips of the stack, and perhaps more.
-    surveys: Vec<Survey>,
+    results: Vec<Metrics>,
     /// The zeros, the lone cells, a spare for shrinking, and a tally.
     layers: [Layer; 4],
     planes: Planes,
     tracer: Tracer,
 }
 
-impl Surveyor {
+impl StackSolver {
     pub(crate) fn set_up(&mut self, level: Level, wanted: Wanted) {
         (self.level, self.wanted) = (level, wanted);
     }
 
-    /// Takes a whole board, and gives `done` the surveys of those that are ready, with their tags.
+    /// Takes a whole board, and gives `done` the results of those that are ready, with their tags.
     /// It is fastest if boards of one stride come together.
     #[inline]
     pub(crate) fn push(
         &mut self,
         grid: Grid<'_>,
         tag: usize,
-        mut done: impl FnMut(usize, &Survey),
+        mut done: impl FnMut(usize, &Metrics),
     ) {
         if !self.stack.has_room_for(grid.shape) {
             self.flush(&mut done);
@@ -119,29 +119,29 @@ impl Surveyor {
         }
     }
 
-    /// Gives `done` the surveys of all the boards that are waiting.
-    pub(crate) fn flush(&mut self, mut done: impl FnMut(usize, &Survey)) {
+    /// Gives `done` the results of all the boards that are waiting.
+    pub(crate) fn flush(&mut self, mut done: impl FnMut(usize, &Metrics)) {
         if !self.stack.spans.is_empty() {
-            self.survey_stack();
+            self.solve_stack();
         }
         self.stack
             .spans
             .iter()
-            .zip(&self.surveys)
-            .for_each(|(span, survey)| done(span.tag, survey));
+            .zip(&self.results)
+            .for_each(|(span, metrics)| done(span.tag, metrics));
         self.stack.clear();
     }
 
-    /// Surveys a strip at once. No board may be waiting.
-    pub(crate) fn strip(&mut self, strip: &Strip<'_>) -> &mut Survey {
+    /// Solves a strip at once. No board may be waiting.
+    pub(crate) fn strip(&mut self, strip: &Strip<'_>) -> &mut Metrics {
         self.stack.push(strip, 0);
-        self.survey_stack();
+        self.solve_stack();
         self.stack.clear();
-        &mut self.surveys[0]
+        &mut self.results[0]
     }
 
-    fn in_strips(&mut self, grid: Grid<'_>) -> Survey {
-        let (whole, rows, mut total) = (Strip::whole(grid), grid.shape.rows, Survey::default());
+    fn in_strips(&mut self, grid: Grid<'_>) -> Metrics {
+        let (whole, rows, mut total) = (Strip::whole(grid), grid.shape.rows, Metrics::default());
         let step = (STRIP_WORDS / grid.shape.stride()).max(4 * HALO_ABOVE);
         for top in (0..rows).step_by(step) {
             total.join(self.strip(&whole.narrow(top..rows.min(top + step))));
@@ -149,11 +149,11 @@ impl Surveyor {
         total
     }
 
-    fn survey_stack(&mut self) {
-        let Surveyor { level, wanted, stack, surveys, layers, planes, tracer } = self;
+    fn solve_stack(&mut self) {
+        let StackSolver { level, wanted, stack, results, layers, planes, tracer } = self;
         let (Stack { mines, inside, spans, .. }, frame) = (&*stack, stack.frame);
-        surveys.resize_with(surveys.len().max(spans.len()), Survey::default);
-        surveys[..spans.len()].iter_mut().for_each(Survey::clear);
+        results.resize_with(results.len().max(spans.len()), Metrics::default);
+        results[..spans.len()].iter_mut().for_each(Metrics::clear);
         layers.iter_mut().for_each(|layer| layer.fit(frame));
         let [zeros, lone, spare, tally] = layers;
 
@@ -164,39 +164,39 @@ impl Surveyor {
                     lone.clear_of(simd, frame, zeros, [inside, mines]);
                 });
             }
-            for (span, survey) in spans.iter().zip(&mut *surveys) {
+            for (span, metrics) in spans.iter().zip(&mut *results) {
                 if wanted.mines {
-                    survey.mines = span.count(simd, mines.vectors(frame));
+                    metrics.mines = span.count(simd, mines.vectors(frame));
                 }
                 if wanted.clicks {
-                    survey.lone = span.count(simd, lone.vectors(frame));
+                    metrics.lone = span.count(simd, lone.vectors(frame));
                 }
             }
             if wanted.cells {
                 planes.fit(frame);
                 planes.count(simd, frame, mines);
-                for (span, survey) in spans.iter().zip(&mut *surveys) {
-                    survey.cells = planes.tally(simd, stack, span);
+                for (span, metrics) in spans.iter().zip(&mut *results) {
+                    metrics.cells = planes.tally(simd, stack, span);
                 }
             }
         });
 
-        type Pick = fn(&mut Survey) -> &mut Groups;
+        type Pick = fn(&mut Metrics) -> &mut Groups;
         let sets: [(_, _, _, Pick); 2] = [
-            (wanted.clicks, zeros, QUIET_ROUNDS, |survey| &mut survey.openings),
-            (wanted.islands, lone, 0, |survey| &mut survey.islands),
+            (wanted.clicks, zeros, QUIET_ROUNDS, |metrics| &mut metrics.openings),
+            (wanted.islands, lone, 0, |metrics| &mut metrics.islands),
         ];
         for (_, set, quiet_rounds, pick) in sets.into_iter().filter(|(wanted, ..)| *wanted) {
             dispatch!(*level, simd => frame.specialize(#[inline(always)] |frame| {
                 shrink(simd, frame, [set, spare], tally, quiet_rounds);
             }));
-            dispatch!(*level, simd => for (span, survey) in spans.iter().zip(&mut *surveys) {
-                let (groups, mut counted) = (pick(survey), simd.splat(0));
+            dispatch!(*level, simd => for (span, metrics) in spans.iter().zip(&mut *results) {
+                let (groups, mut counted) = (pick(metrics), simd.splat(0));
                 for i in span.vectors() {
                     counted = counted.add32(span.load(simd, tally.vectors(frame), i).sum_bytes32());
                 }
                 groups.counted = i64::from(counted.sum32()) - 64 * span.words.len() as i64;
-                frame.specialize(#[inline(always)] |frame| tracer.trace(simd, frame, set, span, &mut groups.tangle));
+                frame.specialize(#[inline(always)] |frame| tracer.trace(simd, frame, set, span, &mut groups.outlines));
             });
         }
     }

@@ -1,12 +1,12 @@
 //! The boards themselves.
 
-use super::{Boards, GridWriter, Header, Pen, npy};
+use super::{BoardRule, GridScratch, GridWriter, Preamble, npy};
 use crate::{
     Error, Result,
     board::{bitmap::Shape, pttacg},
     kernel::counts::{OVERRUN, spell_bits},
     names::named_enum,
-    pipeline::chunk::{Banding, Slice},
+    pipeline::chunk::{Banding, BoardRows},
     simd::dispatch,
 };
 
@@ -41,7 +41,7 @@ impl BoardFormat {
         match self {
             BoardFormat::Rect => GridWriter { footer: b"0 0\n", ..sized(rect) },
             BoardFormat::Square => GridWriter {
-                header: Header::Counted(|boards, _| format!("{boards}\n").into()),
+                header: Preamble::Counted(|boards, _| format!("{boards}\n").into()),
                 check: check_square,
                 ..sized(square)
             },
@@ -49,18 +49,18 @@ impl BoardFormat {
             BoardFormat::Json => GridWriter { expansion: 6, ..GridWriter::new(json) },
             BoardFormat::Pttacg => GridWriter { check: pttacg::check_size, ..whole(link) },
             BoardFormat::Npy => GridWriter {
-                header: Header::Counted(|boards, shape| npy::header("|b1", boards, shape)),
-                boards: Boards::OneShape,
-                ..sized(|slice, pen| write_rows(slice, pen, [0, 1], None))
+                header: Preamble::Counted(|boards, shape| npy::header("|b1", boards, shape)),
+                boards: BoardRule::OneShape,
+                ..sized(|part, scratch| write_rows(part, scratch, [0, 1], None))
             },
             BoardFormat::Mbf => {
-                GridWriter { boards: Boards::ExactlyOne, check: check_mbf, ..whole(mbf) }
+                GridWriter { boards: BoardRule::ExactlyOne, check: check_mbf, ..whole(mbf) }
             }
         }
     }
 }
 
-type WriteFn = fn(&Slice<'_>, &mut Pen);
+type WriteFn = fn(&BoardRows<'_>, &mut GridScratch);
 
 fn check_square(shape: Shape) -> Result<()> {
     if shape.rows != shape.cols {
@@ -78,40 +78,40 @@ fn check_mbf(shape: Shape) -> Result<()> {
     Ok(())
 }
 
-fn rect(slice: &Slice<'_>, pen: &mut Pen) {
-    if slice.strip.is_first() {
-        pen.out.number(slice.shape.rows as u64);
-        pen.out.put(b" ");
+fn rect(part: &BoardRows<'_>, scratch: &mut GridScratch) {
+    if part.strip.is_first() {
+        scratch.out.number(part.shape.rows as u64);
+        scratch.out.put(b" ");
     }
-    square(slice, pen);
+    square(part, scratch);
 }
 
-fn square(slice: &Slice<'_>, pen: &mut Pen) {
-    if slice.strip.is_first() {
-        pen.out.number(slice.shape.cols as u64);
+fn square(part: &BoardRows<'_>, scratch: &mut GridScratch) {
+    if part.strip.is_first() {
+        scratch.out.number(part.shape.cols as u64);
     }
-    grids(slice, pen);
+    grids(part, scratch);
 }
 
-fn grids(slice: &Slice<'_>, pen: &mut Pen) {
-    if slice.strip.is_first() {
-        pen.out.put(b"\n");
+fn grids(part: &BoardRows<'_>, scratch: &mut GridScratch) {
+    if part.strip.is_first() {
+        scratch.out.put(b"\n");
     }
-    write_rows(slice, pen, *b".*", Some(b'\n'));
+    write_rows(part, scratch, *b".*", Some(b'\n'));
 }
 
 /// Writes each row as a byte for each cell, and then `end`.
-fn write_rows(slice: &Slice<'_>, pen: &mut Pen, symbols: [u8; 2], end: Option<u8>) {
-    let grid = slice.strip.grid.slice(slice.strip.own.clone());
+fn write_rows(part: &BoardRows<'_>, scratch: &mut GridScratch, symbols: [u8; 2], end: Option<u8>) {
+    let grid = part.strip.grid.slice(part.strip.own.clone());
     let len = grid.shape.rows * (grid.shape.cols + usize::from(end.is_some()));
-    dispatch!(pen.level, simd => spell_bits(simd, grid, symbols, end, pen.out.spare(len + OVERRUN)));
-    pen.out.keep(len);
+    dispatch!(scratch.level, simd => spell_bits(simd, grid, symbols, end, scratch.out.spare(len + OVERRUN)));
+    scratch.out.keep(len);
 }
 
-fn json(slice: &Slice<'_>, Pen { out, .. }: &mut Pen) {
-    let grid = slice.strip.grid;
-    for row in slice.strip.own.clone() {
-        out.put(if slice.top + row == 0 { b"[[" } else { b",[" });
+fn json(part: &BoardRows<'_>, GridScratch { out, .. }: &mut GridScratch) {
+    let grid = part.strip.grid;
+    for row in part.strip.own.clone() {
+        out.put(if part.top + row == 0 { b"[[" } else { b",[" });
         let (room, mut len) = (out.spare(6 * grid.shape.cols), 0);
         for col in 0..grid.shape.cols {
             let mine = usize::from(grid.get(row, col));
@@ -121,21 +121,21 @@ fn json(slice: &Slice<'_>, Pen { out, .. }: &mut Pen) {
         room[len - 1] = b']';
         out.keep(len);
     }
-    if slice.strip.is_last() {
+    if part.strip.is_last() {
         out.put(b"]\n");
     }
 }
 
-fn link(slice: &Slice<'_>, pen: &mut Pen) {
-    pen.row.clear();
-    pttacg::encode(slice.strip.grid, &mut pen.row);
-    pen.out.put(&pen.row);
-    pen.out.put(b"\n");
+fn link(part: &BoardRows<'_>, scratch: &mut GridScratch) {
+    scratch.row.clear();
+    pttacg::encode(part.strip.grid, &mut scratch.row);
+    scratch.out.put(&scratch.row);
+    scratch.out.put(b"\n");
 }
 
-fn mbf(slice: &Slice<'_>, pen: &mut Pen) {
-    let grid = slice.strip.grid;
-    pen.out.put(&[grid.shape.cols as u8, grid.shape.rows as u8]);
-    pen.out.put(&(grid.count_ones() as u16).to_be_bytes());
-    grid.ones().for_each(|(row, col)| pen.out.put(&[col as u8, row as u8]));
+fn mbf(part: &BoardRows<'_>, scratch: &mut GridScratch) {
+    let grid = part.strip.grid;
+    scratch.out.put(&[grid.shape.cols as u8, grid.shape.rows as u8]);
+    scratch.out.put(&(grid.count_ones() as u16).to_be_bytes());
+    grid.ones().for_each(|(row, col)| scratch.out.put(&[col as u8, row as u8]));
 }

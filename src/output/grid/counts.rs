@@ -2,13 +2,13 @@
 
 use std::str::FromStr;
 
-use super::{Boards, GridWriter, Header, Pen, npy};
+use super::{BoardRule, GridScratch, GridWriter, Preamble, npy};
 use crate::{
     Error, Result,
     kernel::counts::{OVERRUN, Spelling},
     names::named_enum,
     output::buffer::Buffer,
-    pipeline::chunk::{Banding, Slice},
+    pipeline::chunk::{Banding, BoardRows},
     simd::dispatch,
 };
 
@@ -71,8 +71,8 @@ impl CountsFormat {
                     return Err(refuse(" or one character"));
                 }
                 let (mark, is_judge) = (mark.map(str::to_owned), self == CountsFormat::Judge);
-                let write = move |slice: &Slice<'_>, pen: &mut Pen| {
-                    text(slice, pen, is_judge, mark.as_deref())
+                let write = move |part: &BoardRows<'_>, scratch: &mut GridScratch| {
+                    text(part, scratch, is_judge, mark.as_deref())
                 };
                 GridWriter { is_spaced: is_judge, ..GridWriter::new(write) }
             }
@@ -84,7 +84,7 @@ impl CountsFormat {
                 let mark = mark.map(|mark| mark.to_string());
                 GridWriter {
                     expansion: 2,
-                    ..GridWriter::new(move |slice, pen| json(slice, pen, mark.as_deref()))
+                    ..GridWriter::new(move |part, scratch| json(part, scratch, mark.as_deref()))
                 }
             }
             CountsFormat::Csv if mark.is_some() => {
@@ -92,7 +92,7 @@ impl CountsFormat {
             }
             CountsFormat::Csv => GridWriter {
                 expansion: 16,
-                header: Header::Fixed(b"case,row,col,mine,count\n"),
+                header: Preamble::Fixed(b"case,row,col,mine,count\n"),
                 ..GridWriter::new(csv)
             },
             CountsFormat::Npy => {
@@ -103,39 +103,41 @@ impl CountsFormat {
                 let spelling = Spelling { zero: 0, mine: mark.map(i8::cast_unsigned) };
                 GridWriter {
                     banding: Banding::IfHeightIsKnown,
-                    header: Header::Counted(|boards, shape| npy::header("|i1", boards, shape)),
-                    boards: Boards::OneShape,
-                    ..GridWriter::new(move |slice, pen| write_rows(slice, pen, spelling, None))
+                    header: Preamble::Counted(|boards, shape| npy::header("|i1", boards, shape)),
+                    boards: BoardRule::OneShape,
+                    ..GridWriter::new(move |part, scratch| {
+                        write_rows(part, scratch, spelling, None)
+                    })
                 }
             }
         })
     }
 }
 
-fn text(slice: &Slice<'_>, pen: &mut Pen, is_judge: bool, mark: Option<&str>) {
-    if is_judge && slice.strip.is_first() {
-        pen.out.put(b"\nField #");
-        pen.out.number(slice.label.case);
-        pen.out.put(b":\n");
+fn text(part: &BoardRows<'_>, scratch: &mut GridScratch, is_judge: bool, mark: Option<&str>) {
+    if is_judge && part.strip.is_first() {
+        scratch.out.put(b"\nField #");
+        scratch.out.number(part.label.case);
+        scratch.out.put(b":\n");
     }
     match mark.map(str::as_bytes) {
-        Some(mark @ [_, _, ..]) => for_each_row(slice, pen, Some(MINE), |_, cells, out| {
+        Some(mark @ [_, _, ..]) => for_each_row(part, scratch, Some(MINE), |_, cells, out| {
             cells
                 .iter()
                 .for_each(|&cell| if cell == MINE { out.put(mark) } else { out.put(&[cell]) });
             out.put(b"\n");
         }),
         mark => write_rows(
-            slice,
-            pen,
+            part,
+            scratch,
             Spelling { zero: b'0', mine: mark.map(|mark| mark[0]) },
             Some(b'\n'),
         ),
     }
 }
 
-fn json(slice: &Slice<'_>, pen: &mut Pen, mark: Option<&str>) {
-    for_each_row(slice, pen, mark.map(|_| MINE), |row, cells, out| {
+fn json(part: &BoardRows<'_>, scratch: &mut GridScratch, mark: Option<&str>) {
+    for_each_row(part, scratch, mark.map(|_| MINE), |row, cells, out| {
         out.put(if row == 0 { b"[" } else { b"," });
         match mark {
             None => {
@@ -158,20 +160,20 @@ fn json(slice: &Slice<'_>, pen: &mut Pen, mark: Option<&str>) {
         }
         out.put(b"]");
     });
-    if slice.strip.is_last() {
-        pen.out.put(b"]\n");
+    if part.strip.is_last() {
+        scratch.out.put(b"]\n");
     }
 }
 
-fn csv(slice: &Slice<'_>, pen: &mut Pen) {
-    for_each_row(slice, pen, None, |row, cells, out| {
+fn csv(part: &BoardRows<'_>, scratch: &mut GridScratch) {
+    for_each_row(part, scratch, None, |row, cells, out| {
         for (col, &count) in cells.iter().enumerate() {
-            for number in [slice.label.case, row as u64 + 1, col as u64 + 1] {
+            for number in [part.label.case, row as u64 + 1, col as u64 + 1] {
                 out.number(number);
                 out.put(b",");
             }
             out.put(&[
-                b'0' + u8::from(slice.strip.grid.get(row - slice.top, col)),
+                b'0' + u8::from(part.strip.grid.get(row - part.top, col)),
                 b',',
                 count,
                 b'\n',
@@ -182,12 +184,12 @@ fn csv(slice: &Slice<'_>, pen: &mut Pen) {
 
 /// Writes each row straight to the output: a byte for each cell, and then `end`.
 fn write_rows(
-    slice: &Slice<'_>,
-    Pen { level, out, counter, .. }: &mut Pen,
+    part: &BoardRows<'_>,
+    GridScratch { level, out, counter, .. }: &mut GridScratch,
     spelling: Spelling,
     end: Option<u8>,
 ) {
-    let (grid, own) = (slice.strip.grid, slice.strip.own.clone());
+    let (grid, own) = (part.strip.grid, part.strip.own.clone());
     let len = own.len() * (grid.shape.cols + usize::from(end.is_some()));
     dispatch!(*level, simd => {
         counter.count(simd, grid);
@@ -198,19 +200,19 @@ fn write_rows(
 
 /// Calls `write` with each row's number in its board, from 0, and its cells as digits or `mine`.
 fn for_each_row(
-    slice: &Slice<'_>,
-    pen: &mut Pen,
+    part: &BoardRows<'_>,
+    scratch: &mut GridScratch,
     mine: Option<u8>,
     mut write: impl FnMut(usize, &[u8], &mut Buffer),
 ) {
-    let (grid, Pen { level, out, counter, row: cells }) = (slice.strip.grid, pen);
-    let (own, cols) = (slice.strip.own.clone(), grid.shape.cols);
+    let (grid, GridScratch { level, out, counter, row: cells }) = (part.strip.grid, scratch);
+    let (own, cols) = (part.strip.own.clone(), grid.shape.cols);
     cells.resize(own.len() * cols + OVERRUN, 0);
     dispatch!(*level, simd => {
         counter.count(simd, grid);
         counter.spell(simd, own.clone(), Spelling { zero: b'0', mine }, None, cells);
     });
     for (row, cells) in own.zip(cells.chunks(cols)) {
-        write(slice.top + row, cells, out);
+        write(part.top + row, cells, out);
     }
 }

@@ -15,28 +15,28 @@ use crate::{
         bitmap::{Bitmap, Shape},
     },
     kernel::{counts::Counter, strip::Strip},
-    pipeline::chunk::{Banding, Chunk, Slice},
+    pipeline::chunk::{Banding, BoardRows, Chunk},
     simd::Level,
 };
 
-pub(super) type WriteSlice = Box<dyn Fn(&Slice<'_>, &mut Pen) + Sync>;
+pub(super) type WriteRows = Box<dyn Fn(&BoardRows<'_>, &mut GridScratch) + Sync>;
 
 /// A format.
 pub(crate) struct GridWriter {
     pub banding: Banding,
     pub expansion: usize,
-    pub(super) header: Header,
-    pub(super) boards: Boards,
+    pub(super) header: Preamble,
+    pub(super) boards: BoardRule,
     /// Refuses a shape that the format can't hold.
     pub(super) check: fn(Shape) -> Result<()>,
     /// Writes a board, or a band of one.
-    pub(super) write: WriteSlice,
+    pub(super) write: WriteRows,
     /// Whether each board begins with a blank line, which the first then loses.
     pub(super) is_spaced: bool,
     pub(super) footer: &'static [u8],
 }
 
-pub(super) enum Header {
+pub(super) enum Preamble {
     Fixed(&'static [u8]),
     /// Made from the number of boards and the shape of the first.
     Counted(fn(u64, Shape) -> Vec<u8>),
@@ -44,7 +44,7 @@ pub(super) enum Header {
 
 /// What a format asks of its boards as a whole.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Boards {
+pub(super) enum BoardRule {
     Any,
     OneShape,
     ExactlyOne,
@@ -52,7 +52,7 @@ pub(super) enum Boards {
 
 /// What a format writes with.
 #[derive(Default)]
-pub(super) struct Pen {
+pub(super) struct GridScratch {
     pub level: Level,
     pub out: Buffer,
     pub counter: Counter,
@@ -62,32 +62,34 @@ pub(super) struct Pen {
 
 /// The output for one chunk, or as much of it as fits.
 #[derive(Default)]
-pub(crate) struct Page {
-    pub(super) pen: Pen,
+pub(crate) struct GridBuffer {
+    pub(super) scratch: GridScratch,
     spare: Bitmap,
-    /// Where to go on, if the page filled up.
-    pub(super) bookmark: Option<Bookmark>,
+    /// Where to go on, if the buffer filled up.
+    pub(super) rest: Option<Position>,
 }
 
-/// What has been written of a chunk: some slices, and some rows of the next.
+/// What has been written of a chunk: some parts, and some rows of the next.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Bookmark {
-    slices: usize,
+pub(super) struct Position {
+    parts: usize,
     rows: usize,
 }
 
-/// A page is full at so many times a chunk's usual output. Only huge boards come near that.
-const PAGE_CHUNKS: usize = 32;
+/// A buffer is full at so many times a chunk's usual output. Only huge boards come near that.
+const BUFFER_CHUNKS: usize = 32;
 /// The most, by the same measure, that is written between two looks at whether it is full.
 const STEP_CHUNKS: usize = 8;
 
 impl GridWriter {
-    pub(super) fn new(write: impl Fn(&Slice<'_>, &mut Pen) + Sync + 'static) -> GridWriter {
+    pub(super) fn new(
+        write: impl Fn(&BoardRows<'_>, &mut GridScratch) + Sync + 'static,
+    ) -> GridWriter {
         GridWriter {
             banding: Banding::Always,
             expansion: 1,
-            header: Header::Fixed(b""),
-            boards: Boards::Any,
+            header: Preamble::Fixed(b""),
+            boards: BoardRule::Any,
             check: |_| Ok(()),
             write: Box::new(write),
             is_spaced: false,
@@ -95,59 +97,58 @@ impl GridWriter {
         }
     }
 
-    /// In parallel: writes a chunk's boards to its page.
-    pub(crate) fn fill(&self, chunk: &mut Chunk, page: &mut Page) {
+    /// In parallel: writes a chunk's boards to its buffer.
+    pub(crate) fn fill(&self, chunk: &mut Chunk, buffer: &mut GridBuffer) {
         chunk.require(self.check);
-        if let (Boards::OneShape, Some((first, _))) = (self.boards, first_board(chunk)) {
+        if let (BoardRule::OneShape, Some((first, _))) = (self.boards, first_board(chunk)) {
             chunk.require(|shape| same_shape(shape, first));
         }
-        page.pen.level = chunk.rules.level;
-        page.bookmark = self.write_from(Bookmark::default(), chunk, page).break_value();
+        buffer.scratch.level = chunk.rules.level;
+        buffer.rest = self.write_from(Position::default(), chunk, buffer).break_value();
     }
 
-    /// Writes until the chunk is done, or breaks off where the page is full.
+    /// Writes until the chunk is done, or breaks off where the buffer is full.
     pub(super) fn write_from(
         &self,
-        mut mark: Bookmark,
+        mut mark: Position,
         chunk: &Chunk,
-        Page { pen, spare, .. }: &mut Page,
-    ) -> ControlFlow<Bookmark> {
+        GridBuffer { scratch, spare, .. }: &mut GridBuffer,
+    ) -> ControlFlow<Position> {
         let (band, chunk_size) = (chunk.band(), chunk.rules.chunk_size);
-        if let (Some(band), 0) = (&band, mark.slices) {
-            self.write_slice(band, chunk_size, &mut mark, pen)?;
+        if let (Some(band), 0) = (&band, mark.parts) {
+            self.write_in_steps(band, chunk_size, &mut mark, scratch)?;
         }
-        for board in chunk.batch.boards().skip(mark.slices - usize::from(band.is_some())) {
+        for board in chunk.batch.boards().skip(mark.parts - usize::from(band.is_some())) {
             let strip = Strip::whole(chunk.batch.grid(&board, spare));
-            let slice = Slice { strip, label: board.first, top: 0, shape: board.shape };
-            self.write_slice(&slice, chunk_size, &mut mark, pen)?;
+            let part = BoardRows { strip, label: board.first, top: 0, shape: board.shape };
+            self.write_in_steps(&part, chunk_size, &mut mark, scratch)?;
         }
         ControlFlow::Continue(())
     }
 
     #[inline(always)]
-    fn write_slice(
+    fn write_in_steps(
         &self,
-        slice: &Slice<'_>,
+        part: &BoardRows<'_>,
         chunk_size: usize,
-        mark: &mut Bookmark,
-        pen: &mut Pen,
-    ) -> ControlFlow<Bookmark> {
-        let (own, shape, step) =
-            (&slice.strip.own, slice.strip.grid.shape, STEP_CHUNKS * chunk_size);
+        mark: &mut Position,
+        scratch: &mut GridScratch,
+    ) -> ControlFlow<Position> {
+        let (own, shape, step) = (&part.strip.own, part.strip.grid.shape, STEP_CHUNKS * chunk_size);
         while mark.rows < own.len() {
-            if pen.out.len() >= PAGE_CHUNKS * self.expansion * chunk_size {
+            if scratch.out.len() >= BUFFER_CHUNKS * self.expansion * chunk_size {
                 return ControlFlow::Break(*mark);
             }
             if shape.cells() <= step as u64 || self.banding == Banding::Never {
-                (self.write)(slice, pen);
+                (self.write)(part, scratch);
                 break;
             }
             let start = own.start + mark.rows;
             let rows = start..own.end.min(start + step.div_ceil(shape.cols));
             mark.rows += rows.len();
-            (self.write)(&slice.narrow(rows), pen);
+            (self.write)(&part.narrow(rows), scratch);
         }
-        *mark = Bookmark { slices: mark.slices + 1, rows: 0 };
+        *mark = Position { parts: mark.parts + 1, rows: 0 };
         ControlFlow::Continue(())
     }
 }

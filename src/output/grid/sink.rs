@@ -1,51 +1,51 @@
-//! Binds the pages of grids in order, under a header that may have to count them.
+//! Writes the buffers of grids in order, under a header that may have to count them.
 
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Seek, Write},
 };
 
-use super::{Boards, GridWriter, Header, Page, first_board, same_shape};
+use super::{BoardRule, GridBuffer, GridWriter, Preamble, first_board, same_shape};
 use crate::{
     Error, Result, board::bitmap::Shape, output::document::Document, pipeline::chunk::Chunk,
 };
 
-pub(crate) struct Book<'a> {
+pub(crate) struct GridSink<'a> {
     writer: &'a GridWriter,
     document: Document<'a>,
     count: Option<u64>,
-    /// Holds the pages while the header waits for their number.
+    /// Holds the buffers while the header waits for their number.
     spool: Option<File>,
     /// The first board's.
     shape: Option<Shape>,
     boards: u64,
 }
 
-impl<'a> Book<'a> {
+impl<'a> GridSink<'a> {
     /// Starts the output for `count` boards, if that is known.
     pub(crate) fn open(
         writer: &'a GridWriter,
         output: &'a mut (dyn Write + Send),
         count: Option<u64>,
-    ) -> Result<Book<'a>> {
+    ) -> Result<GridSink<'a>> {
         let (header, spool) = match writer.header {
-            Header::Fixed(header) => (header.to_vec(), None),
-            Header::Counted(_) => (Vec::new(), count.is_none().then(tempfile::tempfile)),
+            Preamble::Fixed(header) => (header.to_vec(), None),
+            Preamble::Counted(_) => (Vec::new(), count.is_none().then(tempfile::tempfile)),
         };
         let spool = spool.transpose().map_err(spool_error)?;
         let document = Document::new(output, header);
-        Ok(Book { writer, document, count, spool, shape: None, boards: 0 })
+        Ok(GridSink { writer, document, count, spool, shape: None, boards: 0 })
     }
 
-    pub(crate) fn add(&mut self, chunk: &Chunk, page: &mut Page) -> Result<()> {
-        let mut bytes = page.pen.out.take();
+    pub(crate) fn add(&mut self, chunk: &Chunk, buffer: &mut GridBuffer) -> Result<()> {
+        let mut bytes = buffer.scratch.out.take();
         let Some((shape, label)) = first_board(chunk) else { return Ok(()) };
         let blame = |error: Error| error.in_case(label.case).in_file(chunk.batch.source(label));
         match (self.shape, self.writer.boards) {
-            (_, Boards::ExactlyOne) if self.boards + chunk.boards() > 1 => {
+            (_, BoardRule::ExactlyOne) if self.boards + chunk.boards() > 1 => {
                 return Err(not_one("more"));
             }
-            (Some(first), Boards::OneShape) => same_shape(shape, first).map_err(blame)?,
+            (Some(first), BoardRule::OneShape) => same_shape(shape, first).map_err(blame)?,
             (Some(_), _) => {}
             (None, _) => {
                 self.shape = Some(shape);
@@ -55,9 +55,9 @@ impl<'a> Book<'a> {
         }
         self.boards += chunk.boards();
         self.write(bytes)?;
-        while let Some(mark) = page.bookmark {
-            page.bookmark = self.writer.write_from(mark, chunk, page).break_value();
-            self.write(page.pen.out.take())?;
+        while let Some(mark) = buffer.rest {
+            buffer.rest = self.writer.write_from(mark, chunk, buffer).break_value();
+            self.write(buffer.scratch.out.take())?;
         }
         Ok(())
     }
@@ -70,7 +70,7 @@ impl<'a> Book<'a> {
     }
 
     pub(crate) fn close<T>(mut self, mut outcome: Result<T>) -> Result<T> {
-        if self.writer.boards == Boards::ExactlyOne && self.boards == 0 {
+        if self.writer.boards == BoardRule::ExactlyOne && self.boards == 0 {
             outcome = outcome.and(Err(not_one("none")));
         }
         if self.shape.is_none() {
@@ -84,7 +84,7 @@ impl<'a> Book<'a> {
     }
 
     fn set_header(&mut self, count: u64) {
-        if let Header::Counted(header) = self.writer.header {
+        if let Preamble::Counted(header) = self.writer.header {
             self.document.header = header(count, self.shape.unwrap_or_default());
         }
     }

@@ -12,7 +12,7 @@ use flate2::{Crc, CrcWriter};
 use minebatch::{BoardFormat, Column, Generator, Input, Solver, Summary, TableFormat};
 use rayon::prelude::*;
 
-use crate::{args::Sources, temporary::Scratch};
+use crate::{args::Sources, temporary::TemporaryFile};
 
 const SEED: u64 = 1;
 /// With the seed, this fixes the checksum that machines compare.
@@ -25,7 +25,7 @@ pub(super) struct Workload<'a> {
 
 enum Kind<'a> {
     Files(&'a [PathBuf]),
-    Standard(Scratch),
+    Standard(TemporaryFile),
     Generated { generator: Generator, skip: u64, count: u64 },
 }
 
@@ -72,19 +72,19 @@ impl<'a> Workload<'a> {
         let folder = std::env::temp_dir();
         let failed =
             || format!("can't make a workload in {}; try a smaller --size", folder.display());
-        let (file, scratch) = Scratch::create(&folder).with_context(failed)?;
+        let (file, temporary) = TemporaryFile::create(&folder).with_context(failed)?;
         let input = Input::random(&Generator::new(spec.parse()?, SEED), 0, boards.max(1));
         Solver::new().convert(input, BoardFormat::Rect, &file).with_context(failed)?;
         // Otherwise the system would write the file out during the measurement.
         file.sync_data().with_context(failed)?;
-        Ok(Workload { name: name.into(), kind: Kind::Standard(scratch) })
+        Ok(Workload { name: name.into(), kind: Kind::Standard(temporary) })
     }
 
     /// Solves every board, and returns a checksum of the answers.
     pub(super) fn run(&self, solver: &Solver<'_>) -> Result<(u32, Summary)> {
         let input = match &self.kind {
             Kind::Files(paths) => Input::paths(*paths),
-            Kind::Standard(scratch) => Input::path(scratch.path()),
+            Kind::Standard(temporary) => Input::path(temporary.path()),
             Kind::Generated { generator, skip, count } => {
                 let (histograms, summary) =
                     solver.stats(Input::random(generator, *skip, *count), &[Column::Clicks])?;
@@ -103,7 +103,7 @@ impl<'a> Workload<'a> {
     pub(super) fn scan(&self, threads: usize) -> Result<Option<f64>> {
         let path: &Path = match &self.kind {
             Kind::Files([path]) if path.is_file() => path,
-            Kind::Standard(scratch) => scratch.path(),
+            Kind::Standard(temporary) => temporary.path(),
             _ => return Ok(None),
         };
         let start = Instant::now();

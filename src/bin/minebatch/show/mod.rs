@@ -10,8 +10,8 @@ use clap::ValueEnum;
 use minebatch::{Board, Input, Solution};
 
 use crate::{
-    args::{self, Boards, Running, Size, Sources},
-    invocation::Session,
+    args::{self, Running, Size, SizedInput, Sources},
+    invocation::Invocation,
     usage::Usage,
 };
 
@@ -49,13 +49,13 @@ impl Show {
         let case = self.case.unwrap_or(sources.sampling.skip().saturating_add(1));
         let boards = match &sources.random {
             _ if case == 0 => bail!(Usage("cases count from 1".into())),
-            Some(spec) => Boards {
+            Some(spec) => SizedInput {
                 input: Input::random(&sources.sampling.generator(spec)?, case - 1, 1),
                 size: Size::Boards(1),
             },
             None => sources.open()?,
         };
-        Session { running, filters: None, boards }.collect(
+        Invocation { running, filters: None, boards }.collect(
             |solver, input| sources.reading.apply(solver).board(input, case),
             |board, _, destination| {
                 let picture = Picture::new(board, case)?;

@@ -7,14 +7,14 @@ use crate::{Error, Result, error::quote};
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
 #[derive(Deserialize)]
-pub(super) struct Header {
+pub(super) struct ArrayHeader {
     pub descr: String,
     pub fortran_order: bool,
     pub shape: Vec<u64>,
 }
 
 /// Returns the header and its length.
-pub(super) fn read(head: &[u8]) -> Result<(Header, usize)> {
+pub(super) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
     let cut_short = || Error::input("the .npy header is cut short");
     let (start, len) = match head.strip_prefix(MAGIC) {
         Some(&[1, _, a, b, ..]) => (10, u16::from_le_bytes([a, b]).into()),

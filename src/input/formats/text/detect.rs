@@ -2,7 +2,7 @@
 
 use super::{
     GRIDS, RECT,
-    line::{self, Header},
+    line::{self, Sizes},
 };
 use crate::{
     Error, Result,
@@ -29,7 +29,7 @@ pub(crate) fn is_wordy(content: &[u8]) -> bool {
 pub(crate) fn is_headed(head: &[u8]) -> bool {
     significant_lines(head)
         .find(|content| !line::is_title(content))
-        .and_then(Header::parse)
+        .and_then(Sizes::parse)
         .is_some()
 }
 
@@ -42,9 +42,9 @@ pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
     let mut lines = significant_lines(head).skip_while(|content| line::is_title(content));
     // Prose may have a line that is a number, but a board doesn't follow it.
     let is_board = |next: &[u8]| {
-        options.mine.is_some() || line::is_plain_row(next) || Header::parse(next).is_some()
+        options.mine.is_some() || line::is_plain_row(next) || Sizes::parse(next).is_some()
     };
-    lines.next().and_then(Header::parse).is_some()
+    lines.next().and_then(Sizes::parse).is_some()
         && (!is_titled || lines.next().is_some_and(is_board))
 }
 
@@ -57,7 +57,7 @@ pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
         line::read_row(content, Some(mine), &mut row).ok().map(|()| row.len())
     };
     let is_padded_number = line::is_zero_padded(first);
-    let is_header = Header::parse(first).is_some() && !is_padded_number;
+    let is_header = Sizes::parse(first).is_some() && !is_padded_number;
     // A title as wide as the header below it is more likely a row, if it has a mine.
     let may_be_row = !is_headed(head)
         || is_padded_number

@@ -69,7 +69,7 @@ fn next_line(text: &[u8], mut at: usize) -> Option<usize> {
 
 /// Watches the boards of a piece go by, and makes a stencil once they repeat.
 #[derive(Debug, Default)]
-pub(super) struct Learner {
+pub(super) struct StencilFinder {
     /// With the lines that it spans.
     pub stencil: Option<(Stencil, u64)>,
     /// The offset and line at which the last board ended, if nothing odd has come since.
@@ -80,7 +80,7 @@ pub(super) struct Learner {
     repeats: usize,
 }
 
-impl Learner {
+impl StencilFinder {
     /// Boards in a row that are taken as a sign of more. Fewer would not repay the stencil.
     const PATIENCE: usize = 3;
 
@@ -101,7 +101,7 @@ impl Learner {
         };
         self.repeats = if self.last == (shape, end - start) { self.repeats + 1 } else { 0 };
         self.last = (shape, end - start);
-        if self.repeats < Learner::PATIENCE || !lanes::fits(shape) || end - start > 1 << 14 {
+        if self.repeats < StencilFinder::PATIENCE || !lanes::fits(shape) || end - start > 1 << 14 {
             return;
         }
         self.repeats = 0;

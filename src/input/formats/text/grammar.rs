@@ -2,7 +2,7 @@
 
 use super::{
     State, Style, Text,
-    line::{self, Header},
+    line::{self, Sizes},
 };
 use crate::{
     Error, Result,
@@ -59,7 +59,7 @@ impl Text {
         if let Some(line) = self.first_title.take() {
             chunk.warn(Error::input("ignoring the title above the first header").on_line(line))?;
         }
-        if let Some(Header::One(number)) = Header::parse(content) {
+        if let Some(Sizes::One(number)) = Sizes::parse(content) {
             self.state = State::Counted { number, line: self.line };
             return Ok(Step::Next);
         }
@@ -75,8 +75,8 @@ impl Text {
         chunk: &mut Chunk,
     ) -> Result<Step> {
         let is_row = match self.mine {
-            Some(_) => Header::parse(content).is_none() || line::is_zero_padded(content),
-            None => !matches!(content[0], b'0'..=b'9' | b'-') && Header::parse(content).is_none(),
+            Some(_) => Sizes::parse(content).is_none() || line::is_zero_padded(content),
+            None => !matches!(content[0], b'0'..=b'9' | b'-') && Sizes::parse(content).is_none(),
         };
         (self.state, self.promised) = (State::Between, Some(number));
         if is_row && number > 0 && self.style != Some(Style::Rect) {
@@ -90,9 +90,9 @@ impl Text {
 
     /// The rows and columns in a line that is a header of this input's style.
     pub(super) fn shape_in(&self, content: &[u8]) -> Option<(Style, u64, u64)> {
-        let sizes = match Header::parse(content)? {
-            Header::One(side) => (Style::Square, side, side),
-            Header::Two(rows, cols) => (Style::Rect, rows, cols),
+        let sizes = match Sizes::parse(content)? {
+            Sizes::One(side) => (Style::Square, side, side),
+            Sizes::Two(rows, cols) => (Style::Rect, rows, cols),
         };
         self.style.is_none_or(|style| style == sizes.0).then_some(sizes)
     }
@@ -133,9 +133,9 @@ impl Text {
 
     /// Takes a line that comes after the last board.
     fn take_extra(&mut self, content: &[u8], chunk: &mut Chunk) -> Result<Step> {
-        let header = Header::parse(content);
+        let header = Sizes::parse(content);
         match (self.promised, header) {
-            (None, Some(Header::Two(..))) | (_, Some(Header::Two(0, 0))) => {
+            (None, Some(Sizes::Two(..))) | (_, Some(Sizes::Two(0, 0))) => {
                 self.promise_ended |= self.promised.take().is_some();
                 (self.state, self.style) = (State::Between, Some(Style::Rect));
                 return Ok(Step::Again);

@@ -47,13 +47,13 @@ pub(super) fn is_title(content: &[u8]) -> bool {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Header {
+pub(super) enum Sizes {
     One(u64),
     Two(u64, u64),
 }
 
-impl Header {
-    pub(super) fn parse(content: &[u8]) -> Option<Header> {
+impl Sizes {
+    pub(super) fn parse(content: &[u8]) -> Option<Sizes> {
         // Spares a wide row from being split into fields.
         content
             .first()
@@ -69,9 +69,9 @@ impl Header {
             content.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty());
         let first = number(fields.next()?)?;
         match fields.next() {
-            None => Some(Header::One(first)),
+            None => Some(Sizes::One(first)),
             Some(second) => {
-                Some(Header::Two(first, number(second)?)).filter(|_| fields.next().is_none())
+                Some(Sizes::Two(first, number(second)?)).filter(|_| fields.next().is_none())
             }
         }
     }

@@ -11,7 +11,7 @@ use std::ops::Range;
 pub(super) use self::detect::{
     check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
 };
-use self::{fast::Learner, grammar::Step};
+use self::{fast::StencilFinder, grammar::Step};
 use super::{Cut, Format, Guess, InputFormat, Opening, Parser, line_starts, lines};
 use crate::{
     Error, Result,
@@ -131,17 +131,16 @@ impl Text {
 
     /// Reads whole lines: by a fast path while one applies, and otherwise one at a time.
     fn read(&mut self, text: &[u8], chunk: &mut Chunk) -> Result<()> {
-        let (mut at, mut learner) = (0, Learner::default());
+        let (mut at, mut finder) = (0, StencilFinder::default());
         while at < text.len() && self.state != State::Ignoring {
             let (before, start) = (self.state, at);
             if before == State::Between {
-                at += self.stencil_boards(&text[at..], &mut learner, chunk);
-                learner.last_end =
-                    if at > start { Some((at, self.line)) } else { learner.last_end };
+                at += self.stencil_boards(&text[at..], &mut finder, chunk);
+                finder.last_end = if at > start { Some((at, self.line)) } else { finder.last_end };
             } else if before == State::Rows {
                 let is_first = self.rows_read() == 0;
                 at += self.plain_rows(&text[at..], chunk);
-                learner.rows = is_first.then_some(start..at);
+                finder.rows = is_first.then_some(start..at);
             }
             let is_complete =
                 |text: &Text| text.state == State::Rows && text.height == Some(text.rows_read());
@@ -156,30 +155,35 @@ impl Text {
                     Step::Again => self.line -= 1,
                 }
                 if self.rows_read() != rows || is_blank && !ended {
-                    learner.rows = None;
+                    finder.rows = None;
                 }
                 ended |= is_complete(self);
             }
             if ended {
-                learner.observe(text, at, self.line, self.board.shape(), self.alphabet);
+                finder.observe(text, at, self.line, self.board.shape(), self.alphabet);
                 self.end_board(chunk);
             } else if !matches!(self.state, State::Between | State::Rows) {
-                learner.last_end = None;
+                finder.last_end = None;
             }
         }
         Ok(())
     }
 
     /// Returns the bytes read.
-    fn stencil_boards(&mut self, text: &[u8], learner: &mut Learner, chunk: &mut Chunk) -> usize {
-        let Some((stencil, lines)) = &learner.stencil else { return 0 };
+    fn stencil_boards(
+        &mut self,
+        text: &[u8],
+        finder: &mut StencilFinder,
+        chunk: &mut Chunk,
+    ) -> usize {
+        let Some((stencil, lines)) = &finder.stencil else { return 0 };
         let most = self.cases_left().min(text.len() as u64) as usize;
         let boards = chunk.batch.push_stencilled(chunk.rules.level, stencil, text, most);
         self.cases += boards as u64;
         self.line += boards as u64 * lines;
         let read = boards * stencil.len();
         if boards == 0 {
-            learner.stencil = None;
+            finder.stencil = None;
         }
         read
     }
