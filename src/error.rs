@@ -75,9 +75,23 @@ impl Error {
         Error::new(ErrorKind::Write(error.kind()), format_args!("can't write the output: {error}"))
     }
 
+    pub(crate) fn cancelled() -> Error {
+        Error::new(ErrorKind::Cancelled, "cancelled")
+    }
+
+    /// Lengthens the message.
+    pub(crate) fn adding(mut self, more: &str) -> Error {
+        self.0.message += more;
+        self
+    }
+
     pub(crate) fn in_file(mut self, file: &Arc<str>) -> Error {
         self.0.file = Some(file.clone());
         self
+    }
+
+    pub(crate) fn without_place(self) -> Error {
+        Error::new(self.0.kind, self.0.message)
     }
 
     pub(crate) fn on_line(mut self, line: u64) -> Error {
@@ -123,10 +137,16 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Bytes of the input as text. A mapped file may change at any time, so they are copied first.
+pub(crate) fn owned_text(bytes: &[u8]) -> String {
+    String::from_utf8(bytes.to_vec())
+        .unwrap_or_else(|copy| String::from_utf8_lossy(copy.as_bytes()).into_owned())
+}
+
 /// A piece of the input as a message shows it: in quotes, short, and safe for a terminal.
 pub(crate) fn quote(text: &[u8]) -> String {
     const SHOWN: usize = 40;
-    let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    let start = owned_text(&text[..text.len().min(SHOWN)]);
     let more = if text.len() > SHOWN { "…" } else { "" };
     format!("`{}{more}`", start.escape_debug().to_string().replace("\\\"", "\""))
 }

@@ -35,12 +35,12 @@ mod simd;
 mod solver;
 
 pub use crate::{
-    analysis::{Column, Condition, Histogram, Table},
-    board::{Board, Solution},
+    analysis::{Column, Condition, Histogram, Quantity, Table},
+    board::{Board, Solution, context::Start},
     error::{Error, ErrorKind, Result},
     input::{Input, InputFormat},
     output::{BoardFormat, CountsFormat, MineCells, TableFormat},
-    pipeline::{Event, Summary},
+    pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},
     simd::SimdLevel,
     solver::Solver,

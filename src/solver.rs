@@ -4,9 +4,10 @@ use std::{fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
 
 use crate::{
     Board, BoardFormat, Column, Condition, CountsFormat, Error, Event, Histogram, Input,
-    InputFormat, MineCells, Result, SimdLevel, Summary, Table, TableFormat,
-    input::{Mine, Options},
-    pipeline::{Handler, Settings, chunk::Rules, jobs, ranking::Ranking},
+    InputFormat, MineCells, Quantity, Result, SimdLevel, Start, Summary, Table, TableFormat,
+    analysis::method::Parameters,
+    input::{Mine, Options, Rules},
+    pipeline::{Settings, jobs, ranking::Ranking, report::Handler},
     simd::Level,
 };
 
@@ -32,12 +33,14 @@ pub struct Solver<'a> {
     mmap: bool,
     chunk_size: usize,
     format: Option<InputFormat>,
-    mine: Option<String>,
+    mines: Vec<String>,
     field: Option<String>,
     keep_going: bool,
     strict: bool,
     conditions: Vec<Condition>,
     ranking: Option<Ranking>,
+    limit: Option<u64>,
+    start: Option<Start>,
     handler: Arc<Handler<'a>>,
 }
 
@@ -50,12 +53,14 @@ impl<'a> Solver<'a> {
             mmap: true,
             chunk_size: 1 << 20,
             format: None,
-            mine: None,
+            mines: Vec::new(),
             field: None,
             keep_going: false,
             strict: false,
             conditions: Vec::new(),
             ranking: None,
+            limit: None,
+            start: None,
             handler: Arc::new(|_| ControlFlow::Continue(())),
         }
     }
@@ -89,12 +94,23 @@ impl<'a> Solver<'a> {
 
     /// Takes cells equal to `symbol` as mines, and all others as safe.
     pub fn mine(self, symbol: &str) -> Self {
-        Solver { mine: Some(symbol.to_owned()), ..self }
+        self.mines([symbol])
+    }
+
+    /// Like [`mine`](Solver::mine), with any of several symbols. Either replaces earlier ones.
+    pub fn mines(self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Solver { mines: symbols.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Takes the board from this field of each JSON record, such as `meta.grid`.
     pub fn field(self, path: &str) -> Self {
         Solver { field: Some(path.to_owned()), ..self }
+    }
+
+    /// Sets every board's first click. It overrules that of a format or a generator, and a run that
+    /// has no use for it warns.
+    pub fn start(self, start: Start) -> Self {
+        Solver { start: Some(start), ..self }
     }
 
     /// Whether to skip bad boards and files, with an [`Event::Skipped`] for each, instead of failing.
@@ -115,12 +131,28 @@ impl<'a> Solver<'a> {
 
     /// Keeps the `count` boards that are highest in `column`, best first. Ties go to the earlier case.
     pub fn top(self, count: usize, column: Column) -> Self {
-        Solver { ranking: Some(Ranking { column, count, highest: true }), ..self }
+        self.top_by(count, column.into())
     }
 
     /// Keeps the `count` boards that are lowest in `column`, best first. Ties go to the earlier case.
     pub fn bottom(self, count: usize, column: Column) -> Self {
-        Solver { ranking: Some(Ranking { column, count, highest: false }), ..self }
+        self.bottom_by(count, column.into())
+    }
+
+    /// Like [`top`](Solver::top), by a column or a ratio.
+    pub fn top_by(self, count: usize, by: Quantity) -> Self {
+        Solver { ranking: Some(Ranking { by, count, highest: true }), ..self }
+    }
+
+    /// Like [`bottom`](Solver::bottom), by a column or a ratio.
+    pub fn bottom_by(self, count: usize, by: Quantity) -> Self {
+        Solver { ranking: Some(Ranking { by, count, highest: false }), ..self }
+    }
+
+    /// Stops after the first `count` boards that meet the conditions, and warns if there are fewer.
+    /// A run fails if it has a ranking too.
+    pub fn limit(self, count: u64) -> Self {
+        Solver { limit: Some(count), ..self }
     }
 
     /// Calls `handler` with progress and warnings. It can cancel the run by returning `Break`.
@@ -211,27 +243,45 @@ impl<'a> Solver<'a> {
         if threads > 4096 {
             return Err(Error::usage("a run has at most 4096 threads"));
         }
-        self.ranking.map(|ranking| ranking.column.require_numeric()).transpose()?;
-        let mut conditions = self.conditions.clone();
-        conditions.sort_by_key(|condition| condition.column().cost());
-        let options = Options {
-            format: self.format,
-            mine: self.mine.as_deref().map(Mine::new).transpose()?,
-            field: self.field.clone(),
-            mmap: self.mmap,
-            chunk_size: self.chunk_size,
-            window: 2 * threads + 2,
-        };
-        let level = Level::new(self.simd)?;
-        let rules =
-            Rules { level, keep_going: self.keep_going, strict: self.strict, ..Rules::default() };
+        if self.ranking.is_some() && self.limit.is_some() {
+            return Err(Error::usage("--limit can't be combined with --top or --bottom"));
+        }
+        let tested = self.conditions.iter().map(|condition| condition.quantity);
+        tested
+            .chain(self.ranking.map(|ranking| ranking.by))
+            .try_for_each(|quantity| quantity.require_numeric().map(drop))?;
+        let options = self.options()?;
         Ok(Settings {
             threads,
+            parameters: Parameters {
+                level: options.rules.level,
+                keep_going: self.keep_going,
+                start: self.start,
+            },
             options,
-            rules,
-            conditions,
+            conditions: &self.conditions,
             ranking: self.ranking,
+            limit: self.limit,
             handler: &*self.handler,
+        })
+    }
+
+    pub(crate) fn options(&self) -> Result<Options> {
+        let rules = Rules {
+            level: Level::new(self.simd)?,
+            keep_going: self.keep_going,
+            strict: self.strict,
+            chunk_size: self.chunk_size,
+            weight: self.chunk_size,
+            ..Rules::default()
+        };
+        Ok(Options {
+            format: self.format,
+            mine: Mine::new(&self.mines)?,
+            field: self.field.clone(),
+            mmap: self.mmap,
+            rules,
+            ..Options::default()
         })
     }
 }

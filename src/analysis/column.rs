@@ -1,66 +1,87 @@
-//! The things that can be said of a board.
+//! The table of columns: all that can be said of a board.
 
-use crate::{
-    Error, Result,
-    board::{bitmap::Shape, pttacg},
-    kernel::{chords::zini, components::metrics::Wanted},
-    names::named_enum,
+use std::{
+    borrow::Borrow,
+    ops::{BitAnd, BitOr, Sub},
 };
 
-named_enum! {
-    /// A metric of a board, or a fact about where it came from. `docs/metrics.md` defines each.
-    pub enum Column as "column" {
-        /// The board's number across all inputs, from 1.
-        Case = "case",
-        /// The file that it came from, as text.
-        Source = "source",
-        /// Its number in that file, from 1.
-        Index = "index",
-        /// Its height.
-        Rows = "rows",
-        /// Its width.
-        Cols = "cols",
-        /// Its mines.
-        Mines = "mines",
-        /// The fewest left clicks that reveal every safe cell: 3BV.
-        Clicks = "clicks" | "3bv",
-        /// The 8-connected groups of zeros.
-        Openings = "openings",
-        /// The 8-connected groups of numbers that touch no zero.
-        Islands = "islands",
-        /// The safe cells that show 0.
-        Cell0 = "cell0",
-        /// The safe cells that show 1.
-        Cell1 = "cell1",
-        /// The safe cells that show 2.
-        Cell2 = "cell2",
-        /// The safe cells that show 3.
-        Cell3 = "cell3",
-        /// The safe cells that show 4.
-        Cell4 = "cell4",
-        /// The safe cells that show 5.
-        Cell5 = "cell5",
-        /// The safe cells that show 6.
-        Cell6 = "cell6",
-        /// The safe cells that show 7.
-        Cell7 = "cell7",
-        /// The safe cells that show 8.
-        Cell8 = "cell8",
-        /// Clicks with flags and chords, by the greedy heuristic.
-        Zini = "zini",
-        /// Clicks with flags and chords, by the human heuristic.
-        Hzini = "hzini",
-        /// The least greedy result over eight scan orders.
-        Zini8 = "zini8",
-        /// The layout as a PTTACG string, as text.
-        Board = "board",
-    }
+use super::method::{self, Method};
+use crate::{Error, Result, names::named_enum};
+
+#[derive(PartialEq, Eq)]
+enum Type {
+    Number,
+    Text,
 }
+
+/// Declares [`Column`] from a line for each: its names, its type and its method.
+macro_rules! columns {
+    ($($(#[$doc:meta])* $variant:ident = $($name:literal)|+, $type:ident, $method:ident;)+) => {
+        named_enum! {
+            /// A metric of a board, or a fact about where it came from. `docs/metrics.md` defines each.
+            pub enum Column as "column" {
+                $($(#[$doc])* $variant = $($name)|+,)+
+            }
+        }
+
+        static COLUMNS: [(Type, &Method); COUNT] = [$((Type::$type, &method::$method)),+];
+    };
+}
+
+// New columns go at the end, since `Column::ALL` is public.
+columns! {
+    /// The board's number across all inputs, from 1.
+    Case = "case", Number, LABEL;
+    /// The file that it came from, as text.
+    Source = "source", Text, SOURCE;
+    /// Its number in that file, from 1.
+    Index = "index", Number, LABEL;
+    /// Its height.
+    Rows = "rows", Number, LABEL;
+    /// Its width.
+    Cols = "cols", Number, LABEL;
+    /// Its mines.
+    Mines = "mines", Number, CLICKS;
+    /// The fewest left clicks that reveal every safe cell: 3BV.
+    Clicks = "clicks" | "3bv", Number, CLICKS;
+    /// The 8-connected groups of zeros.
+    Openings = "openings", Number, CLICKS;
+    /// The 8-connected groups of numbers that touch no zero.
+    Islands = "islands", Number, ISLANDS;
+    /// The safe cells that show 0.
+    Cell0 = "cell0", Number, CELLS;
+    /// The safe cells that show 1.
+    Cell1 = "cell1", Number, CELLS;
+    /// The safe cells that show 2.
+    Cell2 = "cell2", Number, CELLS;
+    /// The safe cells that show 3.
+    Cell3 = "cell3", Number, CELLS;
+    /// The safe cells that show 4.
+    Cell4 = "cell4", Number, CELLS;
+    /// The safe cells that show 5.
+    Cell5 = "cell5", Number, CELLS;
+    /// The safe cells that show 6.
+    Cell6 = "cell6", Number, CELLS;
+    /// The safe cells that show 7.
+    Cell7 = "cell7", Number, CELLS;
+    /// The safe cells that show 8.
+    Cell8 = "cell8", Number, CELLS;
+    /// Clicks with flags and chords, by the greedy heuristic.
+    Zini = "zini", Number, ZINI;
+    /// Clicks with flags and chords, by the human heuristic.
+    Hzini = "hzini", Number, HZINI;
+    /// The least greedy result over eight scan orders.
+    Zini8 = "zini8", Number, ZINI8;
+    /// The layout as a PTTACG string, as text.
+    Board = "board", Text, BOARD;
+}
+
+pub(super) const COUNT: usize = Column::ALL.len();
 
 impl Column {
     /// Whether its values are numbers, rather than text.
     pub fn is_numeric(self) -> bool {
-        !matches!(self, Column::Source | Column::Board)
+        COLUMNS[self as usize].0 == Type::Number
     }
 
     pub(crate) fn require_numeric(self) -> Result<Column> {
@@ -69,63 +90,68 @@ impl Column {
         self.is_numeric().then_some(self).ok_or_else(refusal)
     }
 
-    /// Orders columns by the work that they take. Those of one cost come out of the same work.
-    pub(crate) fn cost(self) -> u8 {
-        use Column::*;
-        match self {
-            Case | Source | Index | Rows | Cols => 0,
-            Mines | Clicks | Openings => 1,
-            Cell0 | Cell1 | Cell2 | Cell3 | Cell4 | Cell5 | Cell6 | Cell7 | Cell8 | Board => 2,
-            Islands => 3,
-            Zini => 4,
-            Hzini => 5,
-            Zini8 => 6,
-        }
+    pub(crate) fn method(self) -> &'static Method {
+        COLUMNS[self as usize].1
     }
 }
 
 /// A set of columns.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Columns(u32);
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Columns([bool; COUNT]);
 
 impl Columns {
-    pub(crate) const ZINI: [Column; 3] = [Column::Zini, Column::Hzini, Column::Zini8];
+    pub(crate) const NONE: Columns = Columns([false; COUNT]);
     pub(crate) const CELLS: &[Column] =
         Column::ALL.split_at(Column::Cell0 as usize).1.split_at(9).0;
 
     #[inline]
-    pub(crate) fn has(self, column: Column) -> bool {
-        self.0 >> column as u32 & 1 == 1
+    pub(crate) fn has(&self, column: Column) -> bool {
+        self.0[column as usize]
     }
 
-    pub(crate) fn has_any(self, columns: &[Column]) -> bool {
+    pub(crate) fn has_any(&self, columns: &[Column]) -> bool {
         columns.iter().any(|&column| self.has(column))
     }
 
-    pub(crate) fn wanted(self) -> Wanted {
-        let clicks = self.has_any(&[Column::Clicks, Column::Openings]);
-        Wanted {
-            mines: self.has(Column::Mines),
-            clicks,
-            islands: self.has(Column::Islands),
-            cells: self.has_any(Columns::CELLS),
-        }
-    }
-
-    pub(crate) fn need_whole_boards(self) -> bool {
-        self.has_any(&Columns::ZINI) || self.has(Column::Board)
-    }
-
-    pub(crate) fn check_size(self, shape: Shape) -> Result<()> {
-        if shape.cells() > zini::MAX_CELLS && self.has_any(&Columns::ZINI) {
-            return Err(Error::input("ZiNi is limited to boards of 1,048,576 cells"));
-        }
-        if self.has(Column::Board) { pttacg::check_size(shape) } else { Ok(()) }
+    pub(crate) fn iter(self) -> impl Iterator<Item = Column> {
+        Column::ALL.iter().copied().filter(move |&column| self.has(column))
     }
 }
 
-impl FromIterator<Column> for Columns {
-    fn from_iter<I: IntoIterator<Item = Column>>(columns: I) -> Columns {
-        Columns(columns.into_iter().fold(0, |set, column| set | 1 << column as u32))
+impl Default for Columns {
+    fn default() -> Columns {
+        Columns::NONE
+    }
+}
+
+impl<C: Borrow<Column>> FromIterator<C> for Columns {
+    fn from_iter<I: IntoIterator<Item = C>>(columns: I) -> Columns {
+        let mut set = Columns::NONE;
+        columns.into_iter().for_each(|column| set.0[*column.borrow() as usize] = true);
+        set
+    }
+}
+
+impl BitOr for Columns {
+    type Output = Columns;
+
+    fn bitor(self, other: Columns) -> Columns {
+        self.iter().chain(other.iter()).collect()
+    }
+}
+
+impl BitAnd for Columns {
+    type Output = Columns;
+
+    fn bitand(self, other: Columns) -> Columns {
+        self.iter().filter(|&column| other.has(column)).collect()
+    }
+}
+
+impl Sub for Columns {
+    type Output = Columns;
+
+    fn sub(self, other: Columns) -> Columns {
+        self.iter().filter(|&column| !other.has(column)).collect()
     }
 }

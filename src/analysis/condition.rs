@@ -1,28 +1,76 @@
-//! Keeps the boards that meet some conditions.
+//! Tests that a board must pass.
 
-use std::{cmp::Ordering, str::FromStr};
+use std::{
+    ops::{Bound, Not, RangeBounds},
+    str::FromStr,
+};
 
-use super::{Column, Table, measure::Measurer};
-use crate::{Error, Result, pipeline::chunk::Chunk};
+use super::{Quantity, Table, quantity::Fraction};
+use crate::{Error, Result};
 
-/// A test of one numeric column, such as `clicks>=200`, by `<`, `<=`, `=`, `!=`, `>=` or `>`.
+/// A test of a [`Quantity`]: `clicks>=200`, `clicks=120..130` or `clicks/zini>=1.8`.
+///
+/// The operators are `<`, `<=`, `=`, `!=`, `>=` and `>`. In text, a range includes both ends.
+///
+/// ```
+/// use minebatch::{Column, Condition};
+///
+/// assert_eq!(Condition::new(Column::Clicks, 200..), "clicks>=200".parse()?);
+/// assert_eq!(!Condition::new(Column::Mines, 9..=12), "mines!=9..12".parse()?);
+/// # Ok::<(), minebatch::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Condition {
-    column: Column,
-    /// Whether a value passes that is less than, equal to or greater than the bound.
-    passes: [bool; 3],
-    bound: u64,
+    pub(crate) quantity: Quantity,
+    range: (Bound<Fraction>, Bound<Fraction>),
+    is_negated: bool,
 }
 
 impl Condition {
-    pub(crate) fn column(&self) -> Column {
-        self.column
+    /// Holds where the quantity is in `range`.
+    pub fn new(quantity: impl Into<Quantity>, range: impl RangeBounds<u64>) -> Condition {
+        Condition::in_parts(quantity, range, 1)
     }
 
-    #[inline]
-    pub(crate) fn holds(&self, table: &Table, row: usize) -> bool {
-        let order = table.numbers(self.column)[row].cmp(&self.bound);
-        self.passes[(order as i8 - Ordering::Less as i8) as usize]
+    /// Like [`new`](Condition::new), with the range in `parts` of one: `180..` in 100 is 1.8 or more.
+    pub fn in_parts(
+        quantity: impl Into<Quantity>,
+        range: impl RangeBounds<u64>,
+        parts: u64,
+    ) -> Condition {
+        let end = |bound: Bound<&u64>| bound.map(|&value| Fraction(value, parts));
+        Condition {
+            quantity: quantity.into(),
+            range: (end(range.start_bound()), end(range.end_bound())),
+            is_negated: false,
+        }
+    }
+
+    /// Clears the marks of the rows that fail.
+    pub(crate) fn test(&self, table: &Table, passes: &mut [bool]) {
+        let is_before = |a: Fraction, b: Fraction| a.compare(b).is_some_and(|order| order.is_lt());
+        for (value, passes) in self.quantity.values(table).zip(passes) {
+            let is_low = match self.range.0 {
+                Bound::Included(low) => is_before(value, low),
+                Bound::Excluded(low) => !is_before(low, value),
+                Bound::Unbounded => false,
+            };
+            let is_high = match self.range.1 {
+                Bound::Included(high) => is_before(high, value),
+                Bound::Excluded(high) => !is_before(value, high),
+                Bound::Unbounded => false,
+            };
+            *passes &= value.is_defined() & ((is_low | is_high) == self.is_negated);
+        }
+    }
+}
+
+impl Not for Condition {
+    type Output = Condition;
+
+    /// Holds where the quantity is outside the range.
+    fn not(self) -> Condition {
+        Condition { is_negated: !self.is_negated, ..self }
     }
 }
 
@@ -30,39 +78,37 @@ impl FromStr for Condition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Condition> {
+        use Bound::*;
         let malformed = || {
-            let form = "a column, one of < <= = != >= >, and a whole number, as in 'clicks>=200'";
+            let form = "a column or a ratio, one of < <= = != >= >, and a number or a range, \
+                as in 'clicks>=200', 'clicks=120..130' or 'clicks/zini>=1.8'";
             Error::usage(format_args!("`{text}` is no condition; write {form}"))
         };
         let is_operator = |c: char| "<=>!".contains(c);
         let (name, rest) = text.split_at(text.find(is_operator).ok_or_else(malformed)?);
-        let (operator, bound) =
+        let (operator, value) =
             rest.split_at(rest.find(|c| !is_operator(c)).ok_or_else(malformed)?);
-        let passes = match operator {
-            "<" => [true, false, false],
-            "<=" => [true, true, false],
-            "=" | "==" => [false, true, false],
-            "!=" => [true, false, true],
-            ">=" => [false, true, true],
-            ">" => [false, false, true],
+        let number = |text: &str| Fraction::from_decimal(text).ok_or_else(malformed);
+        let range = match (operator, value.split_once("..")) {
+            ("=" | "==" | "!=", Some((low, high))) => {
+                let (low, high) = (
+                    number(low)?,
+                    number(high).ok().filter(|_| !high.starts_with('.')).ok_or_else(malformed)?,
+                );
+                if low.compare(high).is_some_and(|order| order.is_gt()) {
+                    return Err(Error::usage(format_args!(
+                        "the range in `{text}` is empty; put the lower end first"
+                    )));
+                }
+                (Included(low), Included(high))
+            }
+            ("=" | "==" | "!=", None) => (Included(number(value)?), Included(number(value)?)),
+            ("<", None) => (Unbounded, Excluded(number(value)?)),
+            ("<=", None) => (Unbounded, Included(number(value)?)),
+            (">=", None) => (Included(number(value)?), Unbounded),
+            (">", None) => (Excluded(number(value)?), Unbounded),
             _ => return Err(malformed()),
         };
-        let column = name.parse::<Column>()?.require_numeric()?;
-        Ok(Condition {
-            column,
-            passes,
-            bound: bound.trim().replace('_', "").parse().map_err(|_| malformed())?,
-        })
-    }
-}
-
-/// Drops the boards of a batch that fail a condition. With `conditions` in order of cost, a dear
-/// column is only measured on the boards that the cheap ones let through.
-pub(crate) fn apply(conditions: &[Condition], chunk: &mut Chunk, measurer: &mut Measurer) {
-    for round in conditions.chunk_by(|a, b| a.column.cost() == b.column.cost()) {
-        measurer.measure(chunk, round.iter().map(Condition::column).collect());
-        chunk
-            .batch
-            .retain(|row| round.iter().all(|condition| condition.holds(&measurer.table, row)));
+        Ok(Condition { quantity: name.parse()?, range, is_negated: operator == "!=" })
     }
 }

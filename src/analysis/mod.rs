@@ -1,11 +1,16 @@
-//! From boards to columns of numbers, and what is done with those: filters, rankings, histograms.
+//! From boards to columns of numbers, and what is done with those: conditions and histograms.
 
 mod column;
-pub(crate) mod condition;
+mod condition;
 pub(crate) mod histogram;
 pub(crate) mod measure;
+pub(crate) mod method;
+pub(crate) mod quantity;
+pub(crate) mod selection;
 mod small;
 mod table;
 
 pub(crate) use self::column::Columns;
-pub use self::{column::Column, condition::Condition, histogram::Histogram, table::Table};
+pub use self::{
+    column::Column, condition::Condition, histogram::Histogram, quantity::Quantity, table::Table,
+};

@@ -2,26 +2,40 @@
 
 use std::{iter::repeat_n, ops::Range, sync::Arc};
 
-use super::{Column, Columns};
+use super::{Column, Columns, column::COUNT};
 use crate::{
-    board::{
-        batch::Label,
-        bitmap::{Grid, Shape},
-        pttacg,
-    },
+    board::{allocated, batch::Label, bitmap::Shape},
     kernel::components::metrics::Metrics,
 };
 
 /// The values of some columns for a stretch of boards, a row for each board.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Table {
-    columns: Columns,
     len: usize,
-    numbers: [Vec<u64>; Column::ALL.len()],
+    /// The columns that it has, those that are being filled, and those that were asked for.
+    known: Columns,
+    filling: Columns,
+    shown: Columns,
+    numbers: [Vec<u64>; COUNT],
+    /// A line for each row.
+    texts: [Vec<u8>; COUNT],
     /// Each source, and how many rows in turn are from it.
     sources: Vec<(Arc<str>, usize)>,
-    /// PTTACG strings, a line each.
-    boards: Vec<u8>,
+}
+
+impl Default for Table {
+    fn default() -> Table {
+        let (len, known, filling, shown, sources) = Default::default();
+        Table {
+            len,
+            known,
+            filling,
+            shown,
+            numbers: [const { Vec::new() }; _],
+            texts: [const { Vec::new() }; _],
+            sources,
+        }
+    }
 }
 
 impl Table {
@@ -37,28 +51,70 @@ impl Table {
 
     /// The values of a numeric column. Empty for one that is text, or was not asked for.
     pub fn numbers(&self, column: Column) -> &[u64] {
-        &self.numbers[column as usize]
+        if self.shown.has(column) && column.is_numeric() { self.values(column) } else { &[] }
     }
 
     /// The values of a text column. Empty for one that is numeric, or was not asked for.
     pub fn texts(&self, column: Column) -> impl Iterator<Item = &str> {
         let sources = if column == Column::Source { &self.sources[..] } else { &[] };
-        let boards = if column == Column::Board { &self.boards[..] } else { &[] };
         let sources = sources.iter().flat_map(|(name, rows)| repeat_n(&**name, *rows));
-        sources.chain(str::from_utf8(boards).unwrap_or_default().split_terminator('\n'))
+        let lines = str::from_utf8(&self.texts[column as usize]).unwrap_or_default();
+        sources.chain(lines.split_terminator('\n')).take(if self.shown.has(column) {
+            self.len
+        } else {
+            0
+        })
     }
 
-    /// Becomes `len` rows, all of whose values are yet to be set.
-    pub(super) fn reset(&mut self, columns: Columns, len: usize) {
-        (self.columns, self.len) = (columns, len);
-        for (numbers, &column) in self.numbers.iter_mut().zip(Column::ALL) {
-            numbers.resize(if columns.has(column) && column.is_numeric() { len } else { 0 }, 0);
+    /// The values of a numeric column that the table has.
+    pub(crate) fn values(&self, column: Column) -> &[u64] {
+        &self.numbers[column as usize][..self.len]
+    }
+
+    pub(crate) fn values_mut(&mut self, column: Column) -> &mut [u64] {
+        &mut self.numbers[column as usize][..self.len]
+    }
+
+    /// Becomes `len` rows of no columns.
+    pub(crate) fn reset(&mut self, len: usize) {
+        (self.len, self.known, self.filling, self.shown) =
+            (len, Columns::NONE, Columns::NONE, Columns::NONE);
+    }
+
+    /// Adds columns, whose values are then to be set.
+    pub(crate) fn add(&mut self, columns: Columns) {
+        (self.known, self.filling) = (self.known | columns, columns);
+        for column in columns.iter() {
+            let numbers = &mut self.numbers[column as usize];
+            numbers.resize(numbers.len().max(if column.is_numeric() { self.len } else { 0 }), 0);
+            self.texts[column as usize].clear();
         }
-        self.sources.clear();
-        self.boards.clear();
+        if columns.has(Column::Source) {
+            self.sources.clear();
+        }
     }
 
-    /// Sets a column from `row` on, if it is one of the table's.
+    pub(super) fn show(&mut self, columns: Columns) {
+        self.shown = columns & self.known;
+    }
+
+    /// Keeps the rows that are marked. Text is only added after the last call.
+    pub(crate) fn retain(&mut self, keep: &[bool]) {
+        for column in self.known.iter().filter(|column| column.is_numeric()) {
+            let (values, mut kept) = (self.values_mut(column), 0);
+            for (row, &keep) in keep.iter().enumerate() {
+                values[kept] = values[row];
+                kept += usize::from(keep);
+            }
+        }
+        self.len = keep.iter().filter(|&&keep| keep).count();
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// Sets a column from `row` on, if it is one of those added last.
     #[inline(always)]
     pub(super) fn set(
         &mut self,
@@ -66,7 +122,7 @@ impl Table {
         row: usize,
         values: impl IntoIterator<Item = u64>,
     ) {
-        if self.columns.has(column) {
+        if self.filling.has(column) {
             let numbers = &mut self.numbers[column as usize][row..];
             numbers.iter_mut().zip(values).for_each(|(number, value)| *number = value);
         }
@@ -86,7 +142,7 @@ impl Table {
         self.set(Column::Index, row, offsets.clone().map(|n| first.index + n as u64));
         self.set(Column::Rows, row, offsets.clone().map(|_| shape.rows as u64));
         self.set(Column::Cols, row, offsets.map(|_| shape.cols as u64));
-        if self.columns.has(Column::Source) {
+        if self.filling.has(Column::Source) {
             self.sources.push((source.clone(), rows.len()));
         }
     }
@@ -105,15 +161,20 @@ impl Table {
     /// Adds to a row's openings, and so to its clicks.
     pub(super) fn add_openings(&mut self, row: usize, more: u64) {
         for column in [Column::Openings, Column::Clicks] {
-            if let Some(number) = self.numbers[column as usize].get_mut(row) {
+            if self.filling.has(column) {
+                let number = &mut self.numbers[column as usize][row];
                 *number = number.wrapping_add(more);
             }
         }
     }
 
-    /// Sets the next row's board.
-    pub(super) fn add_board(&mut self, board: Grid<'_>) {
-        pttacg::encode(board, &mut self.boards);
-        self.boards.push(b'\n');
+    /// Sets the next row of a text column.
+    pub(super) fn push_text(&mut self, column: Column, write: impl FnOnce(&mut Vec<u8>)) {
+        write(&mut self.texts[column as usize]);
+        self.texts[column as usize].push(b'\n');
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        self.numbers.iter().map(allocated).chain(self.texts.iter().map(allocated)).sum()
     }
 }

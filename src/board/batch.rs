@@ -6,8 +6,13 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::bitmap::{Bitmap, Grid, Shape};
+use super::{
+    allocated,
+    bitmap::{Bitmap, Grid, Shape},
+    context::{Context, Contexts},
+};
 use crate::{
+    Error,
     kernel::{
         components::lanes::{self, Group, LANES, Lanes},
         stencil::{Layout, Stencil, Strings},
@@ -22,13 +27,25 @@ pub(crate) struct Label {
     /// Its number in its source.
     pub index: u64,
     /// Its source's place in [`Batch::source`].
-    pub source: usize,
+    pub source: u32,
+    /// Its place among the boards that were added or skipped, from 1, which finds its context.
+    ordinal: u32,
 }
 
 impl Label {
+    /// For a board from the first source, with no context.
+    pub(crate) fn new(case: u64, index: u64) -> Label {
+        Label { case, index, source: 0, ordinal: 0 }
+    }
+
     #[inline]
     pub(crate) fn plus(self, boards: usize) -> Label {
-        Label { case: self.case + boards as u64, index: self.index + boards as u64, ..self }
+        Label {
+            case: self.case + boards as u64,
+            index: self.index + boards as u64,
+            ordinal: self.ordinal + boards as u32,
+            ..self
+        }
     }
 }
 
@@ -78,6 +95,9 @@ pub(crate) struct Batch {
     lanes_used: usize,
     words: Vec<u64>,
     strings: Strings,
+    contexts: Contexts,
+    /// What a header says, even of no boards.
+    pub declared_shape: Option<Shape>,
 }
 
 impl Batch {
@@ -87,7 +107,8 @@ impl Batch {
         self.groups.clear();
         self.group_starts.clear();
         self.words.clear();
-        (self.last, self.lanes_used) = Default::default();
+        self.contexts.clear();
+        (self.last, self.lanes_used, self.declared_shape) = Default::default();
     }
 
     pub(crate) fn runs(&self) -> &[Run] {
@@ -97,6 +118,11 @@ impl Batch {
     /// Each board as a run of its own.
     pub(crate) fn boards(&self) -> impl Iterator<Item = Run> {
         self.runs.iter().flat_map(Run::boards)
+    }
+
+    /// Each run, with the number of boards before it.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (usize, &Run)> {
+        self.runs.iter().scan(0, |row, run| Some((std::mem::replace(row, *row + run.count), run)))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -113,13 +139,38 @@ impl Batch {
         self.words.len()
     }
 
-    pub(crate) fn has_mines(&self) -> bool {
-        let groups = (0..self.group_starts.len()).flat_map(|group| self.group(group).mines);
-        groups.flat_map(|row| row.0).any(|row| row != 0) || self.words.iter().any(|&word| word != 0)
+    pub(crate) fn footprint(&self) -> usize {
+        let lanes = allocated(&self.groups) + allocated(&self.group_starts);
+        allocated(&self.runs)
+            + allocated(&self.sources)
+            + lanes
+            + allocated(&self.words)
+            + self.contexts.footprint()
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.runs.shrink_to_fit();
+        self.groups.shrink_to_fit();
+        self.words.shrink_to_fit();
     }
 
     pub(crate) fn source(&self, label: Label) -> &Arc<str> {
-        &self.sources[label.source]
+        &self.sources[label.source as usize]
+    }
+
+    /// Pins an error on a board.
+    pub(crate) fn blame(&self, label: Label, error: Error) -> Error {
+        error.in_case(label.case).in_file(self.source(label))
+    }
+
+    pub(crate) fn context(&self, label: Label) -> Context<'_> {
+        self.contexts.get(label.ordinal as usize)
+    }
+
+    /// Gives the board that was added last a context.
+    #[inline]
+    pub(crate) fn set_context(&mut self, context: Context<'_>) {
+        self.contexts.push(self.last.ordinal as usize, context);
     }
 
     pub(crate) fn current_source(&self) -> &Arc<str> {
@@ -128,13 +179,28 @@ impl Batch {
 
     /// The boards that follow come from `name`.
     pub(crate) fn start_source(&mut self, name: &Arc<str>) {
-        self.last = Label { index: 0, source: self.sources.len(), ..self.last };
+        self.last = Label { index: 0, source: self.sources.len() as u32, ..self.last };
         self.sources.push(name.clone());
     }
 
-    /// The next board has these numbers.
-    pub(crate) fn jump_to(&mut self, case: u64, index: u64) {
-        self.last = Label { case: case - 1, index: index - 1, ..self.last };
+    /// Adds the first board of another batch's run, with its numbers, source and context.
+    pub(crate) fn push_copy(&mut self, from: &Batch, run: &Run, spare: &mut Bitmap) {
+        let source = from.source(run.first);
+        if !self.sources.last().is_some_and(|last| Arc::ptr_eq(last, source)) {
+            self.start_source(source);
+        }
+        self.last = Label { case: run.first.case - 1, index: run.first.index - 1, ..self.last };
+        self.push(from.grid(run, spare));
+        self.set_context(from.context(run.first));
+    }
+
+    /// Adds a board, and may take its memory.
+    pub(crate) fn push_taking(&mut self, board: &mut Bitmap) {
+        if lanes::fits(board.shape()) {
+            return self.push(board.grid());
+        }
+        self.record(board.shape(), Place::Word(self.words.len()), 1);
+        board.move_to(&mut self.words);
     }
 
     /// Counts a bad board as a case.
@@ -244,26 +310,30 @@ impl Batch {
     }
 
     /// Puts a board before all others.
-    pub(crate) fn prepend(&mut self, board: Grid<'_>, label: Label) {
+    pub(crate) fn prepend(&mut self, board: &mut Bitmap, label: Label) {
         let place = Place::Word(self.words.len());
-        self.runs.insert(0, Run { shape: board.shape, count: 1, first: label, place });
-        self.words.extend_from_slice(board.words);
+        self.runs.insert(0, Run { shape: board.shape(), count: 1, first: label, place });
+        board.move_to(&mut self.words);
     }
 
-    /// Keeps the boards whose positions `keep` accepts.
-    pub(crate) fn retain(&mut self, mut keep: impl FnMut(usize) -> bool) {
-        let (mut kept, mut position) = (Vec::new(), 0);
-        for run in &self.runs {
-            for n in (0..run.count).filter(|n| keep(position + n)) {
+    /// Keeps the boards that are marked.
+    pub(crate) fn retain(&mut self, keep: &[bool]) {
+        let mut kept = Vec::new();
+        for (row, run) in self.rows() {
+            for n in (0..run.count).filter(|n| keep[row + n]) {
                 push_run(&mut kept, Run { count: 1, ..run.skip(n) });
             }
-            position += run.count;
         }
         self.runs = kept;
     }
 
-    pub(crate) fn truncate_runs(&mut self, runs: usize) {
-        self.runs.truncate(runs);
+    /// Keeps the first so many boards.
+    pub(crate) fn truncate(&mut self, mut boards: usize) {
+        self.runs.retain_mut(|run| {
+            run.count = run.count.min(boards);
+            boards -= run.count;
+            run.count > 0
+        });
     }
 
     #[inline]

@@ -84,6 +84,10 @@ impl<'a> Grid<'a> {
         self.words[row * self.shape.stride() + col / 64] >> (col % 64) & 1 == 1
     }
 
+    pub(crate) fn any(self) -> bool {
+        self.words.iter().any(|&word| word != 0)
+    }
+
     pub(crate) fn count_ones(self) -> u64 {
         self.words.iter().map(|word| u64::from(word.count_ones())).sum()
     }
@@ -124,6 +128,21 @@ impl Bitmap {
     #[inline]
     pub(crate) fn grid(&self) -> Grid<'_> {
         Grid { shape: self.shape, words: &self.words[..self.shape.words()] }
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        super::allocated(&self.words)
+    }
+
+    /// Moves the rows to the end of `words`, without a copy if they are many and it has none.
+    pub(crate) fn move_to(&mut self, words: &mut Vec<u64>) {
+        if words.is_empty() && self.shape.words() > 1 << 17 {
+            self.words.truncate(self.shape.words());
+            std::mem::swap(words, &mut self.words);
+        } else {
+            words.extend_from_slice(self.grid().words);
+        }
+        self.shape.rows = 0;
     }
 
     /// Drops every row, ready for rows of `cols` cells.

@@ -2,6 +2,7 @@
 
 pub(crate) mod batch;
 pub(crate) mod bitmap;
+pub(crate) mod context;
 pub(crate) mod pttacg;
 mod solution;
 
@@ -9,13 +10,16 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 pub use self::solution::Solution;
 use crate::{
-    Column, Error, Input, Result, Solver,
-    analysis::{Columns, measure::Measurer},
-    board::{
-        batch::Batch,
-        bitmap::{Bitmap, Grid, RowBuilder, Shape},
+    Column, Error, Result, Solver,
+    analysis::{
+        Columns,
+        method::Parameters,
+        selection::{Plan, Selection},
     },
+    board::bitmap::{Bitmap, Grid, RowBuilder, Shape},
+    input::read_one,
     kernel::counts::{Counter, OVERRUN, Spelling},
+    pipeline::chunk::Chunk,
     simd::{Level, dispatch},
 };
 
@@ -79,21 +83,28 @@ impl Board {
 
     /// The fewest left clicks that reveal every safe cell: 3BV.
     pub fn clicks(&self) -> u64 {
-        self.measure(Column::Clicks)
+        self.metric(Column::Clicks).unwrap_or_default()
     }
 
-    /// The value of a numeric column. Fails for text, and for ZiNi on over 1,048,576 cells.
+    /// The value of a numeric column. Fails for text, and on a board past the column's limit.
     pub fn metric(&self, column: Column) -> Result<u64> {
-        Columns::from_iter([column.require_numeric()?]).check_size(self.0.shape())?;
-        Ok(self.measure(column))
+        Ok(self.measure([column.require_numeric()?], Parameters::default())?[0])
     }
 
-    fn measure(&self, column: Column) -> u64 {
-        let (mut batch, mut measurer) = (Batch::default(), Measurer::default());
-        batch.start_source(&Arc::from(""));
-        batch.push(self.grid());
-        measurer.fill(Level::default(), &batch, Columns::from_iter([column]));
-        measurer.table.numbers(column)[0]
+    fn measure<const N: usize>(
+        &self,
+        columns: [Column; N],
+        parameters: Parameters,
+    ) -> Result<[u64; N]> {
+        let (mut chunk, asked) = (Chunk::default(), Columns::from_iter(columns));
+        chunk.batch.start_source(&Arc::from("<board>"));
+        chunk.batch.push(self.grid());
+        chunk.table.reset(1);
+        Selection::run_alone(&Plan::new(&[], asked, asked, Columns::NONE), &parameters, &mut chunk);
+        match chunk.notes.failure {
+            Some(error) => Err(error.without_place()),
+            None => Ok(columns.map(|column| chunk.table.values(column)[0])),
+        }
     }
 
     /// The number of mines next to each cell, row by row. A mine doesn't count itself.
@@ -122,11 +133,8 @@ impl FromStr for Board {
 
     /// Reads exactly one board, in any text format.
     fn from_str(text: &str) -> Result<Board> {
-        let (solver, input) = (Solver::new().threads(1), || Input::bytes(text.as_bytes()));
-        match solver.measure(input(), &[], |_| {})?.boards {
-            1 => Ok(solver.board(input(), 1)?.0),
-            boards => Err(Error::input(format_args!("expected one board, found {boards}"))),
-        }
+        let options = Solver::new().options()?;
+        Ok(Board(read_one(text.as_bytes(), &options)?))
     }
 }
 
@@ -144,4 +152,9 @@ impl fmt::Debug for Board {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Board {}x{}\n{self}", self.cols(), self.rows())
     }
+}
+
+/// The bytes that a vector has allocated.
+pub(crate) fn allocated<T>(items: &Vec<T>) -> usize {
+    items.capacity() * size_of::<T>()
 }

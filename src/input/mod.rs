@@ -1,27 +1,36 @@
 //! Where boards come from: bytes in, chunks of packed boards out.
 
 mod bytes;
+mod collector;
+mod doubts;
 mod formats;
 mod options;
 mod sources;
 mod stitch;
 
-use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc};
+use std::{fmt, io::Read, ops::Range, path::Path, thread::Scope, time::Duration};
+
+use ignore::overrides::Override;
 
 pub use self::formats::InputFormat;
-pub(crate) use self::options::{Mine, Options};
 use self::{
-    bytes::open::Opened,
+    bytes::open::{Memory, Opened},
+    collector::Collector,
     formats::npy::Array,
     sources::{
-        files::{self, Entry},
-        generated, reader,
+        files::Files,
+        generated::{END_OF_CASES, Generated},
+        listing::{self, Listing},
+        opening::Opening,
+        part::Part,
+        reader::Reader,
     },
 };
-use crate::{
-    Generator, Result,
-    pipeline::{driver::Flow, source::Consumer},
+pub(crate) use self::{
+    options::{Mine, Options, Rules},
+    sources::opening::read_one,
 };
+use crate::{Error, Generator, Result, Start, board::bitmap::Shape, pipeline::source::AnySource};
 
 /// Some boards to process.
 ///
@@ -29,12 +38,17 @@ use crate::{
 pub struct Input<'a>(Kind<'a>);
 
 enum Kind<'a> {
-    Files(Vec<Entry>),
-    Part(reader::Part),
+    Files(Listing),
+    Part(Part),
     Reader(Box<dyn Read + Send + 'a>),
     Bytes(&'a [u8]),
     Array(Array, &'a [u8]),
-    Generated { generator: Generator, skip: u64, count: u64 },
+    /// Without a count, there is no end.
+    Generated {
+        generator: Generator,
+        skip: u64,
+        count: Option<u64>,
+    },
 }
 
 impl<'a> Input<'a> {
@@ -45,15 +59,32 @@ impl<'a> Input<'a> {
 
     /// Files and folders, one after another; `-` is standard input.
     ///
-    /// Folders are listed now, in sorted order. Files are opened, and errors reported, in turn.
+    /// Folders are listed now, in sorted order and without the names that begin with a dot. Errors
+    /// are reported in their turn.
     pub fn paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Input<'a> {
-        Input(Kind::Files(paths.into_iter().flat_map(|path| files::list(path.as_ref())).collect()))
+        Input(Kind::Files(Listing::new(paths, &Override::empty())))
+    }
+
+    /// Like [`Input::paths`], but takes only those files from folders that match `globs`.
+    ///
+    /// The patterns are ripgrep's: `*.json` matches at any depth, and `!` leaves out. Fails if a
+    /// pattern is malformed, or if no file is left.
+    pub fn matching(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        globs: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Input<'a>> {
+        let globs = listing::globs(globs)?;
+        let listing = Listing::new(paths, &globs);
+        if listing.entries.is_empty() && !globs.is_empty() {
+            return Err(Error::input("no file in the folders matches --glob"));
+        }
+        Ok(Input(Kind::Files(listing)))
     }
 
     /// A file that is read as if it were found in a folder: it is passed over, with a warning, if it
     /// is of no known format.
     pub fn optional(path: impl AsRef<Path>) -> Input<'a> {
-        Input(Kind::Files(vec![Entry::in_folder(path.as_ref().to_owned(), None)]))
+        Input(Kind::Files(Listing::optional(path.as_ref())))
     }
 
     /// The boards of a file that start in a range of its bytes, given how many come before them.
@@ -64,10 +95,12 @@ impl<'a> Input<'a> {
     /// it. A part that fails then may only be a bad place to cut: read it, and all after it, as one.
     /// A compressed file has no good place, so it needs [`Input::path`].
     pub fn part(path: impl AsRef<Path>, bytes: Range<u64>, boards_before: u64) -> Input<'a> {
-        Input(Kind::Part(reader::Part { path: path.as_ref().to_owned(), bytes, boards_before }))
+        Input(Kind::Part(Part { path: path.as_ref().to_owned(), bytes, boards_before }))
     }
 
-    /// A stream, which is read a chunk at a time.
+    /// A stream, whose boards are answered as they arrive.
+    ///
+    /// It may be borrowed, so a run that ends early still waits for a read that is under way.
     pub fn reader(reader: impl Read + Send + 'a) -> Input<'a> {
         Input(Kind::Reader(Box::new(reader)))
     }
@@ -78,27 +111,33 @@ impl<'a> Input<'a> {
     }
 
     /// The elements of an array of shape `[rows, cols]` or `[boards, rows, cols]`, row by row.
+    /// The latter may have a channel axis of length 1, second or last.
     ///
     /// `element` is NumPy's name for their type: `|b1`, `|u1`, `<i4`, `<f8` and so on.
     pub fn array(data: &'a [u8], element: &str, shape: &[u64]) -> Result<Input<'a>> {
-        Ok(Input(Kind::Array(Array::new(element, shape)?, data)))
+        Ok(Input(Kind::Array(Array::new(element, shape, false)?, data)))
     }
 
     /// Cases `skip + 1` to `skip + count` of a generator.
     pub fn random(generator: &Generator, skip: u64, count: u64) -> Input<'a> {
-        Input(Kind::Generated { generator: generator.clone(), skip, count })
+        Input(Kind::Generated { generator: generator.clone(), skip, count: Some(count) })
+    }
+
+    /// A generator's cases from `skip + 1` on, for a run that a [limit](crate::Solver::limit) ends.
+    pub fn endless(generator: &Generator, skip: u64) -> Input<'a> {
+        Input(Kind::Generated { generator: generator.clone(), skip, count: None })
     }
 
     /// The files that will be read, with the folders listed.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let entries = if let Kind::Files(entries) = &self.0 { &entries[..] } else { &[] };
+        let entries = if let Kind::Files(listing) = &self.0 { &listing.entries[..] } else { &[] };
         entries.iter().map(|entry| &*entry.path)
     }
 
     /// The number of boards, where it is certain in advance.
     pub(crate) fn known_count(&self) -> Option<u64> {
         match &self.0 {
-            Kind::Generated { count, .. } => Some(*count),
+            Kind::Generated { count, .. } => *count,
             Kind::Array(array, _) => Some(array.boards),
             _ => None,
         }
@@ -113,21 +152,74 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(crate) fn feed(self, options: &Options, consumer: &mut dyn Consumer) -> Result<Flow> {
-        let name = Arc::from("<input>");
-        let opened = match self.0 {
-            Kind::Files(entries) => return files::feed(&entries, options, consumer),
-            Kind::Part(part) => return reader::feed_part(&part, options, consumer),
+    /// The shape of every board, where it is certain in advance.
+    pub(crate) fn known_shape(&self) -> Option<Shape> {
+        match &self.0 {
+            Kind::Generated { generator, .. } => Some(generator.spec().largest())
+                .filter(|&shape| shape == generator.spec().smallest()),
+            Kind::Array(array, _) => array.shape(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_endless(&self) -> bool {
+        matches!(self.0, Kind::Generated { count: None, .. })
+    }
+
+    pub(crate) fn has_first_click_rule(&self) -> bool {
+        matches!(&self.0, Kind::Generated { generator, .. } if generator.has_rule())
+    }
+
+    pub(crate) fn default_start(&self) -> Option<Start> {
+        if let Kind::Generated { generator, .. } = &self.0 { Some(generator.start()) } else { None }
+    }
+
+    /// The number of files, of which some must be read.
+    pub(crate) fn listed_files(&self) -> u64 {
+        match &self.0 {
+            Kind::Files(listing) if listing.must_read_one => listing.entries.len() as u64,
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn listing_time(&self) -> Duration {
+        if let Kind::Files(listing) = &self.0 { listing.time } else { Duration::ZERO }
+    }
+
+    pub(crate) fn open<'s>(
+        self,
+        options: &'s Options,
+        scope: &'s Scope<'s, '_>,
+    ) -> Result<AnySource<'s>>
+    where
+        'a: 's,
+    {
+        let unnamed = |opened| Box::new(Opening::new("<input>".into(), opened, false, options));
+        Ok(match self.0 {
+            Kind::Files(listing) => Box::new(Files::new(listing.entries, options)),
+            Kind::Part(part) => match part.open(options)? {
+                Some(reader) => Box::new(reader),
+                None => Box::new(Files::new(Vec::new(), options)),
+            },
             Kind::Generated { generator, skip, count } => {
-                return generated::feed(&generator, skip, count, options.chunk_size, consumer);
+                let count = count.unwrap_or((END_OF_CASES - 1).saturating_sub(skip));
+                Box::new(Generated::new(generator, skip, count, options.rules)?)
             }
             Kind::Array(array, data) => {
-                return consumer.consume(&reader::Reader::array(array, data, options)?);
+                let (opened, size) =
+                    (Opened::whole(Memory::Borrowed(data), None), options.rules.chunk_size);
+                Box::new(Reader::new(
+                    "<array>".into(),
+                    opened,
+                    (0, None),
+                    array.parser(options)?,
+                    size,
+                    options,
+                )?)
             }
-            Kind::Reader(reader) => Opened::stream(reader, None, options),
-            Kind::Bytes(bytes) => Opened::memory(bytes, options),
-        };
-        reader::feed(&name, Ok(opened), false, options, consumer)
+            Kind::Reader(reader) => unnamed(Opened::reader(reader, options, scope)),
+            Kind::Bytes(bytes) => unnamed(Ok(Opened::memory(bytes, options))),
+        })
     }
 }
 

@@ -1,58 +1,123 @@
 //! How to read an input.
 
-use super::InputFormat;
-use crate::{Error, Result, kernel::pack::Alphabet};
+use std::fmt;
 
-#[derive(Debug, Clone)]
+use super::{InputFormat, bytes::pieces::SpareBuffers};
+use crate::{Error, Result, kernel::pack::Alphabet, pipeline::band::Banding, simd::Level};
+
+#[derive(Debug, Default)]
 pub(crate) struct Options {
     pub format: Option<InputFormat>,
     pub mine: Option<Mine>,
     /// The keys that lead to the board in a JSON record, with dots between them.
     pub field: Option<String>,
     pub mmap: bool,
-    pub chunk_size: usize,
-    /// How many chunks may be under way at once.
-    pub window: usize,
+    pub rules: Rules,
+    pub spare_buffers: SpareBuffers,
 }
 
-/// The user's symbol for a mine. Every other cell is then safe.
+/// What holds for every chunk of a run.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Rules {
+    pub level: Level,
+    pub keep_going: bool,
+    pub strict: bool,
+    pub banding: Banding,
+    /// The size to aim for, in bytes of input or in cells.
+    pub chunk_size: usize,
+    /// About how many bytes of results that makes.
+    pub weight: usize,
+}
+
+/// The user's symbols for a mine: one or more. Every other cell is then safe.
 #[derive(Debug, Clone)]
-pub(crate) struct Mine {
+pub(crate) struct Mine(Vec<Symbol>);
+
+#[derive(Debug, Clone)]
+pub(crate) struct Symbol {
     pub text: String,
     pub number: Option<f64>,
 }
 
 impl Mine {
-    pub(crate) fn new(symbol: &str) -> Result<Mine> {
+    pub(crate) fn new(symbols: &[String]) -> Result<Option<Mine>> {
         let splits = |c: char| c.is_whitespace() || c.is_control() || ",;\"".contains(c);
-        if symbol.is_empty() || symbol.contains(splits) {
+        if symbols.iter().any(|symbol| symbol.is_empty() || symbol.contains(splits)) {
             return Err(Error::usage(
-                "a mine symbol can't be empty, or hold a separator or a quote",
+                "a mine symbol can't be empty, or hold a separator or a quote; for several, repeat --mine",
             ));
         }
-        Ok(Mine { text: symbol.to_owned(), number: number(symbol) })
+        let symbols: Vec<_> = symbols
+            .iter()
+            .map(|text| Symbol { text: text.clone(), number: number(text) })
+            .collect();
+        Ok((!symbols.is_empty()).then_some(Mine(symbols)))
+    }
+
+    pub(crate) fn symbols(&self) -> &[Symbol] {
+        &self.0
     }
 
     /// Numbers compare by value, so that `-1` finds `-1.0`.
     #[inline]
-    pub(crate) fn matches(&self, cell: &str) -> bool {
-        let by_value = || cell.len() > 1 || self.text.len() > 1;
-        cell == self.text || self.number.is_some() && by_value() && number(cell) == self.number
+    pub(crate) fn matches(&self, cell: &[u8]) -> bool {
+        self.0.iter().any(|Symbol { text, number: value }| {
+            let by_value = || cell.len() > 1 || text.len() > 1;
+            cell == text.as_bytes() || value.is_some() && by_value() && number(cell) == *value
+        })
     }
 
-    /// The cells that the fast paths take, if a mine is one byte.
+    pub(crate) fn matches_number(&self, cell: f64) -> bool {
+        self.0.iter().any(|symbol| symbol.number == Some(cell))
+    }
+
+    /// A Boolean is a mine by its name, or as 1 or 0.
+    pub(crate) fn matches_bool(&self, cell: bool) -> bool {
+        let is_name =
+            |symbol: &Symbol| symbol.text.eq_ignore_ascii_case(if cell { "true" } else { "false" });
+        self.0.iter().any(is_name) || self.matches_number(u8::from(cell).into())
+    }
+
+    pub(crate) fn occurs_in(&self, text: &[u8]) -> bool {
+        self.0.iter().any(|symbol| memchr::memmem::find(text, symbol.text.as_bytes()).is_some())
+    }
+
+    pub(crate) fn has_number(&self) -> bool {
+        self.0.iter().any(|symbol| symbol.number.is_some())
+    }
+
+    /// A symbol of several characters, which only fits among cells that are separated.
+    pub(crate) fn long_symbol(&self) -> Option<&str> {
+        self.0.iter().map(|symbol| &*symbol.text).find(|text| text.chars().nth(1).is_some())
+    }
+
+    /// The cells that the fast paths take, if there are up to two mines of one byte.
     pub(crate) fn alphabet(mine: Option<&Mine>) -> Option<Alphabet> {
-        Some(match mine.map(|mine| mine.text.as_bytes()) {
-            None => Alphabet { mines: *b"*#", safe: b'.' },
-            Some(b"0") => Alphabet { mines: *b"00", safe: b'1' },
-            Some(&[mine @ (b'1'..=b'9' | b'.')]) => Alphabet { mines: [mine; 2], safe: b'0' },
-            Some(&[mine]) => Alphabet { mines: [mine; 2], safe: b'.' },
-            Some(_) => return None,
-        })
+        let Some(mine) = mine else { return Some(Alphabet { mines: *b"*#", safe: b'.' }) };
+        let (([first, last], _) | ([first], last)) = (mine.symbols(), &mine.0[0]) else {
+            return None;
+        };
+        let (&[first], &[last]) = (first.text.as_bytes(), last.text.as_bytes()) else {
+            return None;
+        };
+        let likely: &[u8] = if first.is_ascii_digit() || first == b'.' { b"012" } else { b".01" };
+        let safe = likely.iter().copied().find(|safe| ![first, last].contains(safe))?;
+        Some(Alphabet { mines: [first, last], safe })
+    }
+}
+
+impl fmt::Display for Mine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted: Vec<_> = self.0.iter().map(|symbol| format!("`{}`", symbol.text)).collect();
+        f.write_str(&quoted.join(" or "))
     }
 }
 
 /// A decimal number, but not `inf` or `nan`.
-pub(crate) fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite())
+pub(crate) fn number(text: impl AsRef<[u8]>) -> Option<f64> {
+    // Mapped bytes may change at any time, so only a copy becomes a string.
+    let (text, mut copy) = (text.as_ref(), [0; 64]);
+    let copy = copy.get_mut(..text.len())?;
+    copy.copy_from_slice(text);
+    str::from_utf8(copy).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
 }

@@ -7,11 +7,12 @@
 
 use std::mem::swap;
 
+use super::Collector;
 use crate::{
     Error, Result,
     board::bitmap::{Bitmap, Grid, Shape},
     kernel::strip::{HALO_ABOVE, HALO_BELOW},
-    pipeline::chunk::{Banding, Chunk, Extent},
+    pipeline::band::{Banding, Extent},
 };
 
 /// The largest board for a job that needs it whole: 128 MiB when packed.
@@ -45,21 +46,19 @@ impl Stitcher {
     }
 
     /// Takes `chunk.band.fresh` as the next rows of the open board.
-    pub(crate) fn extend(&mut self, chunk: &mut Chunk, height: Option<usize>) -> Result<()> {
-        let (fresh, carried) = (chunk.band.fresh.grid(), self.carry.shape().rows);
+    pub(crate) fn extend(&mut self, out: &mut Collector<'_>, height: Option<usize>) -> Result<()> {
+        let (fresh, carried) = (out.band.fresh.grid(), self.carry.shape().rows);
         let shape = Shape { rows: carried + fresh.shape.rows, ..fresh.shape };
         let needed = if height.is_some() { Banding::IfHeightIsKnown } else { Banding::Always };
-        if chunk.rules.banding < needed {
-            if shape.cells() > MAX_WHOLE_CELLS {
-                return Err(too_large());
-            }
-        } else if shape.cells() > chunk.rules.chunk_size as u64 / 4 && shape.rows > 2 * HALO {
+        if out.rules.banding < needed {
+            check_whole(shape)?;
+        } else if shape.cells() > out.rules.chunk_size as u64 / 4 && shape.rows > 2 * HALO {
             let own = self.first_own()..shape.rows - HALO_BELOW;
-            chunk.band.extent = Some(Extent { top: self.top, own, is_last: false, height });
-            swap(&mut self.carry, &mut chunk.band.rows);
+            out.band.extent = Some(Extent { top: self.top, own, is_last: false, height });
+            swap(&mut self.carry, &mut out.band.rows);
             let kept = shape.rows - HALO;
             self.carry.reset(0);
-            self.carry.append(chunk.band.rows.grid().slice(kept.min(carried)..carried));
+            self.carry.append(out.band.rows.grid().slice(kept.min(carried)..carried));
             self.carry.append(fresh.slice(kept.saturating_sub(carried)..fresh.shape.rows));
             self.top += kept;
             return Ok(());
@@ -69,11 +68,11 @@ impl Stitcher {
     }
 
     /// Takes `chunk.band.fresh` as the last rows of the open board.
-    pub(crate) fn close(&mut self, chunk: &mut Chunk) {
-        let rows = self.carry.shape().rows + chunk.band.fresh.shape().rows;
+    pub(crate) fn close(&mut self, out: &mut Collector<'_>) {
+        let rows = self.carry.shape().rows + out.band.fresh.shape().rows;
         let (own, height) = (self.first_own()..rows, Some(self.top + rows));
-        chunk.band.extent = Some(Extent { top: self.top, own, is_last: true, height });
-        swap(&mut self.carry, &mut chunk.band.rows);
+        out.band.extent = Some(Extent { top: self.top, own, is_last: true, height });
+        swap(&mut self.carry, &mut out.band.rows);
         self.reset();
     }
 
@@ -81,15 +80,15 @@ impl Stitcher {
     pub(crate) fn suspend(
         &mut self,
         rows: &mut Bitmap,
-        chunk: &mut Chunk,
+        out: &mut Collector<'_>,
         height: Option<usize>,
     ) -> Result<()> {
         let cols = rows.shape().cols;
         if self.rows() == 0 {
             self.open(rows.grid());
         } else {
-            swap(rows, &mut chunk.band.fresh);
-            self.extend(chunk, height)?;
+            swap(rows, &mut out.band.fresh);
+            self.extend(out, height)?;
         }
         rows.reset(cols);
         Ok(())
@@ -97,12 +96,12 @@ impl Stitcher {
 
     /// Takes the rows that a chunk read of a board that ends in it.
     #[inline]
-    pub(crate) fn finish(&mut self, rows: &mut Bitmap, chunk: &mut Chunk) {
+    pub(crate) fn finish(&mut self, rows: &mut Bitmap, out: &mut Collector<'_>) {
         if self.rows() == 0 {
-            chunk.batch.push(rows.grid());
+            out.batch.push(rows.grid());
         } else {
-            swap(rows, &mut chunk.band.fresh);
-            self.close(chunk);
+            swap(rows, &mut out.band.fresh);
+            self.close(out);
         }
     }
 
@@ -111,6 +110,11 @@ impl Stitcher {
     }
 }
 
-fn too_large() -> Error {
-    Error::input("this job needs a whole board in memory, which is limited to 1,073,741,824 cells")
+pub(super) fn check_whole(shape: Shape) -> Result<()> {
+    if shape.cells() > MAX_WHOLE_CELLS {
+        return Err(Error::input(
+            "this job needs a whole board in memory, which is limited to 1,073,741,824 cells",
+        ));
+    }
+    Ok(())
 }

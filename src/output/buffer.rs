@@ -1,5 +1,7 @@
 //! A byte buffer that lends out room, so that writers can store whole words and keep a part.
 
+use crate::pipeline::driver::Footprint;
+
 /// The most that [`write_number`] touches.
 pub(crate) const NUMBER_ROOM: usize = Prefix::MOST + 20;
 
@@ -13,6 +15,10 @@ pub(crate) struct Buffer {
 impl Buffer {
     pub(crate) fn len(&self) -> usize {
         self.len
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
     }
 
     /// The content, which the next write starts over.
@@ -44,6 +50,12 @@ impl Buffer {
     pub(crate) fn number(&mut self, number: u64) {
         let len = write_number(self.spare(NUMBER_ROOM), Prefix::NONE, number);
         self.keep(len);
+    }
+}
+
+impl Footprint for Buffer {
+    fn footprint(&self) -> usize {
+        self.bytes.capacity()
     }
 }
 

@@ -20,6 +20,10 @@ impl<'a> Document<'a> {
         self.output.write_all(bytes).map_err(Error::write)
     }
 
+    pub(crate) fn flush_if(&mut self, is_urgent: bool) -> Result<()> {
+        if is_urgent { self.output.flush().map_err(Error::write) } else { Ok(()) }
+    }
+
     /// Flushes what was written, after `footer` if the run succeeded.
     pub(crate) fn close<T>(mut self, outcome: Result<T>, footer: &[u8]) -> Result<T> {
         let outcome = outcome.and_then(|value| self.write(footer).map(|()| value));

@@ -1,274 +1,154 @@
 //! The ordered, bounded, parallel run that every job goes through.
 //!
 //! ```text
-//! claim      parse        confirm       work                  commit
-//! in order   parallel     in order      parallel              in order
-//! a piece    to boards    and number    select, then the job  write, report
+//! claim       parse       confirm     number     work                   commit
+//! per source  parallel    per source  in order   parallel               in order
+//! a piece     to boards   the guess              select, then the job   write, report
 //! ```
 //!
 //! The steps in order touch each chunk, never each board.
 
+pub(crate) mod band;
 pub(crate) mod chunk;
 pub(crate) mod driver;
 pub(crate) mod jobs;
+pub(crate) mod notes;
 pub(crate) mod ranking;
+pub(crate) mod report;
+mod schedule;
 pub(crate) mod source;
+mod stages;
 
-use std::{ops::ControlFlow, time::Duration};
+use std::sync::Mutex;
 
+use self::{
+    band::Banding,
+    chunk::Chunk,
+    driver::{Flow, Footprint, Resources, lock},
+    ranking::{Candidates, Ranking, TopK},
+    report::{Handler, Reporter, Summary},
+    stages::Pass,
+};
 use crate::{
-    Error, ErrorKind, Input, Result,
-    analysis::{Condition, condition, measure::Measurer},
+    Column, Condition, Error, Input, Result,
+    analysis::{Columns, method::Parameters, selection::Plan},
     error::plural,
     input::Options,
-    pipeline::{
-        chunk::{Banding, Chunk, Note, Rules},
-        driver::{Flow, Stage, drive},
-        ranking::{Contenders, Contest, Ranking, Winners},
-        source::{Consumer, Source, Ticket},
-    },
 };
-
-/// What a run has done.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The good boards that were read or generated.
-    pub boards: u64,
-    /// Those of them that met every condition.
-    pub matched: u64,
-    /// The bad boards and files that were skipped.
-    pub skipped: u64,
-    /// The bytes of input, as stored.
-    pub bytes: u64,
-    /// Time that threads spent in steps that only one can be in.
-    pub serial_time: Duration,
-    /// Time that threads spent in the other steps.
-    pub parallel_time: Duration,
-}
-
-/// What a run tells its handler, in the order of the input.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// Another chunk is done.
-    Progress(&'a Summary),
-    /// Something was odd, but the answers stand.
-    Warning(&'a Error),
-    /// A bad board or file was skipped.
-    Skipped(&'a Error),
-}
-
-pub(crate) type Handler<'a> = dyn Fn(Event<'_>) -> ControlFlow<()> + Send + Sync + 'a;
 
 /// Everything about a run but its job.
 pub(crate) struct Settings<'a> {
     pub threads: usize,
     pub options: Options,
-    pub rules: Rules,
-    /// In order of cost.
-    pub conditions: Vec<Condition>,
+    pub parameters: Parameters,
+    pub conditions: &'a [Condition],
     pub ranking: Option<Ranking>,
+    pub limit: Option<u64>,
     pub handler: &'a Handler<'a>,
 }
 
-/// What to do with the selected boards. Each chunk under way has a `Part` to leave its results in.
-pub(crate) struct Job<'j, Part> {
-    pub banding: Banding,
+/// What a job reads of each chunk.
+#[derive(Clone, Copy)]
+pub(crate) enum Needs<'a> {
+    /// These columns of its table.
+    Table(&'a [Column]),
+    /// Its boards.
+    Boards(Banding),
+}
+
+/// What to do with the selected boards. Each chunk under way has a `Part` to leave its results in,
+/// and each thread a `Scratch`.
+pub(crate) struct Job<'j, Part, Scratch> {
+    pub needs: Needs<'j>,
     /// About how many bytes of results a cell makes. Chunks shrink to match.
     pub expansion: usize,
-    pub work: &'j (dyn Fn(&mut Chunk, &mut Part) + Sync),
-    pub commit: &'j mut (dyn FnMut(&Chunk, &mut Part) -> Result<Flow> + Send),
+    /// It is called again on a chunk that a limit cuts short.
+    pub work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
+    pub commit: &'j mut Commit<'j, Part, Scratch>,
 }
 
-pub(crate) fn run<Part: Default + Send>(
+type Commit<'j, Part, Scratch> =
+    dyn FnMut(&Chunk, &mut Part, &mut Scratch) -> Result<Flow> + Send + 'j;
+
+/// Returns each thread's scratch too.
+pub(crate) fn run<Part, Scratch>(
     mut settings: Settings<'_>,
     input: Input<'_>,
-    job: Job<'_, Part>,
-) -> Result<(Summary, Vec<Part>)> {
-    let chunk_size = settings.options.chunk_size.div_ceil(job.expansion);
-    let banding = if settings.ranking.is_some() { Banding::Never } else { job.banding };
-    settings.rules = Rules { banding, chunk_size, ..settings.rules };
-    settings.options.chunk_size = chunk_size;
-    let pool = (settings.threads > 1)
-        .then(|| rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build());
-    let no_threads =
-        |error| Error::usage(format_args!("can't start {} threads: {error}", settings.threads));
-    let mut run = Run {
-        pool: pool.transpose().map_err(no_threads)?,
-        slots: (0..settings.options.window).map(|_| Slot::default()).collect(),
-        contest: settings.ranking.map(Contest::new),
-        leaders: Contenders::new(),
-        cases: input.cases_before(),
-        ledger: Ledger {
-            handler: settings.handler,
-            summary: Summary::default(),
-            passed_over: 0,
-            saw_mine: false,
-        },
-        settings: &settings,
-        conditions: &settings.conditions,
-        job,
+    job: Job<'_, Part, Scratch>,
+) -> Result<(Summary, Vec<Scratch>)>
+where
+    Part: Footprint + Default + Send + Sync,
+    Scratch: Default + Send,
+{
+    let asked =
+        Columns::from_iter(if let Needs::Table(columns) = job.needs { columns } else { &[] });
+    let ranked = settings.ranking.iter().flat_map(|ranking| ranking.by.columns()).collect();
+    let first_plan = match settings.ranking {
+        Some(_) => Plan::new(settings.conditions, ranked, asked, Columns::NONE),
+        None => Plan::new(settings.conditions, asked, asked, Columns::NONE),
     };
-    if input.feed(&settings.options, &mut run)? == Flow::More {
-        run.ledger.close(&settings)?;
+    let resources =
+        Resources { threads: settings.threads, chunk_size: settings.options.rules.chunk_size };
+    let rules = &mut settings.options.rules;
+    rules.chunk_size = rules.chunk_size.div_ceil(job.expansion.max(first_plan.slowness()));
+    rules.banding = match job.needs {
+        _ if settings.ranking.is_some() || first_plan.needs_whole_boards() => Banding::Never,
+        Needs::Table(_) => Banding::Always,
+        Needs::Boards(banding) => banding,
+    };
+    let is_start_unused = settings.parameters.start.is_some() && !input.has_first_click_rule();
+    settings.parameters.start = settings.parameters.start.or(input.default_start());
+
+    let (settings, listed) = (&settings, input.listed_files());
+    let reporter = Mutex::new(Reporter::new(settings.handler, &settings.options));
+    lock(&reporter).summary.serial_time = input.listing_time();
+    if is_start_unused {
+        lock(&reporter).warn(Error::input("--at does nothing here; it needs --first-click"))?;
     }
-    let summary = run.ledger.summary;
-    if run.contest.take().is_some() {
-        // The winners were counted when they were read.
-        run.conditions = &[];
-        run.ledger.handler = &|_| ControlFlow::Continue(());
-        let winners = Winners::new(std::mem::take(&mut run.leaders), chunk_size);
-        run.consume(&winners)?;
-    }
-    Ok((summary, run.slots.into_iter().map(|slot| slot.part).collect()))
-}
-
-#[derive(Default)]
-struct Slot<Part> {
-    ticket: Ticket,
-    chunk: Chunk,
-    measurer: Option<Box<Measurer>>,
-    nominees: Contenders,
-    counts: Counts,
-    part: Part,
-}
-
-/// A chunk's share of the summary.
-#[derive(Default, Clone, Copy)]
-struct Counts {
-    boards: u64,
-    matched: u64,
-    saw_mine: bool,
-}
-
-struct Run<'r, 'j, Part> {
-    settings: &'r Settings<'r>,
-    conditions: &'r [Condition],
-    job: Job<'j, Part>,
-    pool: Option<rayon::ThreadPool>,
-    slots: Vec<Slot<Part>>,
-    contest: Option<Contest>,
-    leaders: Contenders,
-    cases: u64,
-    ledger: Ledger<'r>,
-}
-
-impl<Part: Send> Consumer for Run<'_, '_, Part> {
-    fn consume(&mut self, source: &dyn Source) -> Result<Flow> {
-        let Run { settings, conditions, job, contest, leaders, cases, ledger, .. } = self;
-        let (job_work, mut outcome) = (job.work, Ok(Flow::More));
-
-        let mut claim = |number, slot: &mut Slot<Part>| {
-            let buffer = std::mem::take(&mut slot.ticket.buffer);
-            slot.ticket = Ticket { number, buffer, ..Ticket::default() };
-            source.claim(&mut slot.ticket)
-        };
-        let parse = |slot: &mut Slot<Part>| {
-            slot.chunk.reset(settings.rules);
-            source.parse(&mut slot.ticket, &mut slot.chunk);
-        };
-        let mut confirm = |_, Slot { ticket, chunk, .. }: &mut Slot<Part>| {
-            chunk.cases_before = *cases;
-            let flow = source.confirm(ticket, chunk);
-            *cases = chunk.cases_before + chunk.cases();
-            if chunk.failure.is_some() { Flow::Last } else { flow }
-        };
-        let work = |Slot { chunk, measurer, nominees, counts, part, .. }: &mut Slot<Part>| {
-            chunk.seal();
-            counts.saw_mine = settings.options.mine.is_none() || chunk.has_mines();
-            counts.boards = chunk.boards();
-            if !conditions.is_empty() {
-                condition::apply(conditions, chunk, measurer.get_or_insert_default());
-            }
-            counts.matched = chunk.boards();
-            match &*contest {
-                Some(contest) => {
-                    *nominees = contest.nominate(chunk, measurer.get_or_insert_default())
-                }
-                None => job_work(chunk, part),
-            }
-        };
-        let mut commit = |_, Slot { chunk, nominees, counts, part, .. }: &mut Slot<Part>| {
-            let flow = match &*contest {
-                Some(contest) => {
-                    contest.admit(std::mem::take(nominees), leaders);
-                    Ok(Flow::More)
-                }
-                None => (job.commit)(chunk, part),
-            };
-            outcome = flow.and_then(|flow| ledger.record(chunk, *counts, flow));
-            Flow::last_if(!matches!(outcome, Ok(Flow::More)))
+    let pass = |plan| Pass { settings, plan, reporter: &reporter, resources };
+    // The scope is for the thread that reads a borrowed stream.
+    let scratches = std::thread::scope(|scope| {
+        let (cases_before, is_endless) = (input.cases_before(), input.is_endless());
+        let source = input.open(&settings.options, scope)?;
+        let Some(ranking) = settings.ranking else {
+            let scratches = pass(&first_plan).run(source, cases_before, is_endless, job)?;
+            return close(&reporter, listed).map(|()| scratches);
         };
 
-        let stages = [
-            Stage::ordered(&mut claim),
-            Stage::Parallel(&parse),
-            Stage::ordered(&mut confirm),
-            Stage::Parallel(&work),
-            Stage::ordered(&mut commit),
-        ];
-        let effort = drive(self.pool.as_ref(), &mut self.slots, &stages);
-        self.ledger.summary.serial_time += effort.ordered;
-        self.ledger.summary.parallel_time += effort.parallel;
-        outcome
-    }
-
-    fn pool(&self) -> Option<&rayon::ThreadPool> {
-        self.pool.as_ref()
-    }
-}
-
-/// Keeps the summary, and tells the handler.
-struct Ledger<'a> {
-    handler: &'a Handler<'a>,
-    summary: Summary,
-    passed_over: u64,
-    saw_mine: bool,
-}
-
-impl Ledger<'_> {
-    fn record(&mut self, chunk: &Chunk, counts: Counts, flow: Flow) -> Result<Flow> {
-        self.summary.boards += counts.boards;
-        self.summary.matched += counts.matched;
-        self.summary.bytes += chunk.bytes;
-        self.passed_over += chunk.passed_over;
-        self.saw_mine |= counts.saw_mine;
-        for note in &chunk.notes {
-            self.summary.skipped += u64::from(matches!(note, Note::Skipped(_)));
-            self.tell(match note {
-                Note::Warning(warning) => Event::Warning(warning),
-                Note::Skipped(error) => Event::Skipped(error),
-            })?;
-        }
-        if let (Some(failure), Flow::More) = (&chunk.failure, flow) {
-            return Err(failure.clone());
-        }
-        self.tell(Event::Progress(&self.summary)).map(|()| flow)
-    }
-
-    /// Gives the warnings that only the whole input can cause.
-    fn close(&self, settings: &Settings<'_>) -> Result<()> {
-        let warn = |message: String| match Error::input(message) {
-            warning if settings.rules.strict => Err(warning),
-            warning => self.tell(Event::Warning(&warning)),
+        let top = TopK::new(ranking, first_plan.columns() & asked);
+        let nominate =
+            |chunk: &mut Chunk, part: &mut Candidates, _: &mut ()| *part = top.nominate(chunk);
+        let mut admit = |_: &Chunk, part: &mut Candidates, _: &mut ()| {
+            top.admit(std::mem::take(part)).map(|()| Flow::More)
         };
-        if self.passed_over > 0 {
-            warn(format!("passed over {} of no known format", plural(self.passed_over, "file")))?;
-        }
-        match &settings.options.mine {
-            Some(mine) if !self.saw_mine => {
-                let place = if self.summary.skipped > 0 { " in a good board" } else { "" };
-                warn(format!("the mine symbol `{}` never occurs{place}", mine.text))
-            }
-            _ => Ok(()),
-        }
-    }
+        let rank = Job {
+            needs: Needs::Boards(Banding::Never),
+            expansion: 1,
+            work: &nominate,
+            commit: &mut admit,
+        };
+        pass(&first_plan).run(source, cases_before, is_endless, rank)?;
+        close(&reporter, listed)?;
 
-    fn tell(&self, event: Event<'_>) -> Result<()> {
-        match (self.handler)(event) {
-            ControlFlow::Continue(()) => Ok(()),
-            ControlFlow::Break(()) => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
-        }
+        let plan = Plan::new(&[], asked, asked, first_plan.columns() & asked);
+        let chunk_size = resources.chunk_size.div_ceil(job.expansion.max(plan.slowness()));
+        let winners = top.into_winners(resources, chunk_size)?;
+        Pass { settings, plan: &plan, reporter: &reporter, resources }.run_again(winners, job)
+    })?;
+    let summary = lock(&reporter).summary;
+    Ok((summary, scratches))
+}
+
+/// Ends the reading of `listed` files.
+fn close(reporter: &Mutex<Reporter<'_>>, listed: u64) -> Result<()> {
+    let mut reporter = lock(reporter);
+    if listed > 0 && reporter.passed_over() == listed {
+        let cure =
+            "if they hold boards, name their format with --input-format, or their mine with --mine";
+        return Err(Error::input(format_args!(
+            "found {}, of no known format; {cure}",
+            plural(listed, "file")
+        )));
     }
+    reporter.close()
 }

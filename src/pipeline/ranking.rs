@@ -1,130 +1,294 @@
-//! The best few boards by one column, in memory that depends only on how few.
+//! The best few boards, in memory that depends only on how few.
+//!
+//! Each chunk nominates the boards that beat the bar, packed as tightly as any batch. Once twice as
+//! many are held as are wanted, the worse half goes and the bar rises.
 
 use std::{
-    collections::BTreeMap,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    cmp::Ordering,
+    sync::{Arc, Mutex},
 };
+
+use rayon::slice::ParallelSliceMut;
 
 use super::{
     chunk::Chunk,
-    driver::Flow,
-    source::{Source, Ticket},
+    driver::{Footprint, Resources, has_headroom, lock},
+    source::{AnySource, Claim, Source},
 };
 use crate::{
-    analysis::{Column, measure::Measurer},
-    board::{batch::Label, bitmap::Bitmap},
+    Column, Error, Quantity, Result,
+    analysis::{Columns, quantity::Fraction},
+    board::{
+        allocated,
+        batch::{Batch, Run},
+        bitmap::Bitmap,
+    },
 };
+
+/// The most memory for the boards that are held: some 40 million Expert boards.
+const MAX_HELD: u64 = 4 << 30;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Ranking {
-    pub column: Column,
+    pub by: Quantity,
     pub count: usize,
     pub highest: bool,
 }
 
-/// Orders boards, best first: a score in which low is good, and then the case.
-type Key = (u64, u64);
+impl Ranking {
+    /// The better is the lesser.
+    fn compare(&self, a: Fraction, b: Fraction) -> Ordering {
+        match a.compare(b) {
+            Some(order) if self.highest => order.reverse(),
+            Some(order) => order,
+            None => b.is_defined().cmp(&a.is_defined()),
+        }
+    }
 
-pub(crate) struct Contender {
-    label: Label,
-    source: Arc<str>,
-    board: Bitmap,
+    fn order(&self, a: &Entry, b: &Entry) -> Ordering {
+        self.compare(a.score, b.score).then(a.case.cmp(&b.case))
+    }
+
+    /// Leaves the best entries, in any order. Returns the score of the worst, if there are enough.
+    fn cut(&self, entries: &mut Vec<Entry>) -> Option<Fraction> {
+        let last = self.count.checked_sub(1).filter(|&last| last < entries.len());
+        let bar =
+            last.map(|last| entries.select_nth_unstable_by(last, |a, b| self.order(a, b)).1.score);
+        entries.truncate(self.count);
+        bar
+    }
 }
 
-pub(crate) type Contenders = BTreeMap<Key, Contender>;
+#[derive(Clone, Copy)]
+struct Entry {
+    score: Fraction,
+    case: u64,
+    block: u32,
+    row: u32,
+}
 
-/// What the threads share.
-pub(crate) struct Contest {
+/// Boards, with the values that were measured on them and will be wanted again.
+#[derive(Default)]
+struct Block {
+    batch: Batch,
+    /// The first row of each run.
+    first_rows: Vec<u32>,
+    rows: u32,
+    /// Row by row.
+    values: Vec<u64>,
+}
+
+impl Block {
+    /// Adds a board, and returns its row.
+    fn push(
+        &mut self,
+        from: &Batch,
+        board: Run,
+        values: impl IntoIterator<Item = u64>,
+        spare: &mut Bitmap,
+    ) -> u32 {
+        self.batch.push_copy(from, &board, spare);
+        self.first_rows.resize(self.batch.runs().len(), self.rows);
+        self.values.extend(values);
+        self.rows += 1;
+        self.rows - 1
+    }
+
+    fn get(&self, row: u32) -> (Run, &[u64]) {
+        let run = self.first_rows.partition_point(|&first| first <= row) - 1;
+        let width = self.values.len() / self.rows as usize;
+        let board = self.batch.runs()[run].skip((row - self.first_rows[run]) as usize);
+        (board, &self.values[row as usize * width..][..width])
+    }
+
+    /// Copies in the boards of some entries, which then refer to this block, as block 0.
+    fn adopt(&mut self, entries: &mut [Entry], blocks: &[Block]) {
+        let mut spare = Bitmap::default();
+        for entry in entries {
+            let block = &blocks[entry.block as usize];
+            let (board, values) = block.get(entry.row);
+            (entry.block, entry.row) =
+                (0, self.push(&block.batch, board, values.iter().copied(), &mut spare));
+        }
+    }
+
+    fn footprint(&self) -> usize {
+        self.batch.footprint() + allocated(&self.first_rows) + allocated(&self.values)
+    }
+}
+
+/// The boards of a chunk that may be among the best.
+#[derive(Default)]
+pub(super) struct Candidates {
+    entries: Vec<Entry>,
+    block: Block,
+}
+
+impl Footprint for Candidates {
+    fn footprint(&self) -> usize {
+        allocated(&self.entries) + self.block.footprint()
+    }
+}
+
+pub(super) struct TopK {
     ranking: Ranking,
-    /// The score of the last of the leaders, once there are enough. It is read once a chunk.
-    bar: AtomicU64,
+    /// The columns whose values are kept.
+    columns: Vec<Column>,
+    /// What a board must beat. It is read once a chunk.
+    bar: Mutex<Option<Fraction>>,
+    held: Mutex<Held>,
 }
 
-impl Contest {
-    pub(crate) fn new(ranking: Ranking) -> Contest {
-        Contest { ranking, bar: AtomicU64::new(u64::MAX) }
+#[derive(Default)]
+struct Held {
+    entries: Vec<Entry>,
+    /// The first takes the boards that are too few for a block of their own.
+    blocks: Vec<Block>,
+    /// The memory of the other blocks, and the total at which there was last room to spare.
+    bytes: usize,
+    checked: usize,
+}
+
+impl TopK {
+    pub(super) fn new(ranking: Ranking, columns: Columns) -> TopK {
+        let held = Held { blocks: vec![Block::default()], ..Held::default() };
+        TopK {
+            ranking,
+            columns: columns.iter().collect(),
+            bar: Mutex::new(None),
+            held: Mutex::new(held),
+        }
     }
 
     /// In parallel: copies out the boards of a chunk that may be among the best.
-    pub(crate) fn nominate(&self, chunk: &mut Chunk, measurer: &mut Measurer) -> Contenders {
-        let Ranking { column, count, highest } = self.ranking;
-        measurer.measure(chunk, [column].into_iter().collect());
-        // The leaders are all earlier cases, so a tie with the last of them loses.
-        let bar = self.bar.load(Relaxed);
-        let scores = measurer
-            .table
-            .numbers(column)
-            .iter()
-            .map(|&n| if highest { u64::MAX - 1 - n } else { n });
-        let mut best: Vec<_> = scores.zip(0..).filter(|&(score, _)| score < bar).collect();
-        if best.len() > count {
-            best.select_nth_unstable(count);
-            best.truncate(count);
-        }
-        best.sort_unstable_by_key(|&(_, row): &(u64, usize)| row);
+    pub(super) fn nominate(&self, chunk: &Chunk) -> Candidates {
+        let (ranking, bar) = (self.ranking, *lock(&self.bar));
+        // The boards that are held are all earlier cases, so a tie with the bar loses.
+        let scores = (0..).zip(ranking.by.values(&chunk.table));
+        let mut entries: Vec<_> = scores
+            .filter(|&(_, score)| bar.is_none_or(|bar| ranking.compare(score, bar).is_lt()))
+            .map(|(row, score)| Entry { score, case: row.into(), block: 0, row })
+            .collect();
+        ranking.cut(&mut entries);
+        entries.sort_unstable_by_key(|entry| entry.row);
 
-        let (mut contenders, mut spare) = (Contenders::new(), Bitmap::default());
-        let (mut best, mut first_row) = (best.into_iter().peekable(), 0);
-        for run in chunk.batch.runs() {
-            while let Some((score, row)) = best.next_if(|&(_, row)| row < first_row + run.count) {
-                let run = run.skip(row - first_row);
-                let (label, source) = (run.first, chunk.batch.source(run.first).clone());
-                let board = chunk.batch.grid(&run, &mut spare).into();
-                contenders.insert((score, label.case), Contender { label, source, board });
+        let (mut block, mut spare, mut left) =
+            (Block::default(), Bitmap::default(), entries.iter_mut().peekable());
+        for (first_row, run) in chunk.batch.rows() {
+            while let Some(entry) =
+                left.next_if(|entry| (entry.row as usize) < first_row + run.count)
+            {
+                let (row, board) = (entry.row as usize, run.skip(entry.row as usize - first_row));
+                let values = self.columns.iter().map(|&column| chunk.table.values(column)[row]);
+                (entry.case, entry.row) =
+                    (board.first.case, block.push(&chunk.batch, board, values, &mut spare));
             }
-            first_row += run.count;
         }
-        contenders
+        block.batch.shrink_to_fit();
+        Candidates { entries, block }
     }
 
-    /// In order: merges a chunk's nominees into the leaders.
-    pub(crate) fn admit(&self, nominees: Contenders, leaders: &mut Contenders) {
-        leaders.extend(nominees);
-        while leaders.len() > self.ranking.count {
-            leaders.pop_last();
+    /// In order: adds a chunk's candidates to the boards that are held.
+    pub(super) fn admit(&self, Candidates { mut entries, block }: Candidates) -> Result<()> {
+        const SMALL_BLOCK: usize = 16 << 10;
+        let held = &mut *lock(&self.held);
+        if block.footprint() < SMALL_BLOCK {
+            held.blocks[0].adopt(&mut entries, &[block]);
+        } else {
+            entries.iter_mut().for_each(|entry| entry.block = held.blocks.len() as u32);
+            held.bytes += block.footprint();
+            held.blocks.push(block);
         }
-        if let Some((&(score, _), _)) =
-            leaders.last_key_value().filter(|_| leaders.len() == self.ranking.count)
-        {
-            self.bar.store(score, Relaxed);
+        held.entries.extend(entries);
+        if held.entries.len() / 2 >= self.ranking.count {
+            *lock(&self.bar) = self.ranking.cut(&mut held.entries);
+            let mut best = Block::default();
+            best.adopt(&mut held.entries, &held.blocks);
+            (held.blocks, held.bytes) = (vec![best], 0);
         }
+        held.check_room()
+    }
+
+    /// The best boards as a source, best first, under their own case numbers.
+    pub(super) fn into_winners(
+        self,
+        resources: Resources,
+        chunk_size: usize,
+    ) -> Result<AnySource<'static>> {
+        let Held { mut entries, blocks, .. } = std::mem::take(&mut *lock(&self.held));
+        let order = |a: &Entry, b: &Entry| self.ranking.order(a, b);
+        match resources.threads.min(entries.len() >> 16) {
+            0 | 1 => entries.sort_unstable_by(order),
+            threads => {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+                pool.map_err(Error::usage)?.install(|| entries.par_sort_unstable_by(order));
+            }
+        }
+        entries.truncate(self.ranking.count);
+        let shapes =
+            blocks.iter().flat_map(|block| block.batch.runs()).map(|run| run.shape.cells());
+        let largest = shapes.max().unwrap_or(0) as usize;
+        Ok(Box::new(Winners {
+            per_chunk: chunk_size.div_ceil(largest + 256),
+            weight: resources.chunk_size + largest / 8,
+            sorted: Arc::new((entries, blocks, self.columns)),
+            next: 0,
+        }))
     }
 }
 
-/// The best boards as a source, best first, under their own case numbers.
-pub(crate) struct Winners {
-    boards: Vec<Contender>,
+impl Held {
+    /// Refuses while there is still memory to say so.
+    fn check_room(&mut self) -> Result<()> {
+        const STEP: usize = 32 << 20;
+        let bytes = self.bytes + self.blocks[0].footprint() + size_of_val(&self.entries[..]);
+        if bytes < self.checked + STEP {
+            return Ok(());
+        }
+        self.checked = bytes;
+        if bytes as u64 <= MAX_HELD && has_headroom(bytes + 4 * STEP) {
+            return Ok(());
+        }
+        Err(Error::input(format_args!(
+            "a ranking holds at most 4 GiB of boards, or what the system has to spare, and {} take {} MiB; \
+             keep fewer, or drop some first with --where",
+            self.entries.len(),
+            bytes >> 20,
+        )))
+    }
+}
+
+struct Winners {
+    sorted: Arc<(Vec<Entry>, Vec<Block>, Vec<Column>)>,
+    next: usize,
     per_chunk: usize,
+    weight: usize,
 }
 
-impl Winners {
-    pub(crate) fn new(leaders: Contenders, chunk_size: usize) -> Winners {
-        let boards: Vec<_> = leaders.into_values().collect();
-        let largest = boards.iter().map(|winner| winner.board.shape().cells()).max().unwrap_or(0);
-        Winners { boards, per_chunk: chunk_size.div_ceil(largest as usize + 256) }
-    }
-}
-
-impl Source for Winners {
-    fn claim(&self, ticket: &mut Ticket) -> Flow {
-        Flow::last_if((ticket.number as usize + 1) * self.per_chunk >= self.boards.len())
+impl<'a> Source<'a> for Winners {
+    fn weight(&self) -> usize {
+        self.weight
     }
 
-    fn parse(&self, ticket: &mut Ticket, chunk: &mut Chunk) {
-        for winner in
-            self.boards[ticket.number as usize * self.per_chunk..].iter().take(self.per_chunk)
-        {
-            chunk.batch.start_source(&winner.source);
-            chunk.batch.jump_to(winner.label.case, winner.label.index);
-            chunk.batch.push(winner.board.grid());
-        }
-    }
-
-    fn confirm(&self, _: &mut Ticket, chunk: &mut Chunk) -> Flow {
-        chunk.cases_before = 0;
-        Flow::More
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        let (sorted, places) =
+            (self.sorted.clone(), self.next..self.sorted.0.len().min(self.next + self.per_chunk));
+        self.next = places.end;
+        let parse = move |chunk: &mut Chunk| {
+            let ((entries, blocks, columns), mut spare) = (&*sorted, Bitmap::default());
+            chunk.numbering.is_absolute = true;
+            chunk.table.reset(places.len());
+            chunk.table.add(columns.iter().collect());
+            for (row, entry) in entries[places].iter().enumerate() {
+                let block = &blocks[entry.block as usize];
+                let (board, values) = block.get(entry.row);
+                chunk.batch.push_copy(&block.batch, &board, &mut spare);
+                columns
+                    .iter()
+                    .zip(values)
+                    .for_each(|(&column, &value)| chunk.table.values_mut(column)[row] = value);
+            }
+        };
+        Claim::independent(parse, (self.next < self.sorted.0.len()).then_some(self))
     }
 }

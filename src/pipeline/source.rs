@@ -1,44 +1,56 @@
 //! The interface between the inputs and the pipeline.
 
-use std::{any::Any, ops::Range};
+use super::chunk::Chunk;
 
-use super::{chunk::Chunk, driver::Flow};
-use crate::{Error, Result};
+pub(crate) type AnySource<'a> = Box<dyn Source<'a> + 'a>;
 
-/// A numbered share of a source, with the source's notes on it from one stage to the next.
-#[derive(Default)]
-pub(crate) struct Ticket {
-    pub number: u64,
-    pub last: bool,
-    /// Where the share lies in the source's bytes.
-    pub range: Range<usize>,
-    /// The bytes, if they had to be read.
-    pub buffer: Vec<u8>,
-    /// How many bytes of the input, as stored, the share stands for.
-    pub stored: u64,
-    /// What went wrong after the bytes were read.
-    pub error: Option<Error>,
-    pub guess: Option<Box<dyn Any + Send>>,
+/// Boards that are yet to be read. One thread at a time takes a piece off its front.
+pub(crate) trait Source<'a>: Send {
+    /// About how much memory the next piece will take, from its bytes to its results.
+    fn weight(&self) -> usize;
+
+    /// Does only what can't be left to the piece, and never waits for more than a moment.
+    fn claim(self: Box<Self>) -> Claim<'a>;
 }
 
-/// Yields chunks in three steps, of which only the middle one should take time.
-pub(crate) trait Source: Sync {
-    /// In order: takes the next share.
-    fn claim(&self, ticket: &mut Ticket) -> Flow;
+/// What a source turns into.
+pub(crate) enum Claim<'a> {
+    /// A piece, and the rest if there is any.
+    Piece(Box<dyn Piece + 'a>, Option<AnySource<'a>>),
+    /// No piece so far.
+    Again(AnySource<'a>),
+    /// A front and a back that other threads can read side by side.
+    Split(AnySource<'a>, AnySource<'a>),
+    End,
+}
 
-    /// In parallel: turns a share into boards, as well as can be without knowing what came before.
-    fn parse(&self, ticket: &mut Ticket, chunk: &mut Chunk);
+impl<'a> Claim<'a> {
+    pub(crate) fn piece(piece: impl Piece + 'a, rest: Option<AnySource<'a>>) -> Claim<'a> {
+        Claim::Piece(Box::new(piece), rest)
+    }
 
-    /// In order: makes the chunk right.
-    fn confirm(&self, _ticket: &mut Ticket, _chunk: &mut Chunk) -> Flow {
-        Flow::More
+    /// A piece that needs nothing from those before it.
+    pub(crate) fn independent(
+        parse: impl FnOnce(&mut Chunk) + Send + 'a,
+        rest: Option<AnySource<'a>>,
+    ) -> Claim<'a> {
+        Claim::piece(Independent(Some(parse)), rest)
     }
 }
 
-/// What an input needs from the pipeline.
-pub(crate) trait Consumer {
-    /// Takes a source to its end. Returns `Flow::Last` if nothing more is wanted.
-    fn consume(&mut self, source: &dyn Source) -> Result<Flow>;
+/// What becomes one chunk.
+pub(crate) trait Piece: Send {
+    /// In parallel: makes the boards, as well as can be without knowing what came before.
+    fn parse(&mut self, chunk: &mut Chunk);
 
-    fn pool(&self) -> Option<&rayon::ThreadPool>;
+    /// In the order of its source: makes the chunk right.
+    fn confirm(&mut self, _chunk: &mut Chunk) {}
+}
+
+struct Independent<F>(Option<F>);
+
+impl<F: FnOnce(&mut Chunk) + Send> Piece for Independent<F> {
+    fn parse(&mut self, chunk: &mut Chunk) {
+        self.0.take().into_iter().for_each(|parse| parse(chunk));
+    }
 }

@@ -6,7 +6,7 @@ mod recipe;
 mod spec;
 mod stream;
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::Arc};
 
 pub use self::spec::Spec;
 use self::{
@@ -14,7 +14,7 @@ use self::{
     stream::SplitMix,
 };
 use crate::{
-    Board, Error, Result,
+    Board, Error, Result, Start,
     board::bitmap::{Bitmap, Shape},
     names::named_enum,
     simd::{Level, Simd, dispatch},
@@ -77,15 +77,37 @@ impl Generator {
 
     /// The board of a case, from 1.
     pub fn board(&self, case: u64) -> Board {
-        let (mut layer, mut board) = (MineLayer::new(self), Bitmap::default());
+        let (mut layer, mut board) = (MineLayer::new(Arc::new(self.clone())), Bitmap::default());
         let shape = dispatch!(Level::default(), simd => layer.lay::<1>(simd, case));
-        board.reset(shape.cols);
         layer.copy_rows(0..shape.rows, &mut board);
         Board::from_bitmap(board)
     }
 
     pub(crate) fn spec(&self) -> &Spec {
         &self.spec
+    }
+
+    /// The shape of a case, without its mines.
+    pub(crate) fn shape(&self, case: u64) -> Shape {
+        let mut stream = SplitMix(self.seeds(case).next());
+        self.spec.shape(|sides| stream.pick(sides))
+    }
+
+    pub(crate) fn has_rule(&self) -> bool {
+        self.rule != FirstClick::None
+    }
+
+    /// The cell of the first click.
+    pub(crate) fn start(&self) -> Start {
+        Start::At(self.at.0, self.at.1)
+    }
+
+    /// The seed's stream has an output for each case, which seeds that case's own.
+    #[inline(always)]
+    fn seeds(&self, case: u64) -> SplitMix {
+        let mut seeds = SplitMix(self.key);
+        seeds.skip(case);
+        seeds
     }
 
     /// The cells that must stay safe, in reading order.
@@ -101,8 +123,8 @@ impl Generator {
 }
 
 /// Lays boards, each as one string of bits in reading order.
-pub(crate) struct MineLayer<'g> {
-    generator: &'g Generator,
+pub(crate) struct MineLayer {
+    generator: Arc<Generator>,
     /// The boards last laid, `pitch` blocks apart.
     blocks: Vec<Block>,
     pitch: usize,
@@ -113,8 +135,8 @@ pub(crate) struct MineLayer<'g> {
     recipe: Recipe,
 }
 
-impl<'g> MineLayer<'g> {
-    pub(crate) fn new(generator: &'g Generator) -> MineLayer<'g> {
+impl MineLayer {
+    pub(crate) fn new(generator: Arc<Generator>) -> MineLayer {
         let (blocks, pitch, shape, reserved, recipe) = Default::default();
         MineLayer { generator, blocks, pitch, shape, counts: 0..=0, reserved, recipe }
     }
@@ -125,7 +147,10 @@ impl<'g> MineLayer<'g> {
         &self.blocks[board * self.pitch..][..self.pitch]
     }
 
+    /// Makes `board` some rows of the first board last laid.
     pub(crate) fn copy_rows(&self, rows: std::ops::Range<usize>, board: &mut Bitmap) {
+        board.reset(self.shape.cols);
+        board.spare(rows.len());
         rows.for_each(|row| {
             board.append_bits(self.blocks(0).as_flattened(), row * self.shape.cols)
         });
@@ -134,9 +159,7 @@ impl<'g> MineLayer<'g> {
     /// Lays `N` boards from `case` on. More than one takes a spec that has no ranges.
     #[inline(always)]
     pub(crate) fn lay<const N: usize>(&mut self, simd: impl Simd, case: u64) -> Shape {
-        // The seed's stream has an output for each case, which seeds that case's own.
-        let mut seeds = SplitMix(self.generator.key);
-        seeds.skip(case);
+        let mut seeds = self.generator.seeds(case);
         let mut streams = [SplitMix(0); N];
         for stream in &mut streams {
             stream.0 = seeds.next();

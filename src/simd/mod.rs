@@ -23,7 +23,12 @@ use x86::Sse2 as Baseline;
 /// The bytes that become one word.
 pub(crate) type Block = [u8; 64];
 
-pub(crate) trait Simd: Copy {
+/// A proof that the CPU has a level.
+///
+/// # Safety
+///
+/// A value may only exist where the CPU has `Registers`, and every instruction that the methods use.
+pub(crate) unsafe trait Simd: Copy {
     /// 64 bytes of them.
     type Registers: Register;
 

@@ -16,7 +16,8 @@ impl Neon {
     }
 }
 
-impl Simd for Neon {
+// SAFETY: only `detect` makes a value.
+unsafe impl Simd for Neon {
     type Registers = [uint32x4_t; 4];
 }
 

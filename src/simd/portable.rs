@@ -7,7 +7,8 @@ use super::vector::{Register, operations};
 pub(crate) struct Portable;
 
 #[cfg(any(test, not(target_arch = "x86_64")))]
-impl super::Simd for Portable {
+// SAFETY: every CPU has plain words.
+unsafe impl super::Simd for Portable {
     type Registers = [u64; 8];
 }
 

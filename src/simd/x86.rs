@@ -33,7 +33,8 @@ proof!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "l
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Sse2;
 
-impl Simd for Sse2 {
+// SAFETY: every x86-64 CPU has SSE2.
+unsafe impl Simd for Sse2 {
     type Registers = [__m128i; 4];
 
     #[inline(always)]
@@ -45,7 +46,8 @@ impl Simd for Sse2 {
     }
 }
 
-impl Simd for Avx2 {
+// SAFETY: only `detect` makes a value.
+unsafe impl Simd for Avx2 {
     type Registers = [__m256i; 2];
 
     #[inline(always)]
@@ -79,7 +81,8 @@ impl Simd for Avx2 {
     }
 }
 
-impl Simd for Avx512 {
+// SAFETY: only `detect` makes a value.
+unsafe impl Simd for Avx512 {
     type Registers = __m512i;
 
     #[inline(always)]

@@ -1,63 +1,10 @@
 //! The command, as a user runs it.
 
-use std::{
-    fs,
-    io::Read,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{fs, io::Read, path::Path, process::Stdio};
 
 use serde_json::Value;
 
-use crate::support::assert_has;
-
-struct Shell(tempfile::TempDir);
-
-impl Shell {
-    fn new() -> Shell {
-        let shell = Shell(tempfile::tempdir().unwrap());
-        shell.write("two.txt", include_bytes!("../../data/square.txt"));
-        shell.write("bad.txt", b"1 1\n.\n1 1\n?\n1 1\n*\n");
-        shell
-    }
-
-    fn write(&self, name: &str, content: &[u8]) {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    fn file_count(&self) -> usize {
-        fs::read_dir(self.0.path()).unwrap().count()
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_minebatch"));
-        command.args(line.split(' ')).current_dir(self.0.path()).env("TMPDIR", self.0.path());
-        command
-    }
-
-    /// Returns standard output and standard error.
-    #[track_caller]
-    fn run(&self, line: &str, exit: i32) -> (String, String) {
-        let output = self.command(line).output().unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(exit), "{line}: {err}");
-        (out, err)
-    }
-
-    #[track_caller]
-    fn ok(&self, line: &str) -> String {
-        let (out, err) = self.run(line, 0);
-        assert_eq!(err, "", "{line}");
-        out
-    }
-}
+use crate::{shell::Shell, support::assert_has};
 
 #[test]
 fn solve_in_every_format() {
@@ -216,9 +163,9 @@ fn a_closed_pipe_ends_the_run_silently() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn links_devices_and_interrupts() {
+fn links_and_devices() {
     let shell = Shell::new();
-    std::os::unix::fs::symlink("target.txt", shell.0.path().join("link.txt")).unwrap();
+    std::os::unix::fs::symlink("target.txt", shell.path("link.txt")).unwrap();
     shell.ok("solve two.txt -f judge -o link.txt");
     assert_eq!(shell.read("target.txt"), "#1 2\n#2 8\n");
     assert_eq!(shell.ok("solve two.txt -f judge -o /dev/stdout"), "#1 2\n#2 8\n");
@@ -226,16 +173,6 @@ fn links_devices_and_interrupts() {
         &shell.run("solve two.txt -o /dev/full", 1).1,
         "can't write the output: No space left",
     );
-
-    let mut child = shell.command("solve -o link.txt").stdin(Stdio::piped()).spawn().unwrap();
-    let _kept_open = child.stdin.take();
-    while shell.file_count() == 4 {
-        std::thread::yield_now();
-    }
-    // SAFETY: it only sends a signal, to a child that has not been waited for.
-    unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_eq!((shell.read("target.txt").as_str(), shell.file_count()), ("#1 2\n#2 8\n", 4));
 }
 
 #[test]

@@ -1,11 +1,9 @@
 //! Data sets, players' formats and compression.
 
-use std::io::Write;
-
 use minebatch::{BoardFormat, Column, CountsFormat, Input, InputFormat, MineCells, Solver};
 
 use crate::{
-    support::{assert_has, convert, read, read_as},
+    support::{assert_has, convert, gzip, npy, read, read_as},
     text::{BOTH, FIRST},
 };
 
@@ -17,7 +15,7 @@ fn json_in_every_arrangement() {
         format!("{a}{b}"),
         format!("[{a},{b}]"),
         format!("\u{feff} [\r\n {a} ,\r\n {b}\r\n]\r\n").replace(',', ",\n  "),
-        format!("[{a}]\n[]\n[{b}]").replace('1', "1.0"),
+        format!("[{a}]\n[{b}]").replace('1', "1.0"),
         r#"["..*","..*","**."] ["*.",".."]"#.to_owned(),
         r#"[["..*","..*","**."],["*.",".."]]"#.to_owned(),
         r##"[[".",".","*"],[".",".","#"],["*","*","."]] [["1","0"],["0","0"]]"##.to_owned(),
@@ -74,19 +72,6 @@ fn bad_json() {
             && found.contains("in:3:5: case 3: broken"),
         "{found}"
     );
-}
-
-fn npy(element: &str, fortran: bool, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
-    let order = if fortran { "True" } else { "False" };
-    let header =
-        format!("{{'descr': '{element}', 'fortran_order': {order}, 'shape': ({shape}), }}\n");
-    b"\x93NUMPY\x01\x00"
-        .iter()
-        .copied()
-        .chain((header.len() as u16).to_le_bytes())
-        .chain(header.bytes())
-        .chain(data)
-        .collect()
 }
 
 #[test]
@@ -225,11 +210,7 @@ fn replays() {
 
 #[test]
 fn compressed_input() {
-    let gzip = |text: &str| {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
-        encoder.write_all(text.as_bytes()).unwrap();
-        encoder.finish().unwrap()
-    };
+    let gzip = |text: &str| gzip(text.as_bytes());
     let (first, second) = ("3 3\n..*\n..*\n**.\n2 2\n*", ".\n..\n");
     let members = [gzip(first), gzip(second)].concat();
     assert_eq!(read(&members), BOTH);

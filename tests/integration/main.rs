@@ -2,10 +2,13 @@
 
 mod analysis;
 mod cli;
+mod faults;
 mod formats;
 mod generator;
 mod kernels;
 mod oracle;
 mod properties;
+mod scheduling;
+mod shell;
 mod support;
 mod text;

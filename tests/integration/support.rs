@@ -1,6 +1,6 @@
 //! Boards to test with, and ways to run the library on them.
 
-use std::{ops::ControlFlow, sync::Mutex};
+use std::{io::Write, ops::ControlFlow, sync::Mutex};
 
 use minebatch::{Board, BoardFormat, Column, Event, Input, Solver, TableFormat};
 
@@ -96,4 +96,28 @@ pub(crate) fn read(bytes: impl AsRef<[u8]>) -> String {
 #[track_caller]
 pub(crate) fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "expected `{part}` in:\n{text}");
+}
+
+pub(crate) fn npy(
+    element: &str,
+    fortran: bool,
+    shape: &str,
+    data: impl IntoIterator<Item = u8>,
+) -> Vec<u8> {
+    let order = if fortran { "True" } else { "False" };
+    let header =
+        format!("{{'descr': '{element}', 'fortran_order': {order}, 'shape': ({shape}), }}\n");
+    b"\x93NUMPY\x01\x00"
+        .iter()
+        .copied()
+        .chain((header.len() as u16).to_le_bytes())
+        .chain(header.bytes())
+        .chain(data)
+        .collect()
+}
+
+pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }

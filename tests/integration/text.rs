@@ -121,7 +121,7 @@ fn errors_name_the_place_and_keep_earlier_answers() {
     assert_has(&read(GRIDS.replace('\n', "\r")), "LF or CRLF");
     assert_has(&read("Dear reader,\nhello\n"), "no known board format");
     assert_has(&read(b"\x89PNG\r\n\x1a\n\0\0"), "no known board format");
-    assert_has(&read("0 1 0\n0 0 0\n"), "--mine");
+    assert_has(&read("0 2 0\n0 0 0\n"), "--mine");
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn other_mine_symbols() {
     assert_eq!(with("M", "M1\n11\n"), "#1 b=22&m=g\n");
     assert_eq!(
         with("x", "2 1\n*\n.\n"),
-        "#1 b=12&m=0\nwarning: the mine symbol `x` never occurs\n"
+        "#1 b=12&m=0\nwarning: in: the mine symbol `x` never occurs\n"
     );
     let lenient = Solver::new().mine("x").keep_going(true);
     assert_has(&read_as(&lenient, b"x.\n.\n\n..\n", Column::Board), "never occurs in a good board");

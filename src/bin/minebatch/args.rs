@@ -1,14 +1,15 @@
 //! The flags that commands share, and what they mean to the library.
 
-use std::{io::IsTerminal, path::PathBuf, str::FromStr};
+use std::{ffi::OsStr, io::IsTerminal, marker::PhantomData, path::PathBuf, str::FromStr};
 
 use anyhow::{Result, bail};
 use clap::{
     Args, ValueEnum,
-    builder::{PossibleValuesParser, TypedValueParser},
+    builder::{PossibleValue, TypedValueParser},
 };
 use minebatch::{
-    Column, Condition, FirstClick, Generator, Input, InputFormat, SimdLevel, Solver, Spec,
+    Column, Condition, FirstClick, Generator, Input, InputFormat, Quantity, SimdLevel, Solver,
+    Spec, Start,
 };
 
 use crate::{destination::extension, text::say, usage::Usage};
@@ -18,7 +19,30 @@ pub(crate) fn one_of<T>(all: &[T], name: fn(T) -> &'static str) -> impl TypedVal
 where
     T: FromStr<Err = minebatch::Error> + Copy + Send + Sync + 'static,
 {
-    PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|name| name.parse::<T>())
+    OneOf(all.iter().copied().map(name).collect(), PhantomData)
+}
+
+/// Unlike clap's own list of values, this takes every alias that the library takes.
+#[derive(Clone)]
+struct OneOf<T>(Vec<&'static str>, PhantomData<T>);
+
+impl<T: FromStr<Err = minebatch::Error> + Clone + Send + Sync + 'static> TypedValueParser
+    for OneOf<T>
+{
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<T, clap::Error> {
+        T::from_str.parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(PossibleValue::new)))
+    }
 }
 
 /// Parses `1000`, `1_000`, `1e3`, `2.5M` and the like, exactly.
@@ -39,22 +63,29 @@ pub(crate) fn count(text: &str) -> Result<u64, String> {
     exact().ok_or_else(|| "expected a whole number, such as 1000, 1_000, 1e3 or 2M".to_owned())
 }
 
-fn cell(text: &str) -> Result<(usize, usize), String> {
+fn start(text: &str) -> Result<Start, String> {
+    if text.eq_ignore_ascii_case("best") {
+        return Ok(Start::Best);
+    }
     let from_one = |text: &str| text.trim().parse::<usize>().ok()?.checked_sub(1);
     let cell = text.split_once(',').and_then(|(row, col)| from_one(row).zip(from_one(col)));
-    cell.ok_or_else(|| "expected ROW,COL, both from 1".to_owned())
+    cell.map(|(row, col)| Start::At(row, col))
+        .ok_or_else(|| "expected ROW,COL, both from 1, or `best`".to_owned())
 }
 
 /// How to make sense of input files.
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
-pub(crate) struct Reading {
+struct Reading {
     /// Read this format instead of detecting it
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(InputFormat::ALL, InputFormat::name))]
     input_format: Option<InputFormat>,
-    /// The cell value that is a mine; all others are then safe
+    /// In folders, take only the files that match, as in ripgrep. May repeat
+    #[arg(long, value_name = "PATTERN")]
+    glob: Vec<String>,
+    /// The cell value that is a mine; all others are then safe. May repeat
     #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
-    mine: Option<String>,
+    mine: Vec<String>,
     /// Where a JSON record keeps its board, such as meta.grid
     #[arg(long, value_name = "PATH")]
     field: Option<String>,
@@ -70,10 +101,10 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+    fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
         let solver = solver.mmap(!self.no_mmap).keep_going(self.keep_going).strict(self.strict);
         let solver = self.input_format.into_iter().fold(solver, Solver::input_format);
-        let solver = self.mine.as_deref().into_iter().fold(solver, Solver::mine);
+        let solver = solver.mines(&self.mine);
         self.field.as_deref().into_iter().fold(solver, Solver::field)
     }
 }
@@ -82,7 +113,7 @@ impl Reading {
 #[derive(Args)]
 #[command(next_help_heading = "Generated boards")]
 pub(crate) struct Sampling {
-    /// How many boards to try, such as 1000, 1e9 or 2M [default: 1]
+    /// How many boards to try, such as 1000, 1e9 or 2M [default: 1, or as many as --limit takes]
     #[arg(short = 'n', value_name = "N", value_parser = count, requires = "spec")]
     pub boards: Option<u64>,
     /// The seed [default: drawn, and printed]
@@ -94,15 +125,15 @@ pub(crate) struct Sampling {
     /// What the cell at --at is promised: nothing, to be safe, or to be a zero [default: none]
     #[arg(long, value_name = "RULE", requires = "spec", value_parser = one_of(FirstClick::ALL, FirstClick::name))]
     first_click: Option<FirstClick>,
-    /// The cell of the first click, from 1 [default: 1,1]
-    #[arg(long, value_name = "ROW,COL", value_parser = cell, requires = "spec")]
-    at: Option<(usize, usize)>,
+    /// The first click, from 1, or `best` [default: the format's own; for generated boards, 1,1]
+    #[arg(long, value_name = "ROW,COL", value_parser = start)]
+    at: Option<Start>,
 }
 
 impl Sampling {
     pub(crate) fn generator(&self, spec: &Spec) -> Result<Generator> {
         let seed = self.seed.map_or_else(getrandom::u64, Ok)?;
-        let (row, col) = self.at.unwrap_or_default();
+        let (row, col) = if let Some(Start::At(row, col)) = self.at { (row, col) } else { (0, 0) };
         let generator = Generator::new(spec.clone(), seed).first_click(
             self.first_click.unwrap_or_default(),
             row,
@@ -114,10 +145,25 @@ impl Sampling {
         Ok(generator)
     }
 
-    pub(crate) fn open(&self, spec: &Spec) -> Result<SizedInput> {
-        let count = self.boards.unwrap_or(1);
-        let input = Input::random(&self.generator(spec)?, self.skip(), count);
-        Ok(SizedInput { input, size: Size::Boards(count) })
+    pub(crate) fn open(&self, spec: &Spec, filters: Option<&Filters>) -> Result<SizedInput> {
+        let generator = self.generator(spec)?;
+        Ok(match (self.boards, filters.and_then(|filters| filters.limit)) {
+            (None, Some(limit)) => SizedInput {
+                input: Input::endless(&generator, self.skip()),
+                size: Size::Matches(limit),
+            },
+            (count, _) => {
+                let count = count.unwrap_or(1);
+                SizedInput {
+                    input: Input::random(&generator, self.skip(), count),
+                    size: Size::Boards(count),
+                }
+            }
+        })
+    }
+
+    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+        self.at.into_iter().fold(solver, Solver::start)
     }
 
     pub(crate) fn skip(&self) -> u64 {
@@ -129,16 +175,16 @@ impl Sampling {
 #[derive(Args)]
 pub(crate) struct Sources {
     /// Files or folders; `-` or nothing is standard input
-    #[arg(value_name = "INPUT", conflicts_with = "Sampling")]
+    #[arg(value_name = "INPUT", conflicts_with_all = ["boards", "seed", "skip", "first_click"])]
     pub paths: Vec<PathBuf>,
     /// Generate boards instead: beginner, intermediate, expert or WIDTHxHEIGHT/MINES
     #[arg(id = "spec", long = "random", value_name = "SPEC", help_heading = "Generated boards")]
-    #[arg(conflicts_with_all = ["paths", "input_format", "mine", "field"])]
+    #[arg(conflicts_with_all = ["paths", "input_format", "glob", "mine", "field"])]
     pub random: Option<Spec>,
     #[command(flatten)]
     pub sampling: Sampling,
     #[command(flatten)]
-    pub reading: Reading,
+    reading: Reading,
 }
 
 /// An input, and how much of it there is for the progress bar.
@@ -150,20 +196,29 @@ pub(crate) struct SizedInput {
 #[derive(Clone, Copy)]
 pub(crate) enum Size {
     Boards(u64),
+    Matches(u64),
     Files,
 }
 
 impl Sources {
-    pub(crate) fn open(&self) -> Result<SizedInput> {
+    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+        self.reading.apply(self.sampling.apply(solver))
+    }
+
+    pub(crate) fn files(&self) -> minebatch::Result<Input<'static>> {
+        Input::matching(&self.paths, &self.reading.glob)
+    }
+
+    pub(crate) fn open(&self, filters: Option<&Filters>) -> Result<SizedInput> {
         let input = match (&self.random, &self.paths[..]) {
-            (Some(spec), _) => return self.sampling.open(spec),
+            (Some(spec), _) => return self.sampling.open(spec, filters),
             (None, []) => {
                 if std::io::stdin().is_terminal() {
                     say(format_args!("reading boards from the terminal, until the end of input"));
                 }
                 Input::path("-")
             }
-            (None, paths) => Input::paths(paths),
+            (None, _) => self.files()?,
         };
         Ok(SizedInput { input, size: Size::Files })
     }
@@ -172,13 +227,18 @@ impl Sources {
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
 pub(crate) struct Filters {
-    /// Keep the boards that match, such as 'clicks>=200'; repeat for "and"
+    /// Keep the boards that match, such as 'clicks>=200', 'mines=80..99' or 'clicks/zini>=1.5';
+    /// repeat for "and"
     #[arg(long = "where", value_name = "CONDITION")]
     conditions: Vec<Condition>,
+    /// Stop after the first N boards that match
+    #[arg(long, value_name = "N", value_parser = count)]
+    limit: Option<u64>,
 }
 
 impl Filters {
     pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+        let solver = self.limit.into_iter().fold(solver, Solver::limit);
         self.conditions.iter().copied().fold(solver, Solver::filter)
     }
 
@@ -196,19 +256,19 @@ pub(crate) struct Ranks {
     /// Keep the K lowest boards, best first
     #[arg(long, value_name = "K", value_parser = count, group = "rank")]
     bottom: Option<u64>,
-    /// The column to rank by [default: clicks]
+    /// The column or ratio to rank by [default: clicks]
     #[arg(long, value_name = "COLUMN", requires = "rank")]
-    by: Option<Column>,
+    by: Option<Quantity>,
 }
 
 impl Ranks {
     pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
-        let (column, size) = (self.by.unwrap_or(Column::Clicks), |count: u64| {
+        let (column, size) = (self.by.unwrap_or(Column::Clicks.into()), |count: u64| {
             count.try_into().unwrap_or(usize::MAX)
         });
         match (self.top, self.bottom) {
-            (Some(count), _) => solver.top(size(count), column),
-            (_, Some(count)) => solver.bottom(size(count), column),
+            (Some(count), _) => solver.top_by(size(count), column),
+            (_, Some(count)) => solver.bottom_by(size(count), column),
             _ => solver,
         }
     }
@@ -220,9 +280,16 @@ impl Ranks {
 pub(crate) struct Running {
     /// The number of threads [default: all cores]
     #[arg(short = 'j', long, value_name = "N")]
-    pub threads: Option<usize>,
+    threads: Option<usize>,
     #[command(flatten)]
     pub common: Common,
+}
+
+impl Running {
+    pub(crate) fn threads(&self) -> usize {
+        let all_cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.threads.filter(|&threads| threads > 0).unwrap_or_else(all_cores)
+    }
 }
 
 #[derive(Args)]

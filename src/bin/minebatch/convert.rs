@@ -1,10 +1,10 @@
 //! `minebatch convert` and `minebatch gen`, which differ only in where their boards come from.
 
 use anyhow::{Result, bail};
-use minebatch::{BoardFormat, InputFormat, Spec};
+use minebatch::{BoardFormat, InputFormat, Solver, Spec};
 
 use crate::{
-    args::{Filters, Ranks, Reading, Running, Sampling, SizedInput, Sources, one_of},
+    args::{Filters, Ranks, Running, Sampling, SizedInput, Sources, one_of},
     destination,
     invocation::Invocation,
     usage::Usage,
@@ -53,31 +53,34 @@ struct Writing {
 
 impl Convert {
     pub(crate) fn run(self) -> Result<()> {
-        self.writing.run(Some(&self.sources.reading), || self.sources.open())
+        self.writing.run(|solver| self.sources.apply(solver), |filters| self.sources.open(filters))
     }
 }
 
 impl Gen {
     pub(crate) fn run(self) -> Result<()> {
-        self.writing.run(None, || self.sampling.open(&self.spec))
+        self.writing.run(
+            |solver| self.sampling.apply(solver),
+            |filters| self.sampling.open(&self.spec, filters),
+        )
     }
 }
 
 impl Writing {
     fn run(
         &self,
-        reading: Option<&Reading>,
-        open: impl FnOnce() -> Result<SizedInput>,
+        apply: impl for<'s> FnOnce(Solver<'s>) -> Solver<'s>,
+        open: impl FnOnce(Option<&Filters>) -> Result<SizedInput>,
     ) -> Result<()> {
         let format =
             self.running.common.format(self.format, BoardFormat::Rect, |name| name.parse().ok())?;
         self.check_readable(format)?;
-        Invocation { running: &self.running, filters: Some(&self.filters), boards: open()? }.stream(
-            |solver, input, out| {
-                let solver = reading.iter().fold(solver, |solver, reading| reading.apply(solver));
-                self.ranks.apply(solver).convert(input, format, out)
-            },
-        )
+        Invocation {
+            running: &self.running,
+            filters: Some(&self.filters),
+            boards: open(Some(&self.filters))?,
+        }
+        .stream(|solver, input, out| self.ranks.apply(apply(solver)).convert(input, format, out))
     }
 
     /// Players' binary formats are known by their extensions, so those must tell the truth.

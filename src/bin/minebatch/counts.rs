@@ -33,10 +33,11 @@ impl Counts {
         let format =
             running.common.format(format, CountsFormat::Judge, |name| name.parse().ok())?;
         let mine_cells = mine_cells.unwrap_or_default();
-        Invocation { running: &running, filters: Some(&filters), boards: sources.open()? }.stream(
-            |solver, input, out| {
-                sources.reading.apply(solver).counts(input, format, &mine_cells, out)
-            },
-        )
+        Invocation {
+            running: &running,
+            filters: Some(&filters),
+            boards: sources.open(Some(&filters))?,
+        }
+        .stream(|solver, input, out| sources.apply(solver).counts(input, format, &mine_cells, out))
     }
 }

@@ -7,11 +7,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use flate2::write::GzEncoder;
 use minebatch::Input;
 use same_file::Handle;
 
-use crate::{temporary::TemporaryFile, usage::Usage};
+use crate::{gzip, temporary::TemporaryFile, usage::Usage};
 
 #[derive(Clone, Copy)]
 enum Packing {
@@ -38,8 +37,21 @@ pub(crate) fn extension(path: &Path) -> Option<String> {
 enum Writer {
     Stdout(io::Stdout),
     Plain(File),
-    Gzip(Box<GzEncoder<File>>),
-    Zstd(zstd::Encoder<'static, File>),
+    Gzip(gzip::Encoder<File>),
+    Zstd(Unflushed<zstd::Encoder<'static, File>>),
+}
+
+/// A flush would end a block early, and so make the bytes depend on timing.
+struct Unflushed<W>(W);
+
+impl<W: Write> Write for Unflushed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 pub(crate) struct Destination {
@@ -49,8 +61,13 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    /// Opens `path`, or standard output. Refuses a file that `input` is to read.
-    pub(crate) fn open(path: Option<&Path>, input: Option<&Input<'_>>) -> Result<Destination> {
+    /// Opens `path`, or standard output. Refuses a file that `input` is to read. Compression takes up
+    /// to so many threads.
+    pub(crate) fn open(
+        path: Option<&Path>,
+        input: Option<&Input<'_>>,
+        threads: usize,
+    ) -> Result<Destination> {
         let path = path.filter(|path| *path != Path::new("-"));
         if let Some(clash) = input.and_then(|input| clash(path, input)) {
             bail!(Usage(format!("the output would overwrite the input {}", clash.display())));
@@ -58,10 +75,11 @@ impl Destination {
         let Some(path) = path else {
             return Ok(Destination { writer: Writer::Stdout(io::stdout()), rename: None });
         };
-        Destination::create(path).with_context(|| format!("can't write {}", path.display()))
+        Destination::create(path, threads)
+            .with_context(|| format!("can't write {}", path.display()))
     }
 
-    fn create(path: &Path) -> io::Result<Destination> {
+    fn create(path: &Path, threads: usize) -> io::Result<Destination> {
         // Opening first checks the permission, which a rename would not.
         let existing = match File::options().append(true).open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
@@ -85,13 +103,14 @@ impl Destination {
         };
         let writer = match Packing::of(path) {
             None => Writer::Plain(file),
-            Some(Packing::Gzip) => {
-                Writer::Gzip(Box::new(GzEncoder::new(file, flate2::Compression::new(2))))
-            }
+            Some(Packing::Gzip) => Writer::Gzip(gzip::Encoder::new(file, threads)?),
             Some(Packing::Zstd) => {
                 let mut encoder = zstd::Encoder::new(file, 0)?;
                 encoder.include_checksum(true)?;
-                Writer::Zstd(encoder)
+                // The frame is the same with any number of workers but none.
+                encoder.multithread(threads.min(64) as u32)?;
+                encoder.set_parameter(zstd::zstd_safe::CParameter::JobSize(1 << 20))?;
+                Writer::Zstd(Unflushed(encoder))
             }
         };
         Ok(Destination { writer, rename })
@@ -123,7 +142,7 @@ impl Destination {
                 Writer::Stdout(mut stdout) => return stdout.flush(),
                 Writer::Plain(file) => file,
                 Writer::Gzip(encoder) => encoder.finish()?,
-                Writer::Zstd(encoder) => encoder.finish()?,
+                Writer::Zstd(encoder) => encoder.0.finish()?,
             };
             let Some((temporary, target)) = self.rename else { return Ok(()) };
             // A power cut must not cost both the old content and the new.

@@ -44,15 +44,14 @@ impl Invocation<'_> {
         job: impl FnOnce(Solver<'_>, Input<'_>, &mut Destination) -> minebatch::Result<(T, Summary)>,
         finish: impl FnOnce(T, &Summary, Destination) -> Result<()>,
     ) -> Result<()> {
-        let Running { threads, common } = self.running;
+        let (threads, common) = (self.running.threads(), &self.running.common);
         let mut destination =
-            Destination::open(common.output.as_deref(), Some(&self.boards.input))?;
+            Destination::open(common.output.as_deref(), Some(&self.boards.input), threads)?;
         let progress = Progress::new(common, &self.boards, streams && destination.is_terminal());
-        let solver =
-            Solver::new().threads(threads.unwrap_or(0)).simd(common.simd).on_event(|event| {
-                progress.handle(event);
-                ControlFlow::Continue(())
-            });
+        let solver = Solver::new().threads(threads).simd(common.simd).on_event(|event| {
+            progress.handle(event);
+            ControlFlow::Continue(())
+        });
         let solver = self.filters.iter().fold(solver, |solver, filters| filters.apply(solver));
         let outcome = job(solver, self.boards.input, &mut destination);
         progress.clear();

@@ -5,6 +5,7 @@ mod bench;
 mod convert;
 mod counts;
 mod destination;
+mod gzip;
 mod invocation;
 mod plot;
 mod progress;

@@ -44,7 +44,7 @@ pub(crate) fn open(
     if path.is_some() && path == output {
         bail!(Usage("--plot and --output name the same file".into()));
     }
-    path.map(|path| Destination::open(Some(path), input)).transpose()
+    path.map(|path| Destination::open(Some(path), input, 1)).transpose()
 }
 
 /// At most about `most` bins of one round width, from the lowest value to the highest.
@@ -87,11 +87,12 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
         let bins = bins(histogram, 240);
         // A bar is centred on its values.
         let edge = |value: u64| value as f64 - 0.5;
-        let percent = |count: u64| 100.0 * count as f64 / histogram.total() as f64;
+        let total = histogram.total();
+        let percent = |count: u64| 100.0 * count as f64 / total as f64;
         let (first, last) =
             bins.first().zip(bins.last()).map_or((0..1, 0..1), |(a, b)| (a.0.clone(), b.0.clone()));
         let tallest = bins.iter().map(|&(_, count)| percent(count)).fold(0.01, f64::max);
-        let mut caption = format!("{} boards", HumanCount(histogram.total()));
+        let mut caption = format!("{} boards", HumanCount(total));
         if let Some((mean, sd)) = histogram.mean().zip(histogram.sd()) {
             caption += &format!(": mean {mean:.2}, sd {sd:.2}");
         }

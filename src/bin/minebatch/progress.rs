@@ -41,10 +41,10 @@ impl Progress {
             (Event::Warning(warning), _) => message(format_args!("warning: {warning}")),
             (Event::Skipped(error), _) => message(format_args!("error: {error}")),
             (Event::Progress(summary), Some(bar)) => {
-                bar.set_position(if let Size::Files = self.size {
-                    summary.bytes
-                } else {
-                    summary.boards
+                bar.set_position(match self.size {
+                    Size::Files => summary.bytes,
+                    Size::Boards(_) => summary.boards,
+                    Size::Matches(_) => summary.matched,
                 });
                 bar.set_message(format!(
                     "{} boards/s",
@@ -85,7 +85,7 @@ fn bar(boards: &SizedInput) -> ProgressBar {
         path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())
     };
     let (total, template) = match (boards.size, boards.input.files().map(file_size).sum()) {
-        (Size::Boards(count), _) => {
+        (Size::Boards(count) | Size::Matches(count), _) => {
             (Some(count), "{wide_bar} {human_pos}/{human_len}  {msg}  ETA {eta}")
         }
         (Size::Files, None) => (None, "{spinner} {decimal_bytes}  {msg}"),

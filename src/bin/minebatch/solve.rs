@@ -42,9 +42,9 @@ impl Solve {
             ([], _) => &[Case, Rows, Cols, Mines, Clicks],
             (columns, _) => columns,
         };
-        Invocation { running, filters: Some(filters), boards: sources.open()? }.stream(
+        Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
             |solver, input, out| {
-                ranks.apply(sources.reading.apply(solver)).solve(input, columns, format, out)
+                ranks.apply(sources.apply(solver)).solve(input, columns, format, out)
             },
         )
     }

@@ -45,11 +45,11 @@ impl Stats {
         let format = running
             .common
             .format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;
-        let boards = sources.open()?;
+        let boards = sources.open(Some(filters))?;
         let chart =
             plot::open(plot.as_deref(), running.common.output.as_deref(), Some(&boards.input))?;
         Invocation { running, filters: Some(filters), boards }.collect(
-            |solver, input| sources.reading.apply(solver).stats(input, columns),
+            |solver, input| sources.apply(solver).stats(input, columns),
             |histograms, summary, destination| {
                 let metrics: Vec<_> = columns.iter().copied().zip(histograms).collect();
                 chart.map(|chart| chart.put(plot::histograms(&metrics)?)).transpose()?;

@@ -1,4 +1,7 @@
-//! Temporary files that don't outlive the process, even after Ctrl-C.
+//! Temporary files that don't outlive the process.
+//!
+//! On Linux one has no name until it is complete, so not even `kill -9` leaves it behind. Elsewhere,
+//! and on file systems that can't do that, it has a name, which is removed on a signal too.
 
 use std::{
     fs::File,
@@ -7,57 +10,128 @@ use std::{
     sync::{Mutex, MutexGuard, Once, PoisonError},
 };
 
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
-static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static NAMED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn live() -> MutexGuard<'static, Vec<PathBuf>> {
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+fn named() -> MutexGuard<'static, Vec<PathBuf>> {
+    NAMED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The name of a file, which is removed on drop.
-pub(crate) struct TemporaryFile(TempPath);
+/// A file that is removed on drop.
+pub(crate) enum TemporaryFile {
+    /// Its path under `/proc` is good for as long as it is open.
+    #[cfg(target_os = "linux")]
+    Unnamed {
+        path: PathBuf,
+        _open: File,
+    },
+    Named(TempPath),
+}
 
 impl TemporaryFile {
     pub(crate) fn create(folder: &Path) -> io::Result<(File, TemporaryFile)> {
-        static HANDLER: Once = Once::new();
-        HANDLER.call_once(handle_signals);
-        let mut live = live();
-        let create = |path: &Path| File::create_new(path);
-        let (file, path) =
-            tempfile::Builder::new().prefix(".minebatch-").make_in(folder, create)?.into_parts();
-        live.push(path.to_path_buf());
-        Ok((file, TemporaryFile(path)))
+        // Past a file size limit a write then fails, with a message.
+        #[cfg(unix)]
+        // SAFETY: ignoring a signal runs no code.
+        let _ = unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+        #[cfg(target_os = "linux")]
+        if let Ok(unnamed) = unnamed(folder) {
+            return Ok(unnamed);
+        }
+        let (file, path) = under_new_name(folder, |path| File::create_new(path))?.into_parts();
+        Ok((file, TemporaryFile::Named(path)))
     }
 
     pub(crate) fn path(&self) -> &Path {
-        &self.0
+        match self {
+            #[cfg(target_os = "linux")]
+            TemporaryFile::Unnamed { path, .. } => path,
+            TemporaryFile::Named(path) => path,
+        }
     }
 
-    /// Renames the file to `path`, to stay.
-    pub(crate) fn keep_as(self, path: &Path) -> io::Result<()> {
-        let _not_while_exiting = live();
-        Ok(self.0.persist(path)?)
+    /// Puts the file at `target`, to stay.
+    pub(crate) fn keep_as(self, target: &Path) -> io::Result<()> {
+        let path = match self {
+            #[cfg(target_os = "linux")]
+            TemporaryFile::Unnamed { path, _open } => {
+                use rustix::fs::{AtFlags, CWD, linkat};
+                let link =
+                    |name: &Path| Ok(linkat(CWD, &path, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+                // Only a rename can replace a file.
+                if link(target).is_ok() {
+                    return Ok(());
+                }
+                under_new_name(target.parent().unwrap_or(target), link)?.into_temp_path()
+            }
+            TemporaryFile::Named(path) => path,
+        };
+        let _not_while_exiting = named();
+        Ok(path.persist(target)?)
     }
 }
 
-fn handle_signals() {
-    #[cfg(unix)]
-    // SAFETY: ignoring a signal runs no code. Past a file size limit a write then fails, and the
-    // file is cleaned up. The second call finds out whether this is running under `nohup`.
-    let is_nohup = unsafe {
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-        libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN
+#[cfg(target_os = "linux")]
+fn unnamed(folder: &Path) -> io::Result<(File, TemporaryFile)> {
+    use std::os::{fd::AsRawFd, unix::fs::OpenOptionsExt};
+    let open = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder.join("."))?;
+    let path = PathBuf::from(format!("/proc/self/fd/{}", open.as_raw_fd()));
+    path.metadata()?;
+    Ok((open.try_clone()?, TemporaryFile::Unnamed { path, _open: open }))
+}
+
+fn under_new_name<T>(
+    folder: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(clean_up_on_signals);
+    let mut named = named();
+    let file = tempfile::Builder::new().prefix(".minebatch-").make_in(folder, make)?;
+    named.push(file.path().to_owned());
+    Ok(file)
+}
+
+/// Removes every named file, and lets no other be made while the guard lives.
+fn clean_up() -> impl Sized {
+    let named = named();
+    named.iter().for_each(|path| drop(std::fs::remove_file(path)));
+    named
+}
+
+/// The process then dies of the signal itself, which is what stops a shell's loop.
+#[cfg(unix)]
+fn clean_up_on_signals() {
+    let is_ignored = |signal| {
+        // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_IGN
+        }
     };
+    let fatal = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
     // Without a handler all else still works.
-    let _ = ctrlc::set_handler(|| {
-        let live = live();
-        live.iter().for_each(|path| drop(std::fs::remove_file(path)));
-        std::process::exit(130);
+    let Ok(mut signals) = signal_hook::iterator::Signals::new(
+        fatal.into_iter().filter(|&signal| !is_ignored(signal)),
+    ) else {
+        return;
+    };
+    let _ = std::thread::Builder::new().spawn(move || {
+        for signal in signals.forever() {
+            let _exiting = clean_up();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
     });
-    #[cfg(unix)]
-    if is_nohup {
-        // SAFETY: ignoring a signal runs no code.
-        unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
-    }
+}
+
+#[cfg(not(unix))]
+fn clean_up_on_signals() {
+    /// What Windows reports of a process that Ctrl-C has ended.
+    const STATUS_CONTROL_C_EXIT: u32 = 0xc000_013a;
+    let _ = ctrlc::set_handler(|| {
+        let _exiting = clean_up();
+        std::process::exit(STATUS_CONTROL_C_EXIT.cast_signed());
+    });
 }

@@ -3,128 +3,163 @@
 use std::{
     fs::File,
     io::{self, Cursor, Read, Seek},
-    ops::Deref,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
+    thread::{self, Scope},
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use memmap2::Mmap;
-
+pub(crate) use super::region::Memory;
+use super::{
+    ByteStream,
+    decode::{decode, failing, is_plain},
+    pipe::pipe,
+};
 use crate::{
-    Error, Result,
-    input::{InputFormat, Options, formats},
-    pipeline::driver::lock,
+    Error, InputFormat, Result,
+    input::{Options, formats},
 };
 
 /// How much of an input is looked at to tell its format. A smaller file is simply read.
 pub(crate) const HEAD: usize = 256 << 10;
 
-const GZIP: &[u8] = b"\x1f\x8b\x08";
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
-
-type Stream<'a> = Box<dyn Read + Send + 'a>;
-
-pub(crate) enum Memory<'a> {
-    Borrowed(&'a [u8]),
-    Owned(Vec<u8>),
-    Mapped(Mmap),
-}
-
-impl Deref for Memory<'_> {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match self {
-            Memory::Borrowed(bytes) => bytes,
-            Memory::Owned(bytes) => bytes,
-            Memory::Mapped(map) => map,
-        }
-    }
-}
 
 pub(crate) struct Opened<'a> {
     /// All of the bytes, or the first few if there is a `rest`.
     pub bytes: Memory<'a>,
-    pub rest: Option<Mutex<Stream<'a>>>,
+    pub rest: Option<ByteStream<'a>>,
     /// The bytes consumed so far before decoding, unless `bytes` is the input as it is stored.
     pub stored: Option<Arc<AtomicU64>>,
     /// The format that the file's name suggests.
     pub by_extension: Option<InputFormat>,
+    /// Whether reading the head ended in an error, which `rest` then gives.
+    has_failed: bool,
 }
 
 impl<'a> Opened<'a> {
+    /// Opens a regular file.
     pub(crate) fn path(path: &Path, options: &Options) -> Result<Opened<'a>> {
-        if path == Path::new("-") {
-            return Ok(match stdin_as_file() {
-                Some(file) => Opened::file(file, None, options),
-                None => Opened::stream(Box::new(io::stdin()), None, options),
-            });
-        }
-        let file = File::open(path).map_err(Error::read)?;
-        Ok(Opened::file(file, formats::by_extension(path), options))
+        Opened::file(File::open(path).map_err(Error::read)?, formats::by_extension(path), options)
     }
 
-    fn file(mut file: File, by_extension: Option<InputFormat>, options: &Options) -> Opened<'a> {
-        let is_large = file.metadata().is_ok_and(|m| m.is_file() && m.len() >= HEAD as u64);
-        if options.mmap && is_large && file.stream_position().is_ok_and(|at| at == 0) {
-            // SAFETY: the map is only read, as plain bytes. If another process changes the file
-            // meanwhile the answers are void, and if it cuts the file short this one gets SIGBUS.
-            // That is documented beside the option that turns mapping off.
-            if let Ok(map) = unsafe { Mmap::map(&file) }
-                && is_plain(&map)
-            {
-                advise(&map);
-                return Opened {
-                    bytes: Memory::Mapped(map),
-                    rest: None,
-                    stored: None,
-                    by_extension,
-                };
-            }
+    /// Opens a FIFO or a device. Even that may block.
+    pub(crate) fn special(path: PathBuf, options: &Options) -> Result<Opened<'a>> {
+        let by_extension = formats::by_extension(&path);
+        let open = || File::open(path).map_or_else(failing, |file| Box::new(file));
+        Opened::piped(open, by_extension, options, |pump| {
+            thread::Builder::new().spawn(pump).map(drop)
+        })
+    }
+
+    pub(crate) fn stdin(options: &Options) -> Result<Opened<'a>> {
+        match stdin_as_file().filter(|file| file.metadata().is_ok_and(|file| file.is_file())) {
+            Some(file) => Opened::file(file, None, options),
+            None => Opened::piped(
+                || Box::new(io::stdin()),
+                None,
+                options,
+                |pump| thread::Builder::new().spawn(pump).map(drop),
+            ),
         }
-        Opened::stream(Box::new(file), by_extension, options)
+    }
+
+    /// A borrowed stream can't be left behind, so `scope` waits for a read that is under way.
+    pub(crate) fn reader<'r: 'a>(
+        reader: ByteStream<'r>,
+        options: &Options,
+        scope: &'a Scope<'a, '_>,
+    ) -> Result<Opened<'a>> {
+        Opened::piped(
+            || reader,
+            None,
+            options,
+            |pump| thread::Builder::new().spawn_scoped(scope, pump).map(drop),
+        )
     }
 
     pub(crate) fn memory(bytes: &'a [u8], options: &Options) -> Opened<'a> {
-        if !is_plain(bytes) {
-            return Opened::stream(Box::new(bytes), None, options);
+        match is_plain(bytes) {
+            true => Opened::whole(Memory::Borrowed(bytes), None),
+            false => Opened::stream(Box::new(bytes), None, options),
         }
-        Opened { bytes: Memory::Borrowed(bytes), rest: None, stored: None, by_extension: None }
     }
 
-    pub(crate) fn stream(
-        stream: Stream<'a>,
+    pub(crate) fn whole(bytes: Memory<'a>, by_extension: Option<InputFormat>) -> Opened<'a> {
+        Opened { bytes, rest: None, stored: None, by_extension, has_failed: false }
+    }
+
+    fn file(
+        mut file: File,
+        by_extension: Option<InputFormat>,
+        options: &Options,
+    ) -> Result<Opened<'a>> {
+        let len = file.metadata().map_err(Error::read)?.len();
+        if len < HEAD as u64 {
+            let mut bytes = Vec::with_capacity(len as usize + 1);
+            (&mut file).take(HEAD as u64).read_to_end(&mut bytes).map_err(Error::read)?;
+            return Ok(match bytes.len() < HEAD && is_plain(&bytes) {
+                true => Opened::whole(Memory::Owned(bytes), by_extension),
+                false => {
+                    Opened::stream(Box::new(Cursor::new(bytes).chain(file)), by_extension, options)
+                }
+            });
+        }
+        let can_map = options.mmap && file.stream_position().is_ok_and(|at| at == 0);
+        Ok(match can_map.then(|| Memory::map(&file)).flatten().filter(|map| is_plain(map)) {
+            Some(map) => Opened::whole(map, by_extension),
+            None => Opened::stream(Box::new(file), by_extension, options),
+        })
+    }
+
+    fn stream(
+        stream: ByteStream<'a>,
         by_extension: Option<InputFormat>,
         options: &Options,
     ) -> Opened<'a> {
-        let format = options.format.or(by_extension);
-        let stored = Arc::new(AtomicU64::new(0));
-        let mut start = Start::read(Box::new(Counted(stream, stored.clone())));
-        // The first bytes of an MBF file are its size, which may spell a magic number.
-        let is_mbf =
-            |bytes: &[u8]| format == Some(InputFormat::Mbf) && formats::is_whole_mbf(bytes);
-        if start.bytes.starts_with(GZIP) && !is_mbf(&start.bytes) {
-            start = Start::read(Box::new(flate2::read::MultiGzDecoder::new(start.rewind())));
-        } else if is_zstd(&start.bytes) && !is_mbf(&start.bytes) {
-            start = Start::read(match zstd::Decoder::new(start.rewind()) {
-                Ok(decoder) => Box::new(decoder),
-                Err(error) => Box::new(Failing(Some(error))),
-            });
-        }
-        if is_utf16(&start.bytes) && !is_mbf(&start.bytes) {
-            start = Start::read(Box::new(DecodeReaderBytesBuilder::new().build(start.rewind())));
-        }
-        let Start { bytes, rest } = start;
+        let stored = Arc::<AtomicU64>::default();
+        let rest =
+            decode(Box::new(Counted(stream, stored.clone())), may_be_mbf(by_extension, options));
         Opened {
-            bytes: Memory::Owned(bytes),
-            rest: rest.map(Mutex::new),
+            rest: Some(rest),
             stored: Some(stored),
-            by_extension,
+            ..Opened::whole(Memory::Owned(Vec::new()), by_extension)
         }
+    }
+
+    fn piped<'s>(
+        open: impl FnOnce() -> ByteStream<'s> + Send + 's,
+        by_extension: Option<InputFormat>,
+        options: &Options,
+        spawn: impl FnOnce(Box<dyn FnOnce() + Send + 's>) -> io::Result<()>,
+    ) -> Result<Opened<'a>> {
+        let (stored, may_be_mbf) = (Arc::<AtomicU64>::default(), may_be_mbf(by_extension, options));
+        let counter = stored.clone();
+        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf));
+        spawn(Box::new(pump)).map_err(Error::read)?;
+        Ok(Opened {
+            rest: Some(Box::new(pipe)),
+            stored: Some(stored),
+            ..Opened::whole(Memory::Owned(Vec::new()), by_extension)
+        })
+    }
+
+    /// Reads the head of a stream. Returns false if a pipe has only given a part of it so far.
+    pub(crate) fn read_head(&mut self) -> bool {
+        let (Memory::Owned(bytes), Some(rest), false) =
+            (&mut self.bytes, &mut self.rest, self.has_failed)
+        else {
+            return true;
+        };
+        match rest.take((HEAD - bytes.len()) as u64).read_to_end(bytes) {
+            Ok(_) if bytes.len() < HEAD => self.rest = None,
+            Ok(_) => {}
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return false,
+            Err(error) => (self.rest, self.has_failed) = (Some(failing(error)), true),
+        }
+        true
     }
 
     /// The length of the byte order mark.
@@ -138,9 +173,8 @@ impl<'a> Opened<'a> {
     }
 
     /// What went wrong in reading the head, if anything did.
-    pub(crate) fn early_error(&self) -> Option<Error> {
-        let rest = self.rest.as_ref().filter(|_| self.bytes.len() < HEAD)?;
-        lock(rest).read(&mut [0]).err().map(Error::read)
+    pub(crate) fn early_error(&mut self) -> Option<Error> {
+        self.rest.as_mut().filter(|_| self.has_failed)?.read(&mut [0]).err().map(Error::read)
     }
 
     pub(crate) fn stored_so_far(&self) -> u64 {
@@ -148,28 +182,8 @@ impl<'a> Opened<'a> {
     }
 }
 
-/// Tells the system how a map will be read. Any advice may be refused.
-fn advise(_map: &Mmap) {
-    // This widens read-ahead, and spares the system from noting each page as recently used.
-    #[cfg(unix)]
-    let _ = _map.advise(memmap2::Advice::Sequential);
-    // Without this, a file that is not cached yet is read in small pages. That is slower than
-    // `read`, and every later run pays to map them one by one.
-    #[cfg(target_os = "linux")]
-    let _ = _map.advise(memmap2::Advice::HugePage);
-}
-
-fn is_plain(bytes: &[u8]) -> bool {
-    !(bytes.starts_with(GZIP) || is_zstd(bytes) || is_utf16(bytes))
-}
-
-/// A frame, or the skippable one that `pzstd` begins with.
-fn is_zstd(bytes: &[u8]) -> bool {
-    matches!(bytes, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
-}
-
-fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+fn may_be_mbf(by_extension: Option<InputFormat>, options: &Options) -> bool {
+    options.format.or(by_extension) == Some(InputFormat::Mbf)
 }
 
 /// Standard input without its buffer, so that `< file` is mapped like any file.
@@ -180,38 +194,7 @@ fn stdin_as_file() -> Option<File> {
     None
 }
 
-/// The head of a stream, and the rest if there is any.
-struct Start<'a> {
-    bytes: Vec<u8>,
-    rest: Option<Stream<'a>>,
-}
-
-impl<'a> Start<'a> {
-    /// An error is put off until the bytes before it have been used.
-    fn read(mut stream: Stream<'a>) -> Start<'a> {
-        let mut bytes = Vec::with_capacity(4096);
-        let rest: Option<Stream<'a>> = match (&mut stream).take(HEAD as u64).read_to_end(&mut bytes)
-        {
-            Ok(read) => (read == HEAD).then_some(stream),
-            Err(error) => Some(Box::new(Failing(Some(error)))),
-        };
-        Start { bytes, rest }
-    }
-
-    fn rewind(self) -> impl Read + Send + 'a {
-        Cursor::new(self.bytes).chain(self.rest.unwrap_or_else(|| Box::new(io::empty())))
-    }
-}
-
-struct Failing(Option<io::Error>);
-
-impl Read for Failing {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        self.0.take().map_or(Ok(0), Err)
-    }
-}
-
-struct Counted<'a>(Stream<'a>, Arc<AtomicU64>);
+struct Counted<'a>(ByteStream<'a>, Arc<AtomicU64>);
 
 impl Read for Counted<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

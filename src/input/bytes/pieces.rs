@@ -5,20 +5,21 @@ use std::{
     ops::Range,
     sync::{
         Arc, Mutex,
-        atomic::{AtomicU64, Ordering},
+        atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
 use memchr::{memchr, memrchr};
 
-use super::open::{HEAD, Memory, Opened};
+use super::{
+    ByteStream,
+    open::Opened,
+    region::{Memory, Region},
+};
 use crate::{
     Error, Result,
-    input::{
-        Options,
-        formats::{Cut, count_lines},
-    },
-    pipeline::{driver::lock, source::Ticket},
+    input::formats::{count_lines, parser::Cut},
+    pipeline::driver::lock,
 };
 
 /// A stream's longest line. The widest row, with the longest numbers for cells, is half of it.
@@ -26,199 +27,236 @@ const MAX_LINE: usize = 64 << 20;
 /// The most of a stream that is kept in memory for a format that can't be read in order.
 const MAX_REORDERED: usize = 256 << 20;
 
-pub(crate) struct Pieces<'a> {
+/// Buffers that no piece is using. They are kept, as a new one costs a page fault every 4 KiB.
+#[derive(Debug, Default)]
+pub(crate) struct SpareBuffers(Mutex<Vec<Vec<u8>>>);
+
+pub(crate) struct Cutter<'a> {
     cut: Cut,
-    size: usize,
-    bytes: Bytes<'a>,
+    pub size: usize,
+    offset: usize,
+    spares: &'a SpareBuffers,
+    supply: Supply<'a>,
 }
 
-enum Bytes<'a> {
-    /// Each worker finds its own piece, so nothing is done in order, not even a page fault.
-    Memory {
-        memory: Memory<'a>,
-        range: Range<usize>,
-        window: usize,
-    },
-    Stream(Mutex<Stream<'a>>),
+enum Supply<'a> {
+    /// Each worker finds the ends of its own piece, so not even a page fault is taken in order.
+    Memory(Arc<Region<'a>>),
+    Stream(Stream<'a>),
 }
 
 struct Stream<'a> {
-    reader: Box<dyn Read + Send + 'a>,
+    reader: ByteStream<'a>,
     /// Read, but past the last cut.
     ahead: Vec<u8>,
-    offset: usize,
     stored: Option<Arc<AtomicU64>>,
+    is_paused: bool,
 }
 
-impl<'a> Pieces<'a> {
-    /// Cuts up the input from byte `start`.
+/// The bytes of one piece.
+pub(crate) struct Bytes<'a> {
+    /// Without one, they are in `buffer`.
+    region: Option<Arc<Region<'a>>>,
+    buffer: Vec<u8>,
+    spares: &'a SpareBuffers,
+    /// Where they lie in the input.
+    pub range: Range<usize>,
+    /// How many bytes of the input, as stored, they stand for.
+    pub stored: u64,
+    pub is_last: bool,
+    /// Whether a pipe had no more for now.
+    pub is_urgent: bool,
+    /// What went wrong after they were read.
+    pub error: Option<Error>,
+}
+
+impl<'a> Cutter<'a> {
+    /// Cuts up the input from byte `start` to `end`, or to its own end, into about `size` bytes each.
     pub(crate) fn new(
-        opened: Opened<'a>,
-        start: usize,
+        Opened { bytes, rest, stored, .. }: Opened<'a>,
+        (start, end): (usize, Option<usize>),
         cut: Cut,
-        options: &Options,
-    ) -> Result<Pieces<'a>> {
-        let Opened { bytes, rest, stored, .. } = opened;
-        let memory = match (rest.and_then(|rest| rest.into_inner().ok()), &cut) {
-            (None, _) => bytes,
-            (Some(rest), Cut::Reordered { .. }) => {
-                let mut all = bytes.to_vec();
-                rest.take(MAX_REORDERED as u64).read_to_end(&mut all).map_err(Error::read)?;
-                if all.len() > MAX_REORDERED {
-                    let cure = "name a plain file, or save the array in C order";
-                    return Err(Error::input(format_args!(
-                        "an array in Fortran order is limited to 256 MiB unless it is mapped; {cure}"
-                    )));
-                }
-                Memory::Owned(all)
-            }
-            (Some(reader), _) => {
-                let stream = Stream { reader, ahead: bytes[start..].to_vec(), offset: 0, stored };
-                let size = piece_size(&bytes[start..], &cut, options);
-                return Ok(Pieces { cut, size, bytes: Bytes::Stream(Mutex::new(stream)) });
-            }
+        size: usize,
+        spares: &'a SpareBuffers,
+    ) -> Result<Cutter<'a>> {
+        let in_memory = |memory: Memory<'a>| {
+            let range = start..end.unwrap_or(memory.len());
+            Supply::Memory(Arc::new(Region::new(memory, range)))
         };
-        let range = start..memory.len();
-        Ok(Pieces::in_memory(memory, range, cut, options))
-    }
-
-    pub(crate) fn in_memory(
-        memory: Memory<'a>,
-        range: Range<usize>,
-        cut: Cut,
-        options: &Options,
-    ) -> Pieces<'a> {
-        let size = piece_size(&memory[range.clone()], &cut, options);
-        Pieces { cut, size, bytes: Bytes::Memory { memory, range, window: options.window } }
-    }
-
-    /// In order: settles which piece a ticket stands for, and whether it is the last.
-    pub(crate) fn claim(&self, ticket: &mut Ticket) {
-        match &self.bytes {
-            Bytes::Memory { range, .. } => {
-                let start = ticket.number as usize * self.size;
-                ticket.range = start..range.len().min(start + self.size);
-                ticket.last = ticket.range.end == range.len();
-                ticket.stored = ticket.range.len() as u64;
+        let supply = match (rest, &cut) {
+            (None, _) => in_memory(bytes),
+            (Some(rest), Cut::Reordered { .. }) => {
+                in_memory(Memory::Owned(read_reordered(bytes.to_vec(), rest)?))
             }
-            Bytes::Stream(stream) => lock(stream).read(&self.cut, self.size, ticket),
+            (Some(reader), _) => Supply::Stream(Stream {
+                reader,
+                ahead: bytes[start..].to_vec(),
+                stored,
+                is_paused: false,
+            }),
+        };
+        Ok(Cutter { cut, size, offset: 0, spares, supply })
+    }
+
+    /// Takes the next piece. A pipe that is still paused has none.
+    pub(crate) fn next(&mut self) -> Option<Bytes<'a>> {
+        let mut piece = self.end();
+        match &mut self.supply {
+            Supply::Memory(region) => {
+                piece.range.end = region.range.len().min(self.offset + self.size);
+                piece.is_last = piece.range.end == region.range.len();
+                (piece.stored, piece.region) = (piece.range.len() as u64, Some(region.clone()));
+            }
+            Supply::Stream(stream) => {
+                piece.buffer = lock(&self.spares.0).pop().unwrap_or_default();
+                piece.range.end += stream.read(&self.cut, self.size, &mut piece);
+                let was_paused = std::mem::replace(&mut stream.is_paused, piece.is_urgent);
+                if was_paused && piece.is_urgent && piece.range.is_empty() {
+                    return None;
+                }
+                piece.stored = stream.stored.as_ref().map_or(0, |stored| stored.swap(0, Relaxed));
+            }
+        }
+        self.offset = piece.range.end;
+        Some(piece)
+    }
+
+    /// An empty last piece.
+    pub(crate) fn end(&self) -> Bytes<'a> {
+        let (region, buffer, stored, is_urgent, error) = Default::default();
+        Bytes {
+            region,
+            buffer,
+            spares: self.spares,
+            range: self.offset..self.offset,
+            stored,
+            is_last: true,
+            is_urgent,
+            error,
         }
     }
 
-    /// In parallel: makes the piece ready for [`Pieces::get`].
-    pub(crate) fn load(&self, ticket: &mut Ticket) {
-        let Bytes::Memory { memory, range, window } = &self.bytes else { return };
-        #[cfg(unix)]
-        if let Memory::Mapped(map) = memory {
-            release_behind(map, range.start, &ticket.range, window * self.size);
+    /// Counts the lines before the first piece of an input that is in memory, when it is called.
+    pub(crate) fn lines_before(&self) -> impl Fn() -> u64 + Send + Sync + use<'a> {
+        let region =
+            if let Supply::Memory(region) = &self.supply { Some(region.clone()) } else { None };
+        move || {
+            region.as_ref().map_or(0, |region| count_lines(&region.memory[..region.range.start]))
         }
-        #[cfg(not(unix))]
-        let _ = window;
-        let (bytes, Range { start, end }) = (&memory[range.clone()], ticket.range.clone());
+    }
+}
+
+fn read_reordered(mut bytes: Vec<u8>, rest: ByteStream<'_>) -> Result<Vec<u8>> {
+    let mut rest = rest.take(MAX_REORDERED as u64);
+    while let Err(error) = rest.read_to_end(&mut bytes) {
+        if error.kind() != io::ErrorKind::WouldBlock {
+            return Err(Error::read(error));
+        }
+    }
+    if bytes.len() > MAX_REORDERED {
+        let cure = "name a plain file, or save the array in C order";
+        return Err(Error::input(format_args!(
+            "an array in Fortran order is limited to 256 MiB unless it is mapped; {cure}"
+        )));
+    }
+    Ok(bytes)
+}
+
+impl Bytes<'_> {
+    /// In parallel: moves the ends to where the format can be cut.
+    pub(crate) fn load(&mut self, cut: &Cut, size: usize) {
+        let Some(region) = self.region.clone() else { return };
+        region.release_used();
+        let (bytes, Range { start, end }) = (region.bytes(), self.range.clone());
         // A piece is the lines that begin in its range.
         let line_start = |from: usize, before: usize| match from {
             0 => Some(0),
             _ => memchr(b'\n', &bytes[from - 1..before.min(bytes.len())]).map(|n| from + n),
         };
-        match &self.cut {
+        match cut {
             Cut::Lines => {
                 let start = line_start(start, end).filter(|&start| start < end);
                 let end = || line_start(end, usize::MAX).unwrap_or(bytes.len());
-                ticket.range = start.map_or(0..0, |start| start..end());
+                self.range = start.map_or(0..0, |start| start..end());
             }
-            Cut::LinesIfShort => {
-                let cut = |at| line_start(at, at + self.size - 1).unwrap_or(at);
-                ticket.range = cut(start)..cut(end);
+            Cut::Preferring(find) => {
+                let cut = |at: usize| {
+                    if at == 0 {
+                        0
+                    } else {
+                        find(bytes, at..bytes.len().min(at + size)).unwrap_or(at)
+                    }
+                };
+                self.range = cut(start)..cut(end);
             }
             Cut::Every(_) => {}
             Cut::Reordered { gather, .. } => {
-                if let Err(error) = gather(bytes, start..end, &mut ticket.buffer) {
-                    (ticket.range, ticket.error) = (0..0, Some(error));
+                (self.region, self.buffer) = (None, lock(&self.spares.0).pop().unwrap_or_default());
+                if let Err(error) = gather(bytes, start..end, &mut self.buffer, &mut region.sweep())
+                {
+                    (self.range, self.error) = (0..0, Some(error));
                 }
             }
         }
     }
 
-    /// The lines before an offset of an input that is in memory.
-    pub(crate) fn lines_before(&self, offset: usize) -> u64 {
-        if let Bytes::Memory { memory, .. } = &self.bytes {
-            count_lines(&memory[..offset])
-        } else {
-            0
-        }
-    }
-
-    pub(crate) fn get<'t>(&'t self, ticket: &'t Ticket) -> &'t [u8] {
-        match (&self.bytes, &self.cut) {
-            (Bytes::Stream(_), _) | (_, Cut::Reordered { .. }) => {
-                &ticket.buffer[..ticket.range.len()]
-            }
-            (Bytes::Memory { memory, range, .. }, _) => {
-                &memory[range.start..][ticket.range.clone()]
-            }
+    pub(crate) fn get(&self) -> &[u8] {
+        match &self.region {
+            Some(region) => &region.bytes()[self.range.clone()],
+            None => &self.buffer[..self.range.len()],
         }
     }
 }
 
-/// A band repeats work on a few rows of the one before, so wide rows get larger pieces.
-fn piece_size(bytes: &[u8], cut: &Cut, options: &Options) -> usize {
-    let head = &bytes[..bytes.len().min(HEAD)];
-    let size = |row: usize| (128 * row).clamp(options.chunk_size, 4 * options.chunk_size);
-    match cut {
-        Cut::Lines | Cut::LinesIfShort => size(head.len() / (1 + count_lines(head) as usize)),
-        Cut::Every(unit) | Cut::Reordered { unit, .. } => size(*unit).next_multiple_of(*unit),
-    }
-}
-
-/// Unmaps the pages that are too far behind `piece` to be in use, so that resident memory doesn't
-/// grow with the file. It goes in large steps, as each one interrupts every other thread.
-#[cfg(unix)]
-fn release_behind(map: &memmap2::Mmap, origin: usize, piece: &Range<usize>, lag: usize) {
-    let step = lag.next_multiple_of(8 << 20);
-    let steps_behind = |at: usize| (origin + at).saturating_sub(lag) / step;
-    let (from, to) = (steps_behind(piece.start) * step, steps_behind(piece.end) * step);
-    if from < to {
-        // SAFETY: the map is a shared, read-only view of a file, so a page that is touched again
-        // comes back as it was. Failure only leaves the pages in place.
-        let _ = unsafe {
-            map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, from, to - from)
-        };
+/// Pieces are dropped in order, so all that comes before one is done with.
+impl Drop for Bytes<'_> {
+    fn drop(&mut self) {
+        if let Some(region) = &self.region {
+            region.used.fetch_max(self.range.end, Relaxed);
+        } else if (1..MAX_LINE / 4).contains(&self.buffer.capacity()) {
+            lock(&self.spares.0).push(std::mem::take(&mut self.buffer));
+        }
     }
 }
 
 impl Stream<'_> {
-    fn read(&mut self, cut: &Cut, size: usize, ticket: &mut Ticket) {
+    /// Fills the piece's buffer, and returns its length.
+    fn read(&mut self, cut: &Cut, size: usize, piece: &mut Bytes<'_>) -> usize {
         let (mut filled, mut searched) = (0, 0);
         let end = loop {
             let wanted = searched + size;
-            let outcome = self.fill(&mut ticket.buffer, &mut filled, wanted);
-            let last_line =
-                || memrchr(b'\n', &ticket.buffer[searched..filled]).map(|n| searched + n + 1);
+            let outcome = self.fill(&mut piece.buffer, &mut filled, wanted);
+            let bytes = &piece.buffer[..filled];
             let end = match cut {
-                Cut::Lines => last_line(),
-                Cut::LinesIfShort => last_line().or(Some(filled)),
+                Cut::Lines => memrchr(b'\n', &bytes[searched..]).map(|n| searched + n + 1),
+                Cut::Preferring(find) if filled == wanted => {
+                    find(bytes, (filled - filled / 16).max(1)..filled).or(Some(filled))
+                }
+                Cut::Preferring(_) => Some(filled),
                 Cut::Every(unit) | Cut::Reordered { unit, .. } => Some(filled - filled % unit),
             };
-            ticket.last = filled < wanted;
+            piece.is_last = filled < wanted;
             match (outcome, end) {
-                (Err(error), _) => ticket.error = Some(Error::read(error)),
-                _ if ticket.last => break filled,
+                (Err(error), _) if error.kind() == io::ErrorKind::WouldBlock => {
+                    (piece.is_last, piece.is_urgent) = (false, true);
+                    break end.unwrap_or(0);
+                }
+                (Err(error), _) => piece.error = Some(Error::read(error)),
+                _ if piece.is_last => break filled,
                 (_, Some(end)) => break end,
                 _ if filled > MAX_LINE => {
-                    ticket.error = Some(Error::input("a line is over 64 MiB long"))
+                    piece.error = Some(Error::input("a line is over 64 MiB long"))
                 }
                 _ => {
                     searched = filled;
                     continue;
                 }
             }
-            ticket.last = true;
+            piece.is_last = true;
             break end.unwrap_or(0);
         };
-        self.ahead.splice(..0, ticket.buffer[end..filled].iter().copied());
-        ticket.range = self.offset..self.offset + end;
-        self.offset += end;
-        ticket.stored = self.stored.as_ref().map_or(0, |stored| stored.swap(0, Ordering::Relaxed));
+        self.ahead.splice(..0, piece.buffer[end..filled].iter().copied());
+        end
     }
 
     /// Reads until `buffer` holds `wanted` bytes or the stream ends.

@@ -4,8 +4,13 @@ use std::io::Read;
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
-use super::{Cut, Format, Guess, Opening, Options, Parser, count_lines, pttacg::Decoder, text};
-use crate::{Error, Result, pipeline::chunk::Chunk};
+use super::{
+    Format, Options, Started, count_lines,
+    parser::{Cut, Guesser, Parser, Speculate, Split},
+    pttacg::Decoder,
+    text,
+};
+use crate::{Error, Result, input::Collector};
 
 pub(super) const FORMAT: Format = Format { sniff: |head, _| find_header(head).is_some(), open };
 
@@ -65,7 +70,7 @@ pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
     options.mine.is_none() && text::significant_lines(head).next().is_some_and(text::is_wordy)
 }
 
-fn open(head: &[u8], _: &Options) -> Opening {
+fn open(head: &[u8], _: &Options) -> Started {
     let missing = || Error::input("the table has no `board` column of PTTACG strings").on_line(1);
     let Header { dialect, end, has_title } = find_header(head).ok_or_else(missing)?;
     Ok((Box::new(Csv { has_title, ..Csv::new(dialect, count_lines(&head[..end])) }), end))
@@ -88,7 +93,7 @@ impl Csv {
     }
 
     /// Reads the complete records, and returns their length.
-    fn read(&mut self, text: &[u8], chunk: &mut Chunk) -> Result<usize> {
+    fn read(&mut self, text: &[u8], out: &mut Collector<'_>) -> Result<usize> {
         // The reader takes the end for a closing quote. An open quote swallows this line instead.
         const SENTINEL: &[u8] = b"\nend";
         let mut reader = reader(self.dialect.delimiter, text.chain(SENTINEL));
@@ -101,12 +106,12 @@ impl Csv {
             }
             let board = record.get(self.dialect.column).unwrap_or_default();
             if !is_empty(&record)
-                && let Err(error) = self.decoder.push(board, chunk)
+                && let Err(error) = self.decoder.push(board, out)
             {
                 let first = start + blanks(&text[start..]);
                 self.lines += count_lines(&text[counted..first]);
                 counted = first;
-                chunk.reject(error.on_line(self.lines + 1))?;
+                out.reject(error.on_line(self.lines + 1))?;
             }
             start = end.min(text.len());
         }
@@ -125,9 +130,9 @@ impl Parser for Csv {
         Cut::Lines
     }
 
-    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
+    fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
         if std::mem::take(&mut self.has_title) {
-            chunk.warn(Error::input("ignoring the lines above the header").on_line(1))?;
+            out.warn(Error::input("ignoring the lines above the header").on_line(1))?;
         }
         let mut joined = std::mem::take(&mut self.pending);
         let text = if joined.is_empty() {
@@ -136,28 +141,42 @@ impl Parser for Csv {
             joined.extend(piece);
             &joined
         };
-        self.pending = text[self.read(text, chunk)?..].to_vec();
+        self.pending = text[self.read(text, out)?..].to_vec();
         if last && !self.pending.is_empty() || self.pending.len() > MAX_RECORD {
             let line = self.lines + count_lines(&self.pending[..blanks(&self.pending)]) + 1;
-            return Err(chunk.blame(Error::input("a quote is never closed").on_line(line)));
+            return Err(out.blame(Error::input("a quote is never closed").on_line(line)));
         }
         Ok(())
     }
 
-    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
-        let mut parser = Csv::new(self.dialect, 0);
-        parser.parse(piece, false, chunk).ok()?;
-        Some(Box::new(parser))
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        Some(Box::new(Csv::new(self.dialect, 0)))
     }
 
-    fn adopt(&mut self, guess: Guess, _: &mut Chunk) -> Result<bool> {
-        let (Ok(guess), true) = (guess.downcast::<Csv>(), self.pending.is_empty()) else {
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        Some(self)
+    }
+}
+
+impl Speculate for Csv {
+    type Guess = Csv;
+
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Csv> {
+        let mut parser = Csv::new(self.dialect, 0);
+        parser.parse(piece, false, out).ok()?;
+        Some(parser)
+    }
+
+    fn adopt(&mut self, guess: Csv, _: &mut Collector<'_>) -> Result<bool> {
+        if !self.pending.is_empty() {
             return Ok(false);
-        };
+        }
         (self.lines, self.pending) = (self.lines + guess.lines, guess.pending);
         Ok(true)
     }
+}
 
+impl Split for Csv {
     fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
         (self.lines, self.has_title) = (0, false);
         Some(0)

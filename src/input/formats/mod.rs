@@ -1,18 +1,23 @@
 //! The input formats: a file each, one interface, and the table that tells them apart.
 
+pub(crate) mod archive;
 mod csv;
 mod json;
 pub(crate) mod npy;
+mod one_board;
+pub(crate) mod parser;
 mod pttacg;
 mod rawvf;
 mod replay;
 mod text;
+mod world;
 
-use std::{any::Any, ops::Range, path::Path};
+use std::{ops::Range, path::Path};
 
 pub(crate) use self::replay::is_whole_mbf;
+use self::{one_board::OneBoard, parser::Parser};
 use super::Options;
-use crate::{Result, board::bitmap::Bitmap, names::named_enum, pipeline::chunk::Chunk};
+use crate::{Result, names::named_enum};
 
 named_enum! {
     /// A way of storing boards; `docs/formats.md` has an example of each.
@@ -24,7 +29,7 @@ named_enum! {
         /// Rows alone, with blank lines between boards.
         Grids = "grids",
         /// A JSON matrix, an array of them, or JSON Lines.
-        Json = "json" | "jsonl",
+        Json = "json" | "jsonl" | "ndjson",
         /// A NumPy array of two or three dimensions.
         Npy = "npy",
         /// A table with a `board` column of PTTACG strings.
@@ -43,75 +48,29 @@ named_enum! {
         Evf = "evf",
         /// A Minesweeper Clone replay.
         Mvf = "mvf",
+        /// One board of spaced bits, under its size and its first click.
+        World = "world",
     }
-}
-
-/// Reads one input, a piece at a time.
-pub(crate) trait Parser: Send + Sync {
-    fn cut(&self) -> Cut;
-
-    /// Reads the next piece.
-    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()>;
-
-    /// Reads the piece at `offset` on a guess at what came before, and returns what
-    /// [`Parser::adopt`] needs to check the guess.
-    fn guess(&self, _piece: &[u8], _offset: usize, _chunk: &mut Chunk) -> Option<Guess> {
-        None
-    }
-
-    /// Moves on as if it had read the piece, if that would have given the same chunk.
-    fn adopt(&mut self, _guess: Guess, _chunk: &mut Chunk) -> Result<bool> {
-        Ok(false)
-    }
-
-    /// Moves on as if it had read `boards` boards. Returns how many bytes at the start of the input
-    /// can't be parted from each other, or `None` if the input can't be split at all.
-    fn resume(&mut self, _head: &[u8], _boards: u64) -> Option<usize> {
-        None
-    }
-
-    /// The first offset in `range`, which doesn't begin at 0, where a board seems to start.
-    fn next_start(&self, bytes: &[u8], range: Range<usize>) -> Option<usize> {
-        line_starts(bytes, range).next()
-    }
-
-    /// Whether a parser that was resumed here would go on as this one would.
-    fn is_between_boards(&self) -> bool {
-        true
-    }
-}
-
-type Guess = Box<dyn Any + Send>;
-
-/// Fills a buffer with a range of the bytes, as they would be in reading order.
-type Gather = Box<dyn Fn(&[u8], Range<usize>, &mut Vec<u8>) -> Result<()> + Send + Sync>;
-
-/// Where a parser can take the end of a piece.
-pub(crate) enum Cut {
-    Lines,
-    /// Anywhere, but it guesses better after a line.
-    LinesIfShort,
-    /// At multiples of so many bytes.
-    Every(usize),
-    /// The same, but the bytes are stored in another order.
-    Reordered {
-        unit: usize,
-        gather: Gather,
-    },
 }
 
 /// A parser, and where in the head it is to start.
-type Opening = Result<(Box<dyn Parser>, usize)>;
+type Started = Result<(Box<dyn Parser>, usize)>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
     /// Whether a head begins as this format does.
     sniff: fn(&[u8], &Options) -> bool,
-    open: fn(&[u8], &Options) -> Opening,
+    open: fn(&[u8], &Options) -> Started,
+}
+
+impl Format {
+    pub(crate) fn open(self, head: &[u8], options: &Options) -> Started {
+        (self.open)(head, options)
+    }
 }
 
 /// In the order in which they are tried.
-static FORMATS: [(InputFormat, Format); 13] = [
+static FORMATS: [(InputFormat, Format); 14] = [
     (InputFormat::Npy, npy::FORMAT),
     (InputFormat::Rmv, replay::RMV),
     (InputFormat::Mvf, replay::MVF),
@@ -122,6 +81,7 @@ static FORMATS: [(InputFormat, Format); 13] = [
     (InputFormat::Rawvf, rawvf::FORMAT),
     (InputFormat::Pttacg, pttacg::FORMAT),
     (InputFormat::Csv, csv::FORMAT),
+    (InputFormat::World, world::FORMAT),
     (InputFormat::Grids, text::GRIDS),
     (InputFormat::Rect, text::RECT),
     (InputFormat::Square, text::SQUARE),
@@ -137,7 +97,8 @@ pub(crate) fn by_extension(path: &Path) -> Option<InputFormat> {
     if ["gz", "zst"].iter().any(|packed| extension.eq_ignore_ascii_case(packed)) {
         return by_extension(Path::new(path.file_stem()?));
     }
-    extension.parse().ok()
+    // Robot simulators have this extension too.
+    extension.parse().ok().filter(|&format| format != InputFormat::World)
 }
 
 /// Tells the format. `None` means that an `optional` input has no known one.
@@ -150,7 +111,13 @@ pub(crate) fn detect(
     use InputFormat::*;
     // These have no magic number, so any content may look like another format's.
     let unmarked = by_extension.filter(|format| matches!(format, Mbf | Avf | Evf | Mvf));
-    if let Some(format) = options.format.or(unmarked) {
+    let named = options.format.or(unmarked);
+    match archive::refuse(head) {
+        Err(_) if optional && named.or(by_extension).is_none() => return Ok(None),
+        Err(error) if !matches!(named, Some(Mbf | Mvf)) => return Err(error),
+        _ => {}
+    }
+    if let Some(format) = named {
         return Ok(find(format));
     }
     let sniffed = FORMATS.iter().find(|(_, format)| (format.sniff)(head, options));
@@ -170,8 +137,9 @@ pub(crate) fn detect(
     }
 }
 
-pub(crate) fn open(format: Format, head: &[u8], options: &Options) -> Opening {
-    (format.open)(head, options)
+/// Whether more bytes could change the format of a head that reads well so far.
+pub(crate) fn is_unsettled(head: &[u8], options: &Options) -> bool {
+    options.format.is_none() && options.mine.is_none() && text::bits::is_ambiguous(head)
 }
 
 /// The lines of `text`, each with its line ending.
@@ -190,34 +158,4 @@ fn line_starts(bytes: &[u8], range: Range<usize>) -> impl Iterator<Item = usize>
 
 pub(crate) fn count_lines(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64
-}
-
-/// The parser of a format that holds one board, near the start of a file.
-struct OneBoard {
-    decode: fn(&[u8]) -> Result<Bitmap>,
-    start: Vec<u8>,
-}
-
-impl OneBoard {
-    /// How far into a file the board may reach.
-    const REACH: usize = 16 << 20;
-
-    fn open(decode: fn(&[u8]) -> Result<Bitmap>) -> Opening {
-        Ok((Box::new(OneBoard { decode, start: Vec::new() }), 0))
-    }
-}
-
-impl Parser for OneBoard {
-    fn cut(&self) -> Cut {
-        Cut::Every(1)
-    }
-
-    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
-        self.start.extend(&piece[..piece.len().min(OneBoard::REACH - self.start.len())]);
-        if last {
-            let board = (self.decode)(&self.start).map_err(|error| chunk.blame(error))?;
-            chunk.batch.push(board.grid());
-        }
-        Ok(())
-    }
 }

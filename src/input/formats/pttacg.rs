@@ -1,6 +1,9 @@
 //! PTTACG strings, `b=SIZE&m=BITS`, alone or inside links.
 
-use super::{Cut, Format, Guess, Parser, lines};
+use super::{
+    Format, lines,
+    parser::{Cut, Guesser, Parser, Speculate, Split},
+};
 use crate::{
     Error, Result,
     board::{
@@ -8,7 +11,7 @@ use crate::{
         pttacg::{DIGITS, LEVELS, check_size},
     },
     error::quote,
-    pipeline::chunk::Chunk,
+    input::Collector,
 };
 
 pub(super) const FORMAT: Format =
@@ -23,6 +26,7 @@ static CELLS: [u8; 256] = {
     let mut value = 0;
     while value < 32 {
         table[DIGITS[value] as usize] = (value as u8).reverse_bits() >> 3;
+        table[DIGITS[value].to_ascii_uppercase() as usize] = table[DIGITS[value] as usize];
         value += 1;
     }
     table
@@ -84,7 +88,7 @@ pub(super) struct Decoder {
 
 impl Decoder {
     /// Adds the board of a string or a link to a chunk.
-    pub(super) fn push(&mut self, link: &[u8], chunk: &mut Chunk) -> Result<()> {
+    pub(super) fn push(&mut self, link: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let (mut b, mut m) = (None, None);
         for (key, value) in parameters(trim(link)) {
             let seen = match key {
@@ -101,7 +105,7 @@ impl Decoder {
         let shape = size(b.ok_or_else(missing)?)?;
         check_size(shape)?;
         let digits = m.unwrap_or_default();
-        if chunk.batch.word_count() > MAX_CHUNK_WORDS && shape.cells() > 10 * digits.len() as u64 {
+        if out.batch.word_count() > MAX_CHUNK_WORDS && shape.cells() > 10 * digits.len() as u64 {
             return Err(Error::input(
                 "too many huge boards in a row leave out their cells; write `m` in full",
             ));
@@ -111,7 +115,7 @@ impl Decoder {
         for row in 0..shape.rows {
             self.board.append_bits(&self.bits, row * shape.cols);
         }
-        chunk.batch.push(self.board.grid());
+        out.batch.push(self.board.grid());
         Ok(())
     }
 
@@ -157,28 +161,44 @@ impl Parser for Lines {
         Cut::Lines
     }
 
-    fn parse(&mut self, piece: &[u8], _: bool, chunk: &mut Chunk) -> Result<()> {
+    fn parse(&mut self, piece: &[u8], _: bool, out: &mut Collector<'_>) -> Result<()> {
         for line in lines(piece) {
             self.line += 1;
             if !trim(line).is_empty()
-                && let Err(error) = self.decoder.push(line, chunk)
+                && let Err(error) = self.decoder.push(line, out)
             {
-                chunk.reject(error.on_line(self.line))?;
+                out.reject(error.on_line(self.line))?;
             }
         }
         Ok(())
     }
 
-    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        Some(Box::new(Lines::default()))
+    }
+
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        Some(self)
+    }
+}
+
+impl Speculate for Lines {
+    /// The number of lines.
+    type Guess = u64;
+
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<u64> {
         let mut parser = Lines::default();
-        parser.parse(piece, false, chunk).ok()?;
-        Some(Box::new(parser.line))
+        parser.parse(piece, false, out).ok()?;
+        Some(parser.line)
     }
 
-    fn adopt(&mut self, lines: Guess, _: &mut Chunk) -> Result<bool> {
-        Ok(lines.downcast::<u64>().map(|lines| self.line += *lines).is_ok())
+    fn adopt(&mut self, lines: u64, _: &mut Collector<'_>) -> Result<bool> {
+        self.line += lines;
+        Ok(true)
     }
+}
 
+impl Split for Lines {
     fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
         Some(0)
     }

@@ -46,7 +46,7 @@ fn decode(bytes: &[u8]) -> Result<Bitmap> {
             || Error::input(format_args!("there is no `{}:` before `Board:`", KEYS[which]));
         values[which].ok_or_else(missing)
     };
-    let (shape, mines) = (Shape::new(value(1)?, value(0)?)?, value(2)?);
+    let shape = Shape::new(value(1)?, value(0)?)?;
 
     let (mut board, mut row) = (Bitmap::default(), RowBuilder::default());
     board.reset(shape.cols);
@@ -68,5 +68,5 @@ fn decode(bytes: &[u8]) -> Result<Bitmap> {
     {
         return Err(Error::input("there are more rows than `Height:` says").on_line(number));
     }
-    check_count(&board, mines).map(|()| board)
+    values[2].map_or(Ok(()), |mines| check_count(&board, mines)).map(|()| board)
 }

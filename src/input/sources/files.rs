@@ -1,148 +1,77 @@
-//! Files and folders. A large file is shared among the threads; small ones are dealt out to them.
+//! Many files as one source. Small ones go several to a chunk, and any other is a source itself.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{ops::Range, sync::Arc};
 
-use rayon::prelude::*;
-use walkdir::WalkDir;
-
-use super::reader;
+use super::{listing::Entry, opening::Opening};
 use crate::{
-    Error, Result,
-    input::{
-        Options,
-        bytes::open::{HEAD, Opened},
-    },
+    input::Options,
     pipeline::{
         chunk::Chunk,
-        driver::Flow,
-        source::{Consumer, Source, Ticket},
+        source::{AnySource, Claim, Source},
     },
 };
 
-/// Small files that are in memory at once.
-const ROUND: usize = 256;
-const FILES_PER_CHUNK: usize = 16;
+/// The files that one thread opens at a time.
+const FILES_PER_TURN: usize = 32;
 
-pub(crate) struct Entry {
-    pub path: PathBuf,
-    in_folder: bool,
-    error: Option<Error>,
-}
-
-impl Entry {
-    pub(crate) fn in_folder(path: PathBuf, error: Option<Error>) -> Entry {
-        Entry { path, in_folder: true, error }
-    }
-
-    fn name(&self) -> Arc<str> {
-        if self.is_stdin() { "<stdin>".into() } else { self.path.to_string_lossy().into() }
-    }
-
-    fn is_stdin(&self) -> bool {
-        self.path == Path::new("-")
-    }
-
-    fn open(&self, options: &Options) -> Result<Opened<'static>> {
-        self.error.clone().map_or_else(|| Opened::path(&self.path, options), Err)
-    }
-
-    /// Reads the file if it is small, even once decoded. A pipe is left for its turn.
-    fn preload(&self, options: &Options) -> Option<Opened<'static>> {
-        let metadata = self.path.metadata().ok().filter(|_| !self.is_stdin())?;
-        let is_small = metadata.is_file() && metadata.len() < HEAD as u64;
-        let opened = is_small.then(|| self.open(options))?.ok()?;
-        (opened.rest.is_none() && opened.bytes.len() <= options.chunk_size).then_some(opened)
-    }
-}
-
-/// The file at `path`, or the files under it.
-pub(crate) fn list(path: &Path) -> Vec<Entry> {
-    if !path.is_dir() || path == Path::new("-") {
-        return vec![Entry { path: path.to_owned(), in_folder: false, error: None }];
-    }
-    let walk =
-        WalkDir::new(path).follow_links(true).sort_by(|a, b| a.file_name().cmp(b.file_name()));
-    let entries = walk.into_iter().filter_map(|found| match found {
-        Ok(found) => found.file_type().is_file().then(|| (found.into_path(), None)),
-        Err(error) => {
-            Some((error.path().unwrap_or(path).to_owned(), Some(Error::read(error.into()))))
-        }
-    });
-    entries.map(|(path, error)| Entry::in_folder(path, error)).collect()
-}
-
-pub(crate) fn feed(
-    entries: &[Entry],
-    options: &Options,
-    consumer: &mut dyn Consumer,
-) -> Result<Flow> {
-    for round in entries.chunks(ROUND) {
-        let preload = |entry| (entry, Entry::preload(entry, options));
-        let files: Vec<_> = match consumer.pool() {
-            Some(pool) if round.len() > 1 => {
-                pool.install(|| round.par_iter().map(preload).collect())
-            }
-            _ => round.iter().map(preload).collect(),
-        };
-        for files in files.chunk_by(|a, b| a.1.is_some() && b.1.is_some()) {
-            let flow = match files {
-                [(entry, None)] => reader::feed(
-                    &entry.name(),
-                    entry.open(options),
-                    entry.in_folder,
-                    options,
-                    consumer,
-                ),
-                _ => consumer.consume(&SmallFiles::new(files, options)),
-            };
-            if flow? == Flow::Last {
-                return Ok(Flow::Last);
-            }
-        }
-    }
-    Ok(Flow::More)
-}
-
-type Preloaded<'a> = (&'a Entry, Option<Opened<'static>>);
-
-struct SmallFiles<'a> {
-    chunks: Vec<&'a [Preloaded<'a>]>,
+pub(crate) struct Files<'a> {
+    entries: Arc<Vec<Entry>>,
+    range: Range<usize>,
+    /// The file before the range, if it was opened and turned out not to be small.
+    large: Option<Opening<'a>>,
     options: &'a Options,
 }
 
-impl<'a> SmallFiles<'a> {
-    fn new(mut files: &'a [Preloaded<'a>], options: &'a Options) -> SmallFiles<'a> {
-        let mut chunks = Vec::new();
-        while !files.is_empty() {
-            let mut bytes = 0;
-            let fitting = files.iter().take(FILES_PER_CHUNK).take_while(|(_, opened)| {
-                bytes += opened.as_ref().map_or(0, |opened| opened.bytes.len());
-                bytes <= options.chunk_size
-            });
-            let (chunk, rest) = files.split_at(fitting.count().max(1));
-            chunks.push(chunk);
-            files = rest;
-        }
-        SmallFiles { chunks, options }
+impl<'a> Files<'a> {
+    pub(crate) fn new(entries: Vec<Entry>, options: &'a Options) -> Files<'a> {
+        Files { range: 0..entries.len(), entries: Arc::new(entries), large: None, options }
     }
 }
 
-impl Source for SmallFiles<'_> {
-    fn claim(&self, ticket: &mut Ticket) -> Flow {
-        Flow::last_if(ticket.number as usize + 1 == self.chunks.len())
+impl<'a> Source<'a> for Files<'a> {
+    fn weight(&self) -> usize {
+        2 * self.options.rules.weight
     }
 
-    fn parse(&self, ticket: &mut Ticket, chunk: &mut Chunk) {
-        for (entry, opened) in self.chunks[ticket.number as usize] {
-            let (Some(opened), None) = (opened, &chunk.failure) else { return };
-            chunk.batch.start_source(&entry.name());
-            chunk.bytes += opened.stored_so_far();
-            if let Err(error) = reader::read_whole(opened, entry.in_folder, self.options, chunk) {
-                chunk.fail(error);
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        if self.range.len() > FILES_PER_TURN {
+            let range = self.range.start..self.range.start + FILES_PER_TURN;
+            self.range.start = range.end;
+            let front =
+                Files { entries: self.entries.clone(), range, large: None, options: self.options };
+            return Claim::Split(Box::new(front), self);
+        }
+        // A few bytes can stand for a board, so these chunks are kept well under the usual size.
+        let (mut small, mut bytes, room) = (Vec::new(), 0, self.options.rules.chunk_size / 16);
+        while self.large.is_none()
+            && bytes <= room
+            && let Some(next) = self.range.next()
+        {
+            let entry = &self.entries[next];
+            let mut file = Opening::new(
+                entry.name(),
+                entry.open(self.options),
+                entry.is_optional,
+                self.options,
+            );
+            match file.len_if_within(room) {
+                Some(len) => {
+                    bytes += len;
+                    small.push(file);
+                }
+                None => self.large = Some(file),
             }
+        }
+        if !small.is_empty() {
+            let has_more = self.large.is_some() || !self.range.is_empty();
+            let parse =
+                |chunk: &mut Chunk| small.into_iter().for_each(|file| file.read_whole(chunk));
+            return Claim::independent(parse, has_more.then_some(self));
+        }
+        match self.large.take().map(|file| -> AnySource<'a> { Box::new(file) }) {
+            Some(file) if self.range.is_empty() => Claim::Again(file),
+            Some(file) => Claim::Split(file, self),
+            None => Claim::End,
         }
     }
 }

@@ -1,75 +1,75 @@
 //! Generated boards, straight into chunks.
 
-use std::sync::{Arc, Mutex};
+use std::{ops::Range, sync::Arc};
 
 use crate::{
     Error, Generator, Result,
     board::bitmap::{Bitmap, Shape},
-    input::stitch::Stitcher,
+    input::{options::Rules, stitch},
     kernel::{
         components::lanes::{self, LANES},
         stencil::Layout,
+        strip::{HALO_ABOVE, HALO_BELOW},
     },
     pipeline::{
+        band::{Banding, Extent},
         chunk::Chunk,
-        driver::{Flow, lock},
-        source::{Consumer, Source, Ticket},
+        source::{Claim, Source},
     },
     random::MineLayer,
     simd::dispatch,
 };
 
-pub(crate) fn feed(
-    generator: &Generator,
-    skip: u64,
-    count: u64,
-    chunk_size: usize,
-    consumer: &mut dyn Consumer,
-) -> Result<Flow> {
-    let end = skip.checked_add(count).filter(|&end| end < 1 << 63);
-    let end = end.ok_or_else(|| Error::usage("case numbers must stay under 2^63"))?;
-    let (name, largest) = (Arc::from("<random>"), generator.spec().largest());
-    if count == 0 {
-        Ok(Flow::More)
-    } else if largest.cells() > 16 * chunk_size as u64 {
-        let (layer, stitcher) = (MineLayer::new(generator), Stitcher::default());
-        let progress =
-            Mutex::new(Progress { layer, stitcher, done: skip, shape: Shape::default() });
-        consumer.consume(&Giants { name, end, progress })
-    } else {
-        // A board takes some room however few its cells.
-        let per_chunk =
-            (chunk_size as u64).div_ceil(largest.cells() + 4 * largest.rows as u64 + 32);
-        consumer.consume(&Boards { name, generator, skip, end, per_chunk })
-    }
-}
+/// Case numbers stay under this, so that they fit a signed column.
+pub(crate) const END_OF_CASES: u64 = 1 << 63;
 
-/// Whole boards, laid in parallel.
-struct Boards<'a> {
+/// Some cases of a generator.
+#[derive(Clone)]
+pub(crate) struct Generated {
     name: Arc<str>,
-    generator: &'a Generator,
-    skip: u64,
-    end: u64,
-    per_chunk: u64,
+    generator: Arc<Generator>,
+    cases: Range<u64>,
+    rules: Rules,
 }
 
-impl Source for Boards<'_> {
-    fn claim(&self, ticket: &mut Ticket) -> Flow {
-        Flow::last_if(self.skip + (ticket.number + 1) * self.per_chunk >= self.end)
+impl Generated {
+    pub(crate) fn new(
+        generator: Generator,
+        skip: u64,
+        count: u64,
+        rules: Rules,
+    ) -> Result<Generated> {
+        let last = skip.checked_add(count).filter(|&last| last < END_OF_CASES);
+        let last = last.ok_or_else(|| Error::usage("case numbers must stay under 2^63"))?;
+        Ok(Generated {
+            name: "<random>".into(),
+            generator: Arc::new(generator),
+            cases: skip + 1..last + 1,
+            rules,
+        })
     }
 
-    fn parse(&self, ticket: &mut Ticket, chunk: &mut Chunk) {
-        let before = self.skip + ticket.number * self.per_chunk;
-        let count = self.per_chunk.min(self.end - before);
-        let shape = self.generator.spec().largest();
+    /// Takes some cases off the front.
+    fn split_off(&mut self, count: u64) -> Generated {
+        let cases = self.cases.start..self.cases.end.min(self.cases.start + count);
+        self.cases.start = cases.end;
+        Generated { cases, ..self.clone() }
+    }
+
+    fn start(&self, chunk: &mut Chunk) {
         chunk.batch.start_source(&self.name);
-        chunk.in_source_before = before;
-        let (mut layer, mut board) = (MineLayer::new(self.generator), Bitmap::default());
-        if self.generator.spec().is_fixed() && lanes::fits(shape) {
+        chunk.numbering.in_source_before = self.cases.start - 1;
+    }
+
+    fn lay(&self, chunk: &mut Chunk) {
+        let (spec, level) = (self.generator.spec(), self.rules.level);
+        let (shape, mut layer) = (spec.largest(), MineLayer::new(self.generator.clone()));
+        self.start(chunk);
+        if spec.is_fixed() && lanes::fits(shape) {
             let (layout, mut case) =
-                (Layout { shape, first_row: 0, pitch: shape.cols }, before + 1);
-            let words = 8 * shape.cells().div_ceil(512) as usize;
-            dispatch!(chunk.rules.level, simd => {
+                (Layout { shape, first_row: 0, pitch: shape.cols }, self.cases.start);
+            let (words, count) = (8 * shape.cells().div_ceil(512) as usize, self.cases.end - case);
+            dispatch!(level, simd => {
                 chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lanes| {
                     layer.lay::<LANES>(simd, case);
                     case += LANES as u64;
@@ -81,55 +81,78 @@ impl Source for Boards<'_> {
             });
             return;
         }
-        for case in before + 1..=before + count {
-            let shape = dispatch!(chunk.rules.level, simd => layer.lay::<1>(simd, case));
-            board.reset(shape.cols);
+        let mut board = Bitmap::default();
+        for case in self.cases.clone() {
+            let shape = dispatch!(level, simd => layer.lay::<1>(simd, case));
+            if let Err(error) = stitch::check_whole(shape) {
+                chunk.notes.failure = Some(error.in_case(chunk.cases() + 1).in_file(&self.name));
+                return;
+            }
             layer.copy_rows(0..shape.rows, &mut board);
-            chunk.batch.push(board.grid());
+            chunk.batch.push_taking(&mut board);
         }
     }
 }
 
-/// Boards so large that one is laid at a time, and handed out in bands.
-struct Giants<'a> {
-    name: Arc<str>,
-    end: u64,
-    progress: Mutex<Progress<'a>>,
+impl<'a> Source<'a> for Generated {
+    fn weight(&self) -> usize {
+        // A board is a string of bits first, and then rows.
+        self.rules.weight + (self.generator.shape(self.cases.start).cells() / 4) as usize
+    }
+
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        if self.cases.is_empty() {
+            return Claim::End;
+        }
+        let (shape, chunk_size) =
+            (self.generator.shape(self.cases.start), self.rules.chunk_size as u64);
+        if shape.cells() > 16 * chunk_size && self.rules.banding != Banding::Never {
+            return Claim::Split(
+                Box::new(Giant { case: self.split_off(1), shape, laid: None, top: 0 }),
+                self,
+            );
+        }
+        // A board takes some room however few its cells.
+        let largest = self.generator.spec().largest();
+        let front =
+            self.split_off(chunk_size.div_ceil(largest.cells() + 4 * largest.rows as u64 + 32));
+        Claim::independent(move |chunk| front.lay(chunk), (!self.cases.is_empty()).then_some(self))
+    }
 }
 
-struct Progress<'a> {
-    layer: MineLayer<'a>,
-    stitcher: Stitcher,
-    done: u64,
+/// A board so large that it is laid once, and then handed out in bands.
+struct Giant {
+    case: Generated,
     shape: Shape,
+    laid: Option<Arc<MineLayer>>,
+    top: usize,
 }
 
-impl Source for Giants<'_> {
-    fn claim(&self, _: &mut Ticket) -> Flow {
-        Flow::More
+impl<'a> Source<'a> for Giant {
+    fn weight(&self) -> usize {
+        2 * self.case.rules.weight
+            + if self.laid.is_none() { (self.shape.cells() / 8) as usize } else { 0 }
     }
 
-    fn parse(&self, _: &mut Ticket, chunk: &mut Chunk) {
-        chunk.batch.start_source(&self.name);
-    }
-
-    fn confirm(&self, _: &mut Ticket, chunk: &mut Chunk) -> Flow {
-        let Progress { layer, stitcher, done, shape } = &mut *lock(&self.progress);
-        let top = stitcher.rows();
-        if top == 0 {
-            *shape = dispatch!(chunk.rules.level, simd => layer.lay::<1>(simd, *done + 1));
-        }
-        let bottom = shape.rows.min(top + chunk.rules.chunk_size.div_ceil(shape.cols + 64));
-        chunk.in_source_before = *done;
-        chunk.band.fresh.reset(shape.cols);
-        layer.copy_rows(top..bottom, &mut chunk.band.fresh);
-        if bottom == shape.rows {
-            stitcher.close(chunk);
-            *done += 1;
-        } else if let Err(error) = stitcher.extend(chunk, Some(shape.rows)) {
-            chunk.fail(chunk.blame(error));
-            return Flow::Last;
-        }
-        Flow::last_if(*done == self.end)
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        let (case, shape) = (self.case.clone(), self.shape);
+        let layer = self.laid.get_or_insert_with(|| {
+            let mut layer = MineLayer::new(case.generator.clone());
+            dispatch!(case.rules.level, simd => layer.lay::<1>(simd, case.cases.start));
+            Arc::new(layer)
+        });
+        let (layer, step) =
+            (layer.clone(), case.rules.chunk_size.div_ceil(shape.cols + 64).max(4 * HALO_ABOVE));
+        let own = self.top..shape.rows.min(self.top + step);
+        self.top = own.end;
+        let copy = move |chunk: &mut Chunk| {
+            let top = own.start.saturating_sub(HALO_ABOVE);
+            case.start(chunk);
+            layer.copy_rows(top..shape.rows.min(own.end + HALO_BELOW), &mut chunk.band.rows);
+            let (is_last, height) = (own.end == shape.rows, Some(shape.rows));
+            chunk.band.extent =
+                Some(Extent { top, own: own.start - top..own.end - top, is_last, height });
+        };
+        Claim::independent(copy, (self.top < shape.rows).then_some(self))
     }
 }

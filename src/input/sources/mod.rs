@@ -2,4 +2,7 @@
 
 pub(super) mod files;
 pub(super) mod generated;
+pub(super) mod listing;
+pub(super) mod opening;
+pub(super) mod part;
 pub(super) mod reader;

@@ -5,268 +5,294 @@
 //! adopts it. If the guess was wrong or met anything unusual, that parser reads the piece again.
 //! Errors and warnings therefore always come from a parse in order, with true line numbers.
 
-use std::{
-    ops::Range,
-    path::PathBuf,
-    sync::{Arc, Mutex},
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
+use super::part;
 use crate::{
-    Error, Result,
+    Result,
     input::{
-        Options,
+        Collector, Options,
         bytes::{
-            open::{Memory, Opened},
-            pieces::Pieces,
+            open::Opened,
+            pieces::{Bytes, Cutter},
         },
-        formats::{self, Cut, Parser, npy::Array},
+        formats::{
+            Format, count_lines,
+            parser::{Adopt, Cut, Guesser, Parser},
+        },
+        options::Rules,
     },
     pipeline::{
-        chunk::{Chunk, Note, Rules},
-        driver::{Flow, lock},
-        source::{Consumer, Source, Ticket},
+        chunk::Chunk,
+        driver::{Footprint, lock},
+        source::{Claim, Piece, Source},
     },
 };
 
 pub(crate) struct Reader<'a> {
+    cutter: Cutter<'a>,
+    shared: Arc<Shared<'a>>,
+    next: Next,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Next {
+    First,
+    Later,
+    /// Only the parser in order can finish, so it gets a last piece of no bytes for that.
+    End,
+}
+
+struct Shared<'a> {
     name: Arc<str>,
-    pieces: Pieces<'a>,
-    /// A parser that has seen nothing but the head.
-    guesser: Box<dyn Parser>,
-    parser: Mutex<Box<dyn Parser>>,
-    cases: Mutex<u64>,
+    rules: Rules,
+    cut: Cut,
+    size: usize,
+    guesser: Option<Box<dyn Guesser>>,
+    /// The parser that has seen everything so far, and its cases.
+    in_order: Mutex<(Box<dyn Parser>, u64)>,
+    /// Whether an error has ended the input.
+    has_failed: AtomicBool,
     /// Whether the input goes on past the last piece, in a part that another reader has.
     goes_on: bool,
-    /// The bytes before the first piece, if they are another reader's.
-    before: Option<usize>,
-}
-
-/// Reads an input, which is passed over if it is `optional` and of no known format.
-pub(crate) fn feed(
-    name: &Arc<str>,
-    opened: Result<Opened<'_>>,
-    optional: bool,
-    options: &Options,
-    consumer: &mut dyn Consumer,
-) -> Result<Flow> {
-    match opened.and_then(|opened| Reader::new(name, opened, optional, options)) {
-        Ok(Some(reader)) => consumer.consume(&reader),
-        Ok(None) => consumer.consume(&Unread { name, error: None }),
-        Err(error) => consumer.consume(&Unread { name, error: Some(error) }),
-    }
-}
-
-/// Reads a small input that is all in memory, on this thread.
-pub(crate) fn read_whole(
-    opened: &Opened<'_>,
-    optional: bool,
-    options: &Options,
-    chunk: &mut Chunk,
-) -> Result<()> {
-    let Some(format) = formats::detect(opened.head(), opened.by_extension, optional, options)?
-    else {
-        chunk.passed_over += 1;
-        return Ok(());
-    };
-    let (mut parser, start) = formats::open(format, opened.head(), options)?;
-    let (mut bytes, mut gathered) = (&opened.bytes[opened.bom() + start..], Vec::new());
-    if let Cut::Reordered { gather, .. } = parser.cut() {
-        gather(bytes, 0..bytes.len(), &mut gathered)?;
-        bytes = &gathered;
-    }
-    parser.parse(bytes, true, chunk)
+    /// Counts the lines before the first piece, if they are another reader's.
+    lines_before: Option<Box<dyn Fn() -> u64 + Send + Sync + 'a>>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(
-        name: &Arc<str>,
-        opened: Opened<'a>,
-        optional: bool,
-        options: &Options,
-    ) -> Result<Option<Reader<'a>>> {
-        let open = |head: &[u8], format| {
-            Ok((formats::open(format, head, options)?, formats::open(format, head, options)?.0))
-        };
-        let parsers = formats::detect(opened.head(), opened.by_extension, optional, options)
-            .and_then(|format| format.map(|format| open(opened.head(), format)).transpose());
-        let Ok(Some(((parser, start), guesser))) = parsers else {
-            // A head that was cut short says little about the format.
-            return opened.early_error().map_or(parsers.map(|_| None), Err);
-        };
-        let start = opened.bom() + start;
-        let pieces = Pieces::new(opened, start, parser.cut(), options)?;
-        Ok(Some(Reader::from_parts(name.clone(), pieces, [parser, guesser])))
-    }
-
-    /// Reads the boards that start in a range of a file's bytes. Returns `None` if there are none.
-    pub(crate) fn part(
-        name: &Arc<str>,
-        opened: Opened<'a>,
-        part: &Part,
-        options: &Options,
-    ) -> Result<Option<Reader<'a>>> {
-        let len = opened.bytes.len() as u64;
-        if opened.rest.is_some() || opened.stored_so_far() != len {
-            return Err(cant_split());
-        }
-        let format = formats::detect(opened.head(), opened.by_extension, false, options)?
-            .ok_or_else(cant_split)?;
-        let open = || formats::open(format, opened.head(), options);
-        let ((mut parser, header), (mut guesser, _)) = (open()?, open()?);
-        let (head, origin) = (&opened.head()[header..], opened.bom() + header);
-        let inseparable = guesser.resume(head, part.boards_before).ok_or_else(cant_split)?;
-
-        let body = &opened.bytes[origin..];
-        let offset =
-            |at: u64| (at.min(len) as usize).saturating_sub(origin).max(inseparable).max(1);
-        let start = match part.bytes.start {
-            0 => Some(0),
-            start => guesser.next_start(body, offset(start)..offset(part.bytes.end)),
-        };
-        let Some(start) = start.filter(|_| !part.bytes.is_empty()) else { return Ok(None) };
-        let end = guesser.next_start(body, offset(part.bytes.end)..body.len().max(1));
-        if start > 0 {
-            parser.resume(head, part.boards_before);
-        }
-        let range = origin + start..origin + end.unwrap_or(body.len());
-        let pieces = Pieces::in_memory(opened.bytes, range, parser.cut(), options);
-        let reader = Reader::from_parts(name.clone(), pieces, [parser, guesser]);
-        let before = Some(origin + start).filter(|_| start > 0);
-        Ok(Some(Reader {
-            cases: Mutex::new(part.boards_before),
-            goes_on: end.is_some(),
-            before,
-            ..reader
-        }))
-    }
-
-    pub(crate) fn array(array: Array, data: &'a [u8], options: &Options) -> Result<Reader<'a>> {
-        let parsers = [array.parser(options)?, array.parser(options)?];
-        let pieces =
-            Pieces::in_memory(Memory::Borrowed(data), 0..data.len(), parsers[0].cut(), options);
-        Ok(Reader::from_parts("<array>".into(), pieces, parsers))
-    }
-
-    fn from_parts(
+    /// Reads from a byte, up to one or to the end, in pieces of about `size` bytes.
+    pub(crate) fn new(
         name: Arc<str>,
-        pieces: Pieces<'a>,
-        [parser, guesser]: [Box<dyn Parser>; 2],
-    ) -> Reader<'a> {
-        Reader {
-            name,
-            pieces,
-            guesser,
-            parser: Mutex::new(parser),
-            cases: Mutex::new(0),
-            goes_on: false,
-            before: None,
-        }
-    }
-
-    fn parse_in_order(&self, ticket: &Ticket, chunk: &mut Chunk) -> Result<()> {
-        let is_end = ticket.last && ticket.error.is_none() && !self.goes_on;
-        lock(&self.parser).parse(self.pieces.get(ticket), is_end, chunk)
-    }
-
-    fn settle(&self, ticket: &mut Ticket, chunk: &mut Chunk) -> Result<()> {
-        if ticket.number > 0 {
-            let adopted = match ticket.guess.take() {
-                Some(guess) => lock(&self.parser).adopt(guess, chunk)?,
-                None => false,
-            };
-            if !adopted {
-                chunk.discard();
-                chunk.batch.start_source(&self.name);
-                self.parse_in_order(ticket, chunk)?;
+        opened: Opened<'a>,
+        range: (usize, Option<usize>),
+        parser: Box<dyn Parser>,
+        size: usize,
+        options: &'a Options,
+    ) -> Result<Reader<'a>> {
+        let cut = parser.cut();
+        let size = match cut {
+            Cut::Every(unit) | Cut::Reordered { unit, .. } => {
+                size.max(size_for_rows(unit, options.rules).min(128 * unit)).next_multiple_of(unit)
             }
+            _ => size,
+        };
+        let cutter = Cutter::new(opened, range, parser.cut(), size, &options.spare_buffers)?;
+        let shared = Shared {
+            name,
+            rules: options.rules,
+            cut,
+            size,
+            guesser: parser.guesser(),
+            in_order: Mutex::new((parser, 0)),
+            has_failed: AtomicBool::new(false),
+            goes_on: range.1.is_some(),
+            lines_before: None,
+        };
+        Ok(Reader { cutter, shared: Arc::new(shared), next: Next::First })
+    }
+
+    /// Takes over from a reader of the start of the file, which had so many cases.
+    pub(super) fn resume(&mut self, cases: u64, has_lines_before: bool) {
+        if let Some(shared) = Arc::get_mut(&mut self.shared) {
+            lock(&shared.in_order).1 = cases;
+            shared.lines_before =
+                has_lines_before.then(|| Box::new(self.cutter.lines_before()) as _);
         }
-        if ticket.last && self.goes_on && !lock(&self.parser).is_between_boards() {
-            ticket.error.get_or_insert_with(cant_split);
-        }
-        ticket.error.take().map_or(Ok(()), Err)
     }
 }
 
-impl Source for Reader<'_> {
-    fn claim(&self, ticket: &mut Ticket) -> Flow {
-        self.pieces.claim(ticket);
-        Flow::last_if(ticket.last)
+/// Parses up to `len` bytes from the start of a head, and returns them as a chunk and how many.
+pub(super) fn sample(
+    head: &[u8],
+    len: usize,
+    format: Format,
+    options: &Options,
+) -> Option<(Chunk, usize)> {
+    let (mut parser, start) = format.open(head, options).ok()?;
+    let bytes = &head[start..head.len().min(start + len)];
+    let len = match parser.cut() {
+        Cut::Lines => memchr::memrchr(b'\n', bytes)? + 1,
+        Cut::Preferring(_) => bytes.len(),
+        Cut::Every(unit) => bytes.len() / unit * unit,
+        Cut::Reordered { .. } => return None,
+    };
+    let mut chunk = Chunk::default();
+    let out = &mut Collector::new(&mut chunk, &"".into(), options.rules);
+    parser.parse(&bytes[..len], false, out).unwrap_or_else(|error| out.fail(error));
+    Some((chunk, len))
+}
+
+/// How many bytes make a chunk of the usual size. That is fewer if the head shows that a few
+/// bytes stand for a board or a message.
+pub(super) fn piece_size(head: &[u8], format: Format, options: &Options) -> usize {
+    const SAMPLE: usize = 8 << 10;
+    const RESULTS_PER_BOARD: usize = 64;
+    let (start, usual) = (&head[..head.len().min(8 * SAMPLE)], options.rules.chunk_size);
+    let size = size_for_rows(start.len() / (1 + count_lines(start) as usize), options.rules);
+    let Some((chunk, len)) = sample(head, SAMPLE, format, options) else { return size };
+    let made = chunk.footprint() - size_of::<Chunk>() + RESULTS_PER_BOARD * chunk.cases() as usize;
+    let fitting = (usual as u64 * 3 * len.max(SAMPLE) as u64 / made.max(1) as u64) as usize;
+    if fitting < usual { fitting.max(1) } else { size }
+}
+
+/// A band repeats work on a few rows of the one before, so wide rows get larger pieces.
+fn size_for_rows(row: usize, rules: Rules) -> usize {
+    (128 * row).clamp(rules.chunk_size, 4 * rules.chunk_size)
+}
+
+impl<'a> Source<'a> for Reader<'a> {
+    fn weight(&self) -> usize {
+        // The bytes, and then the boards, the working memory and the results.
+        2 * self.cutter.size.max(self.shared.rules.weight)
     }
 
-    fn parse(&self, ticket: &mut Ticket, chunk: &mut Chunk) {
-        self.pieces.load(ticket);
-        chunk.batch.start_source(&self.name);
-        if ticket.number == 0 {
-            ticket.error = self.parse_in_order(ticket, chunk).err().or(ticket.error.take());
-        } else if !ticket.last {
-            let rules = chunk.rules;
-            chunk.rules = Rules { strict: true, keep_going: false, ..rules };
-            ticket.guess = self.guesser.guess(self.pieces.get(ticket), ticket.range.start, chunk);
-            chunk.rules = rules;
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        let mut bytes = match self.next {
+            _ if self.shared.has_failed.load(Relaxed) => return Claim::End,
+            Next::End => self.cutter.end(),
+            _ => match self.cutter.next() {
+                Some(bytes) => bytes,
+                None => return Claim::Again(self),
+            },
+        };
+        let is_first = std::mem::replace(&mut self.next, Next::Later) == Next::First;
+        if bytes.is_last && !is_first && bytes.error.is_none() && !bytes.range.is_empty() {
+            (bytes.is_last, self.next) = (false, Next::End);
+        }
+        let has_more = !bytes.is_last;
+        let piece = ReaderPiece { shared: self.shared.clone(), bytes, is_first, guess: None };
+        Claim::piece(piece, has_more.then_some(self))
+    }
+}
+
+struct ReaderPiece<'a> {
+    shared: Arc<Shared<'a>>,
+    bytes: Bytes<'a>,
+    is_first: bool,
+    guess: Option<Adopt>,
+}
+
+impl ReaderPiece<'_> {
+    fn parse_in_order(&self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
+        let (Shared { name, rules, goes_on, .. }, bytes) = (&*self.shared, &self.bytes);
+        chunk.discard();
+        let is_end = bytes.is_last && bytes.error.is_none() && !goes_on;
+        parser.parse(bytes.get(), is_end, &mut Collector::new(chunk, name, *rules))
+    }
+
+    fn settle(&mut self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
+        let is_read = match self.guess.take() {
+            Some(adopt) => adopt(parser, &mut Collector::resume(chunk, self.shared.rules))?,
+            None => self.is_first,
+        };
+        if !is_read {
+            self.parse_in_order(parser, chunk)?;
+        }
+        self.bytes.error.take().map_or(Ok(()), Err)?;
+        if self.bytes.is_last
+            && self.shared.goes_on
+            && !parser.splitter().is_some_and(|parser| parser.is_between_boards())
+        {
+            return Err(part::cant_split());
+        }
+        Ok(())
+    }
+}
+
+impl Piece for ReaderPiece<'_> {
+    fn parse(&mut self, chunk: &mut Chunk) {
+        let shared = &*self.shared;
+        self.bytes.load(&shared.cut, shared.size);
+        if self.is_first {
+            let error = self.parse_in_order(&mut *lock(&shared.in_order).0, chunk).err();
+            self.bytes.error = error.or(self.bytes.error.take());
+        } else if let (Some(guesser), false) = (&shared.guesser, self.bytes.is_last) {
+            let out = &mut Collector::new(chunk, &shared.name, shared.rules).guessing();
+            self.guess = guesser.guess(self.bytes.get(), self.bytes.range.start, out);
         }
     }
 
-    fn confirm(&self, ticket: &mut Ticket, chunk: &mut Chunk) -> Flow {
-        let flow = self.settle(ticket, chunk).map_err(|error| chunk.fail(error));
-        if let Some(before) = self.before {
+    fn confirm(&mut self, chunk: &mut Chunk) {
+        let shared = self.shared.clone();
+        (chunk.bytes, chunk.is_urgent) = (self.bytes.stored, self.bytes.is_urgent);
+        if shared.has_failed.load(Relaxed) {
+            return chunk.discard();
+        }
+        let (parser, cases) = &mut *lock(&shared.in_order);
+        if let Err(error) = self.settle(&mut **parser, chunk) {
+            Collector::resume(chunk, shared.rules).fail(error);
+            shared.has_failed.store(true, Relaxed);
+        }
+        if let Some(lines_before) = &shared.lines_before {
             // Only a failure is worth reading the rest of the file for its line number.
-            chunk.failure.iter_mut().for_each(|error| {
-                error.map_line(|line| Some(line + self.pieces.lines_before(before)))
-            });
             chunk
                 .notes
+                .failure
                 .iter_mut()
-                .for_each(|(Note::Warning(note) | Note::Skipped(note))| note.map_line(|_| None));
+                .for_each(|error| error.map_line(|line| Some(line + lines_before())));
+            chunk.notes.messages().for_each(|note| note.map_line(|_| None));
         }
-        let mut cases = lock(&self.cases);
-        (chunk.bytes, chunk.in_source_before) = (ticket.stored, *cases);
+        chunk.numbering.in_source_before = *cases;
         *cases += chunk.cases();
-        Flow::last_if(flow.is_err())
     }
 }
 
-fn cant_split() -> Error {
-    Error::input("the file can't be split here; read on to its end as one part")
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{BoardFormat, Generator, Input, Solver, input::sources::opening::Opening};
 
-/// A share of a file.
-pub(crate) struct Part {
-    pub path: PathBuf,
-    pub bytes: Range<u64>,
-    pub boards_before: u64,
-}
-
-pub(crate) fn feed_part(
-    part: &Part,
-    options: &Options,
-    consumer: &mut dyn Consumer,
-) -> Result<Flow> {
-    let name = part.path.to_string_lossy().into();
-    match Opened::path(&part.path, options)
-        .and_then(|opened| Reader::part(&name, opened, part, options))
-    {
-        Ok(Some(reader)) => consumer.consume(&reader),
-        Ok(None) => Ok(Flow::More),
-        Err(error) => Err(error.in_file(&name)),
-    }
-}
-
-/// An input that has only an error to give, or that is passed over.
-struct Unread<'a> {
-    name: &'a Arc<str>,
-    error: Option<Error>,
-}
-
-impl Source for Unread<'_> {
-    fn claim(&self, _: &mut Ticket) -> Flow {
-        Flow::Last
+    /// Returns how many pieces there are, and how many of them were parsed in order.
+    fn pieces_parsed_in_order(file: &[u8]) -> (usize, usize) {
+        let options = Solver::new().chunk_size(40_000).options().unwrap();
+        let opening = Opening::new("".into(), Ok(Opened::memory(file, &options)), false, &options);
+        let (mut next, mut pieces, mut in_order) =
+            (Some(Box::new(opening) as Box<dyn Source<'_>>), 0, 0);
+        while let Some(source) = next.take() {
+            let mut piece;
+            (piece, next) = match source.claim() {
+                Claim::Piece(piece, rest) => (piece, rest),
+                Claim::Again(source) => {
+                    next = Some(source);
+                    continue;
+                }
+                _ => break,
+            };
+            let mut chunk = Chunk::default();
+            piece.parse(&mut chunk);
+            // Parsing again starts with an empty table.
+            chunk.table.reset(1);
+            piece.confirm(&mut chunk);
+            assert!(chunk.notes.failure.is_none());
+            (pieces, in_order) = (pieces + 1, in_order + usize::from(chunk.table.is_empty()));
+        }
+        (pieces, in_order)
     }
 
-    fn parse(&self, _: &mut Ticket, chunk: &mut Chunk) {
-        chunk.batch.start_source(self.name);
-        match &self.error {
-            Some(error) => chunk.fail(error.clone()),
-            None => chunk.passed_over += 1,
+    #[test]
+    fn every_guess_at_a_tidy_file_is_adopted() {
+        let written = |spec: &str, boards, format| {
+            let (mut file, generator) = (Vec::new(), Generator::new(spec.parse().unwrap(), 1));
+            Solver::new().convert(Input::random(&generator, 0, boards), format, &mut file).unwrap();
+            file
+        };
+        use BoardFormat::*;
+        let mut files = Vec::from(
+            [Rect, Square, Grids, Json, Pttacg, Npy].map(|format| written("20/15%", 4000, format)),
+        );
+        files.push([b"board\n", &files[4][..]].concat());
+        files.push(written("2000/15%", 1, Rect));
+        for file in files {
+            let (pieces, in_order) = pieces_parsed_in_order(&file);
+            // The one is the empty piece that ends the input.
+            assert!(
+                pieces > 5 && in_order == 1,
+                "{in_order} of {pieces}: {}",
+                file[..20].escape_ascii()
+            );
         }
     }
 }

@@ -28,8 +28,9 @@
 //! leave at the front and join the back as those of the lower row, a vector at a time, less the
 //! cups and plus the caps. Nothing marks the end of a row, so nothing branches on it.
 //!
-//! **Bands.** A band of rows leaves a [`OpenOutlines`]: which strand on its top or bottom row leads to
-//! which. To join it to the bands above is to apply one cup for each pair that they leave open.
+//! **Bands.** A band of rows leaves [`OpenOutlines`]: which strand on its top or bottom row leads
+//! to which. To join it to the bands above is to apply one cup for each pair that they leave
+//! open.
 
 use std::{hint::select_unpredictable as select, ops::Range};
 
@@ -68,13 +69,17 @@ impl OpenOutlines {
         self.doubled / 2
     }
 
+    pub(crate) fn footprint(&self) -> usize {
+        4 * (self.partners.capacity() + 2 * self.pairs.capacity() + self.through.capacity())
+    }
+
     pub(crate) fn clear(&mut self) {
         self.doubled = 0;
         self.pairs.clear();
         self.through.clear();
     }
 
-    /// Extends this outlines, which starts at the top of the bitmap, by the next band's.
+    /// Extends these outlines, which start at the top of the bitmap, by the next band's.
     pub(crate) fn join(&mut self, below: &mut OpenOutlines) {
         self.doubled += below.doubled;
         for &[a, b] in &self.pairs {

@@ -69,6 +69,10 @@ impl Metrics {
         self.islands.clear();
     }
 
+    pub(crate) fn footprint(&self) -> usize {
+        self.openings.outlines.footprint() + self.islands.outlines.footprint()
+    }
+
     /// Adds the next strip's metrics.
     pub(crate) fn join(&mut self, below: &mut Metrics) {
         self.mines += below.mines;
@@ -81,7 +85,7 @@ impl Metrics {
     }
 }
 
-/// The working memory for results.
+/// The working memory for stacks and strips.
 #[derive(Debug, Default)]
 pub(crate) struct StackSolver {
     level: Level,
@@ -100,7 +104,7 @@ impl StackSolver {
         (self.level, self.wanted) = (level, wanted);
     }
 
-    /// Takes a whole board, and gives `done` the results of those that are ready, with their tags.
+    /// Takes a whole board, and gives `done` the metrics of those that are ready, with their tags.
     /// It is fastest if boards of one stride come together.
     #[inline]
     pub(crate) fn push(
@@ -119,7 +123,7 @@ impl StackSolver {
         }
     }
 
-    /// Gives `done` the results of all the boards that are waiting.
+    /// Gives `done` the metrics of all the boards that are waiting.
     pub(crate) fn flush(&mut self, mut done: impl FnMut(usize, &Metrics)) {
         if !self.stack.spans.is_empty() {
             self.solve_stack();

@@ -6,7 +6,7 @@ use crate::{
     board::{bitmap::Shape, pttacg},
     kernel::counts::{OVERRUN, spell_bits},
     names::named_enum,
-    pipeline::chunk::{Banding, BoardRows},
+    pipeline::band::{Banding, BoardRows},
     simd::dispatch,
 };
 
@@ -20,7 +20,7 @@ named_enum! {
         /// Rows alone, with blank lines between boards.
         Grids = "grids",
         /// A matrix of booleans on each line.
-        Json = "json" | "jsonl",
+        Json = "json" | "jsonl" | "ndjson",
         /// A PTTACG string on each line.
         Pttacg = "pttacg",
         /// A `bool` array of shape `(boards, rows, cols)`.

@@ -8,7 +8,7 @@ use crate::{
     kernel::counts::{OVERRUN, Spelling},
     names::named_enum,
     output::buffer::Buffer,
-    pipeline::chunk::{Banding, BoardRows},
+    pipeline::band::{Banding, BoardRows},
     simd::dispatch,
 };
 
@@ -20,7 +20,7 @@ named_enum! {
         /// The rows alone.
         Plain = "plain",
         /// A matrix on each line, in which a mine has its count too.
-        Json = "json" | "jsonl",
+        Json = "json" | "jsonl" | "ndjson",
         /// `case,row,col,mine,count`, a line for each cell.
         Csv = "csv",
         /// An `int8` array of shape `(boards, rows, cols)`, in which a mine is -1.
@@ -205,7 +205,7 @@ fn for_each_row(
     mine: Option<u8>,
     mut write: impl FnMut(usize, &[u8], &mut Buffer),
 ) {
-    let (grid, GridScratch { level, out, counter, row: cells }) = (part.strip.grid, scratch);
+    let (grid, GridScratch { level, out, counter, row: cells, .. }) = (part.strip.grid, scratch);
     let (own, cols) = (part.strip.own.clone(), grid.shape.cols);
     cells.resize(own.len() * cols + OVERRUN, 0);
     dispatch!(*level, simd => {

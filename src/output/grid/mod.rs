@@ -5,7 +5,7 @@ pub(super) mod counts;
 mod npy;
 pub(crate) mod sink;
 
-use std::ops::ControlFlow;
+use std::{mem::take, ops::ControlFlow};
 
 use super::buffer::Buffer;
 use crate::{
@@ -15,28 +15,32 @@ use crate::{
         bitmap::{Bitmap, Shape},
     },
     kernel::{counts::Counter, strip::Strip},
-    pipeline::chunk::{Banding, BoardRows, Chunk},
+    pipeline::{
+        band::{Banding, BoardRows},
+        chunk::Chunk,
+        driver::Footprint,
+    },
     simd::Level,
 };
 
-pub(super) type WriteRows = Box<dyn Fn(&BoardRows<'_>, &mut GridScratch) + Sync>;
+type WriteRows = Box<dyn Fn(&BoardRows<'_>, &mut GridScratch) + Sync>;
 
 /// A format.
 pub(crate) struct GridWriter {
     pub banding: Banding,
     pub expansion: usize,
-    pub(super) header: Preamble,
-    pub(super) boards: BoardRule,
+    header: Preamble,
+    boards: BoardRule,
     /// Refuses a shape that the format can't hold.
-    pub(super) check: fn(Shape) -> Result<()>,
+    check: fn(Shape) -> Result<()>,
     /// Writes a board, or a band of one.
-    pub(super) write: WriteRows,
+    write: WriteRows,
     /// Whether each board begins with a blank line, which the first then loses.
-    pub(super) is_spaced: bool,
-    pub(super) footer: &'static [u8],
+    is_spaced: bool,
+    footer: &'static [u8],
 }
 
-pub(super) enum Preamble {
+enum Preamble {
     Fixed(&'static [u8]),
     /// Made from the number of boards and the shape of the first.
     Counted(fn(u64, Shape) -> Vec<u8>),
@@ -44,34 +48,47 @@ pub(super) enum Preamble {
 
 /// What a format asks of its boards as a whole.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum BoardRule {
+enum BoardRule {
     Any,
     OneShape,
     ExactlyOne,
 }
 
-/// What a format writes with.
+/// A thread's working memory. While it writes a chunk, `out` is that chunk's buffer.
 #[derive(Default)]
-pub(super) struct GridScratch {
-    pub level: Level,
-    pub out: Buffer,
-    pub counter: Counter,
+pub(crate) struct GridScratch {
+    level: Level,
+    chunk_size: usize,
+    out: Buffer,
+    counter: Counter,
     /// For bytes on their way to `out`.
-    pub row: Vec<u8>,
+    row: Vec<u8>,
+    spare: Bitmap,
+}
+
+impl GridScratch {
+    pub(crate) fn set_up(&mut self, level: Level, chunk_size: usize) {
+        (self.level, self.chunk_size) = (level, chunk_size);
+    }
 }
 
 /// The output for one chunk, or as much of it as fits.
 #[derive(Default)]
 pub(crate) struct GridBuffer {
-    pub(super) scratch: GridScratch,
-    spare: Bitmap,
+    out: Buffer,
     /// Where to go on, if the buffer filled up.
-    pub(super) rest: Option<Position>,
+    rest: Option<Position>,
+}
+
+impl Footprint for GridBuffer {
+    fn footprint(&self) -> usize {
+        self.out.footprint()
+    }
 }
 
 /// What has been written of a chunk: some parts, and some rows of the next.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Position {
+struct Position {
     parts: usize,
     rows: usize,
 }
@@ -82,9 +99,7 @@ const BUFFER_CHUNKS: usize = 32;
 const STEP_CHUNKS: usize = 8;
 
 impl GridWriter {
-    pub(super) fn new(
-        write: impl Fn(&BoardRows<'_>, &mut GridScratch) + Sync + 'static,
-    ) -> GridWriter {
+    fn new(write: impl Fn(&BoardRows<'_>, &mut GridScratch) + Sync + 'static) -> GridWriter {
         GridWriter {
             banding: Banding::Always,
             expansion: 1,
@@ -98,23 +113,42 @@ impl GridWriter {
     }
 
     /// In parallel: writes a chunk's boards to its buffer.
-    pub(crate) fn fill(&self, chunk: &mut Chunk, buffer: &mut GridBuffer) {
+    pub(crate) fn fill(
+        &self,
+        chunk: &mut Chunk,
+        buffer: &mut GridBuffer,
+        scratch: &mut GridScratch,
+    ) {
         chunk.require(self.check);
         if let (BoardRule::OneShape, Some((first, _))) = (self.boards, first_board(chunk)) {
             chunk.require(|shape| same_shape(shape, first));
         }
-        buffer.scratch.level = chunk.rules.level;
-        buffer.rest = self.write_from(Position::default(), chunk, buffer).break_value();
+        self.refill(Position::default(), chunk, buffer, scratch);
     }
 
-    /// Writes until the chunk is done, or breaks off where the buffer is full.
-    pub(super) fn write_from(
+    /// Starts the buffer over, and writes until the chunk is done or the buffer is full.
+    fn refill(
+        &self,
+        from: Position,
+        chunk: &Chunk,
+        buffer: &mut GridBuffer,
+        scratch: &mut GridScratch,
+    ) {
+        let mut spare = take(&mut scratch.spare);
+        scratch.out = take(&mut buffer.out);
+        scratch.out.clear();
+        buffer.rest = self.write_from(from, chunk, scratch, &mut spare).break_value();
+        (buffer.out, scratch.spare) = (take(&mut scratch.out), spare);
+    }
+
+    fn write_from(
         &self,
         mut mark: Position,
         chunk: &Chunk,
-        GridBuffer { scratch, spare, .. }: &mut GridBuffer,
+        scratch: &mut GridScratch,
+        spare: &mut Bitmap,
     ) -> ControlFlow<Position> {
-        let (band, chunk_size) = (chunk.band(), chunk.rules.chunk_size);
+        let (band, chunk_size) = (chunk.band(), scratch.chunk_size.div_ceil(self.expansion));
         if let (Some(band), 0) = (&band, mark.parts) {
             self.write_in_steps(band, chunk_size, &mut mark, scratch)?;
         }
@@ -153,12 +187,12 @@ impl GridWriter {
     }
 }
 
-pub(super) fn first_board(chunk: &Chunk) -> Option<(Shape, Label)> {
+fn first_board(chunk: &Chunk) -> Option<(Shape, Label)> {
     let in_band = chunk.band().map(|band| (band.shape, band.label));
     in_band.or(chunk.batch.runs().first().map(|run| (run.shape, run.first)))
 }
 
-pub(super) fn same_shape(shape: Shape, first: Shape) -> Result<()> {
+fn same_shape(shape: Shape, first: Shape) -> Result<()> {
     if shape != first {
         let message = format_args!(
             "an array's boards have one shape, but this is {shape}, and the first {first}"

@@ -5,7 +5,7 @@ use std::{
     io::{self, BufRead, BufReader, Seek, Write},
 };
 
-use super::{BoardRule, GridBuffer, GridWriter, Preamble, first_board, same_shape};
+use super::{BoardRule, GridBuffer, GridScratch, GridWriter, Preamble, first_board, same_shape};
 use crate::{
     Error, Result, board::bitmap::Shape, output::document::Document, pipeline::chunk::Chunk,
 };
@@ -18,15 +18,18 @@ pub(crate) struct GridSink<'a> {
     spool: Option<File>,
     /// The first board's.
     shape: Option<Shape>,
+    /// For the header, should there be no board.
+    expected: Option<Shape>,
     boards: u64,
 }
 
 impl<'a> GridSink<'a> {
-    /// Starts the output for `count` boards, if that is known.
+    /// Starts the output for `count` boards of the `expected` shape, where those are known.
     pub(crate) fn open(
         writer: &'a GridWriter,
         output: &'a mut (dyn Write + Send),
         count: Option<u64>,
+        expected: Option<Shape>,
     ) -> Result<GridSink<'a>> {
         let (header, spool) = match writer.header {
             Preamble::Fixed(header) => (header.to_vec(), None),
@@ -34,13 +37,29 @@ impl<'a> GridSink<'a> {
         };
         let spool = spool.transpose().map_err(spool_error)?;
         let document = Document::new(output, header);
-        Ok(GridSink { writer, document, count, spool, shape: None, boards: 0 })
+        Ok(GridSink { writer, document, count, spool, shape: None, expected, boards: 0 })
     }
 
-    pub(crate) fn add(&mut self, chunk: &Chunk, buffer: &mut GridBuffer) -> Result<()> {
-        let mut bytes = buffer.scratch.out.take();
+    pub(crate) fn add(
+        &mut self,
+        chunk: &Chunk,
+        buffer: &mut GridBuffer,
+        scratch: &mut GridScratch,
+    ) -> Result<()> {
+        self.expected = self.expected.or(chunk.first_shape);
+        self.write_chunk(chunk, buffer, scratch)?;
+        self.document.flush_if(chunk.is_urgent)
+    }
+
+    fn write_chunk(
+        &mut self,
+        chunk: &Chunk,
+        buffer: &mut GridBuffer,
+        scratch: &mut GridScratch,
+    ) -> Result<()> {
+        let mut bytes = buffer.out.take();
         let Some((shape, label)) = first_board(chunk) else { return Ok(()) };
-        let blame = |error: Error| error.in_case(label.case).in_file(chunk.batch.source(label));
+        let blame = |error: Error| chunk.batch.blame(label, error);
         match (self.shape, self.writer.boards) {
             (_, BoardRule::ExactlyOne) if self.boards + chunk.boards() > 1 => {
                 return Err(not_one("more"));
@@ -56,8 +75,8 @@ impl<'a> GridSink<'a> {
         self.boards += chunk.boards();
         self.write(bytes)?;
         while let Some(mark) = buffer.rest {
-            buffer.rest = self.writer.write_from(mark, chunk, buffer).break_value();
-            self.write(buffer.scratch.out.take())?;
+            self.writer.refill(mark, chunk, buffer, scratch);
+            self.write(buffer.out.take())?;
         }
         Ok(())
     }
@@ -85,7 +104,7 @@ impl<'a> GridSink<'a> {
 
     fn set_header(&mut self, count: u64) {
         if let Preamble::Counted(header) = self.writer.header {
-            self.document.header = header(count, self.shape.unwrap_or_default());
+            self.document.header = header(count, self.shape.or(self.expected).unwrap_or_default());
         }
     }
 

@@ -7,7 +7,7 @@ use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
-use minebatch::{Input, Solver};
+use minebatch::Solver;
 
 use self::{
     report::{Machine, Row},
@@ -72,11 +72,11 @@ impl Bench {
                 "bench reads its input many times, so it needs files rather than a pipe".into()
             ));
         }
-        let inputs = Input::paths(&sources.paths);
-        let destination = Destination::open(common.output.as_deref(), Some(&inputs))?;
+        let inputs = sources.files()?;
+        let destination = Destination::open(common.output.as_deref(), Some(&inputs), 1)?;
         let chart = plot::open(self.plot.as_deref(), common.output.as_deref(), Some(&inputs))?;
         let machine = Machine::new(common.simd);
-        let solver = sources.reading.apply(Solver::new().simd(common.simd));
+        let solver = sources.apply(Solver::new().simd(common.simd));
 
         let mut rows = Vec::new();
         let size = self

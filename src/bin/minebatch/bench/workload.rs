@@ -1,11 +1,6 @@
 //! What `bench` times.
 
-use std::{
-    fs::File,
-    io,
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use std::{fs::File, io, path::Path, time::Instant};
 
 use anyhow::{Context, Result};
 use flate2::{Crc, CrcWriter};
@@ -24,7 +19,7 @@ pub(super) struct Workload<'a> {
 }
 
 enum Kind<'a> {
-    Files(&'a [PathBuf]),
+    Files(&'a Sources),
     Standard(TemporaryFile),
     Generated { generator: Generator, skip: u64, count: u64 },
 }
@@ -49,7 +44,7 @@ impl<'a> Workload<'a> {
         }
         if let paths @ [first, ..] = &sources.paths[..] {
             let name = first.display().to_string() + if paths.len() > 1 { "…" } else { "" };
-            return Box::new([Ok(Workload { name, kind: Kind::Files(paths) })].into_iter());
+            return Box::new([Ok(Workload { name, kind: Kind::Files(sources) })].into_iter());
         }
         let side = size.isqrt().clamp(1, 65_536);
         let files = [
@@ -83,7 +78,7 @@ impl<'a> Workload<'a> {
     /// Solves every board, and returns a checksum of the answers.
     pub(super) fn run(&self, solver: &Solver<'_>) -> Result<(u32, Summary)> {
         let input = match &self.kind {
-            Kind::Files(paths) => Input::paths(*paths),
+            Kind::Files(sources) => sources.files()?,
             Kind::Standard(temporary) => Input::path(temporary.path()),
             Kind::Generated { generator, skip, count } => {
                 let (histograms, summary) =
@@ -102,7 +97,9 @@ impl<'a> Workload<'a> {
     /// The seconds to map the workload and compare every byte, if it is one file.
     pub(super) fn scan(&self, threads: usize) -> Result<Option<f64>> {
         let path: &Path = match &self.kind {
-            Kind::Files([path]) if path.is_file() => path,
+            Kind::Files(Sources { paths, .. }) if paths.len() == 1 && paths[0].is_file() => {
+                &paths[0]
+            }
             Kind::Standard(temporary) => temporary.path(),
             _ => return Ok(None),
         };

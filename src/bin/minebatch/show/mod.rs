@@ -53,10 +53,10 @@ impl Show {
                 input: Input::random(&sources.sampling.generator(spec)?, case - 1, 1),
                 size: Size::Boards(1),
             },
-            None => sources.open()?,
+            None => sources.open(None)?,
         };
         Invocation { running, filters: None, boards }.collect(
-            |solver, input| sources.reading.apply(solver).board(input, case),
+            |solver, input| sources.apply(solver).board(input, case),
             |board, _, destination| {
                 let picture = Picture::new(board, case)?;
                 let is_coloured = destination.is_terminal()

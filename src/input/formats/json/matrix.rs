@@ -10,8 +10,7 @@ use crate::{
     Error,
     board::bitmap::{Bitmap, RowBuilder},
     error::quote,
-    input::{Mine, Options, formats::pttacg::Decoder, options::number},
-    pipeline::chunk::Chunk,
+    input::{Collector, Mine, Options, formats::pttacg::Decoder, options::number},
 };
 
 /// Whether a string in a row is one cell. If not, it is a row itself.
@@ -40,28 +39,28 @@ impl Matrix {
     }
 
     /// Adds the record that `text` begins with, if the fast path takes it, and returns its length.
-    pub(super) fn push_bare(&mut self, text: &[u8], chunk: &mut Chunk) -> Option<usize> {
-        if self.field.is_some() { None } else { self.push_fast(text, chunk) }
+    pub(super) fn push_bare(&mut self, text: &[u8], out: &mut Collector<'_>) -> Option<usize> {
+        if self.field.is_some() { None } else { self.push_fast(text, out) }
     }
 
-    fn push_fast(&mut self, text: &[u8], chunk: &mut Chunk) -> Option<usize> {
+    fn push_fast(&mut self, text: &[u8], out: &mut Collector<'_>) -> Option<usize> {
         if self.mine.is_some() {
             return None;
         }
         let len = fast::matrix(text, &mut self.row, &mut self.board)?;
-        chunk.batch.push(self.board.grid());
+        out.batch.push(self.board.grid());
         Some(len)
     }
 
     /// Adds the board of a well-formed record to a chunk.
-    pub(super) fn push(&mut self, record: &str, chunk: &mut Chunk) -> Result<(), Fault> {
+    pub(super) fn push(&mut self, record: &str, out: &mut Collector<'_>) -> Result<(), Fault> {
         let value = self.find_board(record).map_err(|error| Fault(error, 0))?;
         let offset = value.as_ptr().addr() - record.as_ptr().addr();
         if value.starts_with('"') {
             let link: String = serde_json::from_str(value).unwrap_or_default();
-            return self.decoder.push(link.as_bytes(), chunk).map_err(|error| Fault(error, offset));
+            return self.decoder.push(link.as_bytes(), out).map_err(|error| Fault(error, offset));
         }
-        if self.push_fast(value.as_bytes(), chunk).is_some() {
+        if self.push_fast(value.as_bytes(), out).is_some() {
             return Ok(());
         }
         self.board.reset(0);
@@ -71,7 +70,7 @@ impl Matrix {
             let Fault(error, at) = Fault::from_json(&error, value.as_bytes());
             Fault(error, offset + at)
         })?;
-        chunk.batch.push(self.board.grid());
+        out.batch.push(self.board.grid());
         Ok(())
     }
 
@@ -106,7 +105,7 @@ impl Matrix {
     #[inline]
     fn push_number<E: de::Error>(&mut self, value: f64) -> Result<(), E> {
         match &self.mine {
-            Some(mine) => self.row.push(mine.number == Some(value)),
+            Some(mine) => self.row.push(mine.matches_number(value)),
             None if value == 0.0 || value == 1.0 => self.push_plain(value == 1.0, 1)?,
             None => return Err(unknown(&value.to_string())),
         }
@@ -115,7 +114,7 @@ impl Matrix {
 
     fn push_text<E: de::Error>(&mut self, cell: &str) -> Result<(), E> {
         match (&self.mine, cell) {
-            (Some(mine), _) => self.row.push(mine.matches(cell)),
+            (Some(mine), _) => self.row.push(mine.matches(cell.as_bytes())),
             (None, "*" | "#" | ".") => self.push_plain(cell != ".", 0)?,
             (None, _) => self.push_number(number(cell).ok_or_else(|| unknown(cell))?)?,
         }
@@ -190,10 +189,10 @@ impl<'de> Visitor<'de> for Row<'_> {
     }
 
     fn visit_str<E: de::Error>(self, row: &str) -> Result<(), E> {
-        if let Some(mine) = self.0.mine.as_ref().filter(|mine| mine.text.chars().count() > 1) {
+        if let Some(mine) = self.0.mine.as_ref().and_then(Mine::long_symbol) {
             return Err(E::custom(format_args!(
                 "a row that is a string has no room for `{}` in a cell",
-                mine.text
+                mine
             )));
         }
         for cell in row.chars() {
@@ -221,9 +220,7 @@ impl Visitor<'_> for Cell<'_> {
 
     fn visit_bool<E: de::Error>(self, cell: bool) -> Result<(), E> {
         match &self.0.mine {
-            Some(Mine { number: None, .. }) => {
-                self.0.push_text(if cell { "true" } else { "false" })
-            }
+            Some(mine) => Ok(self.0.row.push(mine.matches_bool(cell))),
             _ => self.0.push_number(u8::from(cell).into()),
         }
     }
@@ -247,8 +244,8 @@ impl Visitor<'_> for Cell<'_> {
     fn visit_str<E: de::Error>(self, cell: &str) -> Result<(), E> {
         // A row in a cell's place would otherwise pass for one safe cell.
         if let Some(mine) = &self.0.mine
-            && cell.contains(&mine.text)
-            && !mine.matches(cell)
+            && mine.occurs_in(cell.as_bytes())
+            && !mine.matches(cell.as_bytes())
             && !is_cell(cell)
         {
             return Err(E::custom(format_args!(

@@ -9,8 +9,12 @@ mod matrix;
 use serde::de::IgnoredAny;
 
 use self::matrix::Matrix;
-use super::{Cut, Format, Guess, Parser, count_lines, text};
-use crate::{Error, Result, error::quote, pipeline::chunk::Chunk};
+use super::{
+    Format, count_lines,
+    parser::{Cut, Guesser, Parser, Speculate, Split},
+    text,
+};
+use crate::{Error, Result, error::quote, input::Collector};
 
 pub(super) const FORMAT: Format = Format {
     sniff: |head, _| sniff(head),
@@ -107,7 +111,7 @@ impl Json {
     }
 
     /// Reads the complete records, and returns their length.
-    fn read(&mut self, text: &[u8], last: bool, chunk: &mut Chunk) -> Result<usize> {
+    fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
         let (mut at, mut counted) = (0, 0);
         let mut locate = |position: &mut Position, Fault(error, offset): Fault, start: usize| {
             *position = position.after(&text[counted..start]);
@@ -132,13 +136,13 @@ impl Json {
                 (State::Outside, Some(b'[')) if holds_records(rest) => (State::BeforeRecord, 1),
                 (state, _) => {
                     let mut locate = |fault| locate(&mut self.position, fault, at);
-                    let len = if let Some(len) = self.matrix.push_bare(rest, chunk) {
+                    let len = if let Some(len) = self.matrix.push_bare(rest, out) {
                         len
                     } else {
-                        let record = next_value(rest, last).map_err(|f| chunk.blame(locate(f)))?;
+                        let record = next_value(rest, last).map_err(|f| out.blame(locate(f)))?;
                         let Some(record) = record else { break };
-                        if let Err(fault) = self.matrix.push(record, chunk) {
-                            chunk.reject(locate(fault))?;
+                        if let Err(fault) = self.matrix.push(record, out) {
+                            out.reject(locate(fault))?;
                         }
                         record.len()
                     };
@@ -192,18 +196,18 @@ fn holds_records(text: &[u8]) -> bool {
 
 impl Parser for Json {
     fn cut(&self) -> Cut {
-        Cut::LinesIfShort
+        Cut::Preferring(Box::new(|bytes, range| super::line_starts(bytes, range).next()))
     }
 
-    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
+    fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
         if self.pending.is_empty() {
-            self.pending = piece[self.read(piece, last, chunk)?..].to_vec();
+            self.pending = piece[self.read(piece, last, out)?..].to_vec();
             self.retry_at = 0;
         } else {
             self.pending.extend(piece);
             if last || self.pending.len() >= self.retry_at.min(MAX_RECORD) {
                 let text = std::mem::take(&mut self.pending);
-                let read = self.read(&text, last, chunk)?;
+                let read = self.read(&text, last, out)?;
                 self.pending = text;
                 self.pending.drain(..read);
                 self.retry_at = 2 * self.pending.len();
@@ -212,7 +216,7 @@ impl Parser for Json {
         if self.pending.len() >= MAX_RECORD {
             let cure = "use a text format or .npy for boards this large";
             let error = Error::input(format_args!("a JSON record is limited to 128 MiB; {cure}"));
-            return Err(chunk.blame(self.position.mark(error)));
+            return Err(out.blame(self.position.mark(error)));
         }
         if last && self.state != State::Outside {
             return Err(self.position.mark(Error::input("broken JSON: the array is never closed")));
@@ -220,22 +224,36 @@ impl Parser for Json {
         Ok(())
     }
 
-    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
-        let mut parser = Json::new(self.matrix.fresh());
-        parser.parse(piece, false, chunk).ok()?;
-        Some(Box::new(parser))
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        Some(Box::new(Json::new(self.matrix.fresh())))
     }
 
-    fn adopt(&mut self, guess: Guess, _: &mut Chunk) -> Result<bool> {
-        let (Ok(guess), true) = (guess.downcast::<Json>(), self.is_between_boards()) else {
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        Some(self)
+    }
+}
+
+impl Speculate for Json {
+    type Guess = Json;
+
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Json> {
+        let mut parser = Json::new(self.matrix.fresh());
+        parser.parse(piece, false, out).ok()?;
+        Some(parser)
+    }
+
+    fn adopt(&mut self, guess: Json, _: &mut Collector<'_>) -> Result<bool> {
+        if !self.is_between_boards() {
             return Ok(false);
-        };
+        }
         let Position { line, column } = guess.position;
         let column = if line == 0 { self.position.column + column } else { column };
-        *self = Json { position: Position { line: self.position.line + line, column }, ..*guess };
+        *self = Json { position: Position { line: self.position.line + line, column }, ..guess };
         Ok(true)
     }
+}
 
+impl Split for Json {
     fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
         Some(0)
     }

@@ -1,17 +1,36 @@
 //! The types that an array's elements may have.
 
-use crate::{Error, Result, error::quote};
+use half::f16;
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Element {
+use crate::{Error, Result, error::quote, input::Mine};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Element {
     /// NumPy's letter: `b`, `i`, `u` or `f`.
-    kind: u8,
-    size: usize,
+    pub kind: u8,
+    pub size: usize,
     big_endian: bool,
 }
 
+/// An element as it is stored, at the start of eight bytes.
+type Pattern = [u8; 8];
+
+/// Which stored elements are mines. Comparing bit patterns leaves one loop for each size, and
+/// needs no conversion.
+#[derive(Debug, Clone)]
+pub(crate) enum Classifier {
+    /// Bytes that are their own cells.
+    Bytes,
+    /// The cell for a byte of 0, and for any other.
+    Booleans([u8; 2]),
+    /// One, and both zeros.
+    Binary(usize, Pattern, [Pattern; 2]),
+    /// Whatever is not one of these is safe.
+    Symbols(usize, Vec<Pattern>),
+}
+
 impl Element {
-    pub(super) fn new(name: &str) -> Result<Element> {
+    pub(crate) fn new(name: &str) -> Result<Element> {
         match *name.as_bytes() {
             [order @ (b'<' | b'>' | b'|'), kind, size]
                 if matches!(
@@ -30,70 +49,80 @@ impl Element {
         }
     }
 
-    pub(super) fn size(self) -> usize {
-        self.size
-    }
-
-    /// A byte for each element: 0 if it is safe, 1 if it is a mine, and more if it is neither.
-    pub(super) fn cells<'a>(
-        self,
-        bytes: &'a [u8],
-        mine: Option<f64>,
-        buffer: &'a mut Vec<u8>,
-    ) -> &'a [u8] {
-        if self.size == 1 && mine.is_none() {
-            return bytes;
-        }
-        // Comparing bit patterns leaves one loop for each size, and needs no conversion.
-        let [one, zero, minus_zero] =
-            [mine.unwrap_or(1.0), 0.0, -0.0].map(|value| self.encode(value));
-        let (mines, safe) = match (mine, one) {
-            (Some(0.0), _) => (zero.zip(minus_zero), None),
-            (Some(_), one) => (one.zip(one), None),
-            (None, one) => (one.zip(one), zero.zip(minus_zero)),
+    pub(crate) fn classifier(self, mine: Option<&Mine>) -> Result<Classifier> {
+        let pattern = |value: f64| self.encode(value).unwrap_or_default();
+        let Some(mine) = mine else {
+            return Ok(match (self.kind, self.size) {
+                (b'b', _) => Classifier::Booleans([0, 1]),
+                (_, 1) => Classifier::Bytes,
+                _ => Classifier::Binary(self.size, pattern(1.0), [pattern(0.0), pattern(-0.0)]),
+            });
         };
-        buffer.clear();
-        match self.size {
-            1 => classify::<1>(bytes, mines, safe, buffer),
-            2 => classify::<2>(bytes, mines, safe, buffer),
-            4 => classify::<4>(bytes, mines, safe, buffer),
-            _ => classify::<8>(bytes, mines, safe, buffer),
+        let mut values = Vec::new();
+        for symbol in mine.symbols() {
+            match (symbol.number, &*symbol.text.to_ascii_lowercase()) {
+                (Some(0.0), _) | (_, "false") => values.extend([0.0, -0.0]),
+                (Some(number), _) => values.push(number),
+                (_, "true") => values.push(1.0),
+                _ => {
+                    return Err(Error::input(format_args!(
+                        "an array holds numbers, and `{}` is none",
+                        symbol.text
+                    )));
+                }
+            }
         }
-        buffer
+        Ok(match self.kind {
+            b'b' => Classifier::Booleans([false, true].map(|cell| mine.matches_bool(cell).into())),
+            _ => Classifier::Symbols(
+                self.size,
+                values.into_iter().filter_map(|value| self.encode(value)).collect(),
+            ),
+        })
     }
 
-    /// The value of one element.
-    pub(super) fn value(self, bytes: &[u8], index: usize) -> f64 {
+    /// One element's bits, widened with its sign if it has one.
+    pub(crate) fn bits(self, bytes: &[u8], index: usize) -> u64 {
         let mut stored = [0; 8];
         stored[..self.size].copy_from_slice(&bytes[index * self.size..][..self.size]);
-        self.decode(u64::from_le_bytes(self.swap(stored)))
+        self.widen(u64::from_le_bytes(self.swap(stored)))
+    }
+
+    pub(crate) fn value(self, bytes: &[u8], index: usize) -> f64 {
+        self.decode(self.bits(bytes, index))
+    }
+
+    fn widen(self, bits: u64) -> u64 {
+        let unused = 64 - 8 * self.size;
+        if self.kind == b'i' {
+            ((bits << unused) as i64 >> unused) as u64
+        } else {
+            bits << unused >> unused
+        }
     }
 
     fn decode(self, bits: u64) -> f64 {
-        let unused = 64 - 8 * self.size;
         match (self.kind, self.size) {
-            (b'f', 2) => half(bits as u16),
+            (b'f', 2) => f16::from_bits(bits as u16).into(),
             (b'f', 4) => f32::from_bits(bits as u32).into(),
             (b'f', _) => f64::from_bits(bits),
-            (b'i', _) => ((bits << unused) as i64 >> unused) as f64,
-            _ => (bits << unused >> unused) as f64,
+            (b'i', _) => bits as i64 as f64,
+            _ => bits as f64,
         }
     }
 
     /// The bytes of `value`, if this type has it.
     fn encode(self, value: f64) -> Option<Pattern> {
         let bits = match (self.kind, self.size) {
-            (b'f', 2) => {
-                // Halves of one sign are in the order of their bits.
-                let magnitude = (0..15).rfold(0, |bits, bit| {
-                    bits | u16::from(half(bits | 1 << bit) <= value.abs()) << bit
-                });
-                let bits = u16::from(value.is_sign_negative()) << 15 | magnitude;
-                (half(bits) == value).then_some(bits.into())?
-            }
+            (b'f', 2) => Some(f16::from_f64(value))
+                .filter(|&half| f64::from(half) == value)?
+                .to_bits()
+                .into(),
             (b'f', 4) => (value as f32).to_bits().into(),
             (b'f', _) => value.to_bits(),
-            _ => Some(value as i64 as u64).filter(|&bits| self.decode(bits) == value)?,
+            _ => {
+                Some(value as i64 as u64).filter(|&bits| self.decode(self.widen(bits)) == value)?
+            }
         };
         Some(self.swap(bits.to_le_bytes()))
     }
@@ -106,36 +135,50 @@ impl Element {
     }
 }
 
-/// An element as it is stored, at the start of eight bytes.
-type Pattern = [u8; 8];
+impl Classifier {
+    /// A byte for each element: 0 if it is safe, 1 if it is a mine, and more if it is neither.
+    #[inline(always)]
+    pub(crate) fn cells<'a>(&self, bytes: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        buffer.clear();
+        match *self {
+            Classifier::Bytes => return bytes,
+            Classifier::Booleans([0, 1]) if bytes.iter().fold(0, |all, byte| all | byte) <= 1 => {
+                return bytes;
+            }
+            Classifier::Booleans([no, yes]) => {
+                buffer.extend(bytes.iter().map(|&byte| if byte == 0 { no } else { yes }))
+            }
+            Classifier::Binary(size, ..) | Classifier::Symbols(size, _) => match size {
+                1 => self.classify::<1>(bytes, buffer),
+                2 => self.classify::<2>(bytes, buffer),
+                4 => self.classify::<4>(bytes, buffer),
+                _ => self.classify::<8>(bytes, buffer),
+            },
+        }
+        buffer
+    }
 
-/// Without `safe`, whatever is not a mine is safe.
-fn classify<const N: usize>(
-    bytes: &[u8],
-    mines: Option<(Pattern, Pattern)>,
-    safe: Option<(Pattern, Pattern)>,
-    cells: &mut Vec<u8>,
-) {
-    let pair =
-        |(a, b): (Pattern, Pattern)| [a, b].map(|p| std::array::from_fn::<u8, N, _>(|i| p[i]));
-    let elements = bytes.as_chunks::<N>().0.iter();
-    match (mines.map(pair), safe.map(pair)) {
-        (None, _) => cells.resize(elements.len(), 0),
-        (Some([a, b]), None) => cells.extend(elements.map(|&e| u8::from((e == a) | (e == b)))),
-        (Some([one, _]), Some([a, b])) => {
-            cells.extend(elements.map(|&e| 2 * u8::from((e != a) & (e != b)) - u8::from(e == one)));
+    #[inline(always)]
+    fn classify<const N: usize>(&self, bytes: &[u8], cells: &mut Vec<u8>) {
+        let (elements, cut) = (bytes.as_chunks::<N>().0, |pattern: &Pattern| {
+            std::array::from_fn::<u8, N, _>(|i| pattern[i])
+        });
+        cells.resize(elements.len(), 0);
+        match self {
+            Classifier::Binary(_, one, [zero, minus_zero]) => {
+                let (one, zero, minus_zero) = (cut(one), cut(zero), cut(minus_zero));
+                for (cell, &e) in cells.iter_mut().zip(elements) {
+                    *cell = 2 * u8::from((e != zero) & (e != minus_zero)) - u8::from(e == one);
+                }
+            }
+            Classifier::Symbols(_, mines) => {
+                for mine in mines.iter().map(cut) {
+                    for (cell, &e) in cells.iter_mut().zip(elements) {
+                        *cell |= u8::from(e == mine);
+                    }
+                }
+            }
+            _ => {}
         }
     }
-}
-
-/// The value of an IEEE half-precision number.
-fn half(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
-    let magnitude = match exponent {
-        0 => fraction * 2f64.powi(-24),
-        31 if fraction == 0.0 => f64::INFINITY,
-        31 => f64::NAN,
-        _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
-    };
-    if bits >> 15 == 1 { -magnitude } else { magnitude }
 }

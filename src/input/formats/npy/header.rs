@@ -2,19 +2,22 @@
 
 use serde::Deserialize;
 
-use crate::{Error, Result, error::quote};
+use crate::{
+    Error, Result,
+    error::{owned_text, quote},
+};
 
-pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 
 #[derive(Deserialize)]
-pub(super) struct ArrayHeader {
+pub(crate) struct ArrayHeader {
     pub descr: String,
     pub fortran_order: bool,
     pub shape: Vec<u64>,
 }
 
 /// Returns the header and its length.
-pub(super) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
+pub(crate) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
     let cut_short = || Error::input("the .npy header is cut short");
     let (start, len) = match head.strip_prefix(MAGIC) {
         Some(&[1, _, a, b, ..]) => (10, u16::from_le_bytes([a, b]).into()),
@@ -29,7 +32,7 @@ pub(super) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
     };
     let literal = head[start..].get(..len).ok_or_else(cut_short)?;
     // For a plain array, the Python literal is JSON but for its spelling.
-    let mut json: String = String::from_utf8_lossy(literal).split_whitespace().collect();
+    let mut json: String = owned_text(literal).split_whitespace().collect();
     let spellings = [
         ("'", "\""),
         ("(", "["),

@@ -1,102 +1,63 @@
 //! NumPy arrays, in `.npy` files or in memory.
 
-mod element;
-mod header;
+mod array;
+pub(crate) mod element;
+pub(crate) mod header;
 
 use std::ops::Range;
 
-use self::element::Element;
-use super::{Cut, Format, Guess, Opening, Parser};
+pub(crate) use self::array::Array;
+use self::element::Classifier;
+use super::{
+    Format, Started,
+    parser::{Cut, Guesser, Parser, Speculate, Split},
+};
 use crate::{
     Error, Result,
-    board::bitmap::{Bitmap, Shape},
-    input::{Options, stitch::Stitcher},
+    board::bitmap::Bitmap,
+    input::{
+        Collector, Mine, Options,
+        doubts::{self, TwoColumns},
+        stitch::Stitcher,
+    },
     kernel::{
         components::lanes,
         pack::Alphabet,
         stencil::{Layout, Stencil},
     },
-    pipeline::chunk::Chunk,
-    simd::dispatch,
+    pipeline::notes::Doubt,
+    simd::{Level, dispatch},
 };
 
 pub(super) const FORMAT: Format = Format { sniff: |head, _| head.starts_with(header::MAGIC), open };
 
-fn open(head: &[u8], options: &Options) -> Opening {
+fn open(head: &[u8], options: &Options) -> Started {
     let (header, start) = header::read(head)?;
-    let array =
-        Array { fortran: header.fortran_order, ..Array::new(&header.descr, &header.shape)? };
+    let array = Array::new(&header.descr, &header.shape, header.fortran_order)?;
     Ok((array.parser(options)?, start))
 }
 
-/// What an array's bytes mean.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Array {
-    element: Element,
-    pub boards: u64,
-    shape: Shape,
-    fortran: bool,
-}
-
 impl Array {
-    pub(crate) fn new(element: &str, dimensions: &[u64]) -> Result<Array> {
-        let (boards, shape) = match *dimensions {
-            [0, _, _] => (0, Shape { rows: 1, cols: 1 }),
-            [boards, rows, cols] => (boards, Shape::new(rows, cols)?),
-            [rows, cols] => (1, Shape::new(rows, cols)?),
-            _ => {
-                let expected = "expected (rows, cols) or (boards, rows, cols)";
-                return Err(Error::input(format_args!(
-                    "the array's shape is {dimensions:?}; {expected}"
-                )));
-            }
-        };
-        Ok(Array { element: Element::new(element)?, boards, shape, fortran: false })
-    }
-
     pub(crate) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
-        let mine = options.mine.as_ref().map(|mine| match (mine.number, mine.text.as_str()) {
-            (Some(number), _) => Ok(number),
-            (_, "true" | "True") => Ok(1.0),
-            (_, "false" | "False") => Ok(0.0),
-            (_, text) => {
-                Err(Error::input(format_args!("an array holds numbers, and `{text}` is none")))
-            }
-        });
-        Ok(Box::new(Rows::new(self, mine.transpose()?, 0)))
-    }
-
-    fn row_bytes(self) -> usize {
-        self.shape.cols * self.element.size()
-    }
-
-    /// Copies a range of the bytes in C order out of `data`, which is in Fortran order.
-    fn gather(self, data: &[u8], range: Range<usize>, out: &mut Vec<u8>) -> Result<()> {
-        let (Shape { rows, cols }, size) = (self.shape, self.element.size());
-        if self.boards.checked_mul(self.shape.cells() * size as u64) != Some(data.len() as u64) {
-            return Err(Error::input("the array's length doesn't match the shape in its header"));
-        }
-        let boards = self.boards as usize;
-        let lines = range.start / self.row_bytes()..range.end / self.row_bytes();
-        out.resize(range.len(), 0);
-        // Boards are the fastest axis of `data`, so they are the innermost loop.
-        for first in lines.start..lines.end.min(lines.start + rows) {
-            for col in 0..cols {
-                let from = data[(first / rows + boards * (first % rows + rows * col)) * size..]
-                    .chunks(size);
-                for (line, element) in (first - lines.start..lines.len()).step_by(rows).zip(from) {
-                    out[(line * cols + col) * size..][..size].copy_from_slice(element);
-                }
-            }
-        }
-        Ok(())
+        let classifier = self.element.classifier(options.mine.as_ref())?;
+        let may_be_pairs = self.shape.cols == 2 && TwoColumns::applies(options.mine.as_ref());
+        Ok(Box::new(Rows {
+            pairs: options
+                .mine
+                .clone()
+                .filter(|_| may_be_pairs)
+                .map(|mine| (mine, TwoColumns::default())),
+            ..Rows::new(self, classifier, 0)
+        }))
     }
 }
 
 /// Reads an array as one long sequence of rows.
 struct Rows {
     array: Array,
-    mine: Option<f64>,
+    classifier: Classifier,
+    /// For boards that may be coordinates.
+    pairs: Option<(Mine, TwoColumns)>,
     /// The rows read so far, of all boards.
     done: u64,
     board: Bitmap,
@@ -108,10 +69,18 @@ struct Rows {
 const BINARY: Alphabet = Alphabet { mines: [1; 2], safe: 0 };
 
 impl Rows {
-    fn new(array: Array, mine: Option<f64>, done: u64) -> Rows {
+    fn new(array: Array, classifier: Classifier, done: u64) -> Rows {
         let mut board = Bitmap::default();
         board.reset(array.shape.cols);
-        Rows { array, mine, done, board, stitcher: Stitcher::default(), cells: Vec::new() }
+        Rows {
+            array,
+            classifier,
+            pairs: None,
+            done,
+            board,
+            stitcher: Stitcher::default(),
+            cells: Vec::new(),
+        }
     }
 
     fn row_in_board(&self) -> usize {
@@ -119,17 +88,24 @@ impl Rows {
     }
 
     /// Calls `read` with a byte for each element of `bytes`.
-    fn with_cells<R>(&mut self, bytes: &[u8], read: impl FnOnce(&mut Rows, &[u8]) -> R) -> R {
+    fn with_cells<R>(
+        &mut self,
+        level: Level,
+        bytes: &[u8],
+        read: impl FnOnce(&mut Rows, &[u8]) -> R,
+    ) -> R {
         let mut cells = std::mem::take(&mut self.cells);
-        let result = read(self, self.array.element.cells(bytes, self.mine, &mut cells));
+        let (classifier, buffer) = (&self.classifier, &mut cells);
+        let classified = dispatch!(level, _ => classifier.cells(bytes, buffer));
+        let result = read(self, classified);
         self.cells = cells;
         result
     }
 
     /// Packs rows into `self.board`. Returns how many were valid.
-    fn pack(&mut self, cells: &[u8], rows: usize, chunk: &Chunk) -> usize {
+    fn pack(&mut self, cells: &[u8], rows: usize, out: &Collector<'_>) -> usize {
         let (shape, room) = (self.array.shape, self.board.spare(rows));
-        let valid = dispatch!(chunk.rules.level, simd => {
+        let valid = dispatch!(out.rules.level, simd => {
             let symbols = BINARY.symbols(simd);
             let mut valid = symbols.pack_even_rows(cells, shape.cols, &[], room);
             while valid < rows && symbols.pack_row(&cells[valid * shape.cols..], shape.cols, &mut room[valid * shape.stride()..]) {
@@ -142,39 +118,31 @@ impl Rows {
     }
 
     /// Reads whole rows, up to the end of the piece.
-    fn read(&mut self, bytes: &[u8], cells: &[u8], chunk: &mut Chunk) -> Result<()> {
+    fn read(&mut self, bytes: &[u8], cells: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let shape = self.array.shape;
         let layout = Layout { shape, first_row: 0, pitch: shape.cols };
-        let stencil = lanes::fits(shape)
+        let stencil = (lanes::fits(shape) && self.pairs.is_none())
             .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
         let mut at = 0;
         while at < cells.len() {
             let row = self.row_in_board();
             if let (0, Some(stencil)) = (row, &stencil) {
-                let boards = chunk.batch.push_stencilled(
-                    chunk.rules.level,
-                    stencil,
-                    &cells[at..],
-                    usize::MAX,
-                );
+                let boards =
+                    out.batch.push_stencilled(out.rules.level, stencil, &cells[at..], usize::MAX);
                 at += boards * stencil.len();
                 self.done += (boards * shape.rows) as u64;
             }
             let rows = (shape.rows - row).min((cells.len() - at) / shape.cols);
             // Rows of a board that was skipped are not looked at.
             if row == self.stitcher.rows() + self.board.shape().rows {
-                let valid = self.pack(&cells[at..], rows, chunk);
+                let valid = self.pack(&cells[at..], rows, out);
+                self.watch_for_pairs(bytes, at..at + 2 * valid, row + rows == shape.rows, out)?;
                 if valid < rows {
                     self.stitcher.reset();
                     self.board.reset(shape.cols);
-                    chunk.reject(self.bad_cell(
-                        bytes,
-                        cells,
-                        at + valid * shape.cols,
-                        row + valid,
-                    ))?;
+                    out.reject(self.bad_cell(bytes, cells, at + valid * shape.cols, row + valid))?;
                 } else if row + rows == shape.rows {
-                    self.stitcher.finish(&mut self.board, chunk);
+                    self.stitcher.finish(&mut self.board, out);
                     self.board.reset(shape.cols);
                 }
             }
@@ -184,13 +152,32 @@ impl Rows {
         Ok(())
     }
 
+    fn watch_for_pairs(
+        &mut self,
+        bytes: &[u8],
+        cells: Range<usize>,
+        is_end: bool,
+        out: &mut Collector<'_>,
+    ) -> Result<()> {
+        let Some((mine, pairs)) = &mut self.pairs else { return Ok(()) };
+        cells.step_by(2).for_each(|at| {
+            pairs.push([at, at + 1].map(|at| Some(self.array.element.value(bytes, at))))
+        });
+        if is_end && pairs.finish(Some(mine)) {
+            out.doubt(Doubt::Coordinates, doubts::coordinates)
+        } else {
+            Ok(())
+        }
+    }
+
     fn bad_cell(&self, bytes: &[u8], cells: &[u8], row_start: usize, row: usize) -> Error {
         let col = cells[row_start..].iter().position(|&cell| cell > 1).unwrap_or(0);
         let value = self.array.element.value(bytes, row_start + col);
         Error::input(format_args!(
-            "row {}, column {} is {value}, not 0 or 1; say which value is a mine with --mine",
+            "row {}, column {} is {value}, not 0 or 1; {}",
             row + 1,
-            col + 1
+            col + 1,
+            doubts::ask_for_mine(self.array.shape.cols)
         ))
     }
 
@@ -198,9 +185,9 @@ impl Rows {
         self.array.boards.saturating_mul(self.array.shape.rows as u64).saturating_sub(self.done)
     }
 
-    fn suspend(&mut self, chunk: &mut Chunk) -> Result<()> {
+    fn suspend(&mut self, out: &mut Collector<'_>) -> Result<()> {
         let height = Some(self.array.shape.rows);
-        self.stitcher.suspend(&mut self.board, chunk, height).map_err(|error| chunk.blame(error))
+        self.stitcher.suspend(&mut self.board, out, height).map_err(|error| out.blame(error))
     }
 }
 
@@ -216,68 +203,87 @@ impl Parser for Rows {
         if array.fortran {
             Cut::Reordered {
                 unit,
-                gather: Box::new(move |data, range, out| array.gather(data, range, out)),
+                gather: Box::new(move |data, range, out, passed| {
+                    array.gather(data, range, out, passed)
+                }),
             }
         } else {
             Cut::Every(unit)
         }
     }
 
-    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
+    fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
+        out.batch.declared_shape = self.array.shape();
         let rows = self.rows_left().min((piece.len() / self.array.row_bytes()) as u64) as usize;
         let (bytes, rest) = piece.split_at(rows * self.array.row_bytes());
-        self.with_cells(bytes, |rows, cells| rows.read(bytes, cells, chunk))?;
+        self.with_cells(out.rules.level, bytes, |rows, cells| rows.read(bytes, cells, out))?;
         if self.rows_left() == 0 && !rest.is_empty() {
             return Err(Error::input(
-                "there is more data than the shape in the header accounts for",
+                "there is more data than the shape in the header accounts for; if several arrays were saved to \
+                 one file, save them to a file each, or as one array with numpy.concatenate",
             ));
         }
         if self.rows_left() > 0 && (last || !rest.is_empty()) {
             let message =
                 format_args!("the array ends early: its header says {} boards", self.array.boards);
-            return Err(chunk.blame(Error::input(message)));
+            return Err(out.blame(Error::input(message)));
         }
-        self.suspend(chunk)
+        self.suspend(out)
     }
 
-    fn guess(&self, piece: &[u8], offset: usize, chunk: &mut Chunk) -> Option<Guess> {
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        self.pairs
+            .is_none()
+            .then(|| Box::new(Rows::new(self.array, self.classifier.clone(), self.done)) as _)
+    }
+
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        Some(self)
+    }
+}
+
+impl Speculate for Rows {
+    type Guess = Guessed;
+
+    fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Guessed> {
         let (shape, row_bytes) = (self.array.shape, self.array.row_bytes());
-        let mut parser = Rows::new(self.array, self.mine, self.done + (offset / row_bytes) as u64);
+        let mut parser =
+            Rows::new(self.array, self.classifier.clone(), self.done + (offset / row_bytes) as u64);
         let rows = piece.len() / row_bytes;
         if !piece.len().is_multiple_of(row_bytes) || rows as u64 > parser.rows_left() {
             return None;
         }
         let lead = rows.min((shape.rows - parser.row_in_board()) % shape.rows);
-        parser.with_cells(piece, |parser, cells| {
-            std::mem::swap(&mut parser.board, &mut chunk.band.fresh);
+        parser.with_cells(out.rules.level, piece, |parser, cells| {
+            std::mem::swap(&mut parser.board, &mut out.band.fresh);
             parser.board.reset(shape.cols);
-            let valid = parser.pack(cells, lead, chunk);
-            std::mem::swap(&mut parser.board, &mut chunk.band.fresh);
+            let valid = parser.pack(cells, lead, out);
+            std::mem::swap(&mut parser.board, &mut out.band.fresh);
             parser.done += lead as u64;
             (valid == lead).then_some(())?;
-            parser.read(&piece[lead * row_bytes..], &cells[lead * shape.cols..], chunk).ok()
+            parser.read(&piece[lead * row_bytes..], &cells[lead * shape.cols..], out).ok()
         })?;
         parser.cells = Vec::new();
-        Some(Box::new(Guessed { lead, parser }))
+        Some(Guessed { lead, parser })
     }
 
-    fn adopt(&mut self, guess: Guess, chunk: &mut Chunk) -> Result<bool> {
-        let (Ok(guess), true) =
-            (guess.downcast::<Guessed>(), self.stitcher.rows() == self.row_in_board())
-        else {
+    fn adopt(&mut self, guess: Guessed, out: &mut Collector<'_>) -> Result<bool> {
+        if self.stitcher.rows() != self.row_in_board() {
             return Ok(false);
-        };
+        }
         let height = self.array.shape.rows;
         if self.stitcher.rows() > 0 && self.stitcher.rows() + guess.lead == height {
-            self.stitcher.close(chunk);
+            self.stitcher.close(out);
         } else if guess.lead > 0 {
-            self.stitcher.extend(chunk, Some(height)).map_err(|error| chunk.blame(error))?;
+            self.stitcher.extend(out, Some(height)).map_err(|error| out.blame(error))?;
         }
         self.stitcher.open(guess.parser.board.grid());
         self.done = guess.parser.done;
         Ok(true)
     }
+}
 
+impl Split for Rows {
     fn resume(&mut self, _: &[u8], boards: u64) -> Option<usize> {
         self.done = boards.saturating_mul(self.array.shape.rows as u64);
         (!self.array.fortran).then_some(0)

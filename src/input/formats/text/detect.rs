@@ -1,8 +1,9 @@
 //! Tells the text formats apart, from each other and from prose.
 
 use super::{
-    GRIDS, RECT,
-    line::{self, Sizes},
+    GRIDS, RECT, bits,
+    line::{self, Notation, Sizes},
+    suspect,
 };
 use crate::{
     Error, Result,
@@ -42,7 +43,10 @@ pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
     let mut lines = significant_lines(head).skip_while(|content| line::is_title(content));
     // Prose may have a line that is a number, but a board doesn't follow it.
     let is_board = |next: &[u8]| {
-        options.mine.is_some() || line::is_plain_row(next) || Sizes::parse(next).is_some()
+        options.mine.is_some()
+            || line::is_plain_row(next)
+            || bits::is_row(next)
+            || Sizes::parse(next).is_some()
     };
     lines.next().and_then(Sizes::parse).is_some()
         && (!is_titled || lines.next().is_some_and(is_board))
@@ -51,17 +55,18 @@ pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
 pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
     let mut lines = significant_lines(head);
     let Some(first) = lines.next() else { return true };
-    let Some(mine) = &options.mine else { return line::is_plain_row(first) };
+    let Some(mine) = &options.mine else {
+        return line::is_plain_row(first) || bits::are_grids(head);
+    };
+    let notation = Notation::Symbols(mine.clone());
     let width = |content| {
         let mut row = RowBuilder::default();
-        line::read_row(content, Some(mine), &mut row).ok().map(|()| row.len())
+        line::read_row(content, &notation, &mut row).ok().map(|()| row.len())
     };
     let is_padded_number = line::is_zero_padded(first);
     let is_header = Sizes::parse(first).is_some() && !is_padded_number;
     // A title as wide as the header below it is more likely a row, if it has a mine.
-    let may_be_row = !is_headed(head)
-        || is_padded_number
-        || memchr::memmem::find(first, mine.text.as_bytes()).is_some();
+    let may_be_row = !is_headed(head) || is_padded_number || mine.occurs_in(first);
     !is_header
         && may_be_row
         && width(first).is_some()
@@ -80,15 +85,21 @@ pub(crate) fn closest(head: &[u8], options: &Options) -> Result<Format> {
     let unknown = |detail: &str| Error::input(format_args!("no known board format: {detail}"));
     let first = significant_lines(head).next().unwrap_or_default();
     if head.iter().take(4096).any(|&byte| byte < b'\t')
-        || str::from_utf8(first).is_err_and(|e| e.error_len().is_some())
+        || String::from_utf8(first.to_vec()).is_err_and(|e| e.utf8_error().error_len().is_some())
     {
         return Err(unknown(
             "the content is not UTF-8 text; if it is a board file, name its format with --input-format",
         ));
     }
     check_line_endings(head)?;
+    if let (Some((_, suspect)), None) = (suspect::first_row(head, None), &options.mine) {
+        return Err(suspect);
+    }
     let after_titles = significant_lines(head).find(|content| !line::is_title(content));
-    if is_wordy(first) && after_titles.is_some_and(line::is_plain_row) && options.mine.is_none() {
+    if is_wordy(first)
+        && after_titles.is_some_and(|row| line::is_plain_row(row) || bits::is_row(row))
+        && options.mine.is_none()
+    {
         return Err(Error::input(format_args!(
             "{} is no row, and bare grids can't have a title",
             quote(first)

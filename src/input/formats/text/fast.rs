@@ -114,3 +114,24 @@ impl StencilFinder {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{State, Text, line::Notation};
+    use crate::{
+        input::{Collector, Rules},
+        pipeline::chunk::Chunk,
+    };
+
+    #[test]
+    fn the_stencil_takes_a_run_of_like_boards() {
+        for board in ["2 3\n..*\n*..\n", "2 3\r\n..*\r\n*..\r\n\r\n", "2 3\n  ..*\n  *..\n"] {
+            let (mut chunk, mut parser) =
+                (Chunk::default(), Text::new(Notation::Marks, None, State::Start));
+            let out = &mut Collector::new(&mut chunk, &"".into(), Rules::default());
+            parser.read(board.repeat(500).as_bytes(), out).unwrap();
+            assert_eq!(parser.cases, 500);
+            assert!(parser.stencilled > 480, "{board:?}: {}", parser.stencilled);
+        }
+    }
+}

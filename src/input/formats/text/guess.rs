@@ -7,7 +7,11 @@
 use std::mem::swap;
 
 use super::{State, Text, line};
-use crate::{Result, board::bitmap::MAX_SIDE, input::formats::lines, pipeline::chunk::Chunk};
+use crate::{
+    Result,
+    board::bitmap::{Bitmap, MAX_SIDE},
+    input::{Collector, doubts::TwoColumns, formats::lines},
+};
 
 /// The lead is in the chunk's band.
 pub(super) struct Guessed {
@@ -17,31 +21,37 @@ pub(super) struct Guessed {
 }
 
 impl Guessed {
-    pub(super) fn new(model: &Text, piece: &[u8], chunk: &mut Chunk) -> Option<Guessed> {
-        let mut parser = Text::new(model.mine.clone(), model.style, State::Rows);
-        swap(&mut parser.board, &mut chunk.band.fresh);
-        let lead = read_lead(&mut parser, piece, chunk);
-        swap(&mut parser.board, &mut chunk.band.fresh);
+    pub(super) fn new(model: &Text, piece: &[u8], out: &mut Collector<'_>) -> Option<Guessed> {
+        let mut parser = Text::new(model.notation.clone(), model.style, State::Rows);
+        swap(&mut parser.board, &mut out.band.fresh);
+        let lead = read_lead(&mut parser, piece, out);
+        swap(&mut parser.board, &mut out.band.fresh);
         let lead = lead?;
+        // Whether a board is coordinates depends on all of its rows, so none may go unseen.
+        let may_be_pairs =
+            |rows: &Bitmap| rows.shape().cols == 2 && TwoColumns::applies(model.notation.mine());
+        if may_be_pairs(&out.band.fresh) {
+            return None;
+        }
         parser.state = State::Between;
-        parser.read(&piece[lead..], chunk).ok()?;
-        Some(Guessed { lead_ended: lead < piece.len(), parser })
+        parser.read(&piece[lead..], out).ok()?;
+        (!may_be_pairs(&parser.board)).then_some(Guessed { lead_ended: lead < piece.len(), parser })
     }
 
-    pub(super) fn adopt(self, text: &mut Text, chunk: &mut Chunk) -> Result<bool> {
-        if !self.fits(text, chunk) {
+    pub(super) fn adopt(self, text: &mut Text, out: &mut Collector<'_>) -> Result<bool> {
+        if !self.fits(text, out) {
             return Ok(false);
         }
-        let (Guessed { lead_ended, parser: guess }, lead) = (self, chunk.band.fresh.shape());
+        let (Guessed { lead_ended, parser: guess }, lead) = (self, out.band.fresh.shape());
         if text.state == State::Between && lead.rows > 0 {
             text.begin_board(None, lead.cols);
         }
         if text.state == State::Rows {
             if lead_ended || text.height == Some(text.rows_read() + lead.rows) {
-                text.stitcher.close(chunk);
+                text.stitcher.close(out);
                 (text.state, text.cases) = (State::Between, text.cases + 1);
             } else if lead.rows > 0 {
-                text.stitcher.extend(chunk, text.height).map_err(|error| chunk.blame(error))?;
+                text.stitcher.extend(out, text.height).map_err(|error| out.blame(error))?;
             }
         }
         if lead_ended {
@@ -57,8 +67,8 @@ impl Guessed {
         Ok(true)
     }
 
-    fn fits(&self, text: &Text, chunk: &Chunk) -> bool {
-        let (guess, lead) = (&self.parser, chunk.band.fresh.shape());
+    fn fits(&self, text: &Text, out: &Collector<'_>) -> bool {
+        let (guess, lead) = (&self.parser, out.band.fresh.shape());
         let rows = text.rows_read() + lead.rows;
         let lead_fits = match (text.state, text.height) {
             (State::Between, _) => lead.rows == 0 || text.is_grids(),
@@ -70,12 +80,15 @@ impl Guessed {
         let open = |text: &Text| u64::from(text.state == State::Rows);
         let count_fits = text.promised.is_none()
             || !guess.terminated && open(text) + guess.cases + open(guess) <= text.cases_left();
-        lead_fits && count_fits && guess.style.is_none_or(|style| text.style == Some(style))
+        lead_fits
+            && count_fits
+            && text.two_columns.is_empty()
+            && guess.style.is_none_or(|style| text.style == Some(style))
     }
 }
 
 /// Reads the lead into the parser's board, and returns its length.
-fn read_lead(parser: &mut Text, piece: &[u8], chunk: &Chunk) -> Option<usize> {
+fn read_lead(parser: &mut Text, piece: &[u8], out: &Collector<'_>) -> Option<usize> {
     let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, line::trim(line).0));
     let mut at = 0;
     loop {
@@ -85,7 +98,7 @@ fn read_lead(parser: &mut Text, piece: &[u8], chunk: &Chunk) -> Option<usize> {
         {
             return Some(at);
         }
-        at += parser.plain_rows(&piece[at..], chunk);
+        at += parser.plain_rows(&piece[at..], out);
         let Some((line, content)) = next(at) else { return Some(at) };
         if content.is_empty() && parser.is_grids() {
             return Some(at);

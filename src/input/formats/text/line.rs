@@ -6,15 +6,45 @@
 use crate::{
     Error, Result,
     board::bitmap::{MAX_SIDE, RowBuilder, side_too_long},
-    error::quote,
-    input::{Mine, options::number},
+    error::{owned_text, quote},
+    input::{Mine, doubts, options::number},
+    kernel::pack::Alphabet,
 };
 
-pub(super) const CR_ALONE: &str = "a line ends in CR alone; save the file with LF or CRLF";
+pub(in crate::input) const CR_ALONE: &str =
+    "a line ends in CR alone; save the file with LF or CRLF";
+
+/// Which cells are mines.
+#[derive(Debug, Clone)]
+pub(in crate::input) enum Notation {
+    /// `*` or `#`, and `.`.
+    Marks,
+    /// `1` and `0`.
+    Bits,
+    Symbols(Mine),
+}
+
+impl Notation {
+    pub(in crate::input) fn mine(&self) -> Option<&Mine> {
+        if let Notation::Symbols(mine) = self { Some(mine) } else { None }
+    }
+
+    /// Whether a row may be nothing but digits.
+    pub(super) fn has_digits(&self) -> bool {
+        matches!(self, Notation::Bits) || self.mine().is_some_and(Mine::has_number)
+    }
+
+    pub(super) fn alphabet(&self) -> Option<Alphabet> {
+        match self {
+            Notation::Bits => Some(Alphabet { mines: *b"11", safe: b'0' }),
+            _ => Mine::alphabet(self.mine()),
+        }
+    }
+}
 
 /// What may follow the content of a line: blanks, and a spreadsheet's empty cells.
 #[inline(always)]
-pub(super) fn is_padding(byte: u8) -> bool {
+pub(in crate::input) fn is_padding(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b',' | b';' | b'\r')
 }
 
@@ -23,7 +53,7 @@ fn is_separator(byte: u8) -> bool {
 }
 
 /// The content of a line, and its offset in the line.
-pub(super) fn trim(line: &[u8]) -> (&[u8], usize) {
+pub(in crate::input) fn trim(line: &[u8]) -> (&[u8], usize) {
     let end = line
         .iter()
         .rposition(|&byte| !is_padding(byte) && byte != b'\n')
@@ -41,32 +71,36 @@ fn unquote(field: &[u8]) -> &[u8] {
     }
 }
 
-pub(super) fn is_title(content: &[u8]) -> bool {
+/// What the separators of a line leave, without quotes.
+pub(in crate::input) fn fields(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    content.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty()).map(unquote)
+}
+
+pub(in crate::input) fn is_title(content: &[u8]) -> bool {
     !unquote(content).first().is_some_and(u8::is_ascii_digit)
-        && String::from_utf8_lossy(content).contains(char::is_alphabetic)
+        && (content.iter().any(u8::is_ascii_alphabetic)
+            || !content.is_ascii() && owned_text(content).contains(char::is_alphabetic))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sizes {
+pub(in crate::input) enum Sizes {
     One(u64),
     Two(u64, u64),
 }
 
 impl Sizes {
-    pub(super) fn parse(content: &[u8]) -> Option<Sizes> {
+    pub(in crate::input) fn parse(content: &[u8]) -> Option<Sizes> {
         // Spares a wide row from being split into fields.
         content
             .first()
             .filter(|&&byte| byte.is_ascii_digit() || byte == b'"' || is_separator(byte))?;
-        let number = |field: &[u8]| {
-            let digits = unquote(field);
+        let number = |digits: &[u8]| {
             let digit = |n: u64, &d: &u8| {
                 d.is_ascii_digit().then(|| n.saturating_mul(10).saturating_add((d - b'0').into()))
             };
             digits.iter().try_fold(0, digit).filter(|_| !digits.is_empty())
         };
-        let mut fields =
-            content.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty());
+        let mut fields = fields(content);
         let first = number(fields.next()?)?;
         match fields.next() {
             None => Some(Sizes::One(first)),
@@ -78,12 +112,12 @@ impl Sizes {
 }
 
 /// Whether a line begins as a row of digits may, but a size hardly does.
-pub(super) fn is_zero_padded(content: &[u8]) -> bool {
+pub(in crate::input) fn is_zero_padded(content: &[u8]) -> bool {
     matches!(content, [b'0', b'0'..=b'9', ..])
 }
 
 /// Whether a line has nothing but the usual cells and separators.
-pub(super) fn is_plain_row(content: &[u8]) -> bool {
+pub(in crate::input) fn is_plain_row(content: &[u8]) -> bool {
     let is_cell = |byte: &u8| b"*#.".contains(byte);
     content.iter().any(is_cell)
         && content.iter().all(|byte| is_cell(byte) || is_separator(*byte) || *byte == b'"')
@@ -92,23 +126,28 @@ pub(super) fn is_plain_row(content: &[u8]) -> bool {
 /// Whether a row with no separators is `-1` or `1.0`, which no row of single digits would be.
 fn is_one_number(cells: &[u8]) -> bool {
     let is_spelled_out = matches!(cells, [b'-', ..] | [b'0'..=b'9', b'.', b'0', ..]);
-    is_spelled_out && str::from_utf8(cells).ok().and_then(number).is_some()
+    is_spelled_out && number(cells).is_some()
 }
 
 /// Reads the cells of a line into `row`. An error's column counts from the start of the line.
-pub(super) fn read_row(line: &[u8], mine: Option<&Mine>, row: &mut RowBuilder) -> Result<()> {
+pub(in crate::input) fn read_row(
+    line: &[u8],
+    notation: &Notation,
+    row: &mut RowBuilder,
+) -> Result<()> {
     let (content, indent) = trim(line);
     let mut push = |cell: &[u8], at: usize| {
-        let is_mine = is_mine(cell, mine).map_err(|error| error.at_column(indent + at + 1))?;
+        let is_mine =
+            is_mine(cell, notation, content).map_err(|error| error.at_column(indent + at + 1))?;
         row.push(is_mine);
         if row.len() > MAX_SIDE { Err(side_too_long()) } else { Ok(()) }
     };
     if !content.iter().any(|&byte| is_separator(byte)) {
         let cells = unquote(content);
         // A symbol of several characters can only stand in a row of separated cells: here, of one.
-        if mine.is_some_and(|mine| {
-            mine.text.chars().count() > 1 || mine.number.is_some() && is_one_number(cells)
-        }) {
+        if notation.mine().and_then(Mine::long_symbol).is_some()
+            || notation.has_digits() && is_one_number(cells)
+        {
             return push(cells, 0);
         }
         let mut at = 0;
@@ -135,31 +174,40 @@ pub(super) fn read_row(line: &[u8], mine: Option<&Mine>, row: &mut RowBuilder) -
 }
 
 #[inline]
-fn is_mine(cell: &[u8], mine: Option<&Mine>) -> Result<bool> {
-    match (cell, mine) {
-        (b"*" | b"#", None) => Ok(true),
-        (b".", None) => Ok(false),
-        ([b'!'..=b'~'], Some(mine)) if mine.text.len() == 1 => Ok(cell == mine.text.as_bytes()),
-        _ => is_unusual_mine(cell, mine),
+fn is_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool> {
+    match (cell, notation) {
+        (b"*" | b"#", Notation::Marks) | (b"1", Notation::Bits) => Ok(true),
+        (b".", Notation::Marks) | (b"0", Notation::Bits) => Ok(false),
+        ([b'!'..=b'~'], Notation::Symbols(mine)) => Ok(mine.matches(cell)),
+        _ => is_unusual_mine(cell, notation, row),
     }
 }
 
-fn is_unusual_mine(cell: &[u8], mine: Option<&Mine>) -> Result<bool> {
-    let text = str::from_utf8(cell).ok().filter(|text| !text.contains(char::is_control));
-    let cause = match (text, mine) {
-        (Some(""), _) => "a cell is empty".to_owned(),
+fn is_unusual_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool> {
+    let is_printable =
+        || String::from_utf8(cell.to_vec()).is_ok_and(|text| !text.contains(char::is_control));
+    let cause = match (notation, number(cell)) {
+        _ if cell.is_empty() => "a cell is empty".to_owned(),
         _ if cell.contains(&b'\r') => CR_ALONE.to_owned(),
-        (None, _) => format!("{} is not a cell, nor printable UTF-8", quote(cell)),
-        (Some(text), Some(mine)) if mine.matches(text) => return Ok(true),
-        (Some(text), Some(mine)) if !text.contains(&mine.text) || number(text).is_some() => {
-            return Ok(false);
-        }
-        (Some(_), None) if !is_plain_row(cell) => {
+        (Notation::Bits, Some(bit @ (0.0 | 1.0))) if cell.contains(&b'.') => return Ok(bit == 1.0),
+        (Notation::Symbols(mine), Some(value)) => return Ok(mine.matches_number(value)),
+        _ if !is_printable() => format!("{} is not a cell, nor printable UTF-8", quote(cell)),
+        (Notation::Symbols(mine), _) if mine.matches(cell) => return Ok(true),
+        (Notation::Symbols(mine), _) if !mine.occurs_in(cell) => return Ok(false),
+        (Notation::Bits, _) | (Notation::Marks, Some(_))
+            if !is_plain_row(row) && !row.contains(&b'*') =>
+        {
             format!(
-                "unknown cell {}; a mine is `*` or `#` and a safe cell is `.`, unless --mine names the mine",
-                quote(cell)
+                "unknown cell {}; {} and --input-format",
+                quote(cell),
+                doubts::ask_for_mine(fields(row).count())
             )
         }
+        (Notation::Bits, _) => format!("unknown cell {} in a file of `0` and `1`", quote(cell)),
+        (Notation::Marks, _) if !is_plain_row(cell) => format!(
+            "unknown cell {}; a mine is `*` or `#` and a safe cell is `.`, unless --mine names the mine",
+            quote(cell)
+        ),
         _ => format!(
             "{} is more than one cell; separate all the cells of a row, or none",
             quote(cell)

@@ -1,24 +1,29 @@
 //! Boards as lines of text: `square`, `rect` and `grids`. One state machine reads all three.
 
+pub(super) mod bits;
 mod detect;
 mod fast;
 mod grammar;
 mod guess;
-mod line;
+pub(super) mod line;
+mod suspect;
 
 use std::ops::Range;
 
 pub(super) use self::detect::{
     check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
 };
-use self::{fast::StencilFinder, grammar::Step};
-use super::{Cut, Format, Guess, InputFormat, Opening, Parser, line_starts, lines};
+use self::{fast::StencilFinder, grammar::Step, line::Notation};
+use super::{
+    Format, InputFormat, Started, line_starts, lines,
+    parser::{Cut, Guesser, Parser, Speculate, Split},
+};
 use crate::{
     Error, Result,
     board::bitmap::{Bitmap, MAX_SIDE, RowBuilder},
-    input::{Mine, Options, stitch::Stitcher},
+    input::{Collector, Mine, Options, Rules, doubts::TwoColumns, stitch::Stitcher},
     kernel::pack::Alphabet,
-    pipeline::chunk::Chunk,
+    pipeline::{chunk::Chunk, notes::Doubt},
 };
 
 pub(super) const GRIDS: Format = Format {
@@ -33,8 +38,8 @@ pub(super) const RECT: Format = Format {
 pub(super) const SQUARE: Format =
     Format { sniff: |_, _| false, open: |head, options| open(head, options, Some(Style::Square)) };
 
-fn open(head: &[u8], options: &Options, style: Option<Style>) -> Opening {
-    let is_numeric = options.mine.as_ref().is_some_and(|mine| mine.number.is_some());
+fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
+    let is_numeric = options.mine.as_ref().is_some_and(Mine::has_number);
     if is_numeric && options.format.is_none() && !head.is_empty() {
         let names =
             [InputFormat::Grids, InputFormat::Rect, InputFormat::Square].map(InputFormat::name);
@@ -44,7 +49,21 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Opening {
         )));
     }
     let state = if style == Some(Style::Grids) { State::Between } else { State::Start };
-    Ok((Box::new(Text::new(options.mine.clone(), style, state)), 0))
+    let notation = match &options.mine {
+        Some(mine) => Notation::Symbols(mine.clone()),
+        None if bits::are_the_cells(head)
+            || state == State::Between
+                && significant_lines(head).next().is_some_and(bits::is_row) =>
+        {
+            Notation::Bits
+        }
+        None => Notation::Marks,
+    };
+    let suspect = notation
+        .mine()
+        .filter(|_| state == State::Between)
+        .and_then(|mine| suspect::first_row(head, Some(mine)));
+    Ok((Box::new(Text { suspect, ..Text::new(notation, style, state) }), 0))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,7 +93,7 @@ enum State {
 }
 
 struct Text {
-    mine: Option<Mine>,
+    notation: Notation,
     alphabet: Option<Alphabet>,
     style: Option<Style>,
     state: State,
@@ -94,14 +113,21 @@ struct Text {
     board: Bitmap,
     stitcher: Stitcher,
     row: RowBuilder,
+    #[cfg(test)]
+    stencilled: usize,
+    two_columns: TwoColumns,
+    /// A warning about the first row that is still due.
+    suspect: Option<(Doubt, Error)>,
 }
 
 impl Text {
-    fn new(mine: Option<Mine>, style: Option<Style>, state: State) -> Text {
+    fn new(notation: Notation, style: Option<Style>, state: State) -> Text {
         Text {
-            alphabet: Mine::alphabet(mine.as_ref()),
-            has_digits: mine.as_ref().is_some_and(|mine| mine.number.is_some()),
-            mine,
+            alphabet: notation.alphabet(),
+            has_digits: notation.has_digits(),
+            notation,
+            suspect: None,
+            two_columns: TwoColumns::default(),
             style,
             state,
             line: 0,
@@ -114,6 +140,8 @@ impl Text {
             board: Bitmap::default(),
             stitcher: Stitcher::default(),
             row: RowBuilder::default(),
+            #[cfg(test)]
+            stencilled: 0,
         }
     }
 
@@ -130,16 +158,16 @@ impl Text {
     }
 
     /// Reads whole lines: by a fast path while one applies, and otherwise one at a time.
-    fn read(&mut self, text: &[u8], chunk: &mut Chunk) -> Result<()> {
+    fn read(&mut self, text: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let (mut at, mut finder) = (0, StencilFinder::default());
         while at < text.len() && self.state != State::Ignoring {
             let (before, start) = (self.state, at);
             if before == State::Between {
-                at += self.stencil_boards(&text[at..], &mut finder, chunk);
+                at += self.stencil_boards(&text[at..], &mut finder, out);
                 finder.last_end = if at > start { Some((at, self.line)) } else { finder.last_end };
             } else if before == State::Rows {
                 let is_first = self.rows_read() == 0;
-                at += self.plain_rows(&text[at..], chunk);
+                at += self.plain_rows(&text[at..], out);
                 finder.rows = is_first.then_some(start..at);
             }
             let is_complete =
@@ -150,7 +178,7 @@ impl Text {
                 let is_blank = line::trim(line).0.is_empty();
                 ended = is_blank && self.is_grids() && self.state == State::Rows;
                 self.line += 1;
-                match self.take_line(line, chunk)? {
+                match self.take_line(line, out)? {
                     Step::Next => at += line.len(),
                     Step::Again => self.line -= 1,
                 }
@@ -161,7 +189,7 @@ impl Text {
             }
             if ended {
                 finder.observe(text, at, self.line, self.board.shape(), self.alphabet);
-                self.end_board(chunk);
+                self.end_board(out)?;
             } else if !matches!(self.state, State::Between | State::Rows) {
                 finder.last_end = None;
             }
@@ -174,11 +202,15 @@ impl Text {
         &mut self,
         text: &[u8],
         finder: &mut StencilFinder,
-        chunk: &mut Chunk,
+        out: &mut Collector<'_>,
     ) -> usize {
         let Some((stencil, lines)) = &finder.stencil else { return 0 };
         let most = self.cases_left().min(text.len() as u64) as usize;
-        let boards = chunk.batch.push_stencilled(chunk.rules.level, stencil, text, most);
+        let boards = out.batch.push_stencilled(out.rules.level, stencil, text, most);
+        #[cfg(test)]
+        {
+            self.stencilled += boards;
+        }
         self.cases += boards as u64;
         self.line += boards as u64 * lines;
         let read = boards * stencil.len();
@@ -189,11 +221,11 @@ impl Text {
     }
 
     /// Returns the bytes read.
-    fn plain_rows(&mut self, text: &[u8], chunk: &Chunk) -> usize {
+    fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
         let Some(alphabet) = self.alphabet else { return 0 };
         let before = self.rows_read();
         let most = self.height.unwrap_or(MAX_SIDE) - before;
-        let read = fast::pack_rows(chunk.rules.level, alphabet, text, most, &mut self.board);
+        let read = fast::pack_rows(out.rules.level, alphabet, text, most, &mut self.board);
         self.line += (self.rows_read() - before) as u64;
         read
     }
@@ -204,36 +236,53 @@ impl Parser for Text {
         Cut::Lines
     }
 
-    fn parse(&mut self, piece: &[u8], last: bool, chunk: &mut Chunk) -> Result<()> {
-        self.read(piece, chunk)?;
+    fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
+        if let Some((doubt, message)) = self.suspect.take() {
+            out.doubt(doubt, || message)?;
+        }
+        self.read(piece, out)?;
         if last {
-            self.finish(chunk)
+            self.finish(out)
         } else if self.state == State::Rows {
             self.stitcher
-                .suspend(&mut self.board, chunk, self.height)
-                .map_err(|error| chunk.blame(error))
+                .suspend(&mut self.board, out, self.height)
+                .map_err(|error| out.blame(error))
         } else {
             Ok(())
         }
     }
 
-    fn guess(&self, piece: &[u8], _: usize, chunk: &mut Chunk) -> Option<Guess> {
-        Some(Box::new(guess::Guessed::new(self, piece, chunk)?))
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        Some(Box::new(Text::new(self.notation.clone(), self.style, State::Between)))
     }
 
-    fn adopt(&mut self, guess: Guess, chunk: &mut Chunk) -> Result<bool> {
-        guess.downcast::<guess::Guessed>().map_or(Ok(false), |guess| guess.adopt(self, chunk))
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        Some(self)
+    }
+}
+
+impl Speculate for Text {
+    type Guess = guess::Guessed;
+
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<guess::Guessed> {
+        guess::Guessed::new(self, piece, out)
     }
 
+    fn adopt(&mut self, guess: guess::Guessed, out: &mut Collector<'_>) -> Result<bool> {
+        guess.adopt(self, out)
+    }
+}
+
+impl Split for Text {
     fn resume(&mut self, head: &[u8], boards: u64) -> Option<usize> {
         let (mut chunk, mut lines, mut len) = (Chunk::default(), lines(head), 0);
-        chunk.batch.start_source(&"".into());
+        let out = &mut Collector::new(&mut chunk, &"".into(), Rules::default());
         while self.state != State::Rows && !self.is_grids() {
             let line = lines.next()?;
-            self.read(line, &mut chunk).ok()?;
+            self.read(line, out).ok()?;
             len += line.len();
         }
-        let fresh = Text::new(self.mine.clone(), self.style, State::Between);
+        let fresh = Text::new(self.notation.clone(), self.style, State::Between);
         *self = Text { cases: boards, promised: self.promised, ..fresh };
         Some(len)
     }

@@ -1,0 +1,260 @@
+//! Fills a chunk's table and drops the boards that fail a condition, round by round.
+//!
+//! Cheap conditions come first, so a dear column is only measured on the boards that are left. No
+//! method runs twice: when one runs, it gives every column of its own that will be wanted.
+
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+};
+
+use super::{
+    Columns, Condition, Table,
+    measure::Measurer,
+    method::{Kernel, Method, Parameters, Request},
+};
+use crate::{
+    Error,
+    board::{
+        allocated,
+        batch::{Batch, Run},
+    },
+    pipeline::{chunk::Chunk, driver::lock},
+};
+
+/// The rounds of a run.
+pub(crate) struct Plan {
+    rounds: Vec<Round>,
+    /// What the job gets to see.
+    asked: Columns,
+}
+
+/// Measures one slow method or any others, and then tests some conditions.
+struct Round {
+    columns: Columns,
+    methods: Vec<&'static Method>,
+    conditions: Vec<Condition>,
+}
+
+impl Plan {
+    /// Measures what the conditions test and what is `needed`, less what is `known`. A column that
+    /// is only `asked` for comes along if its method runs anyway.
+    pub(crate) fn new(
+        conditions: &[Condition],
+        needed: Columns,
+        asked: Columns,
+        known: Columns,
+    ) -> Plan {
+        let tested = |conditions: &[Condition]| {
+            conditions
+                .iter()
+                .flat_map(|condition| condition.quantity.columns())
+                .collect::<Columns>()
+        };
+        let cost = |condition: &Condition| {
+            condition.quantity.columns().map(|column| column.method().cost).max()
+        };
+        let mut conditions = conditions.to_vec();
+        conditions.sort_by_key(cost);
+
+        let (mut plan, mut missing) =
+            (Plan { rounds: Vec::new(), asked }, (tested(&conditions) | needed | asked) - known);
+        for tier in conditions.chunk_by(|a, b| cost(a) == cost(b)) {
+            plan.add_rounds(tested(tier), tier, &mut missing);
+        }
+        plan.add_rounds(needed, &[], &mut missing);
+        plan
+    }
+
+    /// Slow methods go first, as they may drop a board, and text is never filtered.
+    fn add_rounds(&mut self, columns: Columns, conditions: &[Condition], missing: &mut Columns) {
+        let mut methods: Vec<_> =
+            (columns & *missing).iter().map(|column| column.method()).collect();
+        methods.sort_by_key(|method| method.cost);
+        methods.dedup_by_key(|method| method.cost);
+        let (slow, quick): (Vec<_>, Vec<_>) =
+            methods.into_iter().partition(|method| method.is_slow());
+        for methods in slow.into_iter().map(|method| vec![method]).chain([quick]) {
+            let columns = missing
+                .iter()
+                .filter(|column| methods.iter().any(|method| method.cost == column.method().cost))
+                .collect();
+            *missing = *missing - columns;
+            self.rounds.push(Round { columns, methods, conditions: Vec::new() });
+        }
+        self.rounds.last_mut().into_iter().for_each(|last| last.conditions = conditions.to_vec());
+    }
+
+    pub(crate) fn columns(&self) -> Columns {
+        self.rounds.iter().fold(Columns::NONE, |all, round| all | round.columns)
+    }
+
+    fn kernels(&self) -> impl Iterator<Item = &Kernel> {
+        self.rounds.iter().flat_map(|round| &round.methods).map(|method| &method.kernel)
+    }
+
+    pub(crate) fn needs_whole_boards(&self) -> bool {
+        self.kernels().any(|kernel| !matches!(kernel, Kernel::Batch))
+    }
+
+    pub(crate) fn slowness(&self) -> usize {
+        let slowness = |kernel: &Kernel| {
+            if let Kernel::Slow { slowness, .. } = kernel { *slowness } else { 1 }
+        };
+        self.kernels().map(slowness).fold(1, usize::max)
+    }
+
+    /// Empties a table of one row, which has every column, unless it meets every condition.
+    pub(super) fn select_row(&self, table: &mut Table) {
+        let mut passes = [true];
+        self.rounds
+            .iter()
+            .flat_map(|round| &round.conditions)
+            .for_each(|condition| condition.test(table, &mut passes));
+        table.truncate(passes[0].into());
+        table.show(self.asked);
+    }
+}
+
+/// How far a chunk has got with a plan.
+#[derive(Default)]
+pub(crate) struct Selection {
+    round: usize,
+    passes: Vec<bool>,
+    /// The boards of a slow round, while they are being measured, and their values, row by row.
+    boards: Vec<Run>,
+    values: Vec<AtomicU64>,
+    errors: Mutex<Vec<(usize, Error)>>,
+    /// No row from this one on matters, as the run ends before it.
+    end: AtomicUsize,
+}
+
+impl Selection {
+    pub(crate) fn is_paused(&self) -> bool {
+        !self.boards.is_empty()
+    }
+
+    /// Goes on to the end of the plan, and returns 0. Or pauses at a slow round, and returns the
+    /// number of boards that [`Selection::measure`] must be called for.
+    pub(crate) fn advance(
+        &mut self,
+        plan: &Plan,
+        parameters: &Parameters,
+        chunk: &mut Chunk,
+        measurer: &mut Measurer,
+    ) -> usize {
+        while let Some(round) = plan.rounds.get(self.round) {
+            if self.is_paused() {
+                self.collect(round, parameters, chunk);
+            } else {
+                round.drop_oversized(parameters, chunk);
+                if round.methods.iter().any(|method| method.is_slow()) && !chunk.table.is_empty() {
+                    return self.pause(round, &chunk.batch);
+                }
+                measurer.fill(parameters.level, &chunk.batch, round.columns, &mut chunk.table);
+            }
+            if !round.conditions.is_empty() {
+                self.passes.clear();
+                self.passes.resize(chunk.table.len(), true);
+                round
+                    .conditions
+                    .iter()
+                    .for_each(|condition| condition.test(&chunk.table, &mut self.passes));
+                chunk.retain(&self.passes);
+            }
+            self.round += 1;
+        }
+        chunk.table.show(plan.asked);
+        self.round = 0;
+        0
+    }
+
+    /// Takes a chunk through a whole plan, on this thread.
+    pub(crate) fn run_alone(plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
+        let (mut selection, mut measurer, stop) =
+            (Selection::default(), Measurer::default(), AtomicBool::new(false));
+        while let boards @ 1.. = selection.advance(plan, parameters, chunk, &mut measurer) {
+            (0..boards).for_each(|row| {
+                selection.measure(plan, parameters, &chunk.batch, row, &mut measurer, &stop)
+            });
+        }
+    }
+
+    fn pause(&mut self, round: &Round, batch: &Batch) -> usize {
+        self.boards.extend(batch.boards());
+        self.values
+            .resize_with(self.boards.len() * round.columns.iter().count(), AtomicU64::default);
+        self.end = usize::MAX.into();
+        self.boards.len()
+    }
+
+    /// Measures one board of the slow round.
+    pub(crate) fn measure(
+        &self,
+        plan: &Plan,
+        parameters: &Parameters,
+        batch: &Batch,
+        row: usize,
+        measurer: &mut Measurer,
+        stop: &AtomicBool,
+    ) {
+        let Round { columns, methods, .. } = &plan.rounds[self.round];
+        let (Kernel::Slow { measure, .. }, true) =
+            (&methods[0].kernel, row < self.end.load(Relaxed))
+        else {
+            return;
+        };
+        let (board, width) = (&self.boards[row], self.values.len() / self.boards.len());
+        let mut answer = |column, value| {
+            if let Some(place) = columns.iter().position(|wanted| wanted == column) {
+                self.values[row * width + place].store(value, Relaxed);
+            }
+        };
+        let measured = measure(&mut Request {
+            board: batch.grid(board, &mut measurer.spare),
+            context: batch.context(board.first),
+            parameters,
+            columns: *columns,
+            answer: &mut answer,
+            scratch: &mut measurer.scratch,
+            stop,
+        });
+        if let Err(error) = measured {
+            lock(&self.errors).push((row, error));
+            if !parameters.keep_going {
+                self.end.fetch_min(row, Relaxed);
+            }
+        }
+    }
+
+    fn collect(&mut self, round: &Round, parameters: &Parameters, chunk: &mut Chunk) {
+        chunk.table.add(round.columns);
+        let width = self.values.len() / self.boards.len();
+        for (place, column) in round.columns.iter().enumerate() {
+            let values = self.values[place..].iter().step_by(width);
+            chunk.table.set(column, 0, values.map(|value| value.load(Relaxed)));
+        }
+        let mut errors = std::mem::take(&mut *lock(&self.errors));
+        errors.sort_by_key(|&(row, _)| row);
+        chunk.reject(errors, parameters.keep_going);
+        self.boards.clear();
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        allocated(&self.boards) + allocated(&self.values) + self.passes.capacity()
+    }
+}
+
+impl Round {
+    fn drop_oversized(&self, parameters: &Parameters, chunk: &mut Chunk) {
+        for method in self.methods.iter().filter(|method| !matches!(method.kernel, Kernel::Batch)) {
+            let refusals = chunk.batch.rows().filter_map(|(row, run)| {
+                Some((row..row + run.count, (method.check)(run.shape).err()?))
+            });
+            let bad: Vec<_> = refusals
+                .flat_map(|(rows, error)| rows.map(move |row| (row, error.clone())))
+                .collect();
+            chunk.reject(bad, parameters.keep_going);
+        }
+    }
+}

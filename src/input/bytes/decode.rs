@@ -1,0 +1,109 @@
+//! Undoes gzip, zstd and UTF-16, each known by its first bytes.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::GzDecoder;
+
+use super::ByteStream;
+use crate::input::formats;
+
+const GZIP: &[u8] = b"\x1f\x8b\x08";
+/// The longest MBF file.
+const MAX_MBF: u64 = 4 + 2 * 65_535;
+
+pub(super) fn is_plain(bytes: &[u8]) -> bool {
+    !(bytes.starts_with(GZIP) || is_zstd(bytes) || is_utf16(bytes))
+}
+
+/// A frame, or the skippable one that `pzstd` begins with.
+fn is_zstd(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
+}
+
+fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+}
+
+/// The first bytes of an MBF file are its size, which may spell a magic number.
+pub(super) fn decode(stream: ByteStream<'_>, may_be_mbf: bool) -> ByteStream<'_> {
+    let (start, stream) = peek(stream, if may_be_mbf { MAX_MBF + 1 } else { 4 });
+    let (start, stream) = match () {
+        _ if may_be_mbf && formats::is_whole_mbf(&start) => return stream,
+        _ if start.starts_with(GZIP) => peek(Box::new(Gzip::new(stream)), 2),
+        _ if is_zstd(&start) => match zstd::Decoder::new(stream) {
+            Ok(decoder) => peek(Box::new(Zstd(decoder)), 2),
+            Err(error) => return failing(error),
+        },
+        _ => (start, stream),
+    };
+    if may_be_mbf || !is_utf16(&start) {
+        stream
+    } else {
+        Box::new(DecodeReaderBytesBuilder::new().build(stream))
+    }
+}
+
+/// The first bytes, and the stream from its start again. An error is put off until its place.
+fn peek(mut stream: ByteStream<'_>, len: u64) -> (Vec<u8>, ByteStream<'_>) {
+    let mut start = Vec::new();
+    if let Err(error) = (&mut stream).take(len).read_to_end(&mut start) {
+        stream = failing(error);
+    }
+    (start.clone(), Box::new(Cursor::new(start).chain(stream)))
+}
+
+pub(super) fn failing(error: io::Error) -> ByteStream<'static> {
+    struct Failing(Option<io::Error>);
+
+    impl Read for Failing {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            self.0.take().map_or(Ok(0), Err)
+        }
+    }
+
+    Box::new(Failing(Some(error)))
+}
+
+/// Members one after another. Tapes and block devices pad them with zeros, which `gzip` allows.
+struct Gzip<'a>(Option<GzDecoder<BufReader<ByteStream<'a>>>>);
+
+impl<'a> Gzip<'a> {
+    fn new(stream: ByteStream<'a>) -> Gzip<'a> {
+        Gzip(Some(GzDecoder::new(BufReader::with_capacity(1 << 16, stream))))
+    }
+}
+
+impl Read for Gzip<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            if let read @ 1.. = member.read(buffer)? {
+                return Ok(read);
+            }
+            let rest = member.get_mut();
+            while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
+                rest.consume(zeros);
+            }
+            let has_more = !rest.fill_buf()?.is_empty();
+            self.0 = self
+                .0
+                .take()
+                .filter(|_| has_more)
+                .map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+struct Zstd<R>(R);
+
+impl<R: Read> Read for Zstd<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.to_string().contains("too much memory") {
+            true => io::Error::other(
+                "the zstd window is over 128 MiB; unpack it with `zstd -dc --long=31 FILE | minebatch …`",
+            ),
+            false => error,
+        })
+    }
+}

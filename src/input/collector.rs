@@ -1,0 +1,94 @@
+//! What parsers put boards into, and the policy for bad ones.
+
+use std::sync::Arc;
+
+use super::options::Rules;
+use crate::{
+    Error, Result,
+    board::batch::Batch,
+    pipeline::{
+        band::Band,
+        chunk::Chunk,
+        notes::{Doubt, Notes, Remark},
+    },
+};
+
+pub(crate) struct Collector<'a> {
+    pub band: &'a mut Band,
+    pub batch: &'a mut Batch,
+    notes: &'a mut Notes,
+    pub rules: Rules,
+    /// A guess can't know its lines, so it gives up at whatever would need a message.
+    is_guess: bool,
+}
+
+impl<'a> Collector<'a> {
+    /// Starts to add the boards of a source to a chunk.
+    pub(crate) fn new(chunk: &'a mut Chunk, source: &Arc<str>, rules: Rules) -> Collector<'a> {
+        chunk.batch.start_source(source);
+        Collector::resume(chunk, rules)
+    }
+
+    /// Goes on with the chunk's last source.
+    pub(crate) fn resume(
+        Chunk { band, batch, notes, .. }: &'a mut Chunk,
+        rules: Rules,
+    ) -> Collector<'a> {
+        Collector { band, batch, notes, rules, is_guess: false }
+    }
+
+    pub(crate) fn guessing(self) -> Collector<'a> {
+        Collector { is_guess: true, ..self }
+    }
+
+    /// The case that is being read, counting from the start of the chunk.
+    fn case(&self) -> u64 {
+        u64::from(self.band.is_last()) + self.batch.cases() + 1
+    }
+
+    /// Pins an error on the board that is being read.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        error.in_case(self.case())
+    }
+
+    /// Records a warning, or under `strict` returns it as an error.
+    pub(crate) fn warn(&mut self, warning: Error) -> Result<()> {
+        if self.rules.strict || self.is_guess {
+            return Err(warning);
+        }
+        self.notes.push(self.case(), Remark::Warning(warning.in_file(self.batch.current_source())));
+        Ok(())
+    }
+
+    /// Counts something that is warned of once a run.
+    pub(crate) fn doubt(&mut self, doubt: Doubt, message: impl FnOnce() -> Error) -> Result<()> {
+        if self.is_guess {
+            return Err(message());
+        }
+        self.notes.doubt(self.case(), doubt, || message().in_file(self.batch.current_source()));
+        Ok(())
+    }
+
+    /// Skips the board that is being read under `keep_going`, and otherwise returns its error.
+    pub(crate) fn reject(&mut self, error: Error) -> Result<()> {
+        let error = self.blame(error);
+        if !self.rules.keep_going || self.is_guess {
+            return Err(error);
+        }
+        self.fail(error);
+        Ok(())
+    }
+
+    /// Records an error that ends the current source, and unless `keep_going` the run.
+    pub(crate) fn fail(&mut self, error: Error) {
+        let (case, error) = (self.case(), error.in_file(self.batch.current_source()));
+        if !self.rules.keep_going {
+            self.notes.failure = Some(error);
+            return;
+        }
+        if error.case().is_some() {
+            self.batch.skip();
+        }
+        self.notes.push(case, Remark::Skipped(error));
+    }
+}

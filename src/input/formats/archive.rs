@@ -1,0 +1,24 @@
+//! Archives and compression that are not read, but named.
+
+use crate::{Error, Result};
+
+/// Fails with a command that unpacks the input, if it is one of them.
+pub(super) fn refuse(head: &[u8]) -> Result<()> {
+    let (name, cure) = match head {
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a zip archive", UNZIP),
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
+            ("compressed with xz", "run `xz -dc FILE | minebatch …`")
+        }
+        [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..]
+        | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, ..] => {
+            ("compressed with bzip2", "run `bzip2 -dc FILE | minebatch …`")
+        }
+        _ if head.get(257..262) == Some(b"ustar") && head[..257].contains(&0) => {
+            ("a tar archive", "unpack it with `tar -xf FILE -C FOLDER`, and name the folder")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::input(format_args!("this is {name}; {cure}")))
+}
+
+pub(crate) const UNZIP: &str = "unpack it with `unzip FILE -d FOLDER`, and name the folder";

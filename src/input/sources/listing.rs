@@ -1,0 +1,151 @@
+//! The files that some paths stand for.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use ignore::overrides::{Override, OverrideBuilder};
+use walkdir::WalkDir;
+
+use crate::{
+    Error, Result,
+    input::{Options, bytes::open::Opened},
+};
+
+pub(crate) struct Listing {
+    pub entries: Vec<Entry>,
+    /// Whether it is an error if every file is passed over.
+    pub must_read_one: bool,
+    pub time: Duration,
+}
+
+pub(crate) struct Entry {
+    pub path: PathBuf,
+    /// Whether it is passed over if it is of no known format.
+    pub is_optional: bool,
+    kind: Kind,
+}
+
+enum Kind {
+    Regular,
+    Special,
+    Stdin,
+    /// Standard input again, which has nothing more.
+    Spent,
+    Unreadable(Error),
+}
+
+impl Listing {
+    pub(crate) fn new(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        globs: &Override,
+    ) -> Listing {
+        let (start, mut entries, mut has_stdin) = (Instant::now(), Vec::new(), false);
+        for path in paths {
+            let path = path.as_ref();
+            let kind = match path.metadata() {
+                _ if path == Path::new("-") => {
+                    if std::mem::replace(&mut has_stdin, true) {
+                        Kind::Spent
+                    } else {
+                        Kind::Stdin
+                    }
+                }
+                Ok(found) if found.is_dir() => {
+                    let first = entries.len();
+                    entries.extend(walk(path, globs));
+                    // The walk gives a folder's errors before its files.
+                    if entries[first..]
+                        .iter()
+                        .any(|entry| matches!(entry.kind, Kind::Unreadable(_)))
+                    {
+                        entries[first..].sort_by(|a, b| a.path.cmp(&b.path));
+                    }
+                    continue;
+                }
+                Ok(found) if !found.is_file() => Kind::Special,
+                _ => Kind::Regular,
+            };
+            entries.push(Entry { path: path.to_owned(), is_optional: false, kind });
+        }
+        Listing { entries, must_read_one: true, time: start.elapsed() }
+    }
+
+    pub(crate) fn optional(path: &Path) -> Listing {
+        let entry = Entry { path: path.to_owned(), is_optional: true, kind: Kind::Regular };
+        Listing { entries: vec![entry], must_read_one: false, time: Duration::ZERO }
+    }
+}
+
+pub(crate) fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Override> {
+    let mut globs = OverrideBuilder::new(std::env::current_dir().unwrap_or_default());
+    for pattern in patterns {
+        globs.add(pattern.as_ref()).map_err(Error::usage)?;
+    }
+    globs.build().map_err(Error::usage)
+}
+
+fn walk(folder: &Path, globs: &Override) -> impl Iterator<Item = Entry> {
+    let is_wanted = move |path: &Path, is_folder: bool| {
+        let is_hidden =
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        // A pattern with a slash may start from the working folder, as in ripgrep, or from this one.
+        let is_ignored = || {
+            let matches = [path, path.strip_prefix(folder).unwrap_or(path)]
+                .map(|path| globs.matched(path, is_folder));
+            !matches.iter().any(|found| found.is_whitelist())
+                && matches.iter().any(|found| found.is_ignore())
+        };
+        path == folder || !is_hidden && !is_ignored()
+    };
+    let walk =
+        WalkDir::new(folder).follow_links(true).sort_by(|a, b| a.file_name().cmp(b.file_name()));
+    walk.into_iter()
+        .filter_entry(move |found| is_wanted(found.path(), found.file_type().is_dir()))
+        .filter_map(move |found| {
+            let (path, kind) = match found {
+                Ok(found) => {
+                    (found.file_type().is_file().then(|| found.into_path())?, Kind::Regular)
+                }
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder).to_owned();
+                    let reason = match error.into_io_error() {
+                        Some(reason) if path.is_symlink() => {
+                            Error::read(reason).adding("; mend or remove this link")
+                        }
+                        Some(reason) => Error::read(reason),
+                        None => Error::input(
+                            "this link leads back to a folder that it is in; remove it",
+                        ),
+                    };
+                    (
+                        Some(path).filter(|path| is_wanted(path, path.is_dir()))?,
+                        Kind::Unreadable(reason),
+                    )
+                }
+            };
+            Some(Entry { path, is_optional: true, kind })
+        })
+}
+
+impl Entry {
+    pub(super) fn name(&self) -> Arc<str> {
+        if let Kind::Stdin | Kind::Spent = self.kind {
+            "<stdin>".into()
+        } else {
+            self.path.to_string_lossy().into()
+        }
+    }
+
+    pub(super) fn open(&self, options: &Options) -> Result<Opened<'static>> {
+        match &self.kind {
+            Kind::Regular => Opened::path(&self.path, options),
+            Kind::Special => Opened::special(self.path.clone(), options),
+            Kind::Stdin => Opened::stdin(options),
+            Kind::Spent => Ok(Opened::memory(&[], options)),
+            Kind::Unreadable(error) => Err(error.clone()),
+        }
+    }
+}

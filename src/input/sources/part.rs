@@ -1,0 +1,61 @@
+//! The boards that start in a range of a file's bytes.
+
+use std::{ops::Range, path::PathBuf, sync::Arc};
+
+use super::{
+    opening::detect,
+    reader::{self, Reader},
+};
+use crate::{
+    Error, Result,
+    input::{Options, bytes::open::Opened},
+};
+
+pub(crate) struct Part {
+    pub path: PathBuf,
+    pub bytes: Range<u64>,
+    pub boards_before: u64,
+}
+
+pub(super) fn cant_split() -> Error {
+    Error::input("the file can't be split here; read on to its end as one part")
+}
+
+impl Part {
+    /// Returns `None` if no board starts in the range.
+    pub(crate) fn open<'a>(&self, options: &'a Options) -> Result<Option<Reader<'a>>> {
+        let name = self.path.to_string_lossy().into();
+        self.reader(&name, options).map_err(|error| error.in_file(&name))
+    }
+
+    fn reader<'a>(&self, name: &Arc<str>, options: &'a Options) -> Result<Option<Reader<'a>>> {
+        let opened = Opened::path(&self.path, options)?;
+        if opened.rest.is_some() {
+            return Err(cant_split());
+        }
+        let format = detect(&opened, false, options)?.ok_or_else(cant_split)?;
+        let open = || format.open(opened.head(), options);
+        let ((first, header), (mut resumed, _)) = (open()?, open()?);
+        let (head, origin) = (&opened.head()[header..], opened.bom() + header);
+        let splitter = resumed.splitter().ok_or_else(cant_split)?;
+        let inseparable = splitter.resume(head, self.boards_before).ok_or_else(cant_split)?;
+
+        let (body, len) = (&opened.bytes[origin..], opened.bytes.len() as u64);
+        let offset =
+            |at: u64| (at.min(len) as usize).saturating_sub(origin).max(inseparable).max(1);
+        let start = match self.bytes.start {
+            0 => Some(0),
+            start => splitter.next_start(body, offset(start)..offset(self.bytes.end)),
+        };
+        let Some(start) = start.filter(|_| !self.bytes.is_empty()) else { return Ok(None) };
+        let end = splitter.next_start(body, offset(self.bytes.end)..body.len().max(1));
+        let (range, size) = (
+            (origin + start, end.map(|end| origin + end)),
+            reader::piece_size(opened.head(), format, options),
+        );
+        let parser = if start > 0 { resumed } else { first };
+        let mut reader = Reader::new(name.clone(), opened, range, parser, size, options)?;
+        reader.resume(self.boards_before, start > 0);
+        Ok(Some(reader))
+    }
+}

@@ -1,0 +1,357 @@
+//! Runs the tasks of a [`Schedule`] on threads, which start only when there is work for them.
+//!
+//! The calling thread does no tasks. It watches the clock, so that progress is reported and a
+//! request to stop is heard even while every worker is deep in one board.
+
+use std::{
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use rayon::{Scope, ThreadBuilder};
+
+use super::{
+    chunk::Chunk,
+    schedule::{Done, Schedule, Shared, Slot, Task},
+    source::AnySource,
+};
+use crate::{Error, Result};
+
+const TICK: Duration = Duration::from_millis(100);
+
+/// Whether the run goes on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    More,
+    Last,
+}
+
+impl Flow {
+    pub(crate) fn last_if(last: bool) -> Flow {
+        if last { Flow::Last } else { Flow::More }
+    }
+}
+
+/// Something that the budget of memory counts.
+pub(crate) trait Footprint {
+    /// About how many bytes it has allocated.
+    fn footprint(&self) -> usize;
+}
+
+impl Footprint for () {
+    fn footprint(&self) -> usize {
+        0
+    }
+}
+
+/// What is done with each chunk once it is numbered.
+pub(super) trait Stages: Sync {
+    /// Goes with a chunk from work to commit.
+    type Results: Footprint + Default + Send + Sync;
+    /// Stays with a thread.
+    type Scratch: Default + Send;
+
+    /// In parallel. Returns 0 when it is done, or else how many boards must be measured before it
+    /// is called again.
+    fn work(
+        &self,
+        chunk: &mut Chunk,
+        results: &mut Self::Results,
+        scratch: &mut Self::Scratch,
+    ) -> usize;
+
+    /// In parallel, even within a chunk. It may give up once `stop` is set.
+    fn measure(
+        &self,
+        slot: &Slot<Self::Results>,
+        board: usize,
+        scratch: &mut Self::Scratch,
+        stop: &AtomicBool,
+    );
+
+    /// In order.
+    fn commit(
+        &self,
+        chunk: &mut Chunk,
+        results: &mut Self::Results,
+        scratch: &mut Self::Scratch,
+    ) -> Flow;
+
+    /// Every so often, with how far the chunks that are being measured have got.
+    fn tick(&self, ahead: Ahead) -> Flow;
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Ahead {
+    pub boards: u64,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Resources {
+    pub threads: usize,
+    /// About how many bytes of results a chunk has.
+    pub chunk_size: usize,
+}
+
+/// Time spent, summed over threads.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Times {
+    /// In the steps that only one thread could be in, and on the driver's lock.
+    pub serial: Duration,
+    pub parallel: Duration,
+}
+
+/// Locks a mutex. A panic elsewhere is on its way to the caller, and needs no second one.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether the system would grant so many more bytes. A failed allocation aborts, so what takes
+/// much asks first.
+pub(crate) fn has_headroom(bytes: usize) -> bool {
+    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
+}
+
+/// Takes a source to its end, or until a stage says [`Flow::Last`]. Returns each thread's scratch.
+pub(super) fn drive<S: Stages>(
+    stages: &S,
+    source: AnySource<'_>,
+    cases_before: u64,
+    Resources { threads, chunk_size }: Resources,
+) -> Result<(Times, Vec<S::Scratch>)> {
+    let no_threads =
+        |error: &dyn std::fmt::Display| Error::usage(format_args!("can't start a thread: {error}"));
+    // rayon would start all of its threads at once, so they are collected instead.
+    let mut unstarted = Vec::new();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|thread| {
+        unstarted.push(thread);
+        Ok(())
+    });
+    let pool = pool.build().map_err(|error| no_threads(&error))?;
+    unstarted.pop().map(start).transpose().map_err(|error| no_threads(&error))?;
+
+    let state = State {
+        schedule: Schedule::new(source, cases_before, (32 + 2 * threads) * chunk_size),
+        unstarted,
+        is_starting: true,
+        idle: 0,
+        times: Times::default(),
+        scratches: Vec::new(),
+    };
+    let driver = Driver {
+        stages,
+        state: Mutex::new(state),
+        stop: AtomicBool::new(false),
+        has_task: Condvar::new(),
+        has_stopped: Condvar::new(),
+        largest_spare: 8 * chunk_size.max(1 << 20),
+    };
+    pool.in_place_scope(|scope| {
+        scope.spawn(|scope| driver.work(scope));
+        driver.watch();
+    });
+    let state = driver.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok((state.times, state.scratches))
+}
+
+fn start(thread: ThreadBuilder) -> std::io::Result<()> {
+    std::thread::Builder::new().spawn(|| thread.run()).map(drop)
+}
+
+struct State<'a, S: Stages> {
+    schedule: Schedule<'a, S::Results>,
+    unstarted: Vec<ThreadBuilder>,
+    is_starting: bool,
+    idle: usize,
+    times: Times,
+    scratches: Vec<S::Scratch>,
+}
+
+struct Driver<'d, 'a, S: Stages> {
+    stages: &'d S,
+    state: Mutex<State<'a, S>>,
+    /// Only set under the lock, so that no thread goes to sleep after it.
+    stop: AtomicBool,
+    has_task: Condvar,
+    has_stopped: Condvar,
+    /// Buffers that have grown past this are not used again.
+    largest_spare: usize,
+}
+
+impl<'a, S: Stages> Driver<'_, 'a, S> {
+    fn watch(&self) {
+        let _guard = StopOnExit(self);
+        loop {
+            let waited = self
+                .has_stopped
+                .wait_timeout_while(lock(&self.state), TICK, |_| !self.is_stopped());
+            let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            let mut ahead = Ahead::default();
+            for Shared { slot, boards, taken } in
+                state.schedule.shared.values().map(|shared| &**shared)
+            {
+                let share =
+                    |all: u64| all * taken.load(Relaxed).saturating_sub(1) as u64 / *boards as u64;
+                ahead.boards += share(slot.chunk.boards_read);
+                ahead.bytes += share(slot.chunk.bytes);
+            }
+            drop(state);
+            if self.is_stopped() || self.stages.tick(ahead) == Flow::Last {
+                return;
+            }
+        }
+    }
+
+    fn work<'s>(&'s self, scope: &Scope<'s>) {
+        let _guard = StopOnExit(self);
+        let (mut scratch, mut times, mut clock) =
+            (S::Scratch::default(), Times::default(), Clock(Instant::now()));
+        let (mut state, mut next) = (lock(&self.state), None);
+        state.is_starting = false;
+        while !self.is_stopped() && !state.schedule.is_finished() {
+            let Some(task) = next.take().or_else(|| state.schedule.take()) else {
+                times.serial += clock.lap();
+                state.idle += 1;
+                state = self.has_task.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state.idle -= 1;
+                clock.lap();
+                continue;
+            };
+            times.serial += clock.lap();
+            self.unlock_and_call_help(state, scope);
+
+            let is_ordered = matches!(task, Task::Confirm(_) | Task::Commit(_));
+            let done = self.run(task, &mut scratch, &mut clock, &mut times);
+            let time = clock.lap();
+            state = lock(&self.state);
+            let is_serial =
+                is_ordered || matches!(done, Done::Claimed(..)) && state.schedule.is_claim_serial();
+            *if is_serial { &mut times.serial } else { &mut times.parallel } += time;
+            next = state.schedule.finish(done);
+        }
+        state.times.serial += times.serial;
+        state.times.parallel += times.parallel;
+        state.scratches.push(scratch);
+    }
+
+    /// Calls one more thread if there is a task left, which then does the same.
+    fn unlock_and_call_help<'s>(
+        &'s self,
+        mut state: MutexGuard<'_, State<'a, S>>,
+        scope: &Scope<'s>,
+    ) {
+        let can_start = !state.is_starting && !state.unstarted.is_empty();
+        if !(state.idle > 0 || can_start) || !state.schedule.has_task() {
+            return;
+        }
+        let thread = if state.idle == 0 { state.unstarted.pop() } else { None };
+        state.is_starting |= thread.is_some();
+        drop(state);
+        let Some(thread) = thread else { return self.has_task.notify_one() };
+        scope.spawn(|scope| self.work(scope));
+        // If the system has no more threads to give, the run does without.
+        let _ = start(thread);
+    }
+
+    fn run(
+        &self,
+        task: Task<'a, S::Results>,
+        scratch: &mut S::Scratch,
+        clock: &mut Clock,
+        times: &mut Times,
+    ) -> Done<'a, S::Results> {
+        match task {
+            Task::Claim(origin, source) => Done::Claimed(origin, source.claim()),
+            Task::Parse(mut parsed) => {
+                parsed.chunk.reset();
+                parsed.piece.parse(&mut parsed.chunk);
+                Done::Parsed(parsed)
+            }
+            Task::Confirm(mut parsed) => {
+                parsed.piece.confirm(&mut parsed.chunk);
+                // A file's last piece unmaps it, and no other waits for that.
+                times.serial += clock.lap();
+                drop(parsed.piece);
+                times.parallel += clock.lap();
+                let held = parsed.chunk.footprint();
+                Done::Confirmed(parsed.origin, parsed.chunk, held)
+            }
+            Task::Work(mut slot) => {
+                match self.stages.work(&mut slot.chunk, &mut slot.results, scratch) {
+                    0 => {
+                        let held = slot.chunk.footprint() + slot.results.footprint();
+                        Done::Worked(slot, held)
+                    }
+                    boards => Done::Paused(slot, boards),
+                }
+            }
+            Task::Measure(shared) => Done::Measured(self.measure(shared, scratch)),
+            Task::Commit(mut slot) => {
+                if self.stages.commit(&mut slot.chunk, &mut slot.results, scratch) == Flow::Last {
+                    self.stop();
+                }
+                if slot.chunk.footprint() + slot.results.footprint() > self.largest_spare {
+                    (*slot.chunk, *slot.results) = Default::default();
+                }
+                Done::Committed(slot)
+            }
+        }
+    }
+
+    /// Measures boards while there are any. The thread that finishes last gets the slot, so none
+    /// waits for another's slow board.
+    fn measure(
+        &self,
+        shared: Arc<Shared<S::Results>>,
+        scratch: &mut S::Scratch,
+    ) -> Option<Slot<S::Results>> {
+        while !self.is_stopped()
+            && let board = shared.taken.fetch_add(1, Relaxed)
+            && board < shared.boards
+        {
+            if board + 1 == shared.boards {
+                lock(&self.state).schedule.shared.remove(&shared.slot.turn);
+            }
+            self.stages.measure(&shared.slot, board, scratch, &self.stop);
+        }
+        Arc::into_inner(shared).map(|shared| shared.slot)
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    fn stop(&self) {
+        let _state = lock(&self.state);
+        if !self.stop.swap(true, Relaxed) {
+            self.has_task.notify_all();
+            self.has_stopped.notify_all();
+        }
+    }
+}
+
+struct Clock(Instant);
+
+impl Clock {
+    /// The time since the last call.
+    fn lap(&mut self) -> Duration {
+        let last = std::mem::replace(&mut self.0, Instant::now());
+        self.0 - last
+    }
+}
+
+/// Releases the other threads when one leaves, be it at the end or by a panic.
+struct StopOnExit<'g, 'd, 'a, S: Stages>(&'g Driver<'d, 'a, S>);
+
+impl<S: Stages> Drop for StopOnExit<'_, '_, '_, S> {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,339 @@
+//! Decides what a thread does next. It is a plain state machine, with no threads or clocks.
+//!
+//! Each source has a *queue* of the chunks that came from it, and the queues stand in the order of
+//! the input. Any of them may be read, so that files decode side by side, but only the first hands
+//! on its chunks to be numbered. A chunk that comes to an ordered step before its turn is parked,
+//! and its thread takes other work.
+//!
+//! Memory is what holds the threads back, not a number of chunks. A parked chunk is charged only
+//! what it holds, which is far less than its text, so many fit behind a slow one. Whatever the
+//! budget, the earliest chunk can always go on.
+//!
+//! No step scans anything: each is a few operations on deques and ordered maps.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, VecDeque},
+    sync::{Arc, atomic::AtomicUsize},
+};
+
+use super::{
+    chunk::Chunk,
+    source::{AnySource, Claim, Piece},
+};
+
+/// A queue's place in the input. A key is always the last with its prefix, which leaves room for
+/// the halves of a split right behind it.
+type Key = Arc<[u64]>;
+
+/// Where a piece comes from, and the memory that is set aside for it.
+pub(super) struct Origin {
+    queue: Key,
+    weight: usize,
+}
+
+/// A piece on its way to being a chunk.
+pub(super) struct Unconfirmed<'a> {
+    pub origin: Origin,
+    turn: u64,
+    pub piece: Box<dyn Piece + 'a>,
+    pub chunk: Box<Chunk>,
+}
+
+/// A numbered chunk, and the room for its results.
+pub(super) struct Slot<R> {
+    pub turn: u64,
+    weight: usize,
+    pub chunk: Box<Chunk>,
+    pub results: Box<R>,
+}
+
+/// A chunk whose slow boards any thread may take, one at a time.
+pub(super) struct Shared<R> {
+    pub slot: Slot<R>,
+    pub boards: usize,
+    pub taken: AtomicUsize,
+}
+
+pub(super) enum Task<'a, R> {
+    Claim(Origin, AnySource<'a>),
+    Parse(Unconfirmed<'a>),
+    Confirm(Unconfirmed<'a>),
+    Work(Slot<R>),
+    Measure(Arc<Shared<R>>),
+    Commit(Slot<R>),
+}
+
+/// How a task ended. A `usize` is the memory that the chunk holds now.
+pub(super) enum Done<'a, R> {
+    Claimed(Origin, Claim<'a>),
+    Parsed(Unconfirmed<'a>),
+    Confirmed(Origin, Box<Chunk>, usize),
+    /// Work goes on once so many slow boards are measured.
+    Paused(Slot<R>, usize),
+    /// With the slot, for the thread that finished last.
+    Measured(Option<Slot<R>>),
+    Worked(Slot<R>, usize),
+    Committed(Slot<R>),
+}
+
+/// Lets items that arrive in any order through one at a time, by their turns.
+struct InOrder<T> {
+    turn: u64,
+    /// From the present turn on. The first is `None` while it is out, too.
+    parked: VecDeque<Option<T>>,
+}
+
+impl<T> InOrder<T> {
+    fn new() -> InOrder<T> {
+        InOrder { turn: 0, parked: VecDeque::new() }
+    }
+
+    /// Gives the item back if it is its turn.
+    fn arrive(&mut self, turn: u64, item: T) -> Option<T> {
+        let place = (turn - self.turn) as usize;
+        if place == 0 {
+            return Some(item);
+        }
+        self.parked.resize_with(self.parked.len().max(place + 1), || None);
+        self.parked[place] = Some(item);
+        None
+    }
+
+    /// Ends a turn, and returns the next item if it is there.
+    fn advance(&mut self) -> Option<T> {
+        self.turn += 1;
+        self.parked.pop_front();
+        self.parked.front_mut()?.take()
+    }
+}
+
+struct Queue<'a> {
+    /// Unless a thread has it, or it has ended.
+    source: Option<AnySource<'a>>,
+    has_ended: bool,
+    claimed: u64,
+    unconfirmed: InOrder<Unconfirmed<'a>>,
+    confirmed: VecDeque<Confirmed>,
+    charged: usize,
+}
+
+struct Confirmed {
+    chunk: Box<Chunk>,
+    /// What it holds now, and what it may come to with its results.
+    held: usize,
+    weight: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Next {
+    Work,
+    Claim,
+    Measure,
+}
+
+pub(super) struct Schedule<'a, R> {
+    queues: BTreeMap<Key, Queue<'a>>,
+    /// The queues whose sources are free to take, and how many are taken.
+    idle: BTreeSet<Key>,
+    claims: usize,
+    pub shared: BTreeMap<u64, Arc<Shared<R>>>,
+    numbered: u64,
+    cases: u64,
+    uncommitted: InOrder<Slot<R>>,
+    /// The most that chunks may take before they are numbered, and again after.
+    budget: usize,
+    reading: usize,
+    working: usize,
+    #[allow(clippy::vec_box, reason = "a box moves from stage to stage in constant time")]
+    spare_chunks: Vec<Box<Chunk>>,
+    spare_results: Vec<Box<R>>,
+}
+
+impl<'a, R: Default> Schedule<'a, R> {
+    pub(super) fn new(source: AnySource<'a>, cases_before: u64, budget: usize) -> Self {
+        let mut schedule = Schedule {
+            queues: BTreeMap::new(),
+            idle: BTreeSet::new(),
+            claims: 0,
+            shared: BTreeMap::new(),
+            numbered: 0,
+            cases: cases_before,
+            uncommitted: InOrder::new(),
+            budget,
+            reading: 0,
+            working: 0,
+            spare_chunks: Vec::new(),
+            spare_results: Vec::new(),
+        };
+        schedule.add_queue([0].into(), source);
+        schedule
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.queues.is_empty() && self.uncommitted.turn == self.numbered
+    }
+
+    pub(super) fn has_task(&self) -> bool {
+        self.next().is_some()
+    }
+
+    /// Whether a thread that is claiming is the only one that can be.
+    pub(super) fn is_claim_serial(&self) -> bool {
+        self.claims == 1 && !self.can_claim()
+    }
+
+    /// Chunks that are further on come first, which keeps memory low and caches warm.
+    fn next(&self) -> Option<Next> {
+        match () {
+            _ if self.can_work() => Some(Next::Work),
+            _ if self.can_claim() => Some(Next::Claim),
+            _ => (!self.shared.is_empty()).then_some(Next::Measure),
+        }
+    }
+
+    fn fits(&self, charged: usize, weight: usize) -> bool {
+        charged == 0 || charged + weight <= self.budget
+    }
+
+    fn can_work(&self) -> bool {
+        let next = self.queues.values().next().and_then(|queue| queue.confirmed.front());
+        next.is_some_and(|next| self.fits(self.working, next.weight))
+    }
+
+    fn can_claim(&self) -> bool {
+        let Some(key) = self.idle.first() else { return false };
+        let queue = &self.queues[key];
+        let weight = queue.source.as_ref().map_or(0, |source| source.weight());
+        if self.queues.keys().next() == Some(key) {
+            self.fits(queue.charged + self.working, weight)
+        } else {
+            self.reading + weight <= self.budget
+        }
+    }
+
+    pub(super) fn take(&mut self) -> Option<Task<'a, R>> {
+        match self.next()? {
+            Next::Work => self.number().map(Task::Work),
+            Next::Claim => {
+                let key = self.idle.pop_first()?;
+                let source = self.queue(&key).source.take()?;
+                let origin = Origin { queue: key, weight: source.weight() };
+                self.recharge(&origin.queue, 0, origin.weight);
+                self.claims += 1;
+                Some(Task::Claim(origin, source))
+            }
+            Next::Measure => self.shared.values().next().cloned().map(Task::Measure),
+        }
+    }
+
+    /// Takes the end of a task, and returns one that follows from it: the next step of the same
+    /// chunk, or the same ordered step of the next.
+    pub(super) fn finish(&mut self, done: Done<'a, R>) -> Option<Task<'a, R>> {
+        match done {
+            Done::Claimed(origin, claim) => self.claimed(origin, claim).map(Task::Parse),
+            Done::Parsed(parsed) => {
+                let queue = self.queue(&parsed.origin.queue);
+                queue.unconfirmed.arrive(parsed.turn, parsed).map(Task::Confirm)
+            }
+            Done::Confirmed(Origin { queue: key, weight }, chunk, held) => {
+                self.recharge(&key, weight, held);
+                let queue = self.queue(&key);
+                queue.confirmed.push_back(Confirmed { chunk, held, weight: weight.max(held) });
+                queue.unconfirmed.advance().map(Task::Confirm)
+            }
+            Done::Paused(slot, boards) => {
+                let shared = Arc::new(Shared { slot, boards, taken: AtomicUsize::new(0) });
+                if boards > 1 {
+                    self.shared.insert(shared.slot.turn, shared.clone());
+                }
+                Some(Task::Measure(shared))
+            }
+            Done::Measured(slot) => slot.map(Task::Work),
+            Done::Worked(slot, held) => {
+                self.working = self.working - slot.weight + held;
+                self.uncommitted.arrive(slot.turn, Slot { weight: held, ..slot }).map(Task::Commit)
+            }
+            Done::Committed(slot) => {
+                self.working -= slot.weight;
+                self.spare_chunks.push(slot.chunk);
+                self.spare_results.push(slot.results);
+                self.uncommitted.advance().map(Task::Commit)
+            }
+        }
+    }
+
+    fn claimed(&mut self, origin: Origin, claim: Claim<'a>) -> Option<Unconfirmed<'a>> {
+        self.claims -= 1;
+        let key = origin.queue.clone();
+        let (piece, rest) = match claim {
+            Claim::Piece(piece, rest) => (Some(piece), rest),
+            Claim::Again(source) => (None, Some(source)),
+            Claim::Split(front, back) => {
+                let (prefix, last) = (&key[..key.len() - 1], key[key.len() - 1]);
+                self.add_queue([prefix, &[last + 1, 0]].concat().into(), front);
+                self.add_queue([prefix, &[last + 2]].concat().into(), back);
+                (None, None)
+            }
+            Claim::End => (None, None),
+        };
+        self.idle.extend(rest.is_some().then(|| key.clone()));
+        let queue = self.queue(&key);
+        (queue.has_ended, queue.source) = (rest.is_none(), rest);
+        let Some(piece) = piece else {
+            self.recharge(&key, origin.weight, 0);
+            self.remove_if_spent(&key);
+            return None;
+        };
+        let turn = queue.claimed;
+        queue.claimed += 1;
+        Some(Unconfirmed {
+            origin,
+            turn,
+            piece,
+            chunk: self.spare_chunks.pop().unwrap_or_default(),
+        })
+    }
+
+    fn number(&mut self) -> Option<Slot<R>> {
+        let key = self.queues.keys().next()?.clone();
+        let Confirmed { mut chunk, held, weight } = self.queue(&key).confirmed.pop_front()?;
+        self.recharge(&key, held, 0);
+        self.remove_if_spent(&key);
+        chunk.numbering.cases_before = self.cases;
+        self.cases += chunk.cases();
+        (self.numbered, self.working) = (self.numbered + 1, self.working + weight);
+        let results = self.spare_results.pop().unwrap_or_default();
+        Some(Slot { turn: self.numbered - 1, weight, chunk, results })
+    }
+
+    fn add_queue(&mut self, key: Key, source: AnySource<'a>) {
+        let queue = Queue {
+            source: Some(source),
+            has_ended: false,
+            claimed: 0,
+            unconfirmed: InOrder::new(),
+            confirmed: VecDeque::new(),
+            charged: 0,
+        };
+        self.idle.insert(key.clone());
+        self.queues.insert(key, queue);
+    }
+
+    fn queue(&mut self, key: &Key) -> &mut Queue<'a> {
+        self.queues.get_mut(key).expect("a queue stays until its last chunk is numbered")
+    }
+
+    fn recharge(&mut self, key: &Key, old: usize, new: usize) {
+        self.reading = self.reading - old + new;
+        let queue = self.queue(key);
+        queue.charged = queue.charged - old + new;
+    }
+
+    fn remove_if_spent(&mut self, key: &Key) {
+        let queue = self.queue(key);
+        if queue.has_ended && queue.unconfirmed.turn == queue.claimed && queue.confirmed.is_empty()
+        {
+            self.queues.remove(key);
+        }
+    }
+}

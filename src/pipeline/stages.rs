@@ -1,0 +1,284 @@
+//! What happens to each numbered chunk: selection, the job's work, and then its commit.
+
+use std::{
+    sync::{Mutex, atomic::AtomicBool},
+    time::{Duration, Instant},
+};
+
+use super::{
+    Commit, Job, Needs, Settings,
+    chunk::Chunk,
+    driver::{Ahead, Flow, Footprint, Resources, Stages, drive, lock},
+    report::{Reporter, Sighting},
+    schedule::Slot,
+    source::AnySource,
+};
+use crate::{
+    Error, Result,
+    analysis::{
+        measure::{BandSum, Measurer},
+        selection::{Plan, Selection},
+    },
+    error::plural,
+    kernel::components::metrics::Metrics,
+};
+
+/// How long an endless input may go without a match before the user is told.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// One trip through the driver. A ranking takes two: over the input, and then over the winners.
+pub(super) struct Pass<'p, 'r> {
+    pub settings: &'p Settings<'p>,
+    pub plan: &'p Plan,
+    pub reporter: &'p Mutex<Reporter<'r>>,
+    pub resources: Resources,
+}
+
+impl Pass<'_, '_> {
+    pub(super) fn run<Part, Scratch>(
+        &self,
+        source: AnySource<'_>,
+        cases_before: u64,
+        is_endless: bool,
+        job: Job<'_, Part, Scratch>,
+    ) -> Result<Vec<Scratch>>
+    where
+        Part: Footprint + Default + Send + Sync,
+        Scratch: Default + Send,
+    {
+        let (limit, stages) = (self.settings.limit, Running::new(self, job, true));
+        if limit == Some(0) {
+            return Ok(Vec::new());
+        }
+        *lock(&stages.last_match) = is_endless.then(|| (Instant::now(), 0));
+        let (flow, scratches) = stages.drive(source, cases_before)?;
+        let mut reporter = lock(self.reporter);
+        if flow == Flow::More {
+            reporter.close_source();
+            if let Some(limit) = limit {
+                let found = plural(reporter.summary.matched, "matching board");
+                reporter.warn(Error::input(format_args!(
+                    "the input ends after {found}, short of --limit {limit}"
+                )))?;
+            }
+        }
+        Ok(scratches)
+    }
+
+    /// Runs over boards that were counted when they were read.
+    pub(super) fn run_again<Part, Scratch>(
+        &self,
+        source: AnySource<'_>,
+        job: Job<'_, Part, Scratch>,
+    ) -> Result<Vec<Scratch>>
+    where
+        Part: Footprint + Default + Send + Sync,
+        Scratch: Default + Send,
+    {
+        Ok(Running::new(self, job, false).drive(source, 0)?.1)
+    }
+}
+
+struct Running<'p, 'r, 'j, Part, Scratch> {
+    pass: &'p Pass<'p, 'r>,
+    is_first_pass: bool,
+    /// Whether the job takes rows, which a board in bands only gets with its last.
+    sums_bands: bool,
+    work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
+    committer: Mutex<Committer<'j, Part, Scratch>>,
+    /// Why the run has stopped, if it has.
+    outcome: Mutex<Result<Flow>>,
+    /// When the number of matches last changed, and that number, while a warning may be due.
+    last_match: Mutex<Option<(Instant, u64)>>,
+}
+
+struct Committer<'j, Part, Scratch> {
+    commit: &'j mut Commit<'j, Part, Scratch>,
+    matched: u64,
+    bands: BandSum,
+    /// For the row of a board that came in bands.
+    band_row: (Chunk, Part),
+}
+
+#[derive(Default)]
+struct Results<Part> {
+    selection: Selection,
+    band: Metrics,
+    sightings: Vec<Sighting>,
+    part: Part,
+}
+
+impl<Part: Footprint> Footprint for Results<Part> {
+    fn footprint(&self) -> usize {
+        self.selection.footprint() + self.band.footprint() + self.part.footprint()
+    }
+}
+
+impl<'p, 'r, 'j, Part, Scratch> Running<'p, 'r, 'j, Part, Scratch>
+where
+    Part: Footprint + Default + Send + Sync,
+    Scratch: Default + Send,
+{
+    fn new(pass: &'p Pass<'p, 'r>, job: Job<'j, Part, Scratch>, is_first_pass: bool) -> Self {
+        let (matched, bands, band_row) = Default::default();
+        Running {
+            pass,
+            is_first_pass,
+            sums_bands: matches!(job.needs, Needs::Table(_)),
+            work: job.work,
+            committer: Mutex::new(Committer { commit: job.commit, matched, bands, band_row }),
+            outcome: Mutex::new(Ok(Flow::More)),
+            last_match: Mutex::new(None),
+        }
+    }
+
+    fn drive(self, source: AnySource<'_>, cases_before: u64) -> Result<(Flow, Vec<Scratch>)> {
+        let (times, scratches) = drive(&self, source, cases_before, self.pass.resources)?;
+        let summary = &mut lock(self.pass.reporter).summary;
+        summary.serial_time += times.serial;
+        summary.parallel_time += times.parallel;
+        let flow = lock(&self.outcome).clone()?;
+        Ok((flow, scratches.into_iter().map(|(_, scratch)| scratch).collect()))
+    }
+
+    fn try_commit(
+        &self,
+        chunk: &mut Chunk,
+        results: &mut Results<Part>,
+        scratch: &mut Scratch,
+    ) -> Result<Flow> {
+        let Committer { commit, matched, bands, band_row: (row, row_part) } =
+            &mut *lock(&self.committer);
+        let mut in_band = u64::from(chunk.band.is_last());
+        if self.sums_bands && bands.add(chunk, &mut results.band, self.pass.plan, &mut row.table) {
+            in_band = row.table.len() as u64;
+            (self.work)(row, row_part, scratch);
+            commit(row, row_part, scratch)?;
+        }
+
+        let room = self.pass.settings.limit.map_or(u64::MAX, |limit| limit - *matched);
+        let is_full = in_band + chunk.table.len() as u64 >= room;
+        if is_full {
+            let cases =
+                chunk.batch.boards().map(|board| board.first.case).take((room - in_band) as usize);
+            let last = cases.last().unwrap_or(chunk.numbering.cases_before + 1);
+            chunk.end_at(last);
+            results.sightings.retain(|sighting| sighting.first_case <= last);
+            (self.work)(chunk, &mut results.part, scratch);
+        }
+        let flow = commit(chunk, &mut results.part, scratch)?;
+        if flow == Flow::Last {
+            chunk.notes.failure = None;
+        }
+
+        let found = in_band + chunk.table.len() as u64;
+        *matched += found;
+        if !self.is_first_pass {
+            chunk.boards_read = 0;
+        }
+        let counted = if self.is_first_pass { found } else { 0 };
+        lock(self.pass.reporter).record(chunk, counted, &mut results.sightings)?;
+        Ok(if is_full { Flow::Last } else { flow })
+    }
+
+    fn try_tick(&self, ahead: Ahead) -> Result<Flow> {
+        let (mut reporter, mut last_match) = (lock(self.pass.reporter), lock(&self.last_match));
+        match *last_match {
+            Some((_, matched)) if matched < reporter.summary.matched => {
+                *last_match = Some((Instant::now(), reporter.summary.matched));
+            }
+            Some((since, _)) if since.elapsed() >= PATIENCE => {
+                *last_match = None;
+                let tried = plural(reporter.summary.boards, "board");
+                reporter.warn(Error::input(format_args!(
+                    "no match in ten seconds, after {tried}; the search goes on, and -n would bound it"
+                )))?;
+            }
+            _ => {}
+        }
+        reporter
+            .progress(if self.is_first_pass { ahead } else { Ahead::default() })
+            .map(|()| Flow::More)
+    }
+
+    /// Keeps the first reason to stop.
+    fn settle(&self, step: Result<Flow>) -> Flow {
+        if matches!(step, Ok(Flow::More)) {
+            return Flow::More;
+        }
+        let mut outcome = lock(&self.outcome);
+        if matches!(*outcome, Ok(Flow::More)) {
+            *outcome = step;
+        }
+        Flow::Last
+    }
+}
+
+impl<Part, Scratch> Stages for Running<'_, '_, '_, Part, Scratch>
+where
+    Part: Footprint + Default + Send + Sync,
+    Scratch: Default + Send,
+{
+    type Results = Results<Part>;
+    type Scratch = (Measurer, Scratch);
+
+    fn work(
+        &self,
+        chunk: &mut Chunk,
+        results: &mut Results<Part>,
+        (measurer, scratch): &mut Self::Scratch,
+    ) -> usize {
+        let Pass { settings, plan, .. } = self.pass;
+        if !results.selection.is_paused() {
+            chunk.seal();
+            if self.is_first_pass && settings.options.mine.is_some() {
+                Sighting::all_in(chunk, &mut results.sightings);
+            }
+            if let Some(band) = chunk.band().filter(|_| self.sums_bands) {
+                measurer.solve_band(
+                    settings.parameters.level,
+                    &band,
+                    plan.columns(),
+                    &mut results.band,
+                );
+            }
+        }
+        let slow_boards = results.selection.advance(plan, &settings.parameters, chunk, measurer);
+        if slow_boards == 0 {
+            (self.work)(chunk, &mut results.part, scratch);
+            chunk.notes.list.sort_by_key(|note| note.case);
+        }
+        slow_boards
+    }
+
+    fn measure(
+        &self,
+        slot: &Slot<Results<Part>>,
+        board: usize,
+        (measurer, _): &mut Self::Scratch,
+        stop: &AtomicBool,
+    ) {
+        let Pass { settings, plan, .. } = self.pass;
+        slot.results.selection.measure(
+            plan,
+            &settings.parameters,
+            &slot.chunk.batch,
+            board,
+            measurer,
+            stop,
+        );
+    }
+
+    fn commit(
+        &self,
+        chunk: &mut Chunk,
+        results: &mut Results<Part>,
+        (_, scratch): &mut Self::Scratch,
+    ) -> Flow {
+        self.settle(self.try_commit(chunk, results, scratch))
+    }
+
+    fn tick(&self, ahead: Ahead) -> Flow {
+        self.settle(self.try_tick(ahead))
+    }
+}
