@@ -79,6 +79,12 @@ impl Error {
         Error::new(ErrorKind::Cancelled, "cancelled")
     }
 
+    /// Puts something before the message.
+    pub(crate) fn after(mut self, first: &str) -> Error {
+        self.0.message.insert_str(0, first);
+        self
+    }
+
     /// Lengthens the message.
     pub(crate) fn adding(mut self, more: &str) -> Error {
         self.0.message += more;

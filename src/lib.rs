@@ -24,6 +24,8 @@
 
 mod analysis;
 mod board;
+#[cfg(feature = "parquet")]
+mod columnar;
 mod error;
 mod input;
 mod kernel;
@@ -36,9 +38,9 @@ mod solver;
 
 pub use crate::{
     analysis::{Column, Condition, Histogram, Quantity, Table},
-    board::{Board, Solution, context::Start},
+    board::{Board, Solution, context::Start, fields::Field},
     error::{Error, ErrorKind, Result},
-    input::{Input, InputFormat},
+    input::{Input, InputFormat, records::layout::Coords},
     output::{BoardFormat, CountsFormat, MineCells, TableFormat},
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},

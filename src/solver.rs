@@ -3,10 +3,14 @@
 use std::{fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
 
 use crate::{
-    Board, BoardFormat, Column, Condition, CountsFormat, Error, Event, Histogram, Input,
+    Board, BoardFormat, Column, Condition, Coords, CountsFormat, Error, Event, Histogram, Input,
     InputFormat, MineCells, Quantity, Result, SimdLevel, Start, Summary, Table, TableFormat,
     analysis::method::Parameters,
-    input::{Mine, Options, Rules},
+    input::{
+        Mine, Options, Rules,
+        records::layout::{Layout, ShapeRule},
+        vocabulary::Vocabularies,
+    },
     pipeline::{Settings, jobs, ranking::Ranking, report::Handler},
     simd::Level,
 };
@@ -34,7 +38,8 @@ pub struct Solver<'a> {
     chunk_size: usize,
     format: Option<InputFormat>,
     mines: Vec<String>,
-    field: Option<String>,
+    layout: Layout,
+    shape: Option<String>,
     keep_going: bool,
     strict: bool,
     conditions: Vec<Condition>,
@@ -54,7 +59,8 @@ impl<'a> Solver<'a> {
             chunk_size: 1 << 20,
             format: None,
             mines: Vec::new(),
-            field: None,
+            layout: Layout::default(),
+            shape: None,
             keep_going: false,
             strict: false,
             conditions: Vec::new(),
@@ -102,9 +108,49 @@ impl<'a> Solver<'a> {
         Solver { mines: symbols.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Takes the board from this field of each JSON record, such as `meta.grid`.
+    /// Takes the board from this field of each record, such as `meta.grid`. The default is `board`.
     pub fn field(self, path: &str) -> Self {
-        Solver { field: Some(path.to_owned()), ..self }
+        Solver {
+            layout: Layout { field: Some(path.to_owned()), is_pairs: false, ..self.layout },
+            ..self
+        }
+    }
+
+    /// Takes the mines from a list of coordinates in this field, in place of
+    /// [`field`](Solver::field). It needs [`shape`](Solver::shape).
+    pub fn pairs(self, path: &str) -> Self {
+        Solver {
+            layout: Layout { field: Some(path.to_owned()), is_pairs: true, ..self.layout },
+            ..self
+        }
+    }
+
+    /// States each board's shape, rows first: `16,30`, `height,width`, or a field that holds both.
+    pub fn shape(self, shape: &str) -> Self {
+        Solver { shape: Some(shape.to_owned()), ..self }
+    }
+
+    /// How records address a cell.
+    pub fn coords(self, coords: Coords) -> Self {
+        Solver { layout: Layout { coords, ..self.layout }, ..self }
+    }
+
+    /// Takes the elements or the values at this path of a JSON document as its records.
+    pub fn each(self, path: &str) -> Self {
+        Solver { layout: Layout { each: Some(path.to_owned()), ..self.layout }, ..self }
+    }
+
+    /// Carries these fields of each record to the output, before its other columns.
+    pub fn with(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Solver {
+            layout: Layout { carried: paths.into_iter().map(Into::into).collect(), ..self.layout },
+            ..self
+        }
+    }
+
+    /// Takes each board's first click from this field of its record.
+    pub fn start_field(self, path: &str) -> Self {
+        Solver { layout: Layout { start: Some(path.to_owned()), ..self.layout }, ..self }
     }
 
     /// Sets every board's first click. It overrules that of a format or a generator, and a run that
@@ -229,7 +275,48 @@ impl<'a> Solver<'a> {
         format: BoardFormat,
         mut output: impl Write + Send,
     ) -> Result<Summary> {
-        jobs::write_grids(self.settings()?, input, &format.writer(), &mut output)
+        jobs::convert(self.settings()?, input, format, &mut output)
+    }
+
+    /// Writes the selected records of JSON, CSV or Parquet whole, in their own format.
+    ///
+    /// It fails if the inputs differ in their format or their columns, or are not of `format`.
+    ///
+    /// ```
+    /// use minebatch::{Input, Solver};
+    ///
+    /// let lines = b"{\"id\": 1, \"board\": [[0, 0]]}\n{\"id\": 2, \"board\": [[0, 1]]}\n";
+    /// let mut kept = Vec::new();
+    /// Solver::new().filter("mines>0".parse()?).records(Input::bytes(lines), None, &mut kept)?;
+    /// assert_eq!(kept, b"{\"id\": 2, \"board\": [[0, 1]]}\n");
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn records(
+        &self,
+        input: Input<'_>,
+        format: Option<InputFormat>,
+        mut output: impl Write + Send,
+    ) -> Result<Summary> {
+        jobs::records(self.settings()?, input, format, &mut output)
+    }
+
+    /// Calls `each` with the case number and the board of one selected board after another.
+    ///
+    /// ```
+    /// use minebatch::{Board, Input, Solver};
+    ///
+    /// let (boards, mut kept) = (["..".parse::<Board>()?, ".*".parse()?], Vec::new());
+    /// let solver = Solver::new().filter("mines>0".parse()?);
+    /// solver.boards(Input::boards(&boards), |case, board| kept.push((case, board)))?;
+    /// assert_eq!(kept, [(2, boards[1].clone())]);
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn boards(
+        &self,
+        input: Input<'_>,
+        mut each: impl FnMut(u64, Board) + Send,
+    ) -> Result<Summary> {
+        jobs::boards(self.settings()?, input, &mut each)
     }
 
     /// The board with this case number. The input is read no further than that.
@@ -263,6 +350,7 @@ impl<'a> Solver<'a> {
             ranking: self.ranking,
             limit: self.limit,
             handler: &*self.handler,
+            declare: &|_| Ok(()),
         })
     }
 
@@ -275,10 +363,21 @@ impl<'a> Solver<'a> {
             weight: self.chunk_size,
             ..Rules::default()
         };
+        let layout = Layout {
+            shape: self.shape.as_deref().map(ShapeRule::new).transpose()?,
+            ..self.layout.clone()
+        };
+        if layout.is_pairs && layout.shape.is_none() {
+            return Err(Error::usage(
+                "--pairs needs --shape, as coordinates don't tell a board's size",
+            ));
+        }
+        let mine = Mine::new(&self.mines)?;
         Ok(Options {
             format: self.format,
-            mine: Mine::new(&self.mines)?,
-            field: self.field.clone(),
+            vocabularies: Vocabularies::new(mine.as_ref()).into(),
+            mine,
+            layout: layout.into(),
             mmap: self.mmap,
             rules,
             ..Options::default()

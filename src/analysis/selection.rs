@@ -147,7 +147,11 @@ impl Selection {
             if self.is_paused() {
                 self.collect(round, parameters, chunk);
             } else {
-                round.drop_oversized(parameters, chunk);
+                for method in
+                    round.methods.iter().filter(|method| !matches!(method.kernel, Kernel::Batch))
+                {
+                    chunk.reject_shapes(method.check, parameters.keep_going);
+                }
                 if round.methods.iter().any(|method| method.is_slow()) && !chunk.table.is_empty() {
                     return self.pause(round, &chunk.batch);
                 }
@@ -242,19 +246,5 @@ impl Selection {
 
     pub(crate) fn footprint(&self) -> usize {
         allocated(&self.boards) + allocated(&self.values) + self.passes.capacity()
-    }
-}
-
-impl Round {
-    fn drop_oversized(&self, parameters: &Parameters, chunk: &mut Chunk) {
-        for method in self.methods.iter().filter(|method| !matches!(method.kernel, Kernel::Batch)) {
-            let refusals = chunk.batch.rows().filter_map(|(row, run)| {
-                Some((row..row + run.count, (method.check)(run.shape).err()?))
-            });
-            let bad: Vec<_> = refusals
-                .flat_map(|(rows, error)| rows.map(move |row| (row, error.clone())))
-                .collect();
-            chunk.reject(bad, parameters.keep_going);
-        }
     }
 }

@@ -4,7 +4,12 @@ use std::{iter::repeat_n, ops::Range, sync::Arc};
 
 use super::{Column, Columns, column::COUNT};
 use crate::{
-    board::{allocated, batch::Label, bitmap::Shape},
+    board::{
+        allocated,
+        batch::{Batch, Label},
+        bitmap::Shape,
+        fields::{Field, Value},
+    },
     kernel::components::metrics::Metrics,
 };
 
@@ -21,11 +26,14 @@ pub struct Table {
     texts: [Vec<u8>; COUNT],
     /// Each source, and how many rows in turn are from it.
     sources: Vec<(Arc<str>, usize)>,
+    /// The carried fields of each row, packed, and where each row's begin.
+    fields: Vec<u8>,
+    field_starts: Vec<usize>,
 }
 
 impl Default for Table {
     fn default() -> Table {
-        let (len, known, filling, shown, sources) = Default::default();
+        let (len, known, filling, shown, sources, fields, field_starts) = Default::default();
         Table {
             len,
             known,
@@ -34,6 +42,8 @@ impl Default for Table {
             numbers: [const { Vec::new() }; _],
             texts: [const { Vec::new() }; _],
             sources,
+            fields,
+            field_starts,
         }
     }
 }
@@ -66,6 +76,31 @@ impl Table {
         })
     }
 
+    /// The values of one of the fields that [`Solver::with`](crate::Solver::with) names, by its
+    /// place among them.
+    pub fn fields(&self, place: usize) -> impl Iterator<Item = Field<'_>> {
+        (0..self.len)
+            .map(move |row| self.carried(row).nth(place).map_or(Field::Missing, Value::field))
+    }
+
+    pub(crate) fn carried(&self, row: usize) -> impl Iterator<Item = Value<'_>> {
+        Value::unpack(
+            self.field_starts
+                .get(row..row + 2)
+                .map_or(&[], |range| &self.fields[range[0]..range[1]]),
+        )
+    }
+
+    /// Takes the fields of the boards that are left in a batch.
+    pub(crate) fn carry(&mut self, batch: &Batch) {
+        self.fields.clear();
+        self.field_starts.push(0);
+        for board in batch.boards() {
+            self.fields.extend(batch.context(board.first).fields);
+            self.field_starts.push(self.fields.len());
+        }
+    }
+
     /// The values of a numeric column that the table has.
     pub(crate) fn values(&self, column: Column) -> &[u64] {
         &self.numbers[column as usize][..self.len]
@@ -77,6 +112,7 @@ impl Table {
 
     /// Becomes `len` rows of no columns.
     pub(crate) fn reset(&mut self, len: usize) {
+        self.field_starts.clear();
         (self.len, self.known, self.filling, self.shown) =
             (len, Columns::NONE, Columns::NONE, Columns::NONE);
     }
@@ -175,6 +211,7 @@ impl Table {
     }
 
     pub(crate) fn footprint(&self) -> usize {
-        self.numbers.iter().map(allocated).chain(self.texts.iter().map(allocated)).sum()
+        self.numbers.iter().map(allocated).chain(self.texts.iter().map(allocated)).sum::<usize>()
+            + self.fields.capacity()
     }
 }

@@ -187,23 +187,34 @@ impl Bitmap {
         self.keep(rows.shape.rows);
     }
 
-    /// Adds a row of the same width, cut from a string of bits at bit `start`.
+    /// Adds rows of the same width, cut from a string of bits from bit `start` on.
     #[inline]
-    pub(crate) fn append_bits(&mut self, bits: &[u64], start: usize) {
-        let word = |k: usize| u128::from(bits.get(start / 64 + k).copied().unwrap_or(0));
-        let last_mask = self.shape.last_mask();
-        let row = self.spare(1);
-        for (k, out) in row.iter_mut().enumerate() {
-            *out = ((word(k + 1) << 64 | word(k)) >> (start % 64)) as u64;
+    pub(crate) fn append_rows(&mut self, bits: &[u64], start: usize, rows: usize) {
+        let word = |n: usize| u128::from(bits.get(n).copied().unwrap_or(0));
+        let cut = |at: usize| ((word(at / 64 + 1) << 64 | word(at / 64)) >> (at % 64)) as u64;
+        let (cols, stride, last_mask) =
+            (self.shape.cols, self.shape.stride(), self.shape.last_mask());
+        if stride == 1 {
+            self.spare(rows)
+                .iter_mut()
+                .enumerate()
+                .for_each(|(n, row)| *row = cut(start + n * cols) & last_mask);
+        } else {
+            for (n, row) in self.spare(rows).chunks_exact_mut(stride).enumerate() {
+                row.iter_mut()
+                    .enumerate()
+                    .for_each(|(k, word)| *word = cut(start + n * cols + 64 * k));
+                row[stride - 1] &= last_mask;
+            }
         }
-        row[row.len() - 1] &= last_mask;
-        self.keep(1);
+        self.keep(rows);
     }
 
+    /// Sets a cell, and tells whether it was clear.
     #[inline]
-    pub(crate) fn set(&mut self, row: usize, col: usize, value: bool) {
-        let word = &mut self.words[row * self.shape.stride() + col / 64];
-        *word = *word & !(1 << (col % 64)) | u64::from(value) << (col % 64);
+    pub(crate) fn insert(&mut self, row: usize, col: usize) -> bool {
+        let (word, bit) = (&mut self.words[row * self.shape.stride() + col / 64], 1 << (col % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
     }
 }
 
@@ -239,11 +250,30 @@ impl RowBuilder {
         self.len += 1;
     }
 
-    /// Adds up to 64 cells to a row that is a whole number of words so far.
-    pub(crate) fn push_word(&mut self, mines: u64, cells: usize) {
-        debug_assert!(self.len.is_multiple_of(64));
-        self.words.push(mines);
+    /// Adds the lowest `cells` of `mines`, from 1 to 64.
+    #[cfg(feature = "parquet")]
+    #[inline]
+    pub(crate) fn push_bits(&mut self, mines: u64, cells: usize) {
+        let (mines, used) = (mines & !0 >> (64 - cells), self.len % 64);
+        match self.words.last_mut().filter(|_| used > 0) {
+            Some(last) => {
+                *last |= mines << used;
+                self.words.extend((used + cells > 64).then_some(mines >> (64 - used)));
+            }
+            None => self.words.push(mines),
+        }
         self.len += cells;
+    }
+
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    /// Drops the first so many whole words.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn drop_words(&mut self, words: usize) {
+        self.words.drain(..words);
+        self.len -= 64 * words;
     }
 
     /// Adds the row to `board`, which takes its width if it has none yet.
@@ -259,7 +289,7 @@ impl RowBuilder {
         if row_number > MAX_SIDE {
             return Err(side_too_long());
         }
-        board.append_bits(&self.words, 0);
+        board.append_rows(&self.words, 0, 1);
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod batch;
 pub(crate) mod bitmap;
 pub(crate) mod context;
+pub(crate) mod fields;
 pub(crate) mod pttacg;
 mod solution;
 

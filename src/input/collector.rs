@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::options::Rules;
+use super::{options::Rules, records::layout::Schema};
 use crate::{
     Error, Result,
     board::batch::Batch,
     pipeline::{
         band::Band,
         chunk::Chunk,
-        notes::{Doubt, Notes, Remark},
+        notes::{Doubt, Note, Notes, Remark},
     },
 };
 
@@ -20,6 +20,8 @@ pub(crate) struct Collector<'a> {
     pub rules: Rules,
     /// A guess can't know its lines, so it gives up at whatever would need a message.
     is_guess: bool,
+    /// Whether the input has paused, so that no complete board should be put off.
+    pub is_urgent: bool,
 }
 
 impl<'a> Collector<'a> {
@@ -31,10 +33,10 @@ impl<'a> Collector<'a> {
 
     /// Goes on with the chunk's last source.
     pub(crate) fn resume(
-        Chunk { band, batch, notes, .. }: &'a mut Chunk,
+        Chunk { band, batch, notes, is_urgent, .. }: &'a mut Chunk,
         rules: Rules,
     ) -> Collector<'a> {
-        Collector { band, batch, notes, rules, is_guess: false }
+        Collector { band, batch, notes, rules, is_guess: false, is_urgent: *is_urgent }
     }
 
     pub(crate) fn guessing(self) -> Collector<'a> {
@@ -67,6 +69,25 @@ impl<'a> Collector<'a> {
         }
         self.notes.doubt(self.case(), doubt, || message().in_file(self.batch.current_source()));
         Ok(())
+    }
+
+    /// Says what the records that follow are made of.
+    pub(crate) fn declare(&mut self, schema: Schema) {
+        self.notes.push(
+            self.case(),
+            Remark::Schema(self.batch.current_source().clone(), Box::new(schema)),
+        );
+    }
+
+    pub(crate) fn note_count(&self) -> usize {
+        self.notes.list.len()
+    }
+
+    /// Gives the last doubt a place, which takes too long to work out for every record.
+    pub(crate) fn amend_last_note(&mut self, place: impl FnOnce(Error) -> Error) {
+        if let Some(Note { remark: Remark::Doubt(_, message), .. }) = self.notes.list.last_mut() {
+            *message = message.take().map(place);
+        }
     }
 
     /// Skips the board that is being read under `keep_going`, and otherwise returns its error.

@@ -2,13 +2,16 @@
 
 mod bytes;
 mod collector;
+mod containers;
 mod doubts;
 mod formats;
 mod options;
+pub(crate) mod records;
 mod sources;
 mod stitch;
+pub(crate) mod vocabulary;
 
-use std::{fmt, io::Read, ops::Range, path::Path, thread::Scope, time::Duration};
+use std::{borrow::Borrow, fmt, io::Read, ops::Range, path::Path, thread::Scope, time::Duration};
 
 use ignore::overrides::Override;
 
@@ -18,6 +21,7 @@ use self::{
     collector::Collector,
     formats::npy::Array,
     sources::{
+        boards,
         files::Files,
         generated::{END_OF_CASES, Generated},
         listing::{self, Listing},
@@ -27,10 +31,12 @@ use self::{
     },
 };
 pub(crate) use self::{
-    options::{Mine, Options, Rules},
+    options::{Mine, Options, Rules, number},
     sources::opening::read_one,
 };
-use crate::{Error, Generator, Result, Start, board::bitmap::Shape, pipeline::source::AnySource};
+use crate::{
+    Board, Error, Generator, Result, Start, board::bitmap::Shape, pipeline::source::AnySource,
+};
 
 /// Some boards to process.
 ///
@@ -43,6 +49,7 @@ enum Kind<'a> {
     Reader(Box<dyn Read + Send + 'a>),
     Bytes(&'a [u8]),
     Array(Array, &'a [u8]),
+    Boards(boards::Iter<'a>),
     /// Without a count, there is no end.
     Generated {
         generator: Generator,
@@ -115,7 +122,15 @@ impl<'a> Input<'a> {
     ///
     /// `element` is NumPy's name for their type: `|b1`, `|u1`, `<i4`, `<f8` and so on.
     pub fn array(data: &'a [u8], element: &str, shape: &[u64]) -> Result<Input<'a>> {
-        Ok(Input(Kind::Array(Array::new(element, shape, false)?, data)))
+        Ok(Input(Kind::Array(Array::new(element, shape, false, None)?, data)))
+    }
+
+    /// Boards, owned or borrowed. The iterator is only advanced as they are needed.
+    pub fn boards<I>(boards: I) -> Input<'a>
+    where
+        I: IntoIterator<Item: Borrow<Board> + Send + 'a, IntoIter: Send + 'a>,
+    {
+        Input(Kind::Boards(Box::new(boards.into_iter().map(|board| Box::new(board) as _))))
     }
 
     /// Cases `skip + 1` to `skip + count` of a generator.
@@ -162,6 +177,16 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Refuses boards that come from no file.
+    pub(crate) fn require_records(&self) -> Result<()> {
+        match self.0 {
+            Kind::Generated { .. } | Kind::Array(..) | Kind::Boards(_) => {
+                Err(Error::usage("these boards are no records of a data set; use `convert`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn is_endless(&self) -> bool {
         matches!(self.0, Kind::Generated { count: None, .. })
     }
@@ -198,7 +223,7 @@ impl<'a> Input<'a> {
         Ok(match self.0 {
             Kind::Files(listing) => Box::new(Files::new(listing.entries, options)),
             Kind::Part(part) => match part.open(options)? {
-                Some(reader) => Box::new(reader),
+                Some(source) => source,
                 None => Box::new(Files::new(Vec::new(), options)),
             },
             Kind::Generated { generator, skip, count } => {
@@ -217,6 +242,7 @@ impl<'a> Input<'a> {
                     options,
                 )?)
             }
+            Kind::Boards(boards) => Box::new(boards::HeldBoards::new(boards, options.rules)),
             Kind::Reader(reader) => unnamed(Opened::reader(reader, options, scope)),
             Kind::Bytes(bytes) => unnamed(Ok(Opened::memory(bytes, options))),
         })

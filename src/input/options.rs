@@ -1,19 +1,30 @@
 //! How to read an input.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
-use super::{InputFormat, bytes::pieces::SpareBuffers};
+use super::{
+    InputFormat,
+    bytes::pieces::SpareBuffers,
+    records::layout::{Carry, Layout},
+    vocabulary::Vocabularies,
+};
 use crate::{Error, Result, kernel::pack::Alphabet, pipeline::band::Banding, simd::Level};
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
     pub format: Option<InputFormat>,
     pub mine: Option<Mine>,
-    /// The keys that lead to the board in a JSON record, with dots between them.
-    pub field: Option<String>,
+    pub layout: Arc<Layout>,
+    pub vocabularies: Arc<Vocabularies>,
     pub mmap: bool,
     pub rules: Rules,
     pub spare_buffers: SpareBuffers,
+}
+
+impl Options {
+    pub(crate) fn carry(&mut self, carry: Carry) {
+        Arc::make_mut(&mut self.layout).carry = carry;
+    }
 }
 
 /// What holds for every chunk of a run.

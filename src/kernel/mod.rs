@@ -5,6 +5,7 @@ pub(crate) mod components;
 pub(crate) mod counts;
 pub(crate) mod layer;
 pub(crate) mod pack;
+pub(crate) mod separated;
 pub(crate) mod stack;
 pub(crate) mod stencil;
 pub(crate) mod strip;

@@ -4,7 +4,10 @@
 pub(crate) mod buffer;
 pub(crate) mod document;
 pub(crate) mod grid;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
 pub(crate) mod table;
+pub(crate) mod value;
 
 pub use self::{
     grid::{

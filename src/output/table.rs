@@ -1,7 +1,10 @@
 //! A line of values for each board. Every format is some fixed text before each value.
 
-use super::buffer::{Buffer, NUMBER_ROOM, Prefix, write_number};
-use crate::{Column, Error, Result, Table, names::named_enum};
+use super::{
+    buffer::{Buffer, NUMBER_ROOM, Prefix, write_number},
+    value,
+};
+use crate::{Column, Error, Result, Table, board::fields::Value, input::number, names::named_enum};
 
 named_enum! {
     /// A way to write a row of values for each board.
@@ -16,13 +19,15 @@ named_enum! {
         Codejam = "codejam",
         /// `{"case":1,"clicks":2}`
         Jsonl = "jsonl" | "ndjson",
+        /// Columns of `int64` and of strings. It needs the feature of that name.
+        Parquet = "parquet",
     }
 }
 
-/// The fixed text before a value, padded so that it is one store.
-#[derive(Debug, Clone, Copy)]
+/// The fixed text before a value, in pieces that are one store each.
+#[derive(Debug, Clone)]
 struct Literal {
-    bytes: [u8; 16],
+    pieces: Vec<[u8; 16]>,
     len: usize,
     /// The same, if it is short enough to need no store of its own.
     prefix: Option<Prefix>,
@@ -30,51 +35,94 @@ struct Literal {
 
 impl Literal {
     fn new(text: &str) -> Literal {
-        let mut bytes = [0; 16];
-        bytes[..text.len()].copy_from_slice(text.as_bytes());
-        Literal { bytes, len: text.len(), prefix: Prefix::new(text.as_bytes()) }
+        let padded = |piece: &[u8]| std::array::from_fn(|i| piece.get(i).copied().unwrap_or(0));
+        Literal {
+            pieces: text.as_bytes().chunks(16).map(padded).collect(),
+            len: text.len(),
+            prefix: Prefix::new(text.as_bytes()),
+        }
     }
+
+    fn bytes(&self) -> &[u8] {
+        &self.pieces.as_flattened()[..self.len]
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Content {
+    Column(Column),
+    /// The next of the carried fields.
+    Carried,
 }
 
 pub(crate) struct RowWriter {
     format: TableFormat,
-    fields: Vec<(Literal, Column)>,
+    names: Vec<String>,
+    fields: Vec<(Literal, Content)>,
     /// One byte or two.
     end: Literal,
 }
 
 impl RowWriter {
-    pub(crate) fn new(format: TableFormat, columns: &[Column]) -> Result<RowWriter> {
+    pub(crate) fn new(
+        format: TableFormat,
+        carried: &[String],
+        columns: &[Column],
+    ) -> Result<RowWriter> {
         use TableFormat::*;
-        if !(1..=1000).contains(&columns.len()) {
-            return Err(Error::usage("a table has from 1 to 1000 columns"));
-        }
         let (case, first, others, end) = match format {
+            _ if columns.is_empty() => return Err(Error::usage("a table needs a column")),
             Csv => (None, "", ",", "\n"),
             Tsv => (None, "", "\t", "\n"),
             Judge => (Some("#"), " ", " ", "\n"),
             Codejam => (Some("Case #"), ": ", " ", "\n"),
             Jsonl => (None, "{", ",", "}\n"),
+            Parquet => return Err(Error::usage("Parquet is not text")),
         };
-        let mut fields = Vec::from_iter(case.map(|case| (Literal::new(case), Column::Case)));
-        for (n, &column) in columns.iter().enumerate() {
-            let key = if format == Jsonl { format!("\"{column}\":") } else { String::new() };
+        let names: Vec<_> =
+            carried.iter().cloned().chain(columns.iter().map(Column::to_string)).collect();
+        let contents = carried
+            .iter()
+            .map(|_| Content::Carried)
+            .chain(columns.iter().copied().map(Content::Column));
+        let mut fields =
+            Vec::from_iter(case.map(|case| (Literal::new(case), Content::Column(Column::Case))));
+        for (n, (name, content)) in names.iter().zip(contents).enumerate() {
+            let key = if format == Jsonl {
+                format!("{}:", serde_json::Value::from(&**name))
+            } else {
+                String::new()
+            };
             fields.push((
                 Literal::new(&format!("{}{key}", if n == 0 { first } else { others })),
-                column,
+                content,
             ));
         }
-        Ok(RowWriter { format, fields, end: Literal::new(end) })
+        Ok(RowWriter { format, names, fields, end: Literal::new(end) })
     }
 
     pub(crate) fn columns(&self) -> Vec<Column> {
-        self.fields.iter().map(|&(_, column)| column).collect()
+        self.fields
+            .iter()
+            .filter_map(
+                |&(_, content)| {
+                    if let Content::Column(column) = content { Some(column) } else { None }
+                },
+            )
+            .collect()
     }
 
-    pub(crate) fn header(&self) -> Result<Vec<u8>> {
-        let names = self.fields.iter().map(|(_, column)| column.name());
-        self.delimiter()
-            .map_or(Ok(Vec::new()), |delimiter| csv_record(delimiter, names).map_err(Error::write))
+    pub(crate) fn header(&self) -> Vec<u8> {
+        let (Some(delimiter), mut out) = (self.delimiter(), Buffer::default()) else {
+            return Vec::new();
+        };
+        for (name, after) in
+            self.names.iter().zip((1..self.names.len()).map(|_| delimiter).chain([b'\n']))
+        {
+            write_csv_field(&[name.as_bytes()], delimiter, &mut out);
+            out.put(&[after]);
+        }
+        out.take().to_vec()
     }
 
     fn delimiter(&self) -> Option<u8> {
@@ -85,98 +133,123 @@ impl RowWriter {
         }
     }
 
-    pub(crate) fn write(&self, table: &Table, out: &mut Buffer) {
-        if self.fields.iter().all(|(_, column)| column.is_numeric()) {
-            self.write_numbers(table, out);
-        } else {
-            self.write_with_text(table, out);
-        }
-    }
-
-    fn write_numbers(&self, table: &Table, out: &mut Buffer) {
-        let field =
-            |&(before, column): &(Literal, Column)| (before, &table.numbers(column)[..table.len()]);
+    /// Returns the first row in which a field had to be kept from being a formula.
+    pub(crate) fn write(&self, table: &Table, out: &mut Buffer) -> Option<usize> {
+        let numbers = self.fields.iter().map(|(before, content)| match content {
+            Content::Column(column) if column.is_numeric() => {
+                Some((before, &table.numbers(*column)[..table.len()]))
+            }
+            _ => None,
+        });
         // With their number known, the loop over the fields unrolls.
-        match self.fields.iter().map(field).collect::<Vec<_>>()[..] {
-            [a] => write_fields(&[a], self.end, out),
-            [a, b] => write_fields(&[a, b], self.end, out),
-            [a, b, c] => write_fields(&[a, b, c], self.end, out),
-            [a, b, c, d] => write_fields(&[a, b, c, d], self.end, out),
-            [a, b, c, d, e] => write_fields(&[a, b, c, d, e], self.end, out),
-            ref fields => write_fields(fields, self.end, out),
+        match numbers
+            .collect::<Option<Vec<_>>>()
+            .filter(|fields| row_room(fields) <= BATCH)
+            .as_deref()
+        {
+            Some(&[a]) => write_numbers(&[a], &self.end, out),
+            Some(&[a, b]) => write_numbers(&[a, b], &self.end, out),
+            Some(&[a, b, c]) => write_numbers(&[a, b, c], &self.end, out),
+            Some(&[a, b, c, d]) => write_numbers(&[a, b, c, d], &self.end, out),
+            Some(&[a, b, c, d, e]) => write_numbers(&[a, b, c, d, e], &self.end, out),
+            Some(fields) => write_numbers(fields, &self.end, out),
+            None => return self.write_with_text(table, out),
         }
+        None
     }
 
-    fn write_with_text(&self, table: &Table, out: &mut Buffer) {
-        let mut texts: Vec<_> =
-            self.fields.iter().map(|&(_, column)| table.texts(column)).collect();
+    fn write_with_text(&self, table: &Table, out: &mut Buffer) -> Option<usize> {
+        let (mut texts, mut first_formula) =
+            (Vec::from_iter(self.columns().into_iter().map(|column| table.texts(column))), None);
         let quote: &[u8] = if self.format == TableFormat::Jsonl { b"\"" } else { b"" };
-        let (mut source, mut escaped) = (None, Vec::new());
         for row in 0..table.len() {
-            for (&(before, column), texts) in self.fields.iter().zip(&mut texts) {
-                out.put(&before.bytes[..before.len]);
-                match texts.next() {
+            let (mut carried, mut texts) = (table.carried(row), texts.iter_mut());
+            for (before, content) in &self.fields {
+                out.put(before.bytes());
+                let Content::Column(column) = *content else {
+                    if self.write_value(carried.next().unwrap_or(Value::Missing), b"'", out) {
+                        first_formula.get_or_insert(row);
+                    }
+                    continue;
+                };
+                match texts.next().and_then(Iterator::next).map(str::as_bytes) {
                     None => out.number(table.numbers(column)[row]),
-                    Some(board) if column == Column::Board => {
-                        [quote, board.as_bytes(), quote].iter().for_each(|part| out.put(part));
+                    Some(name) if column == Column::Source => {
+                        _ = self.write_value(Value::Text(name), b"./", out)
                     }
-                    Some(name) => {
-                        if source.replace(name) != Some(name) {
-                            escaped = self.escape(name);
-                        }
-                        out.put(&escaped);
-                    }
+                    Some(board) => [quote, board, quote].iter().for_each(|part| out.put(part)),
                 }
             }
-            out.put(&self.end.bytes[..self.end.len]);
+            out.put(self.end.bytes());
         }
+        first_formula
     }
 
-    fn escape(&self, name: &str) -> Vec<u8> {
+    /// Tells whether it put `guard` before what a spreadsheet would take for a formula.
+    fn write_value(&self, value: Value<'_>, guard: &[u8], out: &mut Buffer) -> bool {
+        if self.format == TableFormat::Jsonl {
+            out.put(&value::json(value));
+            return false;
+        }
+        let text = value::text(value).unwrap_or_default();
         let Some(delimiter) = self.delimiter() else {
-            return match self.format {
-                TableFormat::Jsonl => serde_json::Value::from(name).to_string().into(),
-                _ => name.replace(char::is_control, "?").into(),
-            };
+            out.put(String::from_utf8_lossy(&text).replace(char::is_control, "?").as_bytes());
+            return false;
         };
-        // A spreadsheet would take the name for a formula.
-        let prefix = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "./" } else { "" };
-        let mut field = csv_record(delimiter, [&*format!("{prefix}{name}")]).unwrap_or_default();
-        field.pop();
-        field
+        // A file's name must stay one, even if it is a number.
+        let is_formula =
+            value::is_formula(value, &text) && (guard == b"./" || number(&text).is_none());
+        write_csv_field(&[if is_formula { guard } else { b"" }, &text], delimiter, out);
+        is_formula
     }
 }
 
+/// The bytes that [`write_numbers`] writes at a time.
+const BATCH: usize = (1 << 16) - 1;
+
+fn row_room(fields: &[(&Literal, &[u64])]) -> usize {
+    fields.iter().map(|(before, _)| before.len + NUMBER_ROOM).sum::<usize>() + 2
+}
+
 #[inline(always)]
-fn write_fields(fields: &[(Literal, &[u64])], end: Literal, out: &mut Buffer) {
-    const FIELD_ROOM: usize = 16 + NUMBER_ROOM;
+fn write_numbers(fields: &[(&Literal, &[u64])], end: &Literal, out: &mut Buffer) {
     // Any 16-bit offset is within this much room, so no store needs a check.
-    const ROOM: usize = (1 << 16) + FIELD_ROOM;
-    let (rows, step) = (fields[0].1.len(), (1 << 16) / (FIELD_ROOM * (fields.len() + 1)));
+    const ROOM: usize = BATCH + 16 + NUMBER_ROOM;
+    let (rows, step, (ending, ending_len)) =
+        (fields[0].1.len(), BATCH / row_room(fields), (end.pieces[0], end.len as u16));
     for first in (0..rows).step_by(step) {
         let (room, mut len) = (&mut out.spare(ROOM)[..ROOM], 0u16);
         for row in first..rows.min(first + step) {
             for (before, values) in fields {
                 let prefix = before.prefix.unwrap_or_else(|| {
-                    room[len.into()..][..16].copy_from_slice(&before.bytes);
+                    room[len.into()..]
+                        .as_chunks_mut()
+                        .0
+                        .iter_mut()
+                        .zip(&before.pieces)
+                        .for_each(|(room, piece)| *room = *piece);
                     len += before.len as u16;
                     Prefix::NONE
                 });
                 len += write_number(&mut room[len.into()..], prefix, values[row]) as u16;
             }
-            room[len.into()..][..2].copy_from_slice(&end.bytes[..2]);
-            len += end.len as u16;
+            room[len.into()..][..2].copy_from_slice(&ending[..2]);
+            len += ending_len;
         }
         out.keep(len.into());
     }
 }
 
-fn csv_record<'a>(
-    delimiter: u8,
-    fields: impl IntoIterator<Item = &'a str>,
-) -> std::io::Result<Vec<u8>> {
-    let mut writer =
-        csv::WriterBuilder::new().delimiter(delimiter).buffer_capacity(256).from_writer(Vec::new());
-    writer.write_record(fields)?;
-    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+/// Writes the parts as one field, in quotes if it needs them.
+fn write_csv_field(parts: &[&[u8]], delimiter: u8, out: &mut Buffer) {
+    let is_special = |byte: &u8| [delimiter, b'"', b'\n', b'\r'].contains(byte);
+    if !parts.iter().any(|part| part.iter().any(is_special)) {
+        return parts.iter().for_each(|part| out.put(part));
+    }
+    out.put(b"\"");
+    for part in parts {
+        let (_, _, written) = csv_core::quote(part, out.spare(2 * part.len()), b'"', b'\\', true);
+        out.keep(written);
+    }
+    out.put(b"\"");
 }

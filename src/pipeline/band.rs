@@ -6,6 +6,7 @@ use crate::{
     board::{
         batch::Label,
         bitmap::{Bitmap, Shape},
+        context::Context,
     },
     kernel::strip::Strip,
 };
@@ -52,6 +53,7 @@ pub(crate) struct Extent {
 pub(crate) struct BoardRows<'a> {
     pub strip: Strip<'a>,
     pub label: Label,
+    pub context: Context<'a>,
     /// The board's row that the strip's first row is.
     pub top: usize,
     /// The board's shape. It has no rows if its height is still unknown.

@@ -10,7 +10,9 @@ use crate::{
     board::{
         batch::{Batch, Label},
         bitmap::Shape,
+        context::Context,
     },
+    input::records::layout::check_shape,
     kernel::strip::Strip,
 };
 
@@ -100,7 +102,13 @@ impl Chunk {
         let Extent { top, own, height, .. } = self.band.extent.clone()?;
         let grid = self.band.rows.grid();
         let shape = Shape { rows: height.unwrap_or(0), ..grid.shape };
-        Some(BoardRows { strip: Strip { grid, own }, label: self.band_label(), top, shape })
+        Some(BoardRows {
+            strip: Strip { grid, own },
+            label: self.band_label(),
+            context: Context::default(),
+            top,
+            shape,
+        })
     }
 
     /// The selected boards that end in a sealed chunk.
@@ -170,6 +178,24 @@ impl Chunk {
             .rows()
             .find_map(|(row, run)| Some((row, run.first, check(run.shape).err()?)));
         refusal.into_iter().for_each(|(row, label, error)| self.fail_at(row, label, error));
+    }
+
+    /// Rejects the boards of the batch that fail a check.
+    pub(crate) fn reject_shapes(&mut self, check: impl Fn(Shape) -> Result<()>, keep_going: bool) {
+        let refusals = self
+            .batch
+            .rows()
+            .filter_map(|(row, run)| Some((row..row + run.count, check(run.shape).err()?)));
+        let bad: Vec<_> =
+            refusals.flat_map(|(rows, error)| rows.map(move |row| (row, error.clone()))).collect();
+        self.reject(bad, keep_going);
+    }
+
+    /// Rejects the boards that don't have the shape that the user has stated.
+    pub(super) fn require_shape(&mut self, stated: Shape, keep_going: bool) {
+        self.reject_shapes(|shape| check_shape(shape, stated), keep_going);
+        // The height of a board in bands may not be known yet.
+        self.require(|shape| if shape.rows == 0 { Ok(()) } else { check_shape(shape, stated) });
     }
 
     fn fail_at(&mut self, row: usize, label: Label, error: Error) {

@@ -16,6 +16,7 @@ pub(crate) mod notes;
 pub(crate) mod ranking;
 pub(crate) mod report;
 mod schedule;
+mod seen;
 pub(crate) mod source;
 mod stages;
 
@@ -33,7 +34,7 @@ use crate::{
     Column, Condition, Error, Input, Result,
     analysis::{Columns, method::Parameters, selection::Plan},
     error::plural,
-    input::Options,
+    input::{Options, records::layout::Schema},
 };
 
 /// Everything about a run but its job.
@@ -45,6 +46,8 @@ pub(crate) struct Settings<'a> {
     pub ranking: Option<Ranking>,
     pub limit: Option<u64>,
     pub handler: &'a Handler<'a>,
+    /// Takes the schema of each source in turn, if the options carry more than text.
+    pub declare: &'a (dyn Fn(&Schema) -> Result<()> + Sync),
 }
 
 /// What a job reads of each chunk.
@@ -133,7 +136,9 @@ where
         let plan = Plan::new(&[], asked, asked, first_plan.columns() & asked);
         let chunk_size = resources.chunk_size.div_ceil(job.expansion.max(plan.slowness()));
         let winners = top.into_winners(resources, chunk_size)?;
-        Pass { settings, plan: &plan, reporter: &reporter, resources }.run_again(winners, job)
+        let scratches = Pass { settings, plan: &plan, reporter: &reporter, resources }
+            .run_again(winners, job)?;
+        close(&reporter, 0).map(|()| scratches)
     })?;
     let summary = lock(&reporter).summary;
     Ok((summary, scratches))

@@ -1,6 +1,8 @@
 //! What a chunk has to tell the user.
 
-use crate::Error;
+use std::sync::Arc;
+
+use crate::{Error, input::records::layout::Schema};
 
 /// A kind of warning that is given once a run, with its count and its first place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +14,7 @@ pub(crate) enum Doubt {
     Coordinates,
     EmptyRecord,
     SpansLines,
+    Formula,
 }
 
 #[derive(Debug)]
@@ -20,6 +23,8 @@ pub(crate) enum Remark {
     Skipped(Error),
     /// Only the first of its kind in a chunk needs its message.
     Doubt(Doubt, Option<Error>),
+    /// A source begins, whose records are made of this.
+    Schema(Arc<str>, Box<Schema>),
 }
 
 #[derive(Debug)]
@@ -60,6 +65,7 @@ impl Notes {
         self.list.iter_mut().filter_map(|note| match &mut note.remark {
             Remark::Warning(error) | Remark::Skipped(error) => Some(error),
             Remark::Doubt(_, error) => error.as_mut(),
+            Remark::Schema(..) => None,
         })
     }
 
@@ -72,7 +78,10 @@ impl Notes {
 
     /// Forgets all that comes after a case.
     pub(super) fn end_at(&mut self, case: u64) {
-        self.list.retain(|note| note.case <= case);
+        // With no board before it, the first source still gives the output its form.
+        self.list.retain(|note| {
+            note.case <= case || note.case == 1 && matches!(note.remark, Remark::Schema(..))
+        });
         self.failure = None;
     }
 

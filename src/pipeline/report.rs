@@ -6,8 +6,9 @@ use super::{
     chunk::Chunk,
     driver::Ahead,
     notes::{Doubt, Remark},
+    seen::{Seen, Sighting},
 };
-use crate::{Error, Result, board::bitmap::Bitmap, error::plural, input::Options};
+use crate::{Error, Result, error::plural, input::Options};
 
 /// What a run has done.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -42,36 +43,6 @@ pub enum Event<'a> {
 
 pub(crate) type Handler<'a> = dyn Fn(Event<'_>) -> ControlFlow<()> + Send + Sync + 'a;
 
-/// Whether a source has had a mine.
-pub(super) struct Sighting {
-    source: Arc<str>,
-    pub first_case: u64,
-    has_mine: bool,
-}
-
-impl Sighting {
-    /// For each source that has boards in a sealed chunk.
-    pub(super) fn all_in(chunk: &Chunk, sightings: &mut Vec<Sighting>) {
-        let (batch, mut spare) = (&chunk.batch, Bitmap::default());
-        if let Some(band) = chunk.band() {
-            let source = batch.source(band.label).clone();
-            sightings.push(Sighting {
-                source,
-                first_case: band.label.case,
-                has_mine: band.strip.grid.any(),
-            });
-        }
-        for runs in batch.runs().chunk_by(|a, b| a.first.source == b.first.source) {
-            let has_mine = runs
-                .iter()
-                .flat_map(|run| run.boards())
-                .any(|board| batch.grid(&board, &mut spare).any());
-            let source = batch.source(runs[0].first).clone();
-            sightings.push(Sighting { source, first_case: runs[0].first.case, has_mine });
-        }
-    }
-}
-
 pub(super) struct Reporter<'a> {
     handler: &'a Handler<'a>,
     options: &'a Options,
@@ -83,12 +54,23 @@ pub(super) struct Reporter<'a> {
     /// The source that is being read, and how many have been.
     sighting: Option<Sighting>,
     sources: u64,
+    /// Whether each carried field has occurred.
+    fields: Vec<bool>,
 }
 
 impl<'a> Reporter<'a> {
     pub(super) fn new(handler: &'a Handler<'a>, options: &'a Options) -> Reporter<'a> {
         let (summary, shown, doubts, sighting, sources) = Default::default();
-        Reporter { handler, options, summary, shown, doubts, sighting, sources }
+        Reporter {
+            handler,
+            options,
+            summary,
+            shown,
+            doubts,
+            sighting,
+            sources,
+            fields: vec![false; options.layout.carried.len()],
+        }
     }
 
     /// Takes the next chunk, and returns its failure.
@@ -96,7 +78,7 @@ impl<'a> Reporter<'a> {
         &mut self,
         chunk: &mut Chunk,
         matched: u64,
-        sightings: &mut Vec<Sighting>,
+        seen: &mut Seen,
     ) -> Result<()> {
         self.summary.boards += chunk.boards_read;
         self.summary.matched += matched;
@@ -109,9 +91,11 @@ impl<'a> Reporter<'a> {
                     self.tell(Event::Skipped(&error))?;
                 }
                 Remark::Doubt(doubt, first) => self.doubt(doubt, first),
+                Remark::Schema(..) => {}
             }
         }
-        for next in sightings.drain(..) {
+        self.fields.iter_mut().zip(&seen.fields).for_each(|(known, seen)| *known |= seen);
+        for next in seen.mines.drain(..) {
             match &mut self.sighting {
                 Some(open) if Arc::ptr_eq(&open.source, &next.source) => {
                     open.has_mine |= next.has_mine
@@ -150,6 +134,15 @@ impl<'a> Reporter<'a> {
 
     /// Gives the warnings that count something over the whole run.
     pub(super) fn close(&mut self) -> Result<()> {
+        let unseen = std::mem::take(&mut self.fields)
+            .into_iter()
+            .zip(&self.options.layout.carried)
+            .filter(|(seen, _)| !seen);
+        for (_, path) in unseen.filter(|_| self.summary.boards > 0) {
+            self.warn(Error::input(format_args!(
+                "no record has the field `{path}` of --with, so it is left empty"
+            )))?;
+        }
         for (doubt, (count, first)) in std::mem::take(&mut self.doubts) {
             let Some(first) = first else { continue };
             self.warn(match (doubt, count) {
@@ -158,7 +151,7 @@ impl<'a> Reporter<'a> {
                     plural(count, "file")
                 )),
                 (Doubt::NoMine, _) => first.adding(&self.no_mine(count)),
-                (_, 1) => first,
+                (Doubt::Formula, _) | (_, 1) => first,
                 _ => first.adding(&format!(" (the first of {count} like it)")),
             })?;
         }

@@ -9,8 +9,10 @@ use super::{
     Commit, Job, Needs, Settings,
     chunk::Chunk,
     driver::{Ahead, Flow, Footprint, Resources, Stages, drive, lock},
-    report::{Reporter, Sighting},
+    notes::Remark,
+    report::Reporter,
     schedule::Slot,
+    seen::Seen,
     source::AnySource,
 };
 use crate::{
@@ -47,9 +49,7 @@ impl Pass<'_, '_> {
         Scratch: Default + Send,
     {
         let (limit, stages) = (self.settings.limit, Running::new(self, job, true));
-        if limit == Some(0) {
-            return Ok(Vec::new());
-        }
+
         *lock(&stages.last_match) = is_endless.then(|| (Instant::now(), 0));
         let (flow, scratches) = stages.drive(source, cases_before)?;
         let mut reporter = lock(self.reporter);
@@ -83,7 +83,7 @@ struct Running<'p, 'r, 'j, Part, Scratch> {
     pass: &'p Pass<'p, 'r>,
     is_first_pass: bool,
     /// Whether the job takes rows, which a board in bands only gets with its last.
-    sums_bands: bool,
+    takes_rows: bool,
     work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
     committer: Mutex<Committer<'j, Part, Scratch>>,
     /// Why the run has stopped, if it has.
@@ -104,7 +104,7 @@ struct Committer<'j, Part, Scratch> {
 struct Results<Part> {
     selection: Selection,
     band: Metrics,
-    sightings: Vec<Sighting>,
+    seen: Seen,
     part: Part,
 }
 
@@ -124,7 +124,7 @@ where
         Running {
             pass,
             is_first_pass,
-            sums_bands: matches!(job.needs, Needs::Table(_)),
+            takes_rows: matches!(job.needs, Needs::Table(_)),
             work: job.work,
             committer: Mutex::new(Committer { commit: job.commit, matched, bands, band_row }),
             outcome: Mutex::new(Ok(Flow::More)),
@@ -149,21 +149,33 @@ where
     ) -> Result<Flow> {
         let Committer { commit, matched, bands, band_row: (row, row_part) } =
             &mut *lock(&self.committer);
-        let mut in_band = u64::from(chunk.band.is_last());
-        if self.sums_bands && bands.add(chunk, &mut results.band, self.pass.plan, &mut row.table) {
+        let room = self.pass.settings.limit.map_or(u64::MAX, |limit| limit - *matched);
+        let mut in_band = u64::from(chunk.band.is_last()).min(room);
+        if self.takes_rows && bands.add(chunk, &mut results.band, self.pass.plan, &mut row.table) {
+            row.table.truncate(room.min(1) as usize);
             in_band = row.table.len() as u64;
             (self.work)(row, row_part, scratch);
             commit(row, row_part, scratch)?;
         }
 
-        let room = self.pass.settings.limit.map_or(u64::MAX, |limit| limit - *matched);
         let is_full = in_band + chunk.table.len() as u64 >= room;
         if is_full {
             let cases =
                 chunk.batch.boards().map(|board| board.first.case).take((room - in_band) as usize);
-            let last = cases.last().unwrap_or(chunk.numbering.cases_before + 1);
+            let last = cases.last().unwrap_or(chunk.numbering.cases_before + in_band);
             chunk.end_at(last);
-            results.sightings.retain(|sighting| sighting.first_case <= last);
+            results.seen.end_at(last);
+            (self.work)(chunk, &mut results.part, scratch);
+        }
+        let refusal = chunk.notes.list.iter().find_map(|note| match &note.remark {
+            Remark::Schema(source, schema) => {
+                Some((note.case, (self.pass.settings.declare)(schema).err()?.in_file(source)))
+            }
+            _ => None,
+        });
+        if let Some((case, error)) = refusal {
+            chunk.end_at(case - 1);
+            chunk.notes.failure = Some(error);
             (self.work)(chunk, &mut results.part, scratch);
         }
         let flow = commit(chunk, &mut results.part, scratch)?;
@@ -177,7 +189,7 @@ where
             chunk.boards_read = 0;
         }
         let counted = if self.is_first_pass { found } else { 0 };
-        lock(self.pass.reporter).record(chunk, counted, &mut results.sightings)?;
+        lock(self.pass.reporter).record(chunk, counted, &mut results.seen)?;
         Ok(if is_full { Flow::Last } else { flow })
     }
 
@@ -231,10 +243,13 @@ where
         let Pass { settings, plan, .. } = self.pass;
         if !results.selection.is_paused() {
             chunk.seal();
-            if self.is_first_pass && settings.options.mine.is_some() {
-                Sighting::all_in(chunk, &mut results.sightings);
+            if self.is_first_pass {
+                if let Some(stated) = settings.options.layout.fixed_shape() {
+                    chunk.require_shape(stated, settings.parameters.keep_going);
+                }
+                results.seen.look_at(chunk, &settings.options);
             }
-            if let Some(band) = chunk.band().filter(|_| self.sums_bands) {
+            if let Some(band) = chunk.band().filter(|_| self.takes_rows) {
                 measurer.solve_band(
                     settings.parameters.level,
                     &band,
@@ -245,6 +260,9 @@ where
         }
         let slow_boards = results.selection.advance(plan, &settings.parameters, chunk, measurer);
         if slow_boards == 0 {
+            if self.takes_rows && !settings.options.layout.carried.is_empty() {
+                chunk.table.carry(&chunk.batch);
+            }
             (self.work)(chunk, &mut results.part, scratch);
             chunk.notes.list.sort_by_key(|note| note.case);
         }

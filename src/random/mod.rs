@@ -150,10 +150,7 @@ impl MineLayer {
     /// Makes `board` some rows of the first board last laid.
     pub(crate) fn copy_rows(&self, rows: std::ops::Range<usize>, board: &mut Bitmap) {
         board.reset(self.shape.cols);
-        board.spare(rows.len());
-        rows.for_each(|row| {
-            board.append_bits(self.blocks(0).as_flattened(), row * self.shape.cols)
-        });
+        board.append_rows(self.blocks(0).as_flattened(), rows.start * self.shape.cols, rows.len());
     }
 
     /// Lays `N` boards from `case` on. More than one takes a spec that has no ranges.

@@ -13,7 +13,7 @@ mod x86;
 
 pub(crate) use self::vector::Vector;
 use self::vector::{Plain, Register};
-use crate::{Error, Result, names::named_enum};
+use crate::{Error, Result, board::bitmap::set_bits, names::named_enum};
 
 #[cfg(not(target_arch = "x86_64"))]
 use portable::Portable as Baseline;
@@ -70,6 +70,12 @@ pub(crate) unsafe trait Simd: Copy {
             *word = u64::from_ne_bytes(portable::SPREAD[usize::from(byte)]);
         }
         self.load(&words)
+    }
+
+    /// The `bits` at the places of `mask`, side by side. None may be outside it.
+    #[inline(always)]
+    fn compress(self, bits: u64, mask: u64) -> u64 {
+        set_bits(bits).fold(0, |packed, bit| packed | 1 << (mask & ((1 << bit) - 1)).count_ones())
     }
 
     /// Starts to load the memory that a forward scan through `block` will soon reach.
@@ -195,6 +201,11 @@ mod tests {
 
             let mask = u64::from(round).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             assert_eq!(simd.spread(mask).get::<Block>(), from_fn(|i| (mask >> i & 1) as u8 * 255));
+
+            assert_eq!(x.min8(y).get::<Block>(), from_fn(|i| a[i].min(b[i])));
+            assert_eq!(x.max8(y).get::<Block>(), from_fn(|i| a[i].max(b[i])));
+            let packed = set_bits(mask).enumerate().map(|(n, bit)| (equal >> bit & 1) << n);
+            assert_eq!(simd.compress(equal & mask, mask), packed.sum::<u64>());
 
             let (lanes, others, words) =
                 (x.get::<[u32; 16]>(), y.get::<[u32; 16]>(), x.get::<[u64; 8]>());

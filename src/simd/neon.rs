@@ -29,6 +29,10 @@ unsafe impl Register for uint32x4_t {
         xor(a, b: Self) -> Self = veorq_u32(a, b);
         add32(a, b: Self) -> Self = vaddq_u32(a, b);
         sub32(a, b: Self) -> Self = vsubq_u32(a, b);
+        min8(a, b: Self) -> Self =
+            vreinterpretq_u32_u8(vminq_u8(vreinterpretq_u8_u32(a), vreinterpretq_u8_u32(b)));
+        max8(a, b: Self) -> Self =
+            vreinterpretq_u32_u8(vmaxq_u8(vreinterpretq_u8_u32(a), vreinterpretq_u8_u32(b)));
         add64(a, b: Self) -> Self =
             vreinterpretq_u32_u64(vaddq_u64(vreinterpretq_u64_u32(a), vreinterpretq_u64_u32(b)));
         mul64(a, b: Self) -> Self = {

@@ -18,6 +18,11 @@ fn halves(a: u64, b: u64, operation: impl Fn(u32, u32) -> u32) -> u64 {
         | u64::from(operation(a as u32, b as u32))
 }
 
+#[inline(always)]
+fn bytewise(a: u64, b: u64, operation: impl Fn(u8, u8) -> u8) -> u64 {
+    u64::from_ne_bytes(std::array::from_fn(|i| operation(a.to_ne_bytes()[i], b.to_ne_bytes()[i])))
+}
+
 /// A one in each byte.
 const BYTES: u64 = 0x0101_0101_0101_0101;
 
@@ -36,6 +41,8 @@ unsafe impl Register for u64 {
         xor(a, b: u64) -> u64 = a ^ b;
         add32(a, b: u64) -> u64 = halves(a, b, u32::wrapping_add);
         sub32(a, b: u64) -> u64 = halves(a, b, u32::wrapping_sub);
+        min8(a, b: u64) -> u64 = bytewise(a, b, u8::min);
+        max8(a, b: u64) -> u64 = bytewise(a, b, u8::max);
         add64(a, b: u64) -> u64 = a.wrapping_add(b);
         mul64(a, b: u64) -> u64 = a.wrapping_mul(b);
         shl32(a, bits: u32) -> u64 = a << bits & halves(0, 0, |_, _| !0 << bits);

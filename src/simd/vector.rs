@@ -26,6 +26,8 @@ pub(crate) unsafe trait Register: Copy {
     unsafe fn shr32(self, bits: u32) -> Self;
     unsafe fn shl64(self, bits: u32) -> Self;
     unsafe fn shr64(self, bits: u32) -> Self;
+    unsafe fn min8(self, other: Self) -> Self;
+    unsafe fn max8(self, other: Self) -> Self;
     unsafe fn popcount8(self) -> Self;
     /// The sum of each 32-bit lane's bytes, which must be under 256.
     unsafe fn sum_bytes32(self) -> Self;
@@ -75,6 +77,8 @@ unsafe impl<R: Register, const N: usize> Register for [R; N] {
         shr32(a, bits: u32) -> Self = each!(a[i] = a[i].shr32(bits));
         shl64(a, bits: u32) -> Self = each!(a[i] = a[i].shl64(bits));
         shr64(a, bits: u32) -> Self = each!(a[i] = a[i].shr64(bits));
+        min8(a, b: Self) -> Self = each!(a[i] = a[i].min8(b[i]));
+        max8(a, b: Self) -> Self = each!(a[i] = a[i].max8(b[i]));
         popcount8(a) -> Self = each!(a[i] = a[i].popcount8());
         sum_bytes32(a) -> Self = each!(a[i] = a[i].sum_bytes32());
         equal8(a, b: Self) -> Self = each!(a[i] = a[i].equal8(b[i]));
@@ -164,6 +168,8 @@ impl<S: Simd> Vector<S> {
         pub(crate) fn shr32 = shr32(bits: u32 => bits);
         pub(crate) fn shl64 = shl64(bits: u32 => bits);
         pub(crate) fn shr64 = shr64(bits: u32 => bits);
+        pub(crate) fn min8 = min8(other: Self => other.0);
+        pub(crate) fn max8 = max8(other: Self => other.0);
         pub(crate) fn popcount8 = popcount8();
         pub(crate) fn sum_bytes32 = sum_bytes32();
         pub(crate) fn equal8 = equal8(other: Self => other.0);

@@ -76,6 +76,12 @@ unsafe impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn compress(self, bits: u64, mask: u64) -> u64 {
+        // SAFETY: `self` proves BMI2.
+        unsafe { _pext_u64(bits, mask) }
+    }
+
+    #[inline(always)]
     fn prefetch(self, block: &Block) {
         Sse2.prefetch(block);
     }
@@ -98,6 +104,12 @@ unsafe impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn compress(self, bits: u64, mask: u64) -> u64 {
+        // SAFETY: `self` proves BMI2.
+        unsafe { _pext_u64(bits, mask) }
+    }
+
+    #[inline(always)]
     fn prefetch(self, block: &Block) {
         Sse2.prefetch(block);
     }
@@ -111,6 +123,8 @@ unsafe impl Register for __m128i {
         xor(a, b: Self) -> Self = _mm_xor_si128(a, b);
         add32(a, b: Self) -> Self = _mm_add_epi32(a, b);
         sub32(a, b: Self) -> Self = _mm_sub_epi32(a, b);
+        min8(a, b: Self) -> Self = _mm_min_epu8(a, b);
+        max8(a, b: Self) -> Self = _mm_max_epu8(a, b);
         add64(a, b: Self) -> Self = _mm_add_epi64(a, b);
         mul64(a, b: Self) -> Self = {
             let cross = _mm_mul_epu32(a.shr64(32), b).add64(_mm_mul_epu32(a, b.shr64(32)));
@@ -146,6 +160,8 @@ unsafe impl Register for __m256i {
         xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
         add32(a, b: Self) -> Self = _mm256_add_epi32(a, b);
         sub32(a, b: Self) -> Self = _mm256_sub_epi32(a, b);
+        min8(a, b: Self) -> Self = _mm256_min_epu8(a, b);
+        max8(a, b: Self) -> Self = _mm256_max_epu8(a, b);
         add64(a, b: Self) -> Self = _mm256_add_epi64(a, b);
         mul64(a, b: Self) -> Self = {
             let cross = _mm256_mul_epu32(a.shr64(32), b).add64(_mm256_mul_epu32(a, b.shr64(32)));
@@ -175,6 +191,8 @@ unsafe impl Register for __m512i {
         xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
         add32(a, b: Self) -> Self = _mm512_add_epi32(a, b);
         sub32(a, b: Self) -> Self = _mm512_sub_epi32(a, b);
+        min8(a, b: Self) -> Self = _mm512_min_epu8(a, b);
+        max8(a, b: Self) -> Self = _mm512_max_epu8(a, b);
         add64(a, b: Self) -> Self = _mm512_add_epi64(a, b);
         mul64(a, b: Self) -> Self = _mm512_mullo_epi64(a, b);
         shl32(a, bits: u32) -> Self = _mm512_sllv_epi32(a, _mm512_set1_epi32(bits as i32));

@@ -47,7 +47,7 @@ fn wrong_usage_exits_with_2() {
     for line in [
         "solve two.txt -c nope",
         "solve two.txt -o out.json",
-        "solve two.txt -o out.parquet",
+        "solve two.txt -o out.xlsx",
         "solve two.txt -o ./two.txt",
         "solve two.txt --where board=1",
         "solve two.txt --top 1 --bottom 1",
@@ -113,7 +113,12 @@ fn a_table_without_boards_says_so() {
     let shell = Shell::new();
     for table in ["case,mines\n1,4\n2,4\n", "case,mines,board\n1,4,\n2,4,\n", "case\n1\n2\n"] {
         shell.write("table.csv", table.as_bytes());
-        assert_has(&shell.run("solve table.csv", 1).1, "no `board` column of PTTACG strings");
+        let message = shell.run("solve table.csv", 1).1;
+        assert!(
+            message.contains("no column `board` (the columns here are `case`")
+                || message.contains("no `board` column of PTTACG"),
+            "{message}"
+        );
     }
     shell.write("sheet.csv", b"My boards,\n1,2\n*,.\n");
     assert_eq!(shell.run("solve sheet.csv -f judge", 0).0, "#1 1\n");
@@ -225,7 +230,9 @@ fn bench_reports_and_leaves_nothing_behind() {
 #[test]
 fn every_command_has_an_example() {
     let shell = Shell::new();
-    for command in ["solve", "counts", "gen", "convert", "stats", "show", "bench", "completions"] {
+    for command in
+        ["solve", "counts", "gen", "convert", "filter", "stats", "show", "bench", "completions"]
+    {
         assert_has(&shell.ok(&format!("{command} --help")), &format!("\n  minebatch {command} "));
     }
     assert_has(&shell.ok("completions bash"), "--first-click");

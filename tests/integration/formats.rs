@@ -34,7 +34,7 @@ fn json_in_every_arrangement() {
     assert_eq!(with(Solver::new().mine("M"), r#"["  M","2 M","MM "]"#.into()), FIRST);
     assert_has(
         &with(Solver::new().field("m.x"), records.join("\n")),
-        "no field `x` (the keys here are `grid`)",
+        "no field `m.x` (the fields here are `grid`)",
     );
     assert_has(&read(&records[0]), "--field");
 }
@@ -42,7 +42,7 @@ fn json_in_every_arrangement() {
 #[test]
 fn bad_json() {
     for (rest, error) in [
-        ("[[0,2]]", "in:2:5: case 2: unknown cell `2`; say which value is a mine with --mine"),
+        ("[[0,2,0]]", "in:2:5: case 2: unknown cell `2`; say which value is a mine with --mine"),
         ("[[0,1],\n[0]]", "in:3:3: case 2: row 2 has 1 cell, expected 2"),
         ("[[1,\"*\"]]", "both marks and numbers"),
         ("[[]]", "at least one row and one column"),
@@ -63,7 +63,7 @@ fn bad_json() {
     let deep = "[".repeat(1_000_000) + &"]".repeat(1_000_000);
     assert_has(
         &Solver::new().measure(Input::bytes(deep.as_bytes()), &[], |_| {}).unwrap_err().to_string(),
-        "a cell",
+        "recursion limit",
     );
     let found =
         read_as(&Solver::new().keep_going(true), b"[[2]]\n[[0]]\n[[0,]]\n[[0]]\n", Column::Clicks);
@@ -153,7 +153,7 @@ fn links_and_tables() {
             "#1 b=11&m=0\nwarning: in:1: ignoring the lines above",
         ),
         ("b=11\nm=0", "in:2: case 2: expected `b=SIZE&m=BITS`"),
-        ("x,board\n1,b=11\n\n2,\n", "in:4: case 2: expected `b=SIZE&m=BITS`"),
+        ("x,board\n1,b=11\n\n2,\n", "in:4: case 2: field `board`: expected `b=SIZE&m=BITS`"),
         ("x,board\n\"1,b=11\n", "never closed"),
         ("x,board\r\n1,b=11\r\n\r\n\"2,b=11\r\n", "in:4: case 2: a quote is never closed"),
     ] {

@@ -8,6 +8,7 @@ mod generator;
 mod kernels;
 mod oracle;
 mod properties;
+mod records;
 mod scheduling;
 mod shell;
 mod support;

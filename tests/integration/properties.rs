@@ -2,7 +2,7 @@
 
 use minebatch::{Board, BoardFormat, Column, CountsFormat, Input, InputFormat, MineCells, Solver};
 
-use crate::support::{Rng, convert, read, read_as, rect, table};
+use crate::support::{Rng, convert, damage, read, read_as, rect, table};
 
 const FORMATS: [BoardFormat; 6] = [
     BoardFormat::Rect,
@@ -63,17 +63,6 @@ fn bands_write_what_whole_boards_write() {
     }
 }
 
-fn damage(rng: &mut Rng, bytes: &mut Vec<u8>) {
-    for _ in 0..1 + rng.below(3) {
-        let at = rng.below(bytes.len() + 1);
-        let (end, byte) = (
-            bytes.len().min(at + rng.pick(&[0, 1, 1, 1, 4, 30])),
-            rng.pick(b"\n\n\n\r .*#012,[]\"x\0\xff"),
-        );
-        bytes.splice(at..end, (rng.below(3) > 0).then_some(byte));
-    }
-}
-
 /// `read_as` compares whole inputs, where the stencil applies, with pieces of a line, where it can't.
 #[test]
 fn damaged_input_reads_the_same_however_it_is_cut() {
@@ -88,7 +77,7 @@ fn damaged_input_reads_the_same_however_it_is_cut() {
     }
 }
 
-/// An indent keeps every line off the fast paths, and moves only the columns in messages.
+/// Quotes around a row keep it off the fast paths, and move only the columns in messages.
 #[test]
 fn fast_and_general_parsers_agree() {
     let mut rng = Rng(13);
@@ -99,7 +88,7 @@ fn fast_and_general_parsers_agree() {
             }
             _ => line.to_owned(),
         };
-        text.lines().map(strip).collect()
+        text.replace('"', "").lines().map(strip).collect()
     };
     for round in 0..300 {
         let format = FORMATS[round % 3];
@@ -108,42 +97,19 @@ fn fast_and_general_parsers_agree() {
             format,
         );
         damage(&mut rng, &mut file);
-        let indented = Vec::from_iter(
-            file.split_inclusive(|&byte| byte == b'\n').flat_map(|line| [b" ", line].concat()),
-        );
+        let quote = |line: &[u8]| match line.strip_suffix(b"\n") {
+            Some(row @ [_, ..]) if row.iter().all(|cell| b"*#.".contains(cell)) => {
+                [b"\"", row, b"\"\n"].concat()
+            }
+            _ => line.to_vec(),
+        };
+        let quoted = Vec::from_iter(file.split_inclusive(|&byte| byte == b'\n').flat_map(quote));
         let solver = Solver::new()
             .keep_going(true)
             .input_format(format.name().parse::<InputFormat>().unwrap());
         let [fast, general] =
-            [file, indented].map(|file| without_columns(read_as(&solver, &file, Column::Board)));
+            [file, quoted].map(|file| without_columns(read_as(&solver, &file, Column::Board)));
         assert_eq!(fast, general);
-    }
-}
-
-/// A space before a row's closing bracket keeps it off the fast path.
-#[test]
-fn fast_and_general_json_agree() {
-    let mut rng = Rng(15);
-    let solver = Solver::new().keep_going(true).input_format(InputFormat::Json);
-    let boards = |text: &str| {
-        let transcript = read_as(&solver, text.as_bytes(), Column::Board);
-        Vec::from_iter(transcript.lines().filter(|line| line.starts_with('#')).map(str::to_owned))
-    };
-    for round in 0..200 {
-        let cols = rng.pick(&[1, 2, 5, 63, 64, 65, 128, 129]);
-        let text = rect(&[1, 2, 3].map(|rows| rng.board(rows, cols)));
-        let mut json =
-            String::from_utf8(convert(Input::bytes(text.as_bytes()), BoardFormat::Json)).unwrap();
-        for (from, to) in [("true", "1"), ("false", "0"), (",", ", ")] {
-            json = json.replace(from, rng.pick(&[from, to]));
-        }
-        let mut file = json.into_bytes();
-        if round % 4 > 0 {
-            damage(&mut rng, &mut file);
-        }
-        let json = String::from_utf8_lossy(&file);
-        assert_eq!(boards(&json), boards(&json.replace(']', " ]")), "{json}");
-        assert!(round % 4 > 0 || boards(&json).len() == 3);
     }
 }
 

@@ -8,8 +8,8 @@ use clap::{
     builder::{PossibleValue, TypedValueParser},
 };
 use minebatch::{
-    Column, Condition, FirstClick, Generator, Input, InputFormat, Quantity, SimdLevel, Solver,
-    Spec, Start,
+    Column, Condition, Coords, FirstClick, Generator, Input, InputFormat, Quantity, SimdLevel,
+    Solver, Spec, Start,
 };
 
 use crate::{destination::extension, text::say, usage::Usage};
@@ -86,9 +86,6 @@ struct Reading {
     /// The cell value that is a mine; all others are then safe. May repeat
     #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
     mine: Vec<String>,
-    /// Where a JSON record keeps its board, such as meta.grid
-    #[arg(long, value_name = "PATH")]
-    field: Option<String>,
     /// Read files instead of mapping them; safe if a file may be truncated meanwhile
     #[arg(long)]
     no_mmap: bool,
@@ -98,6 +95,51 @@ struct Reading {
     /// Treat warnings as errors
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    records: Records,
+}
+
+/// Where the records of a data set keep their boards.
+#[derive(Args)]
+#[command(next_help_heading = "Records of JSON, CSV, Parquet and npz")]
+struct Records {
+    /// The field with the board, such as meta.grid [default: board]
+    #[arg(long, value_name = "PATH")]
+    field: Option<String>,
+    /// The field with a list of the mines' coordinates, in place of --field
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["field", "mine"])]
+    pairs: Option<String>,
+    /// The shape, for pairs and flat boards: each a number or a field, or one field with both
+    #[arg(long, value_name = "ROWS,COLS")]
+    shape: Option<String>,
+    /// How records address a cell: row or column first, from 0 or 1 [default: rc0]
+    #[arg(long, value_name = "ORDER", value_parser = one_of(Coords::ALL, Coords::name))]
+    coords: Option<Coords>,
+    /// The array or object that holds the records of a JSON document
+    #[arg(long, value_name = "PATH")]
+    each: Option<String>,
+    /// The field with the first click, as a pair
+    #[arg(long, value_name = "PATH", conflicts_with = "at")]
+    at_field: Option<String>,
+}
+
+impl Records {
+    fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+        let solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
+        let solver = self.pairs.as_deref().into_iter().fold(solver, Solver::pairs);
+        let solver = self.shape.as_deref().into_iter().fold(solver, Solver::shape);
+        let solver = self.each.as_deref().into_iter().fold(solver, Solver::each);
+        let solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
+        solver.coords(self.coords.unwrap_or_default())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Records of JSON, CSV, Parquet and npz")]
+pub(crate) struct Carried {
+    /// Fields to carry to the output, such as id,meta.split
+    #[arg(long = "with", value_name = "LIST", value_delimiter = ',', conflicts_with = "spec")]
+    pub fields: Vec<String>,
 }
 
 impl Reading {
@@ -105,7 +147,7 @@ impl Reading {
         let solver = solver.mmap(!self.no_mmap).keep_going(self.keep_going).strict(self.strict);
         let solver = self.input_format.into_iter().fold(solver, Solver::input_format);
         let solver = solver.mines(&self.mine);
-        self.field.as_deref().into_iter().fold(solver, Solver::field)
+        self.records.apply(solver)
     }
 }
 
@@ -179,7 +221,7 @@ pub(crate) struct Sources {
     pub paths: Vec<PathBuf>,
     /// Generate boards instead: beginner, intermediate, expert or WIDTHxHEIGHT/MINES
     #[arg(id = "spec", long = "random", value_name = "SPEC", help_heading = "Generated boards")]
-    #[arg(conflicts_with_all = ["paths", "input_format", "glob", "mine", "field"])]
+    #[arg(conflicts_with_all = ["paths", "input_format", "glob", "mine", "Records"])]
     pub random: Option<Spec>,
     #[command(flatten)]
     pub sampling: Sampling,

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use minebatch::{BoardFormat, InputFormat, Solver, Spec};
 
 use crate::{
-    args::{Filters, Ranks, Running, Sampling, SizedInput, Sources, one_of},
+    args::{Carried, Filters, Ranks, Running, Sampling, SizedInput, Sources, one_of},
     destination,
     invocation::Invocation,
     usage::Usage,
@@ -18,6 +18,8 @@ use crate::{
 pub(crate) struct Convert {
     #[command(flatten)]
     sources: Sources,
+    #[command(flatten)]
+    carried: Carried,
     #[command(flatten)]
     writing: Writing,
 }
@@ -53,7 +55,10 @@ struct Writing {
 
 impl Convert {
     pub(crate) fn run(self) -> Result<()> {
-        self.writing.run(|solver| self.sources.apply(solver), |filters| self.sources.open(filters))
+        self.writing.run(
+            |solver| self.sources.apply(solver).with(&self.carried.fields),
+            |filters| self.sources.open(filters),
+        )
     }
 }
 

@@ -5,6 +5,7 @@ mod bench;
 mod convert;
 mod counts;
 mod destination;
+mod filter;
 mod gzip;
 mod invocation;
 mod plot;
@@ -42,6 +43,7 @@ enum Command {
     Counts(counts::Counts),
     Gen(convert::Gen),
     Convert(convert::Convert),
+    Filter(filter::Filter),
     Stats(stats::Stats),
     Show(show::Show),
     Bench(bench::Bench),
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::Counts(command) => command.run(),
         Command::Gen(command) => command.run(),
         Command::Convert(command) => command.run(),
+        Command::Filter(command) => command.run(),
         Command::Stats(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Bench(command) => command.run(),

@@ -3,7 +3,7 @@
 use minebatch::{Column, TableFormat};
 
 use crate::{
-    args::{Filters, Ranks, Running, Sources, one_of},
+    args::{Carried, Filters, Ranks, Running, Sources, one_of},
     invocation::Invocation,
 };
 
@@ -11,6 +11,8 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch solve boards.txt -f judge
+  minebatch solve shards/ --with id,split -c clicks,zini -o difficulty.parquet
+  minebatch solve games.jsonl --pairs mines --shape height,width --with id
   minebatch solve replays/ -c source,clicks,zini,board -o table.csv
   minebatch solve --random expert -n 1e8 --seed 1 --bottom 10 -c case,clicks,board")]
 pub(crate) struct Solve {
@@ -23,6 +25,8 @@ pub(crate) struct Solve {
     columns: Vec<Column>,
     #[command(flatten)]
     sources: Sources,
+    #[command(flatten)]
+    carried: Carried,
     #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
@@ -44,7 +48,10 @@ impl Solve {
         };
         Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
             |solver, input, out| {
-                ranks.apply(sources.apply(solver)).solve(input, columns, format, out)
+                ranks
+                    .apply(sources.apply(solver))
+                    .with(&self.carried.fields)
+                    .solve(input, columns, format, out)
             },
         )
     }

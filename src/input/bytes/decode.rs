@@ -45,7 +45,7 @@ pub(super) fn decode(stream: ByteStream<'_>, may_be_mbf: bool) -> ByteStream<'_>
 }
 
 /// The first bytes, and the stream from its start again. An error is put off until its place.
-fn peek(mut stream: ByteStream<'_>, len: u64) -> (Vec<u8>, ByteStream<'_>) {
+pub(super) fn peek(mut stream: ByteStream<'_>, len: u64) -> (Vec<u8>, ByteStream<'_>) {
     let mut start = Vec::new();
     if let Err(error) = (&mut stream).take(len).read_to_end(&mut start) {
         stream = failing(error);

@@ -14,7 +14,7 @@ use std::{
 pub(crate) use super::region::Memory;
 use super::{
     ByteStream,
-    decode::{decode, failing, is_plain},
+    decode::{decode, failing, is_plain, peek},
     pipe::pipe,
 };
 use crate::{
@@ -35,6 +35,8 @@ pub(crate) struct Opened<'a> {
     pub stored: Option<Arc<AtomicU64>>,
     /// The format that the file's name suggests.
     pub by_extension: Option<InputFormat>,
+    /// The file, if it holds these bytes as they are and they are not all in memory.
+    pub file: Option<File>,
     /// Whether reading the head ended in an error, which `rest` then gives.
     has_failed: bool,
 }
@@ -88,7 +90,7 @@ impl<'a> Opened<'a> {
     }
 
     pub(crate) fn whole(bytes: Memory<'a>, by_extension: Option<InputFormat>) -> Opened<'a> {
-        Opened { bytes, rest: None, stored: None, by_extension, has_failed: false }
+        Opened { bytes, rest: None, stored: None, by_extension, file: None, has_failed: false }
     }
 
     fn file(
@@ -107,10 +109,18 @@ impl<'a> Opened<'a> {
                 }
             });
         }
-        let can_map = options.mmap && file.stream_position().is_ok_and(|at| at == 0);
-        Ok(match can_map.then(|| Memory::map(&file)).flatten().filter(|map| is_plain(map)) {
-            Some(map) => Opened::whole(map, by_extension),
-            None => Opened::stream(Box::new(file), by_extension, options),
+        let is_at_start = file.stream_position().is_ok_and(|at| at == 0);
+        if let Some(map) = (options.mmap && is_at_start)
+            .then(|| Memory::map(&file))
+            .flatten()
+            .filter(|map| is_plain(map))
+        {
+            return Ok(Opened { file: Some(file), ..Opened::whole(map, by_extension) });
+        }
+        let (start, stream) = peek(Box::new(file.try_clone().map_err(Error::read)?), 4);
+        Ok(Opened {
+            file: Some(file).filter(|_| is_at_start && is_plain(&start)),
+            ..Opened::stream(stream, by_extension, options)
         })
     }
 

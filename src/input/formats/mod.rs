@@ -6,10 +6,10 @@ mod json;
 pub(crate) mod npy;
 mod one_board;
 pub(crate) mod parser;
-mod pttacg;
+pub(crate) mod pttacg;
 mod rawvf;
 mod replay;
-mod text;
+pub(crate) mod text;
 mod world;
 
 use std::{ops::Range, path::Path};
@@ -28,11 +28,11 @@ named_enum! {
         Rect = "rect",
         /// Rows alone, with blank lines between boards.
         Grids = "grids",
-        /// A JSON matrix, an array of them, or JSON Lines.
+        /// JSON records or matrices: one, an array of them, or JSON Lines.
         Json = "json" | "jsonl" | "ndjson",
         /// A NumPy array of two or three dimensions.
         Npy = "npy",
-        /// A table with a `board` column of PTTACG strings.
+        /// A table with a header, and a record on each row.
         Csv = "csv" | "tsv",
         /// A PTTACG string or link on each line.
         Pttacg = "pttacg",
@@ -50,6 +50,10 @@ named_enum! {
         Mvf = "mvf",
         /// One board of spaced bits, under its size and its first click.
         World = "world",
+        /// A table with a record on each row.
+        Parquet = "parquet",
+        /// NumPy's zip of arrays.
+        Npz = "npz",
     }
 }
 
@@ -65,7 +69,11 @@ pub(crate) struct Format {
 
 impl Format {
     pub(crate) fn open(self, head: &[u8], options: &Options) -> Started {
-        (self.open)(head, options)
+        let (parser, start) = (self.open)(head, options)?;
+        if parser.schema().is_none() && !head.trim_ascii().is_empty() {
+            options.layout.refuse_bare()?;
+        }
+        Ok((parser, start))
     }
 }
 
@@ -151,7 +159,7 @@ fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The offsets in `range`, which doesn't begin at 0, where lines start.
-fn line_starts(bytes: &[u8], range: Range<usize>) -> impl Iterator<Item = usize> {
+pub(crate) fn line_starts(bytes: &[u8], range: Range<usize>) -> impl Iterator<Item = usize> {
     let before = bytes.get(range.start - 1..range.end - 1).unwrap_or_default();
     memchr::memchr_iter(b'\n', before).map(move |at| range.start + at)
 }

@@ -3,7 +3,10 @@
 use std::{any::Any, ops::Range};
 
 use super::line_starts;
-use crate::{Result, input::Collector};
+use crate::{
+    Result,
+    input::{Collector, records::layout::Schema},
+};
 
 /// Reads one input in order, a piece at a time.
 pub(crate) trait Parser: Any + Send {
@@ -11,6 +14,11 @@ pub(crate) trait Parser: Any + Send {
 
     /// Reads the next piece.
     fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()>;
+
+    /// What its records are made of, if it has any.
+    fn schema(&self) -> Option<Schema> {
+        None
+    }
 
     /// A copy of a new parser, if it can [`Speculate`].
     fn guesser(&self) -> Option<Box<dyn Guesser>> {

@@ -18,7 +18,7 @@ pub(super) const FORMAT: Format =
     Format { sniff: |head, _| sniff(head), open: |_, _| Ok((Box::new(Lines::default()), 0)) };
 
 /// A few bytes can describe a large empty board, so a chunk's boards need a limit of their own.
-const MAX_CHUNK_WORDS: usize = 4 << 20;
+pub(crate) const MAX_CHUNK_WORDS: usize = 4 << 20;
 
 /// Each digit's five cells, the first in the lowest bit; 0xff for a byte that is no digit.
 static CELLS: [u8; 256] = {
@@ -35,6 +35,12 @@ static CELLS: [u8; 256] = {
 fn sniff(head: &[u8]) -> bool {
     let first = lines(head).map(trim).find(|line| !line.is_empty());
     first.is_some_and(|line| parameters(line).any(|(key, _)| key == b'b') && !line.contains(&b' '))
+}
+
+/// Whether a string is meant as one.
+pub(crate) fn is_link(text: &[u8]) -> bool {
+    memchr::memchr_iter(b'=', text)
+        .any(|at| text[..at].trim_ascii_end().last().is_some_and(|key| b"bB".contains(key)))
 }
 
 /// Drops what a spreadsheet or a joined file leaves around a string.
@@ -81,14 +87,18 @@ fn size(digits: &[u8]) -> Result<Shape> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Decoder {
+pub(crate) struct Decoder {
     bits: Vec<u64>,
-    board: Bitmap,
 }
 
 impl Decoder {
-    /// Adds the board of a string or a link to a chunk.
-    pub(super) fn push(&mut self, link: &[u8], out: &mut Collector<'_>) -> Result<()> {
+    /// Reads a string or a link, for a board that is to go to `out`.
+    pub(crate) fn decode(
+        &mut self,
+        link: &[u8],
+        out: &Collector<'_>,
+        board: &mut Bitmap,
+    ) -> Result<()> {
         let (mut b, mut m) = (None, None);
         for (key, value) in parameters(trim(link)) {
             let seen = match key {
@@ -111,11 +121,8 @@ impl Decoder {
             ));
         }
         self.unpack(digits, shape.cells() as usize)?;
-        self.board.reset(shape.cols);
-        for row in 0..shape.rows {
-            self.board.append_bits(&self.bits, row * shape.cols);
-        }
-        out.batch.push(self.board.grid());
+        board.reset(shape.cols);
+        board.append_rows(&self.bits, 0, shape.rows);
         Ok(())
     }
 
@@ -154,6 +161,7 @@ impl Decoder {
 struct Lines {
     line: u64,
     decoder: Decoder,
+    board: Bitmap,
 }
 
 impl Parser for Lines {
@@ -164,10 +172,12 @@ impl Parser for Lines {
     fn parse(&mut self, piece: &[u8], _: bool, out: &mut Collector<'_>) -> Result<()> {
         for line in lines(piece) {
             self.line += 1;
-            if !trim(line).is_empty()
-                && let Err(error) = self.decoder.push(line, out)
-            {
-                out.reject(error.on_line(self.line))?;
+            if trim(line).is_empty() {
+                continue;
+            }
+            match self.decoder.decode(line, out, &mut self.board) {
+                Ok(()) => out.batch.push(self.board.grid()),
+                Err(error) => out.reject(error.on_line(self.line))?,
             }
         }
         Ok(())

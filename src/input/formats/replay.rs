@@ -109,13 +109,12 @@ fn lay(
                 "mine {number} is outside the board, which is {shape}"
             )));
         }
-        if board.grid().get(row, col) {
+        if !board.insert(row, col) {
             let (row, col) = (row + 1, col + 1);
             return Err(Error::input(format_args!(
                 "the mine at row {row}, column {col} is repeated"
             )));
         }
-        board.set(row, col, true);
     }
     Ok(board)
 }

@@ -1,5 +1,6 @@
 //! Each kind of input as a source of chunks.
 
+pub(super) mod boards;
 pub(super) mod files;
 pub(super) mod generated;
 pub(super) mod listing;

@@ -9,7 +9,9 @@ use crate::{
     input::{
         Collector, Options,
         bytes::open::{Memory, Opened},
+        containers::{self, Container, Spooling},
         formats::{self, Format, parser::Cut},
+        records::layout::Carry,
     },
     pipeline::{
         chunk::Chunk,
@@ -43,7 +45,8 @@ impl<'a> Opening<'a> {
         let Ok(opened) = &mut self.opened else { return Some(0) };
         let is_whole =
             opened.stored_so_far() <= most as u64 && opened.read_head() && opened.rest.is_none();
-        Some(opened.bytes.len()).filter(|&len| is_whole && len <= most)
+        Some(opened.bytes.len())
+            .filter(|&len| is_whole && len <= most && container(opened, self.options).is_none())
     }
 
     /// Reads a small file on this thread, unless the chunk has failed already.
@@ -64,6 +67,9 @@ impl<'a> Opening<'a> {
     /// Returns `None` for a file that is passed over.
     fn into_reader(self) -> Result<Option<AnySource<'a>>> {
         let mut opened = self.opened?;
+        if let Some(container) = container(&opened, self.options) {
+            return Ok(Some(Spooling::source(container, self.name, opened, None, self.options)));
+        }
         let open = |format: Format| Ok((format, format.open(opened.head(), self.options)?));
         let parser = detect(&opened, self.is_optional, self.options)
             .and_then(|format| format.map(open).transpose());
@@ -111,6 +117,10 @@ impl<'a> Source<'a> for Opening<'a> {
     }
 }
 
+pub(super) fn container(opened: &Opened<'_>, options: &Options) -> Option<&'static Container> {
+    containers::detect(opened.head(), opened.by_extension, options)
+}
+
 pub(super) fn detect(
     opened: &Opened<'_>,
     is_optional: bool,
@@ -135,6 +145,11 @@ fn read_whole(
         gather(bytes, 0..bytes.len(), &mut gathered, &mut |_| {})?;
         bytes = &gathered;
     }
+    parser
+        .schema()
+        .filter(|_| options.layout.carry != Carry::AsText)
+        .into_iter()
+        .for_each(|schema| out.declare(schema));
     parser.parse(bytes, true, out)
 }
 
@@ -143,7 +158,8 @@ fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
     let (head, format) = (opened.head(), detect(opened, false, options));
     let sample =
         format.ok().flatten().and_then(|format| reader::sample(head, head.len(), format, options));
-    !formats::is_unsettled(head, options)
+    container(opened, options).is_none()
+        && !formats::is_unsettled(head, options)
         && sample.is_some_and(|(chunk, _)| chunk.cases() > 0 || chunk.notes.failure.is_some())
 }
 

@@ -3,12 +3,13 @@
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
 use super::{
-    opening::detect,
+    opening::{container, detect},
     reader::{self, Reader},
 };
 use crate::{
     Error, Result,
-    input::{Options, bytes::open::Opened},
+    input::{Options, bytes::open::Opened, containers::Spooling},
+    pipeline::source::AnySource,
 };
 
 pub(crate) struct Part {
@@ -17,20 +18,32 @@ pub(crate) struct Part {
     pub boards_before: u64,
 }
 
-pub(super) fn cant_split() -> Error {
+pub(crate) fn cant_split() -> Error {
     Error::input("the file can't be split here; read on to its end as one part")
 }
 
 impl Part {
     /// Returns `None` if no board starts in the range.
-    pub(crate) fn open<'a>(&self, options: &'a Options) -> Result<Option<Reader<'a>>> {
+    pub(crate) fn open<'a>(&self, options: &'a Options) -> Result<Option<AnySource<'a>>> {
         let name = self.path.to_string_lossy().into();
         self.reader(&name, options).map_err(|error| error.in_file(&name))
     }
 
-    fn reader<'a>(&self, name: &Arc<str>, options: &'a Options) -> Result<Option<Reader<'a>>> {
-        let opened = Opened::path(&self.path, options)?;
-        if opened.rest.is_some() {
+    fn reader<'a>(&self, name: &Arc<str>, options: &'a Options) -> Result<Option<AnySource<'a>>> {
+        let mut opened = Opened::path(&self.path, options)?;
+        opened.read_head();
+        if let Some(container) =
+            container(&opened, options).filter(|_| opened.file.is_some() || opened.stored.is_none())
+        {
+            return Ok(Some(Spooling::source(
+                container,
+                name.clone(),
+                opened,
+                Some(self.bytes.clone()),
+                options,
+            )));
+        }
+        if opened.stored.is_some() {
             return Err(cant_split());
         }
         let format = detect(&opened, false, options)?.ok_or_else(cant_split)?;
@@ -56,6 +69,6 @@ impl Part {
         let parser = if start > 0 { resumed } else { first };
         let mut reader = Reader::new(name.clone(), opened, range, parser, size, options)?;
         reader.resume(self.boards_before, start > 0);
-        Ok(Some(reader))
+        Ok(Some(Box::new(reader)))
     }
 }

@@ -24,6 +24,7 @@ use crate::{
             parser::{Adopt, Cut, Guesser, Parser},
         },
         options::Rules,
+        records::layout::Carry,
     },
     pipeline::{
         chunk::Chunk,
@@ -58,6 +59,8 @@ struct Shared<'a> {
     has_failed: AtomicBool,
     /// Whether the input goes on past the last piece, in a part that another reader has.
     goes_on: bool,
+    /// Whether the job wants to know what records are made of.
+    declares: bool,
     /// Counts the lines before the first piece, if they are another reader's.
     lines_before: Option<Box<dyn Fn() -> u64 + Send + Sync + 'a>>,
 }
@@ -89,6 +92,7 @@ impl<'a> Reader<'a> {
             in_order: Mutex::new((parser, 0)),
             has_failed: AtomicBool::new(false),
             goes_on: range.1.is_some(),
+            declares: options.layout.carry != Carry::AsText,
             lines_before: None,
         };
         Ok(Reader { cutter, shared: Arc::new(shared), next: Next::First })
@@ -180,7 +184,13 @@ impl ReaderPiece<'_> {
         let (Shared { name, rules, goes_on, .. }, bytes) = (&*self.shared, &self.bytes);
         chunk.discard();
         let is_end = bytes.is_last && bytes.error.is_none() && !goes_on;
-        parser.parse(bytes.get(), is_end, &mut Collector::new(chunk, name, *rules))
+        let out = &mut Collector::new(chunk, name, *rules);
+        parser
+            .schema()
+            .filter(|_| self.is_first && self.shared.declares)
+            .into_iter()
+            .for_each(|schema| out.declare(schema));
+        parser.parse(bytes.get(), is_end, out)
     }
 
     fn settle(&mut self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
@@ -285,6 +295,13 @@ mod tests {
         );
         files.push([b"board\n", &files[4][..]].concat());
         files.push(written("2000/15%", 1, Rect));
+        let matrices = String::from_utf8(files[3].clone()).unwrap();
+        let records = Vec::from_iter(
+            matrices.lines().map(|board| format!(r#"{{"to":[{{}},{{}}],"board":{board}}}"#)),
+        );
+        files.push(records.join("\n").into());
+        files.push(format!("[{}]", records.join(", ")).into());
+        files.push(format!("[{}]", matrices.trim().replace('\n', ",")).into());
         for file in files {
             let (pieces, in_order) = pieces_parsed_in_order(&file);
             // The one is the empty piece that ends the input.

@@ -3,9 +3,10 @@
 use super::{BoardRule, GridScratch, GridWriter, Preamble, npy};
 use crate::{
     Error, Result,
-    board::{bitmap::Shape, pttacg},
+    board::{bitmap::Shape, fields::Value, pttacg},
     kernel::counts::{OVERRUN, spell_bits},
     names::named_enum,
+    output::value,
     pipeline::band::{Banding, BoardRows},
     simd::dispatch,
 };
@@ -27,18 +28,37 @@ named_enum! {
         Npy = "npy",
         /// One board, of up to 255 cells a side.
         Mbf = "mbf" | "abf",
+        /// `case`, and `board` as lists of lists of Booleans. It needs the feature of that name.
+        Parquet = "parquet",
     }
 }
 
 impl BoardFormat {
-    pub(crate) fn writer(self) -> GridWriter {
+    /// Parquet is no sequence of grids, and has none.
+    pub(crate) fn writer(self, carried: &[String]) -> Result<Option<GridWriter>> {
         let sized = |write: WriteFn| GridWriter {
             banding: Banding::IfHeightIsKnown,
             ..GridWriter::new(write)
         };
         let whole =
             |write: WriteFn| GridWriter { banding: Banding::Never, ..GridWriter::new(write) };
-        match self {
+        Ok(Some(match self {
+            BoardFormat::Parquet => return Ok(None),
+            BoardFormat::Json if !carried.is_empty() => {
+                let keys: Vec<_> = carried
+                    .iter()
+                    .map(|name| serde_json::Value::from(&**name).to_string())
+                    .collect();
+                GridWriter {
+                    expansion: 6,
+                    ..GridWriter::new(move |part, scratch| record(&keys, part, scratch))
+                }
+            }
+            _ if !carried.is_empty() => {
+                return Err(Error::usage(format_args!(
+                    "{self} has no place for the fields of --with; write json or parquet"
+                )));
+            }
             BoardFormat::Rect => GridWriter { footer: b"0 0\n", ..sized(rect) },
             BoardFormat::Square => GridWriter {
                 header: Preamble::Counted(|boards, _| format!("{boards}\n").into()),
@@ -46,7 +66,10 @@ impl BoardFormat {
                 ..sized(square)
             },
             BoardFormat::Grids => GridWriter { is_spaced: true, ..GridWriter::new(grids) },
-            BoardFormat::Json => GridWriter { expansion: 6, ..GridWriter::new(json) },
+            BoardFormat::Json => GridWriter {
+                expansion: 6,
+                ..GridWriter::new(|part, scratch| json(part, scratch, b"]\n"))
+            },
             BoardFormat::Pttacg => GridWriter { check: pttacg::check_size, ..whole(link) },
             BoardFormat::Npy => GridWriter {
                 header: Preamble::Counted(|boards, shape| npy::header("|b1", boards, shape)),
@@ -56,7 +79,7 @@ impl BoardFormat {
             BoardFormat::Mbf => {
                 GridWriter { boards: BoardRule::ExactlyOne, check: check_mbf, ..whole(mbf) }
             }
-        }
+        }))
     }
 }
 
@@ -108,7 +131,7 @@ fn write_rows(part: &BoardRows<'_>, scratch: &mut GridScratch, symbols: [u8; 2],
     scratch.out.keep(len);
 }
 
-fn json(part: &BoardRows<'_>, GridScratch { out, .. }: &mut GridScratch) {
+fn json(part: &BoardRows<'_>, GridScratch { out, .. }: &mut GridScratch, end: &[u8]) {
     let grid = part.strip.grid;
     for row in part.strip.own.clone() {
         out.put(if part.top + row == 0 { b"[[" } else { b",[" });
@@ -122,8 +145,22 @@ fn json(part: &BoardRows<'_>, GridScratch { out, .. }: &mut GridScratch) {
         out.keep(len);
     }
     if part.strip.is_last() {
-        out.put(b"]\n");
+        out.put(end);
     }
+}
+
+/// An object of the carried fields and the board.
+fn record(keys: &[String], part: &BoardRows<'_>, scratch: &mut GridScratch) {
+    if part.strip.is_first() {
+        scratch.out.put(b"{");
+        for (key, value) in keys.iter().zip(Value::unpack(part.context.fields)) {
+            [key.as_bytes(), b":", &value::json(value), b","]
+                .iter()
+                .for_each(|text| scratch.out.put(text));
+        }
+        scratch.out.put(b"\"board\":");
+    }
+    json(part, scratch, b"]}\n");
 }
 
 fn link(part: &BoardRows<'_>, scratch: &mut GridScratch) {

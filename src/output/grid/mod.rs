@@ -154,7 +154,13 @@ impl GridWriter {
         }
         for board in chunk.batch.boards().skip(mark.parts - usize::from(band.is_some())) {
             let strip = Strip::whole(chunk.batch.grid(&board, spare));
-            let part = BoardRows { strip, label: board.first, top: 0, shape: board.shape };
+            let part = BoardRows {
+                strip,
+                label: board.first,
+                context: chunk.batch.context(board.first),
+                top: 0,
+                shape: board.shape,
+            };
             self.write_in_steps(&part, chunk_size, &mut mark, scratch)?;
         }
         ControlFlow::Continue(())

@@ -1,25 +1,32 @@
-//! JSON: a matrix, an array of matrices, or any sequence of those, such as JSON Lines.
+//! JSON: records one after another, in arrays, or somewhere inside a document.
 //!
-//! This file finds the records, each of which holds one board, in a stream that may be cut
-//! anywhere. Only one record need be in memory at a time, however long an array of them is.
+//! This file finds the records in a stream that may be cut anywhere. Only one record need be in
+//! memory at a time, however large the arrays and objects around it are.
 
-mod fast;
-mod matrix;
+mod outline;
+mod record;
 
-use serde::de::IgnoredAny;
-
-use self::matrix::Matrix;
+use self::{outline::Opener, record::RecordReader};
 use super::{
-    Format, count_lines,
+    Format, Started, count_lines,
     parser::{Cut, Guesser, Parser, Speculate, Split},
     text,
 };
-use crate::{Error, Result, error::quote, input::Collector};
-
-pub(super) const FORMAT: Format = Format {
-    sniff: |head, _| sniff(head),
-    open: |_, options| Ok((Box::new(Json::new(Matrix::new(options))), 0)),
+use crate::{
+    Error, Result,
+    error::quote,
+    input::{
+        Collector, Options,
+        records::{
+            Decoder,
+            layout::Schema,
+            scanner::{Fault, Item, Items, Scanned, Scanner},
+        },
+    },
+    pipeline::{chunk::Chunk, notes::Doubt},
 };
+
+pub(super) const FORMAT: Format = Format { sniff: |head, _| sniff(head), open };
 
 const MAX_RECORD: usize = 128 << 20;
 
@@ -30,20 +37,22 @@ fn sniff(head: &[u8]) -> bool {
     };
     match head.trim_ascii_start() {
         [b'[', rest @ ..] => {
-            after(rest, b"[]{\"") || !text::is_headed(head) && after(rest, b"-0123456789")
+            let is_boolean = [&b"true,"[..], b"false,"].iter().any(|cell| rest.starts_with(cell));
+            after(rest, b"[]{\"")
+                || is_boolean
+                || !text::is_headed(head) && after(rest, b"-0123456789")
         }
         [b'{', rest @ ..] => after(rest, b"\"}"),
         _ => false,
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum State {
-    /// Between top-level values.
-    Outside,
-    /// In an array of records, before one.
-    BeforeRecord,
-    AfterRecord,
+fn open(head: &[u8], options: &Options) -> Started {
+    let (mut probe, mut chunk) =
+        (Json { is_probe: true, ..Json::new(Decoder::new(options)) }, Chunk::default());
+    let _ = probe.read(head, false, &mut Collector::new(&mut chunk, &"".into(), options.rules));
+    let nested = probe.nested.or(options.layout.each.as_ref().map(|_| [b'{', 0]));
+    Ok((Box::new(Json { nested, ..Json::new(probe.records.decoder) }), 0))
 }
 
 /// A place in the input, counted from 0.
@@ -55,11 +64,16 @@ struct Position {
 
 impl Position {
     fn after(self, text: &[u8]) -> Position {
-        match memchr::memrchr(b'\n', text) {
-            Some(last) => {
-                Position { line: self.line + count_lines(text), column: text.len() - last - 1 }
-            }
-            None => Position { column: self.column + text.len(), ..self },
+        self.plus(match memchr::memrchr(b'\n', text) {
+            Some(last) => Position { line: count_lines(text), column: text.len() - last - 1 },
+            None => Position { line: 0, column: text.len() },
+        })
+    }
+
+    fn plus(self, more: Position) -> Position {
+        Position {
+            line: self.line + more.line,
+            column: more.column + if more.line == 0 { self.column } else { 0 },
         }
     }
 
@@ -68,135 +82,215 @@ impl Position {
     }
 }
 
-/// An error, and the offset of the byte at fault.
-struct Fault(Error, usize);
-
-impl Fault {
-    /// Converts an error from parsing `text`.
-    fn from_json(error: &serde_json::Error, text: &[u8]) -> Fault {
-        let line_start: usize =
-            super::lines(text).take(error.line().saturating_sub(1)).map(<[u8]>::len).sum();
-        let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        let at = (line_start + error.column()).saturating_sub(1);
-        let found = text.get(at..=at).filter(|_| message.starts_with("expected"));
-        let found = found.map(|byte| format!(", found {}", quote(byte))).unwrap_or_default();
-        match error.is_data() {
-            true => Fault(Error::input(message), at),
-            false => Fault(Error::input(format_args!("broken JSON: {message}{found}")), at),
-        }
-    }
+/// What a value is to the run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Record,
+    /// Its items are the records.
+    Records,
+    /// It holds the rest of the `each` path, from this byte of that.
+    OnTheWay(usize),
+    Unwanted,
 }
 
 struct Json {
-    matrix: Matrix,
-    state: State,
+    records: RecordReader,
+    /// The arrays and objects that are open, outermost first.
+    open: Vec<(Items, Role)>,
+    /// How records begin, if they are inside one of those.
+    nested: Option<Opener>,
+    /// Whether it stops at the first record, having noted that.
+    is_probe: bool,
+    /// The values at the top level, and the place of the first if it is `[]`.
+    values: u64,
+    empty: Option<Position>,
+    /// The keys that were passed, until the `each` path is found.
+    keys: Option<Vec<String>>,
     /// The start of a record that goes on in the next piece.
     pending: Vec<u8>,
     /// The length of `pending` that is worth another try. Doubling it keeps the time linear.
     retry_at: usize,
-    /// Where `pending` starts.
+    /// Where the text that is being read starts, and how much of it that takes in already.
     position: Position,
+    counted: usize,
 }
 
 impl Json {
-    fn new(matrix: Matrix) -> Json {
+    fn new(decoder: Decoder) -> Json {
+        let (open, nested, is_probe, values, empty, keys, pending, retry_at, position, counted) =
+            Default::default();
         Json {
-            matrix,
-            state: State::Outside,
-            pending: Vec::new(),
-            retry_at: 0,
-            position: Position::default(),
+            records: RecordReader::new(decoder),
+            open,
+            nested,
+            is_probe,
+            values,
+            empty,
+            keys,
+            pending,
+            retry_at,
+            position,
+            counted,
         }
     }
 
-    /// Reads the complete records, and returns their length.
+    fn each(&self) -> Option<&str> {
+        self.records.decoder.layout.each.as_deref()
+    }
+
+    /// Reads all that is complete, and returns its length.
     fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
-        let (mut at, mut counted) = (0, 0);
-        let mut locate = |position: &mut Position, Fault(error, offset): Fault, start: usize| {
-            *position = position.after(&text[counted..start]);
-            counted = start;
-            position.after(&text[start..text.len().min(start + offset)]).mark(error)
+        let mut scanner = Scanner::new(text);
+        self.counted = 0;
+        while scanner.peek().is_some() {
+            let (start, innermost) = (scanner.at, self.open.last().copied());
+            let Err(fault) = self.step(&mut scanner, last, out) else { continue };
+            if !fault.is_cut || last {
+                return Err(self.locate(text, fault.at).mark(fault.error));
+            }
+            scanner.at = start;
+            self.open.last_mut().zip(innermost).into_iter().for_each(|(now, before)| *now = before);
+            break;
+        }
+        self.locate(text, scanner.at);
+        Ok(scanner.at)
+    }
+
+    /// Offsets must come in order.
+    fn locate(&mut self, text: &[u8], at: usize) -> Position {
+        let at = at.clamp(self.counted, text.len());
+        self.position = self.position.after(&text[std::mem::replace(&mut self.counted, at)..at]);
+        self.position
+    }
+
+    /// Reads a record, or opens or closes a container.
+    #[inline]
+    fn step(
+        &mut self,
+        scanner: &mut Scanner<'_>,
+        last: bool,
+        out: &mut Collector<'_>,
+    ) -> Scanned<()> {
+        let role = match self.open.last_mut() {
+            None => self.top_level_role(scanner, out)?,
+            Some((items, role)) => match (*role, scanner.next(items)?) {
+                (_, None) => return self.close(scanner),
+                (Role::Records, _) => Role::Record,
+                (Role::OnTheWay(from), Some(item)) => self.follow(from, &item),
+                _ => Role::Unwanted,
+            },
         };
-        loop {
-            at = text.len() - skip_space(&text[at..]).len();
-            let rest = &text[at..];
-            let (state, len) = match (self.state, rest.first()) {
-                (_, None) => break,
-                (State::AfterRecord, Some(b',')) => (State::BeforeRecord, 1),
-                (State::AfterRecord, Some(b']')) => (State::Outside, 1),
-                (State::AfterRecord, _) => {
-                    let message =
-                        format!("broken JSON: expected `,` or `]`, found {}", quote(&rest[..1]));
-                    return Err(locate(&mut self.position, Fault(Error::input(message), 0), at));
+        let is_top_level = self.open.is_empty();
+        match (role, scanner.items()) {
+            (Role::Record, _) => self.read_record(scanner, last, out)?,
+            (Role::Records | Role::OnTheWay(_), Some(items)) => {
+                self.open.push((items, role));
+                self.keys = self.keys.take().filter(|_| role != Role::Records).map(|_| Vec::new());
+            }
+            (_, items) => match (scanner.clone().skip(), items) {
+                (Err(fault), Some(items)) if fault.is_cut => {
+                    self.open.push((items, Role::Unwanted))
                 }
-                (State::Outside, Some(b'[')) if skip_space(&rest[1..]).starts_with(b"]") => {
-                    (State::AfterRecord, 1)
-                }
-                (State::Outside, Some(b'[')) if holds_records(rest) => (State::BeforeRecord, 1),
-                (state, _) => {
-                    let mut locate = |fault| locate(&mut self.position, fault, at);
-                    let len = if let Some(len) = self.matrix.push_bare(rest, out) {
-                        len
-                    } else {
-                        let record = next_value(rest, last).map_err(|f| out.blame(locate(f)))?;
-                        let Some(record) = record else { break };
-                        if let Err(fault) = self.matrix.push(record, out) {
-                            out.reject(locate(fault))?;
-                        }
-                        record.len()
-                    };
-                    (if state == State::Outside { state } else { State::AfterRecord }, len)
-                }
-            };
-            (self.state, at) = (state, at + len);
+                (Ok(value), None) if value.end == scanner.text.len() && !last => return Err(cut()),
+                (Ok(_), None) if is_top_level => self.close(scanner)?,
+                (value, _) => scanner.at = value?.end,
+            },
         }
-        self.position = self.position.after(&text[counted..at]);
-        Ok(at)
+        self.values += u64::from(is_top_level);
+        Ok(())
     }
-}
 
-/// Unlike `trim_ascii_start`, this agrees with `serde_json` that a form feed is not white space.
-fn skip_space(text: &[u8]) -> &[u8] {
-    &text[text.iter().take_while(|byte| b" \t\r\n".contains(byte)).count()..]
-}
-
-/// The value that `text` begins with, or `None` if it may go on past the end.
-fn next_value(text: &[u8], last: bool) -> Result<Option<&str>, Fault> {
-    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
-    match values.next() {
-        Some(Ok(_)) if !last && values.byte_offset() == text.len() => Ok(None),
-        Some(Ok(_)) => str::from_utf8(&text[..values.byte_offset()]).map(Some).map_err(|error| {
-            Fault(Error::input("broken JSON: the text is not UTF-8"), error.valid_up_to())
-        }),
-        Some(Err(error)) => match Fault::from_json(&error, text) {
-            Fault(_, at) if !last && (error.is_eof() || at + 1 >= text.len()) => Ok(None),
-            fault => Err(fault),
-        },
-        None => Ok(None),
-    }
-}
-
-/// Whether the array that `text` begins with is known to hold boards, rather than a board's rows.
-/// While that is still open, the array is not complete either, so it is put off as a record.
-fn holds_records(text: &[u8]) -> bool {
-    let first = skip_space(&text[1..]);
-    match (first.first(), skip_space(first.get(1..).unwrap_or_default()).first()) {
-        (Some(b'{'), _) | (Some(b'['), Some(b'[')) => true,
-        (Some(b'['), Some(b'"')) => {
-            let strings =
-                serde_json::Deserializer::from_slice(first).into_iter::<Vec<String>>().next();
-            strings.is_some_and(|strings| {
-                strings.is_ok_and(|strings| !strings.iter().all(|s| matrix::is_cell(s)))
-            })
+    fn top_level_role(&mut self, scanner: &Scanner<'_>, out: &mut Collector<'_>) -> Scanned<Role> {
+        if let Some(each) = self.each() {
+            let role = if matches!(each, "" | ".") { Role::Records } else { Role::OnTheWay(0) };
+            self.keys = Some(Vec::new());
+            return Ok(role);
         }
-        _ => false,
+        let is_empty = outline::opener(scanner.rest()) == *b"[]";
+        let here = is_empty.then(|| self.locate(scanner.text, scanner.at));
+        let doubted = [self.empty.take(), here.filter(|_| self.values > 0)];
+        for place in doubted.into_iter().flatten() {
+            let message =
+                "`[]` holds no board, so the `index` of each later one is less than its line";
+            out.doubt(Doubt::EmptyRecord, || place.mark(Error::input(message)))?;
+        }
+        self.empty = here.filter(|_| self.values == 0);
+        let is_list =
+            is_empty || scanner.rest()[0] == b'[' && outline::holds_records(scanner.rest());
+        Ok(if is_list { Role::Records } else { Role::Record })
     }
+
+    fn follow(&mut self, from: usize, item: &Item<'_>) -> Role {
+        if let (Some(keys), Item::Key(key)) = (&mut self.keys, item) {
+            keys.extend(Some(quote(key)).filter(|key| keys.len() < 24 && !keys.contains(key)));
+        }
+        let rest = &self.each().unwrap_or_default()[from..];
+        match rest.split_once('.') {
+            _ if item.is(rest) => Role::Records,
+            Some((name, _)) if item.is(name) => Role::OnTheWay(from + name.len() + 1),
+            _ => Role::Unwanted,
+        }
+    }
+
+    fn close(&mut self, scanner: &Scanner<'_>) -> Scanned<()> {
+        self.open.pop();
+        match (&self.keys, self.each()) {
+            (Some(keys), Some(each)) if self.open.is_empty() => {
+                let found = if keys.is_empty() {
+                    String::new()
+                } else {
+                    format!(" (the keys there are {})", keys.join(", "))
+                };
+                let message = format_args!(
+                    "the document has no array or object `{each}`{found}; name the right one with --each"
+                );
+                Err(Fault::new(Error::input(message), scanner.at.saturating_sub(1)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn read_record(
+        &mut self,
+        scanner: &mut Scanner<'_>,
+        last: bool,
+        out: &mut Collector<'_>,
+    ) -> Scanned<()> {
+        if self.is_probe {
+            self.nested = Some(outline::opener(scanner.rest())).filter(|_| !self.open.is_empty());
+            return Err(cut());
+        }
+        let (start, notes) = (scanner.at, out.note_count());
+        match self.records.read(scanner, last, out) {
+            Ok(Ok(())) if out.note_count() == notes => Ok(()),
+            Ok(Ok(())) => {
+                let place = self.locate(scanner.text, start);
+                out.amend_last_note(|note| place.mark(note));
+                Ok(())
+            }
+            Ok(Err(Fault { error, at, .. })) => {
+                let error = self.locate(scanner.text, at).mark(error);
+                out.reject(error).map_err(|error| Fault::new(error, at))
+            }
+            Err(fault) => Err(Fault { error: out.blame(fault.error), ..fault }),
+        }
+    }
+}
+
+fn cut() -> Fault {
+    Fault { error: Error::input("the value may go on"), at: 0, is_cut: true }
 }
 
 impl Parser for Json {
     fn cut(&self) -> Cut {
-        Cut::Preferring(Box::new(|bytes, range| super::line_starts(bytes, range).next()))
+        self.nested.map_or_else(outline::cut_at_lines, |first| {
+            outline::cut_at_commas(first, &self.records.decoder.layout)
+        })
+    }
+
+    fn schema(&self) -> Option<Schema> {
+        Some(Schema::Json)
     }
 
     fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
@@ -205,7 +299,11 @@ impl Parser for Json {
             self.retry_at = 0;
         } else {
             self.pending.extend(piece);
-            if last || self.pending.len() >= self.retry_at.min(MAX_RECORD) {
+            if piece.is_empty()
+                || last
+                || out.is_urgent
+                || self.pending.len() >= self.retry_at.min(MAX_RECORD)
+            {
                 let text = std::mem::take(&mut self.pending);
                 let read = self.read(&text, last, out)?;
                 self.pending = text;
@@ -214,18 +312,24 @@ impl Parser for Json {
             }
         }
         if self.pending.len() >= MAX_RECORD {
-            let cure = "use a text format or .npy for boards this large";
+            let cure =
+                "if it holds many boards, name them with --each; if one, use a text format or .npy";
             let error = Error::input(format_args!("a JSON record is limited to 128 MiB; {cure}"));
             return Err(out.blame(self.position.mark(error)));
         }
-        if last && self.state != State::Outside {
-            return Err(self.position.mark(Error::input("broken JSON: the array is never closed")));
+        match self.open.last().filter(|_| last) {
+            Some((items, _)) => {
+                let noun = if items.is_object { "object" } else { "array" };
+                Err(self
+                    .position
+                    .mark(Error::input(format_args!("broken JSON: the {noun} is never closed"))))
+            }
+            None => Ok(()),
         }
-        Ok(())
     }
 
     fn guesser(&self) -> Option<Box<dyn Guesser>> {
-        Some(Box::new(Json::new(self.matrix.fresh())))
+        Some(Box::new(Json::new(self.records.decoder.fresh())))
     }
 
     fn splitter(&mut self) -> Option<&mut dyn Split> {
@@ -234,31 +338,45 @@ impl Parser for Json {
 }
 
 impl Speculate for Json {
-    type Guess = Json;
+    /// Whether the piece began inside an object, an array or neither, and the parser after it.
+    type Guess = (Option<bool>, Json);
 
-    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Json> {
-        let mut parser = Json::new(self.matrix.fresh());
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Self::Guess> {
+        let inside = outline::next_item(piece).map(|(items, _)| items);
+        let mut parser = Json { values: 1, ..Json::new(self.records.decoder.fresh()) };
+        parser.open.extend(inside.map(|items| (items, Role::Records)));
         parser.parse(piece, false, out).ok()?;
-        Some(parser)
+        // What is around the records of a document is unknown here, so the guess must not leave them.
+        let has_stayed = parser.values == 1 && !parser.open.is_empty();
+        (has_stayed || self.each().is_none())
+            .then_some((inside.map(|items| items.is_object), parser))
     }
 
-    fn adopt(&mut self, guess: Json, _: &mut Collector<'_>) -> Result<bool> {
-        if !self.is_between_boards() {
+    fn adopt(&mut self, (is_object, guess): Self::Guess, _: &mut Collector<'_>) -> Result<bool> {
+        let fits = match self.open.last() {
+            Some(&(items, role)) => {
+                role == Role::Records && items.read > 0 && is_object == Some(items.is_object)
+            }
+            None => is_object.is_none() && self.values > 0,
+        };
+        if !fits || !self.pending.is_empty() || self.empty.is_some() {
             return Ok(false);
         }
-        let Position { line, column } = guess.position;
-        let column = if line == 0 { self.position.column + column } else { column };
-        *self = Json { position: Position { line: self.position.line + line, column }, ..guess };
+        self.open.pop();
+        self.open.extend(guess.open);
+        (self.pending, self.retry_at, self.position) =
+            (guess.pending, 0, self.position.plus(guess.position));
         Ok(true)
     }
 }
 
 impl Split for Json {
     fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
+        self.values = 1;
         Some(0)
     }
 
     fn is_between_boards(&self) -> bool {
-        self.state == State::Outside && self.pending.is_empty()
+        self.open.is_empty() && self.pending.is_empty() && self.empty.is_none()
     }
 }

@@ -12,12 +12,24 @@ pub(crate) struct Array {
     /// One cell, if there are no boards and the header's shape is none.
     pub(super) shape: Shape,
     has_shape: bool,
+    is_flat: bool,
     pub(super) fortran: bool,
 }
 
 impl Array {
-    pub(crate) fn new(element: &str, dimensions: &[u64], fortran: bool) -> Result<Array> {
+    /// With a `stated` shape, the last axis may hold all the cells of a board.
+    pub(crate) fn new(
+        element: &str,
+        dimensions: &[u64],
+        fortran: bool,
+        stated: Option<Shape>,
+    ) -> Result<Array> {
+        let flat = stated
+            .filter(|shape| dimensions.len() <= 2 && dimensions.last() == Some(&shape.cells()));
         let (boards, shape) = match *dimensions {
+            _ if flat.is_some() => {
+                (dimensions.iter().rev().skip(1).product(), Ok(flat.unwrap_or_default()))
+            }
             [rows, cols] => (1, Shape::new(rows, cols)),
             [boards, rows, cols] | [boards, 1, rows, cols] | [boards, rows, cols, 1] => {
                 (boards, Shape::new(rows, cols))
@@ -31,7 +43,14 @@ impl Array {
         };
         let has_shape = shape.is_ok();
         let shape = if boards == 0 { shape.unwrap_or(Shape { rows: 1, cols: 1 }) } else { shape? };
-        Ok(Array { element: Element::new(element)?, boards, shape, has_shape, fortran })
+        Ok(Array {
+            element: Element::new(element)?,
+            boards,
+            shape,
+            has_shape,
+            is_flat: flat.is_some(),
+            fortran,
+        })
     }
 
     pub(crate) fn shape(&self) -> Option<Shape> {
@@ -57,20 +76,27 @@ impl Array {
         let boards = self.boards as usize;
         let lines = range.start / self.row_bytes()..range.end / self.row_bytes();
         out.resize(range.len(), 0);
-        // These loops follow the axes of `data`, from the slowest to the fastest.
-        for col in 0..cols {
-            for first in lines.start..lines.end.min(lines.start + rows) {
-                let from = data[(first / rows + boards * (first % rows + rows * col)) * size..]
-                    .chunks(size);
-                for (line, element) in (first - lines.start..lines.len()).step_by(rows).zip(from) {
-                    match element {
-                        &[byte] => out[line * cols + col] = byte,
-                        _ => out[(line * cols + col) * size..][..size].copy_from_slice(element),
-                    }
+        let mut copy = |first: usize, col: usize| {
+            let cell =
+                if self.is_flat { first % rows * cols + col } else { first % rows + rows * col };
+            let from = data[(first / rows + boards * cell) * size..].chunks(size);
+            for (line, element) in (first - lines.start..lines.len()).step_by(rows).zip(from) {
+                match element {
+                    &[byte] => out[line * cols + col] = byte,
+                    _ => out[(line * cols + col) * size..][..size].copy_from_slice(element),
                 }
             }
-            passed((col + 1) * rows * boards * size);
+            passed(cell * boards * size);
+        };
+        // These loops follow the axes of `data`, from the slowest to the fastest.
+        let mut firsts = Vec::from_iter(lines.start..lines.end.min(lines.start + rows));
+        firsts.sort_unstable_by_key(|first| first % rows);
+        if self.is_flat {
+            firsts.iter().for_each(|&first| (0..cols).for_each(|col| copy(first, col)));
+        } else {
+            (0..cols).for_each(|col| firsts.iter().for_each(|&first| copy(first, col)));
         }
+        passed(data.len());
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! The header of a `.npy` file.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 
 use crate::{
@@ -16,9 +18,16 @@ pub(crate) struct ArrayHeader {
     pub shape: Vec<u64>,
 }
 
-/// Returns the header and its length.
-pub(crate) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
-    let cut_short = || Error::input("the .npy header is cut short");
+fn cut_short() -> Error {
+    Error::input("the .npy header is cut short")
+}
+
+/// The header's length, by its first twelve bytes.
+pub(crate) fn len(head: &[u8]) -> Result<usize> {
+    literal(head).map(|literal| literal.end)
+}
+
+fn literal(head: &[u8]) -> Result<Range<usize>> {
     let (start, len) = match head.strip_prefix(MAGIC) {
         Some(&[1, _, a, b, ..]) => (10, u16::from_le_bytes([a, b]).into()),
         Some(&[2 | 3, _, a, b, c, d, ..]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
@@ -30,7 +39,16 @@ pub(crate) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
         Some(_) => return Err(cut_short()),
         None => return Err(Error::input("not a .npy file: it doesn't begin with `\\x93NUMPY`")),
     };
-    let literal = head[start..].get(..len).ok_or_else(cut_short)?;
+    if len > 1 << 16 {
+        return Err(Error::input("the .npy header is too long for a plain array"));
+    }
+    Ok(start..start + len)
+}
+
+/// Returns the header and its length.
+pub(crate) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
+    let range = literal(head)?;
+    let literal = head.get(range.clone()).ok_or_else(cut_short)?;
     // For a plain array, the Python literal is JSON but for its spelling.
     let mut json: String = owned_text(literal).split_whitespace().collect();
     let spellings = [
@@ -51,5 +69,5 @@ pub(crate) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
             quote(literal)
         ))
     })?;
-    Ok((header, start + len))
+    Ok((header, range.end))
 }

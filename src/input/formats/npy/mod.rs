@@ -33,7 +33,15 @@ pub(super) const FORMAT: Format = Format { sniff: |head, _| head.starts_with(hea
 
 fn open(head: &[u8], options: &Options) -> Started {
     let (header, start) = header::read(head)?;
-    let array = Array::new(&header.descr, &header.shape, header.fortran_order)?;
+    if options.layout.shape.is_some() && options.layout.fixed_shape().is_none() {
+        return Err(Error::input("a .npy file has no fields, so --shape must be two numbers"));
+    }
+    let array = Array::new(
+        &header.descr,
+        &header.shape,
+        header.fortran_order,
+        options.layout.fixed_shape(),
+    )?;
     Ok((array.parser(options)?, start))
 }
 

@@ -1,6 +1,6 @@
-//! The fast paths for text: plain rows a block at a time, and runs of like boards by a stencil.
+//! The fast paths for text: rows a block at a time, and runs of like boards by a stencil.
 //!
-//! Neither reports an error. They stop at the first thing that they don't know, and leave it to
+//! None reports an error. They stop at the first thing that they don't know, and leave it to
 //! the general parser.
 
 use std::ops::Range;
@@ -11,6 +11,7 @@ use crate::{
     kernel::{
         components::lanes,
         pack::Alphabet,
+        separated::{self, Cells, Vocabulary},
         stencil::{Layout, Stencil},
     },
     simd::{Level, dispatch},
@@ -28,23 +29,24 @@ pub(super) fn pack_rows(
     dispatch!(level, simd => {
         let symbols = alphabet.symbols(simd);
         if board.shape().cols == 0 {
-            let cols = symbols.span(text);
-            if cols == 0 || cols > MAX_SIDE || next_line(text, cols).is_none() {
+            let cols = symbols.span(&text[indent(text)..]);
+            if cols == 0 || cols > MAX_SIDE || next_line(text, indent(text) + cols).is_none() {
                 return 0;
             }
             board.reset(cols);
         }
         let (shape, mut at, mut left) = (board.shape(), 0, most);
         while left > 0
-            && let Some(next) = next_line(text, at + shape.cols)
+            && let start = at + indent(&text[at..])
+            && let Some(next) = next_line(text, start + shape.cols)
         {
             // Room is made for a few rows at a time, as a header may promise more than there is.
             let room = board.spare(left.min(if shape.cols < 512 { 128 } else { 2 }));
-            let (ending, mut packed) = (&text[at + shape.cols..next], 0);
-            if ending.len() <= 2 {
+            let (ending, mut packed) = (&text[start + shape.cols..next], 0);
+            if ending.len() <= 2 && start == at {
                 packed = symbols.pack_even_rows(&text[at..], shape.cols, ending, room);
             }
-            if packed == 0 && !symbols.pack_row(&text[at..], shape.cols, room) {
+            if packed == 0 && !symbols.pack_row(&text[start..], shape.cols, room) {
                 break;
             }
             packed = packed.max(1);
@@ -53,6 +55,32 @@ pub(super) fn pack_rows(
         }
         at
     })
+}
+
+/// Like [`pack_rows`], for cells with separators between them.
+pub(super) fn pack_separated(
+    level: Level,
+    vocabulary: &Vocabulary,
+    text: &[u8],
+    most: usize,
+    bits: &mut Vec<u64>,
+    board: &mut Bitmap,
+) -> usize {
+    let most = Shape { rows: most, ..board.shape() };
+    let (shape, len) =
+        dispatch!(level, simd => separated::lines(simd, text, most, Cells::new(vocabulary, bits)));
+    if shape.rows > 0 {
+        if most.cols == 0 {
+            board.reset(shape.cols);
+        }
+        board.append_rows(bits, 0, shape.rows);
+    }
+    len
+}
+
+#[inline(always)]
+fn indent(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| b" \t".contains(byte)).count()
 }
 
 /// The start of the next line, if there is only padding from `at` to there.
@@ -106,9 +134,12 @@ impl StencilFinder {
         }
         self.repeats = 0;
         let pitch = rows.len() / shape.rows;
-        let is_regular = (1..=shape.rows).all(|row| text[rows.start + row * pitch - 1] == b'\n');
+        let lead = indent(&text[rows.start..]);
+        let is_regular = text[rows.clone()]
+            .chunks(pitch)
+            .all(|line| line.ends_with(b"\n") && indent(line) == lead);
         if is_regular && text[end - 1] == b'\n' {
-            let layout = Layout { shape, first_row: rows.start - start, pitch };
+            let layout = Layout { shape, first_row: rows.start + lead - start, pitch };
             self.stencil =
                 Some((Stencil::new(&text[start..end], layout, alphabet), line - start_line));
         }

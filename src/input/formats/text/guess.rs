@@ -22,7 +22,7 @@ pub(super) struct Guessed {
 
 impl Guessed {
     pub(super) fn new(model: &Text, piece: &[u8], out: &mut Collector<'_>) -> Option<Guessed> {
-        let mut parser = Text::new(model.notation.clone(), model.style, State::Rows);
+        let mut parser = model.fresh(State::Rows);
         swap(&mut parser.board, &mut out.band.fresh);
         let lead = read_lead(&mut parser, piece, out);
         swap(&mut parser.board, &mut out.band.fresh);
@@ -99,6 +99,7 @@ fn read_lead(parser: &mut Text, piece: &[u8], out: &Collector<'_>) -> Option<usi
             return Some(at);
         }
         at += parser.plain_rows(&piece[at..], out);
+        at += parser.separated_rows(&piece[at..], out);
         let Some((line, content)) = next(at) else { return Some(at) };
         if content.is_empty() && parser.is_grids() {
             return Some(at);

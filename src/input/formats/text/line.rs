@@ -7,8 +7,8 @@ use crate::{
     Error, Result,
     board::bitmap::{MAX_SIDE, RowBuilder, side_too_long},
     error::{owned_text, quote},
-    input::{Mine, doubts, options::number},
-    kernel::pack::Alphabet,
+    input::{Mine, doubts, options::number, vocabulary},
+    kernel::{pack::Alphabet, separated::Vocabulary},
 };
 
 pub(in crate::input) const CR_ALONE: &str =
@@ -32,6 +32,16 @@ impl Notation {
     /// Whether a row may be nothing but digits.
     pub(super) fn has_digits(&self) -> bool {
         matches!(self, Notation::Bits) || self.mine().is_some_and(Mine::has_number)
+    }
+
+    /// For the fast path of separated cells, by how `head` spells them.
+    pub(super) fn vocabulary(&self, head: &[u8]) -> Option<Vocabulary> {
+        let suffix = if memchr::memmem::find(head, b".0").is_some() { ".0" } else { "" };
+        if self.has_digits() {
+            vocabulary::numbers(self.mine(), suffix)
+        } else {
+            vocabulary::marks(self.mine(), head)
+        }
     }
 
     pub(super) fn alphabet(&self) -> Option<Alphabet> {
@@ -74,6 +84,15 @@ fn unquote(field: &[u8]) -> &[u8] {
 /// What the separators of a line leave, without quotes.
 pub(in crate::input) fn fields(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     content.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty()).map(unquote)
+}
+
+/// The bytes of each character, if the text is UTF-8.
+#[inline]
+pub(in crate::input) fn characters(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let more = text.get(1..)?.iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
+        text.split_off(..1 + more)
+    })
 }
 
 pub(in crate::input) fn is_title(content: &[u8]) -> bool {
@@ -150,14 +169,9 @@ pub(in crate::input) fn read_row(
         {
             return push(cells, 0);
         }
-        let mut at = 0;
-        while at < cells.len() {
-            let len =
-                1 + cells[at + 1..].iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
-            push(&cells[at..at + len], at)?;
-            at += len;
-        }
-        return Ok(());
+        return characters(cells)
+            .try_fold(0, |at, cell| push(cell, at).map(|()| at + cell.len()))
+            .map(drop);
     }
     let mut at = 0;
     while at < content.len() {

@@ -5,12 +5,12 @@ mod detect;
 mod fast;
 mod grammar;
 mod guess;
-pub(super) mod line;
+pub(crate) mod line;
 mod suspect;
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
-pub(super) use self::detect::{
+pub(crate) use self::detect::{
     check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
 };
 use self::{fast::StencilFinder, grammar::Step, line::Notation};
@@ -20,9 +20,12 @@ use super::{
 };
 use crate::{
     Error, Result,
-    board::bitmap::{Bitmap, MAX_SIDE, RowBuilder},
+    board::{
+        batch::Run,
+        bitmap::{Bitmap, MAX_SIDE, RowBuilder},
+    },
     input::{Collector, Mine, Options, Rules, doubts::TwoColumns, stitch::Stitcher},
-    kernel::pack::Alphabet,
+    kernel::{pack::Alphabet, separated::Vocabulary},
     pipeline::{chunk::Chunk, notes::Doubt},
 };
 
@@ -49,21 +52,19 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
         )));
     }
     let state = if style == Some(Style::Grids) { State::Between } else { State::Start };
-    let notation = match &options.mine {
-        Some(mine) => Notation::Symbols(mine.clone()),
-        None if bits::are_the_cells(head)
-            || state == State::Between
-                && significant_lines(head).next().is_some_and(bits::is_row) =>
-        {
-            Notation::Bits
-        }
-        None => Notation::Marks,
-    };
+    let notation = Notation::of(head, options.mine.as_ref(), state);
     let suspect = notation
         .mine()
         .filter(|_| state == State::Between)
         .and_then(|mine| suspect::first_row(head, Some(mine)));
-    Ok((Box::new(Text { suspect, ..Text::new(notation, style, state) }), 0))
+    Ok((
+        Box::new(Text {
+            suspect,
+            vocabulary: notation.vocabulary(&head[..head.len().min(4096)]).map(Arc::new),
+            ..Text::new(notation, style, state)
+        }),
+        0,
+    ))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,6 +96,8 @@ enum State {
 struct Text {
     notation: Notation,
     alphabet: Option<Alphabet>,
+    vocabulary: Option<Arc<Vocabulary>>,
+    bits: Vec<u64>,
     style: Option<Style>,
     state: State,
     /// The lines read.
@@ -126,6 +129,8 @@ impl Text {
             alphabet: notation.alphabet(),
             has_digits: notation.has_digits(),
             notation,
+            vocabulary: None,
+            bits: Vec::new(),
             suspect: None,
             two_columns: TwoColumns::default(),
             style,
@@ -142,6 +147,14 @@ impl Text {
             row: RowBuilder::default(),
             #[cfg(test)]
             stencilled: 0,
+        }
+    }
+
+    /// A parser for the same input that has read nothing.
+    fn fresh(&self, state: State) -> Text {
+        Text {
+            vocabulary: self.vocabulary.clone(),
+            ..Text::new(self.notation.clone(), self.style, state)
         }
     }
 
@@ -169,6 +182,10 @@ impl Text {
                 let is_first = self.rows_read() == 0;
                 at += self.plain_rows(&text[at..], out);
                 finder.rows = is_first.then_some(start..at);
+                if at == start {
+                    at += self.separated_rows(&text[at..], out);
+                    finder.rows = None;
+                }
             }
             let is_complete =
                 |text: &Text| text.state == State::Rows && text.height == Some(text.rows_read());
@@ -229,6 +246,83 @@ impl Text {
         self.line += (self.rows_read() - before) as u64;
         read
     }
+
+    /// Returns the bytes read.
+    fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
+        let (Some(vocabulary), before) = (&self.vocabulary, self.rows_read()) else { return 0 };
+        // Telling coordinates takes the cells' values.
+        let may_be_two_wide = || match self.board.shape().cols {
+            0 => lines(text)
+                .next()
+                .is_none_or(|line| line::fields(line::trim(line).0).nth(2).is_none()),
+            cols => cols == 2,
+        };
+        if TwoColumns::applies(self.notation.mine()) && may_be_two_wide() {
+            return 0;
+        }
+        let most = self.height.unwrap_or(MAX_SIDE) - before;
+        let read = fast::pack_separated(
+            out.rules.level,
+            vocabulary,
+            text,
+            most,
+            &mut self.bits,
+            &mut self.board,
+        );
+        self.line += (self.rows_read() - before) as u64;
+        if !self.has_digits && self.notation.mine().is_some() {
+            self.has_digits =
+                text[..read].iter().fold(false, |any, byte| any | byte.is_ascii_digit());
+        }
+        read
+    }
+}
+
+/// Reads a string that is one board of `grids` or `rect` text.
+pub(crate) fn read_one(
+    text: &[u8],
+    mine: Option<&Mine>,
+    rules: Rules,
+    chunk: &mut Chunk,
+    board: &mut Bitmap,
+) -> Result<()> {
+    let mut read = |style, state| {
+        let notation = Notation::of(text, mine, state);
+        chunk.discard();
+        let out = &mut Collector::new(
+            chunk,
+            &"".into(),
+            Rules { strict: true, keep_going: false, ..rules },
+        );
+        Text::new(notation, Some(style), state)
+            .parse(text, true, out)
+            .map_err(Error::without_place)?;
+        let [run @ Run { count: 1, .. }] = chunk.batch.runs() else {
+            return Err(Error::input(format_args!(
+                "expected one board in the string, found {}",
+                chunk.batch.len()
+            )));
+        };
+        *board = chunk.batch.grid(run, &mut Bitmap::default()).into();
+        Ok(())
+    };
+    match significant_lines(text).next().and_then(line::Sizes::parse) {
+        Some(line::Sizes::Two(..)) => read(Style::Rect, State::Start)
+            .or_else(|error| read(Style::Grids, State::Between).map_err(|_| error)),
+        _ => read(Style::Grids, State::Between),
+    }
+}
+
+impl Notation {
+    fn of(head: &[u8], mine: Option<&Mine>, state: State) -> Notation {
+        let begins_with_bits =
+            || state == State::Between && significant_lines(head).next().is_some_and(bits::is_row);
+        match mine {
+            Some(mine) => Notation::Symbols(mine.clone()),
+            None if bits::are_the_cells(head) || begins_with_bits() => Notation::Bits,
+            None => Notation::Marks,
+        }
+    }
 }
 
 impl Parser for Text {
@@ -253,7 +347,7 @@ impl Parser for Text {
     }
 
     fn guesser(&self) -> Option<Box<dyn Guesser>> {
-        Some(Box::new(Text::new(self.notation.clone(), self.style, State::Between)))
+        Some(Box::new(self.fresh(State::Between)))
     }
 
     fn splitter(&mut self) -> Option<&mut dyn Split> {
@@ -282,7 +376,7 @@ impl Split for Text {
             self.read(line, out).ok()?;
             len += line.len();
         }
-        let fresh = Text::new(self.notation.clone(), self.style, State::Between);
+        let fresh = self.fresh(State::Between);
         *self = Text { cases: boards, promised: self.promised, ..fresh };
         Some(len)
     }

@@ -1,10 +1,23 @@
 //! Each job as the two steps that the pipeline takes: work in parallel, and commit in order.
 
+#[cfg(feature = "parquet")]
+mod parquet;
+mod records;
+
 use std::io::Write;
 
-use super::{Job, Needs, Settings, band::Banding, chunk::Chunk, driver::Flow, run};
+pub(crate) use self::records::records;
+
+use super::{
+    Job, Needs, Settings,
+    band::Banding,
+    chunk::Chunk,
+    driver::{Flow, Footprint},
+    notes::Doubt,
+    run,
+};
 use crate::{
-    Board, Column, Error, Histogram, Input, Result, Summary, Table, TableFormat,
+    Board, BoardFormat, Column, Error, Histogram, Input, Result, Summary, Table, TableFormat,
     analysis::histogram::Tally,
     board::{batch::Run, bitmap::Bitmap},
     error::plural,
@@ -23,11 +36,22 @@ pub(crate) fn solve(
     format: TableFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
-    let writer = RowWriter::new(format, columns)?;
-    let mut document = Document::new(output, writer.header()?);
+    let carried = settings.options.layout.carried.clone();
+    check_names(&carried, columns.iter().map(|column| column.name()))?;
+    if format == TableFormat::Parquet {
+        return parquet::solve(settings, input, columns, output);
+    }
+    let writer = RowWriter::new(format, &carried, columns)?;
+    let mut document = Document::new(output, writer.header());
     let work = |chunk: &mut Chunk, out: &mut Buffer, _: &mut ()| {
         out.clear();
-        writer.write(&chunk.table, out);
+        let formula = writer.write(&chunk.table, out).and_then(|row| chunk.batch.boards().nth(row));
+        if let Some(board) = formula {
+            let message = "a field that a spreadsheet would take for a formula has `'` before it; jsonl and Parquet output are exact";
+            chunk.notes.doubt(board.first.case, Doubt::Formula, || {
+                chunk.batch.blame(board.first, Error::input(message))
+            });
+        }
     };
     let mut commit = |chunk: &Chunk, out: &mut Buffer, _: &mut ()| {
         if !chunk.table.is_empty() {
@@ -43,6 +67,95 @@ pub(crate) fn solve(
     };
     let outcome = run(settings, input, job);
     document.close(outcome.map(|(summary, _)| summary), b"")
+}
+
+#[cfg(not(feature = "parquet"))]
+mod parquet {
+    use super::*;
+
+    pub(super) fn solve(
+        settings: Settings<'_>,
+        input: Input<'_>,
+        _: &[Column],
+        output: &mut (dyn Write + Send),
+    ) -> Result<Summary> {
+        convert(settings, input, output)
+    }
+
+    pub(super) fn convert(
+        _: Settings<'_>,
+        _: Input<'_>,
+        _: &mut (dyn Write + Send),
+    ) -> Result<Summary> {
+        Err(Error::usage("this build can't write Parquet; turn on the `parquet` feature"))
+    }
+}
+
+fn check_names<'a>(carried: &'a [String], own: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let mut names = Vec::from_iter(own);
+    for name in carried {
+        if names.contains(&&**name) {
+            return Err(Error::usage(format_args!(
+                "the output would have `{name}` twice; leave it out of --with or of --columns"
+            )));
+        }
+        names.push(name);
+    }
+    Ok(())
+}
+
+pub(crate) fn convert(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    format: BoardFormat,
+    output: &mut (dyn Write + Send),
+) -> Result<Summary> {
+    let carried = settings.options.layout.carried.clone();
+    check_names(
+        &carried,
+        ["board"].into_iter().chain((format == BoardFormat::Parquet).then_some("case")),
+    )?;
+    match format.writer(&carried)? {
+        Some(writer) => write_grids(settings, input, &writer, output),
+        None => parquet::convert(settings, input, output),
+    }
+}
+
+pub(crate) fn boards(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    each: &mut (dyn FnMut(u64, Board) + Send),
+) -> Result<Summary> {
+    let work = |chunk: &mut Chunk, boards: &mut Vec<(u64, Board)>, spare: &mut Bitmap| {
+        *boards = chunk
+            .batch
+            .boards()
+            .map(|board| {
+                (board.first.case, Board::from_bitmap(chunk.batch.grid(&board, spare).into()))
+            })
+            .collect();
+    };
+    let mut commit = |_: &Chunk, boards: &mut Vec<(u64, Board)>, _: &mut Bitmap| {
+        boards.drain(..).for_each(|(case, board)| each(case, board));
+        Ok(Flow::More)
+    };
+    Ok(run(
+        settings,
+        input,
+        Job {
+            needs: Needs::Boards(Banding::Never),
+            expansion: 1,
+            work: &work,
+            commit: &mut commit,
+        },
+    )?
+    .0)
+}
+
+impl Footprint for Vec<(u64, Board)> {
+    fn footprint(&self) -> usize {
+        self.iter().map(|(_, board)| 64 + size_of_val(board.grid().words)).sum()
+    }
 }
 
 pub(crate) fn measure(

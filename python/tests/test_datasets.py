@@ -1,0 +1,230 @@
+"""The command on files that pyarrow, polars, DuckDB and NumPy write, and they on its files."""
+
+import datetime
+import decimal
+import json
+import subprocess
+import uuid
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import minebatch
+
+ROOT = Path(__file__).parents[2]
+BOARDS = minebatch.generate("11x7/9", 3000, seed=1)
+SOLVED = minebatch.counts(BOARDS)
+LINKS = minebatch.solve(BOARDS, "board")["board"].tolist()
+IDS = [f"game-{n}" for n in range(len(BOARDS))]
+EXPECTED = [{"id": name, "board": link} for name, link in zip(IDS, LINKS, strict=True)]
+
+
+@pytest.fixture(scope="session")
+def binary():
+    subprocess.run(["cargo", "build", "--quiet", "--locked"], cwd=ROOT, check=True)
+    return ROOT / "target/debug/minebatch"
+
+
+@pytest.fixture
+def run(binary, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0, stdin=None):
+        done = subprocess.run([binary, *line.split()], input=stdin, capture_output=True)
+        assert done.returncode == status, done.stderr
+        assert b"panicked" not in done.stderr
+        return done.stdout.decode(), done.stderr.decode()
+
+    return run
+
+
+def rows(run, line, **options):
+    return [json.loads(row) for row in run(f"solve {line} -f jsonl", **options)[0].splitlines()]
+
+
+def write(writer, table, path="a.parquet"):
+    if writer == "pyarrow":
+        pq.write_table(table, path)
+    elif writer == "polars":
+        pl.from_arrow(table).write_parquet(path)
+    else:
+        duckdb.from_arrow(table).write_parquet(path)
+
+
+def read_everywhere(path):
+    """The rows of a file, on which the three readers must agree."""
+    found = pq.read_table(path).to_pylist()
+    assert pl.read_parquet(path).to_dicts() == found
+    assert pa.table(duckdb.read_parquet(path)).to_pylist() == found
+    return found
+
+
+def nested(cell):
+    return pa.list_(pa.list_(cell))
+
+
+LAYOUTS = {
+    "int64": (BOARDS.astype(int).tolist(), nested(pa.int64()), ""),
+    "bool": (BOARDS.tolist(), nested(pa.bool_()), ""),
+    "float": (BOARDS.astype(float).tolist(), nested(pa.float32()), ""),
+    "fixed": (BOARDS.astype(int).tolist(), pa.list_(pa.list_(pa.uint8(), 11), 7), ""),
+    "solved": (SOLVED.tolist(), nested(pa.int8()), "--mine -1"),
+    "flat": (SOLVED.reshape(-1, 77).tolist(), pa.list_(pa.int16()), "--mine -1 --shape 7,11"),
+    "links": (LINKS, pa.string(), ""),
+    "rows": ([["".join(row) for row in b] for b in np.where(BOARDS, "*", ".")], None, ""),
+    "pairs": ([np.argwhere(b).tolist() for b in BOARDS], None, "--pairs board --shape 7,11"),
+    "named pairs": (
+        [[{"x": int(x), "y": int(y)} for y, x in np.argwhere(b)] for b in BOARDS],
+        None,
+        "--pairs board --shape 7,11",
+    ),
+}
+
+
+@pytest.mark.parametrize("writer", ["pyarrow", "polars", "duckdb"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_from_every_writer(run, writer, layout):
+    values, kind, flags = LAYOUTS[layout]
+    write(writer, pa.table({"id": IDS, "board": pa.array(values, kind)}))
+    assert rows(run, f"a.parquet --with id -c board {flags}") == EXPECTED
+
+
+@pytest.mark.parametrize("layout", ["int64", "bool", "solved"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"compression": "gzip", "row_group_size": 700},
+        {"compression": "lz4", "data_page_size": 100, "write_batch_size": 50},
+        {"compression": "zstd", "data_page_version": "2.0"},
+        {"compression": "none", "use_dictionary": False},
+        {"use_compliant_nested_type": False, "version": "1.0"},
+    ],
+)
+def test_every_way_of_storing(run, layout, options):
+    values, kind, flags = LAYOUTS[layout]
+    pq.write_table(pa.table({"id": IDS, "board": pa.array(values, kind)}), "a.parquet", **options)
+    assert rows(run, f"a.parquet --with id -c board {flags}") == EXPECTED
+    assert rows(run, f"--with id -c board {flags}", stdin=Path("a.parquet").read_bytes()) == EXPECTED
+
+
+def test_bad_boards_are_skipped_and_ids_stay(run):
+    boards = BOARDS.astype(int).tolist()
+    bad = {5: None, 1500: [[0, 1], [0]], 1501: [[None]], 2000: [], 2999: [[7]]}
+    table = pa.table({"id": IDS, "board": [bad.get(n, b) for n, b in enumerate(boards)]})
+    pq.write_table(table, "a.parquet", row_group_size=1000, data_page_size=500)
+    found = rows(run, "a.parquet --with id -c board --keep-going", status=1)
+    assert found == [row for n, row in enumerate(EXPECTED) if n not in bad]
+    assert "a.parquet: case 6: field `board`: it is null" in run("solve a.parquet", 1)[1]
+    assert "the columns here are `id`, `board`" in run("solve a.parquet --field grid", 1)[1]
+
+
+TYPED = pa.table(
+    {
+        "small": pa.array([-3, None], pa.int8()),
+        "huge": pa.array([2**64 - 1, 0], pa.uint64()),
+        "score": pa.array([0.1, float("inf")], pa.float32()),
+        "day": [datetime.date(2024, 2, 29), None],
+        "at": pa.array([datetime.datetime(2024, 2, 29, 1, 2, 3)] * 2, pa.timestamp("us")),
+        "price": [decimal.Decimal("-0.05"), decimal.Decimal("12.30")],
+        "tags": [[{"k": "a"}, None], []],
+        "meta": [{"split": "train", "n": [1, None]}, None],
+        "board": [[[1, 0]], [[0], [0]]],
+    }
+)
+
+
+def test_carried_fields_keep_their_types(run):
+    pq.write_table(TYPED, "a.parquet")
+    fields = "small,huge,score,day,at,price,tags,meta.split,meta.n"
+    run(f"solve a.parquet --with {fields},nope -c mines,board -o b.parquet")
+    expected = TYPED.flatten().drop_columns("board")
+    found = pq.read_table("b.parquet")
+    assert found.select(expected.column_names).equals(expected)
+    assert [row["nope"] for row in read_everywhere("b.parquet")] == [None, None]
+    assert run(f"solve a.parquet --with {fields} -c mines")[0].splitlines()[1:] == [
+        "-3,18446744073709551615,0.1,2024-02-29,2024-02-29T01:02:03,-0.05,"
+        '"[{""k"":""a""},null]",train,"[1,null]",1',
+        ",0,Infinity,,2024-02-29T01:02:03,12.30,[],,,0",
+    ]
+    key = uuid.UUID(int=2**100)
+    duckdb.sql(f"copy (select '{key}'::uuid as id, [[1]] as board) to 'c.parquet'")
+    assert rows(run, "c.parquet --with id -c mines") == [{"id": str(key), "mines": 1}]
+
+
+@pytest.mark.parametrize("writer", ["pyarrow", "polars", "duckdb"])
+def test_filter_keeps_rows_and_schema(run, writer):
+    write(writer, TYPED)
+    table = pq.read_table("a.parquet")
+    for flags, kept in [("--bottom 2 --by mines", [1, 0]), ("--where mines=1", [0]), ("--top 0", [])]:
+        run(f"filter a.parquet {flags} -o b.parquet")
+        assert pq.read_table("b.parquet").equals(table.take(pa.array(kept, pa.int64())))
+        assert len(read_everywhere("b.parquet")) == len(kept)
+
+
+def test_shards_of_different_writers(run):
+    Path("shards").mkdir()
+    for n, writer in enumerate(["pyarrow", "polars", "duckdb"]):
+        part = slice(1000 * n, 1000 * n + 1000)
+        table = pa.table({"id": IDS[part], "n": range(1000), "board": BOARDS[part].tolist()})
+        write(writer, table, f"shards/{n}.parquet")
+    run("solve shards --with id,n -c board -o all.parquet")
+    assert read_everywhere("all.parquet") == [{**row, "n": n % 1000} for n, row in enumerate(EXPECTED)]
+    pq.write_table(pa.table({"id": [1], "board": [[[0]]]}), "shards/3.parquet")
+    assert "3.parquet: the field `id` has another type" in run("solve shards --with id -f parquet -o x", 1)[1]
+    assert "`convert`" in run("filter shards -o x.parquet", 1)[1]
+
+
+def test_boards_and_empty_tables_are_read_by_others(run):
+    run("gen 11x7/9 -n 3000 --seed 1 -o a.parquet")
+    assert read_everywhere("a.parquet") == [{"case": n + 1, "board": b} for n, b in enumerate(BOARDS.tolist())]
+    for line in ["solve a.parquet -c case,board", "convert a.parquet"]:
+        run(f"{line} --where case=0 -o b.parquet")
+        assert read_everywhere("b.parquet") == []
+        assert pq.read_schema("b.parquet").names == ["case", "board"]
+        assert rows(run, "b.parquet") == []
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_npz(run, save):
+    pairs = np.array([np.argwhere(board) for board in BOARDS])
+    arrays = {"id": IDS, "x": BOARDS[:, None], "y": np.asfortranarray(SOLVED), "pairs": pairs}
+    save("a.npz", **arrays, flat=BOARDS.reshape(-1, 77), h=7, w=np.full(3000, 11), odd=np.array([{}]))
+    for flags in ["--field x", "--field y --mine -1", "--field flat --shape h,w", "--pairs pairs --shape 7,11"]:
+        assert rows(run, f"a.npz --with id -c board {flags}") == EXPECTED
+    assert "the arrays here are `id`, `x`" in run("solve a.npz", 1)[1]
+    assert "array `odd`" in run("solve a.npz --field x --with odd", 1)[1]
+
+    run("solve a.npz --field x --with id,pairs,h -c mines -o a.parquet")
+    assert read_everywhere("a.parquet")[5] == {"id": IDS[5], "pairs": pairs[5].tolist(), "h": 7, "mines": 9}
+    for one in BOARDS[0], BOARDS[:1], np.array(LINKS[:1]):
+        save("b.npz", one)
+        assert rows(run, "b.npz -c board") == [{"board": LINKS[0]}]
+    np.save("flat.npy", np.asfortranarray(BOARDS.reshape(-1, 77)))
+    assert [row["board"] for row in rows(run, "flat.npy --shape 7,11 -c board")] == LINKS
+
+
+def test_a_frame_saved_as_csv(run):
+    mines = [[tuple(cell) for cell in np.argwhere(board)] for board in BOARDS]
+    pd.DataFrame({"id": IDS, "grid": BOARDS.tolist(), "mines": mines}).to_csv("a.csv")
+    assert rows(run, "a.csv --field grid --with id -c board") == EXPECTED
+    assert rows(run, "a.csv --pairs mines --shape 7,11 --with id -c board") == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.npz"])
+def test_damaged_files_give_a_message(binary, run, name):
+    np.savez_compressed("a.npz", id=IDS[:40], board=BOARDS[:40])
+    pq.write_table(pa.table({"id": IDS[:40], "board": BOARDS[:40].astype(int).tolist()}), "a.parquet")
+    whole, rng = Path(name).read_bytes(), np.random.default_rng(2)
+    Path(name).write_bytes(whole[:-30])
+    assert "cut short or damaged" in run(f"solve {name}", 1)[1]
+    for at in rng.integers(4, len(whole), 150):
+        Path(name).write_bytes(whole[:at] + b"\xff" * 3 + whole[at + 3 :])
+        done = subprocess.run([binary, "solve", name, "--with", "id"], capture_output=True, timeout=60)
+        assert done.returncode in (0, 1)
+        assert b"panicked" not in done.stderr

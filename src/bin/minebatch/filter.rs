@@ -1,0 +1,39 @@
+//! `minebatch filter`
+
+use minebatch::InputFormat;
+
+use crate::{
+    args::{Filters, Ranks, Running, Sources},
+    invocation::Invocation,
+};
+
+/// Write the matching records of a data set, whole and in their own format: JSON, CSV or Parquet
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  minebatch filter train.parquet --where 'clicks>=100' -o hard.parquet
+  minebatch filter games.jsonl --pairs mines --shape height,width --top 10")]
+#[command(mut_args(|arg| if arg.get_help_heading() == Some("Generated boards") { arg.hide(true) } else { arg }))]
+pub(crate) struct Filter {
+    #[command(flatten)]
+    sources: Sources,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    ranks: Ranks,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl Filter {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        use InputFormat::*;
+        let Filter { sources, filters, ranks, running } = &self;
+        let is_written = |format: &InputFormat| matches!(format, Json | Csv | Parquet);
+        let format = running
+            .common
+            .format(None, None, |name| name.parse().ok().filter(is_written).map(Some))?;
+        Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
+            |solver, input, out| ranks.apply(sources.apply(solver)).records(input, format, out),
+        )
+    }
+}

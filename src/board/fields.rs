@@ -1,0 +1,85 @@
+//! The values of a record's fields, and how they are packed to travel with its board.
+
+/// The value of a carried field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Field<'a> {
+    /// The record doesn't have it.
+    Missing,
+    /// A string.
+    Text(&'a str),
+    /// Any value, as JSON text.
+    Json(&'a str),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Value<'a> {
+    Missing,
+    Text(&'a [u8]),
+    /// Well-formed, with no space around it.
+    Json(&'a [u8]),
+    /// With its type, for Parquet output: see [`crate::columnar::leaf`].
+    #[cfg(feature = "parquet")]
+    Leaves(&'a [u8]),
+}
+
+impl<'a> Value<'a> {
+    /// Appends a tag, a length and the bytes.
+    pub(crate) fn pack(self, out: &mut Vec<u8>) {
+        let (tag, bytes) = match self {
+            Value::Missing => (0, &[][..]),
+            Value::Text(bytes) => (1, bytes),
+            Value::Json(bytes) => (2, bytes),
+            #[cfg(feature = "parquet")]
+            Value::Leaves(bytes) => (3, bytes),
+        };
+        push_varint(4 * bytes.len() as u64 + tag, out);
+        out.extend(bytes);
+    }
+
+    /// The packed values in turn, and then `Missing` for ever.
+    pub(crate) fn unpack(mut packed: &'a [u8]) -> impl Iterator<Item = Value<'a>> {
+        std::iter::repeat_with(move || {
+            let header = take_varint(&mut packed);
+            let bytes = packed.split_off(..(header / 4) as usize).unwrap_or_default();
+            match header % 4 {
+                1 => Value::Text(bytes),
+                2 => Value::Json(bytes),
+                #[cfg(feature = "parquet")]
+                3 => Value::Leaves(bytes),
+                _ => Value::Missing,
+            }
+        })
+    }
+
+    /// For a value that was packed, and so checked.
+    pub(crate) fn field(self) -> Field<'a> {
+        match self {
+            Value::Text(bytes) => Field::Text(str::from_utf8(bytes).unwrap_or_default()),
+            Value::Json(bytes) => Field::Json(str::from_utf8(bytes).unwrap_or_default()),
+            _ => Field::Missing,
+        }
+    }
+}
+
+pub(crate) fn push_varint(mut number: u64, out: &mut Vec<u8>) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+/// Gives 0 at the end.
+#[inline]
+pub(crate) fn take_varint(bytes: &mut &[u8]) -> u64 {
+    let (mut number, mut shift) = (0, 0);
+    while let Some(&byte) = bytes.split_off_first() {
+        number |= u64::from(byte & 0x7f).unbounded_shl(shift);
+        shift += 7;
+        if byte < 0x80 {
+            break;
+        }
+    }
+    number
+}

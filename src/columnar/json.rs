@@ -1,0 +1,194 @@
+//! Puts the entries of a value's leaves back together, as JSON text.
+
+use std::io::Write;
+
+use chrono::{DateTime, NaiveDate};
+use half::f16;
+use parquet::{
+    basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical},
+    schema::types::Type,
+};
+
+use super::{
+    leaf::{Entries, int96},
+    leaf_count,
+};
+use crate::output::value::write_float;
+
+/// Writes a field's value, with a cursor for each of its leaves.
+pub(crate) fn write(field: &Type, leaves: &mut [Entries<'_>], out: &mut Vec<u8>) {
+    write_field(field, (0, 0), false, leaves, out);
+}
+
+/// The levels are those of the parent. `is_wrapper` says that a repeated group may only be the
+/// middle one of the three that make a list.
+fn write_field(
+    field: &Type,
+    (repetition, definition): (i16, i16),
+    is_wrapper: bool,
+    leaves: &mut [Entries<'_>],
+    out: &mut Vec<u8>,
+) {
+    let kind = field.get_basic_info().repetition();
+    let next = |leaves: &[Entries<'_>]| leaves.first().and_then(|leaf| leaf.peek());
+    if kind != Repetition::REQUIRED && next(leaves).is_none_or(|(_, defined)| defined <= definition)
+    {
+        leaves.iter_mut().for_each(|leaf| _ = leaf.levels());
+        return out.extend(if kind == Repetition::OPTIONAL { &b"null"[..] } else { b"[]" });
+    }
+    match kind {
+        Repetition::REQUIRED => write_content(field, (repetition, definition), leaves, out),
+        Repetition::OPTIONAL => write_content(field, (repetition, definition + 1), leaves, out),
+        Repetition::REPEATED => {
+            let (levels, mut separator) = ((repetition + 1, definition + 1), b'[');
+            while separator == b'['
+                || next(leaves).is_some_and(|(repeated, _)| repeated == levels.0)
+            {
+                out.push(std::mem::replace(&mut separator, b','));
+                match field {
+                    Type::GroupType { fields, .. } if is_wrapper && fields.len() == 1 => {
+                        write_field(&fields[0], levels, false, leaves, out)
+                    }
+                    _ => write_content(field, levels, leaves, out),
+                }
+            }
+            out.push(b']');
+        }
+    }
+}
+
+fn write_content(
+    field: &Type,
+    levels: (i16, i16),
+    mut leaves: &mut [Entries<'_>],
+    out: &mut Vec<u8>,
+) {
+    let Type::GroupType { fields, basic_info } = field else {
+        leaves[0].levels();
+        return write_primitive(field, &mut leaves[0], out);
+    };
+    if let ([items], kind @ (ConvertedType::LIST | ConvertedType::MAP)) =
+        (&fields[..], basic_info.converted_type())
+    {
+        // Old writers leave the middle group out, and then name the repeated one `array`.
+        return write_field(
+            items,
+            levels,
+            kind == ConvertedType::LIST && items.name() != "array",
+            leaves,
+            out,
+        );
+    }
+    out.push(b'{');
+    for (n, inner) in fields.iter().enumerate() {
+        out.extend((n > 0).then_some(b','));
+        write_string(inner.name(), out);
+        out.push(b':');
+        write_field(
+            inner,
+            levels,
+            false,
+            leaves.split_off_mut(..leaf_count(inner)).unwrap_or_default(),
+            out,
+        );
+    }
+    out.push(b'}');
+}
+
+// Writing to a vector can't fail.
+fn write_string(text: &str, out: &mut Vec<u8>) {
+    let _ = serde_json::to_writer(out, text);
+}
+
+fn write_primitive(field: &Type, entries: &mut Entries<'_>, out: &mut Vec<u8>) {
+    let info = field.get_basic_info();
+    match field.get_physical_type() {
+        Physical::BOOLEAN => {
+            out.extend(if entries.number() == 0 { &b"false"[..] } else { b"true" })
+        }
+        Physical::FLOAT => write_float(f32::from_bits(entries.number() as u32).into(), false, out),
+        Physical::DOUBLE => {
+            write_float(f64::from_bits(entries.number().cast_unsigned()), true, out)
+        }
+        Physical::INT32 | Physical::INT64 => write_integer(field, entries.number(), out),
+        Physical::INT96 => write_time(int96(entries.bytes()).to_micros(), 1_000_000, false, out),
+        _ => match (entries.bytes(), info.logical_type_ref(), info.converted_type()) {
+            (&[low, high], Some(LogicalType::Float16), _) => {
+                write_float(f16::from_le_bytes([low, high]).into(), false, out)
+            }
+            (bytes @ [first, ..], _, ConvertedType::DECIMAL) if bytes.len() <= 16 => {
+                let digits =
+                    bytes[1..].iter().fold(first.cast_signed().into(), |number: i128, &byte| {
+                        number << 8 | i128::from(byte)
+                    });
+                write_decimal(digits, field.get_scale(), out);
+            }
+            (bytes, logical, _) => match str::from_utf8(bytes) {
+                Ok(text) if logical != Some(&LogicalType::Uuid) => write_string(text, out),
+                _ => {
+                    let has_dash = |n: usize| {
+                        logical == Some(&LogicalType::Uuid) && [4, 6, 8, 10].contains(&n)
+                    };
+                    let hex = bytes.iter().enumerate().map(|(n, byte)| {
+                        format!("{}{byte:02x}", if has_dash(n) { "-" } else { "" })
+                    });
+                    write_string(&String::from_iter(hex), out);
+                }
+            },
+        },
+    }
+}
+
+fn write_integer(field: &Type, number: i64, out: &mut Vec<u8>) {
+    let info = field.get_basic_info();
+    let date = || NaiveDate::from_epoch_days(number as i32);
+    let _ = match (info.logical_type_ref(), info.converted_type()) {
+        (Some(LogicalType::Timestamp(time)), _) => {
+            let per_second = match time.unit {
+                TimeUnit::MILLIS => 1_000,
+                TimeUnit::MICROS => 1_000_000,
+                TimeUnit::NANOS => 1_000_000_000,
+            };
+            return write_time(number, per_second, time.is_adjusted_to_u_t_c, out);
+        }
+        (_, ConvertedType::TIMESTAMP_MILLIS) => return write_time(number, 1_000, true, out),
+        (_, ConvertedType::TIMESTAMP_MICROS) => return write_time(number, 1_000_000, true, out),
+        (_, ConvertedType::DECIMAL) => return write_decimal(number.into(), field.get_scale(), out),
+        (_, ConvertedType::DATE) if date().is_some() => {
+            write!(out, "\"{}\"", date().unwrap_or_default())
+        }
+        (_, ConvertedType::UINT_32) => write!(out, "{}", number as u32),
+        (_, ConvertedType::UINT_64) => write!(out, "{}", number.cast_unsigned()),
+        // Nearly every cell of a board is one digit.
+        _ if (0..10).contains(&number) => return out.push(b'0' + number as u8),
+        _ => write!(out, "{number}"),
+    };
+}
+
+fn write_time(ticks: i64, per_second: i64, is_utc: bool, out: &mut Vec<u8>) {
+    let nanos = ticks.rem_euclid(per_second) * (1_000_000_000 / per_second);
+    let _ = match DateTime::from_timestamp(ticks.div_euclid(per_second), nanos as u32) {
+        Some(time) => write!(out, "\"{:?}{}\"", time.naive_utc(), if is_utc { "Z" } else { "" }),
+        None => write!(out, "{ticks}"),
+    };
+}
+
+fn write_decimal(digits: i128, scale: i32, out: &mut Vec<u8>) {
+    let scale = scale.clamp(0, 100) as usize;
+    let text = format!("{:01$}", digits.unsigned_abs(), scale + 1);
+    let (whole, fraction) = text.split_at(text.len() - scale);
+    let _ = write!(
+        out,
+        "{}{whole}{}{fraction}",
+        if digits < 0 { "-" } else { "" },
+        if scale > 0 { "." } else { "" }
+    );
+}
+
+/// Whether a field is nothing but lists around one primitive.
+pub(crate) fn is_only_lists(field: &Type) -> bool {
+    let info = field.get_basic_info();
+    let is_list =
+        info.converted_type() == ConvertedType::LIST || info.repetition() == Repetition::REPEATED;
+    field.is_primitive() || is_list && matches!(field.get_fields(), [inner] if is_only_lists(inner))
+}

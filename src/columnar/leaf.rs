@@ -1,0 +1,229 @@
+//! One record's value of any Parquet type, as bytes that can travel with a board.
+//!
+//! Parquet stores a nested value as *entries* in each of its primitive columns, or *leaves*. An
+//! entry is a repetition level, a definition level and, if it is fully defined, a number or some
+//! bytes. Copying entries copies a value without knowing what it means.
+//!
+//! Here an entry is a byte of both levels and then a varint, which is the number or the length of
+//! the bytes that follow. A value is each of its leaves in turn, after the length of that.
+
+use parquet::{
+    column::{
+        reader::{ColumnReader, ColumnReaderImpl},
+        writer::{ColumnWriter, ColumnWriterImpl},
+    },
+    data_type::{ByteArray, DataType, FixedLenByteArray, Int96},
+    errors::{ParquetError, Result},
+};
+
+use crate::board::fields::{push_varint, take_varint};
+
+/// Both levels must fit one byte.
+pub(crate) const MAX_LEVEL: i16 = 15;
+
+/// A float goes as its bits.
+#[derive(Clone, Copy)]
+pub(crate) enum Entry<'a> {
+    Number(i64),
+    Bytes(&'a [u8]),
+}
+
+impl Entry<'_> {
+    #[inline]
+    pub(crate) fn push(self, out: &mut Vec<u8>) {
+        match self {
+            Entry::Number(number) => push_varint((number << 1 ^ number >> 63).cast_unsigned(), out),
+            Entry::Bytes(bytes) => push_leaf(bytes, out),
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn push_levels(repetition: i16, definition: i16, out: &mut Vec<u8>) {
+    out.push((repetition << 4 | definition) as u8);
+}
+
+pub(crate) fn push_leaf(entries: &[u8], out: &mut Vec<u8>) {
+    push_varint(entries.len() as u64, out);
+    out.extend(entries);
+}
+
+/// Entries that are being read.
+#[derive(Clone, Copy)]
+pub(crate) struct Entries<'a>(pub &'a [u8]);
+
+impl<'a> Entries<'a> {
+    /// The entries of each leaf of a value.
+    pub(crate) fn of_leaves(value: &'a [u8]) -> impl Iterator<Item = Entries<'a>> {
+        let mut rest = Entries(value);
+        std::iter::from_fn(move || (!rest.0.is_empty()).then(|| Entries(rest.bytes())))
+    }
+
+    /// The next entry's levels of repetition and definition.
+    #[inline]
+    pub(crate) fn peek(self) -> Option<(i16, i16)> {
+        self.0.first().map(|&levels| ((levels >> 4).into(), (levels & 15).into()))
+    }
+
+    #[inline]
+    pub(crate) fn levels(&mut self) -> Option<(i16, i16)> {
+        self.peek().inspect(|_| self.0 = &self.0[1..])
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self) -> i64 {
+        let zigzag = take_varint(&mut self.0);
+        (zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed()
+    }
+
+    pub(crate) fn bytes(&mut self) -> &'a [u8] {
+        let len = take_varint(&mut self.0) as usize;
+        self.0.split_off(..len).unwrap_or_default()
+    }
+}
+
+/// A physical type's values, to and from entries.
+trait Primitive {
+    fn push(&self, out: &mut Vec<u8>);
+    fn take(entries: &mut Entries<'_>) -> Self;
+}
+
+macro_rules! primitives {
+    ($($type:ty: |$value:ident| $entry:expr, |$entries:ident| $take:expr;)+) => {$(
+        impl Primitive for $type {
+            #[inline]
+            fn push(&self, out: &mut Vec<u8>) {
+                let $value = self;
+                $entry.push(out);
+            }
+
+            #[inline]
+            fn take($entries: &mut Entries<'_>) -> Self {
+                $take
+            }
+        }
+    )+};
+}
+
+primitives! {
+    bool: |value| Entry::Number((*value).into()), |entries| entries.number() != 0;
+    i32: |value| Entry::Number((*value).into()), |entries| entries.number() as i32;
+    i64: |value| Entry::Number(*value), |entries| entries.number();
+    f32: |value| Entry::Number(value.to_bits().into()), |entries| f32::from_bits(entries.number() as u32);
+    f64: |value| Entry::Number(value.to_bits().cast_signed()), |entries| f64::from_bits(entries.number().cast_unsigned());
+    ByteArray: |value| Entry::Bytes(value.data()), |entries| entries.bytes().into();
+    FixedLenByteArray: |value| Entry::Bytes(value.data()), |entries| entries.bytes().to_vec().into();
+    Int96: |value| Entry::Bytes(&Vec::from_iter(value.data().iter().flat_map(|word| word.to_le_bytes()))), |entries| int96(entries.bytes());
+}
+
+pub(super) fn int96(bytes: &[u8]) -> Int96 {
+    let word = |n: usize| bytes.as_chunks().0.get(n).copied().map_or(0, u32::from_le_bytes);
+    vec![word(0), word(1), word(2)].into()
+}
+
+/// Evaluates `$body` on the typed column inside a `ColumnReader` or a `ColumnWriter`.
+macro_rules! typed {
+    ($column:expr, $enum:ident::{$($variant:ident),+}, $typed:ident => $body:expr) => {
+        match $column {
+            $($enum::$variant($typed) => $body,)+
+        }
+    };
+}
+
+/// One leaf's entries for some records.
+#[derive(Default)]
+pub(crate) struct Records {
+    entries: Vec<u8>,
+    starts: Vec<usize>,
+}
+
+impl Records {
+    pub(crate) fn get(&self, record: usize) -> &[u8] {
+        &self.entries[self.starts[record]
+            ..self.starts.get(record + 1).copied().unwrap_or(self.entries.len())]
+    }
+}
+
+/// A column, and how its definition levels become those of a field at the top level.
+pub(crate) struct LeafReader {
+    pub column: ColumnReader,
+    pub max_definition: i16,
+    pub shift: i16,
+}
+
+impl LeafReader {
+    /// Reads exactly so many records, after skipping some.
+    pub(crate) fn read(&mut self, skip: usize, records: usize) -> Result<Records> {
+        typed!(
+            &mut self.column,
+            ColumnReader::{
+                BoolColumnReader, Int32ColumnReader, Int64ColumnReader, Int96ColumnReader, FloatColumnReader,
+                DoubleColumnReader, ByteArrayColumnReader, FixedLenByteArrayColumnReader
+            },
+            column => read(column, [self.max_definition, self.shift], skip, records)
+        )
+    }
+}
+
+fn read<T: DataType<T: Primitive>>(
+    column: &mut ColumnReaderImpl<T>,
+    [max, shift]: [i16; 2],
+    skip: usize,
+    records: usize,
+) -> Result<Records> {
+    let (mut definitions, mut repetitions, mut values, mut out) =
+        (Vec::new(), Vec::new(), Vec::new(), Records::default());
+    let skipped = column.skip_records(skip)?;
+    let (_, _, levels) = column.read_records(
+        records,
+        Some(&mut definitions),
+        Some(&mut repetitions),
+        &mut values,
+    )?;
+    let (mut values, damaged) = (values.iter(), || {
+        ParquetError::General("a column doesn't match its number of rows".into())
+    });
+    for n in 0..levels {
+        let (repetition, definition) =
+            (repetitions.get(n).copied().unwrap_or(0), definitions.get(n).copied().unwrap_or(max));
+        if repetition == 0 {
+            out.starts.push(out.entries.len());
+        }
+        if !(0..=max).contains(&definition) || !(0..=MAX_LEVEL).contains(&repetition) {
+            return Err(damaged());
+        }
+        push_levels(repetition, (definition - shift).max(0), &mut out.entries);
+        if definition == max {
+            values.next().ok_or_else(damaged)?.push(&mut out.entries);
+        }
+    }
+    if (skipped, out.starts.len()) == (skip, records) { Ok(out) } else { Err(damaged()) }
+}
+
+/// Writes the entries of whole records.
+pub(crate) fn write(column: &mut ColumnWriter<'_>, entries: Entries<'_>) -> Result<()> {
+    typed!(
+        column,
+        ColumnWriter::{
+            BoolColumnWriter, Int32ColumnWriter, Int64ColumnWriter, Int96ColumnWriter, FloatColumnWriter,
+            DoubleColumnWriter, ByteArrayColumnWriter, FixedLenByteArrayColumnWriter
+        },
+        column => write_typed(column, entries)
+    )
+}
+
+fn write_typed<T: DataType<T: Primitive>>(
+    column: &mut ColumnWriterImpl<'_, T>,
+    mut entries: Entries<'_>,
+) -> Result<()> {
+    let (max, mut definitions, mut repetitions, mut values) =
+        (column.get_descriptor().max_def_level(), Vec::new(), Vec::new(), Vec::new());
+    while let Some((repetition, definition)) = entries.levels() {
+        repetitions.push(repetition);
+        definitions.push(definition);
+        if definition == max {
+            values.push(T::T::take(&mut entries));
+        }
+    }
+    column.write_batch(&values, Some(&definitions), Some(&repetitions)).map(drop)
+}

@@ -1,0 +1,127 @@
+//! What reading and writing Parquet share: types, and values that keep them.
+
+pub(crate) mod json;
+pub(crate) mod leaf;
+
+use std::sync::Arc;
+
+use parquet::{
+    basic::{ConvertedType, LogicalType, Repetition, Type as Physical},
+    errors::Result,
+    file::metadata::KeyValue,
+    schema::types::{Type, TypePtr},
+};
+
+/// The types of an input's carried fields, or `None` for one that it lacks.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Types {
+    pub fields: Vec<Option<TypePtr>>,
+    /// For whole records. It tells Arrow the types that Parquet has no name for.
+    pub metadata: Option<Vec<KeyValue>>,
+}
+
+pub(crate) fn string(name: &str) -> Result<TypePtr> {
+    let string = Type::primitive_type_builder(name, Physical::BYTE_ARRAY)
+        .with_logical_type(Some(LogicalType::String));
+    string.with_repetition(Repetition::OPTIONAL).build().map(Arc::new)
+}
+
+/// A required `element` inside `depth` lists.
+pub(crate) fn lists_of(
+    name: &str,
+    mut element: Type,
+    depth: usize,
+    repetition: Repetition,
+) -> Result<TypePtr> {
+    for _ in 0..depth {
+        let items = Type::group_type_builder("list")
+            .with_repetition(Repetition::REPEATED)
+            .with_fields(vec![element.into()]);
+        let list = Type::group_type_builder("element").with_logical_type(Some(LogicalType::List));
+        element = list
+            .with_repetition(Repetition::REQUIRED)
+            .with_fields(vec![items.build()?.into()])
+            .build()?;
+    }
+    renamed(&element, name, repetition)
+}
+
+pub(crate) fn renamed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
+    let info = field.get_basic_info();
+    let (converted, logical) = (info.converted_type(), info.logical_type_ref().cloned());
+    match *field {
+        Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
+            let field = Type::primitive_type_builder(name, physical_type)
+                .with_length(type_length)
+                .with_scale(scale)
+                .with_precision(precision);
+            field
+                .with_converted_type(converted)
+                .with_logical_type(logical)
+                .with_repetition(repetition)
+                .build()
+        }
+        Type::GroupType { ref fields, .. } => {
+            let field = Type::group_type_builder(name).with_fields(fields.clone());
+            field
+                .with_converted_type(converted)
+                .with_logical_type(logical)
+                .with_repetition(repetition)
+                .build()
+        }
+    }
+    .map(Arc::new)
+}
+
+/// Whether the values of one type can be written as the other's. Writers differ in how they name
+/// the inside of a list, and in whether they spell out that a plain integer is one.
+pub(crate) fn is_same(a: &Type, b: &Type) -> bool {
+    let meaning = |field: &Type| {
+        let info = field.get_basic_info();
+        let converted = Some(info.converted_type()).filter(|converted| {
+            !matches!(
+                converted,
+                ConvertedType::NONE | ConvertedType::INT_32 | ConvertedType::INT_64
+            )
+        });
+        let logical = info.logical_type_ref().filter(|logical| match logical {
+            LogicalType::Integer(_) => false,
+            LogicalType::Timestamp(_) => true,
+            _ => converted.is_none(),
+        });
+        (info.repetition(), converted, logical.cloned())
+    };
+    let is_list = |field: &Type| meaning(field).0 == Repetition::REPEATED;
+    meaning(a) == meaning(b)
+        && match (a, b) {
+            (Type::GroupType { fields, .. }, Type::GroupType { fields: others, .. }) => {
+                let is_like = |(x, y): (&TypePtr, &TypePtr)| {
+                    is_same(x, y)
+                        && (x.name() == y.name() || fields.len() == 1 && (is_list(a) || is_list(x)))
+                };
+                fields.len() == others.len() && fields.iter().zip(others).all(is_like)
+            }
+            (
+                Type::PrimitiveType { physical_type, type_length, scale, .. },
+                Type::PrimitiveType {
+                    physical_type: other,
+                    type_length: len,
+                    scale: other_scale,
+                    ..
+                },
+            ) => {
+                (physical_type, scale.max(&0)) == (other, other_scale.max(&0))
+                    && (*other != Physical::FIXED_LEN_BYTE_ARRAY || type_length == len)
+            }
+            _ => false,
+        }
+}
+
+/// The primitive columns under a field.
+pub(crate) fn leaf_count(field: &Type) -> usize {
+    if field.is_primitive() {
+        1
+    } else {
+        field.get_fields().iter().map(|field| leaf_count(field)).sum()
+    }
+}

@@ -1,0 +1,96 @@
+//! Files of records that must be read out of order. Each is a [`Source`], not a parser.
+
+mod npz;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod storage;
+
+use std::{ops::Range, sync::Arc};
+
+pub(super) use self::storage::Spooling;
+use self::storage::Storage;
+use super::{
+    Collector, InputFormat, Options,
+    records::layout::{Carry, Schema},
+};
+use crate::{
+    Error, Result,
+    pipeline::{
+        chunk::Chunk,
+        source::{AnySource, Claim},
+    },
+};
+
+pub(crate) struct Container {
+    format: InputFormat,
+    sniff: fn(&[u8]) -> bool,
+    open: for<'a> fn(Located<'a>) -> Result<AnySource<'a>>,
+}
+
+static CONTAINERS: [Container; 2] = [
+    Container {
+        format: InputFormat::Parquet,
+        sniff: |head| {
+            head.starts_with(b"PAR1") && head.get(4).is_none_or(|byte| !byte.is_ascii_graphic())
+        },
+        #[cfg(feature = "parquet")]
+        open: parquet::open,
+        #[cfg(not(feature = "parquet"))]
+        open: |_| Err(Error::input("this build can't read Parquet; turn on the `parquet` feature")),
+    },
+    Container { format: InputFormat::Npz, sniff: npz::sniff, open: npz::open },
+];
+
+pub(super) fn detect(
+    head: &[u8],
+    by_extension: Option<InputFormat>,
+    options: &Options,
+) -> Option<&'static Container> {
+    let named =
+        |format: InputFormat| CONTAINERS.iter().find(|container| container.format == format);
+    match options.format {
+        Some(format) => named(format),
+        None => CONTAINERS
+            .iter()
+            .find(|container| (container.sniff)(head))
+            .or_else(|| named(by_extension?)),
+    }
+}
+
+/// An open container.
+#[derive(Clone)]
+struct Located<'a> {
+    name: Arc<str>,
+    storage: Storage,
+    /// Only the records that are stored from a byte in this range on are wanted.
+    part: Option<Range<u64>>,
+    options: &'a Options,
+}
+
+impl Located<'_> {
+    /// Starts a chunk with `records` out of `total`. The first tells what they are made of.
+    fn collector<'c>(
+        &self,
+        chunk: &'c mut Chunk,
+        records: Range<u64>,
+        total: u64,
+        schema: &Schema,
+    ) -> Collector<'c> {
+        let share = |records: u64| {
+            (u128::from(self.storage.len()) * u128::from(records) / u128::from(total.max(1))) as u64
+        };
+        (chunk.numbering.in_source_before, chunk.bytes) =
+            (records.start, share(records.end) - share(records.start));
+        let mut out = Collector::new(chunk, &self.name, self.options.rules);
+        if records.start == 0 && self.options.layout.carry != Carry::AsText {
+            out.declare(schema.clone());
+        }
+        out
+    }
+}
+
+/// A source's last piece, which has only an error to give.
+fn failure<'a>(name: &Arc<str>, options: &'a Options, error: Error) -> Claim<'a> {
+    let name = name.clone();
+    Claim::independent(move |chunk| Collector::new(chunk, &name, options.rules).fail(error), None)
+}

@@ -1,0 +1,257 @@
+//! NumPy's zip of arrays. A record is an index along the first axis of all of them.
+
+mod array;
+#[cfg(feature = "parquet")]
+mod typed;
+mod zip;
+
+use std::{ops::Range, sync::Arc};
+
+use self::array::{ArrayReader, Form, Scalar};
+use super::{Located, failure};
+use crate::{
+    Error, Result,
+    board::{bitmap::Shape, fields::Value},
+    input::{
+        formats::{archive::UNZIP, npy::element::Classifier},
+        records::{
+            Decoder,
+            layout::{BOARD, CARRIED, Carry, Schema},
+        },
+    },
+    pipeline::{
+        chunk::Chunk,
+        source::{AnySource, Claim, Source},
+    },
+    simd::{Simd, block_at, dispatch},
+};
+
+/// A zip archive whose first member is an array.
+pub(super) fn sniff(head: &[u8]) -> bool {
+    let name =
+        || head.get(30..30 + usize::from(u16::from_le_bytes(*head.get(26..)?.first_chunk()?)));
+    head.starts_with(b"PK\x03\x04") && name().is_some_and(|name| name.ends_with(b".npy"))
+}
+
+pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
+    let layout = &file.options.layout;
+    if layout.carry == Carry::Record {
+        layout.refuse_bare()?;
+    }
+    if file.part.is_some() {
+        return Err(crate::input::sources::part::cant_split());
+    }
+    let mut members = zip::members(&file.storage)?;
+    members.retain_mut(|member| {
+        member
+            .name
+            .strip_suffix(".npy")
+            .map(str::len)
+            .map(|len| member.name.truncate(len))
+            .is_some()
+    });
+    let (mut paths, names) = (layout.paths(), || members.iter().map(|member| &member.name));
+    match &members[..] {
+        [] => return Err(Error::input(format_args!("this zip archive holds no arrays; {UNZIP}"))),
+        [only] if layout.field.is_none() => paths[BOARD] = Some(&only.name),
+        _ => {}
+    }
+    let mut arrays = Vec::new();
+    for (slot, path) in paths.iter().enumerate() {
+        let Some(member) = members.iter().find(|member| Some(&*member.name) == *path) else {
+            if path.is_some() && slot < CARRIED {
+                return Err(layout.missing(slot, "array", names()));
+            }
+            arrays.push(None);
+            continue;
+        };
+        // As in a .npy file, a plain matrix is one board.
+        let is_board = |scalar, shape: &[u64]| {
+            let is_flat = layout.shape.is_some()
+                && layout
+                    .fixed_shape()
+                    .is_none_or(|fixed| [fixed.rows as u64, fixed.cols as u64] != shape);
+            slot == BOARD
+                && matches!(scalar, Scalar::Number(_))
+                && shape.len() == 2
+                && (layout.is_pairs || !is_flat)
+        };
+        let array =
+            member.open(&file.storage).and_then(|contents| ArrayReader::new(contents, is_board));
+        arrays.push(Some((
+            member.name.clone(),
+            array.map_err(|error| in_array(&member.name, error))?,
+        )));
+    }
+    let total = arrays[BOARD].as_ref().and_then(|(_, board)| board.records).unwrap_or(1);
+    if let Some((name, array)) = arrays
+        .iter()
+        .flatten()
+        .find(|(_, array)| array.records.is_some_and(|records| records != total))
+    {
+        let message = format_args!(
+            "it has {} records, and the boards are {total}",
+            array.records.unwrap_or(0)
+        );
+        return Err(in_array(name, Error::input(message)));
+    }
+    let forms: Vec<_> = arrays.iter().map(|array| Some(array.as_ref()?.1.form.clone())).collect();
+    let shared = Shared {
+        schema: schema(&forms[CARRIED..], &layout.carried)?,
+        file: file.clone(),
+        forms,
+        total,
+    };
+    Ok(Box::new(Records { shared: Arc::new(shared), arrays, read: 0 }))
+}
+
+fn in_array(name: &str, error: Error) -> Error {
+    error.after(&format!("array `{name}`: "))
+}
+
+#[cfg(feature = "parquet")]
+fn schema(forms: &[Option<Arc<Form>>], names: &[String]) -> Result<Schema> {
+    let fields = forms
+        .iter()
+        .zip(names)
+        .map(|(form, name)| form.as_ref().map(|form| form.parquet_type(name)).transpose());
+    Ok(Schema::Typed(crate::columnar::Types {
+        fields: fields.collect::<Result<_, _>>().map_err(Error::input)?,
+        metadata: None,
+    }))
+}
+
+/// Without Parquet, no job asks for types.
+#[cfg(not(feature = "parquet"))]
+fn schema(_: &[Option<Arc<Form>>], _: &[String]) -> Result<Schema> {
+    Ok(Schema::Json)
+}
+
+struct Shared<'a> {
+    file: Located<'a>,
+    /// For each slot.
+    forms: Vec<Option<Arc<Form>>>,
+    schema: Schema,
+    total: u64,
+}
+
+struct Records<'a> {
+    shared: Arc<Shared<'a>>,
+    arrays: Vec<Option<(String, ArrayReader)>>,
+    read: u64,
+}
+
+impl Shared<'_> {
+    fn record_bytes(&self) -> usize {
+        self.forms.iter().flatten().map(|form| form.bytes).sum()
+    }
+
+    /// How to read the board's array without going through JSON, and the rows and columns of that.
+    fn classifier(&self, decoder: &Decoder) -> Result<Option<(Classifier, Option<usize>, usize)>> {
+        let (Some(form), options) = (&self.forms[BOARD], self.file.options) else {
+            return Ok(None);
+        };
+        let (Scalar::Number(element), false) = (form.scalar, options.layout.is_pairs) else {
+            return Ok(None);
+        };
+        let (rows, cols) = match form.dimensions[..] {
+            [cells] if cells > 0 && options.layout.shape.is_some() => (None, cells),
+            [rows, cols] | [1, rows, cols] | [rows, cols, 1] => {
+                if !decoder.takes_ahead(Shape::new(rows as u64, cols as u64)?) {
+                    return Ok(None);
+                }
+                (Some(rows), cols)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some((element.classifier(options.mine.as_ref())?, rows, cols)))
+    }
+
+    fn parse(&self, records: Range<u64>, arrays: &[Vec<u8>], chunk: &mut Chunk) {
+        let (options, count) = (self.file.options, (records.end - records.start) as usize);
+        let (mut out, mut decoder) =
+            (self.file.collector(chunk, records, self.total, &self.schema), Decoder::new(options));
+        let (mut cells, mut bits, mut values) =
+            (Vec::new(), Vec::new(), vec![Vec::new(); arrays.len()]);
+        let mut read = || {
+            let classifier = self.classifier(&decoder)?;
+            if let Some((_, Some(rows), cols)) = classifier {
+                out.batch.declared_shape = Some(Shape { rows, cols });
+            }
+            for n in 0..count {
+                for (slot, (form, value)) in self.forms.iter().zip(&mut values).enumerate() {
+                    let Some(form) = form else { continue };
+                    let record = &arrays[slot][n * form.bytes..][..form.bytes];
+                    value.clear();
+                    match &classifier {
+                        Some((classifier, rows, cols))
+                            if slot == BOARD
+                                && dispatch!(options.rules.level, simd => pack(simd, classifier.cells(record, &mut cells), &mut bits)) =>
+                        {
+                            decoder.take_bits(&bits, 0, *rows, *cols)
+                        }
+                        #[cfg(feature = "parquet")]
+                        _ if slot >= CARRIED && options.layout.carry == Carry::Typed => {
+                            form.write_leaf(record, value)
+                        }
+                        _ => form.write_json(record, value),
+                    }
+                }
+                let value = |slot: usize| match self.forms[slot] {
+                    None => Value::Missing,
+                    #[cfg(feature = "parquet")]
+                    _ if slot >= CARRIED && options.layout.carry == Carry::Typed => {
+                        Value::Leaves(&values[slot])
+                    }
+                    _ => Value::Json(&values[slot]),
+                };
+                if let Err((slot, fault)) = decoder.push(values.len(), value, &mut out) {
+                    out.reject(decoder.in_field(slot, fault.error))?;
+                }
+            }
+            Ok(())
+        };
+        read().unwrap_or_else(|error| out.fail(error));
+    }
+}
+
+/// Packs bytes into bits, and tells whether each was 0 or 1.
+#[inline(always)]
+fn pack(simd: impl Simd, cells: &[u8], bits: &mut Vec<u64>) -> bool {
+    let (mut all, mut padded) = (simd.splat(0), [0; 64]);
+    bits.clear();
+    for start in (0..cells.len()).step_by(64) {
+        let block = simd.load(block_at(cells, start, &mut padded));
+        bits.push(block.equal_bytes(simd.splat_byte(1)));
+        all = all | block;
+    }
+    (all & simd.splat_byte(!1)).is_zero()
+}
+
+impl<'a> Source<'a> for Records<'a> {
+    fn weight(&self) -> usize {
+        2 * self.shared.file.options.rules.weight + self.shared.record_bytes()
+    }
+
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        let shared = self.shared.clone();
+        let count = (shared.file.options.rules.chunk_size.div_ceil(shared.record_bytes() + 64)
+            as u64)
+            .min(shared.total - self.read);
+        let (records, is_last) = (self.read..self.read + count, self.read + count == shared.total);
+        self.read = records.end;
+        let read = |array: &mut Option<(String, ArrayReader)>| match array {
+            Some((name, array)) => {
+                array.read(count as usize, is_last).map_err(|error| in_array(name, error))
+            }
+            None => Ok(Vec::new()),
+        };
+        match self.arrays.iter_mut().map(read).collect::<Result<Vec<_>>>() {
+            Ok(arrays) => Claim::independent(
+                move |chunk| shared.parse(records, &arrays, chunk),
+                (!is_last).then_some(self),
+            ),
+            Err(error) => failure(&shared.file.name, shared.file.options, error),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Keeps a damaged file from the `parquet` crate, which may panic on one or trust its sizes.
+
+use std::{
+    cell::Cell,
+    io::{BufReader, Read},
+    panic::{self, AssertUnwindSafe},
+    sync::{Arc, Once},
+};
+
+use bytes::Bytes;
+use parquet::{
+    column::page::{Page, PageMetadata, PageReader},
+    errors::{ParquetError, Result as Outcome},
+    file::{
+        metadata::ColumnChunkMetaData,
+        reader::{ChunkReader, Length},
+        serialized_reader::SerializedPageReader,
+    },
+};
+
+use crate::{
+    Error, Result,
+    board::fields::take_varint,
+    input::containers::storage::{Section, Storage},
+    pipeline::driver::has_headroom,
+};
+
+thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
+
+/// Turns the crate's errors and panics into one error. Any other panic is reported as before.
+pub(super) fn guarded<T>(read: impl FnOnce() -> Outcome<T>) -> Result<T> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_GUARDED.get() {
+                report(panic);
+            }
+        }));
+    });
+    let was_guarded = IS_GUARDED.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(read));
+    IS_GUARDED.set(was_guarded);
+    let cause = match outcome {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(ParquetError::General(cause) | ParquetError::EOF(cause))) => cause,
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "its values make no sense".to_owned(),
+    };
+    Err(Error::input(match cause.contains("Disabled feature") {
+        true => "the Parquet file's compression is not supported; write it with Snappy, zstd, gzip or LZ4".to_owned(),
+        false => format!("the Parquet file is cut short or damaged: {}", cause.escape_debug()),
+    }))
+}
+
+fn damaged<T>(what: &str) -> Outcome<T> {
+    Err(ParquetError::General(what.to_owned()))
+}
+
+/// A file, and the most that a page of the column in hand can unpack to.
+pub(super) struct Checked(pub Storage, pub u64);
+
+impl Length for Checked {
+    fn len(&self) -> u64 {
+        self.0.len()
+    }
+}
+
+impl ChunkReader for Checked {
+    type T = BufReader<Section>;
+
+    /// Pages' headers are read this way. Each begins with two Thrift integers: its type, and the
+    /// size that the crate will allocate.
+    fn get_read(&self, start: u64) -> Outcome<Self::T> {
+        let mut header = [0; 16];
+        if self.0.read_at(&mut header, start).is_ok()
+            && let [0x15, ..0x80, 0x15, size @ ..] = &header[..]
+            && let size = take_varint(&mut &size[..]) / 2
+            && (size > self.1 || size > 64 << 20 && !has_headroom(2 * size as usize))
+        {
+            return damaged("a page is larger than its column, or than memory allows");
+        }
+        Ok(BufReader::with_capacity(1024, self.0.section(start..self.0.len())))
+    }
+
+    fn get_bytes(&self, start: u64, len: usize) -> Outcome<Bytes> {
+        let Some(end) = start.checked_add(len as u64).filter(|&end| end <= self.0.len()) else {
+            return damaged("a part lies past its end");
+        };
+        let mut bytes = vec![0; len];
+        self.0.section(start..end).read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}
+
+/// The pages of one column of one row group.
+pub(super) struct Pages(SerializedPageReader<Checked>);
+
+impl Pages {
+    pub(super) fn new(
+        storage: &Storage,
+        column: &ColumnChunkMetaData,
+        rows: u64,
+    ) -> Outcome<Pages> {
+        let file = Checked(storage.clone(), column.uncompressed_size().max(0).cast_unsigned());
+        SerializedPageReader::new(Arc::new(file), column, rows as usize, None).map(Pages)
+    }
+}
+
+impl PageReader for Pages {
+    fn get_next_page(&mut self) -> Outcome<Option<Page>> {
+        match self.0.get_next_page()? {
+            Some(Page::DictionaryPage { buf, num_values, .. })
+                if num_values as usize > buf.len() =>
+            {
+                damaged("a dictionary has more values than bytes")
+            }
+            page => Ok(page),
+        }
+    }
+
+    fn peek_next_page(&mut self) -> Outcome<Option<PageMetadata>> {
+        self.0.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> Outcome<()> {
+        self.0.skip_next_page()
+    }
+}
+
+impl Iterator for Pages {
+    type Item = Outcome<Page>;
+
+    fn next(&mut self) -> Option<Outcome<Page>> {
+        self.get_next_page().transpose()
+    }
+}

@@ -1,0 +1,301 @@
+//! Parquet. Row groups are read side by side, and each a few pages at a time.
+
+mod fields;
+mod guard;
+mod lists;
+mod runs;
+
+use std::{ops::Range, sync::Arc};
+
+use parquet::{
+    basic::Type as Physical,
+    column::reader::get_column_reader,
+    errors::Result as Outcome,
+    file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData},
+};
+
+use self::{
+    fields::Field,
+    guard::{Checked, Pages, guarded},
+    lists::{Boards, Lists},
+};
+use super::{Located, failure};
+use crate::{
+    Error, Result,
+    board::fields::Value,
+    columnar::{
+        self, Types,
+        leaf::{self, Entries, LeafReader, Records},
+    },
+    input::{
+        doubts::TwoColumns,
+        records::{
+            Decoder,
+            layout::{BOARD, CARRIED, Carry, Schema},
+        },
+    },
+    pipeline::{
+        chunk::Chunk,
+        source::{AnySource, Claim, Source},
+    },
+};
+
+pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
+    let metadata = guarded(|| {
+        ParquetMetaDataReader::new().parse_and_finish(&Checked(located.storage.clone(), u64::MAX))
+    })?;
+    let (about, layout) = (metadata.file_metadata(), &located.options.layout);
+    let fields = guarded(|| Ok(fields::select(about.schema_descr(), layout)))??;
+    let types = Types {
+        fields: fields[CARRIED..].iter().map(|field| Some(field.as_ref()?.kind.clone())).collect(),
+        metadata: (layout.carry == Carry::Record)
+            .then(|| about.key_value_metadata().cloned().unwrap_or_default()),
+    };
+    let mut first_rows = vec![0u64];
+    for group in metadata.row_groups() {
+        let end = u64::try_from(group.num_rows())
+            .ok()
+            .and_then(|rows| rows.checked_add(first_rows[first_rows.len() - 1]));
+        first_rows.push(end.ok_or_else(|| {
+            Error::input("the Parquet file is damaged: a row group has no valid length")
+        })?);
+    }
+    // A row group belongs to the part in which its share of the file's rows begins.
+    let (count, total) = (metadata.num_row_groups(), first_rows[first_rows.len() - 1]);
+    let groups_before = |byte: u64| {
+        first_rows[..count].partition_point(|&row| {
+            u128::from(row) * u128::from(located.storage.len())
+                < u128::from(byte) * u128::from(total)
+        })
+    };
+    let groups = located
+        .part
+        .as_ref()
+        .map_or(0..count, |part| groups_before(part.start)..groups_before(part.end));
+    Ok(Box::new(Groups {
+        file: Arc::new(File {
+            located,
+            metadata,
+            first_rows,
+            fields,
+            schema: Schema::Typed(types),
+        }),
+        groups,
+    }))
+}
+
+struct File<'a> {
+    located: Located<'a>,
+    metadata: ParquetMetaData,
+    /// For each row group, and then for the end.
+    first_rows: Vec<u64>,
+    /// For each slot.
+    fields: Vec<Option<Field>>,
+    schema: Schema,
+}
+
+/// Some row groups.
+struct Groups<'a> {
+    file: Arc<File<'a>>,
+    groups: Range<usize>,
+}
+
+impl<'a> Source<'a> for Groups<'a> {
+    fn weight(&self) -> usize {
+        0
+    }
+
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        let file = self.file.clone();
+        match self.groups.next() {
+            Some(group) if self.groups.is_empty() => Claim::Again(Group::source(file, group)),
+            Some(group) => Claim::Split(Group::source(file, group), self),
+            // A file with no rows still has a schema to tell.
+            None => Claim::independent(move |chunk| file.parse(0..0, None, &[], chunk), None),
+        }
+    }
+}
+
+/// The rest of one row group.
+struct Group<'a> {
+    file: Arc<File<'a>>,
+    number: usize,
+    rows: Range<u64>,
+    /// The fast path for the board, until it gives up.
+    lists: Option<Box<Lists>>,
+    /// For each slot, the leaves that have been opened.
+    leaves: Vec<Vec<LeafReader>>,
+}
+
+impl<'a> Group<'a> {
+    fn source(file: Arc<File<'a>>, number: usize) -> AnySource<'a> {
+        let (rows, leaves) = (
+            file.first_rows[number]..file.first_rows[number + 1],
+            file.fields.iter().map(|_| Vec::new()).collect(),
+        );
+        let mut group = Group { file, number, rows, lists: None, leaves };
+        group.lists = guarded(|| Ok(group.open_lists())).ok().flatten().map(Box::new);
+        Box::new(group)
+    }
+
+    fn metadata(&self) -> &RowGroupMetaData {
+        self.file.metadata.row_group(self.number)
+    }
+
+    fn pages(&self, leaf: usize) -> Outcome<Pages> {
+        Pages::new(
+            &self.file.located.storage,
+            self.metadata().column(leaf),
+            self.metadata().num_rows().cast_unsigned(),
+        )
+    }
+
+    fn open_lists(&self) -> Option<Lists> {
+        let (board, options) = (self.file.fields[BOARD].as_ref()?, self.file.located.options);
+        (board.leaves.len() == 1
+            && !options.layout.is_pairs
+            && columnar::json::is_only_lists(&board.kind))
+        .then_some(())?;
+        let lists = Lists::new(
+            self.metadata().column(board.leaves.start).column_descr(),
+            self.pages(board.leaves.start).ok()?,
+            options.mine.as_ref(),
+        );
+        lists.filter(|lists| !lists.is_flat() || options.layout.shape.is_some())
+    }
+
+    /// About how many bytes a row takes while it is read.
+    fn row_bytes(&self) -> u64 {
+        let leaves = self.file.fields.iter().flatten().flat_map(|field| {
+            self.metadata().columns().get(field.leaves.clone()).unwrap_or_default()
+        });
+        let bytes = leaves.map(|leaf| match leaf.column_type() {
+            Physical::BYTE_ARRAY => leaf.uncompressed_size().max(leaf.num_values()),
+            _ => leaf.num_values(),
+        });
+        64 + (bytes.fold(0, i64::saturating_add) / self.metadata().num_rows().max(1))
+            .clamp(0, 1 << 32)
+            .cast_unsigned()
+    }
+
+    /// The boards if the fast path has them, and the leaves of each slot.
+    fn read(&mut self, count: usize) -> Outcome<(Option<Boards>, Vec<Vec<Records>>)> {
+        let may_be_pairs = |boards: &Boards| {
+            TwoColumns::applies(self.file.located.options.mine.as_ref())
+                && boards.shapes.iter().any(|shape| shape.cols == 2)
+        };
+        let boards = self
+            .lists
+            .as_mut()
+            .and_then(|lists| lists.take(count))
+            .filter(|boards| !may_be_pairs(boards));
+        self.lists = self.lists.take().filter(|_| boards.is_some());
+        let mut slots = Vec::new();
+        for (slot, field) in self.file.fields.iter().enumerate() {
+            let mut skip = 0;
+            if let (Some(field), true) =
+                (field, self.leaves[slot].is_empty() && (slot != BOARD || boards.is_none()))
+            {
+                skip = (self.rows.start - self.file.first_rows[self.number]) as usize;
+                for leaf in field.leaves.clone() {
+                    let column = self.metadata().column(leaf).column_descr_ptr();
+                    let (max_definition, column) = (
+                        column.max_def_level(),
+                        get_column_reader(column, Box::new(self.pages(leaf)?)),
+                    );
+                    self.leaves[slot].push(LeafReader {
+                        column,
+                        max_definition,
+                        shift: field.shift,
+                    });
+                }
+            }
+            slots.push(
+                self.leaves[slot]
+                    .iter_mut()
+                    .map(|leaf| leaf.read(skip, count))
+                    .collect::<Outcome<_>>()?,
+            );
+        }
+        Ok((boards, slots))
+    }
+}
+
+impl<'a> Source<'a> for Group<'a> {
+    fn weight(&self) -> usize {
+        2 * self.file.located.options.rules.weight + self.row_bytes() as usize
+    }
+
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        let file = self.file.clone();
+        let count = (file.located.options.rules.chunk_size as u64)
+            .div_ceil(self.row_bytes())
+            .min(self.rows.end - self.rows.start);
+        let (boards, slots) = match guarded(|| self.read(count as usize)) {
+            Ok(read) => read,
+            Err(error) => return failure(&file.located.name, file.located.options, error),
+        };
+        let (rows, is_flat) = (
+            self.rows.start..self.rows.start + count,
+            self.lists.as_ref().is_some_and(|lists| lists.is_flat()),
+        );
+        self.rows.start = rows.end;
+        let parse = move |chunk: &mut Chunk| {
+            file.parse(rows, boards.map(|boards| (boards, is_flat)), &slots, chunk)
+        };
+        Claim::independent(parse, (!self.rows.is_empty()).then_some(self))
+    }
+}
+
+impl File<'_> {
+    fn parse(
+        &self,
+        rows: Range<u64>,
+        mut boards: Option<(Boards, bool)>,
+        slots: &[Vec<Records>],
+        chunk: &mut Chunk,
+    ) {
+        let (count, total) =
+            ((rows.end - rows.start) as usize, self.first_rows[self.first_rows.len() - 1]);
+        let (mut out, mut decoder) = (
+            self.located.collector(chunk, rows, total, &self.schema),
+            Decoder::new(self.located.options),
+        );
+        let (mut values, mut cursors) = (vec![Vec::new(); slots.len()], Vec::new());
+        for row in 0..count {
+            for ((field, leaves), value) in self.fields.iter().zip(slots).zip(&mut values) {
+                value.clear();
+                match field {
+                    Some(field) if field.is_typed => {
+                        leaves.iter().for_each(|leaf| leaf::push_leaf(leaf.get(row), value))
+                    }
+                    Some(field) if !leaves.is_empty() => {
+                        cursors.clear();
+                        cursors.extend(leaves.iter().map(|leaf| Entries(leaf.get(row))));
+                        columnar::json::write(&field.kind, &mut cursors, value);
+                    }
+                    _ => {}
+                }
+            }
+            if let Some((Boards { bits, start, shapes }, is_flat)) = &mut boards {
+                decoder.take_bits(
+                    bits,
+                    *start,
+                    (!*is_flat).then_some(shapes[row].rows),
+                    shapes[row].cols,
+                );
+                *start += shapes[row].cells() as usize;
+            }
+            let value = |slot: usize| match &self.fields[slot] {
+                Some(field) if field.is_typed => Value::Leaves(&values[slot]),
+                Some(_) => Value::Json(&values[slot]),
+                None => Value::Missing,
+            };
+            if let Err((slot, fault)) = decoder.push(values.len(), value, &mut out)
+                && let Err(error) = out.reject(decoder.in_field(slot, fault.error))
+            {
+                return out.fail(error);
+            }
+        }
+    }
+}

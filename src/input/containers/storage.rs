@@ -1,0 +1,134 @@
+//! Bytes that can be read at any offset: a file, memory, or a pipe that was spooled.
+//!
+//! A container is read rather than mapped, so that memory doesn't grow with the file.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom, Write},
+    ops::Range,
+    sync::{Arc, Mutex},
+};
+
+use super::{Container, Located, failure};
+use crate::{
+    Error, Result,
+    input::{Options, bytes::open::Opened},
+    pipeline::{
+        driver::lock,
+        source::{AnySource, Claim, Source},
+    },
+};
+
+trait Seekable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Seekable for T {}
+
+#[derive(Clone)]
+pub(super) struct Storage {
+    bytes: Arc<Mutex<dyn Seekable>>,
+    len: u64,
+}
+
+impl Storage {
+    fn new(mut bytes: impl Seekable + 'static) -> io::Result<Storage> {
+        Ok(Storage { len: bytes.seek(SeekFrom::End(0))?, bytes: Arc::new(Mutex::new(bytes)) })
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub(super) fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let mut bytes = lock(&self.bytes);
+        bytes.seek(SeekFrom::Start(offset))?;
+        bytes.read(buffer)
+    }
+
+    pub(super) fn section(&self, range: Range<u64>) -> Section {
+        Section(self.clone(), range)
+    }
+}
+
+pub(super) struct Section(Storage, Range<u64>);
+
+impl Read for Section {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Section(storage, range) = self;
+        let len = range.end.saturating_sub(range.start).min(buffer.len() as u64) as usize;
+        let read = storage.read_at(&mut buffer[..len], range.start)?;
+        range.start += read as u64;
+        Ok(read)
+    }
+}
+
+/// A container on its way to where it can be read out of order.
+pub(crate) struct Spooling<'a> {
+    container: &'static Container,
+    name: Arc<str>,
+    opened: Opened<'a>,
+    part: Option<Range<u64>>,
+    options: &'a Options,
+    spool: Option<File>,
+}
+
+impl<'a> Spooling<'a> {
+    pub(in crate::input) fn source(
+        container: &'static Container,
+        name: Arc<str>,
+        opened: Opened<'a>,
+        part: Option<Range<u64>>,
+        options: &'a Options,
+    ) -> AnySource<'a> {
+        Box::new(Spooling { container, name, opened, part, options, spool: None })
+    }
+
+    /// Returns `None` while a stream has more to give.
+    fn advance(&mut self) -> io::Result<Option<Storage>> {
+        const STEP: u64 = 16 << 20;
+        let (rest, spool) = match (self.opened.file.take(), &mut self.opened.rest, &mut self.spool)
+        {
+            (Some(file), ..) => return Storage::new(file).map(Some),
+            (_, None, _) => {
+                return Storage::new(io::Cursor::new(self.opened.bytes.to_vec())).map(Some);
+            }
+            (_, Some(rest), Some(spool)) => (rest, spool),
+            (_, Some(rest), empty) => {
+                let spool = empty.insert(tempfile::tempfile()?);
+                spool.write_all(&self.opened.bytes)?;
+                (rest, spool)
+            }
+        };
+        match io::copy(&mut rest.take(STEP), spool) {
+            Ok(STEP) => Ok(None),
+            Ok(_) => self.spool.take().map(Storage::new).transpose(),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn open(&self, storage: Storage) -> Result<AnySource<'a>> {
+        (self.container.open)(Located {
+            name: self.name.clone(),
+            storage,
+            part: self.part.clone(),
+            options: self.options,
+        })
+    }
+}
+
+impl<'a> Source<'a> for Spooling<'a> {
+    fn weight(&self) -> usize {
+        self.options.rules.weight
+    }
+
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        match self
+            .advance()
+            .map_err(Error::read)
+            .and_then(|storage| storage.map(|storage| self.open(storage)).transpose())
+        {
+            Ok(source) => Claim::Again(source.unwrap_or(self)),
+            Err(error) => failure(&self.name, self.options, error),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Splits CSV text into records and fields.
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
+pub(super) struct Splitter {
+    delimiter: u8,
+    /// Building one takes microseconds, and most files never need it.
+    reader: Option<Box<Reader>>,
+    unquoted: Vec<u8>,
+}
+
+impl Splitter {
+    pub(super) fn new(delimiter: u8) -> Splitter {
+        Splitter { delimiter, reader: None, unquoted: Vec::new() }
+    }
+
+    /// Gives `field` each field of the record that `text` begins with, and returns the record's
+    /// length. Returns `None` if its end is yet to come, or if a quote is open at the `last` end.
+    #[inline]
+    pub(super) fn split(
+        &mut self,
+        text: &[u8],
+        last: bool,
+        mut field: impl FnMut(&[u8]),
+    ) -> Option<usize> {
+        let end = memchr::memchr3(b'\n', b'\r', b'"', text);
+        if end.is_some_and(|end| text[end] == b'"') {
+            return self.split_quoted(text, last, field);
+        }
+        let (line, mut start) = (&text[..end.or(last.then_some(text.len()))?], 0);
+        for end in memchr::memchr_iter(self.delimiter, line).chain([line.len()]) {
+            field(&line[std::mem::replace(&mut start, end + 1)..end]);
+        }
+        Some(text.len().min(line.len() + 1))
+    }
+
+    fn split_quoted(
+        &mut self,
+        text: &[u8],
+        last: bool,
+        mut field: impl FnMut(&[u8]),
+    ) -> Option<usize> {
+        let reader = self.reader.get_or_insert_with(|| {
+            Box::new(ReaderBuilder::new().delimiter(self.delimiter).build())
+        });
+        reader.reset();
+        // At the end of its input the reader closes an open quote, so it gets a line ending instead.
+        let (mut inputs, mut at, mut len) = ([text, if last { b"\n" } else { b"" }], 0, 0);
+        while let Some(input) = inputs.iter_mut().find(|input| !input.is_empty()) {
+            self.unquoted.resize(self.unquoted.len().max(len + 4096), 0);
+            let (result, read, written) = reader.read_field(input, &mut self.unquoted[len..]);
+            (*input, at, len) = (&input[read..], at + read, len + written);
+            if let ReadFieldResult::Field { record_end } = result {
+                field(&self.unquoted[..std::mem::take(&mut len)]);
+                if record_end {
+                    return Some(at.min(text.len()));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// The length of the line endings that `text` begins with.
+pub(super) fn blanks(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| b"\r\n".contains(byte)).count()
+}

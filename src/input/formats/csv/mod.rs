@@ -1,0 +1,213 @@
+//! A table with a record on each row.
+
+mod fields;
+mod header;
+
+use std::{ops::Range, sync::Arc};
+
+use self::{
+    fields::{Splitter, blanks},
+    header::Header,
+};
+use super::{
+    Format, Started, count_lines,
+    parser::{Cut, Guesser, Parser, Speculate, Split},
+    text,
+};
+use crate::{
+    Error, Result,
+    board::fields::Value,
+    input::{
+        Collector, Options,
+        records::{
+            Decoder,
+            layout::{BOARD, CARRIED, Carry, Schema},
+        },
+    },
+    pipeline::notes::Doubt,
+};
+
+pub(super) const FORMAT: Format =
+    Format { sniff: |head, options| header::find(head, options).is_some(), open };
+
+/// The longest record, which only a quote that is never closed comes near.
+const MAX_RECORD: usize = 16 << 20;
+
+/// Whether the first line names columns, rather than being a title or a row of cells.
+pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
+    (options.mine.is_none() || options.layout.field.is_some())
+        && text::significant_lines(head).next().is_some_and(text::is_wordy)
+}
+
+fn open(head: &[u8], options: &Options) -> Started {
+    let Header { delimiter, names, range, has_title, board } =
+        header::find(head, options).ok_or_else(|| header::missing(head, options))?;
+    let (layout, line) = (&options.layout, count_lines(&head[..range.start]) + 1);
+    let mut columns: Vec<_> =
+        layout.paths().iter().map(|path| header::position(&names, (*path)?)).collect();
+    let mut warnings = Vec::from_iter(
+        has_title.then(|| Error::input("ignoring the lines above the header").on_line(1)),
+    );
+    if columns[BOARD].replace(board).is_none() {
+        let message =
+            format_args!("there is no column `{}`, so `board` is read", layout.board_path());
+        warnings.push(Error::input(message).on_line(line));
+    }
+    if let Some(slot) =
+        (0..CARRIED).find(|&slot| layout.paths()[slot].is_some() && columns[slot].is_none())
+    {
+        return Err(layout.missing(slot, "column", &names).on_line(line));
+    }
+    let text = without_ending(&head[range.clone()]).to_vec();
+    let dialect =
+        Arc::new(Dialect { delimiter, columns, schema: Schema::Csv(text, (delimiter, names)) });
+    let parser = Csv::new(dialect, Decoder::new(options), count_lines(&head[..range.end]));
+    Ok((Box::new(Csv { warnings, ..parser }), range.end))
+}
+
+fn without_ending(record: &[u8]) -> &[u8] {
+    &record[..record.len() - record.iter().rev().take_while(|byte| b"\r\n".contains(byte)).count()]
+}
+
+struct Dialect {
+    delimiter: u8,
+    /// For each slot.
+    columns: Vec<Option<usize>>,
+    schema: Schema,
+}
+
+struct Csv {
+    dialect: Arc<Dialect>,
+    decoder: Decoder,
+    /// Those about the header that are still due.
+    warnings: Vec<Error>,
+    /// The lines before `pending`.
+    lines: u64,
+    /// The start of a record that goes on, inside quotes, in the next piece.
+    pending: Vec<u8>,
+}
+
+impl Csv {
+    fn new(dialect: Arc<Dialect>, decoder: Decoder, lines: u64) -> Csv {
+        Csv { dialect, decoder, warnings: Vec::new(), lines, pending: Vec::new() }
+    }
+
+    /// Reads the complete records, and returns their length.
+    fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
+        let Dialect { delimiter, columns, .. } = &*self.dialect;
+        let slots = columns.len() + usize::from(self.decoder.layout.carry == Carry::Record);
+        let (mut splitter, mut values, mut spans) =
+            (Splitter::new(*delimiter), Vec::new(), vec![None::<Range<usize>>; columns.len()]);
+        let (mut start, mut counted) = (blanks(text), 0);
+        let mut line_at = |at: usize| {
+            self.lines += count_lines(&text[std::mem::replace(&mut counted, at)..at]);
+            self.lines + 1
+        };
+        while start < text.len() {
+            let (mut column, mut is_empty, mut spans_lines) = (0, true, false);
+            values.clear();
+            spans.fill(None);
+            let keep = |field: &[u8]| {
+                for (span, _) in
+                    spans.iter_mut().zip(columns).filter(|(_, wanted)| **wanted == Some(column))
+                {
+                    *span = Some(values.len()..values.len() + field.len());
+                    values.extend(field);
+                }
+                spans_lines |= *delimiter == b'\t' && field.contains(&b'\n');
+                (column, is_empty) = (column + 1, is_empty && field.trim_ascii().is_empty());
+            };
+            let Some(len) = splitter.split(&text[start..], last, keep) else { break };
+            let (record, notes) = (without_ending(&text[start..start + len]), out.note_count());
+            let value = |slot: usize| match spans.get(slot) {
+                Some(span) => {
+                    span.clone().map_or(Value::Missing, |span| Value::Text(&values[span]))
+                }
+                None => Value::Text(record),
+            };
+            // Many writers of TSV never quote, and leave a quote in the text as it is.
+            if spans_lines {
+                let message =
+                    "a quoted field spans lines, so a stray quote may have swallowed records";
+                out.doubt(Doubt::SpansLines, || Error::input(message).on_line(line_at(start)))?;
+            }
+            match if is_empty { Ok(()) } else { self.decoder.push(slots, value, out) } {
+                Ok(()) if out.note_count() == notes => {}
+                Ok(()) => out.amend_last_note(|note| note.on_line(line_at(start))),
+                Err((slot, fault)) => {
+                    out.reject(self.decoder.in_field(slot, fault.error).on_line(line_at(start)))?
+                }
+            }
+            start += len + blanks(&text[start + len..]);
+        }
+        line_at(start);
+        Ok(start)
+    }
+}
+
+impl Parser for Csv {
+    fn cut(&self) -> Cut {
+        Cut::Lines
+    }
+
+    fn schema(&self) -> Option<Schema> {
+        Some(self.dialect.schema.clone())
+    }
+
+    fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
+        self.warnings.drain(..).try_for_each(|warning| out.warn(warning))?;
+        let mut joined = std::mem::take(&mut self.pending);
+        let text = if joined.is_empty() {
+            piece
+        } else {
+            joined.extend(piece);
+            &joined
+        };
+        self.pending = text[self.read(text, last, out)?..].to_vec();
+        if last && !self.pending.is_empty()
+            || self.pending.len() > MAX_RECORD && self.pending.contains(&b'\n')
+        {
+            return Err(out.blame(Error::input("a quote is never closed").on_line(self.lines + 1)));
+        }
+        Ok(())
+    }
+
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        Some(Box::new(Csv::new(self.dialect.clone(), self.decoder.fresh(), 0)))
+    }
+
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        Some(self)
+    }
+}
+
+impl Speculate for Csv {
+    /// The lines, and what is pending after them.
+    type Guess = (u64, Vec<u8>);
+
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Self::Guess> {
+        let mut parser = Csv::new(self.dialect.clone(), self.decoder.fresh(), 0);
+        parser.parse(piece, false, out).ok()?;
+        Some((parser.lines, parser.pending))
+    }
+
+    fn adopt(&mut self, (lines, pending): Self::Guess, _: &mut Collector<'_>) -> Result<bool> {
+        let fits = self.pending.is_empty();
+        if fits {
+            (self.lines, self.pending) = (self.lines + lines, pending);
+        }
+        Ok(fits)
+    }
+}
+
+impl Split for Csv {
+    fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
+        self.warnings.clear();
+        self.lines = 0;
+        Some(0)
+    }
+
+    fn is_between_boards(&self) -> bool {
+        self.pending.is_empty()
+    }
+}

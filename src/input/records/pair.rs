@@ -1,0 +1,100 @@
+//! Pairs of numbers: a mine, a first click or a shape.
+
+use super::{
+    layout::Coords,
+    python,
+    scanner::{Item, Scanner, unescape},
+};
+use crate::{
+    Error, Result,
+    board::{bitmap::Shape, context::Cell, fields::Value},
+    error::quote,
+    input::options::number,
+};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Pair {
+    pub numbers: [i64; 2],
+    /// Whether keys said that the row comes first, whatever the order of coordinates.
+    pub is_named: bool,
+}
+
+/// `3`, `3.0` or `"3"`.
+pub(super) fn whole(text: &[u8]) -> Option<i64> {
+    let digits = text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text);
+    number(digits.trim_ascii()).filter(|number| number.fract() == 0.0).map(|number| number as i64)
+}
+
+impl Pair {
+    pub(super) fn new(value: Value<'_>) -> Result<Pair> {
+        let (pair, text) = match value {
+            Value::Json(json) => (Pair::from_json(json), json),
+            Value::Text(text) => (Pair::from_text(text), text),
+            _ => (None, &b""[..]),
+        };
+        pair.ok_or_else(|| {
+            Error::input(format_args!("expected a pair such as [2, 3], found {}", quote(text)))
+        })
+    }
+
+    fn from_text(text: &[u8]) -> Option<Pair> {
+        if let Some(b'[' | b'(' | b'{') = text.trim_ascii_start().first() {
+            return Pair::from_json(&python::to_json(text.trim_ascii()));
+        }
+        let comma = memchr::memchr(b',', text)?;
+        Some(Pair {
+            numbers: [whole(&text[..comma])?, whole(&text[comma + 1..])?],
+            is_named: false,
+        })
+    }
+
+    fn from_json(json: &[u8]) -> Option<Pair> {
+        let mut scanner = Scanner::new(json);
+        let Some(mut items) = scanner.items() else {
+            return Pair::from_text(
+                &unescape(Some(json).filter(|json| json.starts_with(b"\""))?).ok()?,
+            );
+        };
+        let mut numbers = [None; 2];
+        while let Some(item) = scanner.next(&mut items).ok()? {
+            let value = scanner.value().ok()?;
+            let place = match item {
+                Item::Index(index) => Some(index),
+                _ => [["row", "y"], ["col", "x"]]
+                    .iter()
+                    .position(|names| names.iter().any(|name| item.is(name))),
+            };
+            // An object that has both `row` and `y` is ambiguous.
+            if let Some(place) = place
+                && numbers.get_mut(place)?.replace(whole(value)?).is_some()
+            {
+                return None;
+            }
+        }
+        scanner
+            .peek()
+            .is_none()
+            .then_some(Pair { numbers: [numbers[0]?, numbers[1]?], is_named: items.is_object })
+    }
+
+    /// The cell that it addresses. `what` names it in the error.
+    #[inline]
+    pub(super) fn cell(self, coords: Coords, shape: Shape, what: &str) -> Result<Cell> {
+        let origin = i64::from(matches!(coords, Coords::Rc1 | Coords::Xy1));
+        let is_swapped = matches!(coords, Coords::Xy0 | Coords::Xy1) && !self.is_named;
+        let [row, col] = [is_swapped, !is_swapped]
+            .map(|place| self.numbers[usize::from(place)].wrapping_sub(origin) as u64);
+        if row >= shape.rows as u64 || col >= shape.cols as u64 {
+            return Err(self.outside(coords, shape, what));
+        }
+        Ok((row as usize, col as usize))
+    }
+
+    #[cold]
+    fn outside(self, coords: Coords, shape: Shape, what: &str) -> Error {
+        Error::input(format_args!(
+            "{what} {:?} is outside the board, which is {shape}; is --coords {coords} right? It may be rc0, rc1, xy0 or xy1",
+            self.numbers
+        ))
+    }
+}

@@ -1,0 +1,176 @@
+//! A place in JSON text. `jiter` does the reading, and this lets a fast path take over for a value.
+
+use std::{borrow::Cow, ops::Range};
+
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
+
+use crate::{Error, error::quote};
+
+/// An error, and the offset of the byte at fault.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub error: Error,
+    pub at: usize,
+    /// Whether more text might mend it.
+    pub is_cut: bool,
+}
+
+impl Fault {
+    pub(crate) fn new(error: Error, at: usize) -> Fault {
+        Fault { error, at, is_cut: false }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Fault {
+        Fault::new(error, 0)
+    }
+}
+
+pub(crate) type Scanned<T> = Result<T, Fault>;
+
+/// One item of an array or an object.
+pub(crate) enum Item<'t> {
+    Index(usize),
+    Key(Cow<'t, [u8]>),
+}
+
+impl Item<'_> {
+    /// Whether a part of a path names it.
+    pub(crate) fn is(&self, name: &str) -> bool {
+        match self {
+            Item::Index(index) => name.parse() == Ok(*index),
+            Item::Key(key) => **key == *name.as_bytes(),
+        }
+    }
+}
+
+/// How far an array or an object has been read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Items {
+    pub is_object: bool,
+    pub read: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct Scanner<'t> {
+    pub text: &'t [u8],
+    pub at: usize,
+}
+
+impl<'t> Scanner<'t> {
+    pub(crate) fn new(text: &'t [u8]) -> Scanner<'t> {
+        Scanner { text, at: 0 }
+    }
+
+    /// Skips space, and returns the next byte.
+    #[inline]
+    pub(crate) fn peek(&mut self) -> Option<u8> {
+        self.at += self.rest().iter().take_while(|byte| b" \t\r\n".contains(byte)).count();
+        self.text.get(self.at).copied()
+    }
+
+    pub(crate) fn rest(&self) -> &'t [u8] {
+        &self.text[self.at..]
+    }
+
+    /// The items of the array or object that comes next, if one does.
+    pub(crate) fn items(&mut self) -> Option<Items> {
+        self.peek()
+            .filter(|byte| b"[{".contains(byte))
+            .map(|byte| Items { is_object: byte == b'{', read: 0 })
+    }
+
+    /// Moves to the value of the next item, or past the closing bracket.
+    #[inline]
+    pub(crate) fn next(&mut self, items: &mut Items) -> Scanned<Option<Item<'t>>> {
+        let (text, is_first) = (self.text, items.read == 0);
+        let item = if items.is_object {
+            let key = self.step(|jiter| {
+                let key =
+                    if is_first { jiter.next_object_bytes() } else { jiter.next_key_bytes() }?;
+                Ok(key.map(|key| (key.as_ptr().addr() - text.as_ptr().addr(), key.len())))
+            })?;
+            key.map(|(start, len)| unescape(&text[start - 1..start + len + 1]).map(Item::Key))
+                .transpose()?
+        } else {
+            self.step(|jiter| if is_first { jiter.next_array() } else { jiter.array_step() })?
+                .map(|_| Item::Index(items.read))
+        };
+        items.read += 1;
+        Ok(item)
+    }
+
+    /// Moves past a value, and returns where it was.
+    #[inline]
+    pub(crate) fn skip(&mut self) -> Scanned<Range<usize>> {
+        self.peek();
+        let start = self.at;
+        self.step(Jiter::next_skip).map(|()| start..self.at)
+    }
+
+    /// Moves past a value, and returns its text.
+    pub(crate) fn value(&mut self) -> Scanned<&'t [u8]> {
+        Ok(&self.text[self.skip()?])
+    }
+
+    /// The keys of the object that comes next.
+    pub(crate) fn keys(mut self) -> impl Iterator<Item = Cow<'t, [u8]>> {
+        let mut items = self.items();
+        std::iter::from_fn(move || {
+            let items = items.as_mut()?;
+            (items.read == 0 || self.skip().is_ok()).then_some(())?;
+            if let Item::Key(key) = self.next(items).ok()?? { Some(key) } else { None }
+        })
+    }
+
+    #[inline(always)]
+    fn step<T>(
+        &mut self,
+        step: impl FnOnce(&mut Jiter<'t>) -> Result<T, JiterError>,
+    ) -> Scanned<T> {
+        // A `Jiter` has no state but its place.
+        let mut jiter = Jiter::new(self.rest()).with_allow_inf_nan();
+        let value = step(&mut jiter).map_err(|error| self.fault(&error))?;
+        self.at += jiter.current_index();
+        Ok(value)
+    }
+
+    #[cold]
+    fn fault(&self, error: &JiterError) -> Fault {
+        use JsonErrorType::*;
+        let (at, cause) = (self.at + error.index, error.error_type.to_string());
+        let found = self.text.get(at..=at).filter(|_| cause.starts_with("expected"));
+        let found = found.map(|byte| format!(", found {}", quote(byte))).unwrap_or_default();
+        let is_end = matches!(
+            error.error_type,
+            JiterErrorType::JsonError(
+                EofWhileParsingList
+                    | EofWhileParsingObject
+                    | EofWhileParsingString
+                    | EofWhileParsingValue
+            )
+        );
+        let cause =
+            if is_end { "the text ends inside a value that is never closed" } else { &cause };
+        Fault {
+            error: Error::input(format_args!("broken JSON: {cause}{found}")),
+            at,
+            is_cut: is_end || at >= self.text.len(),
+        }
+    }
+}
+
+/// The content of a JSON string, which has its quotes.
+pub(crate) fn unescape(string: &[u8]) -> Scanned<Cow<'_, [u8]>> {
+    let content = string.get(1..string.len().saturating_sub(1)).unwrap_or_default();
+    if !content.contains(&b'\\') {
+        return Ok(content.into());
+    }
+    // Mapped bytes may change at any time, so only a copy becomes a string.
+    let copy = string.to_vec();
+    let unescaped = Jiter::new(&copy).next_str().map(|text| text.as_bytes().to_vec());
+    Ok(unescaped
+        .map_err(|error| Error::input(format_args!("broken JSON: {}", error.error_type)))?
+        .into())
+}

@@ -1,0 +1,70 @@
+//! The spellings of cells that the kernel for separated cells is asked to expect.
+//!
+//! A wrong choice only costs speed. Each vocabulary reads a cell as the general parsers do, or not
+//! at all.
+
+use super::Mine;
+use crate::kernel::separated::{Vocabulary, Word};
+
+#[derive(Debug, Default)]
+pub(crate) struct Vocabularies {
+    /// `1`, and `1.0`.
+    numbers: [Option<Vocabulary>; 2],
+    booleans: Option<Vocabulary>,
+    /// `"*"`.
+    strings: Option<Vocabulary>,
+}
+
+fn words(mine: &str, safe: &str) -> Option<Vocabulary> {
+    Some(Vocabulary { mine: Word::exactly(mine)?, safe: Word::exactly(safe)? })
+}
+
+/// Zeros and ones, or else solved grids, with a suffix on every number.
+pub(crate) fn numbers(mine: Option<&Mine>, suffix: &str) -> Option<Vocabulary> {
+    let Some(mine) = mine else { return words(&format!("1{suffix}"), &format!("0{suffix}")) };
+    let [symbol] = mine.symbols() else { return None };
+    let value = symbol.number.filter(|value| value.fract() == 0.0 && value.abs() < 1e6)? as i64;
+    Some(Vocabulary {
+        mine: Word::exactly(&format!("{value}{suffix}"))?,
+        safe: Word::new(b'0'..=b'9', suffix.as_bytes())?,
+    })
+}
+
+/// For text with the usual cells, or with a symbol that is no number.
+pub(crate) fn marks(mine: Option<&Mine>, head: &[u8]) -> Option<Vocabulary> {
+    match mine.map(Mine::symbols) {
+        None => words(if head.contains(&b'*') { "*" } else { "#" }, "."),
+        Some([symbol]) => Some(Vocabulary {
+            mine: Word::exactly(&symbol.text)?,
+            safe: Word::new(b'!'..=b'~', b"")?,
+        }),
+        Some(_) => None,
+    }
+}
+
+impl Vocabularies {
+    pub(crate) fn new(mine: Option<&Mine>) -> Vocabularies {
+        let booleans = match mine.map(|mine| [true, false].map(|cell| mine.matches_bool(cell))) {
+            None | Some([true, false]) => words("true", "false"),
+            Some([false, true]) => words("false", "true"),
+            Some(_) => None,
+        };
+        Vocabularies {
+            numbers: ["", ".0"].map(|suffix| numbers(mine, suffix)),
+            booleans,
+            strings: words("\"*\"", "\".\"").filter(|_| mine.is_none()),
+        }
+    }
+
+    /// For JSON that begins with a cell.
+    #[inline]
+    pub(crate) fn for_json(&self, json: &[u8]) -> Option<&Vocabulary> {
+        match json {
+            [b't' | b'f', ..] => &self.booleans,
+            [b'"', ..] => &self.strings,
+            [_, b'.', ..] | [b'-' | b'0'..=b'9', b'0'..=b'9', b'.', ..] => &self.numbers[1],
+            _ => &self.numbers[0],
+        }
+        .as_ref()
+    }
+}

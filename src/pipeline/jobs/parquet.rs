@@ -1,0 +1,101 @@
+//! Tables and boards as Parquet.
+
+use std::{io::Write, sync::Mutex};
+
+use crate::{
+    Column, Error, Input, Result, Summary,
+    board::{
+        bitmap::{Bitmap, Shape},
+        fields::Value,
+    },
+    input::records::layout::{Carry, Schema},
+    output::parquet::{ParquetSink, Rows, board_type, column_type},
+    pipeline::{
+        Job, Needs, Settings,
+        band::Banding,
+        chunk::Chunk,
+        driver::{Flow, lock},
+        run,
+    },
+};
+
+pub(crate) fn solve(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    columns: &[Column],
+    output: &mut (dyn Write + Send),
+) -> Result<Summary> {
+    if columns.is_empty() || (1..columns.len()).any(|n| columns[..n].contains(&columns[n])) {
+        return Err(Error::usage("a Parquet table has at least one column, and none twice"));
+    }
+    let carried = settings.options.layout.carried.len();
+    let types = columns.iter().map(|&column| column_type(column)).collect::<Result<_>>()?;
+    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, settings.threads);
+    let fill = |chunk: &mut Chunk, rows: &mut Rows, _: &mut Bitmap| {
+        let table = &chunk.table;
+        (0..table.len()).for_each(|row| {
+            table.carried(row).take(carried).enumerate().for_each(|(n, value)| rows.push(n, value))
+        });
+        for (field, &column) in (carried..).zip(columns) {
+            table.numbers(column).iter().for_each(|&number| rows.push_number(field, number));
+            table.texts(column).for_each(|text| rows.push(field, Value::Text(text.as_bytes())));
+        }
+    };
+    write(settings, input, Needs::Table(columns), sink, &fill)
+}
+
+pub(crate) fn convert(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    output: &mut (dyn Write + Send),
+) -> Result<Summary> {
+    let carried = settings.options.layout.carried.len();
+    let types = vec![column_type(Column::Case)?, board_type()?];
+    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, settings.threads);
+    let check = |shape: Shape| match shape.cells() {
+        ..=0x100_0000 => Ok(()),
+        _ => Err(Error::input(
+            "a board is written to Parquet with at most 16,777,216 cells; use .npy",
+        )),
+    };
+    let fill = |chunk: &mut Chunk, rows: &mut Rows, spare: &mut Bitmap| {
+        chunk.require(check);
+        for board in chunk.batch.boards() {
+            Value::unpack(chunk.batch.context(board.first).fields)
+                .take(carried)
+                .enumerate()
+                .for_each(|(n, value)| rows.push(n, value));
+            rows.push_number(carried, board.first.case);
+            rows.push_board(carried + 1, chunk.batch.grid(&board, spare));
+        }
+    };
+    write(settings, input, Needs::Boards(Banding::Never), sink, &fill)
+}
+
+fn write(
+    mut settings: Settings<'_>,
+    input: Input<'_>,
+    needs: Needs<'_>,
+    sink: ParquetSink<'_>,
+    fill: &(dyn Fn(&mut Chunk, &mut Rows, &mut Bitmap) + Sync),
+) -> Result<Summary> {
+    settings.options.carry(Carry::Typed);
+    let sink = Mutex::new(sink);
+    let work = |chunk: &mut Chunk, rows: &mut Rows, spare: &mut Bitmap| {
+        *rows = Rows::default();
+        fill(chunk, rows, spare);
+        rows.len = chunk.table.len();
+    };
+    let mut commit = |_: &Chunk, rows: &mut Rows, _: &mut Bitmap| {
+        lock(&sink).add(std::mem::take(rows)).map(|()| Flow::More)
+    };
+    let declare = |schema: &Schema| lock(&sink).declare(schema);
+    let outcome = run(
+        Settings { declare: &declare, ..settings },
+        input,
+        Job { needs, expansion: 1, work: &work, commit: &mut commit },
+    );
+    sink.into_inner()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+        .close(outcome.map(|(summary, _)| summary))
+}
