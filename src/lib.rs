@@ -37,8 +37,13 @@ mod simd;
 mod solver;
 
 pub use crate::{
-    analysis::{Column, Condition, Histogram, Quantity, Table},
-    board::{Board, Solution, context::Start, fields::Field},
+    analysis::{Column, Condition, Group, Histogram, Quantity, Table},
+    board::{
+        Board, Solution,
+        context::Start,
+        fields::Field,
+        play::{Action, Logic, Move, Reveal},
+    },
     error::{Error, ErrorKind, Result},
     input::{Input, InputFormat, records::layout::Coords},
     output::{BoardFormat, CountsFormat, MineCells, TableFormat},

@@ -1,11 +1,13 @@
 //! The public face of the pipeline: settings, and a method for each job.
 
-use std::{fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
+use std::{collections::BTreeMap, fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
 
 use crate::{
-    Board, BoardFormat, Column, Condition, Coords, CountsFormat, Error, Event, Histogram, Input,
-    InputFormat, MineCells, Quantity, Result, SimdLevel, Start, Summary, Table, TableFormat,
+    Board, BoardFormat, Column, Condition, Coords, CountsFormat, Error, Event, Group, Histogram,
+    Input, InputFormat, MineCells, Move, Quantity, Result, Reveal, SimdLevel, Start, Summary,
+    Table, TableFormat,
     analysis::method::Parameters,
+    board::play,
     input::{
         Mine, Options, Rules,
         records::layout::{Layout, ShapeRule},
@@ -46,6 +48,8 @@ pub struct Solver<'a> {
     ranking: Option<Ranking>,
     limit: Option<u64>,
     start: Option<Start>,
+    effort: u64,
+    reveal: Option<Reveal>,
     handler: Arc<Handler<'a>>,
 }
 
@@ -67,6 +71,8 @@ impl<'a> Solver<'a> {
             ranking: None,
             limit: None,
             start: None,
+            effort: 1,
+            reveal: None,
             handler: Arc::new(|_| ControlFlow::Continue(())),
         }
     }
@@ -159,6 +165,17 @@ impl<'a> Solver<'a> {
         Solver { start: Some(start), ..self }
     }
 
+    /// Multiplies the work and memory that `logic` or `optimum` may spend on one board. The default
+    /// is 1. A board that needs more is a bad board.
+    pub fn effort(self, effort: u64) -> Self {
+        Solver { effort, ..self }
+    }
+
+    /// Has [`counts`](Solver::counts) show only the cells that are open at this moment.
+    pub fn reveal(self, moment: Reveal) -> Self {
+        Solver { reveal: Some(moment), ..self }
+    }
+
     /// Whether to skip bad boards and files, with an [`Event::Skipped`] for each, instead of failing.
     pub fn keep_going(self, keep_going: bool) -> Self {
         Solver { keep_going, ..self }
@@ -247,6 +264,16 @@ impl<'a> Solver<'a> {
         jobs::stats(self.settings()?, input, columns)
     }
 
+    /// The distribution of each of `columns`, for each value of the column `by`.
+    pub fn stats_by(
+        &self,
+        input: Input<'_>,
+        columns: &[Column],
+        by: Column,
+    ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
+        jobs::stats_by(self.settings()?, input, columns, by)
+    }
+
     /// Writes each board's grid of neighbour counts.
     ///
     /// ```
@@ -265,7 +292,14 @@ impl<'a> Solver<'a> {
         mine_cells: &MineCells,
         mut output: impl Write + Send,
     ) -> Result<Summary> {
-        jobs::write_grids(self.settings()?, input, &format.writer(mine_cells)?, &mut output)
+        let mut settings = self.settings()?;
+        settings.parameters.reveal = self.reveal;
+        jobs::write_grids(
+            settings,
+            input,
+            &format.writer(mine_cells, self.reveal.is_some())?,
+            &mut output,
+        )
     }
 
     /// Writes the boards themselves.
@@ -324,11 +358,19 @@ impl<'a> Solver<'a> {
         jobs::find(self.settings()?, input, case)
     }
 
+    /// Like [`Board::moves`], with this solver's effort.
+    pub fn moves(&self, board: &Board, column: Column) -> Result<Vec<Move>> {
+        play::moves(board, column, self.settings()?.parameters)
+    }
+
     pub(crate) fn settings(&self) -> Result<Settings<'_>> {
         let all_cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let threads = NonZero::new(self.threads).map_or_else(all_cores, NonZero::get);
         if threads > 4096 {
             return Err(Error::usage("a run has at most 4096 threads"));
+        }
+        if self.effort == 0 {
+            return Err(Error::usage("--effort is at least 1"));
         }
         if self.ranking.is_some() && self.limit.is_some() {
             return Err(Error::usage("--limit can't be combined with --top or --bottom"));
@@ -344,6 +386,8 @@ impl<'a> Solver<'a> {
                 level: options.rules.level,
                 keep_going: self.keep_going,
                 start: self.start,
+                effort: self.effort,
+                reveal: None,
             },
             options,
             conditions: &self.conditions,

@@ -1,9 +1,12 @@
 //! Whole runs of the command beside `wc -l` and other solvers, as Markdown tables.
 //!
-//! `cargo bench --bench process [-- table|sweep|toollib]`. The workloads are made one at a time
-//! under `target/`, and every answer that is timed is first checked against a flood fill.
+//! `cargo bench --bench process [-- SECTION...]`. The workloads are made one at a time
+//! under `target/`, and every answer that is timed is first checked against another solver's.
 
 mod baselines;
+mod cores;
+mod datasets;
+mod play;
 
 use std::{
     fs,
@@ -17,24 +20,47 @@ use minebatch::{Column, Input, SimdLevel, Solver, TableFormat};
 use rayon::prelude::*;
 
 const FILE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/workload");
+const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/shards");
+
+const WORKLOADS: [(&str, &str); 5] = [
+    ("expert", "expert -n 2M"),
+    ("beginner", "beginner -n 10M"),
+    ("judge", "300x300/1-30% -n 11000 -f square"),
+    ("giant", "32000x32000/10%"),
+    ("mixed", "5-100x5-100/10-25% -n 350000"),
+];
 
 fn main() {
     // ms_toollib recurses once for each cell of an opening.
     rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build_global().unwrap();
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, run) in [("table", table as fn()), ("sweep", sweep), ("toollib", toollib)] {
+    for (name, run) in [
+        ("table", table as fn()),
+        ("sweep", sweep),
+        ("toollib", toollib),
+        ("cores", cores::cores),
+        ("memory", cores::memory),
+        ("datasets", datasets::datasets),
+        ("logic", play::logic),
+        ("optimum", play::optimum),
+    ] {
         if chosen.is_empty() || chosen.iter().any(|choice| choice == name) {
             run();
         }
     }
-    fs::remove_file(FILE).unwrap();
+    // Not every section makes them.
+    let _ = (fs::remove_file(FILE), fs::remove_dir_all(FOLDER));
 }
 
-/// The command, with `FILE` standing for the workload.
+/// The command, with `FILE` or `FOLDER` standing for the workload.
 fn minebatch(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_minebatch"));
-    command.args(line.split(' ').map(|word| if word == "FILE" { FILE } else { word }));
+    command.args(line.split(' ').map(|word| match word {
+        "FILE" => FILE,
+        "FOLDER" => FOLDER,
+        _ => word,
+    }));
     command
 }
 
@@ -115,13 +141,7 @@ fn table() {
     println!(
         "\n| Workload | wc -l | minebatch |{levels} Speed-up | Serial | Flood fill | ms_toollib |"
     );
-    for (name, arguments) in [
-        ("expert", "expert -n 2M"),
-        ("beginner", "beginner -n 10M"),
-        ("judge", "300x300/1-30% -n 11000 -f square"),
-        ("giant", "32000x32000/10%"),
-        ("mixed", "5-100x5-100/10-25% -n 350000"),
-    ] {
+    for (name, arguments) in WORKLOADS {
         let text = generate(arguments);
         install(&text);
         let (flood, answers) =

@@ -76,7 +76,7 @@ def generate(
     *,
     skip: float = 0,
     first_click: FirstClick = "none",
-    at: tuple[int, int] = (0, 0),
+    at: tuple[int, int] | None = None,
     threads: int | None = None,
 ) -> NDArray[np.bool_]:
     """Cases `skip + 1` to `skip + n` of `minebatch gen`, with shape (n, rows, cols).
@@ -98,7 +98,7 @@ def stats(
     columns: Names = ("clicks",),
     skip: float = 0,
     first_click: FirstClick = "none",
-    at: tuple[int, int] = (0, 0),
+    at: tuple[int, int] | None = None,
     mine: Symbol | None = None,
     field: str | None = None,
     input_format: str | None = None,

@@ -54,8 +54,7 @@ class Random:
     skip: int
     n: int
     first_click: str
-    row: int
-    col: int
+    at: tuple[int, int] | None
 
 
 Source = Array | Files | Found | Part | Random
@@ -100,11 +99,13 @@ def files(paths: Paths) -> Files:
 
 
 def random(
-    spec: str, n: float, seed: int | None, skip: float, first_click: str, at: tuple[int, int]
+    spec: str, n: float, seed: int | None, skip: float, first_click: str, at: tuple[int, int] | None,
 ) -> Random:
     seed = secrets.randbits(64) if seed is None else whole(seed, "seed")
-    row, col = (whole(index, "at") for index in at)
-    return Random(spec, seed, whole(skip, "skip"), whole(n, "n"), first_click, row, col)
+    if at is not None:
+        row, col = (whole(index, "at") for index in at)
+        at = row, col
+    return Random(spec, seed, whole(skip, "skip"), whole(n, "n"), first_click, at)
 
 
 def whole(value: float, name: str) -> int:

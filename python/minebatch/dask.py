@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import dask.dataframe as dd
 import pandas as pd
-from dask.base import compute
+from dask.base import compute, tokenize
 from dask.delayed import delayed
 from dask.utils import parse_bytes
 
@@ -42,7 +42,7 @@ def stats(
     columns: Names = ("clicks",),
     skip: float = 0,
     first_click: FirstClick = "none",
-    at: tuple[int, int] = (0, 0),
+    at: tuple[int, int] | None = None,
     where: Names = (),
     boards_per_task: int | None = None,
 ) -> Stats:
@@ -64,6 +64,7 @@ def stats(
     while len(tallies) > 1:
         groups = (tallies[start : start + 32] for start in range(0, len(tallies), 32))
         tallies = [delayed(_stats.merge)(group) for group in groups]
+    _call.warn(nothing.warnings)
     return _stats.describe(_stats.merge([nothing, *compute(*tallies)]))
 
 
@@ -89,7 +90,8 @@ def solve_file(
     template = _call.call(Files([]), 1, mine, field, input_format)
     meta = _frame(template, names)
 
-    pieces = _plan(_list(_call.files(path).paths), size, template)
+    files = _list(_call.files(path).paths)
+    pieces = _plan(files, size, template)
     _warn(pieces)
     tasks, cases_before = [], 0
     for piece in pieces:
@@ -98,7 +100,11 @@ def solve_file(
             call = replace(template, source=piece.source)
             tasks.append((call, cases_before - in_file, piece.name))
             cases_before += piece.count.boards
-    frame = dd.from_map(_partition, tasks or [(template, 0, "")], args=[names], meta=meta)
+    tasks = tasks or [(template, 0, "")]
+    # Dask reuses results by the task's name, so that has to change when a file does.
+    versions = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, [file.name for file in files])]
+    token = tokenize(tasks, names, versions)
+    frame = dd.from_map(_partition, [(*task, token) for task in tasks], args=[names], meta=meta)
     return cast(dd.DataFrame, frame)
 
 
@@ -184,8 +190,8 @@ def _warn(pieces: list[_Piece]) -> None:
     _call.warn(messages, stacklevel=4)
 
 
-def _partition(task: tuple[Call, int, str], names: list[str]) -> pd.DataFrame:
-    call, case_offset, source = task
+def _partition(task: tuple[Call, int, str, str], names: list[str]) -> pd.DataFrame:
+    call, case_offset, source, _ = task
     frame = _frame(call, names)
     if "case" in frame:
         frame["case"] += case_offset

@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use minebatch::{ErrorKind, Event, Generator, Input, Solver};
+use minebatch::{ErrorKind, Event, Generator, Input, Solver, Start};
 use numpy::PyReadonlyArray1;
 use pyo3::{exceptions::PyValueError, prelude::*};
 
@@ -54,8 +54,7 @@ enum Source<'py> {
         skip: u64,
         n: u64,
         first_click: String,
-        row: usize,
-        col: usize,
+        at: Option<(usize, usize)>,
     },
 }
 
@@ -70,12 +69,13 @@ impl Call<'_> {
             Source::Part { path, start, end, boards_before } => {
                 Ok(Input::part(path, *start..*end, *boards_before))
             }
-            Source::Random { spec, seed, skip, n, first_click, row, col } => {
+            Source::Random { spec, seed, skip, n, first_click, at } => {
+let (row, col) = at.unwrap_or_default();
                 let generator = || {
                     Generator::new(spec.parse()?, *seed).first_click(
                         first_click.parse()?,
-                        *row,
-                        *col,
+                        row,
+                        col,
                     )
                 };
                 generator().map(|generator| Input::random(&generator, *skip, *n))
@@ -86,6 +86,9 @@ impl Call<'_> {
 
     fn solver<'a>(&self) -> minebatch::Result<Solver<'a>> {
         let solver = Solver::new().threads(self.threads.unwrap_or(0));
+        let solver = match self.source {
+Source::Random { at: Some((row, col)), .. } => solver.start(Start::At(row, col)),
+_ => solver };
         let solver = self.mine.as_deref().into_iter().fold(solver, Solver::mine);
         let solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
         let solver = self.input_format.iter().try_fold(solver, |solver, name| {

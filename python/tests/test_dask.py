@@ -102,3 +102,21 @@ def test_a_worker_is_killed_mid_run(client):
         os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         assert not result.done()
         assert result.result(timeout=120) == minebatch.stats(*job)
+
+
+def test_a_rewritten_file_gives_new_results(client, tmp_path):
+    path = tmp_path / "board.txt"
+    path.write_text("1 3\n...\n")
+    before = minebatch.dask.solve_file(path, ["clicks"]).persist()
+    assert before.compute().clicks.tolist() == [1]
+    path.write_text("1 3\n.*.\n")
+    assert minebatch.dask.solve_file(path, ["clicks"]).compute().clicks.tolist() == [2]
+
+
+@pytest.mark.parametrize("stats", [minebatch.stats, minebatch.dask.stats])
+def test_a_first_click_that_nothing_uses_warns(stats):
+    with pytest.warns(UserWarning, match="--first-click"):
+        stats("beginner", 10, 1, at=(3, 3))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert stats("beginner", 10, 1, at=(3, 4), columns="start_col", first_click="safe")["metrics"]["start_col"]["max"] == 5

@@ -74,6 +74,20 @@ columns! {
     Zini8 = "zini8", Number, ZINI8;
     /// The layout as a PTTACG string, as text.
     Board = "board", Text, BOARD;
+    /// How hard the deductions are: from 0, for none, to 4. At 5 the board needs a guess.
+    Logic = "logic", Number, LOGIC;
+    /// 1 if no guess is needed, and 0 if one is.
+    Noguess = "noguess", Number, LOGIC;
+    /// The safe cells that are still closed when deduction ends.
+    Stuck = "stuck", Number, LOGIC;
+    /// The row of the first click, from 1.
+    StartRow = "start_row", Number, LOGIC;
+    /// The column of the first click, from 1.
+    StartCol = "start_col", Number, LOGIC;
+    /// A PTTACG string that a board shares with its rotations and reflections, as text.
+    Canonical = "canonical", Text, CANONICAL;
+    /// The true fewest clicks with flags and chords.
+    Optimum = "optimum", Number, OPTIMUM;
 }
 
 pub(super) const COUNT: usize = Column::ALL.len();

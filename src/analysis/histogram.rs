@@ -1,6 +1,6 @@
 //! Exact distributions.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 /// How often each value of a column occurred.
 ///
@@ -77,6 +77,25 @@ impl FromIterator<(u64, u64)> for Histogram {
         let mut histogram = Histogram::default();
         histogram.extend(counts);
         histogram
+    }
+}
+
+/// The value that the boards of a group share. Groups sort by it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Group {
+    /// That of a numeric column.
+    Number(u64),
+    /// That of a text column.
+    Text(String),
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Group::Number(number) => number.fmt(f),
+            Group::Text(text) => text.fmt(f),
+        }
     }
 }
 

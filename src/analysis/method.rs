@@ -2,15 +2,21 @@
 
 use std::{any::Any, sync::atomic::AtomicBool};
 
-use super::{Column, Columns};
+use super::{Column, Columns, play};
 use crate::{
-    Error, Result, Start,
+    Error, Result, Reveal, Start,
     board::{
-        bitmap::{Grid, Shape},
+        bitmap::{Bitmap, Grid, Shape},
         context::Context,
-        pttacg,
+        pttacg, symmetry,
     },
-    kernel::chords::zini::{self, Zini},
+    kernel::{
+        chords::{
+            optimum,
+            zini::{self, Zini},
+        },
+        logic,
+    },
     simd::Level,
 };
 
@@ -21,6 +27,7 @@ pub(crate) struct Method {
     pub kernel: Kernel,
     /// Refuses a board that is too large.
     pub check: fn(Shape) -> Result<()>,
+    pub uses_start: bool,
 }
 
 pub(crate) enum Kernel {
@@ -35,15 +42,21 @@ pub(crate) enum Kernel {
 
 impl Method {
     const fn batch(cost: u8) -> Method {
-        Method { cost, kernel: Kernel::Batch, check: |_| Ok(()) }
+        Method { cost, kernel: Kernel::Batch, check: |_| Ok(()), uses_start: false }
+    }
+
+    const fn text(cost: u8, write: fn(Grid<'_>, &mut Vec<u8>)) -> Method {
+        Method { cost, kernel: Kernel::Text(write), check: pttacg::check_size, uses_start: false }
     }
 
     const fn zini(cost: u8, measure: fn(&mut Request<'_>) -> Result<()>) -> Method {
-        let check = |shape: Shape| match shape.cells() {
-            0..=zini::MAX_CELLS => Ok(()),
-            _ => Err(Error::input("ZiNi is limited to boards of 1,048,576 cells")),
-        };
-        Method { cost, kernel: Kernel::Slow { slowness: 2, measure }, check }
+        let check = |shape| limit(shape, zini::MAX_CELLS, "ZiNi");
+        Method { cost, kernel: Kernel::Slow { slowness: 2, measure }, check, uses_start: false }
+    }
+
+    const fn logic(cost: u8, measure: fn(&mut Request<'_>) -> Result<()>) -> Method {
+        let check = |shape| limit(shape, logic::MAX_CELLS, "deduction");
+        Method { cost, kernel: Kernel::Slow { slowness: 4, measure }, check, uses_start: true }
     }
 
     pub(crate) fn is_slow(&self) -> bool {
@@ -55,33 +68,69 @@ pub(super) static LABEL: Method = Method::batch(0);
 pub(super) static CLICKS: Method = Method::batch(1);
 pub(super) static CELLS: Method = Method::batch(2);
 pub(super) static ISLANDS: Method = Method::batch(3);
-pub(super) static BOARD: Method =
-    Method { cost: 4, kernel: Kernel::Text(pttacg::encode), check: pttacg::check_size };
+pub(super) static BOARD: Method = Method::text(4, pttacg::encode);
 pub(super) static SOURCE: Method = Method::batch(5);
+pub(super) static CANONICAL: Method =
+    Method::text(6, |board, out| pttacg::encode(symmetry::canonical(board).grid(), out));
 pub(super) static ZINI: Method =
-    Method::zini(7, |request| play(request, Column::Zini, Zini::greedy));
+    Method::zini(7, |request| play::zini(request, Column::Zini, Zini::greedy));
 pub(super) static HZINI: Method =
-    Method::zini(8, |request| play(request, Column::Hzini, Zini::human));
+    Method::zini(8, |request| play::zini(request, Column::Hzini, Zini::human));
+pub(super) static LOGIC: Method = Method::logic(9, play::logic);
 pub(super) static ZINI8: Method =
-    Method::zini(9, |request| play(request, Column::Zini8, Zini::eight_way));
+    Method::zini(10, |request| play::zini(request, Column::Zini8, Zini::eight_way));
+pub(super) static OPTIMUM: Method = Method {
+    cost: 11,
+    kernel: Kernel::Slow { slowness: 64, measure: play::optimum },
+    check: |shape| limit(shape, optimum::MAX_CELLS, "`optimum`, at any --effort,"),
+    uses_start: false,
+};
+/// Gives no column, but the cells that are open.
+pub(super) static REVEAL: Method = Method::logic(12, play::reveal);
 
-fn play(
-    request: &mut Request<'_>,
-    column: Column,
-    heuristic: fn(&mut Zini, Level, Grid<'_>) -> u64,
-) -> Result<()> {
-    let clicks = heuristic(request.scratch.get(), request.parameters.level, request.board);
-    (request.answer)(column, clicks);
-    Ok(())
+fn limit(shape: Shape, most: u64, subject: &str) -> Result<()> {
+    let refusal =
+        || Error::input(format_args!("{subject} is limited to boards of {} cells", grouped(most)));
+    (shape.cells() <= most).then_some(()).ok_or_else(refusal)
+}
+
+/// A number with commas between its thousands.
+fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
 }
 
 /// What holds for every board of a run.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Parameters {
     pub level: Level,
     pub keep_going: bool,
     /// Overrules a board's own.
     pub start: Option<Start>,
+    pub effort: u64,
+    /// Has each chunk come with its boards' open cells.
+    pub reveal: Option<Reveal>,
+}
+
+impl Default for Parameters {
+    fn default() -> Parameters {
+        Parameters {
+            level: Level::default(),
+            keep_going: false,
+            start: None,
+            effort: 1,
+            reveal: None,
+        }
+    }
+}
+
+/// What a slow method has to say of a board, beside its columns.
+pub(crate) enum Finding {
+    Bad(Error),
+    StartOnMine,
+    Open(Bitmap),
 }
 
 /// One board for a slow method.
@@ -92,6 +141,7 @@ pub(crate) struct Request<'a> {
     /// Those of the method's columns that must be given to `answer`.
     pub columns: Columns,
     pub answer: &'a mut dyn FnMut(Column, u64),
+    pub report: &'a dyn Fn(Finding),
     pub scratch: &'a mut Scratch,
     /// Set when the answer is no longer wanted.
     pub stop: &'a AtomicBool,

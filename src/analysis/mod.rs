@@ -5,6 +5,7 @@ mod condition;
 pub(crate) mod histogram;
 pub(crate) mod measure;
 pub(crate) mod method;
+pub(crate) mod play;
 pub(crate) mod quantity;
 pub(crate) mod selection;
 mod small;
@@ -12,5 +13,9 @@ mod table;
 
 pub(crate) use self::column::Columns;
 pub use self::{
-    column::Column, condition::Condition, histogram::Histogram, quantity::Quantity, table::Table,
+    column::Column,
+    condition::Condition,
+    histogram::{Group, Histogram},
+    quantity::Quantity,
+    table::Table,
 };

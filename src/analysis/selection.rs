@@ -11,7 +11,7 @@ use std::sync::{
 use super::{
     Columns, Condition, Table,
     measure::Measurer,
-    method::{Kernel, Method, Parameters, Request},
+    method::{Finding, Kernel, Method, Parameters, REVEAL, Request},
 };
 use crate::{
     Error,
@@ -19,7 +19,7 @@ use crate::{
         allocated,
         batch::{Batch, Run},
     },
-    pipeline::{chunk::Chunk, driver::lock},
+    pipeline::{chunk::Chunk, driver::lock, notes::Doubt},
 };
 
 /// The rounds of a run.
@@ -85,6 +85,19 @@ impl Plan {
         self.rounds.last_mut().into_iter().for_each(|last| last.conditions = conditions.to_vec());
     }
 
+    /// Adds a last round that finds each board's open cells, if those are wanted.
+    pub(crate) fn revealing(mut self, parameters: &Parameters) -> Plan {
+        let round =
+            |_| Round { columns: Columns::NONE, methods: vec![&REVEAL], conditions: Vec::new() };
+        self.rounds.extend(parameters.reveal.map(round));
+        self
+    }
+
+    /// The first round that needs a first click.
+    pub(crate) fn start_round(&self) -> Option<usize> {
+        self.rounds.iter().position(|round| round.methods.iter().any(|method| method.uses_start))
+    }
+
     pub(crate) fn columns(&self) -> Columns {
         self.rounds.iter().fold(Columns::NONE, |all, round| all | round.columns)
     }
@@ -124,7 +137,7 @@ pub(crate) struct Selection {
     /// The boards of a slow round, while they are being measured, and their values, row by row.
     boards: Vec<Run>,
     values: Vec<AtomicU64>,
-    errors: Mutex<Vec<(usize, Error)>>,
+    findings: Mutex<Vec<(usize, Finding)>>,
     /// No row from this one on matters, as the run ends before it.
     end: AtomicUsize,
 }
@@ -145,7 +158,7 @@ impl Selection {
     ) -> usize {
         while let Some(round) = plan.rounds.get(self.round) {
             if self.is_paused() {
-                self.collect(round, parameters, chunk);
+                self.collect(plan, parameters, chunk);
             } else {
                 for method in
                     round.methods.iter().filter(|method| !matches!(method.kernel, Kernel::Batch))
@@ -214,32 +227,52 @@ impl Selection {
                 self.values[row * width + place].store(value, Relaxed);
             }
         };
+        let report = |finding| lock(&self.findings).push((row, finding));
         let measured = measure(&mut Request {
             board: batch.grid(board, &mut measurer.spare),
             context: batch.context(board.first),
             parameters,
             columns: *columns,
             answer: &mut answer,
+            report: &report,
             scratch: &mut measurer.scratch,
             stop,
         });
         if let Err(error) = measured {
-            lock(&self.errors).push((row, error));
+            report(Finding::Bad(error));
             if !parameters.keep_going {
                 self.end.fetch_min(row, Relaxed);
             }
         }
     }
 
-    fn collect(&mut self, round: &Round, parameters: &Parameters, chunk: &mut Chunk) {
+    fn collect(&mut self, plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
+        let round = &plan.rounds[self.round];
         chunk.table.add(round.columns);
         let width = self.values.len() / self.boards.len();
         for (place, column) in round.columns.iter().enumerate() {
             let values = self.values[place..].iter().step_by(width);
             chunk.table.set(column, 0, values.map(|value| value.load(Relaxed)));
         }
-        let mut errors = std::mem::take(&mut *lock(&self.errors));
-        errors.sort_by_key(|&(row, _)| row);
+        let (mut findings, mut errors) = (std::mem::take(&mut *lock(&self.findings)), Vec::new());
+        findings.sort_by_key(|&(row, _)| row);
+        findings.dedup_by(|a, b| {
+            a.0 == b.0 && matches!((&a.1, &b.1), (Finding::StartOnMine, Finding::StartOnMine))
+        });
+        for (row, finding) in findings {
+            let label = self.boards[row].first;
+            match finding {
+                Finding::Bad(error) => errors.push((row, error)),
+                Finding::Open(cells) => chunk.open_cells.push(cells),
+                Finding::StartOnMine if plan.start_round() == Some(self.round) => {
+                    let message = "the first click is a mine, so no cell opens and `logic` is 5";
+                    chunk.notes.doubt(label.case, Doubt::StartOnMine, || {
+                        chunk.batch.blame(label, Error::input(message))
+                    });
+                }
+                Finding::StartOnMine => {}
+            }
+        }
         chunk.reject(errors, parameters.keep_going);
         self.boards.clear();
     }

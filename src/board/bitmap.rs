@@ -210,6 +210,11 @@ impl Bitmap {
         self.keep(rows);
     }
 
+    /// The padding must stay clear.
+    pub(crate) fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.words[..self.shape.words()]
+    }
+
     /// Sets a cell, and tells whether it was clear.
     #[inline]
     pub(crate) fn insert(&mut self, row: usize, col: usize) -> bool {

@@ -4,14 +4,16 @@ pub(crate) mod batch;
 pub(crate) mod bitmap;
 pub(crate) mod context;
 pub(crate) mod fields;
+pub(crate) mod play;
 pub(crate) mod pttacg;
 mod solution;
+pub(crate) mod symmetry;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
 pub use self::solution::Solution;
 use crate::{
-    Column, Error, Result, Solver,
+    Column, Error, Logic, Move, Result, Reveal, Solver, Start,
     analysis::{
         Columns,
         method::Parameters,
@@ -87,9 +89,56 @@ impl Board {
         self.metric(Column::Clicks).unwrap_or_default()
     }
 
-    /// The value of a numeric column. Fails for text, and on a board past the column's limit.
+    /// The value of a numeric column. Fails for text, on a board past the column's limit, and for
+    /// the columns of [`logic`](Board::logic), which need a first click.
     pub fn metric(&self, column: Column) -> Result<u64> {
         Ok(self.measure([column.require_numeric()?], Parameters::default())?[0])
+    }
+
+    /// How far deduction gets from a first click.
+    ///
+    /// ```
+    /// let board: minebatch::Board = "...\n...\n*..".parse()?;
+    /// assert_eq!(board.logic(minebatch::Start::At(0, 0))?.level, 0);
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn logic(&self, start: Start) -> Result<Logic> {
+        let columns = [Column::Logic, Column::Stuck, Column::StartRow, Column::StartCol];
+        let [level, stuck, row, col] =
+            self.measure(columns, Parameters { start: Some(start), ..Parameters::default() })?;
+        Ok(Logic { level: level as u8, stuck, start: (row as usize - 1, col as usize - 1) })
+    }
+
+    /// What a player sees at that moment, row by row: the count of an open cell, or `None`.
+    pub fn reveal(&self, start: Start, moment: Reveal) -> Result<Vec<Option<u8>>> {
+        let parameters =
+            Parameters { start: Some(start), reveal: Some(moment), ..Parameters::default() };
+        let (chunk, cols) = (self.run(Columns::NONE, parameters)?, self.cols());
+        let (open, counts) = (chunk.open_cells[0].grid(), self.counts().into_iter().enumerate());
+        Ok(counts.map(|(n, count)| open.get(n / cols, n % cols).then_some(count)).collect())
+    }
+
+    /// The true fewest clicks with flags and chords. Fails on a board that is out of reach at the
+    /// default [`effort`](Solver::effort).
+    pub fn optimum(&self) -> Result<u64> {
+        self.metric(Column::Optimum)
+    }
+
+    /// The moves that [`Column::Zini`] or [`Column::Optimum`] counts, in an order that works.
+    ///
+    /// ```
+    /// let board: minebatch::Board = "...\n.*.\n...".parse()?;
+    /// assert_eq!((board.clicks(), board.moves(minebatch::Column::Optimum)?.len()), (8, 5));
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn moves(&self, column: Column) -> Result<Vec<Move>> {
+        play::moves(self, column, Parameters::default())
+    }
+
+    /// The one form that this board shares with its rotations and reflections.
+    #[must_use]
+    pub fn canonical(&self) -> Board {
+        Board(symmetry::canonical(self.grid()))
     }
 
     fn measure<const N: usize>(
@@ -97,15 +146,18 @@ impl Board {
         columns: [Column; N],
         parameters: Parameters,
     ) -> Result<[u64; N]> {
-        let (mut chunk, asked) = (Chunk::default(), Columns::from_iter(columns));
+        let chunk = self.run(Columns::from_iter(columns), parameters)?;
+        Ok(columns.map(|column| chunk.table.values(column)[0]))
+    }
+
+    fn run(&self, asked: Columns, parameters: Parameters) -> Result<Chunk> {
+        let mut chunk = Chunk::default();
         chunk.batch.start_source(&Arc::from("<board>"));
         chunk.batch.push(self.grid());
         chunk.table.reset(1);
-        Selection::run_alone(&Plan::new(&[], asked, asked, Columns::NONE), &parameters, &mut chunk);
-        match chunk.notes.failure {
-            Some(error) => Err(error.without_place()),
-            None => Ok(columns.map(|column| chunk.table.values(column)[0])),
-        }
+        let plan = Plan::new(&[], asked, asked, Columns::NONE).revealing(&parameters);
+        Selection::run_alone(&plan, &parameters, &mut chunk);
+        chunk.notes.failure.take().map_or(Ok(chunk), |error| Err(error.without_place()))
     }
 
     /// The number of mines next to each cell, row by row. A mine doesn't count itself.

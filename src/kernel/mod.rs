@@ -1,9 +1,11 @@
 //! Bits in, numbers out: no I/O, no threads, no formats.
 
+pub(crate) mod budget;
 pub(crate) mod chords;
 pub(crate) mod components;
 pub(crate) mod counts;
 pub(crate) mod layer;
+pub(crate) mod logic;
 pub(crate) mod pack;
 pub(crate) mod separated;
 pub(crate) mod stack;

@@ -24,9 +24,14 @@ const LONGEST_WORD: usize = 8;
 /// A block, and enough of the next to finish a word.
 type Window = [u8; 64 + LONGEST_WORD];
 
-/// The ways to spell a kind of cell: the lowest and highest value of each byte.
-#[derive(Debug, Clone)]
-pub(crate) struct Word(Vec<[Block; 2]>);
+/// The ways to spell a kind of cell: a first byte from `low` to `high`, and then some fixed ones.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Word {
+    low: u8,
+    high: u8,
+    bytes: [u8; LONGEST_WORD],
+    len: usize,
+}
 
 impl Word {
     pub(crate) fn exactly(text: &str) -> Option<Word> {
@@ -36,34 +41,56 @@ impl Word {
 
     /// Any of some first bytes, and then `rest`.
     pub(crate) fn new(first: RangeInclusive<u8>, rest: &[u8]) -> Option<Word> {
-        let bytes = [first].into_iter().chain(rest.iter().map(|&byte| byte..=byte));
-        let fits = rest.len() < LONGEST_WORD && !rest.iter().any(|byte| b"[],;".contains(byte));
-        fits.then(|| Word(bytes.map(|range| [[*range.start(); 64], [*range.end(); 64]]).collect()))
+        let mut word =
+            Word { low: *first.start(), high: *first.end(), bytes: [0; _], len: 1 + rest.len() };
+        word.bytes.get_mut(1..word.len)?.copy_from_slice(rest);
+        (!rest.iter().any(|byte| b"[],;".contains(byte))).then_some(word)
     }
 
     /// Where it is spelled.
     #[inline(always)]
     fn find(&self, simd: impl Simd, window: &Window) -> u64 {
-        let mut wrong = simd.splat(0);
-        for (shift, [low, high]) in (0..LONGEST_WORD).zip(&self.0) {
-            let bytes = simd.load(&window[shift..shift + 64].as_chunks::<64>().0[0]);
-            wrong = wrong | (bytes.max8(simd.load(low)).min8(simd.load(high)) ^ bytes);
+        let first = shifted(simd, window, 0);
+        let mut found = first
+            .max8(simd.splat_byte(self.low))
+            .min8(simd.splat_byte(self.high))
+            .equal_bytes(first);
+        for shift in 1..self.len.min(LONGEST_WORD) {
+            found &= shifted(simd, window, shift).equal_bytes(simd.splat_byte(self.bytes[shift]));
         }
-        wrong.equal_bytes(simd.splat(0))
+        found
     }
 
     /// The bytes of the words at `starts`, in this block and the next.
     #[inline(always)]
     fn cover(&self, starts: u64) -> u128 {
-        u128::from(starts) * u128::from((1u64 << self.0.len()) - 1)
+        u128::from(starts) * u128::from((1u64 << self.len) - 1)
     }
 }
 
+#[inline(always)]
+fn shifted<S: Simd>(simd: S, window: &Window, shift: usize) -> Vector<S> {
+    simd.load(&window[shift..shift + 64].as_chunks::<64>().0[0])
+}
+
 /// What is spelled as a mine is one, even if it could be read as safe too.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Vocabulary {
     pub mine: Word,
     pub safe: Word,
+}
+
+impl Vocabulary {
+    /// Runs `kernel`, which is compiled apart for the lengths that most files have.
+    #[inline(always)]
+    pub(crate) fn specialize<R>(self, mut kernel: impl FnMut(Vocabulary) -> R) -> R {
+        let (mine, safe) = (self.mine, Word { len: 1, ..self.safe });
+        match (self.mine.len, self.safe.len) {
+            (1, 1) => kernel(Vocabulary { mine: Word { len: 1, ..mine }, safe }),
+            (2, 1) => kernel(Vocabulary { mine: Word { len: 2, ..mine }, safe }),
+            _ => kernel(self),
+        }
+    }
 }
 
 /// Takes the tokens of one block after another.
@@ -74,7 +101,7 @@ pub(crate) trait Tokens {
 
 /// Packs cells into a string of bits.
 pub(crate) struct Cells<'a> {
-    vocabulary: &'a Vocabulary,
+    vocabulary: Vocabulary,
     bits: &'a mut Vec<u64>,
     len: usize,
     /// The bits of the word that is not full yet.
@@ -84,7 +111,8 @@ pub(crate) struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
-    pub(crate) fn new(vocabulary: &'a Vocabulary, bits: &'a mut Vec<u64>) -> Cells<'a> {
+    #[inline(always)]
+    pub(crate) fn new(vocabulary: Vocabulary, bits: &'a mut Vec<u64>) -> Cells<'a> {
         Cells { vocabulary, bits, len: 0, open: 0, covered: 0 }
     }
 }
@@ -92,7 +120,7 @@ impl<'a> Cells<'a> {
 impl Tokens for Cells<'_> {
     #[inline(always)]
     fn read(&mut self, simd: impl Simd, window: &Window, starts: u64) -> u64 {
-        let Vocabulary { mine, safe } = self.vocabulary;
+        let Vocabulary { mine, safe } = &self.vocabulary;
         let mines = starts & mine.find(simd, window);
         let covered = mine.cover(mines) | safe.cover(starts & !mines & safe.find(simd, window));
 
@@ -124,9 +152,13 @@ impl<'a> Numbers<'a> {
 impl Tokens for Numbers<'_> {
     #[inline(always)]
     fn read(&mut self, simd: impl Simd, window: &Window, starts: u64) -> u64 {
-        let shifted = |shift: usize| simd.load(&window[shift..shift + 64].as_chunks::<64>().0[0]);
         let (zero, nine) = (simd.splat_byte(b'0'), simd.splat_byte(b'9'));
-        let (a, b, c, d) = (shifted(0), shifted(1), shifted(2), shifted(3));
+        let (a, b, c, d) = (
+            shifted(simd, window, 0),
+            shifted(simd, window, 1),
+            shifted(simd, window, 2),
+            shifted(simd, window, 3),
+        );
         let (is_first, is_second) =
             (a.max8(zero).min8(nine).equal8(a), b.max8(zero).min8(nine).equal8(b));
         let is_third = is_second & c.max8(zero).min8(nine).equal8(c);

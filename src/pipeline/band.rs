@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{
     board::{
         batch::Label,
-        bitmap::{Bitmap, Shape},
+        bitmap::{Bitmap, Grid, Shape},
         context::Context,
     },
     kernel::strip::Strip,
@@ -54,6 +54,8 @@ pub(crate) struct BoardRows<'a> {
     pub strip: Strip<'a>,
     pub label: Label,
     pub context: Context<'a>,
+    /// The cells that a player sees, of the whole board, if not all are to be shown.
+    pub open: Option<Grid<'a>>,
     /// The board's row that the strip's first row is.
     pub top: usize,
     /// The board's shape. It has no rows if its height is still unknown.

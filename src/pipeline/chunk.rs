@@ -9,7 +9,7 @@ use crate::{
     Error, Result, Table,
     board::{
         batch::{Batch, Label},
-        bitmap::Shape,
+        bitmap::{Bitmap, Shape},
         context::Context,
     },
     input::records::layout::check_shape,
@@ -23,6 +23,8 @@ pub(crate) struct Chunk {
     pub batch: Batch,
     /// A row for each board of the batch.
     pub table: Table,
+    /// For each board of the batch, if the run reveals them.
+    pub open_cells: Vec<Bitmap>,
     pub notes: Notes,
     pub numbering: Numbering,
     /// The input that it stands for, as stored.
@@ -58,6 +60,7 @@ impl Chunk {
         self.band.fresh.reset(0);
         self.batch.clear();
         self.table.reset(0);
+        self.open_cells.clear();
         self.notes.clear();
     }
 
@@ -106,6 +109,7 @@ impl Chunk {
             strip: Strip { grid, own },
             label: self.band_label(),
             context: Context::default(),
+            open: None,
             top,
             shape,
         })
@@ -214,6 +218,7 @@ impl Footprint for Chunk {
             + band
             + self.batch.footprint()
             + self.table.footprint()
+            + self.open_cells.iter().map(Bitmap::footprint).sum::<usize>()
             + NOTE * self.notes.list.len()
     }
 }

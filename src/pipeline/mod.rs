@@ -31,7 +31,7 @@ use self::{
     stages::Pass,
 };
 use crate::{
-    Column, Condition, Error, Input, Result,
+    Column, Condition, Error, Input, Result, Start,
     analysis::{Columns, method::Parameters, selection::Plan},
     error::plural,
     input::{Options, records::layout::Schema},
@@ -88,8 +88,11 @@ where
     let ranked = settings.ranking.iter().flat_map(|ranking| ranking.by.columns()).collect();
     let first_plan = match settings.ranking {
         Some(_) => Plan::new(settings.conditions, ranked, asked, Columns::NONE),
-        None => Plan::new(settings.conditions, asked, asked, Columns::NONE),
+        None => Plan::new(settings.conditions, asked, asked, Columns::NONE)
+            .revealing(&settings.parameters),
     };
+    let winners_plan =
+        Plan::new(&[], asked, asked, first_plan.columns() & asked).revealing(&settings.parameters);
     let resources =
         Resources { threads: settings.threads, chunk_size: settings.options.rules.chunk_size };
     let rules = &mut settings.options.rules;
@@ -99,15 +102,14 @@ where
         Needs::Table(_) => Banding::Always,
         Needs::Boards(banding) => banding,
     };
-    let is_start_unused = settings.parameters.start.is_some() && !input.has_first_click_rule();
+    let uses_start = first_plan.start_round().or(winners_plan.start_round()).is_some();
+    let unused_start = check_start(&settings, &input, uses_start)?;
     settings.parameters.start = settings.parameters.start.or(input.default_start());
 
     let (settings, listed) = (&settings, input.listed_files());
     let reporter = Mutex::new(Reporter::new(settings.handler, &settings.options));
     lock(&reporter).summary.serial_time = input.listing_time();
-    if is_start_unused {
-        lock(&reporter).warn(Error::input("--at does nothing here; it needs --first-click"))?;
-    }
+    unused_start.map_or(Ok(()), |warning| lock(&reporter).warn(warning))?;
     let pass = |plan| Pass { settings, plan, reporter: &reporter, resources };
     // The scope is for the thread that reads a borrowed stream.
     let scratches = std::thread::scope(|scope| {
@@ -133,15 +135,36 @@ where
         pass(&first_plan).run(source, cases_before, is_endless, rank)?;
         close(&reporter, listed)?;
 
-        let plan = Plan::new(&[], asked, asked, first_plan.columns() & asked);
-        let chunk_size = resources.chunk_size.div_ceil(job.expansion.max(plan.slowness()));
+        let chunk_size = resources.chunk_size.div_ceil(job.expansion.max(winners_plan.slowness()));
         let winners = top.into_winners(resources, chunk_size)?;
-        let scratches = Pass { settings, plan: &plan, reporter: &reporter, resources }
-            .run_again(winners, job)?;
+        let scratches = pass(&winners_plan).run_again(winners, job)?;
         close(&reporter, 0).map(|()| scratches)
     })?;
     let summary = lock(&reporter).summary;
     Ok((summary, scratches))
+}
+
+/// Returns the warning for a first click that nothing uses.
+fn check_start(
+    settings: &Settings<'_>,
+    input: &Input<'_>,
+    uses_start: bool,
+) -> Result<Option<Error>> {
+    let message = match (settings.parameters.start, input.has_first_click_rule()) {
+        (Some(Start::Best), true) => {
+            return Err(Error::usage(
+                "--at best can't be combined with a --first-click rule, which is about one cell",
+            ));
+        }
+        (Some(_), false) => {
+            "--at does nothing here; it needs --first-click, --reveal or a column such as `logic`"
+        }
+        _ if settings.options.layout.start.is_some() => {
+            "--at-field does nothing here; it needs --reveal or a column such as `logic`"
+        }
+        _ => return Ok(None),
+    };
+    Ok((!uses_start).then(|| Error::input(message)))
 }
 
 /// Ends the reading of `listed` files.

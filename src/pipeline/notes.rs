@@ -15,6 +15,7 @@ pub(crate) enum Doubt {
     EmptyRecord,
     SpansLines,
     Formula,
+    StartOnMine,
 }
 
 #[derive(Debug)]

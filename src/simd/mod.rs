@@ -72,6 +72,14 @@ pub(crate) unsafe trait Simd: Copy {
         self.load(&words)
     }
 
+    /// Moves each 32-bit lane so many places up, from -2 to 2, and fills in zeros.
+    #[inline(always)]
+    fn move_lanes(self, lanes: Vector<Self>, by: i32) -> Vector<Self> {
+        let mut padded = [0; 20];
+        padded[2..18].copy_from_slice(&lanes.get::<[u32; 16]>());
+        self.load(&padded[(2 - by) as usize..][..16].as_chunks::<16>().0[0])
+    }
+
     /// The `bits` at the places of `mask`, side by side. None may be outside it.
     #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
@@ -216,6 +224,10 @@ mod tests {
                 get(x & !y | (x ^ y)),
                 from_fn(|i| lanes[i] & !others[i] | (lanes[i] ^ others[i]))
             );
+            for by in -2..=2 {
+                let moved = from_fn(|i| lanes.get((i as i32 - by) as usize).copied().unwrap_or(0));
+                assert_eq!(get(simd.move_lanes(x, by)), moved);
+            }
             assert_eq!(get(x.popcount32()), lanes.map(u32::count_ones));
             assert_eq!(get(x.shl32(bits)), lanes.map(|lane| lane << bits));
             assert_eq!(get(x.shr32(bits)), lanes.map(|lane| lane >> bits));

@@ -76,6 +76,23 @@ unsafe impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn move_lanes(self, lanes: Vector<Avx2>, by: i32) -> Vector<Avx2> {
+        // SAFETY: `self` proves AVX2, and two registers are 64 bytes of integers.
+        self.load(&unsafe {
+            // Each half is rotated, and the lanes that wrap round belong to the other.
+            let [low, high] = transmute::<[u32; 16], [__m256i; 2]>(lanes.get());
+            let from = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7).sub32(_mm256_set1_epi32(by));
+            let stays = _mm256_cmpeq_epi32(from, from.and(_mm256_set1_epi32(7)));
+            let (low, high) =
+                (_mm256_permutevar8x32_epi32(low, from), _mm256_permutevar8x32_epi32(high, from));
+            transmute::<[__m256i; 2], [u64; 8]>(match by {
+                0.. => [low.and(stays), _mm256_blendv_epi8(low, high, stays)],
+                _ => [_mm256_blendv_epi8(high, low, stays), high.and(stays)],
+            })
+        })
+    }
+
+    #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
         // SAFETY: `self` proves BMI2.
         unsafe { _pext_u64(bits, mask) }
@@ -101,6 +118,18 @@ unsafe impl Simd for Avx512 {
     fn spread(self, mask: u64) -> Vector<Avx512> {
         // SAFETY: `self` proves AVX-512 BW, and the register is 64 bytes of integers.
         self.load(&unsafe { transmute::<__m512i, [u64; 8]>(_mm512_movm_epi8(mask)) })
+    }
+
+    #[inline(always)]
+    fn move_lanes(self, lanes: Vector<Avx512>, by: i32) -> Vector<Avx512> {
+        // SAFETY: `self` proves AVX-512 F, and the register is 64 bytes of integers.
+        self.load(&unsafe {
+            let lanes = transmute::<[u32; 16], __m512i>(lanes.get());
+            let from = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+                .sub32(_mm512_set1_epi32(by));
+            let exists = _mm512_cmplt_epu32_mask(from, _mm512_set1_epi32(16));
+            transmute::<__m512i, [u64; 8]>(_mm512_maskz_permutexvar_epi32(exists, from, lanes))
+        })
     }
 
     #[inline(always)]

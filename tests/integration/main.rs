@@ -7,6 +7,7 @@ mod formats;
 mod generator;
 mod kernels;
 mod oracle;
+mod play;
 mod properties;
 mod records;
 mod scheduling;

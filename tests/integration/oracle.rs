@@ -24,7 +24,7 @@ impl Naive<'_> {
         (0..self.board.rows()).flat_map(move |row| (0..cols).map(move |col| (row, col)))
     }
 
-    fn around(&self, (row, col): Cell) -> impl Iterator<Item = Cell> + use<> {
+    pub(crate) fn around(&self, (row, col): Cell) -> impl Iterator<Item = Cell> + use<> {
         let (rows, cols) = (self.board.rows(), self.board.cols());
         let block = (row.saturating_sub(1)..rows.min(row + 2))
             .flat_map(move |r| (col.saturating_sub(1)..cols.min(col + 2)).map(move |c| (r, c)));

@@ -231,7 +231,9 @@ fn a_damaged_parquet_file_is_an_error_or_reads() {
         assert!(boards(&file[..at]).is_err());
         let mut damaged = file.clone();
         damaged[at] = rng.pick(&[0, 0x7f, 0xff, file[at] ^ 1]);
-        assert!(boards(&damaged).is_ok_and(|boards| boards <= 50) || boards(&damaged).is_err());
+        if let Ok(boards) = boards(&damaged) {
+            assert!(boards <= 50, "byte {at}: {boards} boards");
+        }
     }
 }
 

@@ -323,6 +323,9 @@ pub(crate) struct Running {
     /// The number of threads [default: all cores]
     #[arg(short = 'j', long, value_name = "N")]
     threads: Option<usize>,
+    /// Multiplies the work that logic or optimum may spend on one board
+    #[arg(long, value_name = "N", value_parser = count, default_value = "1")]
+    pub effort: u64,
     #[command(flatten)]
     pub common: Common,
 }

@@ -48,10 +48,13 @@ impl Invocation<'_> {
         let mut destination =
             Destination::open(common.output.as_deref(), Some(&self.boards.input), threads)?;
         let progress = Progress::new(common, &self.boards, streams && destination.is_terminal());
-        let solver = Solver::new().threads(threads).simd(common.simd).on_event(|event| {
-            progress.handle(event);
-            ControlFlow::Continue(())
-        });
+        let solver =
+            Solver::new().threads(threads).simd(common.simd).effort(self.running.effort).on_event(
+                |event| {
+                    progress.handle(event);
+                    ControlFlow::Continue(())
+                },
+            );
         let solver = self.filters.iter().fold(solver, |solver, filters| filters.apply(solver));
         let outcome = job(solver, self.boards.input, &mut destination);
         progress.clear();

@@ -7,11 +7,12 @@ use std::{
 
 use anyhow::{Result, bail};
 use indicatif::HumanCount;
-use minebatch::{Column, Histogram, Input};
+use minebatch::{Column, Group, Histogram, Input};
 use plotters::{coord::Shift, prelude::*};
 
 use crate::{
     destination::{Destination, extension},
+    stats::Metrics,
     usage::Usage,
 };
 
@@ -113,9 +114,7 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
             .bold_line_style(GRID)
             .x_labels(if last.end > 99_999 { 5 } else { 9 })
             .y_labels(7)
-            .x_label_formatter(&|x| {
-                if *x >= 0.0 && x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
-            })
+            .x_label_formatter(&whole_number)
             .x_desc(if *column == Column::Clicks { "clicks (3BV)" } else { column.name() })
             .y_desc(if width == 1 {
                 "% of boards".to_owned()
@@ -135,6 +134,56 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
     })
 }
 
+/// Each column's mean over the values of `by`, in a band from its 5th to its 95th percentile.
+pub(crate) fn groups(
+    by: Column,
+    columns: &[Column],
+    groups: &[(Group, Metrics)],
+) -> Result<String> {
+    sheet(columns.len(), (640, 420), |n, panel| {
+        let curve = |figure: &dyn Fn(&Histogram) -> Option<f64>| -> Vec<_> {
+            let point = |(group, metrics): &(Group, Metrics)| match group {
+                Group::Number(x) => Some((*x as f64, figure(&metrics[n].1)?)),
+                _ => None,
+            };
+            groups.iter().filter_map(point).collect()
+        };
+        let [low, high] =
+            [5.0, 95.0].map(|p| curve(&|histogram| Some(histogram.percentile(p)? as f64)));
+        let means = curve(&Histogram::mean);
+        let (left, right) = means.first().zip(means.last()).map_or((0.0, 1.0), |(a, b)| (a.0, b.0));
+        let top = high.iter().chain(&means).map(|point| point.1).fold(1.0, f64::max);
+        let mut chart = ChartBuilder::on(panel)
+            .caption(format!("{}: mean, and percentiles 5 to 95", columns[n]), (FONT, 19))
+            .margin(16)
+            .x_label_area_size(48)
+            .y_label_area_size(76)
+            .build_cartesian_2d(left - 0.5..right + 0.5, 0.0..top * 1.05)?;
+        chart
+            .configure_mesh()
+            .max_light_lines(0)
+            .bold_line_style(GRID)
+            .x_labels(if right > 99_999.0 { 5 } else { 9 })
+            .x_label_formatter(&whole_number)
+            .x_desc(by.name())
+            .y_desc(columns[n].name())
+            .label_style((FONT, 16))
+            .axis_desc_style((FONT, 18))
+            .draw()?;
+        let band = Vec::from_iter(low.into_iter().chain(high.into_iter().rev()));
+        chart.draw_series([Polygon::new(band, COLOURS[0].mix(0.18))])?;
+        let dot = if means.len() < 40 { 3 } else { 0 };
+        chart.draw_series(
+            LineSeries::new(means, COLOURS[0].filled().stroke_width(2)).point_size(dot),
+        )?;
+        Ok(())
+    })
+}
+
+fn whole_number(x: &f64) -> String {
+    if *x >= 0.0 && x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
+}
+
 /// Each workload's speed-up at each number of threads.
 pub(crate) fn scaling(title: &str, workloads: &[(&str, Vec<(f64, f64)>)]) -> Result<String> {
     let points = || workloads.iter().flat_map(|(_, points)| points);
@@ -152,9 +201,7 @@ pub(crate) fn scaling(title: &str, workloads: &[(&str, Vec<(f64, f64)>)]) -> Res
             .max_light_lines(0)
             .bold_line_style(GRID)
             .x_labels((threads as usize + 1).min(12))
-            .x_label_formatter(&|x| {
-                if x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
-            })
+            .x_label_formatter(&whole_number)
             .x_desc("threads")
             .y_desc("speed-up over one thread")
             .label_style((FONT, 16))

@@ -20,7 +20,8 @@ pub(crate) struct Solve {
     #[arg(short, long, value_name = "NAME", value_parser = one_of(TableFormat::ALL, TableFormat::name))]
     format: Option<TableFormat>,
     /// Any of case, source, index, rows, cols, mines, clicks (or 3bv), openings, islands, cell0 to
-    /// cell8, zini, hzini, zini8, board [default: case,rows,cols,mines,clicks; for judges, clicks]
+    /// cell8, zini, hzini, zini8, optimum, logic, noguess, stuck, start_row, start_col, board, canonical
+    /// [default: case,rows,cols,mines,clicks; for judges, clicks]
     #[arg(short, long, value_name = "LIST", value_delimiter = ',')]
     columns: Vec<Column>,
     #[command(flatten)]

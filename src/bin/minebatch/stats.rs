@@ -2,10 +2,10 @@
 
 use std::{fmt::Write, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 use indicatif::HumanCount;
-use minebatch::{Column, Histogram};
+use minebatch::{Column, Group, Histogram};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -13,12 +13,14 @@ use crate::{
     invocation::Invocation,
     plot,
     text::align,
+    usage::Usage,
 };
 
 /// Give the mean, sd, range, percentiles and histogram of each metric
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  minebatch stats --random expert -n 1e8 --seed 1 -c clicks,openings --plot expert.svg")]
+#[command(after_help = "Examples:
+  minebatch stats --random expert -n 1e8 --seed 1 -c clicks,openings --plot expert.svg
+  minebatch stats --random 30x16/60-130 -n 1e6 --first-click opening -c noguess --group-by mines")]
 pub(crate) struct Stats {
     /// The output format [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]
@@ -26,7 +28,10 @@ pub(crate) struct Stats {
     /// Any numeric columns of `solve`
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', default_value = "clicks")]
     columns: Vec<Column>,
-    /// Draw the histograms too
+    /// Give the figures for each value of this column
+    #[arg(long, value_name = "COLUMN")]
+    group_by: Option<Column>,
+    /// Draw the histograms too, or with --group-by the means and percentiles
     #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
@@ -41,36 +46,89 @@ const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
 
 impl Stats {
     pub(crate) fn run(self) -> Result<()> {
-        let Stats { format, columns, plot, sources, filters, running } = &self;
+        let Stats { format, columns, group_by, plot, sources, filters, running } = &self;
         let format = running
             .common
             .format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;
+        if plot.is_some() && group_by.is_some_and(|by| !by.is_numeric()) {
+            bail!(Usage("--plot needs a --group-by column of numbers".into()));
+        }
         let boards = sources.open(Some(filters))?;
         let chart =
             plot::open(plot.as_deref(), running.common.output.as_deref(), Some(&boards.input))?;
-        Invocation { running, filters: Some(filters), boards }.collect(
-            |solver, input| sources.apply(solver).stats(input, columns),
-            |histograms, summary, destination| {
-                let metrics: Vec<_> = columns.iter().copied().zip(histograms).collect();
-                chart.map(|chart| chart.put(plot::histograms(&metrics)?)).transpose()?;
+        let invocation = Invocation { running, filters: Some(filters), boards };
+        let name =
+            |histograms: Vec<Histogram>| Vec::from_iter(columns.iter().copied().zip(histograms));
+        let Some(by) = *group_by else {
+            return invocation.collect(
+                |solver, input| sources.apply(solver).stats(input, columns),
+                |histograms, summary, destination| {
+                    let metrics = name(histograms);
+                    chart.map(|chart| chart.put(plot::histograms(&metrics)?)).transpose()?;
+                    destination.put(match format {
+                        Report::Text => text(summary.matched, &metrics)?,
+                        Report::Csv => format!("metric,value,count\n{}", csv("", &metrics)),
+                        Report::Json => format!("{}\n", json(summary.matched, &metrics)),
+                    })
+                },
+            );
+        };
+        invocation.collect(
+            |solver, input| sources.apply(solver).stats_by(input, columns, by),
+            |groups, summary, destination| {
+                let groups: Vec<_> = groups
+                    .into_iter()
+                    .map(|(group, histograms)| (group, name(histograms)))
+                    .collect();
+                chart.map(|chart| chart.put(plot::groups(by, columns, &groups)?)).transpose()?;
                 destination.put(match format {
-                    Report::Text => text(summary.matched, &metrics)?,
-                    Report::Csv => csv(&metrics)?,
-                    Report::Json => format!("{}\n", json(summary.matched, &metrics)),
+                    Report::Text => grouped_text(summary.matched, by, &groups),
+                    Report::Csv => grouped_csv(by, &groups),
+                    Report::Json => format!("{}\n", grouped_json(summary.matched, by, &groups)),
                 })
             },
         )
     }
 }
 
-fn csv(metrics: &[(Column, Histogram)]) -> Result<String> {
-    let mut out = String::from("metric,value,count\n");
-    for (column, histogram) in metrics {
-        histogram
-            .counts()
-            .try_for_each(|(value, count)| writeln!(out, "{column},{value},{count}"))?;
+pub(crate) type Metrics = Vec<(Column, Histogram)>;
+
+fn grouped_csv(by: Column, groups: &[(Group, Metrics)]) -> String {
+    let rows = groups.iter().map(|(group, metrics)| match group.to_string() {
+        key if key.contains([',', '"', '\n', '\r']) => {
+            csv(&format!("\"{}\",", key.replace('"', "\"\"")), metrics)
+        }
+        key => csv(&(key + ","), metrics),
+    });
+    format!("{by},metric,value,count\n{}", String::from_iter(rows))
+}
+
+fn grouped_json(boards: u64, by: Column, groups: &[(Group, Metrics)]) -> Value {
+    let groups = groups
+        .iter()
+        .map(|(group, metrics)| (group.to_string(), json(metrics[0].1.total(), metrics)));
+    json!({"boards": boards, "group_by": by.name(), "groups": Map::from_iter(groups)})
+}
+
+fn grouped_text(boards: u64, by: Column, groups: &[(Group, Metrics)]) -> String {
+    let mut rows = vec![[vec![by.to_string(), "boards".into()], headings()].concat()];
+    for n in 0..groups.first().map_or(0, |(_, metrics)| metrics.len()) {
+        rows.extend(groups.iter().map(|(group, metrics)| {
+            [
+                vec![group.to_string(), HumanCount(metrics[n].1.total()).to_string()],
+                figures(&metrics[n]),
+            ]
+            .concat()
+        }));
     }
-    Ok(out)
+    if boards == 0 { title(0) } else { format!("{}\n{}", title(boards), align(&rows)) }
+}
+
+fn csv(prefix: &str, metrics: &[(Column, Histogram)]) -> String {
+    let rows = metrics.iter().flat_map(|(column, histogram)| {
+        histogram.counts().map(move |(value, count)| format!("{prefix}{column},{value},{count}\n"))
+    });
+    rows.collect()
 }
 
 fn json(boards: u64, metrics: &[(Column, Histogram)]) -> Value {
@@ -92,33 +150,29 @@ fn json(boards: u64, metrics: &[(Column, Histogram)]) -> Value {
     json!({"boards": boards, "metrics": Map::from_iter(metrics)})
 }
 
+fn title(boards: u64) -> String {
+    format!("{} board{}\n", HumanCount(boards), if boards == 1 { "" } else { "s" })
+}
+
+fn headings() -> Vec<String> {
+    let names = ["metric", "mean", "sd", "min"].map(String::from).into_iter();
+    names.chain(PERCENTILES.map(|p| format!("p{p}"))).chain(["max".into()]).collect()
+}
+
+fn figures((column, histogram): &(Column, Histogram)) -> Vec<String> {
+    let moments =
+        [histogram.mean(), histogram.sd()].into_iter().flatten().map(|value| format!("{value:.4}"));
+    let ranks =
+        [0].iter().chain(&PERCENTILES).chain(&[100]).flat_map(|&p| histogram.percentile(p.into()));
+    [column.to_string()].into_iter().chain(moments).chain(ranks.map(|n| n.to_string())).collect()
+}
+
 fn text(boards: u64, metrics: &[(Column, Histogram)]) -> Result<String> {
-    let mut out = format!("{} board{}\n", HumanCount(boards), if boards == 1 { "" } else { "s" });
+    let mut out = title(boards);
     if boards == 0 {
         return Ok(out);
     }
-    let names = ["metric", "mean", "sd", "min"].map(String::from).into_iter();
-    let mut rows = vec![Vec::from_iter(
-        names.chain(PERCENTILES.map(|p| format!("p{p}"))).chain(["max".into()]),
-    )];
-    for (column, histogram) in metrics {
-        let moments = [histogram.mean(), histogram.sd()]
-            .into_iter()
-            .flatten()
-            .map(|value| format!("{value:.4}"));
-        let ranks = [0]
-            .iter()
-            .chain(&PERCENTILES)
-            .chain(&[100])
-            .flat_map(|&p| histogram.percentile(p.into()));
-        rows.push(
-            [column.to_string()]
-                .into_iter()
-                .chain(moments)
-                .chain(ranks.map(|n| n.to_string()))
-                .collect(),
-        );
-    }
+    let rows = Vec::from_iter([headings()].into_iter().chain(metrics.iter().map(figures)));
     write!(out, "\n{}", align(&rows))?;
     for (column, histogram) in metrics {
         let bins = plot::bins(histogram, 24);

@@ -106,7 +106,12 @@ impl Decoder {
             .vocabularies
             .for_json(scanner.rest())
             .filter(|_| !is_flat || self.layout.shape.is_some())?;
-        let (shape, len) = dispatch!(level, simd => separated::json(simd, json, is_flat, Cells::new(vocabulary, &mut self.bits)))?;
+        let (shape, len) = dispatch!(level, simd => match is_flat {
+            true => separated::json(simd, json, true, Cells::new(*vocabulary, &mut self.bits)),
+            false => vocabulary.specialize(#[inline(always)] |vocabulary| {
+                separated::json(simd, json, false, Cells::new(vocabulary, &mut self.bits))
+            }),
+        })?;
         if is_flat {
             self.ahead = Ahead::Flat(shape.cols);
         } else {
@@ -252,9 +257,13 @@ impl Decoder {
             }
             (Ahead::Pairs(pairs), Some(shape)) => {
                 self.blank(shape, out)?;
-                let pairs = self.numbers[..2 * pairs].as_chunks::<2>().0.iter();
+                let pairs = self.numbers[..2 * pairs].as_chunks::<2>().0;
+                if pair::lay_all(pairs, self.layout.coords, &mut self.board) {
+                    return Ok(());
+                }
+                self.board.blank(shape);
                 let mut pairs =
-                    pairs.map(|pair| Pair { numbers: pair.map(i64::from), is_named: false });
+                    pairs.iter().map(|pair| Pair { numbers: pair.map(i64::from), is_named: false });
                 Ok(pairs.try_for_each(|pair| lay(&mut self.board, pair, &self.layout))?)
             }
             _ => self.read_value(required(value)?, shape, out),

@@ -7,7 +7,11 @@ use super::{
 };
 use crate::{
     Error, Result,
-    board::{bitmap::Shape, context::Cell, fields::Value},
+    board::{
+        bitmap::{Bitmap, Shape},
+        context::Cell,
+        fields::Value,
+    },
     error::quote,
     input::options::number,
 };
@@ -23,6 +27,32 @@ pub(super) struct Pair {
 pub(super) fn whole(text: &[u8]) -> Option<i64> {
     let digits = text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text);
     number(digits.trim_ascii()).filter(|number| number.fract() == 0.0).map(|number| number as i64)
+}
+
+/// Lays mines on a blank board. Tells whether all were inside it and different, but not which wasn't.
+pub(super) fn lay_all(pairs: &[[u16; 2]], coords: Coords, board: &mut Bitmap) -> bool {
+    let (shape, origin) = (board.shape(), coords.origin() as usize);
+    let (words, stride, mut repeated) = (board.words_mut(), shape.stride(), 0);
+    for &[a, b] in pairs {
+        let [row, col] = if coords.is_swapped() { [b, a] } else { [a, b] }
+            .map(|number| usize::from(number).wrapping_sub(origin));
+        if row >= shape.rows || col >= shape.cols {
+            return false;
+        }
+        let (word, bit) = (&mut words[row * stride + col / 64], 1 << (col % 64));
+        (repeated, *word) = (repeated | *word & bit, *word | bit);
+    }
+    repeated == 0
+}
+
+impl Coords {
+    fn origin(self) -> i64 {
+        matches!(self, Coords::Rc1 | Coords::Xy1).into()
+    }
+
+    fn is_swapped(self) -> bool {
+        matches!(self, Coords::Xy0 | Coords::Xy1)
+    }
 }
 
 impl Pair {
@@ -80,8 +110,7 @@ impl Pair {
     /// The cell that it addresses. `what` names it in the error.
     #[inline]
     pub(super) fn cell(self, coords: Coords, shape: Shape, what: &str) -> Result<Cell> {
-        let origin = i64::from(matches!(coords, Coords::Rc1 | Coords::Xy1));
-        let is_swapped = matches!(coords, Coords::Xy0 | Coords::Xy1) && !self.is_named;
+        let (origin, is_swapped) = (coords.origin(), coords.is_swapped() && !self.is_named);
         let [row, col] = [is_swapped, !is_swapped]
             .map(|place| self.numbers[usize::from(place)].wrapping_sub(origin) as u64);
         if row >= shape.rows as u64 || col >= shape.cols as u64 {

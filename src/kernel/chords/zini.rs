@@ -3,15 +3,18 @@
 //! The plain version works out every cell's premium anew for each move. Here the premiums are a
 //! byte each, in scan order, and a move adjusts the few that it changes. A cell that is no
 //! candidate carries a large penalty instead of a flag, so the best move is the maximum of the
-//! array, which vectors find quickly. What a chord meets is as good as random, so it doesn't branch
+//! array, which [`Maxima`] finds. What a chord meets is as good as random, so it doesn't branch
 //! on each neighbour: it takes the bytes of a line as one number, and adds whole lines of changes.
 
+use super::maxima::Maxima;
 use crate::{
-    board::bitmap::{Grid, Shape, set_bits},
-    simd::{Block, Level, Simd, dispatch},
+    board::{
+        bitmap::{Grid, Shape, set_bits},
+        context::Cell,
+    },
+    simd::{Level, Simd, dispatch},
 };
 
-/// Each move scans the board, so time is quadratic: seconds at this size.
 pub(crate) const MAX_CELLS: u64 = 1 << 20;
 
 // What a cell is. `CLOSED` is cleared when a safe cell opens and when a mine is flagged.
@@ -50,6 +53,8 @@ pub(crate) struct Zini {
     line: usize,
     cells: Vec<u8>,
     premiums: Vec<u8>,
+    maxima: Maxima,
+    chords: Vec<usize>,
     /// For a zero, its opening, from 1.
     labels: Vec<u32>,
     /// The zeros and border cells of each opening in turn, and where each opening starts.
@@ -93,6 +98,14 @@ impl Zini {
         }
     }
 
+    /// The cells that the last call of [`Zini::greedy`] chorded, in order.
+    pub(crate) fn chords(&self) -> Vec<Cell> {
+        self.chords
+            .iter()
+            .map(|place| ((place - 2) % self.line, (place - 2) / self.line - 2))
+            .collect()
+    }
+
     fn greedy_in(&mut self, level: Level, mines: Grid<'_>, order: Order) -> u64 {
         self.set_up(level, mines, order, 0);
         self.chord_while_it_pays(level) + self.remaining
@@ -104,6 +117,8 @@ impl Zini {
         (self.line, self.unseen) = (along + 2, unseen);
         // A move changes premiums up to two lines away, a word at a time.
         let len = ((lines + 4) * self.line + 8).next_multiple_of(64);
+        self.maxima.set_up(len);
+        self.chords.clear();
         self.cells.clear();
         self.cells.resize(len, WALL);
         for line in 2..lines + 2 {
@@ -204,8 +219,9 @@ impl Zini {
         let mut clicks = 0;
         dispatch!(level, simd => {
             while self.remaining > 0
-                && let Some(cell) = best(simd, self.premiums.as_chunks().0)
+                && let Some(cell) = self.maxima.find(simd, &self.premiums, EVEN)
             {
+                self.chords.push(cell);
                 let click = u64::from(self.cells[cell] & CLOSED != 0);
                 clicks += click + self.open(cell, BLOCK) + 1;
             }
@@ -240,6 +256,8 @@ impl Zini {
             let premiums = word_at(&mut self.premiums, corner - line - 1 + n * line);
             *premiums = u64::from_le_bytes(*premiums).wrapping_add(change).to_le_bytes();
         }
+        let starts = (0..5).map(|n| corner - line - 1 + n * line);
+        self.maxima.note_changes(starts.flat_map(|start| [start, start + 4]));
         let sum_of_bytes = |bytes: u64| (bytes * 0x01_01_01) >> 16 & 0xff;
         self.remaining -= sum_of_bytes(lone_cells);
         for zero in set_bits(zeros).map(|bit| corner + bit % 8 * line + bit / 8) {
@@ -261,6 +279,7 @@ impl Zini {
                 premiums[member] - 1 + ((cell / CLOSED) & (cell / BORDER)) * regained;
             cells[member] = cell & !CLOSED;
         }
+        self.maxima.note_changes(self.members[start..end].iter().map(|&member| member as usize));
         self.remaining -= 1;
     }
 }
@@ -291,26 +310,4 @@ fn sum_around(
         }
         *sums = sum.get();
     }
-}
-
-/// The first cell with the highest premium, if that is 0 or more.
-#[inline(always)]
-fn best(simd: impl Simd, premiums: &[Block]) -> Option<usize> {
-    let mut highest = [0; 64];
-    for block in premiums {
-        for i in 0..64 {
-            highest[i] = highest[i].max(block[i]);
-        }
-    }
-    let highest = highest.into_iter().fold(0, u8::max);
-    if highest < EVEN {
-        return None;
-    }
-    for (k, block) in premiums.iter().enumerate() {
-        let found = simd.load(block).equal_bytes(simd.splat_byte(highest));
-        if found != 0 {
-            return Some(64 * k + found.trailing_zeros() as usize);
-        }
-    }
-    None
 }

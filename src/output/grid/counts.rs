@@ -54,8 +54,16 @@ impl FromStr for MineCells {
 const MINE: u8 = b'*';
 
 impl CountsFormat {
-    pub(crate) fn writer(self, mine_cells: &MineCells) -> Result<GridWriter> {
+    pub(crate) fn writer(self, mine_cells: &MineCells, reveals: bool) -> Result<GridWriter> {
+        if reveals && *mine_cells != MineCells::Default {
+            return Err(Error::usage(
+                "--reveal shows no mine, so --mine-cells does not go with it",
+            ));
+        }
+        // Closed cells include the mines, and take their mark.
         let mark = match (mine_cells, self) {
+            (_, CountsFormat::Judge | CountsFormat::Plain) if reveals => Some("?"),
+            (_, CountsFormat::Json | CountsFormat::Npy) if reveals => Some("-2"),
             (MineCells::Mark(mark), _) => Some(mark.as_str()),
             (MineCells::Default, CountsFormat::Judge | CountsFormat::Plain) => Some("*"),
             (MineCells::Default, CountsFormat::Npy) => Some("-1"),
@@ -166,18 +174,18 @@ fn json(part: &BoardRows<'_>, scratch: &mut GridScratch, mark: Option<&str>) {
 }
 
 fn csv(part: &BoardRows<'_>, scratch: &mut GridScratch) {
-    for_each_row(part, scratch, None, |row, cells, out| {
+    for_each_row(part, scratch, part.open.map(|_| MINE), |row, cells, out| {
         for (col, &count) in cells.iter().enumerate() {
             for number in [part.label.case, row as u64 + 1, col as u64 + 1] {
                 out.number(number);
                 out.put(b",");
             }
-            out.put(&[
-                b'0' + u8::from(part.strip.grid.get(row - part.top, col)),
-                b',',
-                count,
-                b'\n',
-            ]);
+            let mine = b'0' + u8::from(part.strip.grid.get(row - part.top, col));
+            if count == MINE {
+                out.put(&[mine, b',', b'\n'])
+            } else {
+                out.put(&[mine, b',', count, b'\n'])
+            }
         }
     });
 }
@@ -195,6 +203,7 @@ fn write_rows(
         counter.count(simd, grid);
         counter.spell(simd, own.clone(), spelling, end, out.spare(len + OVERRUN));
     });
+    hide_closed(part, &mut out.spare(len)[..len], spelling.mine);
     out.keep(len);
 }
 
@@ -212,7 +221,18 @@ fn for_each_row(
         counter.count(simd, grid);
         counter.spell(simd, own.clone(), Spelling { zero: b'0', mine }, None, cells);
     });
+    hide_closed(part, &mut cells[..own.len() * cols], mine);
     for (row, cells) in own.zip(cells.chunks(cols)) {
         write(part.top + row, cells, out);
+    }
+}
+
+/// Puts the mark on each closed cell of a part's rows, which fill `cells` evenly.
+fn hide_closed(part: &BoardRows<'_>, cells: &mut [u8], mark: Option<u8>) {
+    let (Some(open), Some(mark), own) = (part.open, mark, part.strip.own.clone()) else { return };
+    for (cells, row) in cells.chunks_mut(cells.len() / own.len()).zip(own) {
+        for (col, cell) in cells[..open.shape.cols].iter_mut().enumerate() {
+            *cell = if open.get(part.top + row, col) { *cell } else { mark };
+        }
     }
 }

@@ -152,12 +152,15 @@ impl GridWriter {
         if let (Some(band), 0) = (&band, mark.parts) {
             self.write_in_steps(band, chunk_size, &mut mark, scratch)?;
         }
-        for board in chunk.batch.boards().skip(mark.parts - usize::from(band.is_some())) {
+        for (row, board) in
+            chunk.batch.boards().enumerate().skip(mark.parts - usize::from(band.is_some()))
+        {
             let strip = Strip::whole(chunk.batch.grid(&board, spare));
             let part = BoardRows {
                 strip,
                 label: board.first,
                 context: chunk.batch.context(board.first),
+                open: chunk.open_cells.get(row).map(Bitmap::grid),
                 top: 0,
                 shape: board.shape,
             };

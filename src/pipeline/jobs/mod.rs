@@ -3,10 +3,14 @@
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
+mod stats;
 
 use std::io::Write;
 
-pub(crate) use self::records::records;
+pub(crate) use self::{
+    records::records,
+    stats::{stats, stats_by},
+};
 
 use super::{
     Job, Needs, Settings,
@@ -17,8 +21,7 @@ use super::{
     run,
 };
 use crate::{
-    Board, BoardFormat, Column, Error, Histogram, Input, Result, Summary, Table, TableFormat,
-    analysis::histogram::Tally,
+    Board, BoardFormat, Column, Error, Input, Result, Summary, Table, TableFormat,
     board::{batch::Run, bitmap::Bitmap},
     error::plural,
     output::{
@@ -177,40 +180,6 @@ pub(crate) fn measure(
         commit: &mut commit,
     };
     Ok(run(settings, input, job)?.0)
-}
-
-pub(crate) fn stats(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    columns: &[Column],
-) -> Result<(Vec<Histogram>, Summary)> {
-    columns.iter().try_for_each(|column| column.require_numeric().map(drop))?;
-    let count = |table: &Table, tallies: &mut Vec<Tally>| {
-        tallies.resize(columns.len(), Tally::default());
-        tallies
-            .iter_mut()
-            .zip(columns)
-            .for_each(|(tally, &column)| tally.add(table.numbers(column)));
-    };
-    // Under a limit, a chunk doesn't know whether it counts until its turn.
-    let is_limited = settings.limit.is_some();
-    let work = |chunk: &mut Chunk, _: &mut (), tallies: &mut Vec<Tally>| {
-        if !is_limited {
-            count(&chunk.table, tallies);
-        }
-    };
-    let mut commit = |chunk: &Chunk, _: &mut (), tallies: &mut Vec<Tally>| {
-        if is_limited {
-            count(&chunk.table, tallies);
-        }
-        Ok(Flow::More)
-    };
-    let job = Job { needs: Needs::Table(columns), expansion: 1, work: &work, commit: &mut commit };
-    let (summary, parts) = run(settings, input, job)?;
-    let merge = |column: usize| {
-        parts.iter().filter_map(|tallies| tallies.get(column)).flat_map(Tally::counts).collect()
-    };
-    Ok(((0..columns.len()).map(merge).collect(), summary))
 }
 
 pub(crate) fn write_grids(

@@ -3,11 +3,11 @@
 mod svg;
 mod text;
 
-use std::fmt::Write;
+use std::{collections::HashMap, fmt::Write};
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use minebatch::{Board, Input, Solution};
+use minebatch::{Action, Board, Column, Input, Move, Solution};
 
 use crate::{
     args::{self, Running, Size, SizedInput, Sources},
@@ -19,7 +19,8 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch show boards.txt --case 2
-  minebatch show --random expert --seed 1 --case 4711 -o board.svg")]
+  minebatch show --random expert --seed 1 --case 4711 -o board.svg
+  minebatch show game.avf --moves optimum")]
 pub(crate) struct Show {
     /// The board to show [default: the first]
     #[arg(long, value_name = "N", value_parser = args::count)]
@@ -27,6 +28,9 @@ pub(crate) struct Show {
     /// The output format; csv lists the clicks [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]
     format: Option<Format>,
+    /// Show that column's numbered moves, with flags and chords, in place of the left clicks
+    #[arg(long, value_name = "COLUMN")]
+    moves: Option<Method>,
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
@@ -38,6 +42,12 @@ enum Format {
     Text,
     Svg,
     Csv,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Method {
+    Zini,
+    Optimum,
 }
 
 impl Show {
@@ -56,9 +66,21 @@ impl Show {
             None => sources.open(None)?,
         };
         Invocation { running, filters: None, boards }.collect(
-            |solver, input| sources.apply(solver).board(input, case),
-            |board, _, destination| {
-                let picture = Picture::new(board, case)?;
+            |solver, input| {
+                let solver = sources.apply(solver);
+                let (board, summary) = solver.board(input, case)?;
+                let play = |method| {
+                    let column = match method {
+                        Method::Zini => Column::Zini,
+                        Method::Optimum => Column::Optimum,
+                    };
+                    solver.moves(&board, column).map(|moves| Game::new(column, moves))
+                };
+                let game = self.moves.map(play).transpose()?;
+                Ok(((board, game), summary))
+            },
+            |(board, game), _, destination| {
+                let picture = Picture::new(board, case, game)?;
                 let is_coloured = destination.is_terminal()
                     && std::env::var_os("NO_COLOR").is_none_or(|v| v.is_empty());
                 destination.put(match format {
@@ -77,28 +99,65 @@ struct Picture {
     solution: Solution,
     counts: Vec<u8>,
     is_clicked: Vec<bool>,
+    game: Option<Game>,
 }
 
+/// A column's moves.
+struct Game {
+    column: Column,
+    moves: Vec<Move>,
+    /// For a cell, the number of its click or flag, and that of its chord.
+    numbers: HashMap<(usize, usize), [Option<usize>; 2]>,
+}
+
+impl Game {
+    fn new(column: Column, moves: Vec<Move>) -> Game {
+        let mut numbers = HashMap::<_, [_; 2]>::new();
+        for (number, step) in (1..).zip(&moves) {
+            numbers.entry((step.row, step.col)).or_default()
+                [usize::from(step.action == Action::Chord)] = Some(number);
+        }
+        Game { column, moves, numbers }
+    }
+}
+
+#[derive(Default)]
 struct Cell {
     /// `None` for a mine.
     count: Option<u8>,
     opening: Option<usize>,
+    /// Or, for a mine, flagged.
     is_clicked: bool,
+    is_chorded: bool,
+    move_numbers: [Option<usize>; 2],
 }
 
 impl Picture {
-    fn new(board: Board, case: u64) -> Result<Picture> {
+    fn new(board: Board, case: u64, game: Option<Game>) -> Result<Picture> {
         let solution = Solution::new(&board)?;
         let counts = board.counts();
         let mut is_clicked = vec![false; counts.len()];
         solution.clicks().iter().for_each(|(row, col)| is_clicked[row * board.cols() + col] = true);
-        Ok(Picture { board, case, solution, counts, is_clicked })
+        Ok(Picture { board, case, solution, counts, is_clicked, game })
     }
 
     fn cell(&self, row: usize, col: usize) -> Cell {
         let at = row * self.board.cols() + col;
         let count = Some(self.counts[at]).filter(|_| !self.board.is_mine(row, col));
-        Cell { count, opening: self.solution.opening(row, col), is_clicked: self.is_clicked[at] }
+        let move_numbers = self
+            .game
+            .as_ref()
+            .and_then(|game| game.numbers.get(&(row, col)).copied())
+            .unwrap_or_default();
+        let is_clicked =
+            if self.game.is_some() { move_numbers[0].is_some() } else { self.is_clicked[at] };
+        Cell {
+            count,
+            opening: self.solution.opening(row, col),
+            is_clicked,
+            is_chorded: move_numbers[1].is_some(),
+            move_numbers,
+        }
     }
 
     fn caption(&self) -> String {
@@ -109,6 +168,18 @@ impl Picture {
             format!("{}x{}/{}", board.cols(), board.rows(), board.mines()),
             clicks.len() - openings,
         );
+        if let Some(Game { column, moves, .. }) = &self.game {
+            let terms = Action::ALL.iter().map(|&action| {
+                format!("{action}s {}", moves.iter().filter(|step| step.action == action).count())
+            });
+            return format!(
+                "Case {}, {size}, 3BV {}: {column} {} = {}",
+                self.case,
+                clicks.len(),
+                moves.len(),
+                Vec::from_iter(terms).join(" + ")
+            );
+        }
         format!(
             "Case {}, {size}: clicks {} = openings {openings} + lone cells {lone}",
             self.case,
@@ -117,6 +188,13 @@ impl Picture {
     }
 
     fn csv(&self) -> Result<String> {
+        if let Some(game) = &self.game {
+            let rows = game
+                .moves
+                .iter()
+                .map(|step| format!("{},{},{}\n", step.action, step.row + 1, step.col + 1));
+            return Ok(format!("action,row,col\n{}", String::from_iter(rows)));
+        }
         let mut out = String::from("row,col\n");
         self.solution
             .clicks()

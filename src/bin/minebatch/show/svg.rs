@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 
-use super::Picture;
+use super::{Cell, Picture};
 
-const CELL: usize = 24;
+/// The side of a cell, and of one that has room for the numbers of moves.
+const SIDES: [usize; 2] = [24, 44];
 const MARGIN: usize = 36;
 const OPENINGS: [&str; 8] =
     ["#bcdcf5", "#fbd9a5", "#bfe8c8", "#f3c9e3", "#f5efa3", "#b4ebea", "#f8c0b4", "#d5cdf5"];
@@ -19,13 +20,22 @@ const STYLE: &str = "text{font-family:sans-serif;font-size:13px}\
     .cell{stroke:#b8b8b8;stroke-width:.5}\
     .click{fill:none;stroke:#222;stroke-width:1.3}";
 
+const MOVE_STYLE: &str = ".move{font-size:11px}\
+    .chord{fill:none;stroke:#b8007a;stroke-width:1.6}";
+
 pub(super) fn draw(picture: &Picture) -> Result<String> {
     let (rows, cols, caption) = (picture.board.rows(), picture.board.cols(), picture.caption());
     ensure!(rows * cols <= 1 << 20, "an SVG picture is limited to boards of 1,048,576 cells");
+    let has_moves = picture.game.is_some();
+    let (side, move_style) =
+        (SIDES[usize::from(has_moves)], if has_moves { MOVE_STYLE } else { "" });
     let centre =
-        |row: usize, col: usize| (MARGIN + col * CELL + CELL / 2, 52 + row * CELL + CELL / 2);
-    let (width, height) =
-        ((cols * CELL).max(caption.len() * 7).max(420) + 2 * MARGIN, rows * CELL + 100);
+        |row: usize, col: usize| (MARGIN + col * side + side / 2, 52 + row * side + side / 2);
+    let (width, height) = (
+        (cols * side).max(caption.len() * 7).max(if has_moves { 18 * side } else { 420 })
+            + 2 * MARGIN,
+        (rows + 1) * side + 76,
+    );
     let mut out = String::new();
     writeln!(
         out,
@@ -33,7 +43,7 @@ pub(super) fn draw(picture: &Picture) -> Result<String> {
     )?;
     writeln!(
         out,
-        r#"<title>{caption}</title><style>{STYLE}</style><rect width="100%" height="100%" fill="white"/>"#
+        r#"<title>{caption}</title><style>{STYLE}{move_style}</style><rect width="100%" height="100%" fill="white"/>"#
     )?;
     writeln!(out, r#"<text x="{MARGIN}" y="24">{caption}</text>"#)?;
     let is_labelled = |n: &usize| *n == 0 || n % 5 == 4;
@@ -50,37 +60,62 @@ pub(super) fn draw(picture: &Picture) -> Result<String> {
         )?;
     }
     for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
-        draw_cell(&mut out, centre(row, col), &picture.cell(row, col))?;
+        draw_cell(&mut out, side, centre(row, col), &picture.cell(row, col))?;
     }
-    let key = [
-        (0, "click", super::Cell { count: Some(0), opening: None, is_clicked: true }),
-        (4, "mine", super::Cell { count: None, opening: None, is_clicked: false }),
-        (
-            8,
-            "an opening and its border",
-            super::Cell { count: Some(0), opening: Some(0), is_clicked: false },
-        ),
+    let (blank, mine) = (|| Cell { count: Some(0), ..Cell::default() }, Cell::default);
+    let mut key = vec![
+        (0, "click", Cell { is_clicked: true, ..blank() }),
+        (4, "mine", mine()),
+        (8, "an opening and its border", Cell { opening: Some(0), ..blank() }),
     ];
+    if has_moves {
+        key = vec![
+            (
+                0,
+                "move 1: click",
+                Cell { is_clicked: true, move_numbers: [Some(1), None], ..blank() },
+            ),
+            (4, "move 2: flag", Cell { is_clicked: true, move_numbers: [Some(2), None], ..mine() }),
+            (
+                8,
+                "move 3: chord",
+                Cell { is_chorded: true, move_numbers: [None, Some(3)], ..blank() },
+            ),
+            (12, "mine", mine()),
+            (15, "opening", Cell { opening: Some(0), ..blank() }),
+        ];
+    }
     for (col, label, cell) in key {
         let (x, y) = centre(rows, col);
-        draw_cell(&mut out, (x, y + 12), &cell)?;
-        writeln!(out, r#"<text x="{}" y="{}">{label}</text>"#, x + 20, y + 17)?;
+        draw_cell(&mut out, side, (x, y + 12), &cell)?;
+        writeln!(out, r#"<text x="{}" y="{}">{label}</text>"#, x + side / 2 + 8, y + 17)?;
     }
     Ok(out + "</svg>\n")
 }
 
-fn draw_cell(out: &mut String, (x, y): (usize, usize), cell: &super::Cell) -> std::fmt::Result {
+fn draw_cell(
+    out: &mut String,
+    side: usize,
+    (x, y): (usize, usize),
+    cell: &Cell,
+) -> std::fmt::Result {
     let fill = match (cell.count, cell.opening) {
         (None, _) => "#dcdcdc",
         (_, Some(opening)) => OPENINGS[opening % OPENINGS.len()],
         _ => "white",
     };
-    let (left, top) = (x - CELL / 2, y - CELL / 2);
+    let (left, top) = (x - side / 2, y - side / 2);
     write!(
         out,
-        r#"<rect class="cell" x="{left}" y="{top}" width="{CELL}" height="{CELL}" fill="{fill}"/>"#
+        r#"<rect class="cell" x="{left}" y="{top}" width="{side}" height="{side}" fill="{fill}"/>"#
     )?;
     match cell.count.map(usize::from) {
+        None if cell.is_clicked => write!(
+            out,
+            r##"<path d="M{} {}v-16l12 4.5l-12 4.5" fill="#d01818" stroke="#222"/>"##,
+            x - 4,
+            y + 10
+        )?,
         None => write!(out, r#"<circle cx="{x}" cy="{y}" r="5.5"/>"#)?,
         Some(0) => {}
         Some(n) => write!(
@@ -90,8 +125,26 @@ fn draw_cell(out: &mut String, (x, y): (usize, usize), cell: &super::Cell) -> st
             NUMBERS[n]
         )?,
     }
-    if cell.is_clicked {
+    if cell.is_clicked && cell.count.is_some() {
         write!(out, r#"<circle class="click" cx="{x}" cy="{y}" r="9.5"/>"#)?;
+    }
+    if cell.is_chorded {
+        write!(
+            out,
+            r#"<rect class="chord" x="{}" y="{}" width="22" height="22" rx="2"/>"#,
+            x - 11,
+            y - 11
+        )?;
+    }
+    if let Some(number) = cell.move_numbers[0] {
+        write!(out, r#"<text class="move" x="{}" y="{}">{number}</text>"#, left + 1, top + 10)?;
+    }
+    if let Some(number) = cell.move_numbers[1] {
+        let (x, y) = (left + side - 1, top + side - 1);
+        write!(
+            out,
+            r##"<text class="move" x="{x}" y="{y}" text-anchor="end" fill="#b8007a">{number}</text>"##
+        )?;
     }
     writeln!(out)
 }

@@ -17,6 +17,7 @@ pub(super) fn draw(picture: &Picture, is_coloured: bool) -> Result<String> {
         for col in 0..picture.board.cols() {
             let cell = picture.cell(row, col);
             let symbol = match (cell.count, cell.opening) {
+                (None, _) if cell.is_clicked => 'F',
                 (None, _) => '*',
                 (Some(0), Some(opening)) => char::from(b'a' + (opening % 26) as u8),
                 (Some(count), _) => char::from(b'0' + count),
@@ -28,7 +29,12 @@ pub(super) fn draw(picture: &Picture, is_coloured: bool) -> Result<String> {
                     cell.opening.map_or(231, |n| OPENINGS[n % OPENINGS.len()]),
                 ),
             };
-            let text = if cell.is_clicked { format!("[{symbol}]") } else { format!(" {symbol} ") };
+            let text = match (cell.is_clicked && cell.count.is_some(), cell.is_chorded) {
+                (true, true) => format!("{{{symbol}}}"),
+                (true, false) => format!("[{symbol}]"),
+                (false, true) => format!("({symbol})"),
+                (false, false) => format!(" {symbol} "),
+            };
             write!(
                 out,
                 "{}",
@@ -42,5 +48,19 @@ pub(super) fn draw(picture: &Picture, is_coloured: bool) -> Result<String> {
         out.truncate(out.trim_end().len());
         out.push('\n');
     }
-    Ok(out + "\n[ ] click   * mine   a-z the zeros of an opening\n")
+    let Some(game) = &picture.game else {
+        return Ok(out + "\n[ ] click   * mine   a-z the zeros of an opening\n");
+    };
+    out += "\n[ ] click   ( ) chord   { } both   F flag   * mine   a-z the zeros of an opening\n\n";
+    let width = game.moves.len().to_string().len();
+    for (number, step) in (1..).zip(&game.moves) {
+        writeln!(
+            out,
+            "{number:>width$}. {:5} row {}, column {}",
+            step.action.name(),
+            step.row + 1,
+            step.col + 1
+        )?;
+    }
+    Ok(out)
 }

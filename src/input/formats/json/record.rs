@@ -122,12 +122,12 @@ fn walk(
             while let Some(item) = scanner.next(&mut items)? {
                 match node.children.iter().find(|(key, _)| item.is(key)) {
                     Some((_, child)) => walk(child, scanner, spans, decoder, level)?,
-                    None => drop(scanner.skip()?),
+                    None => _ = scanner.skip()?,
                 }
             }
         }
         (None, Some(len)) => scanner.at += len,
-        (None, None) => drop(scanner.skip()?),
+        (None, None) => _ = scanner.skip()?,
     }
     node.slots.iter().for_each(|&slot| spans[slot] = start..scanner.at);
     Ok(())

@@ -60,15 +60,16 @@ pub(super) fn pack_rows(
 /// Like [`pack_rows`], for cells with separators between them.
 pub(super) fn pack_separated(
     level: Level,
-    vocabulary: &Vocabulary,
+    vocabulary: Vocabulary,
     text: &[u8],
     most: usize,
     bits: &mut Vec<u64>,
     board: &mut Bitmap,
 ) -> usize {
     let most = Shape { rows: most, ..board.shape() };
-    let (shape, len) =
-        dispatch!(level, simd => separated::lines(simd, text, most, Cells::new(vocabulary, bits)));
+    let (shape, len) = dispatch!(level, simd => vocabulary.specialize(#[inline(always)] |vocabulary| {
+        separated::lines(simd, text, most, Cells::new(vocabulary, bits))
+    }));
     if shape.rows > 0 {
         if most.cols == 0 {
             board.reset(shape.cols);

@@ -8,7 +8,7 @@ mod guess;
 pub(crate) mod line;
 mod suspect;
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 pub(crate) use self::detect::{
     check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
@@ -60,7 +60,7 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
     Ok((
         Box::new(Text {
             suspect,
-            vocabulary: notation.vocabulary(&head[..head.len().min(4096)]).map(Arc::new),
+            vocabulary: notation.vocabulary(&head[..head.len().min(4096)]),
             ..Text::new(notation, style, state)
         }),
         0,
@@ -96,7 +96,7 @@ enum State {
 struct Text {
     notation: Notation,
     alphabet: Option<Alphabet>,
-    vocabulary: Option<Arc<Vocabulary>>,
+    vocabulary: Option<Vocabulary>,
     bits: Vec<u64>,
     style: Option<Style>,
     state: State,
@@ -152,10 +152,7 @@ impl Text {
 
     /// A parser for the same input that has read nothing.
     fn fresh(&self, state: State) -> Text {
-        Text {
-            vocabulary: self.vocabulary.clone(),
-            ..Text::new(self.notation.clone(), self.style, state)
-        }
+        Text { vocabulary: self.vocabulary, ..Text::new(self.notation.clone(), self.style, state) }
     }
 
     fn is_grids(&self) -> bool {
@@ -249,7 +246,7 @@ impl Text {
 
     /// Returns the bytes read.
     fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
-        let (Some(vocabulary), before) = (&self.vocabulary, self.rows_read()) else { return 0 };
+        let (Some(vocabulary), before) = (self.vocabulary, self.rows_read()) else { return 0 };
         // Telling coordinates takes the cells' values.
         let may_be_two_wide = || match self.board.shape().cols {
             0 => lines(text)

@@ -1,0 +1,113 @@
+//! The slow methods: each plays one board, and answers with some columns.
+
+use super::{
+    Column,
+    method::{Finding, Request},
+};
+use crate::{
+    Error, Result, Reveal, Start,
+    board::{bitmap::Grid, context::Cell},
+    kernel::{
+        budget::{Budget, Exhausted},
+        chords::{optimum::Optimum, zini::Zini},
+        logic::{GUESS, Goal, Outcome, Player},
+    },
+    simd::Level,
+};
+
+pub(super) fn zini(
+    request: &mut Request<'_>,
+    column: Column,
+    heuristic: fn(&mut Zini, Level, Grid<'_>) -> u64,
+) -> Result<()> {
+    let clicks = heuristic(request.scratch.get(), request.parameters.level, request.board);
+    (request.answer)(column, clicks);
+    Ok(())
+}
+
+pub(super) fn optimum(request: &mut Request<'_>) -> Result<()> {
+    let (parameters, optimum) = (request.parameters, request.scratch.get::<Optimum>());
+    let clicks = optimum.solve(
+        parameters.level,
+        request.board,
+        &mut Budget::new(parameters.effort, request.stop),
+    );
+    (request.answer)(Column::Optimum, clicks.map_err(|why| refusal(why, Column::Optimum))?);
+    Ok(())
+}
+
+pub(super) fn logic(request: &mut Request<'_>) -> Result<()> {
+    let goal = match request.columns {
+        columns if columns.has_any(&[Column::Logic, Column::Stuck]) => Goal::UpTo(4),
+        columns if columns.has(Column::Noguess) => Goal::Verdict,
+        _ => Goal::UpTo(0),
+    };
+    let (Outcome { level, stuck }, (row, col)) = play(request, goal, start(request)?)?;
+    (request.answer)(Column::Logic, level.into());
+    (request.answer)(Column::Noguess, (level < GUESS).into());
+    (request.answer)(Column::Stuck, stuck);
+    (request.answer)(Column::StartRow, row as u64 + 1);
+    (request.answer)(Column::StartCol, col as u64 + 1);
+    Ok(())
+}
+
+pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
+    let goal = Goal::UpTo(if request.parameters.reveal == Some(Reveal::Start) { 0 } else { 4 });
+    let mut start = start(request)?;
+    if start == Start::Best {
+        let (_, (row, col)) = play(request, goal, start)?;
+        start = Start::At(row, col);
+    }
+    play(request, goal, start)?;
+    (request.report)(Finding::Open(request.scratch.get::<Player>().open_cells()));
+    Ok(())
+}
+
+fn start(request: &Request<'_>) -> Result<Start> {
+    let (own, shape) =
+        (request.context.start.map(|(row, col)| Start::At(row, col)), request.board.shape);
+    match request.parameters.start.or(own) {
+        None => Err(Error::input(
+            "the board has no first click; give one with --at ROW,COL, --at best or --at-field PATH",
+        )),
+        Some(Start::At(row, col)) if row >= shape.rows || col >= shape.cols => {
+            Err(Error::input(format_args!(
+                "the first click, at row {} and column {}, is outside a board of {} rows and {} columns; see --at and --at-field",
+                row as u128 + 1,
+                col as u128 + 1,
+                shape.rows,
+                shape.cols
+            )))
+        }
+        Some(start) => Ok(start),
+    }
+}
+
+fn play(request: &mut Request<'_>, goal: Goal, start: Start) -> Result<(Outcome, Cell)> {
+    let (level, board, player) =
+        (request.parameters.level, request.board, request.scratch.get::<Player>());
+    let budget = &mut Budget::new(request.parameters.effort, request.stop);
+    let played = match start {
+        Start::At(row, col) => {
+            player.play(level, board, (row, col), goal, budget).map(|outcome| (outcome, (row, col)))
+        }
+        Start::Best => player.best(level, board, budget),
+    };
+    let (outcome, (row, col)) = played.map_err(|why| refusal(why, Column::Logic))?;
+    if board.get(row, col) {
+        (request.report)(Finding::StartOnMine);
+    }
+    Ok((outcome, (row, col)))
+}
+
+pub(crate) fn refusal(why: Exhausted, column: Column) -> Error {
+    match why {
+        Exhausted::Budget => Error::input(format_args!(
+            "`{column}` ran out of its budget on this board; raise --effort, or skip such boards with --keep-going"
+        )),
+        Exhausted::Width => Error::input(format_args!(
+            "this board is too wide for `{column}` at any --effort; --keep-going skips such boards"
+        )),
+        Exhausted::Stopped => Error::cancelled(),
+    }
+}

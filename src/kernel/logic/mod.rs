@@ -1,0 +1,220 @@
+//! How far a player gets without guessing, and what it takes. `docs/metrics.md` defines the levels.
+//!
+//! Knowing more never takes a deduction away, so each level is simply run until it has no more, and
+//! the next is only tried if cells are left. Levels up to 2 are [`local`], 3 is a [`sweep`] of each
+//! group of linked numbers, and 4 weighs those against the [`total`].
+
+mod game;
+mod local;
+mod plane;
+mod sweep;
+mod total;
+
+use self::{
+    game::Game,
+    plane::{Place, Plane},
+    sweep::Sweep,
+};
+use super::budget::{Budget, Exhausted};
+use crate::{
+    board::{
+        bitmap::{Bitmap, Grid},
+        context::Cell,
+    },
+    simd::{Level, Simd, dispatch},
+};
+
+pub(crate) const MAX_CELLS: u64 = 1 << 24;
+/// The level of a board that needs a guess.
+pub(crate) const GUESS: u8 = 5;
+
+/// How a game went. The lesser is the better.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Outcome {
+    pub level: u8,
+    /// The safe cells that are still closed.
+    pub stuck: u64,
+}
+
+/// How much a game has to tell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// All that the levels up to this one can do.
+    UpTo(u8),
+    /// Only whether a guess is needed, so `stuck` means nothing.
+    Verdict,
+}
+
+#[derive(Default)]
+pub(crate) struct Player {
+    game: Game,
+    sweep: Sweep,
+    numbers: Vec<Place>,
+    certain: Vec<Place>,
+    /// The most safe cells and the most mines that one group has had.
+    largest_group: [u64; 2],
+    /// For [`Player::best`]: the cells from which no game can beat the best so far.
+    beaten: Plane,
+}
+
+impl Player {
+    pub(crate) fn play(
+        &mut self,
+        level: Level,
+        board: Grid<'_>,
+        start: Cell,
+        goal: Goal,
+        budget: &mut Budget<'_>,
+    ) -> Result<Outcome, Exhausted> {
+        self.set_up(level, board, budget);
+        self.play_from(level, start, goal, false, budget)
+    }
+
+    /// Plays from the first zero of each opening, and returns the best of those games and its start.
+    pub(crate) fn best(
+        &mut self,
+        level: Level,
+        board: Grid<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<(Outcome, Cell), Exhausted> {
+        self.set_up(level, board, budget);
+        let (geometry, shape) = (self.game.geometry, board.shape);
+        let cells =
+            || (0..shape.rows).flat_map(move |row| (0..shape.cols).map(move |col| (row, col)));
+        self.beaten.blank(geometry);
+        let mut best: Option<(Outcome, Cell)> = None;
+        for start in cells() {
+            // A game that opens a zero can do all that a game from that zero can.
+            let place = geometry.place(start.0, start.1);
+            if self.beaten.has(place) || self.game.mines.around(geometry, place) != 0 {
+                continue;
+            }
+            let Some(highest) = best.map_or(GUESS, |(outcome, _)| outcome.level).checked_sub(1)
+            else {
+                break;
+            };
+            let outcome = self.play_from(level, start, Goal::UpTo(highest), true, budget)?;
+            best = best.filter(|(best, _)| *best <= outcome).or(Some((outcome, start)));
+            self.game.restart();
+        }
+        let start = || cells().find(|&(row, col)| !board.get(row, col)).unwrap_or_default();
+        best.map_or_else(
+            || Ok((self.play_from(level, start(), Goal::UpTo(4), false, budget)?, start())),
+            Ok,
+        )
+    }
+
+    /// What the last call of [`Player::play`] opened.
+    pub(crate) fn open_cells(&self) -> Bitmap {
+        self.game.open_cells()
+    }
+
+    fn set_up(&mut self, level: Level, board: Grid<'_>, budget: &mut Budget<'_>) {
+        budget.grant((1 << 26) + 64 * board.shape.cells());
+        dispatch!(level, _ => self.game.set_up(board));
+        self.sweep.set_up(&self.game);
+    }
+
+    fn play_from(
+        &mut self,
+        level: Level,
+        (row, col): Cell,
+        goal: Goal,
+        marks_beaten: bool,
+        budget: &mut Budget<'_>,
+    ) -> Result<Outcome, Exhausted> {
+        let (start, highest) = (
+            self.game.geometry.place(row, col),
+            if let Goal::UpTo(highest) = goal { highest } else { 4 },
+        );
+        let lost = |game: &Game| Ok(Outcome { level: GUESS, stuck: game.left[0] });
+        if self.game.mines.has(start) {
+            return lost(&self.game);
+        }
+        self.game.learn(start);
+        self.largest_group = [1; 2];
+        dispatch!(level, simd => {
+            if goal == Goal::Verdict && self.game.has_forced_guess(simd) {
+                return lost(&self.game);
+            }
+            for level in if goal == Goal::Verdict { highest } else { 0 }..=highest {
+                self.exhaust(simd, level, budget)?;
+                if self.game.left[0] == 0 {
+                    return Ok(Outcome { level, stuck: 0 });
+                }
+                if marks_beaten {
+                    self.game.mark_open(&mut self.beaten);
+                }
+                if level < 2 {
+                    self.game.wake_all();
+                }
+            }
+            lost(&self.game)
+        })
+    }
+
+    /// Makes every deduction of a level, or enough to clear the board.
+    #[inline(always)]
+    fn exhaust(
+        &mut self,
+        simd: impl Simd,
+        level: u8,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Exhausted> {
+        loop {
+            self.game.settle(simd, level, budget)?;
+            if level < 3 || self.game.left[0] == 0 {
+                return Ok(());
+            }
+            self.certain.clear();
+            self.use_all_numbers(simd, budget)?;
+            if self.certain.is_empty() && level > 3 {
+                self.use_total(simd, budget)?;
+            }
+            if self.certain.is_empty() {
+                return Ok(());
+            }
+            self.certain.iter().for_each(|&cell| self.game.learn(cell));
+        }
+    }
+
+    #[inline(always)]
+    fn use_all_numbers(
+        &mut self,
+        simd: impl Simd,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), Exhausted> {
+        self.game.frontier(simd, false, &mut self.numbers);
+        self.sweep.begin_round();
+        for &number in &self.numbers {
+            let Some(layers) = self.sweep.add_group(&self.game, number, budget)? else { continue };
+            let mines = self.sweep.layers.iter().filter(|layer| layer.is_mine).count() as u64;
+            self.largest_group = [
+                self.largest_group[0].max(layers.len() as u64 - mines),
+                self.largest_group[1].max(mines),
+            ];
+            self.sweep.find_certain(layers, &mut self.certain);
+            self.sweep.drop_graphs();
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn use_total(&mut self, simd: impl Simd, budget: &mut Budget<'_>) -> Result<(), Exhausted> {
+        // The total says nothing while the interior can make up for any change of any one group.
+        let interior = self.game.interior(simd, budget)?;
+        if interior[1] >= self.largest_group[0] && interior[0] >= self.largest_group[1] {
+            return Ok(());
+        }
+        self.game.frontier(simd, true, &mut self.numbers);
+        self.sweep.begin_round();
+        let mut groups = Vec::new();
+        for &number in &self.numbers {
+            groups.extend(self.sweep.add_group(&self.game, number, budget)?);
+        }
+        if total::find_certain(&self.sweep, &groups, interior, &mut self.certain, budget)? {
+            self.certain.extend(self.game.interior_cells());
+        }
+        Ok(())
+    }
+}
