@@ -99,7 +99,12 @@ def files(paths: Paths) -> Files:
 
 
 def random(
-    spec: str, n: float, seed: int | None, skip: float, first_click: str, at: tuple[int, int] | None,
+    spec: str,
+    n: float,
+    seed: int | None,
+    skip: float,
+    first_click: str,
+    at: tuple[int, int] | None,
 ) -> Random:
     seed = secrets.randbits(64) if seed is None else whole(seed, "seed")
     if at is not None:

@@ -102,7 +102,10 @@ def solve_file(
             cases_before += piece.count.boards
     tasks = tasks or [(template, 0, "")]
     # Dask reuses results by the task's name, so that has to change when a file does.
-    versions = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, [file.name for file in files])]
+    versions = [
+        (status.st_size, status.st_mtime_ns)
+        for status in map(os.stat, [file.name for file in files])
+    ]
     token = tokenize(tasks, names, versions)
     frame = dd.from_map(_partition, [(*task, token) for task in tasks], args=[names], meta=meta)
     return cast(dd.DataFrame, frame)

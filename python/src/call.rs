@@ -70,13 +70,9 @@ impl Call<'_> {
                 Ok(Input::part(path, *start..*end, *boards_before))
             }
             Source::Random { spec, seed, skip, n, first_click, at } => {
-let (row, col) = at.unwrap_or_default();
+                let (row, col) = at.unwrap_or_default();
                 let generator = || {
-                    Generator::new(spec.parse()?, *seed).first_click(
-                        first_click.parse()?,
-                        row,
-                        col,
-                    )
+                    Generator::new(spec.parse()?, *seed).first_click(first_click.parse()?, row, col)
                 };
                 generator().map(|generator| Input::random(&generator, *skip, *n))
             }
@@ -87,8 +83,9 @@ let (row, col) = at.unwrap_or_default();
     fn solver<'a>(&self) -> minebatch::Result<Solver<'a>> {
         let solver = Solver::new().threads(self.threads.unwrap_or(0));
         let solver = match self.source {
-Source::Random { at: Some((row, col)), .. } => solver.start(Start::At(row, col)),
-_ => solver };
+            Source::Random { at: Some((row, col)), .. } => solver.start(Start::At(row, col)),
+            _ => solver,
+        };
         let solver = self.mine.as_deref().into_iter().fold(solver, Solver::mine);
         let solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
         let solver = self.input_format.iter().try_fold(solver, |solver, name| {

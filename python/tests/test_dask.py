@@ -119,4 +119,9 @@ def test_a_first_click_that_nothing_uses_warns(stats):
         stats("beginner", 10, 1, at=(3, 3))
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert stats("beginner", 10, 1, at=(3, 4), columns="start_col", first_click="safe")["metrics"]["start_col"]["max"] == 5
+        assert (
+            stats("beginner", 10, 1, at=(3, 4), columns="start_col", first_click="safe")["metrics"][
+                "start_col"
+            ]["max"]
+            == 5
+        )

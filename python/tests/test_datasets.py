@@ -110,7 +110,9 @@ def test_every_way_of_storing(run, layout, options):
     values, kind, flags = LAYOUTS[layout]
     pq.write_table(pa.table({"id": IDS, "board": pa.array(values, kind)}), "a.parquet", **options)
     assert rows(run, f"a.parquet --with id -c board {flags}") == EXPECTED
-    assert rows(run, f"--with id -c board {flags}", stdin=Path("a.parquet").read_bytes()) == EXPECTED
+    assert (
+        rows(run, f"--with id -c board {flags}", stdin=Path("a.parquet").read_bytes()) == EXPECTED
+    )
 
 
 def test_bad_boards_are_skipped_and_ids_stay(run):
@@ -161,7 +163,11 @@ def test_carried_fields_keep_their_types(run):
 def test_filter_keeps_rows_and_schema(run, writer):
     write(writer, TYPED)
     table = pq.read_table("a.parquet")
-    for flags, kept in [("--bottom 2 --by mines", [1, 0]), ("--where mines=1", [0]), ("--top 0", [])]:
+    for flags, kept in [
+        ("--bottom 2 --by mines", [1, 0]),
+        ("--where mines=1", [0]),
+        ("--top 0", []),
+    ]:
         run(f"filter a.parquet {flags} -o b.parquet")
         assert pq.read_table("b.parquet").equals(table.take(pa.array(kept, pa.int64())))
         assert len(read_everywhere("b.parquet")) == len(kept)
@@ -174,15 +180,22 @@ def test_shards_of_different_writers(run):
         table = pa.table({"id": IDS[part], "n": range(1000), "board": BOARDS[part].tolist()})
         write(writer, table, f"shards/{n}.parquet")
     run("solve shards --with id,n -c board -o all.parquet")
-    assert read_everywhere("all.parquet") == [{**row, "n": n % 1000} for n, row in enumerate(EXPECTED)]
+    assert read_everywhere("all.parquet") == [
+        {**row, "n": n % 1000} for n, row in enumerate(EXPECTED)
+    ]
     pq.write_table(pa.table({"id": [1], "board": [[[0]]]}), "shards/3.parquet")
-    assert "3.parquet: the field `id` has another type" in run("solve shards --with id -f parquet -o x", 1)[1]
+    assert (
+        "3.parquet: the field `id` has another type"
+        in run("solve shards --with id -f parquet -o x", 1)[1]
+    )
     assert "`convert`" in run("filter shards -o x.parquet", 1)[1]
 
 
 def test_boards_and_empty_tables_are_read_by_others(run):
     run("gen 11x7/9 -n 3000 --seed 1 -o a.parquet")
-    assert read_everywhere("a.parquet") == [{"case": n + 1, "board": b} for n, b in enumerate(BOARDS.tolist())]
+    assert read_everywhere("a.parquet") == [
+        {"case": n + 1, "board": b} for n, b in enumerate(BOARDS.tolist())
+    ]
     for line in ["solve a.parquet -c case,board", "convert a.parquet"]:
         run(f"{line} --where case=0 -o b.parquet")
         assert read_everywhere("b.parquet") == []
@@ -194,14 +207,26 @@ def test_boards_and_empty_tables_are_read_by_others(run):
 def test_npz(run, save):
     pairs = np.array([np.argwhere(board) for board in BOARDS])
     arrays = {"id": IDS, "x": BOARDS[:, None], "y": np.asfortranarray(SOLVED), "pairs": pairs}
-    save("a.npz", **arrays, flat=BOARDS.reshape(-1, 77), h=7, w=np.full(3000, 11), odd=np.array([{}]))
-    for flags in ["--field x", "--field y --mine -1", "--field flat --shape h,w", "--pairs pairs --shape 7,11"]:
+    save(
+        "a.npz", **arrays, flat=BOARDS.reshape(-1, 77), h=7, w=np.full(3000, 11), odd=np.array([{}])
+    )
+    for flags in [
+        "--field x",
+        "--field y --mine -1",
+        "--field flat --shape h,w",
+        "--pairs pairs --shape 7,11",
+    ]:
         assert rows(run, f"a.npz --with id -c board {flags}") == EXPECTED
     assert "the arrays here are `id`, `x`" in run("solve a.npz", 1)[1]
     assert "array `odd`" in run("solve a.npz --field x --with odd", 1)[1]
 
     run("solve a.npz --field x --with id,pairs,h -c mines -o a.parquet")
-    assert read_everywhere("a.parquet")[5] == {"id": IDS[5], "pairs": pairs[5].tolist(), "h": 7, "mines": 9}
+    assert read_everywhere("a.parquet")[5] == {
+        "id": IDS[5],
+        "pairs": pairs[5].tolist(),
+        "h": 7,
+        "mines": 9,
+    }
     for one in BOARDS[0], BOARDS[:1], np.array(LINKS[:1]):
         save("b.npz", one)
         assert rows(run, "b.npz -c board") == [{"board": LINKS[0]}]
@@ -219,12 +244,16 @@ def test_a_frame_saved_as_csv(run):
 @pytest.mark.parametrize("name", ["a.parquet", "a.npz"])
 def test_damaged_files_give_a_message(binary, run, name):
     np.savez_compressed("a.npz", id=IDS[:40], board=BOARDS[:40])
-    pq.write_table(pa.table({"id": IDS[:40], "board": BOARDS[:40].astype(int).tolist()}), "a.parquet")
+    pq.write_table(
+        pa.table({"id": IDS[:40], "board": BOARDS[:40].astype(int).tolist()}), "a.parquet"
+    )
     whole, rng = Path(name).read_bytes(), np.random.default_rng(2)
     Path(name).write_bytes(whole[:-30])
     assert "cut short or damaged" in run(f"solve {name}", 1)[1]
     for at in rng.integers(4, len(whole), 150):
         Path(name).write_bytes(whole[:at] + b"\xff" * 3 + whole[at + 3 :])
-        done = subprocess.run([binary, "solve", name, "--with", "id"], capture_output=True, timeout=60)
+        done = subprocess.run(
+            [binary, "solve", name, "--with", "id"], capture_output=True, timeout=60
+        )
         assert done.returncode in (0, 1)
         assert b"panicked" not in done.stderr

@@ -1,0 +1,56 @@
+//! What a measurement was made on.
+
+use std::{fs, time::SystemTime};
+
+use minebatch::SimdLevel;
+use serde::Serialize;
+use sysinfo::{CpuRefreshKind, MINIMUM_CPU_UPDATE_INTERVAL, RefreshKind, System};
+
+#[derive(Serialize)]
+pub(super) struct Machine {
+    pub cpu: String,
+    pub cores: usize,
+    pub simd: &'static str,
+    os: &'static str,
+    arch: &'static str,
+    pub version: &'static str,
+    pub date: String,
+    /// Known on Linux.
+    numa_nodes: Option<usize>,
+    /// The cores that were in use just before the first measurement.
+    pub load: f32,
+}
+
+impl Machine {
+    pub(super) fn new(simd: SimdLevel) -> Machine {
+        let mut system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_cpu_usage()));
+        std::thread::sleep(MINIMUM_CPU_UPDATE_INTERVAL);
+        system.refresh_cpu_usage();
+        let best = SimdLevel::available().next().filter(|_| simd == SimdLevel::Auto);
+        let nodes = fs::read_dir("/sys/devices/system/node").ok();
+        Machine {
+            cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).to_owned(),
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            simd: best.unwrap_or(simd).name(),
+            os: std::env::consts::OS,
+            arch: std::env::consts::ARCH,
+            version: env!("CARGO_PKG_VERSION"),
+            date: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            numa_nodes: nodes.map(|nodes| nodes.flatten().filter(|node| node.path().join("cpulist").exists()).count()),
+            load: system.cpus().iter().map(|cpu| cpu.cpu_usage()).sum::<f32>().round() / 100.0,
+        }
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.load > 0.5_f32.max(self.cores as f32 / 20.0)
+    }
+
+    pub(super) fn title(&self) -> String {
+        format!("minebatch {} on {}, {} cores, {}", self.version, self.cpu, self.cores, self.simd)
+    }
+
+    pub(super) fn details(&self) -> String {
+        let nodes = self.numa_nodes.map(|nodes| format!(", NUMA nodes: {nodes}")).unwrap_or_default();
+        format!("{}{nodes}, cores in use before: {:.1}", self.date, self.load)
+    }
+}
