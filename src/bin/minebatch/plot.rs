@@ -19,13 +19,14 @@ use crate::{
 const FONT: &str = "sans-serif";
 const GRID: RGBColor = RGBColor(226, 226, 226);
 /// Okabe and Ito's colours, which stay distinct for colour-blind readers.
-const COLOURS: [RGBColor; 6] = [
+const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(230, 159, 0),
     RGBColor(0, 158, 115),
     RGBColor(204, 121, 167),
     RGBColor(86, 180, 233),
     RGBColor(213, 94, 0),
+    RGBColor(0, 0, 0),
 ];
 
 type Panel<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -184,9 +185,16 @@ fn whole_number(x: &f64) -> String {
     if *x >= 0.0 && x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
 }
 
-/// Each workload's speed-up at each number of threads.
-pub(crate) fn scaling(title: &str, workloads: &[(&str, Vec<(f64, f64)>)]) -> Result<String> {
-    let points = || workloads.iter().flat_map(|(_, points)| points);
+/// A workload's speed-up at each number of threads.
+pub(crate) struct Scaling {
+    pub name: String,
+    pub points: Vec<(f64, f64)>,
+    pub baseline: Vec<(f64, f64)>,
+}
+
+pub(crate) fn scaling(title: &str, workloads: &[Scaling]) -> Result<String> {
+    let points =
+        || workloads.iter().flat_map(|workload| workload.points.iter().chain(&workload.baseline));
     let threads = points().map(|point| point.0).fold(2.0, f64::max);
     let highest = points().map(|point| point.1).fold(threads, f64::max);
     sheet(1, (720, 480), |_, panel| {
@@ -213,10 +221,21 @@ pub(crate) fn scaling(title: &str, workloads: &[(&str, Vec<(f64, f64)>)]) -> Res
             .draw_series(DashedLineSeries::new([(1.0, 1.0), (threads, threads)], 6, 4, grey))?
             .label("linear")
             .legend(key(grey));
-        for ((name, points), colour) in workloads.iter().zip(COLOURS.iter().cycle()) {
+        for (Scaling { name, points, baseline }, colour) in
+            workloads.iter().zip(COLOURS.iter().cycle())
+        {
             let line = LineSeries::new(points.iter().copied(), colour.filled().stroke_width(2))
                 .point_size(4);
-            chart.draw_series(line)?.label(*name).legend(key(colour.stroke_width(2)));
+            chart.draw_series(line)?.label(name).legend(key(colour.stroke_width(2)));
+            chart.draw_series(DashedLineSeries::new(
+                baseline.clone(),
+                2,
+                4,
+                colour.stroke_width(2),
+            ))?;
+        }
+        if workloads.iter().any(|workload| !workload.baseline.is_empty()) {
+            chart.draw_series(LineSeries::new([], WHITE))?.label("dotted: the baseline");
         }
         let mut legend = chart.configure_series_labels();
         legend.position(SeriesLabelPosition::UpperLeft).background_style(WHITE).border_style(GRID);

@@ -38,7 +38,8 @@ impl Baseline {
     pub(super) fn read(path: &Path) -> Result<Baseline> {
         let text = fs::read(path).with_context(|| format!("can't read {}", path.display()))?;
         let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        serde_json::from_reader(decoded.strip_bom(true).build(&text[..])).with_context(|| format!("{} is no export of `bench -f json`", path.display()))
+        serde_json::from_reader(decoded.strip_bom(true).build(&text[..]))
+            .with_context(|| format!("{} is no export of `bench -f json`", path.display()))
     }
 
     pub(super) fn title(&self) -> String {
@@ -49,16 +50,30 @@ impl Baseline {
 
     /// Gives the rows of one workload their ratios, and says what weakens them.
     pub(super) fn compare(&self, rows: &mut [Row]) {
-        let (name, mut doubt) = (rows[0].workload.clone(), Some("the baseline has no run of it on these threads".to_owned()));
+        let (name, mut doubt) = (
+            rows[0].workload.clone(),
+            Some("the baseline has no run of it on these threads".to_owned()),
+        );
         for row in rows {
-            let is_like = |earlier: &&Earlier| earlier.workload == row.workload && earlier.threads == row.threads;
+            let is_like = |earlier: &&Earlier| {
+                earlier.workload == row.workload && earlier.threads == row.threads
+            };
             let Some(earlier) = self.results.iter().find(is_like) else { continue };
-            let (work, its_work, unit) = if row.bytes > 0 { (row.bytes, earlier.bytes, "bytes") } else { (row.boards, earlier.boards, "boards") };
-            row.baseline_ratio = Some(work as f64 / row.seconds / (its_work as f64 / earlier.seconds));
-            doubt = if work != its_work {
-                Some(format!("the sizes differ, {work} {unit} here and {its_work} in the baseline, so the ratio is of {unit} a second"))
+            let (work, its_work, unit) = if row.bytes > 0 {
+                (row.bytes, earlier.bytes, "bytes")
             } else {
-                (row.checksum != earlier.checksum).then(|| "the baseline's checksum differs, so its boards or its answers do".into())
+                (row.boards, earlier.boards, "boards")
+            };
+            row.baseline_ratio =
+                Some(work as f64 / row.seconds / (its_work as f64 / earlier.seconds));
+            doubt = if work != its_work {
+                Some(format!(
+                    "the sizes differ, {work} {unit} here and {its_work} in the baseline, so the ratio is of {unit} a second"
+                ))
+            } else {
+                (row.checksum != earlier.checksum).then(|| {
+                    "the baseline's checksum differs, so its boards or its answers do".into()
+                })
             };
         }
         doubt.into_iter().for_each(|doubt| say(format_args!("warning: {name}: {doubt}")));

@@ -23,7 +23,9 @@ pub(super) struct Machine {
 
 impl Machine {
     pub(super) fn new(simd: SimdLevel) -> Machine {
-        let mut system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_cpu_usage()));
+        let mut system = System::new_with_specifics(
+            RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_cpu_usage()),
+        );
         std::thread::sleep(MINIMUM_CPU_UPDATE_INTERVAL);
         system.refresh_cpu_usage();
         let best = SimdLevel::available().next().filter(|_| simd == SimdLevel::Auto);
@@ -36,7 +38,9 @@ impl Machine {
             arch: std::env::consts::ARCH,
             version: env!("CARGO_PKG_VERSION"),
             date: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-            numa_nodes: nodes.map(|nodes| nodes.flatten().filter(|node| node.path().join("cpulist").exists()).count()),
+            numa_nodes: nodes.map(|nodes| {
+                nodes.flatten().filter(|node| node.path().join("cpulist").exists()).count()
+            }),
             load: system.cpus().iter().map(|cpu| cpu.cpu_usage()).sum::<f32>().round() / 100.0,
         }
     }
@@ -50,7 +54,8 @@ impl Machine {
     }
 
     pub(super) fn details(&self) -> String {
-        let nodes = self.numa_nodes.map(|nodes| format!(", NUMA nodes: {nodes}")).unwrap_or_default();
+        let nodes =
+            self.numa_nodes.map(|nodes| format!(", NUMA nodes: {nodes}")).unwrap_or_default();
         format!("{}{nodes}, cores in use before: {:.1}", self.date, self.load)
     }
 }

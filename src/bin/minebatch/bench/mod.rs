@@ -1,17 +1,21 @@
 //! `minebatch bench`
 
+mod baseline;
+mod machine;
 mod report;
 mod workload;
 
-use std::{path::PathBuf, time::Instant};
+use std::{ops::ControlFlow, path::PathBuf, time::Instant};
 
 use anyhow::{Result, bail, ensure};
-use clap::ValueEnum;
-use minebatch::Solver;
+use clap::{Arg, ValueEnum};
+use minebatch::{Event, Solver};
 
 use self::{
-    report::{Machine, Row},
-    workload::Workload,
+    baseline::Baseline,
+    machine::Machine,
+    report::Row,
+    workload::{Standard, Workload},
 };
 use crate::{
     args::{self, Common, Report, Sources},
@@ -26,8 +30,10 @@ use crate::{
 /// Without an input, it makes the standard workloads one at a time in the temporary folder.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  minebatch bench --plot scaling.svg
-  minebatch bench boards.txt --threads 1,8,64 -f json")]
+  minebatch bench --plot scaling.svg -o old.json
+  minebatch bench --workload expert,noguess --baseline old.json
+  minebatch bench boards.txt --threads 1,8,64")]
+#[command(mut_args = reword)]
 pub(crate) struct Bench {
     /// The output format [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]
@@ -35,7 +41,13 @@ pub(crate) struct Bench {
     /// The thread counts to try [default: powers of two, and all cores]
     #[arg(short = 'j', long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
     threads: Vec<u16>,
-    /// The bytes in each standard workload, such as 500M or 2GiB [default: 64 MB a core, from 400 MB to 4 GB]
+    /// The standard workloads to run [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with_all = ["paths", "spec"])]
+    workload: Vec<Standard>,
+    /// An earlier export to compare with
+    #[arg(long, value_name = "FILE.json")]
+    baseline: Option<PathBuf>,
+    /// The bytes in each standard file, such as 500M or 2GiB [default: 64 MB a core, from 400 MB to 4 GB]
     #[arg(long, value_name = "BYTES", value_parser = bytes, conflicts_with_all = ["paths", "spec"])]
     size: Option<u64>,
     /// The timed runs of each measurement
@@ -48,6 +60,19 @@ pub(crate) struct Bench {
     sources: Sources,
     #[command(flatten)]
     common: Common,
+}
+
+/// Fits the help of the shared flags to this command.
+fn reword(flag: Arg) -> Arg {
+    match flag.get_id().as_str() {
+        "paths" => flag.help("Files or folders to time, which take the input flags of `solve` [default: the standard workloads]"),
+        "spec" => flag.help("Time generated boards instead, which take the flags of `gen`"),
+        "boards" => flag.help("How many of them [default: 1e7]"),
+        "progress" => flag.help("When to name each workload as it starts"),
+        "quiet" => flag.help("Never name them"),
+        _ if matches!(flag.get_help_heading(), None | Some("Options" | "Running")) => flag,
+        _ => flag.hide(true),
+    }
 }
 
 fn bytes(text: &str) -> Result<u64, String> {
@@ -75,22 +100,52 @@ impl Bench {
         let inputs = sources.files()?;
         let destination = Destination::open(common.output.as_deref(), Some(&inputs), 1)?;
         let chart = plot::open(self.plot.as_deref(), common.output.as_deref(), Some(&inputs))?;
-        let machine = Machine::new(common.simd);
-        let solver = sources.apply(Solver::new().simd(common.simd));
+        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
+        let (machine, own) = (Machine::new(common.simd), Workload::own(sources)?);
+        let standard = Vec::from_iter(Standard::value_variants().iter().filter(|standard| {
+            own.is_none() && (self.workload.is_empty() || self.workload.contains(standard))
+        }));
+        let solver = Solver::new().simd(common.simd).mmap(sources.maps_files());
+        let solver = if own.is_some() { sources.apply(solver) } else { solver };
+        let mut idle = if own.is_some() { Vec::new() } else { sources.flags() };
+        idle.extend(
+            self.size
+                .filter(|_| !standard.iter().any(|standard| standard.is_file()))
+                .map(|_| "--size"),
+        );
+        idle.iter().for_each(|flag| {
+            say(format_args!("warning: {flag} has no effect on these standard workloads"))
+        });
+        if machine.is_busy() {
+            say(format_args!(
+                "warning: the machine is busy, with {:.1} cores in use, so times will be off",
+                machine.load
+            ));
+        }
 
         let mut rows = Vec::new();
         let size = self
             .size
             .unwrap_or((machine.cores as u64 * 64_000_000).clamp(400_000_000, 4_000_000_000));
-        for workload in Workload::all(sources, size) {
+        // Each file is made when its turn comes.
+        for workload in own
+            .map(Ok)
+            .into_iter()
+            .chain(standard.into_iter().map(|&standard| Workload::standard(standard, size)))
+        {
             let workload = workload?;
             if common.shows_progress() {
                 say(format_args!("measuring {}", workload.name));
             }
-            rows.extend(self.measure(&workload, &solver, &self.thread_counts(machine.cores))?);
+            let mut measured =
+                self.measure(&workload, &solver, &self.thread_counts(machine.cores))?;
+            baseline.iter().for_each(|baseline| baseline.compare(&mut measured));
+            rows.extend(measured);
         }
-        chart.map(|chart| chart.put(report::chart(&machine, &rows)?)).transpose()?;
-        destination.put(report::write(format, &machine, &rows)?)
+        chart
+            .map(|chart| chart.put(report::chart(&machine, baseline.as_ref(), &rows)?))
+            .transpose()?;
+        destination.put(report::write(format, &machine, baseline.as_ref(), &rows)?)
     }
 
     fn thread_counts(&self, cores: usize) -> Vec<usize> {
@@ -110,7 +165,12 @@ impl Bench {
         counts: &[usize],
     ) -> Result<Vec<Row>> {
         // This run warms the cache, and gives the answers that all others must match.
-        let (checksum, summary) = workload.run(solver)?;
+        let (checksum, summary) = workload.run(&solver.clone().on_event(|event| {
+            if let Event::Warning(warning) | Event::Skipped(warning) = event {
+                say(format_args!("warning: {warning}"));
+            }
+            ControlFlow::Continue(())
+        }))?;
         let mut samples = vec![Samples::default(); counts.len()];
         // Thread counts take turns, so that a noisy moment doesn't fall on just one of them.
         for _ in 0..self.runs {
@@ -131,6 +191,10 @@ impl Bench {
         }
         // Without a run on one thread, the fewest threads are taken to scale perfectly.
         let one_thread = median(&mut samples[0].seconds).unwrap_or(0.0) * counts[0] as f64;
+        let assumed =
+            [("spread", self.runs == 1), ("speedup", counts[0] > 1), ("efficiency", counts[0] > 1)];
+        let assumed =
+            Vec::from_iter(assumed.into_iter().filter_map(|(field, is)| is.then_some(field)));
         let row = |(&threads, samples): (&usize, &mut Samples)| {
             let seconds = median(&mut samples.seconds).unwrap_or(0.0);
             Row {
@@ -147,6 +211,8 @@ impl Bench {
                 scan_share: median(&mut samples.scan).map(|scan| scan / seconds),
                 serial_share: median(&mut samples.serial).unwrap_or(0.0),
                 checksum: format!("{checksum:08x}"),
+                assumed: assumed.clone(),
+                baseline_ratio: None,
             }
         };
         Ok(counts.iter().zip(&mut samples).map(row).collect())

@@ -1,45 +1,16 @@
 //! The results of `bench`, in each format.
 
 use anyhow::Result;
-use minebatch::SimdLevel;
+use indicatif::DecimalBytes;
 use serde::Serialize;
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
+use serde_json::{Map, Value, json};
 
+use super::{baseline::Baseline, machine::Machine};
 use crate::{
     args::Report,
     plot,
     text::{align, rate},
 };
-
-#[derive(Serialize)]
-pub(super) struct Machine {
-    cpu: String,
-    pub cores: usize,
-    simd: &'static str,
-    os: &'static str,
-    arch: &'static str,
-    version: &'static str,
-}
-
-impl Machine {
-    pub(super) fn new(simd: SimdLevel) -> Machine {
-        let system =
-            System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
-        let best = SimdLevel::available().next().filter(|_| simd == SimdLevel::Auto);
-        Machine {
-            cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).to_owned(),
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
-            simd: best.unwrap_or(simd).name(),
-            os: std::env::consts::OS,
-            arch: std::env::consts::ARCH,
-            version: env!("CARGO_PKG_VERSION"),
-        }
-    }
-
-    fn title(&self) -> String {
-        format!("minebatch {} on {}, {} cores, {}", self.version, self.cpu, self.cores, self.simd)
-    }
-}
 
 /// One workload on one number of threads. `docs/performance.md` explains each field.
 #[derive(Serialize)]
@@ -57,14 +28,23 @@ pub(super) struct Row {
     pub scan_share: Option<f64>,
     pub serial_share: f64,
     pub checksum: String,
+    /// The fields that rest on an assumption rather than a measurement.
+    #[serde(skip)]
+    pub assumed: Vec<&'static str>,
+    #[serde(skip)]
+    pub baseline_ratio: Option<f64>,
 }
 
-pub(super) fn write(format: Report, machine: &Machine, rows: &[Row]) -> Result<Vec<u8>> {
+pub(super) fn write(
+    format: Report,
+    machine: &Machine,
+    baseline: Option<&Baseline>,
+    rows: &[Row],
+) -> Result<Vec<u8>> {
     Ok(match format {
-        Report::Text => text(machine, rows).into(),
+        Report::Text => text(machine, baseline, rows).into(),
         Report::Json => {
-            format!("{}\n", serde_json::json!({"machine": machine, "results": flat(machine, rows)}))
-                .into()
+            format!("{}\n", json!({"machine": machine, "results": flat(machine, rows)})).into()
         }
         Report::Csv => {
             let (mut writer, rows) = (csv::Writer::from_writer(Vec::new()), flat(machine, rows));
@@ -78,17 +58,24 @@ pub(super) fn write(format: Report, machine: &Machine, rows: &[Row]) -> Result<V
 }
 
 /// Each row with the facts of the machine, so that CSV files from many machines can be joined.
-fn flat(machine: &Machine, rows: &[Row]) -> Vec<serde_json::Map<String, serde_json::Value>> {
-    let facts = [("cpu", &*machine.cpu), ("simd", machine.simd), ("version", machine.version)];
-    let flatten = |row| {
-        let mut fields = serde_json::json!(row).as_object().cloned().unwrap_or_default();
+fn flat(machine: &Machine, rows: &[Row]) -> Vec<Map<String, Value>> {
+    let facts = [
+        ("cpu", &*machine.cpu),
+        ("simd", machine.simd),
+        ("version", machine.version),
+        ("date", &machine.date),
+    ];
+    let flatten = |row: &Row| {
+        let mut fields = json!(row).as_object().cloned().unwrap_or_default();
         fields.extend(facts.map(|(key, value)| (key.to_owned(), value.into())));
+        fields.insert("assumed".into(), row.assumed.join(" ").into());
+        fields.insert("baseline_ratio".into(), row.baseline_ratio.into());
         fields
     };
     rows.iter().map(flatten).collect()
 }
 
-fn csv_field(value: &serde_json::Value) -> String {
+fn csv_field(value: &Value) -> String {
     match value.as_str() {
         // A spreadsheet would take such a file name for a formula.
         Some(text) if text.starts_with(['=', '+', '-', '@']) => format!("./{text}"),
@@ -98,36 +85,79 @@ fn csv_field(value: &serde_json::Value) -> String {
     }
 }
 
-fn text(machine: &Machine, rows: &[Row]) -> String {
-    let header =
-        "workload threads median spread GB/s boards/s speed-up efficiency of-scan serial checksum";
+const LEGEND: &str = "\
+median, spread  the time of a run, and the range of those times as a share of it
+speed-up        over one thread; efficiency is that for each thread
+of-scan         the speed as a share of a bare scan's, which only compares each byte
+serial          the share of the work that only one thread can do at a time
+checksum        of the answers; for `generated` and `noguess` it is the same everywhere
+-               not measured
+";
+
+fn text(machine: &Machine, baseline: Option<&Baseline>, rows: &[Row]) -> String {
+    let header = "workload threads size median spread GB/s boards/s speed-up efficiency of-scan serial checksum";
     let percent = |share: f64| format!("{:.0}%", 100.0 * share);
     let line = |row: &Row| {
-        vec![
-            row.workload.clone(),
-            row.threads.to_string(),
-            format!("{:.3} s", row.seconds),
-            percent(row.spread),
-            if row.bytes > 0 { format!("{:.2}", row.gb_per_s) } else { "-".into() },
-            rate(row.boards_per_s),
-            format!("{:.2}", row.speedup),
-            percent(row.efficiency),
-            row.scan_share.map_or("-".into(), percent),
-            format!("{:.1}%", 100.0 * row.serial_share),
-            row.checksum.clone(),
-        ]
+        let measured =
+            |field: &str, text: String| Some(text).filter(|_| !row.assumed.contains(&field));
+        let cells = [
+            Some(row.workload.clone()),
+            Some(row.threads.to_string()),
+            Some(if row.bytes > 0 {
+                DecimalBytes(row.bytes).to_string()
+            } else {
+                format!("{} boards", rate(row.boards as f64))
+            }),
+            Some(format!("{:.3} s", row.seconds)),
+            measured("spread", percent(row.spread)),
+            (row.bytes > 0).then(|| format!("{:.2}", row.gb_per_s)),
+            Some(rate(row.boards_per_s)),
+            measured("speedup", format!("{:.2}", row.speedup)),
+            measured("efficiency", percent(row.efficiency)),
+            row.scan_share.map(percent),
+            Some(format!("{:.1}%", 100.0 * row.serial_share)),
+            Some(row.checksum.clone()),
+        ];
+        let ratio = baseline.map(|_| row.baseline_ratio.map(|ratio| format!("{ratio:.2}")));
+        cells.into_iter().chain(ratio).map(|cell| cell.unwrap_or("-".into())).collect()
     };
-    let table: Vec<_> = [header.split(' ').map(String::from).collect()]
-        .into_iter()
-        .chain(rows.iter().map(line))
-        .collect();
-    format!("{}\n\n{}", machine.title(), align(&table))
+    let header =
+        header.split(' ').chain(baseline.map(|_| "of-baseline")).map(String::from).collect();
+    let table = Vec::from_iter([header].into_iter().chain(rows.iter().map(line)));
+    let compared = baseline
+        .map(|baseline| format!("of-baseline     the speed over that of {}\n", baseline.title()));
+    format!(
+        "{}\n{}\n\n{}\n{LEGEND}{}",
+        machine.title(),
+        machine.details(),
+        align(&table),
+        compared.unwrap_or_default()
+    )
 }
 
-pub(super) fn chart(machine: &Machine, rows: &[Row]) -> Result<String> {
-    let points = |rows: &[Row]| rows.iter().map(|row| (row.threads as f64, row.speedup)).collect();
-    let workloads = rows
-        .chunk_by(|a, b| a.workload == b.workload)
-        .map(|rows| (&*rows[0].workload, points(rows)));
-    plot::scaling(&machine.title(), &workloads.collect::<Vec<_>>())
+pub(super) fn chart(
+    machine: &Machine,
+    baseline: Option<&Baseline>,
+    rows: &[Row],
+) -> Result<String> {
+    let curve = |rows: &[Row]| {
+        let (name, earlier) =
+            (&rows[0].workload, baseline.iter().flat_map(|baseline| &baseline.results));
+        plot::Scaling {
+            name: if rows[0].threads > 1 {
+                format!("{name}, if {} threads scale fully", rows[0].threads)
+            } else {
+                name.clone()
+            },
+            points: rows.iter().map(|row| (row.threads as f64, row.speedup)).collect(),
+            baseline: earlier
+                .filter(|row| row.workload == *name)
+                .map(|row| (row.threads as f64, row.speedup))
+                .collect(),
+        }
+    };
+    plot::scaling(
+        &machine.title(),
+        &Vec::from_iter(rows.chunk_by(|a, b| a.workload == b.workload).map(curve)),
+    )
 }

@@ -1,17 +1,41 @@
 //! What `bench` times.
 
-use std::{fs::File, io, path::Path, time::Instant};
+use std::{
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 use flate2::{Crc, CrcWriter};
-use minebatch::{BoardFormat, Column, Generator, Input, Solver, Summary, TableFormat};
+use minebatch::{BoardFormat, Column, FirstClick, Generator, Input, Solver, Summary, TableFormat};
 use rayon::prelude::*;
 
 use crate::{args::Sources, temporary::TemporaryFile};
 
 const SEED: u64 = 1;
-/// With the seed, this fixes the checksum that machines compare.
+/// With the seed, these fix the checksums that machines compare.
 const GENERATED_BOARDS: u64 = 10_000_000;
+const NOGUESS_BOARDS: u64 = 1_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Standard {
+    Expert,
+    Beginner,
+    Judge,
+    Giant,
+    Mixed,
+    Generated,
+    Noguess,
+}
+
+impl Standard {
+    pub(super) fn is_file(self) -> bool {
+        !matches!(self, Standard::Generated | Standard::Noguess)
+    }
+}
 
 pub(super) struct Workload<'a> {
     pub name: String,
@@ -21,49 +45,50 @@ pub(super) struct Workload<'a> {
 enum Kind<'a> {
     Files(&'a Sources),
     Standard(TemporaryFile),
-    Generated { generator: Generator, skip: u64, count: u64 },
+    Generated { generator: Generator, skip: u64, count: u64, column: Column },
 }
 
 impl<'a> Workload<'a> {
-    /// The user's workload, or the standard ones. Each file is made when its turn comes.
-    pub(super) fn all(
-        sources: &'a Sources,
-        size: u64,
-    ) -> Box<dyn Iterator<Item = Result<Workload<'a>>> + 'a> {
-        let generated = |name: &str, generator, skip, count| Workload {
-            name: name.into(),
-            kind: Kind::Generated { generator, skip, count },
-        };
-        if let Some(spec) = &sources.random {
-            let (sampling, count) =
-                (&sources.sampling, sources.sampling.boards.unwrap_or(GENERATED_BOARDS));
-            let workload = sampling
-                .generator(spec)
-                .map(|generator| generated("random", generator, sampling.skip(), count));
-            return Box::new([workload].into_iter());
+    /// The user's own, if there is one.
+    pub(super) fn own(sources: &'a Sources) -> Result<Option<Workload<'a>>> {
+        let Sources { paths, random, sampling, .. } = sources;
+        if let Some(spec) = random {
+            let (generator, count) =
+                (sampling.generator(spec)?, sampling.boards.unwrap_or(GENERATED_BOARDS));
+            let kind =
+                Kind::Generated { generator, skip: sampling.skip(), count, column: Column::Clicks };
+            return Ok(Some(Workload { name: "random".into(), kind }));
         }
-        if let paths @ [first, ..] = &sources.paths[..] {
-            let name = first.display().to_string() + if paths.len() > 1 { "…" } else { "" };
-            return Box::new([Ok(Workload { name, kind: Kind::Files(sources) })].into_iter());
-        }
-        let side = size.isqrt().clamp(1, 65_536);
-        let files = [
-            ("expert", "expert".to_owned(), 502),
-            ("beginner", "beginner".to_owned(), 94),
-            ("judge", "300x300/1-30%".to_owned(), 90_308),
-            ("giant", format!("{side}x{side}/10%"), size),
-            ("mixed", "5-100x5-100/10-25%".to_owned(), 2815),
-        ];
-        let files = files
-            .into_iter()
-            .map(move |(name, spec, each)| Workload::standard(name, &spec, size / each.max(1)));
-        let expert = move || {
-            Ok(generated("generated", Generator::new("expert".parse()?, SEED), 0, GENERATED_BOARDS))
+        let name = |first: &PathBuf| {
+            first.display().to_string() + if paths.len() > 1 { "…" } else { "" }
         };
-        Box::new(files.chain(std::iter::once_with(expert)))
+        Ok(paths.first().map(|first| Workload { name: name(first), kind: Kind::Files(sources) }))
     }
 
-    fn standard(name: &str, spec: &str, boards: u64) -> Result<Workload<'a>> {
+    /// If it is a file, it has about `size` bytes.
+    pub(super) fn standard(standard: Standard, size: u64) -> Result<Workload<'a>> {
+        let (side, expert) =
+            (size.isqrt().clamp(1, 65_536), Generator::new("expert".parse()?, SEED));
+        let generated =
+            |generator, count, column| Kind::Generated { generator, skip: 0, count, column };
+        let kind = match standard {
+            Standard::Expert => Workload::file("expert", size / 502)?,
+            Standard::Beginner => Workload::file("beginner", size / 94)?,
+            Standard::Judge => Workload::file("300x300/1-30%", size / 90_308)?,
+            Standard::Giant => Workload::file(&format!("{side}x{side}/10%"), 1)?,
+            Standard::Mixed => Workload::file("5-100x5-100/10-25%", size / 2815)?,
+            Standard::Generated => generated(expert, GENERATED_BOARDS, Column::Clicks),
+            Standard::Noguess => generated(
+                expert.first_click(FirstClick::Opening, 7, 14)?,
+                NOGUESS_BOARDS,
+                Column::Noguess,
+            ),
+        };
+        let name = standard.to_possible_value().map(|value| value.get_name().to_owned());
+        Ok(Workload { name: name.unwrap_or_default(), kind })
+    }
+
+    fn file(spec: &str, boards: u64) -> Result<Kind<'a>> {
         let folder = std::env::temp_dir();
         let failed =
             || format!("can't make a workload in {}; try a smaller --size", folder.display());
@@ -72,7 +97,7 @@ impl<'a> Workload<'a> {
         Solver::new().convert(input, BoardFormat::Rect, &file).with_context(failed)?;
         // Otherwise the system would write the file out during the measurement.
         file.sync_data().with_context(failed)?;
-        Ok(Workload { name: name.into(), kind: Kind::Standard(temporary) })
+        Ok(Kind::Standard(temporary))
     }
 
     /// Solves every board, and returns a checksum of the answers.
@@ -80,9 +105,9 @@ impl<'a> Workload<'a> {
         let input = match &self.kind {
             Kind::Files(sources) => sources.files()?,
             Kind::Standard(temporary) => Input::path(temporary.path()),
-            Kind::Generated { generator, skip, count } => {
+            Kind::Generated { generator, skip, count, column } => {
                 let (histograms, summary) =
-                    solver.stats(Input::random(generator, *skip, *count), &[Column::Clicks])?;
+                    solver.stats(Input::random(generator, *skip, *count), &[*column])?;
                 let mut crc = Crc::new();
                 let numbers = histograms[0].counts().flat_map(<[u64; 2]>::from);
                 numbers.for_each(|number| crc.update(&number.to_le_bytes()));

@@ -1,67 +1,13 @@
-//! The flags that commands share, and what they mean to the library.
+//! The flags that say where the boards come from.
 
-use std::{ffi::OsStr, io::IsTerminal, marker::PhantomData, path::PathBuf, str::FromStr};
+use std::{io::IsTerminal, path::PathBuf};
 
-use anyhow::{Result, bail};
-use clap::{
-    Args, ValueEnum,
-    builder::{PossibleValue, TypedValueParser},
-};
-use minebatch::{
-    Column, Condition, Coords, FirstClick, Generator, Input, InputFormat, Quantity, SimdLevel,
-    Solver, Spec, Start,
-};
+use anyhow::Result;
+use clap::Args;
+use minebatch::{Coords, FirstClick, Generator, Input, InputFormat, Solver, Spec, Start};
 
-use crate::{destination::extension, text::say, usage::Usage};
-
-/// Parses one of the library's enums, whose names then show in help and completions.
-pub(crate) fn one_of<T>(all: &[T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
-where
-    T: FromStr<Err = minebatch::Error> + Copy + Send + Sync + 'static,
-{
-    OneOf(all.iter().copied().map(name).collect(), PhantomData)
-}
-
-/// Unlike clap's own list of values, this takes every alias that the library takes.
-#[derive(Clone)]
-struct OneOf<T>(Vec<&'static str>, PhantomData<T>);
-
-impl<T: FromStr<Err = minebatch::Error> + Clone + Send + Sync + 'static> TypedValueParser
-    for OneOf<T>
-{
-    type Value = T;
-
-    fn parse_ref(
-        &self,
-        command: &clap::Command,
-        arg: Option<&clap::Arg>,
-        value: &OsStr,
-    ) -> Result<T, clap::Error> {
-        T::from_str.parse_ref(command, arg, value)
-    }
-
-    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(self.0.iter().map(PossibleValue::new)))
-    }
-}
-
-/// Parses `1000`, `1_000`, `1e3`, `2.5M` and the like, exactly.
-pub(crate) fn count(text: &str) -> Result<u64, String> {
-    let exact = || {
-        let text = text.replace('_', "").to_ascii_lowercase();
-        let suffixes = [("k", "e3"), ("m", "e6"), ("g", "e9"), ("t", "e12")];
-        let spelled = suffixes
-            .iter()
-            .find_map(|(suffix, power)| Some(format!("{}{power}", text.strip_suffix(suffix)?)));
-        let text = spelled.unwrap_or(text);
-        let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let fraction = fraction.trim_end_matches('0');
-        let exponent = exponent.parse::<u32>().ok()?.checked_sub(fraction.len() as u32)?;
-        format!("{whole}{fraction}").parse::<u64>().ok()?.checked_mul(10u64.checked_pow(exponent)?)
-    };
-    exact().ok_or_else(|| "expected a whole number, such as 1000, 1_000, 1e3 or 2M".to_owned())
-}
+use super::{Filters, count, one_of};
+use crate::text::say;
 
 fn start(text: &str) -> Result<Start, String> {
     if text.eq_ignore_ascii_case("best") {
@@ -247,6 +193,34 @@ impl Sources {
         self.reading.apply(self.sampling.apply(solver))
     }
 
+    pub(crate) fn maps_files(&self) -> bool {
+        !self.reading.no_mmap
+    }
+
+    /// The flags that were given to describe the input.
+    pub(crate) fn flags(&self) -> Vec<&'static str> {
+        let Sources { sampling, reading: reading @ Reading { records, .. }, .. } = self;
+        let flags = [
+            ("-n", sampling.boards.is_some()),
+            ("--seed", sampling.seed.is_some()),
+            ("--skip", sampling.skip.is_some()),
+            ("--first-click", sampling.first_click.is_some()),
+            ("--at", sampling.at.is_some()),
+            ("--input-format", reading.input_format.is_some()),
+            ("--glob", !reading.glob.is_empty()),
+            ("--mine", !reading.mine.is_empty()),
+            ("--keep-going", reading.keep_going),
+            ("--strict", reading.strict),
+            ("--field", records.field.is_some()),
+            ("--pairs", records.pairs.is_some()),
+            ("--shape", records.shape.is_some()),
+            ("--coords", records.coords.is_some()),
+            ("--each", records.each.is_some()),
+            ("--at-field", records.at_field.is_some()),
+        ];
+        flags.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
+    }
+
     pub(crate) fn files(&self) -> minebatch::Result<Input<'static>> {
         Input::matching(&self.paths, &self.reading.glob)
     }
@@ -263,154 +237,5 @@ impl Sources {
             (None, _) => self.files()?,
         };
         Ok(SizedInput { input, size: Size::Files })
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Selection")]
-pub(crate) struct Filters {
-    /// Keep the boards that match, such as 'clicks>=200', 'mines=80..99' or 'clicks/zini>=1.5';
-    /// repeat for "and"
-    #[arg(long = "where", value_name = "CONDITION")]
-    conditions: Vec<Condition>,
-    /// Stop after the first N boards that match
-    #[arg(long, value_name = "N", value_parser = count)]
-    limit: Option<u64>,
-}
-
-impl Filters {
-    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
-        let solver = self.limit.into_iter().fold(solver, Solver::limit);
-        self.conditions.iter().copied().fold(solver, Solver::filter)
-    }
-
-    pub(crate) fn are_set(&self) -> bool {
-        !self.conditions.is_empty()
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Selection")]
-pub(crate) struct Ranks {
-    /// Keep the K highest boards, best first
-    #[arg(long, value_name = "K", value_parser = count, group = "rank")]
-    top: Option<u64>,
-    /// Keep the K lowest boards, best first
-    #[arg(long, value_name = "K", value_parser = count, group = "rank")]
-    bottom: Option<u64>,
-    /// The column or ratio to rank by [default: clicks]
-    #[arg(long, value_name = "COLUMN", requires = "rank")]
-    by: Option<Quantity>,
-}
-
-impl Ranks {
-    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
-        let (column, size) = (self.by.unwrap_or(Column::Clicks.into()), |count: u64| {
-            count.try_into().unwrap_or(usize::MAX)
-        });
-        match (self.top, self.bottom) {
-            (Some(count), _) => solver.top_by(size(count), column),
-            (_, Some(count)) => solver.bottom_by(size(count), column),
-            _ => solver,
-        }
-    }
-}
-
-/// How to run.
-#[derive(Args)]
-#[command(next_help_heading = "Running")]
-pub(crate) struct Running {
-    /// The number of threads [default: all cores]
-    #[arg(short = 'j', long, value_name = "N")]
-    threads: Option<usize>,
-    /// Multiplies the work that logic or optimum may spend on one board
-    #[arg(long, value_name = "N", value_parser = count, default_value = "1")]
-    pub effort: u64,
-    #[command(flatten)]
-    pub common: Common,
-}
-
-impl Running {
-    pub(crate) fn threads(&self) -> usize {
-        let all_cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.threads.filter(|&threads| threads > 0).unwrap_or_else(all_cores)
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Running")]
-pub(crate) struct Common {
-    /// Write to this file, whole or not at all; .gz and .zst compress
-    #[arg(short, long, value_name = "FILE", help_heading = "Options")]
-    pub output: Option<PathBuf>,
-    /// Force a vector level
-    #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = one_of(SimdLevel::ALL, SimdLevel::name))]
-    pub simd: SimdLevel,
-    /// When to show the progress bar and the summary line
-    #[arg(long, value_name = "WHEN", default_value = "auto")]
-    pub progress: When,
-    /// Show neither
-    #[arg(short, long)]
-    pub quiet: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum When {
-    Auto,
-    Always,
-    Never,
-}
-
-/// The formats of `stats` and `bench`.
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Report {
-    Text,
-    Csv,
-    Json,
-}
-
-/// Extensions that promise a certain content.
-const DATA_EXTENSIONS: &str = "abf arrow avf avro bz2 csv db evf feather h5 hdf5 html jpeg jpg json jsonl mat mbf mvf \
-    ndjson npy npz ods orc parquet pdf pickle pkl png pttacg rawvf rmv sqlite svg tsv xls xlsx xml xz yaml yml zip";
-
-impl Common {
-    pub(crate) fn shows_progress(&self) -> bool {
-        !self.quiet
-            && (self.progress == When::Always
-                || self.progress == When::Auto && std::io::stderr().is_terminal())
-    }
-
-    /// The format that `-f` names, or else the output's extension, or else `default`.
-    pub(crate) fn format<F>(
-        &self,
-        flag: Option<F>,
-        default: F,
-        parse: impl Fn(&str) -> Option<F>,
-    ) -> Result<F> {
-        let extension = self.output.as_deref().and_then(extension).unwrap_or_default();
-        match flag.or_else(|| parse(&extension)) {
-            Some(format) => Ok(format),
-            None if DATA_EXTENSIONS.split(' ').any(|known| known == extension) => {
-                bail!(Usage(format!(
-                    "this command can't write .{extension}; see --help for its formats"
-                )))
-            }
-            None => Ok(default),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn counts_are_exact() {
-        for (text, value) in
-            [("1e9", 1_000_000_000), ("2M", 2_000_000), ("1_000", 1000), ("2.5k", 2500), ("0", 0)]
-        {
-            assert_eq!(super::count(text), Ok(value));
-        }
-        for text in ["", "1.5", "-1", "1e20", "M", "1e-3", "ten"] {
-            assert!(super::count(text).is_err(), "{text}");
-        }
     }
 }

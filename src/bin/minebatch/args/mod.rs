@@ -1,0 +1,213 @@
+//! The flags that commands share, and what they mean to the library.
+
+mod sources;
+
+use std::{ffi::OsStr, io::IsTerminal, marker::PhantomData, path::PathBuf, str::FromStr};
+
+use anyhow::{Result, bail};
+use clap::{
+    Args, ValueEnum,
+    builder::{PossibleValue, TypedValueParser},
+};
+use minebatch::{Column, Condition, Quantity, SimdLevel, Solver};
+
+pub(crate) use self::sources::{Carried, Sampling, Size, SizedInput, Sources};
+use crate::{destination::extension, usage::Usage};
+
+/// Parses one of the library's enums, whose names then show in help and completions.
+pub(crate) fn one_of<T>(all: &[T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = minebatch::Error> + Copy + Send + Sync + 'static,
+{
+    OneOf(all.iter().copied().map(name).collect(), PhantomData)
+}
+
+/// Unlike clap's own list of values, this takes every alias that the library takes.
+#[derive(Clone)]
+struct OneOf<T>(Vec<&'static str>, PhantomData<T>);
+
+impl<T: FromStr<Err = minebatch::Error> + Clone + Send + Sync + 'static> TypedValueParser
+    for OneOf<T>
+{
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<T, clap::Error> {
+        T::from_str.parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(PossibleValue::new)))
+    }
+}
+
+/// Parses `1000`, `1_000`, `1e3`, `2.5M` and the like, exactly.
+pub(crate) fn count(text: &str) -> Result<u64, String> {
+    let exact = || {
+        let text = text.replace('_', "").to_ascii_lowercase();
+        let suffixes = [("k", "e3"), ("m", "e6"), ("g", "e9"), ("t", "e12")];
+        let spelled = suffixes
+            .iter()
+            .find_map(|(suffix, power)| Some(format!("{}{power}", text.strip_suffix(suffix)?)));
+        let text = spelled.unwrap_or(text);
+        let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let fraction = fraction.trim_end_matches('0');
+        let exponent = exponent.parse::<u32>().ok()?.checked_sub(fraction.len() as u32)?;
+        format!("{whole}{fraction}").parse::<u64>().ok()?.checked_mul(10u64.checked_pow(exponent)?)
+    };
+    exact().ok_or_else(|| "expected a whole number, such as 1000, 1_000, 1e3 or 2M".to_owned())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Selection")]
+pub(crate) struct Filters {
+    /// Keep the boards that match, such as 'clicks>=200', 'mines=80..99' or 'clicks/zini>=1.5';
+    /// repeat for "and"
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<Condition>,
+    /// Stop after the first N boards that match
+    #[arg(long, value_name = "N", value_parser = count)]
+    limit: Option<u64>,
+}
+
+impl Filters {
+    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+        let solver = self.limit.into_iter().fold(solver, Solver::limit);
+        self.conditions.iter().copied().fold(solver, Solver::filter)
+    }
+
+    pub(crate) fn are_set(&self) -> bool {
+        !self.conditions.is_empty()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Selection")]
+pub(crate) struct Ranks {
+    /// Keep the K highest boards, best first
+    #[arg(long, value_name = "K", value_parser = count, group = "rank")]
+    top: Option<u64>,
+    /// Keep the K lowest boards, best first
+    #[arg(long, value_name = "K", value_parser = count, group = "rank")]
+    bottom: Option<u64>,
+    /// The column or ratio to rank by [default: clicks]
+    #[arg(long, value_name = "COLUMN", requires = "rank")]
+    by: Option<Quantity>,
+}
+
+impl Ranks {
+    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+        let (column, size) = (self.by.unwrap_or(Column::Clicks.into()), |count: u64| {
+            count.try_into().unwrap_or(usize::MAX)
+        });
+        match (self.top, self.bottom) {
+            (Some(count), _) => solver.top_by(size(count), column),
+            (_, Some(count)) => solver.bottom_by(size(count), column),
+            _ => solver,
+        }
+    }
+}
+
+/// How to run.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub(crate) struct Running {
+    /// The number of threads [default: all cores]
+    #[arg(short = 'j', long, value_name = "N")]
+    threads: Option<usize>,
+    /// Multiplies the work that logic or optimum may spend on one board
+    #[arg(long, value_name = "N", value_parser = count, default_value = "1")]
+    pub effort: u64,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+impl Running {
+    pub(crate) fn threads(&self) -> usize {
+        let all_cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.threads.filter(|&threads| threads > 0).unwrap_or_else(all_cores)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub(crate) struct Common {
+    /// Write to this file, whole or not at all; .gz and .zst compress
+    #[arg(short, long, value_name = "FILE", help_heading = "Options")]
+    pub output: Option<PathBuf>,
+    /// Force a vector level
+    #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = one_of(SimdLevel::ALL, SimdLevel::name))]
+    pub simd: SimdLevel,
+    /// When to show the progress bar and the summary line
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub progress: When,
+    /// Show neither
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum When {
+    Auto,
+    Always,
+    Never,
+}
+
+/// The formats of `stats` and `bench`.
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Report {
+    Text,
+    Csv,
+    Json,
+}
+
+/// Extensions that promise a certain content.
+const DATA_EXTENSIONS: &str = "abf arrow avf avro bz2 csv db evf feather h5 hdf5 html jpeg jpg json jsonl mat mbf mvf \
+    ndjson npy npz ods orc parquet pdf pickle pkl png pttacg rawvf rmv sqlite svg tsv xls xlsx xml xz yaml yml zip";
+
+impl Common {
+    pub(crate) fn shows_progress(&self) -> bool {
+        !self.quiet
+            && (self.progress == When::Always
+                || self.progress == When::Auto && std::io::stderr().is_terminal())
+    }
+
+    /// The format that `-f` names, or else the output's extension, or else `default`.
+    pub(crate) fn format<F>(
+        &self,
+        flag: Option<F>,
+        default: F,
+        parse: impl Fn(&str) -> Option<F>,
+    ) -> Result<F> {
+        let extension = self.output.as_deref().and_then(extension).unwrap_or_default();
+        match flag.or_else(|| parse(&extension)) {
+            Some(format) => Ok(format),
+            None if DATA_EXTENSIONS.split(' ').any(|known| known == extension) => {
+                bail!(Usage(format!(
+                    "this command can't write .{extension}; see --help for its formats"
+                )))
+            }
+            None => Ok(default),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn counts_are_exact() {
+        for (text, value) in
+            [("1e9", 1_000_000_000), ("2M", 2_000_000), ("1_000", 1000), ("2.5k", 2500), ("0", 0)]
+        {
+            assert_eq!(super::count(text), Ok(value));
+        }
+        for text in ["", "1.5", "-1", "1e20", "M", "1e-3", "ten"] {
+            assert!(super::count(text).is_err(), "{text}");
+        }
+    }
+}
