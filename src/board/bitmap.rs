@@ -188,17 +188,16 @@ impl Bitmap {
     }
 
     /// Adds rows of the same width, cut from a string of bits from bit `start` on.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append_rows(&mut self, bits: &[u64], start: usize, rows: usize) {
         let word = |n: usize| u128::from(bits.get(n).copied().unwrap_or(0));
         let cut = |at: usize| ((word(at / 64 + 1) << 64 | word(at / 64)) >> (at % 64)) as u64;
         let (cols, stride, last_mask) =
             (self.shape.cols, self.shape.stride(), self.shape.last_mask());
         if stride == 1 {
-            self.spare(rows)
-                .iter_mut()
-                .enumerate()
-                .for_each(|(n, row)| *row = cut(start + n * cols) & last_mask);
+            for (n, row) in self.spare(rows).iter_mut().enumerate() {
+                *row = cut(start + n * cols) & last_mask;
+            }
         } else {
             for (n, row) in self.spare(rows).chunks_exact_mut(stride).enumerate() {
                 row.iter_mut()

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::bitmap::{Grid, Shape};
 use crate::{Error, Result};
 
-pub(crate) const DIGITS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
+const DIGITS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
 
 /// The sizes that `b=1`, `b=2` and `b=3` stand for.
 pub(crate) const LEVELS: [Shape; 3] =

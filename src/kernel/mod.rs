@@ -1,5 +1,6 @@
 //! Bits in, numbers out: no I/O, no threads, no formats.
 
+pub(crate) mod base32;
 pub(crate) mod budget;
 pub(crate) mod chords;
 pub(crate) mod components;

@@ -8,10 +8,12 @@ use crate::{
     Error, Result,
     board::{
         bitmap::{Bitmap, Shape},
-        pttacg::{DIGITS, LEVELS, check_size},
+        pttacg::{LEVELS, check_size},
     },
     error::quote,
     input::Collector,
+    kernel::base32,
+    simd::dispatch,
 };
 
 pub(super) const FORMAT: Format =
@@ -19,18 +21,6 @@ pub(super) const FORMAT: Format =
 
 /// A few bytes can describe a large empty board, so a chunk's boards need a limit of their own.
 pub(crate) const MAX_CHUNK_WORDS: usize = 4 << 20;
-
-/// Each digit's five cells, the first in the lowest bit; 0xff for a byte that is no digit.
-static CELLS: [u8; 256] = {
-    let mut table = [0xff; 256];
-    let mut value = 0;
-    while value < 32 {
-        table[DIGITS[value] as usize] = (value as u8).reverse_bits() >> 3;
-        table[DIGITS[value].to_ascii_uppercase() as usize] = table[DIGITS[value] as usize];
-        value += 1;
-    }
-    table
-};
 
 fn sniff(head: &[u8]) -> bool {
     let first = lines(head).map(trim).find(|line| !line.is_empty());
@@ -120,37 +110,27 @@ impl Decoder {
                 "too many huge boards in a row leave out their cells; write `m` in full",
             ));
         }
-        self.unpack(digits, shape.cells() as usize)?;
         board.reset(shape.cols);
-        board.append_rows(&self.bits, 0, shape.rows);
-        Ok(())
-    }
-
-    fn unpack(&mut self, digits: &[u8], cells: usize) -> Result<()> {
-        let value = |digit: &u8| CELLS[usize::from(*digit)];
-        let (mut pending, mut held, mut seen) = (0u128, 0, 0);
-        self.bits.clear();
-        for group in digits.chunks(12) {
-            let bits = group.iter().rfold(0, |bits, digit| {
-                seen |= value(digit);
-                bits << 5 | u64::from(value(digit))
-            });
-            pending |= u128::from(bits) << held;
-            held += 60;
-            if held >= 64 {
-                self.bits.push(pending as u64);
-                (pending, held) = (pending >> 64, held - 64);
-            }
+        let unpacked = dispatch!(out.rules.level, simd => {
+            let unpacked = base32::unpack(simd, digits, &mut self.bits);
+            board.append_rows(&self.bits, 0, shape.rows);
+            unpacked
+        });
+        if let Err(at) = unpacked {
+            return Err(Error::input(format_args!(
+                "`m` holds {}, but its digits are 0-9 and a-v",
+                quote(&digits[at..=at])
+            )));
         }
-        self.bits.push(pending as u64);
-        if seen > 31 {
-            let at = digits.iter().position(|digit| value(digit) > 31).unwrap_or(0);
-            let message =
-                format!("`m` holds {}, but its digits are 0-9 and a-v", quote(&digits[at..=at]));
-            return Err(Error::input(message));
-        }
-        let spills = digits.get(cells / 5).is_some_and(|last| value(last) >> (cells % 5) != 0);
-        if spills || digits.len() > cells.div_ceil(5) {
+        let cells = shape.cells() as usize;
+        if digits.len() > cells.div_ceil(5)
+            || self
+                .bits
+                .iter()
+                .skip(cells / 64)
+                .enumerate()
+                .any(|(n, word)| word >> if n == 0 { cells % 64 } else { 0 } != 0)
+        {
             return Err(Error::input("`m` goes on past the end of the board"));
         }
         Ok(())
