@@ -3,7 +3,7 @@
 use crate::pipeline::driver::Footprint;
 
 /// The most that [`write_number`] touches.
-pub(crate) const NUMBER_ROOM: usize = Prefix::MOST + 20;
+pub(crate) const NUMBER_ROOM: usize = 24;
 
 #[derive(Debug, Default)]
 pub(crate) struct Buffer {
@@ -48,7 +48,7 @@ impl Buffer {
 
     #[inline(always)]
     pub(crate) fn number(&mut self, number: u64) {
-        let len = write_number(self.spare(NUMBER_ROOM), Prefix::NONE, number);
+        let len = write_number(self.spare(NUMBER_ROOM), number);
         self.keep(len);
     }
 }
@@ -89,39 +89,16 @@ static SHORT: [[u8; 8]; 10_000] = {
     table
 };
 
-/// A few bytes that share a store with the first digits of a number.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Prefix {
-    bytes: u64,
-    /// What shifts the digits past them.
-    scale: u64,
-    len: usize,
-}
-
-impl Prefix {
-    pub(crate) const MOST: usize = 4;
-    pub(crate) const NONE: Prefix = Prefix { bytes: 0, scale: 1, len: 0 };
-
-    pub(crate) fn new(text: &[u8]) -> Option<Prefix> {
-        let bytes = text.iter().rfold(0, |bytes, &byte| bytes << 8 | u64::from(byte));
-        (text.len() <= Prefix::MOST).then(|| Prefix {
-            bytes,
-            scale: 1 << (8 * text.len()),
-            len: text.len(),
-        })
-    }
-}
-
-/// Writes a prefix and a number in decimal, and returns their length.
+/// Writes a number in decimal, and returns its length.
 ///
 /// Answers are short but vary in length, so a branch on the length would often be mispredicted.
 /// This stores a whole word from a table, and keeps a part of it.
 #[inline(always)]
-pub(crate) fn write_number(out: &mut [u8], prefix: Prefix, number: u64) -> usize {
+pub(crate) fn write_number(out: &mut [u8], number: u64) -> usize {
     let mut write_short = |number: u64| {
         let entry = u64::from_le_bytes(SHORT[number as usize]);
-        out[..8].copy_from_slice(&(entry.wrapping_mul(prefix.scale) | prefix.bytes).to_le_bytes());
-        (prefix.len + (entry >> 56) as usize) % 16
+        out[..8].copy_from_slice(&entry.to_le_bytes());
+        (entry >> 56) as usize % 8
     };
     match number {
         0..10_000 => write_short(number),
@@ -130,14 +107,13 @@ pub(crate) fn write_number(out: &mut [u8], prefix: Prefix, number: u64) -> usize
             out[len..len + 4].copy_from_slice(&DIGITS[(number % 10_000) as usize]);
             len + 4
         }
-        _ => write_long_number(out, prefix, number),
+        _ => write_long_number(out, number),
     }
 }
 
 #[inline(never)]
-fn write_long_number(out: &mut [u8], prefix: Prefix, number: u64) -> usize {
-    let (len, low) =
-        (write_number(out, prefix, number / 100_000_000), (number % 100_000_000) as usize);
+fn write_long_number(out: &mut [u8], number: u64) -> usize {
+    let (len, low) = (write_number(out, number / 100_000_000), (number % 100_000_000) as usize);
     out[len..len + 8].copy_from_slice([DIGITS[low / 10_000], DIGITS[low % 10_000]].as_flattened());
     len + 8
 }

@@ -1,9 +1,6 @@
 //! A line of values for each board. Every format is some fixed text before each value.
 
-use super::{
-    buffer::{Buffer, NUMBER_ROOM, Prefix, write_number},
-    value,
-};
+use super::{buffer::Buffer, numbers::Rows, value};
 use crate::{Column, Error, Result, Table, board::fields::Value, input::number, names::named_enum};
 
 named_enum! {
@@ -24,30 +21,6 @@ named_enum! {
     }
 }
 
-/// The fixed text before a value, in pieces that are one store each.
-#[derive(Debug, Clone)]
-struct Literal {
-    pieces: Vec<[u8; 16]>,
-    len: usize,
-    /// The same, if it is short enough to need no store of its own.
-    prefix: Option<Prefix>,
-}
-
-impl Literal {
-    fn new(text: &str) -> Literal {
-        let padded = |piece: &[u8]| std::array::from_fn(|i| piece.get(i).copied().unwrap_or(0));
-        Literal {
-            pieces: text.as_bytes().chunks(16).map(padded).collect(),
-            len: text.len(),
-            prefix: Prefix::new(text.as_bytes()),
-        }
-    }
-
-    fn bytes(&self) -> &[u8] {
-        &self.pieces.as_flattened()[..self.len]
-    }
-}
-
 #[derive(Debug, Clone, Copy)]
 enum Content {
     Column(Column),
@@ -58,9 +31,8 @@ enum Content {
 pub(crate) struct RowWriter {
     format: TableFormat,
     names: Vec<String>,
-    fields: Vec<(Literal, Content)>,
-    /// One byte or two.
-    end: Literal,
+    fields: Vec<(String, Content)>,
+    end: &'static str,
 }
 
 impl RowWriter {
@@ -86,19 +58,16 @@ impl RowWriter {
             .map(|_| Content::Carried)
             .chain(columns.iter().copied().map(Content::Column));
         let mut fields =
-            Vec::from_iter(case.map(|case| (Literal::new(case), Content::Column(Column::Case))));
+            Vec::from_iter(case.map(|case| (case.to_owned(), Content::Column(Column::Case))));
         for (n, (name, content)) in names.iter().zip(contents).enumerate() {
             let key = if format == Jsonl {
                 format!("{}:", serde_json::Value::from(&**name))
             } else {
                 String::new()
             };
-            fields.push((
-                Literal::new(&format!("{}{key}", if n == 0 { first } else { others })),
-                content,
-            ));
+            fields.push((format!("{}{key}", if n == 0 { first } else { others }), content));
         }
-        Ok(RowWriter { format, names, fields, end: Literal::new(end) })
+        Ok(RowWriter { format, names, fields, end })
     }
 
     pub(crate) fn columns(&self) -> Vec<Column> {
@@ -137,22 +106,12 @@ impl RowWriter {
     pub(crate) fn write(&self, table: &Table, out: &mut Buffer) -> Option<usize> {
         let numbers = self.fields.iter().map(|(before, content)| match content {
             Content::Column(column) if column.is_numeric() => {
-                Some((before, &table.numbers(*column)[..table.len()]))
+                Some((&**before, table.numbers(*column)))
             }
             _ => None,
         });
-        // With their number known, the loop over the fields unrolls.
-        match numbers
-            .collect::<Option<Vec<_>>>()
-            .filter(|fields| row_room(fields) <= BATCH)
-            .as_deref()
-        {
-            Some(&[a]) => write_numbers(&[a], &self.end, out),
-            Some(&[a, b]) => write_numbers(&[a, b], &self.end, out),
-            Some(&[a, b, c]) => write_numbers(&[a, b, c], &self.end, out),
-            Some(&[a, b, c, d]) => write_numbers(&[a, b, c, d], &self.end, out),
-            Some(&[a, b, c, d, e]) => write_numbers(&[a, b, c, d, e], &self.end, out),
-            Some(fields) => write_numbers(fields, &self.end, out),
+        match numbers.collect::<Option<Vec<_>>>().and_then(|fields| Rows::new(&fields, self.end)) {
+            Some(rows) => rows.write(out),
             None => return self.write_with_text(table, out),
         }
         None
@@ -165,7 +124,7 @@ impl RowWriter {
         for row in 0..table.len() {
             let (mut carried, mut texts) = (table.carried(row), texts.iter_mut());
             for (before, content) in &self.fields {
-                out.put(before.bytes());
+                out.put(before.as_bytes());
                 let Content::Column(column) = *content else {
                     if self.write_value(carried.next().unwrap_or(Value::Missing), b"'", out) {
                         first_formula.get_or_insert(row);
@@ -180,7 +139,7 @@ impl RowWriter {
                     Some(board) => [quote, board, quote].iter().for_each(|part| out.put(part)),
                 }
             }
-            out.put(self.end.bytes());
+            out.put(self.end.as_bytes());
         }
         first_formula
     }
@@ -201,42 +160,6 @@ impl RowWriter {
             value::is_formula(value, &text) && (guard == b"./" || number(&text).is_none());
         write_csv_field(&[if is_formula { guard } else { b"" }, &text], delimiter, out);
         is_formula
-    }
-}
-
-/// The bytes that [`write_numbers`] writes at a time.
-const BATCH: usize = (1 << 16) - 1;
-
-fn row_room(fields: &[(&Literal, &[u64])]) -> usize {
-    fields.iter().map(|(before, _)| before.len + NUMBER_ROOM).sum::<usize>() + 2
-}
-
-#[inline(always)]
-fn write_numbers(fields: &[(&Literal, &[u64])], end: &Literal, out: &mut Buffer) {
-    // Any 16-bit offset is within this much room, so no store needs a check.
-    const ROOM: usize = BATCH + 16 + NUMBER_ROOM;
-    let (rows, step, (ending, ending_len)) =
-        (fields[0].1.len(), BATCH / row_room(fields), (end.pieces[0], end.len as u16));
-    for first in (0..rows).step_by(step) {
-        let (room, mut len) = (&mut out.spare(ROOM)[..ROOM], 0u16);
-        for row in first..rows.min(first + step) {
-            for (before, values) in fields {
-                let prefix = before.prefix.unwrap_or_else(|| {
-                    room[len.into()..]
-                        .as_chunks_mut()
-                        .0
-                        .iter_mut()
-                        .zip(&before.pieces)
-                        .for_each(|(room, piece)| *room = *piece);
-                    len += before.len as u16;
-                    Prefix::NONE
-                });
-                len += write_number(&mut room[len.into()..], prefix, values[row]) as u16;
-            }
-            room[len.into()..][..2].copy_from_slice(&ending[..2]);
-            len += ending_len;
-        }
-        out.keep(len.into());
     }
 }
 
