@@ -19,6 +19,7 @@ struct Details {
     column: Option<u64>,
     case: Option<u64>,
     message: String,
+    source: Option<Arc<io::Error>>,
 }
 
 /// The broad cause of an [`Error`].
@@ -43,6 +44,11 @@ impl Error {
         self.0.kind
     }
 
+    /// The file at fault, as the `source` column names it.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
     /// The line of the input, from 1.
     pub fn line(&self) -> Option<u64> {
         self.0.line
@@ -56,7 +62,15 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Error {
         let message = message.to_string();
-        Error(Box::new(Details { kind, file: None, line: None, column: None, case: None, message }))
+        Error(Box::new(Details {
+            kind,
+            file: None,
+            line: None,
+            column: None,
+            case: None,
+            message,
+            source: None,
+        }))
     }
 
     pub(crate) fn input(message: impl ToString) -> Error {
@@ -69,10 +83,17 @@ impl Error {
 
     pub(crate) fn read(error: io::Error) -> Error {
         Error::new(ErrorKind::Read(error.kind()), format_args!("can't read: {error}"))
+            .caused_by(error)
     }
 
     pub(crate) fn write(error: io::Error) -> Error {
         Error::new(ErrorKind::Write(error.kind()), format_args!("can't write the output: {error}"))
+            .caused_by(error)
+    }
+
+    fn caused_by(mut self, error: io::Error) -> Error {
+        self.0.source = Some(Arc::new(error));
+        self
     }
 
     pub(crate) fn cancelled() -> Error {
@@ -141,7 +162,12 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    /// The [`io::Error`] of a failed read or write. The message includes it already.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|error| error as _)
+    }
+}
 
 /// Bytes of the input as text. A mapped file may change at any time, so they are copied first.
 pub(crate) fn owned_text(bytes: &[u8]) -> String {

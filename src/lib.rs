@@ -36,6 +36,8 @@ mod random;
 mod simd;
 mod solver;
 
+#[cfg(fuzzing)]
+pub use crate::input::GENERAL_PARSERS_ONLY;
 pub use crate::{
     analysis::{Column, Condition, Group, Histogram, Quantity, Table},
     board::{

@@ -48,6 +48,7 @@ pub struct Solver<'a> {
     ranking: Option<Ranking>,
     limit: Option<u64>,
     start: Option<Start>,
+    starts: Option<Arc<[(usize, usize)]>>,
     effort: u64,
     reveal: Option<Reveal>,
     handler: Arc<Handler<'a>>,
@@ -71,6 +72,7 @@ impl<'a> Solver<'a> {
             ranking: None,
             limit: None,
             start: None,
+            starts: None,
             effort: 1,
             reveal: None,
             handler: Arc::new(|_| ControlFlow::Continue(())),
@@ -163,6 +165,11 @@ impl<'a> Solver<'a> {
     /// has no use for it warns.
     pub fn start(self, start: Start) -> Self {
         Solver { start: Some(start), ..self }
+    }
+
+    /// Gives the row and column of the first click for case 1, case 2 and so on. These overrule any other.
+    pub fn starts(self, cells: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        Solver { starts: Some(cells.into_iter().collect()), ..self }
     }
 
     /// Multiplies the work and memory that `logic` or `optimum` may spend on one board. The default
@@ -386,6 +393,7 @@ impl<'a> Solver<'a> {
                 level: options.rules.level,
                 keep_going: self.keep_going,
                 start: self.start,
+                starts: self.starts.clone(),
                 effort: self.effort,
                 reveal: None,
             },

@@ -1,13 +1,16 @@
 //! How columns are worked out: what each way costs, what it needs, and its limit.
 
-use std::{any::Any, sync::atomic::AtomicBool};
+use std::{
+    any::Any,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use super::{Column, Columns, play};
 use crate::{
     Error, Result, Reveal, Start,
     board::{
         bitmap::{Bitmap, Grid, Shape},
-        context::Context,
+        context::{Cell, Context},
         pttacg, symmetry,
     },
     kernel::{
@@ -103,12 +106,14 @@ fn grouped(number: u64) -> String {
 }
 
 /// What holds for every board of a run.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Parameters {
     pub level: Level,
     pub keep_going: bool,
     /// Overrules a board's own.
     pub start: Option<Start>,
+    /// The first click of each case. These overrule all others.
+    pub starts: Option<Arc<[Cell]>>,
     pub effort: u64,
     /// Has each chunk come with its boards' open cells.
     pub reveal: Option<Reveal>,
@@ -120,6 +125,7 @@ impl Default for Parameters {
             level: Level::default(),
             keep_going: false,
             start: None,
+            starts: None,
             effort: 1,
             reveal: None,
         }
@@ -136,6 +142,7 @@ pub(crate) enum Finding {
 /// One board for a slow method.
 pub(crate) struct Request<'a> {
     pub board: Grid<'a>,
+    pub case: u64,
     pub context: Context<'a>,
     pub parameters: &'a Parameters,
     /// Those of the method's columns that must be given to `answer`.

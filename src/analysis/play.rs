@@ -64,9 +64,12 @@ pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
 }
 
 fn start(request: &Request<'_>) -> Result<Start> {
-    let (own, shape) =
-        (request.context.start.map(|(row, col)| Start::At(row, col)), request.board.shape);
-    match request.parameters.start.or(own) {
+    let (at, shape) = (|(row, col)| Start::At(row, col), request.board.shape);
+    let start = match &request.parameters.starts {
+        Some(starts) => starts.get(request.case as usize - 1).copied().map(at),
+        None => request.parameters.start.or(request.context.start.map(at)),
+    };
+    match start {
         None => Err(Error::input(
             "the board has no first click; give one with --at ROW,COL, --at best or --at-field PATH",
         )),

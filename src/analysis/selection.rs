@@ -230,6 +230,7 @@ impl Selection {
         let report = |finding| lock(&self.findings).push((row, finding));
         let measured = measure(&mut Request {
             board: batch.grid(board, &mut measurer.spare),
+            case: board.first.case,
             context: batch.context(board.first),
             parameters,
             columns: *columns,

@@ -16,6 +16,8 @@ use std::{borrow::Borrow, fmt, io::Read, ops::Range, path::Path, thread::Scope, 
 use ignore::overrides::Override;
 
 pub use self::formats::InputFormat;
+#[cfg(fuzzing)]
+pub use self::options::GENERAL_PARSERS_ONLY;
 use self::{
     bytes::open::{Memory, Opened},
     collector::Collector,
@@ -31,7 +33,7 @@ use self::{
     },
 };
 pub(crate) use self::{
-    options::{Mine, Options, Rules, number},
+    options::{Mine, Options, Rules, number, takes_fast_paths},
     sources::opening::read_one,
 };
 use crate::{

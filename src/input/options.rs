@@ -17,6 +17,8 @@ pub(crate) struct Options {
     pub layout: Arc<Layout>,
     pub vocabularies: Arc<Vocabularies>,
     pub mmap: bool,
+    /// The threads that may decode one file. Several files keep them busy by themselves.
+    pub decoders: usize,
     pub rules: Rules,
     pub spare_buffers: SpareBuffers,
 }
@@ -131,4 +133,18 @@ pub(crate) fn number(text: impl AsRef<[u8]>) -> Option<f64> {
     let copy = copy.get_mut(..text.len())?;
     copy.copy_from_slice(text);
     str::from_utf8(copy).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Lets a fuzzer hold the fast paths for text and JSON against the general parsers.
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub static GENERAL_PARSERS_ONLY: std::sync::atomic::AtomicBool =
+    std::sync::atomic::AtomicBool::new(false);
+
+#[inline(always)]
+pub(crate) fn takes_fast_paths() -> bool {
+    #[cfg(fuzzing)]
+    return !GENERAL_PARSERS_ONLY.load(std::sync::atomic::Ordering::Relaxed);
+    #[cfg(not(fuzzing))]
+    true
 }

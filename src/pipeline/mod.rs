@@ -95,6 +95,7 @@ where
         Plan::new(&[], asked, asked, first_plan.columns() & asked).revealing(&settings.parameters);
     let resources =
         Resources { threads: settings.threads, chunk_size: settings.options.rules.chunk_size };
+    settings.options.decoders = settings.threads / input.listed_files().max(1) as usize;
     let rules = &mut settings.options.rules;
     rules.chunk_size = rules.chunk_size.div_ceil(job.expansion.max(first_plan.slowness()));
     rules.banding = match job.needs {
@@ -156,7 +157,7 @@ fn check_start(
                 "--at best can't be combined with a --first-click rule, which is about one cell",
             ));
         }
-        (Some(_), false) => {
+        (start, false) if start.is_some() || settings.parameters.starts.is_some() => {
             "--at does nothing here; it needs --first-click, --reveal or a column such as `logic`"
         }
         _ if settings.options.layout.start.is_some() => {

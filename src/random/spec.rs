@@ -25,6 +25,62 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// Boards of one size, with so many mines.
+    ///
+    /// ```
+    /// use minebatch::Spec;
+    ///
+    /// assert_eq!(Spec::new(30, 16, 99)?, "expert".parse()?);
+    /// assert_eq!(Spec::ranging(5..=9, 8..=8, 1..=3)?, "5-9x8/1-3".parse()?);
+    /// assert_eq!(Spec::with_density(5..=9, 8..=8, 0.1..=0.125)?, "5-9x8/10-12.5%".parse()?);
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn new(width: u64, height: u64, mines: u64) -> Result<Spec> {
+        Spec::ranging(width..=width, height..=height, mines..=mines)
+    }
+
+    /// Boards whose width, height and number of mines are each drawn from a range.
+    pub fn ranging(
+        widths: RangeInclusive<u64>,
+        heights: RangeInclusive<u64>,
+        mines: RangeInclusive<u64>,
+    ) -> Result<Spec> {
+        Spec { cols: widths, rows: Some(heights), mines, is_density: false }.checked()
+    }
+
+    /// Like [`ranging`](Spec::ranging), with the mines as a share of the cells, from 0 to 1.
+    pub fn with_density(
+        widths: RangeInclusive<u64>,
+        heights: RangeInclusive<u64>,
+        shares: RangeInclusive<f64>,
+    ) -> Result<Spec> {
+        let parts = |share: f64| {
+            if share >= 0.0 {
+                Ok((share * WHOLE as f64).round() as u64)
+            } else {
+                Err(Error::usage("a density is from 0 to 1"))
+            }
+        };
+        let mines = parts(*shares.start())?..=parts(*shares.end())?;
+        Spec { cols: widths, rows: Some(heights), mines, is_density: true }.checked()
+    }
+
+    fn checked(self) -> Result<Spec> {
+        if self.rows.iter().chain([&self.cols, &self.mines]).any(RangeInclusive::is_empty) {
+            return Err(Error::usage("a range of a spec ends before it starts"));
+        }
+        for shape in [self.smallest(), self.largest()] {
+            Shape::new(shape.rows as u64, shape.cols as u64).map_err(Error::usage)?;
+        }
+        if self.largest().cells() > MAX_CELLS {
+            return Err(Error::usage("a generated board has at most 4,294,967,296 cells"));
+        }
+        if self.is_density && *self.mines.end() > WHOLE {
+            return Err(Error::usage("too many mines: a density is at most 100%"));
+        }
+        self.check_room(|_| 0).map(|()| self)
+    }
+
     pub(crate) fn smallest(&self) -> Shape {
         self.shape(|sides| *sides.start())
     }
@@ -86,16 +142,7 @@ impl FromStr for Spec {
                  as in 30x16/99, 300x300/12% or 5-100x5-100/10-25%"
             ))
         })?;
-        for shape in [spec.smallest(), spec.largest()] {
-            Shape::new(shape.rows as u64, shape.cols as u64).map_err(Error::usage)?;
-        }
-        if spec.largest().cells() > MAX_CELLS {
-            return Err(Error::usage("a generated board has at most 4,294,967,296 cells"));
-        }
-        if spec.is_density && *spec.mines.end() > WHOLE {
-            return Err(Error::usage("too many mines: a density is at most 100%"));
-        }
-        spec.check_room(|_| 0).map(|()| spec)
+        spec.checked()
     }
 }
 

@@ -77,7 +77,10 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    text::say(format_args!("error: {error:#}"));
+    // The library's messages include their causes.
+    let ours = error.chain().position(|cause| cause.is::<minebatch::Error>());
+    let causes = error.chain().take(ours.map_or(usize::MAX, |n| n + 1)).map(ToString::to_string);
+    text::say(format_args!("error: {}", Vec::from_iter(causes).join(": ")));
     ExitCode::from(if kind == Some(ErrorKind::Usage) || error.is::<usage::Usage>() { 2 } else { 1 })
 }
 

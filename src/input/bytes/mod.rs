@@ -5,5 +5,6 @@ pub(super) mod open;
 pub(super) mod pieces;
 mod pipe;
 mod region;
+mod zstd;
 
 type ByteStream<'a> = Box<dyn std::io::Read + Send + 'a>;

@@ -130,8 +130,11 @@ impl<'a> Opened<'a> {
         options: &Options,
     ) -> Opened<'a> {
         let stored = Arc::<AtomicU64>::default();
-        let rest =
-            decode(Box::new(Counted(stream, stored.clone())), may_be_mbf(by_extension, options));
+        let rest = decode(
+            Box::new(Counted(stream, stored.clone())),
+            may_be_mbf(by_extension, options),
+            options.decoders,
+        );
         Opened {
             rest: Some(rest),
             stored: Some(stored),
@@ -147,7 +150,7 @@ impl<'a> Opened<'a> {
     ) -> Result<Opened<'a>> {
         let (stored, may_be_mbf) = (Arc::<AtomicU64>::default(), may_be_mbf(by_extension, options));
         let counter = stored.clone();
-        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf));
+        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf, 1));
         spawn(Box::new(pump)).map_err(Error::read)?;
         Ok(Opened {
             rest: Some(Box::new(pipe)),

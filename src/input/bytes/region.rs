@@ -90,7 +90,8 @@ impl<'a> Region<'a> {
     pub(super) fn release_used(&self) {
         let end = self.step(self.used.load(Relaxed));
         if end > self.released.load(Relaxed) {
-            self.memory.release(self.released.fetch_max(end, Relaxed)..end);
+            // A fault maps the pages around it too, which may bring back some of the last step.
+            self.memory.release(self.released.fetch_max(end, Relaxed).saturating_sub(STEP)..end);
         }
     }
 

@@ -25,6 +25,7 @@ use crate::{
             text::{self, line::characters},
         },
         stitch::check_whole,
+        takes_fast_paths,
         vocabulary::Vocabularies,
     },
     kernel::separated::{self, Cells, Numbers},
@@ -93,6 +94,7 @@ impl Decoder {
     #[inline]
     pub(crate) fn read_ahead(&mut self, json: &[u8], level: Level) -> Option<usize> {
         self.forget();
+        takes_fast_paths().then_some(())?;
         if self.layout.is_pairs {
             let (shape, len) = dispatch!(level, simd => separated::json(simd, json, false, Numbers::new(&mut self.numbers)))?;
             self.ahead = Ahead::Pairs(Some(shape.rows).filter(|_| shape.cols == 2)?);

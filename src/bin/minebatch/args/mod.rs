@@ -138,7 +138,7 @@ impl Running {
 #[command(next_help_heading = "Running")]
 pub(crate) struct Common {
     /// Write to this file, whole or not at all; .gz and .zst compress
-    #[arg(short, long, value_name = "FILE", help_heading = "Options")]
+    #[arg(short, long, value_name = "FILE", help_heading = None)]
     pub output: Option<PathBuf>,
     /// Force a vector level
     #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = one_of(SimdLevel::ALL, SimdLevel::name))]

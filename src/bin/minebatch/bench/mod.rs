@@ -26,8 +26,6 @@ use crate::{
 };
 
 /// Measure throughput, and scaling over thread counts, on this machine
-///
-/// Without an input, it makes the standard workloads one at a time in the temporary folder.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch bench --plot scaling.svg -o old.json
@@ -41,7 +39,7 @@ pub(crate) struct Bench {
     /// The thread counts to try [default: powers of two, and all cores]
     #[arg(short = 'j', long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
     threads: Vec<u16>,
-    /// The standard workloads to run [default: all]
+    /// The standard workloads to run, whose files are made in the temporary folder [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with_all = ["paths", "spec"])]
     workload: Vec<Standard>,
     /// An earlier export to compare with
@@ -70,7 +68,7 @@ fn reword(flag: Arg) -> Arg {
         "boards" => flag.help("How many of them [default: 1e7]"),
         "progress" => flag.help("When to name each workload as it starts"),
         "quiet" => flag.help("Never name them"),
-        _ if matches!(flag.get_help_heading(), None | Some("Options" | "Running")) => flag,
+        _ if matches!(flag.get_help_heading(), None | Some("Running")) => flag,
         _ => flag.hide(true),
     }
 }

@@ -24,7 +24,9 @@ use crate::{
         batch::Run,
         bitmap::{Bitmap, MAX_SIDE, RowBuilder},
     },
-    input::{Collector, Mine, Options, Rules, doubts::TwoColumns, stitch::Stitcher},
+    input::{
+        Collector, Mine, Options, Rules, doubts::TwoColumns, stitch::Stitcher, takes_fast_paths,
+    },
     kernel::{pack::Alphabet, separated::Vocabulary},
     pipeline::{chunk::Chunk, notes::Doubt},
 };
@@ -236,7 +238,7 @@ impl Text {
 
     /// Returns the bytes read.
     fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
-        let Some(alphabet) = self.alphabet else { return 0 };
+        let Some(alphabet) = self.alphabet.filter(|_| takes_fast_paths()) else { return 0 };
         let before = self.rows_read();
         let most = self.height.unwrap_or(MAX_SIDE) - before;
         let read = fast::pack_rows(out.rules.level, alphabet, text, most, &mut self.board);
@@ -246,7 +248,11 @@ impl Text {
 
     /// Returns the bytes read.
     fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
-        let (Some(vocabulary), before) = (self.vocabulary, self.rows_read()) else { return 0 };
+        let (Some(vocabulary), before) =
+            (self.vocabulary.filter(|_| takes_fast_paths()), self.rows_read())
+        else {
+            return 0;
+        };
         // Telling coordinates takes the cells' values.
         let may_be_two_wide = || match self.board.shape().cols {
             0 => lines(text)
