@@ -3,142 +3,205 @@
 >>> solve([[0, 0, 1], [0, 0, 1], [1, 1, 0]], columns=["clicks"])
 {'clicks': array([2])}
 
-Every function releases the GIL, stops on Ctrl-C, takes `threads` (default: all cores), and raises
-`ValueError` for bad input.
+Every function releases the GIL, stops on Ctrl-C, takes `threads` (default: all cores) and the
+`Options`, and raises `ValueError` for bad input.
 """
 
-import io as _io
-import os as _os
-from typing import Any, Literal
+from __future__ import annotations
+
+import dataclasses as _dataclasses
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from . import _call, _core, _stats
-from ._call import DEFAULT_COLUMNS, FirstClick, Names, Paths, Symbol, Table
-from ._stats import Metric, Stats
+from . import _call, _core, _results, _sources, _stats
+from ._call import DEFAULT_COLUMNS, Names, Options, ReadError, Symbols
+from ._results import Table
+from ._sources import FirstClick, Paths
+from ._stats import GroupedStats, Metric, Stats
 
-__all__ = ["Metric", "Stats", "counts", "generate", "solve", "solve_file", "stats"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = [
+    "GroupedStats",
+    "Metric",
+    "Options",
+    "ReadError",
+    "Stats",
+    "counts",
+    "generate",
+    "last_seed",
+    "read",
+    "solve",
+    "solve_file",
+    "stats",
+]
 __version__ = _core.VERSION
 
 
 def solve(
-    boards: ArrayLike,
+    boards: Any,
     columns: Names = DEFAULT_COLUMNS,
     *,
-    mine: Symbol | None = None,
+    mine: Symbols | None = None,
     where: Names = (),
     threads: int | None = None,
+    **options: Unpack[Options],
 ) -> Table:
-    """Measures an array of shape (rows, cols) or (boards, rows, cols).
+    """Measures boards, and returns an array for each column, ready for a data frame.
 
-    True and 1 are mines, and False and 0 are safe, unless `mine` names the value of a mine. `where`
-    keeps the boards that meet conditions such as "clicks>=200". Returns an array for each column,
-    ready for `pandas.DataFrame`.
+    `boards` is an array of shape (rows, cols) or (boards, rows, cols), a PTTACG string, or a list
+    or an Arrow, polars or pandas column of matrices or strings. True and 1 are mines, and False and
+    0 are safe, unless `mine` names the value of a mine. `where` keeps the boards that meet
+    conditions such as "clicks>=200".
     """
-    return _measure(_call.call(_call.array(boards), threads, mine, where=where), columns)
+    return _measure(
+        _call.call(_sources.held(boards), threads, mine, where=where, **options), columns
+    )
 
 
 def solve_file(
     path: Paths,
     columns: Names = DEFAULT_COLUMNS,
     *,
-    mine: Symbol | None = None,
+    mine: Symbols | None = None,
     field: str | None = None,
     input_format: str | None = None,
     where: Names = (),
     threads: int | None = None,
+    **options: Unpack[Options],
 ) -> Table:
     """Like `solve`, for a file, a folder or a list of them, in any format of the command."""
-    call = _call.call(_call.files(path), threads, mine, field, input_format, where)
+    call = _call.call(_sources.files(path), threads, mine, field, input_format, where, **options)
     return _measure(call, columns)
 
 
+def read(
+    source: Any,
+    *,
+    mine: Symbols | None = None,
+    field: str | None = None,
+    input_format: str | None = None,
+    where: Names = (),
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """The boards of files, or of anything that `solve` takes, with True for a mine.
+
+    They are one array of shape (boards, rows, cols), or a list of arrays if their shapes differ.
+    """
+    boards = _sources.held_or_files(source)
+    return _grids(_call.call(boards, threads, mine, field, input_format, where, **options), None)
+
+
 def counts(
-    boards: ArrayLike,
+    boards: Any,
     mine_cells: int | Literal["count"] = -1,
     *,
-    mine: Symbol | None = None,
+    mine: Symbols | None = None,
+    reveal: Literal["start", "logic"] | None = None,
+    where: Names = (),
     threads: int | None = None,
-) -> NDArray[np.int8]:
-    """The number of mines next to each cell, in the shape of `boards`.
+    **options: Unpack[Options],
+) -> Any:
+    """The number of mines next to each cell, as `int8`, shaped as by `read`.
 
-    A mine's cell holds `mine_cells`, or with "count" the number of other mines next to it.
+    A mine's cell holds `mine_cells`, or with "count" the number of other mines next to it. `reveal`
+    gives only what a player sees after the first click, or when deduction ends; the rest is -2.
     """
-    source = _call.array(boards)
-    return _grids(_call.call(source, threads, mine), str(mine_cells)).reshape(source.shape)
+    call = _call.call(_sources.held(boards), threads, mine, where=where, **options)
+    is_default = reveal is not None and mine_cells == -1
+    return _grids(_dataclasses.replace(call, reveal=reveal), "" if is_default else str(mine_cells))
 
 
 def generate(
     spec: str,
-    n: float = 1,
+    n: float | None = None,
     seed: int | None = None,
     *,
     skip: float = 0,
     first_click: FirstClick = "none",
-    at: tuple[int, int] | None = None,
+    where: Names = (),
     threads: int | None = None,
+    **options: Unpack[Options],
 ) -> NDArray[np.bool_]:
-    """Cases `skip + 1` to `skip + n` of `minebatch gen`, with shape (n, rows, cols).
+    """Cases `skip + 1` to `skip + n` of `minebatch gen`, with shape (boards, rows, cols).
 
-    `spec` is "beginner", "intermediate", "expert" or "WIDTHxHEIGHT/MINES". `at` is the row and
-    column of the first click, from 0.
+    `spec` is "beginner", "intermediate", "expert" or "WIDTHxHEIGHT/MINES". Without `n` there is one
+    board, or with `limit` as many as it takes for so many to meet `where`.
     """
-    source = _call.random(spec, n, seed, skip, first_click, at)
-    if source.n == 0:
-        return generate(spec, 1, seed, first_click=first_click, at=at)[:0]
-    return _grids(_call.call(source, threads), None)
+    n = 1 if n is None and options.get("limit") is None else n
+    source = _sources.random(spec, n, seed, skip, first_click)
+    return cast(
+        NDArray[np.bool_], _grids(_call.call(source, threads, where=where, **options), None)
+    )
 
 
+@overload
 def stats(
-    source: ArrayLike | Paths,
+    source: Any, n: float | None = ..., seed: int | None = ..., *, group_by: str, **options: Any
+) -> GroupedStats: ...
+@overload
+def stats(
+    source: Any,
+    n: float | None = ...,
+    seed: int | None = ...,
+    *,
+    group_by: None = ...,
+    **options: Any,
+) -> Stats: ...
+def stats(
+    source: Any,
     n: float | None = None,
     seed: int | None = None,
     *,
     columns: Names = ("clicks",),
+    group_by: str | None = None,
     skip: float = 0,
     first_click: FirstClick = "none",
-    at: tuple[int, int] | None = None,
-    mine: Symbol | None = None,
+    mine: Symbols | None = None,
     field: str | None = None,
     input_format: str | None = None,
     where: Names = (),
     threads: int | None = None,
-) -> Stats:
-    """The distribution of each column.
+    **options: Any,
+) -> Stats | GroupedStats:
+    """The distribution of each column, overall or for each value of the column `group_by`.
 
     With `n`, `source` is a spec, as for `generate`, and the boards are never stored. Without it,
-    `source` is an array, as for `solve`, or paths, as for `solve_file`.
+    `source` is what `read` takes.
     """
-    boards: _call.Array | _call.Files | _call.Random
+    boards: _sources.Source
     if n is not None:
-        boards = _call.random(str(source), n, seed, skip, first_click, at)
+        boards = _sources.random(str(source), n, seed, skip, first_click)
     elif seed is not None:
         raise ValueError("a seed needs n, the number of boards to generate")
     else:
-        boards = _array_or_files(source)
-    call = _call.call(boards, threads, mine, field, input_format, where)
-    total = _stats.tally(call, _call.names(columns))
-    _call.warn(total.warnings)
-    return _stats.describe(total)
+        boards = _sources.held_or_files(source)
+    call = _without_fields(_call.call(boards, threads, mine, field, input_format, where, **options))
+    if group_by is None:
+        return _stats.of_all(call, _call.names(columns))
+    return _stats.by_group(call, _call.names(columns), group_by)
 
 
-def _array_or_files(source: Any) -> _call.Array | _call.Files:
-    first = source[0] if isinstance(source, list | tuple) and source else source
-    return _call.files(source) if isinstance(first, str | _os.PathLike) else _call.array(source)
+def last_seed() -> int | None:
+    """The seed that this thread's last call without one drew."""
+    return _sources.drawn_seed.get()
 
 
 def _measure(call: _call.Call, columns: Names) -> Table:
-    values, _, warnings = _core.measure(call, _call.names(columns))
-    _call.warn(warnings, stacklevel=4)
-    return _call.table(values)
+    table, report = _results.measure(call, _call.names(columns))
+    _call.finish(call, report)
+    return table
 
 
-def _grids(call: _call.Call, mine_cells: str | None) -> NDArray[Any]:
-    """Views the .npy file that the library writes, without copying it."""
-    file, warnings = _core.grids(call, mine_cells)
-    _call.warn(warnings, stacklevel=4)
-    head = _io.BytesIO(file[:256].tobytes())
-    np.lib.format.read_magic(head)
-    shape, _, element = np.lib.format.read_array_header_1_0(head)
-    return file[head.tell() :].view(element).reshape(shape)
+def _grids(call: _call.Call, mine_cells: str | None) -> _results.Grids:
+    return _results.grids(_without_fields(call), mine_cells)
+
+
+def _without_fields(call: _call.Call) -> _call.Call:
+    if call.with_fields:
+        raise ValueError("`with_fields=` needs a table to go to; use `solve_file`")
+    return call

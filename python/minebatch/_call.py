@@ -1,136 +1,179 @@
-"""Users' arguments, as the native module takes them, and its results as users get them."""
+"""Users' options, as the native module takes them."""
 
+from __future__ import annotations
+
+import inspect
 import os
-import secrets
+import sys
+import time
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Path = str | os.PathLike[str]
-Paths = Path | Iterable[Path]
+from ._sources import Array, Random, Source, whole
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 Names = str | Iterable[str]
 Symbol = str | int | float
-FirstClick = Literal["none", "safe", "opening"]
-Table = dict[str, NDArray[Any]]
+Symbols = Symbol | Sequence[Symbol]
 
 DEFAULT_COLUMNS = ("case", "rows", "cols", "mines", "clicks")
 
 
-@dataclass(frozen=True)
-class Array:
-    data: NDArray[np.uint8]
-    element: str
-    shape: tuple[int, ...]
+class ReadError(OSError, ValueError):
+    """A file that exists can't be read."""
 
 
-@dataclass(frozen=True)
-class Files:
-    paths: Sequence[str]
+class Options(TypedDict, total=False):
+    """The command's flags of the same names, which every function takes.
 
+    `at` is the first click: a row and a column, an array with a pair for each board, or "best".
+    It counts from 0, but the columns `start_row` and `start_col` count from 1, as all columns do.
+    `progress` shows the number of boards so far, or is a function to call with it.
+    """
 
-@dataclass(frozen=True)
-class Found:
-    """A file in a folder."""
-
-    found: str
-
-
-@dataclass(frozen=True)
-class Part:
-    path: str
-    start: int
-    end: int
-    boards_before: int
-
-
-@dataclass(frozen=True)
-class Random:
-    spec: str
-    seed: int
-    skip: int
-    n: int
-    first_click: str
-    at: tuple[int, int] | None
-
-
-Source = Array | Files | Found | Part | Random
+    at: ArrayLike | Literal["best"] | None
+    at_field: str | None
+    pairs: str | None
+    shape: str | tuple[int | str, int | str] | None
+    coords: Literal["rc0", "rc1", "xy0", "xy1"]
+    each: str | None
+    glob: str | Iterable[str]
+    with_fields: Names
+    keep_going: bool
+    top: float | None
+    bottom: float | None
+    by: str | None
+    limit: float | None
+    effort: float
+    progress: bool | Callable[[int], object]
 
 
 @dataclass(frozen=True)
 class Call:
     source: Source
-    threads: int | None = None
-    mine: str | None = None
-    field: str | None = None
-    input_format: str | None = None
-    conditions: Sequence[str] = ()
+    threads: int | None
+    mine: Sequence[str]
+    field: str | None
+    input_format: str | None
+    conditions: Sequence[str]
+    at: NDArray[np.uint64] | str | tuple[int, int] | None
+    at_field: str | None
+    pairs: str | None
+    shape: str | None
+    coords: str
+    each: str | None
+    glob: Sequence[str]
+    with_fields: Sequence[str]
+    keep_going: bool
+    top: int | None
+    bottom: int | None
+    by: str
+    limit: int | None
+    effort: int
+    progress: Callable[[int, bool], object] | None
+    reveal: str | None = None
 
 
 def call(
     source: Source,
     threads: int | None,
-    mine: Symbol | None = None,
+    mine: Symbols | None = None,
     field: str | None = None,
     input_format: str | None = None,
     where: Names = (),
+    **options: Unpack[Options],
 ) -> Call:
-    symbol = None if mine is None else str(int(mine) if isinstance(mine, bool) else mine)
-    threads = None if threads is None else whole(threads, "threads")
-    return Call(source, threads, symbol, field, input_format, names(where))
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    given: dict[str, Any] = {"threads": threads, "field": field, **options}
+    given = {name: value for name, value in given.items() if value is not None}
+    for one, other in ("top", "bottom"), ("field", "pairs"), ("at", "at_field"):
+        if one in given and other in given:
+            raise ValueError(f"`{one}=` and `{other}=` don't go together")
+    if "by" in given and not given.keys() & {"top", "bottom"}:
+        raise ValueError("`by=` needs `top=` or `bottom=`")
 
+    def count(name: str) -> int | None:
+        return whole(given[name], name) if name in given else None
 
-def array(boards: ArrayLike) -> Array:
-    """Views the boards as bytes, which copies them only if they aren't in C order."""
-    cells = np.asarray(boards, order="C")
-    if cells.dtype.kind not in "biuf":
-        raise ValueError(f"the array holds {cells.dtype}; expected booleans, integers or floats")
-    if cells.dtype.itemsize > 8:
-        cells = cells.astype(np.float64)
-    return Array(cells.reshape(-1).view(np.uint8), cells.dtype.str, cells.shape)
-
-
-def files(paths: Paths) -> Files:
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return Files([os.fspath(path) for path in several])
-
-
-def random(
-    spec: str,
-    n: float,
-    seed: int | None,
-    skip: float,
-    first_click: str,
-    at: tuple[int, int] | None,
-) -> Random:
-    seed = secrets.randbits(64) if seed is None else whole(seed, "seed")
-    if at is not None:
-        row, col = (whole(index, "at") for index in at)
-        at = row, col
-    return Random(spec, seed, whole(skip, "skip"), whole(n, "n"), first_click, at)
-
-
-def whole(value: float, name: str) -> int:
-    """Takes `1e9` for a count too."""
-    if not 0 <= value < 2**64 or value != int(value):
-        raise ValueError(f"{name} must be a whole number from 0 to 2**64 - 1, not {value!r}")
-    return int(value)
+    symbols = [] if mine is None else mine if isinstance(mine, list | tuple) else [mine]
+    shape, glob = given.get("shape"), given.get("glob", ())
+    shape = shape if shape is None or isinstance(shape, str) else ",".join(map(str, shape))
+    return Call(
+        source=source.with_rows(shape) if isinstance(source, Array) and shape else source,
+        threads=count("threads"),
+        mine=[str(int(symbol) if isinstance(symbol, bool) else symbol) for symbol in symbols],
+        field=field,
+        input_format=input_format,
+        conditions=names(where),
+        at=_start(given.get("at"), source),
+        at_field=given.get("at_field"),
+        pairs=given.get("pairs"),
+        shape=shape,
+        coords=given.get("coords", "rc0"),
+        each=given.get("each"),
+        glob=[glob] if isinstance(glob, str) else list(glob),
+        with_fields=names(given.get("with_fields", ())),
+        keep_going=bool(given.get("keep_going")),
+        top=count("top"),
+        bottom=count("bottom"),
+        by=given.get("by", "clicks"),
+        limit=count("limit"),
+        effort=whole(given.get("effort", 1), "effort"),
+        progress=_progress(given.get("progress", False)),
+    )
 
 
 def names(value: Names) -> list[str]:
     return value.split(",") if isinstance(value, str) else list(value)
 
 
-def table(columns: dict[str, NDArray[np.int64] | list[str]]) -> Table:
-    return {
-        name: np.array(values, dtype=object) if isinstance(values, list) else values
-        for name, values in columns.items()
-    }
+def finish(call: Call, report: tuple[int, list[str]]) -> None:
+    cases, messages = report
+    if isinstance(call.at, np.ndarray) and call.limit is None and len(call.at) != cases:
+        raise ValueError(f"`at=` has {len(call.at)} first clicks, for {cases} boards")
+    warn(messages)
 
 
-def warn(messages: Iterable[str], stacklevel: int = 3) -> None:
+def warn(messages: Iterable[str]) -> None:
+    """Blames the first caller outside the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
+        frame, level = frame.f_back, level + 1
     for message in messages:
-        warnings.warn(message, stacklevel=stacklevel)
+        warnings.warn(message, stacklevel=level)
+
+
+def _start(at: Any, source: Source) -> NDArray[np.uint64] | str | tuple[int, int] | None:
+    if at is None or (isinstance(at, str) and at == "best"):
+        return at
+    cells = np.array(at.tolist() if hasattr(at, "tolist") and np.ndim(at) == 1 else at)
+    if cells.ndim not in (1, 2) or cells.shape[-1] != 2 or cells.dtype.kind not in "iuf":
+        raise ValueError('`at=` is a row and a column, an array of shape (boards, 2), or "best"')
+    if not np.all((cells >= 0) & (cells < 2**32) & (cells % 1 == 0)):
+        raise ValueError("`at=` takes whole numbers, from 0")
+    if cells.ndim == 1:
+        return int(cells[0]), int(cells[1])
+    if isinstance(source, Random):
+        raise ValueError("generated boards all have the same first click, so `at=` is one pair")
+    return cells.astype(np.uint64)
+
+
+def _progress(progress: bool | Callable[[int], object]) -> Callable[[int, bool], object] | None:
+    start = time.monotonic()
+
+    def show(boards: int, is_last: bool) -> None:
+        if callable(progress):
+            progress(boards)
+        else:
+            line = f"\r{boards:,} boards in {time.monotonic() - start:.1f} s"
+            print(line, end="\n" if is_last else "", file=sys.stderr, flush=True)
+
+    return show if progress else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from . import _core
-from ._call import Call
+from ._call import Call, finish
 
 PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
 
@@ -29,6 +29,14 @@ class Stats(TypedDict):
     metrics: dict[str, Metric]
 
 
+class GroupedStats(TypedDict):
+    """The same for `--group-by`."""
+
+    boards: int
+    group_by: str
+    groups: dict[int | str, Stats]
+
+
 @dataclass
 class Tally:
     boards: int
@@ -37,8 +45,26 @@ class Tally:
 
 
 def tally(call: Call, columns: Sequence[str]) -> Tally:
-    histograms, boards, warnings = _core.histograms(call, columns)
-    return Tally(boards, {name: Counter(dict(counts)) for name, counts in histograms}, warnings)
+    [(_, boards, histograms)], (_, warnings) = _core.histograms(call, columns, None)
+    return Tally(boards, _counters(histograms), warnings)
+
+
+def of_all(call: Call, columns: Sequence[str]) -> Stats:
+    [(_, boards, histograms)], report = _core.histograms(call, columns, None)
+    finish(call, report)
+    return describe(Tally(boards, _counters(histograms), []))
+
+
+def by_group(call: Call, columns: Sequence[str], by: str) -> GroupedStats:
+    found, report = _core.histograms(call, columns, by)
+    finish(call, report)
+    key = int if _core.is_numeric(by) else str
+    groups = {key(value): describe(Tally(n, _counters(named), [])) for value, n, named in found}
+    return {"boards": sum(n for _, n, _ in found), "group_by": by, "groups": groups}
+
+
+def _counters(histograms: list[tuple[str, list[tuple[int, int]]]]) -> dict[str, Counter[int]]:
+    return {name: Counter(dict(counts)) for name, counts in histograms}
 
 
 def merge(tallies: Iterable[Tally]) -> Tally:

@@ -4,32 +4,29 @@ Tasks run on the active `dask.distributed.Client`, or on Dask's default schedule
 uses one thread, so that Dask's own thread counts apply.
 """
 
+from __future__ import annotations
+
 import os
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, cast
 
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
+from dask import config
 from dask.base import compute, tokenize
 from dask.delayed import delayed
 from dask.utils import parse_bytes
 
-from . import _call, _core, _stats
-from ._call import (
-    DEFAULT_COLUMNS,
-    Call,
-    Files,
-    FirstClick,
-    Found,
-    Names,
-    Part,
-    Paths,
-    Source,
-    Symbol,
-)
+from . import _call, _core, _results, _sources, _stats
+from ._call import DEFAULT_COLUMNS, Call, Names, Options, Symbols
+from ._sources import Files, FirstClick, Found, Part, Paths, Source
 from ._stats import Stats
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["solve_file", "stats"]
 
@@ -42,24 +39,27 @@ def stats(
     columns: Names = ("clicks",),
     skip: float = 0,
     first_click: FirstClick = "none",
-    at: tuple[int, int] | None = None,
+    at: tuple[int, int] | str | None = None,
     where: Names = (),
+    effort: int = 1,
     boards_per_task: int | None = None,
 ) -> Stats:
     """`minebatch.stats` of generated boards, with ranges of cases spread over the workers.
 
     By default there are up to 10,000 tasks, of at least a million boards each.
     """
-    whole = _call.random(spec, n, seed, skip, first_click, at)
+    whole, n = _sources.random(spec, n, seed, skip, first_click), _sources.whole(n, "n")
     names = _call.names(columns)
-    step = _call.whole(boards_per_task or max(10**6, -(-whole.n // 10_000)), "boards_per_task")
+    step = _sources.whole(boards_per_task or max(10**6, -(-n // 10_000)), "boards_per_task")
 
     def share(done: int, boards: int) -> Call:
-        return _call.call(replace(whole, skip=whole.skip + done, n=boards), 1, where=where)
+        return _call.call(
+            replace(whole, skip=whole.skip + done, n=boards), 1, where=where, at=at, effort=effort
+        )
 
     # This checks the arguments here, rather than in every task.
     nothing = _stats.tally(share(0, 0), names)
-    shares = (share(done, min(step, whole.n - done)) for done in range(0, whole.n, step))
+    shares = (share(done, min(step, n - done)) for done in range(0, n, step))
     tallies = [delayed(_stats.tally)(_opaque(call), names) for call in shares]
     while len(tallies) > 1:
         groups = (tallies[start : start + 32] for start in range(0, len(tallies), 32))
@@ -73,42 +73,73 @@ def solve_file(
     columns: Names = DEFAULT_COLUMNS,
     blocksize: int | str = "256 MB",
     *,
-    mine: Symbol | None = None,
+    mine: Symbols | None = None,
     field: str | None = None,
     input_format: str | None = None,
+    where: Names = (),
+    **options: Unpack[Options],
 ) -> dd.DataFrame:
     """`minebatch.solve_file` as a Dask DataFrame, with a partition for each `blocksize` of a file.
 
-    The workers must see the files under the same absolute paths. A file that can't be split, such
-    as a compressed one, is one partition. This call counts the boards, in parallel, so that cases
-    are numbered across partitions; measuring waits until the frame is computed.
+    The workers must see the files under the same absolute paths. Parquet is cut between row groups.
+    A file that can't be split, such as a compressed one, is one partition, and so is every file
+    under `keep_going`. This call counts the boards, in parallel, so that cases are numbered across
+    partitions; measuring waits until the frame is computed.
     """
     size = parse_bytes(blocksize)
     if size < 1:
         raise ValueError("blocksize must be at least one byte")
-    names = _call.names(columns)
-    template = _call.call(Files([]), 1, mine, field, input_format)
-    meta = _frame(template, names)
+    whole = _call.call(Files([]), 1, mine, field, input_format, where, **options)
+    if any("case" in condition.lower() for condition in whole.conditions):
+        raise ValueError("a partition doesn't know its cases; filter the frame by `case` instead")
+    names, is_ranked = _call.names(columns), whole.top is not None or whole.bottom is not None
+    keys = list(map(str, _frame(_counting(whole), whole.by.split("/")))) if is_ranked else []
+    each = replace(whole, glob=(), progress=None)
+    shown, meta = list(_frame(each, names)), _frame(each, names + keys)
 
-    files = _list(_call.files(path).paths)
-    pieces = _plan(files, size, template)
+    files = _list(_sources.files(path), whole)
+    pieces = _plan(files, 2**63 if whole.keep_going else size, _counting(whole))
     _warn(pieces)
-    tasks, cases_before = [], 0
-    for piece in pieces:
-        if piece.count.boards:
-            in_file = piece.source.boards_before if isinstance(piece.source, Part) else 0
-            call = replace(template, source=piece.source)
-            tasks.append((call, cases_before - in_file, piece.name))
-            cases_before += piece.count.boards
-    tasks = tasks or [(template, 0, "")]
     # Dask reuses results by the task's name, so that has to change when a file does.
-    versions = [
-        (status.st_size, status.st_mtime_ns)
-        for status in map(os.stat, [file.name for file in files])
-    ]
-    token = tokenize(tasks, names, versions)
-    frame = dd.from_map(_partition, [(*task, token) for task in tasks], args=[names], meta=meta)
-    return cast(dd.DataFrame, frame)
+    statuses = [os.stat(file.name) for file in files if os.path.exists(file.name)]
+    version = tokenize([(status.st_size, status.st_mtime_ns) for status in statuses])
+    tasks, cases_before = [], 0
+    for piece in (piece for piece in pieces if piece.count.boards):
+        in_file = piece.source.boards_before if isinstance(piece.source, Part) else 0
+        offset, cases_before = cases_before - in_file, cases_before + piece.count.boards
+        at = each.at[offset:cases_before] if isinstance(each.at, np.ndarray) else each.at
+        tasks.append((replace(each, source=piece.source, at=at), offset, piece.name, version))
+    _call.finish(whole, (cases_before, []))
+
+    tasks = tasks or [(each, 0, "", version)]
+    # Dask would make strings of the carried fields.
+    with config.set({"dataframe.convert-string": False} if whole.with_fields else {}):
+        frame = dd.from_map(_partition, tasks, args=[names + keys], meta=meta)
+    if is_ranked or whole.limit is not None:
+        # Each partition has kept its own first or best, among which are those of the whole.
+        frame = frame.repartition(npartitions=1)
+        frame = frame.map_partitions(_select, keys, whole.top, whole.bottom, whole.limit, meta=meta)
+    return cast(dd.DataFrame, frame[shown])
+
+
+def _counting(call: Call) -> Call:
+    """A call that reads the same boards, and selects none."""
+    unused: dict[str, Any] = dict.fromkeys(["at", "at_field", "top", "bottom", "limit", "progress"])
+    return replace(call, conditions=(), glob=(), with_fields=(), **unused)
+
+
+def _select(
+    frame: pd.DataFrame, keys: list[str], top: int | None, bottom: int | None, limit: int | None
+) -> pd.DataFrame:
+    def rank(row: int) -> tuple[bool, Fraction]:
+        value, divisor = [*(int(frame[key].iat[row]) for key in keys), 1][:2]
+        return divisor == 0, Fraction(value if top is None else -value, divisor or 1) * bool(
+            divisor
+        )
+
+    rows = sorted(range(len(frame)), key=rank) if keys else list(range(len(frame)))
+    count = next(count for count in (top, bottom, limit) if count is not None)
+    return frame.iloc[rows[:count]].reset_index(drop=True)
 
 
 @dataclass(frozen=True)
@@ -131,8 +162,9 @@ class _Piece:
     count: _Count
 
 
-def _list(paths: Sequence[str]) -> list[_File]:
-    return [_File(name, os.path.isdir(path)) for path in paths for name in _core.list_files([path])]
+def _list(files: Files, call: Call) -> list[_File]:
+    named = {path for path in files.paths if not os.path.isdir(path)}
+    return [_File(name, name not in named) for name in _core.list_files(files.paths, call.glob)]
 
 
 def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:
@@ -148,7 +180,9 @@ def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:
         return delayed(_count)(call, is_trial)
 
     def trial_ranges(file: _File) -> list[Part]:
-        starts = range(0, os.path.getsize(file.name) - size, size)
+        starts = range(
+            0, os.path.getsize(file.name) - size if os.path.isfile(file.name) else 0, size
+        )
         return [Part(os.path.abspath(file.name), start, start + size, 0) for start in starts]
 
     ranges = [trial_ranges(file) for file in files]
@@ -174,7 +208,7 @@ def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:
 
 def _count(call: Call, is_trial: bool) -> _Count | None:
     try:
-        _, boards, warnings = _core.measure(call, [])
+        _, _, (boards, warnings) = _core.measure(call, [])
     except ValueError:
         if is_trial:
             return None
@@ -190,7 +224,7 @@ def _warn(pieces: list[_Piece]) -> None:
         for warning, times in found.items()
         if times == len(pieces) or not warning.endswith("never occurs")
     ]
-    _call.warn(messages, stacklevel=4)
+    _call.warn(messages)
 
 
 def _partition(task: tuple[Call, int, str, str], names: list[str]) -> pd.DataFrame:
@@ -204,8 +238,13 @@ def _partition(task: tuple[Call, int, str, str], names: list[str]) -> pd.DataFra
 
 
 def _frame(call: Call, names: list[str]) -> pd.DataFrame:
-    table = _call.table(_core.measure(call, names)[0])
-    return pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in table.items()})
+    table, _ = _results.measure(call, names)
+    # A carried field may be of another type in each partition.
+    types = {
+        name: np.int64 if values.dtype == np.int64 and name not in call.with_fields else object
+        for name, values in table.items()
+    }
+    return pd.DataFrame({name: pd.Series(table[name], dtype=kind) for name, kind in types.items()})
 
 
 def _opaque(call: Call) -> Any:

@@ -1,61 +1,70 @@
 //! Runs a job without the GIL, and keeps an ear open for Ctrl-C.
 
 use std::{
-    io,
     ops::ControlFlow,
     path::PathBuf,
     sync::{
         Mutex,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
         mpsc::{self, RecvTimeoutError},
     },
     time::Duration,
 };
 
-use minebatch::{ErrorKind, Event, Generator, Input, Solver, Start};
-use numpy::PyReadonlyArray1;
-use pyo3::{exceptions::PyValueError, prelude::*};
+use minebatch::{Event, Generator, Input, InputFormat, Solver, Start, Summary};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::{exceptions::PyValueError, prelude::*, pybacked::PyBackedBytes};
 
-pub(crate) type Warnings = Vec<String>;
+use crate::errors::{reword, to_python};
+
+/// More skipped boards than this are only counted.
+const MOST_WARNINGS: usize = 100;
+
+/// The cases that were read, good or bad, and the warnings.
+pub(crate) type Report = (u64, Vec<String>);
 
 /// Mirrors `Call` in `_call.py`.
 #[derive(FromPyObject)]
 pub(crate) struct Call<'py> {
     source: Source<'py>,
     threads: Option<usize>,
-    mine: Option<String>,
+    mine: Vec<String>,
     field: Option<String>,
     input_format: Option<String>,
     conditions: Vec<String>,
+    at: Option<At<'py>>,
+    at_field: Option<String>,
+    pairs: Option<String>,
+    shape: Option<String>,
+    coords: String,
+    each: Option<String>,
+    glob: Vec<String>,
+    pub with_fields: Vec<String>,
+    keep_going: bool,
+    top: Option<usize>,
+    bottom: Option<usize>,
+    by: String,
+    limit: Option<u64>,
+    effort: u64,
+    reveal: Option<String>,
+    progress: Option<Py<PyAny>>,
+}
+
+#[derive(FromPyObject)]
+enum At<'py> {
+    Each(PyReadonlyArray2<'py, u64>),
+    Best(#[expect(dead_code)] String),
+    Cell(usize, usize),
 }
 
 #[derive(FromPyObject)]
 enum Source<'py> {
-    Array {
-        data: PyReadonlyArray1<'py, u8>,
-        element: String,
-        shape: Vec<u64>,
-    },
-    Files {
-        paths: Vec<PathBuf>,
-    },
-    Found {
-        found: PathBuf,
-    },
-    Part {
-        path: PathBuf,
-        start: u64,
-        end: u64,
-        boards_before: u64,
-    },
-    Random {
-        spec: String,
-        seed: u64,
-        skip: u64,
-        n: u64,
-        first_click: String,
-        at: Option<(usize, usize)>,
-    },
+    Array { data: PyReadonlyArray1<'py, u8>, element: String, shape: Vec<u64> },
+    Records { lines: PyBackedBytes },
+    Files { paths: Vec<PathBuf> },
+    Found { found: PathBuf },
+    Part { path: PathBuf, start: u64, end: u64, boards_before: u64 },
+    Random { spec: String, seed: u64, skip: u64, n: Option<u64>, first_click: String },
 }
 
 impl Call<'_> {
@@ -64,33 +73,66 @@ impl Call<'_> {
             Source::Array { data, element, shape } => {
                 Input::array(data.as_slice()?, element, shape)
             }
-            Source::Files { paths } => Ok(Input::paths(paths)),
+            Source::Records { lines } => Ok(Input::bytes(lines)),
+            Source::Files { paths } => Input::matching(paths, &self.glob),
             Source::Found { found } => Ok(Input::optional(found)),
             Source::Part { path, start, end, boards_before } => {
                 Ok(Input::part(path, *start..*end, *boards_before))
             }
-            Source::Random { spec, seed, skip, n, first_click, at } => {
-                let (row, col) = at.unwrap_or_default();
+            Source::Random { spec, seed, skip, n, first_click } => {
+                let (row, col) =
+                    if let Some(At::Cell(row, col)) = self.at { (row, col) } else { (0, 0) };
                 let generator = || {
                     Generator::new(spec.parse()?, *seed).first_click(first_click.parse()?, row, col)
                 };
-                generator().map(|generator| Input::random(&generator, *skip, *n))
+                generator().map(|generator| match n {
+                    Some(n) => Input::random(&generator, *skip, *n),
+                    None => Input::endless(&generator, *skip),
+                })
             }
         }
         .map_err(to_python)
     }
 
     fn solver<'a>(&self) -> minebatch::Result<Solver<'a>> {
-        let solver = Solver::new().threads(self.threads.unwrap_or(0));
-        let solver = match self.source {
-            Source::Random { at: Some((row, col)), .. } => solver.start(Start::At(row, col)),
+        let mut solver = Solver::new()
+            .threads(self.threads.unwrap_or(0))
+            .mines(&self.mine)
+            .coords(self.coords.parse()?)
+            .with(&self.with_fields)
+            .keep_going(self.keep_going)
+            .effort(self.effort);
+        solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
+        solver = self.pairs.as_deref().into_iter().fold(solver, Solver::pairs);
+        solver = self.shape.as_deref().into_iter().fold(solver, Solver::shape);
+        solver = self.each.as_deref().into_iter().fold(solver, Solver::each);
+        solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
+        solver = self.limit.into_iter().fold(solver, Solver::limit);
+        solver = self
+            .reveal
+            .as_deref()
+            .map(str::parse)
+            .transpose()?
+            .into_iter()
+            .fold(solver, Solver::reveal);
+        solver = match (&self.source, &self.input_format) {
+            (Source::Records { .. }, _) => solver.input_format(InputFormat::Json),
+            (_, Some(name)) => solver.input_format(name.parse()?),
             _ => solver,
         };
-        let solver = self.mine.as_deref().into_iter().fold(solver, Solver::mine);
-        let solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
-        let solver = self.input_format.iter().try_fold(solver, |solver, name| {
-            name.parse().map(|format| solver.input_format(format))
-        })?;
+        solver = match &self.at {
+            Some(At::Each(cells)) => solver.starts(
+                cells.as_array().outer_iter().map(|cell| (cell[0] as usize, cell[1] as usize)),
+            ),
+            Some(At::Best(_)) => solver.start(Start::Best),
+            Some(At::Cell(row, col)) => solver.start(Start::At(*row, *col)),
+            None => solver,
+        };
+        solver = match (self.top, self.bottom) {
+            (Some(count), _) => solver.top_by(count, self.by.parse()?),
+            (_, Some(count)) => solver.bottom_by(count, self.by.parse()?),
+            _ => solver,
+        };
         self.conditions
             .iter()
             .try_fold(solver, |solver, text| text.parse().map(|condition| solver.filter(condition)))
@@ -100,42 +142,53 @@ impl Call<'_> {
     pub(crate) fn run<T: Send>(
         &self,
         py: Python<'_>,
-        job: impl FnOnce(&Solver<'_>, Input<'_>) -> minebatch::Result<T> + Send,
-    ) -> PyResult<(T, Warnings)> {
-        let (cancelled, warnings) = (AtomicBool::new(false), Mutex::new(Warnings::new()));
+        job: impl FnOnce(&Solver<'_>, Input<'_>) -> minebatch::Result<(T, Summary)> + Send,
+    ) -> PyResult<(T, Report)> {
+        let (cancelled, done, bad, warnings) =
+            (AtomicBool::new(false), AtomicU64::new(0), AtomicU64::new(0), Mutex::new(Vec::new()));
         let solver = self.solver().map_err(to_python)?.on_event(|event| {
-            if let (Event::Warning(warning), Ok(mut warnings)) = (event, warnings.lock()) {
-                warnings.push(warning.to_string());
+            match (event, warnings.lock()) {
+                (Event::Progress(summary), _) => done.store(summary.boards, Relaxed),
+                (Event::Warning(warning), Ok(mut warnings)) => warnings.push(reword(warning)),
+                (Event::Skipped(error), Ok(mut warnings)) => {
+                    bad.fetch_add(error.case().is_some().into(), Relaxed);
+                    if warnings.len() < MOST_WARNINGS {
+                        warnings.push(format!("skipped {}", reword(error)));
+                    }
+                }
+                _ => {}
             }
             if cancelled.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        let input = self.input()?;
-        let value = py.detach(|| {
-            std::thread::scope(|scope| {
-                let (sender, outcome) = mpsc::channel();
-                scope.spawn(move || sender.send(job(&solver, input)).is_ok());
-                loop {
-                    match outcome.recv_timeout(Duration::from_millis(50)) {
-                        Ok(outcome) => return outcome.map_err(to_python),
-                        Err(RecvTimeoutError::Timeout) => {
-                            Python::attach(|py| py.check_signals())
-                                .inspect_err(|_| cancelled.store(true, Relaxed))?;
+        let (input, progress) = (self.input()?, &self.progress);
+        let tick = |py: Python<'_>, boards: u64, is_last: bool| {
+            py.check_signals()?;
+            progress.iter().try_for_each(|progress| progress.call1(py, (boards, is_last)).map(drop))
+        };
+        let (value, summary) = py
+            .detach(|| {
+                std::thread::scope(|scope| {
+                    let (sender, outcome) = mpsc::channel();
+                    scope.spawn(move || sender.send(job(&solver, input)).is_ok());
+                    loop {
+                        match outcome.recv_timeout(Duration::from_millis(100)) {
+                            Ok(outcome) => return Ok(outcome),
+                            Err(RecvTimeoutError::Timeout) => {
+                                Python::attach(|py| tick(py, done.load(Relaxed), false))
+                                    .inspect_err(|_| cancelled.store(true, Relaxed))?;
+                            }
+                            // The job panicked, which the end of the scope passes on.
+                            Err(gone) => return Err(PyValueError::new_err(gone.to_string())),
                         }
-                        // The job panicked, which the end of the scope passes on.
-                        Err(gone) => return Err(PyValueError::new_err(gone.to_string())),
                     }
-                }
-            })
-        })?;
-        Ok((value, warnings.into_inner().unwrap_or_default()))
-    }
-}
-
-/// A file that can't be opened is an `OSError`, and all that is wrong with content a `ValueError`.
-pub(crate) fn to_python(error: minebatch::Error) -> PyErr {
-    match error.kind() {
-        ErrorKind::Read(kind @ (io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied))
-        | ErrorKind::Write(kind) => io::Error::new(kind, error.to_string()).into(),
-        _ => PyValueError::new_err(error.to_string()),
+                })
+            })?
+            .map_err(to_python)?;
+        tick(py, summary.boards, true)?;
+        let mut warnings = warnings.into_inner().unwrap_or_default();
+        if warnings.len() >= MOST_WARNINGS {
+            warnings.push(format!("skipped {} bad boards or files in all", summary.skipped));
+        }
+        Ok((value, (summary.boards + bad.into_inner(), warnings)))
     }
 }

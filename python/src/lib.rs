@@ -1,12 +1,16 @@
 //! The native half of the Python package. Only the Python half calls it, with arguments in order.
 
 mod call;
+mod errors;
 
-use minebatch::{BoardFormat, Column, CountsFormat, Histogram, Table};
+use minebatch::{Column, Field, Histogram, MineCells, Table};
 use numpy::PyArray1;
 use pyo3::{prelude::*, types::PyDict};
 
-use crate::call::{Call, Warnings, to_python};
+use crate::{
+    call::{Call, Report},
+    errors::to_python,
+};
 
 fn parse_columns(names: &[String]) -> PyResult<Vec<Column>> {
     let mut columns = Vec::new();
@@ -17,22 +21,34 @@ fn parse_columns(names: &[String]) -> PyResult<Vec<Column>> {
     Ok(columns)
 }
 
-/// Returns the columns, the number of boards, and the warnings.
+/// Returns the columns, and then each carried field as a JSON array.
 #[pyfunction]
 fn measure<'py>(
     py: Python<'py>,
     call: Call<'py>,
     columns: Vec<String>,
-) -> PyResult<(Bound<'py, PyDict>, u64, Warnings)> {
+) -> PyResult<(Bound<'py, PyDict>, Vec<String>, Report)> {
     let columns = parse_columns(&columns)?;
     let mut values = vec![(Vec::new(), Vec::new()); columns.len()];
+    let mut fields = vec![String::new(); call.with_fields.len()];
     let add = |table: &Table| {
+        for (place, array) in fields.iter_mut().enumerate() {
+            for field in table.fields(place) {
+                array.push(',');
+                match field {
+                    Field::Text(text) => *array += &serde_json::Value::from(text).to_string(),
+                    Field::Json(json) => *array += json,
+                    _ => *array += "null",
+                }
+            }
+        }
         for (&column, (numbers, texts)) in columns.iter().zip(&mut values) {
             numbers.extend(table.numbers(column).iter().map(|number| number.cast_signed()));
             texts.extend(table.texts(column).map(str::to_owned));
         }
     };
-    let (summary, warnings) = call.run(py, |solver, input| solver.measure(input, &columns, add))?;
+    let ((), report) =
+        call.run(py, |solver, input| Ok(((), solver.measure(input, &columns, add)?)))?;
     let table = PyDict::new(py);
     for (column, (numbers, texts)) in columns.iter().zip(values) {
         if column.is_numeric() {
@@ -41,27 +57,44 @@ fn measure<'py>(
             table.set_item(column.name(), texts)?;
         }
     }
-    Ok((table, summary.boards, warnings))
+    let arrays = fields.iter().map(|array| format!("[{}]", array.get(1..).unwrap_or_default()));
+    Ok((table, arrays.collect(), report))
 }
 
 type Counts = Vec<(u64, u64)>;
 
-/// Returns each column's name and histogram, the number of boards that matched, and the warnings.
+/// The value that some boards share, their number, and each column's name and histogram.
+type Group = (String, u64, Vec<(&'static str, Counts)>);
+
+/// Without `by`, all boards are one group.
 #[pyfunction]
-#[allow(clippy::type_complexity)]
 fn histograms(
     py: Python<'_>,
     call: Call<'_>,
     columns: Vec<String>,
-) -> PyResult<(Vec<(&'static str, Counts)>, u64, Warnings)> {
+    by: Option<&str>,
+) -> PyResult<(Vec<Group>, Report)> {
     let columns = parse_columns(&columns)?;
-    let ((histograms, summary), warnings) =
-        call.run(py, |solver, input| solver.stats(input, &columns))?;
-    let named = columns
-        .iter()
-        .zip(histograms)
-        .map(|(column, histogram)| (column.name(), histogram.counts().collect()));
-    Ok((named.collect(), summary.matched, warnings))
+    let name = |histograms: Vec<Histogram>| {
+        let named = columns.iter().zip(histograms);
+        named.map(|(column, histogram)| (column.name(), histogram.counts().collect())).collect()
+    };
+    call.run(py, |solver, input| {
+        let Some(by) = by else {
+            let (histograms, summary) = solver.stats(input, &columns)?;
+            return Ok((vec![(String::new(), summary.matched, name(histograms))], summary));
+        };
+        let (groups, summary) = solver.stats_by(input, &columns, by.parse()?)?;
+        let groups = groups.into_iter().map(|(group, histograms)| {
+            (group.to_string(), histograms.first().map_or(0, Histogram::total), name(histograms))
+        });
+        Ok((groups.collect(), summary))
+    })
+}
+
+#[pyfunction]
+fn is_numeric(column: &str) -> PyResult<bool> {
+    column.parse().map(Column::is_numeric).map_err(to_python)
 }
 
 /// Returns the mean, the sd and some percentiles of a histogram.
@@ -75,19 +108,24 @@ fn describe(counts: Counts, percents: Vec<f64>) -> (Option<f64>, Option<f64>, Ve
     )
 }
 
-/// Returns the bytes of a `.npy` file: of counts if there are `mine_cells`, or else of the boards.
+/// Returns the bytes of a file: of counts if there are `mine_cells`, or else of the boards.
 #[pyfunction]
 fn grids<'py>(
     py: Python<'py>,
     call: Call<'py>,
+    format: &str,
     mine_cells: Option<&str>,
-) -> PyResult<(Bound<'py, PyArray1<u8>>, Warnings)> {
+) -> PyResult<(Bound<'py, PyArray1<u8>>, Report)> {
     let mut file = Growing(Vec::new());
-    let (_, warnings) = call.run(py, |solver, input| match mine_cells {
-        Some(cells) => solver.counts(input, CountsFormat::Npy, &cells.parse()?, &mut file),
-        None => solver.convert(input, BoardFormat::Npy, &mut file),
+    let ((), report) = call.run(py, |solver, input| {
+        let summary = match mine_cells {
+            Some("") => solver.counts(input, format.parse()?, &MineCells::Default, &mut file),
+            Some(cells) => solver.counts(input, format.parse()?, &cells.parse()?, &mut file),
+            None => solver.convert(input, format.parse()?, &mut file),
+        };
+        Ok(((), summary?))
     })?;
-    Ok((PyArray1::from_vec(py, file.0), warnings))
+    Ok((PyArray1::from_vec(py, file.0), report))
 }
 
 /// A vector that reports running out of memory, instead of aborting the interpreter.
@@ -106,14 +144,21 @@ impl std::io::Write for Growing {
 
 /// Returns the files under some paths, in the order in which they are read.
 #[pyfunction]
-fn list_files(paths: Vec<std::path::PathBuf>) -> Vec<std::ffi::OsString> {
-    minebatch::Input::paths(paths).files().map(Into::into).collect()
+fn list_files(
+    paths: Vec<std::path::PathBuf>,
+    globs: Vec<String>,
+) -> PyResult<Vec<std::ffi::OsString>> {
+    Ok(minebatch::Input::matching(paths, globs)
+        .map_err(to_python)?
+        .files()
+        .map(Into::into)
+        .collect())
 }
 
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::{describe, grids, histograms, list_files, measure};
+    use super::{describe, grids, histograms, is_numeric, list_files, measure};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

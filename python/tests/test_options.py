@@ -1,0 +1,178 @@
+"""Columns of data frames as input, and the command's options."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import minebatch
+import minebatch.dask
+
+BOARDS = minebatch.generate("9x7/8", 300, seed=1, first_click="opening", at=(2, 3))
+LINKS = minebatch.solve(BOARDS, "board")["board"]
+MIXED = [BOARDS[0], BOARDS[1, :4], BOARDS[2].T]
+HOLDERS = {
+    "list": list,
+    "arrow": pa.array,
+    "chunks": lambda values: pa.chunked_array([values[:1], values[1:]]),
+    "slice": lambda values: pa.array([values[-1], *values])[1:],
+    "polars": pl.Series,
+    "pandas": pd.Series,
+    "pandas from arrow": lambda values: pa.array(values).to_pandas(),
+    "pandas on arrow": lambda values: pa.array(values).to_pandas(types_mapper=pd.ArrowDtype),
+}
+
+
+def same(found, expected):
+    return len(found) == len(expected) and all(map(np.array_equal, found, expected))
+
+
+@pytest.mark.parametrize("hold", HOLDERS.values(), ids=HOLDERS)
+@pytest.mark.parametrize("boards", [BOARDS[:5], MIXED], ids=["equal", "mixed"])
+@pytest.mark.parametrize("kind", ["bool", "int", "link", "rows"])
+def test_every_holder_of_boards(hold, boards, kind):
+    spell = {
+        "bool": lambda board: board.tolist(),
+        "int": lambda board: board.astype(int).tolist(),
+        "link": lambda board: minebatch.solve(board, "board")["board"][0],
+        "rows": lambda board: ["".join(row) for row in np.where(board, "*", ".")],
+    }[kind]
+    column = hold([spell(board) for board in boards])
+    clicks = [minebatch.solve(board)["clicks"][0] for board in boards]
+    assert minebatch.solve(column)["clicks"].tolist() == clicks
+    assert same(minebatch.counts(column, 9), [minebatch.counts(board, 9) for board in boards])
+    if (hold, kind) != (list, "rows"):
+        assert same(minebatch.read(column), boards)
+        assert minebatch.stats(column)["metrics"]["clicks"]["max"] == max(clicks)
+
+
+@pytest.mark.parametrize("hold", [list, pa.array, pl.Series, pd.Series])
+def test_a_missing_board_is_a_bad_one(hold):
+    column = hold([[[0, 1]], None, [[0, 0]]])
+    with pytest.raises(ValueError, match="case 2"):
+        minebatch.solve(column)
+    with pytest.warns(UserWarning, match="skipped .*case 2") as caught:
+        assert minebatch.solve(column, keep_going=True)["case"].tolist() == [1, 3]
+    assert caught[0].filename == __file__
+
+
+def test_other_shapes_of_input(tmp_path, monkeypatch):
+    assert same(minebatch.read(MIXED), MIXED)
+    assert same(minebatch.read(LINKS), BOARDS)
+    assert same(minebatch.counts(LINKS[0]), minebatch.counts(BOARDS[0]))
+    assert same(minebatch.read(pl.Series(BOARDS)), BOARDS)
+    assert same(minebatch.read(BOARDS.reshape(300, -1), shape=(7, 9)), BOARDS)
+    assert same(minebatch.read(pa.array(BOARDS.reshape(300, -1).tolist()), shape=(7, 9)), BOARDS)
+    monkeypatch.chdir(tmp_path)
+    assert minebatch.stats("b=22&m=g")["boards"] == 1
+    Path("b=22&m=g").write_text("..\n\n.*\n")
+    assert minebatch.stats("b=22&m=g")["boards"] == 2
+
+
+def test_first_clicks():
+    starts = np.array([np.argwhere(~board)[n % 20] for n, board in enumerate(BOARDS)])
+    found = minebatch.solve(BOARDS, "stuck,start_row,start_col", at=starts)
+    assert same(np.c_[found["start_row"], found["start_col"]], starts + 1)
+    for n in range(20):
+        assert minebatch.solve(BOARDS[n], "stuck", at=starts[n])["stuck"][0] == found["stuck"][n]
+    best = minebatch.solve(BOARDS, "logic", at="best")["logic"]
+    assert all(best <= minebatch.solve(BOARDS, "logic", at=(2, 3))["logic"])
+    seen = minebatch.counts(BOARDS, reveal="logic", at=starts)
+    assert same(((seen == -2) & ~BOARDS).sum((1, 2)), found["stuck"])
+    assert same(minebatch.counts(LINKS, reveal="logic", at=starts), seen)
+    with pytest.raises(ValueError, match="300 first clicks, for 5 boards"):
+        minebatch.solve(BOARDS[:5], "logic", at=starts)
+    with pytest.raises(ValueError, match=r"`at=` \(`--at`\)"):
+        minebatch.solve(BOARDS, "logic")
+
+
+def test_selecting():
+    clicks = minebatch.solve(BOARDS)["clicks"]
+    assert same(minebatch.solve(BOARDS, top=5)["case"], np.argsort(-clicks, kind="stable")[:5] + 1)
+    easy = minebatch.generate(
+        "9x7/8", seed=1, first_click="opening", at=(2, 3), where="clicks<9", limit=4
+    )
+    assert same(easy, BOARDS[clicks < 9][:4])
+    groups = minebatch.stats(BOARDS, columns="openings", group_by="clicks")["groups"]
+    assert groups[9] == minebatch.stats(BOARDS, columns="openings", where="clicks=9")
+    pl.DataFrame(minebatch.solve(BOARDS, "case,board", where="case=0")).write_parquet(io.BytesIO())
+    with pytest.raises(TypeError, match="tpo"):
+        minebatch.solve(BOARDS, tpo=5)
+
+
+def test_seeds_progress_and_unreadable_files(tmp_path, capsys):
+    seen = []
+    drawn = minebatch.generate("expert", 3, progress=seen.append)
+    assert same(minebatch.generate("expert", 3, minebatch.last_seed(), progress=True), drawn)
+    assert seen[-1] == 3
+    assert "3 boards in" in capsys.readouterr().err
+    (tmp_path / "file").touch()
+    with pytest.raises(OSError) as caught:
+        minebatch.solve_file(tmp_path / "file" / "below")
+    assert isinstance(caught.value, ValueError)
+
+
+def shards(folder, boards):
+    folder.mkdir()
+    table = pa.table(
+        {"id": range(len(boards)), "board": boards.tolist(), "first_click": [[2, 3]] * len(boards)}
+    )
+    for n in range(0, len(boards), 100):
+        pq.write_table(table[n : n + 100], folder / f"{n:03}.parquet", row_group_size=25)
+    return folder
+
+
+def test_records(tmp_path):
+    games = [
+        {"id": f"g{n}", "h": 7, "at": (np.argwhere(b)[:, ::-1] + 1).tolist()}
+        for n, b in enumerate(BOARDS)
+    ]
+    (tmp_path / "a.json").write_text(json.dumps({"games": games}))
+    (tmp_path / "b.json").write_text("{")
+    options = {"glob": "a.*", "each": "games", "pairs": "at", "shape": ("h", 9), "coords": "xy1"}
+    assert same(minebatch.read(tmp_path, **options), BOARDS)
+    table = minebatch.solve_file(tmp_path, "case", with_fields="id,h,at", **options)
+    assert [values[1] for values in table.values()] == [*games[1].values(), 2]
+    assert table["h"].dtype == np.int64
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"where": "logic<3", "at_field": "first_click", "with_fields": "id"},
+        {"where": "stuck=0", "at": np.tile([[2, 3], [1, 2], [3, 3]], (100, 1))},
+        {"top": 30, "by": "clicks/zini"},
+        {"bottom": 30, "glob": "1*"},
+        {"limit": 130, "where": "clicks>7"},
+        {"keep_going": True},
+    ],
+)
+@pytest.mark.filterwarnings("ignore:skipped")
+def test_dask_takes_the_same_options(tmp_path, options):
+    folder = shards(tmp_path / "shards", BOARDS)
+    if "keep_going" in options:
+        (folder / "050.txt").write_text("1 1\n?\n1 1\n.\n")
+    frame = minebatch.dask.solve_file(folder, "case,index,clicks", 500, **options)
+    expected = minebatch.solve_file(folder, "case,index,clicks", **options)
+    found = frame.compute(scheduler="sync").to_dict("list")
+    assert found == {name: values.tolist() for name, values in expected.items()}
+    assert frame.npartitions > 3 or options.keys() & {"top", "bottom", "limit"}
+
+
+def test_the_example(tmp_path):
+    folders = shards(tmp_path / "train", BOARDS), shards(tmp_path / "test", BOARDS[:50, ::-1])
+    example = Path(__file__).parents[1] / "examples/training_set.py"
+    subprocess.run([sys.executable, example, *folders, tmp_path], check=True)
+    kept = 50 + np.flatnonzero(minebatch.solve(BOARDS[50:], "noguess", at=(2, 3))["noguess"])
+    assert pl.read_parquet(tmp_path / "table.parquet")["id"].to_list() == kept.tolist()
+    tensors = np.load(tmp_path / "tensors.npz")
+    assert same(tensors["y"], BOARDS[kept])
+    assert same(tensors["x"], minebatch.counts(BOARDS[kept], reveal="start", at=(2, 3)))
