@@ -18,6 +18,16 @@ jobs:
           python-version: "3.11"
       - run: .ci/run
 
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04-arm, macos-15, macos-15-intel, windows-latest, windows-11-arm]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo test --locked
+
   oldest-rust:
     runs-on: ubuntu-latest
     steps:

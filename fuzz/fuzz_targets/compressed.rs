@@ -1,0 +1,5 @@
+//! gzip, zstd and UTF-16, and the detection of what they hold.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::survive(bytes, None));

@@ -1,0 +1,22 @@
+//! What the fuzz targets share.
+
+use minebatch::{Column, Input, InputFormat, Solver, TableFormat};
+
+/// The boards that were read, and the error that ended the run.
+pub fn read(solver: Solver<'_>, bytes: &[u8]) -> (String, Option<String>) {
+    let (mut out, columns) = (Vec::new(), [Column::Rows, Column::Cols, Column::Board]);
+    let solver = solver.threads(1).filter("rows<2000".parse().unwrap());
+    let outcome = solver.solve(Input::bytes(bytes), &columns, TableFormat::Jsonl, &mut out);
+    (String::from_utf8(out).unwrap(), outcome.err().map(|error| error.to_string()))
+}
+
+/// No input may cause a panic, a hang or a huge allocation.
+pub fn survive(bytes: &[u8], format: Option<InputFormat>) {
+    // The Parquet crate panics on some damage, which the library catches. libFuzzer's hook would
+    // abort first; without it, a panic that is not caught still ends the run.
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| drop(std::panic::take_hook()));
+    let solver = format.into_iter().fold(Solver::new(), Solver::input_format);
+    read(solver.clone(), bytes);
+    read(solver.mine("-1").with(["id"]).keep_going(true), bytes);
+}
