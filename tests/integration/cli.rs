@@ -213,8 +213,9 @@ fn stats_and_show() {
 #[test]
 fn bench_reports_and_leaves_nothing_behind() {
     let shell = Shell::new();
-    let report: Value =
-        serde_json::from_str(&shell.ok("bench two.txt -j 1,2 --runs 2 -f json")).unwrap();
+    // The other tests may well make it warn of a busy machine.
+    let export = shell.run("bench two.txt -j 1,2 --runs 2 -f json", 0).0;
+    let report: Value = serde_json::from_str(&export).unwrap();
     let mut crc = flate2::Crc::new();
     crc.update(b"#1 2\n#2 8\n");
     assert_eq!(report["results"][1]["checksum"], format!("{:08x}", crc.sum()));
@@ -223,8 +224,27 @@ fn bench_reports_and_leaves_nothing_behind() {
         (&2.into(), &2.into())
     );
     let keys = Vec::from_iter(report["results"][0].as_object().unwrap().keys().map(String::as_str));
-    assert!(shell.ok("bench two.txt -j 1 --runs 1 -f csv").starts_with(&(keys.join(",") + "\n")));
+    let table = shell.run("bench two.txt -j 1 --runs 1 -f csv", 0).0;
+    assert!(table.starts_with(&(keys.join(",") + "\n")));
     assert_eq!(shell.file_count(), 2);
+}
+
+#[test]
+fn bench_compares_with_an_export_of_the_first_release() {
+    let shell = Shell::new();
+    let machine =
+        r#"{"cpu":"Old","cores":2,"simd":"avx2","os":"linux","arch":"x86_64","version":"0.1.0"}"#;
+    let result = r#"{"workload":"expert","threads":2,"boards":2,"bytes":1008,"seconds":1e6,"spread":0.0,"speedup":2.0,"scan_share":null,"checksum":"0"}"#;
+    shell.write("old.json", format!(r#"{{"machine":{machine},"results":[{result}]}}"#).as_bytes());
+    let line =
+        "bench --workload expert --size 20k --seed 1 -j 2 --runs 1 --baseline old.json -f json";
+    let (export, warnings) = shell.run(line, 0);
+    let row = &serde_json::from_str::<Value>(&export).unwrap()["results"][0];
+    assert_eq!(row["assumed"], "spread speedup efficiency");
+    let speed = 1e9 * row["gb_per_s"].as_f64().unwrap();
+    assert!((row["baseline_ratio"].as_f64().unwrap() * 1008e-6 / speed - 1.0).abs() < 1e-9);
+    assert_has(&warnings, "expert: the sizes differ");
+    assert_has(&warnings, "--seed has no effect");
 }
 
 #[test]

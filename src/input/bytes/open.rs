@@ -133,7 +133,7 @@ impl<'a> Opened<'a> {
         let rest = decode(
             Box::new(Counted(stream, stored.clone())),
             may_be_mbf(by_extension, options),
-            options.decoders,
+            options.decoders.max(1),
         );
         Opened {
             rest: Some(rest),
@@ -150,7 +150,7 @@ impl<'a> Opened<'a> {
     ) -> Result<Opened<'a>> {
         let (stored, may_be_mbf) = (Arc::<AtomicU64>::default(), may_be_mbf(by_extension, options));
         let counter = stored.clone();
-        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf, 1));
+        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf, 0));
         spawn(Box::new(pump)).map_err(Error::read)?;
         Ok(Opened {
             rest: Some(Box::new(pipe)),

@@ -4,7 +4,7 @@
 use std::{
     collections::VecDeque,
     io::{self, Cursor, Read},
-    sync::mpsc::{self, Receiver},
+    sync::mpsc,
     thread,
 };
 
@@ -12,15 +12,16 @@ use super::{ByteStream, decode::failing};
 
 /// The stored bytes that are worth a thread, and the most of one frame.
 const BATCH: usize = 1 << 19;
-const LARGEST_FRAME: usize = 8 << 20;
+const LARGEST_FRAME: usize = 4 << 20;
 /// A thread gets so many blocks ahead of the reader.
-const BLOCKS_AHEAD: usize = 64;
-const BLOCK: usize = 1 << 18;
+const BLOCKS_AHEAD: usize = 128;
+const BLOCK: usize = 1 << 17;
 /// More would outrun the one thread that takes their bytes.
 const MOST_THREADS: usize = 16;
 
+/// With no `threads` nothing is read ahead, as a pipe needs.
 pub(super) fn decode(stored: ByteStream<'_>, threads: usize) -> ByteStream<'_> {
-    if threads < 2 {
+    if threads == 0 {
         return in_order(stored);
     }
     let threads = threads.min(MOST_THREADS);
@@ -49,7 +50,7 @@ struct Frames<'a> {
 
 impl<'a> Frames<'a> {
     /// Starts on the next whole frames. From a frame that is large, damaged or cut short, the
-    /// rest is decoded in order, and so gives the same bytes and errors as on one thread.
+    /// rest is decoded in order.
     fn start(&mut self, mut stored: ByteStream<'a>) -> ByteStream<'a> {
         let mut whole = 0;
         while whole < BATCH {
@@ -71,24 +72,31 @@ impl<'a> Frames<'a> {
             ));
         }
         self.stored = Some(stored);
-        let (frames, (sender, blocks)) =
-            (Vec::from_iter(self.waiting.drain(..whole)), mpsc::sync_channel(BLOCKS_AHEAD));
-        let decode = move || {
-            let mut decoder = in_order(Box::new(Cursor::new(frames)));
-            loop {
-                let mut block = Vec::with_capacity(BLOCK);
-                let outcome = (&mut decoder).take(BLOCK as u64).read_to_end(&mut block);
-                sender.send(Ok(block)).ok()?;
-                match outcome {
-                    Ok(BLOCK) => {}
-                    outcome => return sender.send(Err(outcome.err()?)).ok(),
-                }
-            }
-        };
-        thread::Builder::new()
-            .spawn(decode)
-            .map_or_else(failing, |_| Box::new(Blocks { blocks, block: Cursor::default() }))
+        let mut blocks = blocks(self.waiting.drain(..whole).collect());
+        if self.threads == 1 {
+            return Box::new(Blocks { blocks, block: Cursor::default() });
+        }
+        let (sender, receiver) = mpsc::sync_channel(BLOCKS_AHEAD);
+        match thread::Builder::new().spawn(move || blocks.all(|block| sender.send(block).is_ok())) {
+            Ok(_) => Box::new(Blocks { blocks: receiver.into_iter(), block: Cursor::default() }),
+            Err(error) => failing(error),
+        }
     }
+}
+
+/// How much comes out before an error depends on the sizes of the reads, so every number of
+/// threads makes the same ones.
+fn blocks(frames: Vec<u8>) -> impl Iterator<Item = io::Result<Vec<u8>>> + Send {
+    let mut decoder = Some(in_order(Box::new(Cursor::new(frames))));
+    std::iter::from_fn(move || {
+        let mut block = vec![0; BLOCK];
+        let read = decoder.as_mut()?.read(&mut block);
+        decoder.take_if(|_| !matches!(read, Ok(1..)));
+        Some(read.map(|len| {
+            block.truncate(len);
+            block
+        }))
+    })
 }
 
 impl Read for Frames<'_> {
@@ -108,16 +116,15 @@ impl Read for Frames<'_> {
     }
 }
 
-/// What another thread decodes.
-struct Blocks {
-    blocks: Receiver<io::Result<Vec<u8>>>,
+struct Blocks<I> {
+    blocks: I,
     block: Cursor<Vec<u8>>,
 }
 
-impl Read for Blocks {
+impl<I: Iterator<Item = io::Result<Vec<u8>>>> Read for Blocks<I> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.block.position() == self.block.get_ref().len() as u64
-            && let Ok(block) = self.blocks.recv()
+            && let Some(block) = self.blocks.next()
         {
             self.block = Cursor::new(block?);
         }
