@@ -17,8 +17,6 @@ pub(crate) struct Options {
     pub layout: Arc<Layout>,
     pub vocabularies: Arc<Vocabularies>,
     pub mmap: bool,
-    /// The threads that may decode one file. Several files keep them busy by themselves.
-    pub decoders: usize,
     pub rules: Rules,
     pub spare_buffers: SpareBuffers,
 }

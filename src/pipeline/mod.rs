@@ -95,7 +95,6 @@ where
         Plan::new(&[], asked, asked, first_plan.columns() & asked).revealing(&settings.parameters);
     let resources =
         Resources { threads: settings.threads, chunk_size: settings.options.rules.chunk_size };
-    settings.options.decoders = settings.threads / input.listed_files().max(1) as usize;
     let rules = &mut settings.options.rules;
     rules.chunk_size = rules.chunk_size.div_ceil(job.expansion.max(first_plan.slowness()));
     rules.banding = match job.needs {

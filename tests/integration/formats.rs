@@ -225,37 +225,6 @@ fn compressed_input() {
 }
 
 #[test]
-fn zstd_frames_read_on_many_threads_as_on_one() {
-    let (rng, generator) =
-        (&mut crate::support::Rng(9), minebatch::Generator::new("expert".parse().unwrap(), 1));
-    let text = convert(Input::random(&generator, 0, 24_000), BoardFormat::Grids);
-    let whole = text
-        .chunks(700_001)
-        .flat_map(|part| zstd::encode_all(part, 1).unwrap())
-        .collect::<Vec<_>>();
-    let run = |bytes: &[u8], threads: usize| {
-        let (mut out, solver) = (Vec::new(), Solver::new().threads(threads));
-        let outcome = solver.solve(
-            Input::bytes(bytes),
-            &[Column::Clicks],
-            minebatch::TableFormat::Judge,
-            &mut out,
-        );
-        (outcome.map(|summary| summary.boards).ok(), out)
-    };
-    let expected = run(&text, 1);
-    assert!(whole.len() > 2 << 20 && run(&whole, 3) == expected);
-    assert!(run(&zstd::encode_all(&text[..], 1).unwrap(), 3) == expected);
-    for _ in 0..4 {
-        let at = rng.below(whole.len());
-        let (outcome, out) = run(&whole[..at], 3);
-        assert!(outcome.is_none() && expected.1.starts_with(&out), "cut at {at}");
-        let damaged = [&whole[..at], &[0xff; 9], &whole[at..]].concat();
-        assert!(run(&damaged, 3) == run(&damaged, 1), "damaged at {at}");
-    }
-}
-
-#[test]
 fn counts_in_every_format() {
     let counts = |format, cells: &str| {
         let (mut out, cells) = (

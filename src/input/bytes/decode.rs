@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::GzDecoder;
 
-use super::{ByteStream, zstd};
+use super::ByteStream;
 use crate::input::formats;
 
 const GZIP: &[u8] = b"\x1f\x8b\x08";
@@ -26,12 +26,15 @@ fn is_utf16(bytes: &[u8]) -> bool {
 }
 
 /// The first bytes of an MBF file are its size, which may spell a magic number.
-pub(super) fn decode(stream: ByteStream<'_>, may_be_mbf: bool, threads: usize) -> ByteStream<'_> {
+pub(super) fn decode(stream: ByteStream<'_>, may_be_mbf: bool) -> ByteStream<'_> {
     let (start, stream) = peek(stream, if may_be_mbf { MAX_MBF + 1 } else { 4 });
     let (start, stream) = match () {
         _ if may_be_mbf && formats::is_whole_mbf(&start) => return stream,
         _ if start.starts_with(GZIP) => peek(Box::new(Gzip::new(stream)), 2),
-        _ if is_zstd(&start) => peek(zstd::decode(stream, threads), 2),
+        _ if is_zstd(&start) => match zstd::Decoder::new(stream) {
+            Ok(decoder) => peek(Box::new(Zstd(decoder)), 2),
+            Err(error) => return failing(error),
+        },
         _ => (start, stream),
     };
     if may_be_mbf || !is_utf16(&start) {
@@ -89,5 +92,18 @@ impl Read for Gzip<'_> {
                 .map(|member| GzDecoder::new(member.into_inner()));
         }
         Ok(0)
+    }
+}
+
+struct Zstd<R>(R);
+
+impl<R: Read> Read for Zstd<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.to_string().contains("too much memory") {
+            true => io::Error::other(
+                "the zstd window is over 128 MiB; unpack it with `zstd -dc --long=31 FILE | minebatch …`",
+            ),
+            false => error,
+        })
     }
 }

@@ -5,6 +5,5 @@ pub(super) mod open;
 pub(super) mod pieces;
 mod pipe;
 mod region;
-mod zstd;
 
 type ByteStream<'a> = Box<dyn std::io::Read + Send + 'a>;

@@ -130,11 +130,8 @@ impl<'a> Opened<'a> {
         options: &Options,
     ) -> Opened<'a> {
         let stored = Arc::<AtomicU64>::default();
-        let rest = decode(
-            Box::new(Counted(stream, stored.clone())),
-            may_be_mbf(by_extension, options),
-            options.decoders.max(1),
-        );
+        let rest =
+            decode(Box::new(Counted(stream, stored.clone())), may_be_mbf(by_extension, options));
         Opened {
             rest: Some(rest),
             stored: Some(stored),
@@ -150,7 +147,7 @@ impl<'a> Opened<'a> {
     ) -> Result<Opened<'a>> {
         let (stored, may_be_mbf) = (Arc::<AtomicU64>::default(), may_be_mbf(by_extension, options));
         let counter = stored.clone();
-        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf, 0));
+        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf));
         spawn(Box::new(pump)).map_err(Error::read)?;
         Ok(Opened {
             rest: Some(Box::new(pipe)),
