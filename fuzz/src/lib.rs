@@ -2,12 +2,17 @@
 
 use minebatch::{Column, Input, InputFormat, Solver, TableFormat};
 
-/// The boards that were read, and the error that ended the run.
+/// The boards that were read, and the error that ended the run. Its column is left out, as a fast
+/// path points at a list where a general parser points into it.
 pub fn read(solver: Solver<'_>, bytes: &[u8]) -> (String, Option<String>) {
     let (mut out, columns) = (Vec::new(), [Column::Rows, Column::Cols, Column::Board]);
     let solver = solver.threads(1).filter("rows<2000".parse().unwrap());
     let outcome = solver.solve(Input::bytes(bytes), &columns, TableFormat::Jsonl, &mut out);
-    (String::from_utf8(out).unwrap(), outcome.err().map(|error| error.to_string()))
+    let error = outcome.err().map(|error| {
+        let text = error.to_string();
+        format!("{:?} {}", error.line(), text.split_once(": ").map_or(&*text, |(_, rest)| rest))
+    });
+    (String::from_utf8(out).unwrap(), error)
 }
 
 /// No input may cause a panic, a hang or a huge allocation.
