@@ -1,7 +1,7 @@
 //! Whole runs of the command beside `wc -l` and other solvers, as Markdown tables.
 //!
 //! `cargo bench --bench process [-- SECTION...]`. The workloads are made one at a time
-//! under `target/`, and every answer that is timed is first checked against another solver's.
+//! under `target/`, and answers are checked before they are timed; `docs/performance.md` says how.
 
 mod baselines;
 mod cores;

@@ -34,6 +34,12 @@ impl Shape {
         self.rows as u64 * self.cols as u64
     }
 
+    /// The row and column of each cell, row by row.
+    #[inline]
+    pub(crate) fn positions(self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.rows).flat_map(move |row| (0..self.cols).map(move |col| (row, col)))
+    }
+
     /// Words per row.
     pub(crate) fn stride(self) -> usize {
         self.cols / 64 + 1

@@ -35,7 +35,7 @@ impl Solution {
         let is_zero = |&(row, col): &(usize, usize)| {
             counts[row * cols + col] == 0 && !board.is_mine(row, col)
         };
-        let cells = || (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col)));
+        let cells = || board.grid().shape.positions();
         let (mut clicks, mut labels, mut stack) = (Vec::new(), vec![0; rows * cols], Vec::new());
         for seed in cells().filter(is_zero) {
             if labels[seed.0 * cols + seed.1] == 0 {

@@ -30,9 +30,8 @@ impl Turned<'_> {
     }
 
     fn cells(self) -> impl Iterator<Item = bool> {
-        let Shape { rows, cols } = self.shape();
-        let cells = (0..rows).flat_map(move |row| (0..cols).map(move |col| (row, col)));
-        cells
+        self.shape()
+            .positions()
             .map(move |cell| self.flip(self.transpose(cell)))
             .map(move |(row, col)| self.board.get(row, col))
     }

@@ -32,7 +32,7 @@ impl Layout {
         (self.is_by_rows, self.line, self.openings) = (cols < rows, rows.min(cols) + 2, 0);
         self.kinds.clear();
         self.kinds.resize((rows.max(cols) + 4) * self.line + 4, Kind::Wall);
-        for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
+        for (row, col) in board.shape.positions() {
             let place = self.place((row, col));
             self.kinds[place] = if board.get(row, col) { Kind::Mine } else { Kind::Zero };
         }

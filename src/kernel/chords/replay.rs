@@ -36,9 +36,7 @@ pub(crate) fn moves(board: Grid<'_>, chords: &[Cell], in_order: bool) -> Vec<Mov
         }
     }
     for kind in [Kind::Zero, Kind::Lone] {
-        for cell in
-            (0..board.shape.rows).flat_map(|row| (0..board.shape.cols).map(move |col| (row, col)))
-        {
+        for cell in board.shape.positions() {
             let place = game.layout.place(cell);
             if game.layout.kinds[place] == kind {
                 game.click(place);

@@ -79,11 +79,10 @@ impl Player {
     ) -> Result<(Outcome, Cell), Exhausted> {
         self.set_up(level, board, budget);
         let (geometry, shape) = (self.game.geometry, board.shape);
-        let cells =
-            || (0..shape.rows).flat_map(move |row| (0..shape.cols).map(move |col| (row, col)));
+
         self.beaten.blank(geometry);
         let mut best: Option<(Outcome, Cell)> = None;
-        for start in cells() {
+        for start in shape.positions() {
             // A game that opens a zero can do all that a game from that zero can.
             let place = geometry.place(start.0, start.1);
             if self.beaten.has(place) || self.game.mines.around(geometry, place) != 0 {
@@ -97,7 +96,8 @@ impl Player {
             best = best.filter(|(best, _)| *best <= outcome).or(Some((outcome, start)));
             self.game.restart();
         }
-        let start = || cells().find(|&(row, col)| !board.get(row, col)).unwrap_or_default();
+        let start =
+            || shape.positions().find(|&(row, col)| !board.get(row, col)).unwrap_or_default();
         best.map_or_else(
             || Ok((self.play_from(level, start(), Goal::UpTo(4), false, budget)?, start())),
             Ok,
