@@ -1,6 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::survive(
-    bytes,
-    Some(minebatch::InputFormat::Avf)
-));
+use minebatch::InputFormat;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::check(bytes, Some(InputFormat::Avf)));

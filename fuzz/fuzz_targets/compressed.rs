@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::survive(bytes, None));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::check(bytes, None));

@@ -1,6 +1,8 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::survive(
+use minebatch::InputFormat;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::check_container(
     bytes,
-    Some(minebatch::InputFormat::Parquet)
+    InputFormat::Parquet
 ));

@@ -1,27 +1,70 @@
 //! What the fuzz targets share.
+//!
+//! An input's length picks the settings that it is read with, so any plain file is a good seed.
 
-use minebatch::{Column, Input, InputFormat, Solver, TableFormat};
+use std::{io::sink, sync::atomic::Ordering::Relaxed};
 
-/// The boards that were read, and the error that ended the run. Its column is left out, as a fast
-/// path points at a list where a general parser points into it.
-pub fn read(solver: Solver<'_>, bytes: &[u8]) -> (String, Option<String>) {
-    let (mut out, columns) = (Vec::new(), [Column::Rows, Column::Cols, Column::Board]);
-    let solver = solver.threads(1).filter("rows<2000".parse().unwrap());
-    let outcome = solver.solve(Input::bytes(bytes), &columns, TableFormat::Jsonl, &mut out);
-    let error = outcome.err().map(|error| {
-        let text = error.to_string();
-        format!("{:?} {}", error.line(), text.split_once(": ").map_or(&*text, |(_, rest)| rest))
-    });
-    (String::from_utf8(out).unwrap(), error)
+use minebatch::{
+    Column, Condition, GENERAL_PARSERS_ONLY, Input, InputFormat, SimdLevel, Solver, TableFormat,
+};
+
+/// The boards that were read, and the error that ended the run.
+type Reading = (String, Option<String>);
+
+/// A few bytes can stand for a huge board, which would only make the run slow.
+fn solver(format: Option<InputFormat>) -> Solver<'static> {
+    let modest = [Column::Rows, Column::Cols].map(|side| Condition::new(side, ..300));
+    let solver = modest.into_iter().fold(Solver::new().threads(1), Solver::filter);
+    format.into_iter().fold(solver, Solver::input_format)
 }
 
-/// No input may cause a panic, a hang or a huge allocation.
-pub fn survive(bytes: &[u8], format: Option<InputFormat>) {
+fn read(solver: &Solver<'_>, bytes: &[u8]) -> Reading {
+    let (mut out, columns) = (Vec::new(), [Column::Case, Column::Board]);
+    let outcome = solver.solve(Input::bytes(bytes), &columns, TableFormat::Jsonl, &mut out);
+    (String::from_utf8(out).unwrap(), outcome.err().map(|error| error.to_string()))
+}
+
+/// Reads with the general parsers in one piece, and then with the fast paths in small ones.
+fn read_both_ways(bytes: &[u8], format: Option<InputFormat>, may_keep_going: bool) -> [Reading; 2] {
     // The Parquet crate panics on some damage, which the library catches. libFuzzer's hook would
     // abort first; without it, a panic that is not caught still ends the run.
     static ONCE: std::sync::Once = std::sync::Once::new();
     ONCE.call_once(|| drop(std::panic::take_hook()));
-    let solver = format.into_iter().fold(Solver::new(), Solver::input_format);
-    read(solver.clone(), bytes);
-    read(solver.mine("-1").with(["id"]).keep_going(true), bytes);
+
+    let (solver, choice) = (solver(format), bytes.len());
+    let solver = match choice % 11 {
+        0 if format.is_none() => solver.mine("-1").input_format(InputFormat::Grids),
+        1 => solver.mine("-1"),
+        2 => solver.mine("*"),
+        3 => solver.mine("1").keep_going(may_keep_going),
+        4 => solver.pairs("mines").shape("16,30"),
+        5 => solver.shape("3,3"),
+        6 => solver.with(["id"]).keep_going(may_keep_going),
+        _ => solver,
+    };
+    GENERAL_PARSERS_ONLY.store(true, Relaxed);
+    let general = read(&solver, bytes);
+    GENERAL_PARSERS_ONLY.store(false, Relaxed);
+    let levels = Vec::from_iter(SimdLevel::available());
+    let solver = solver.simd(levels[choice % levels.len()]);
+    [general, read(&solver.chunk_size([97, 200, 600, 1 << 20, 1 << 20][choice % 5]), bytes)]
+}
+
+/// No input may cause a panic, a hang or a huge allocation, or read in two ways.
+pub fn check(bytes: &[u8], format: Option<InputFormat>) {
+    let [general, fast] = read_both_ways(bytes, format, true);
+    assert_eq!(general, fast);
+}
+
+/// Like [`check`], but where damage is noticed depends on how many records are read at a time. The
+/// fields are also copied with their types.
+pub fn check_container(bytes: &[u8], format: InputFormat) {
+    let [general, fast] = read_both_ways(bytes, Some(format), false);
+    if general.1.is_none() && fast.1.is_none() {
+        assert_eq!(general, fast);
+    }
+    let solver = solver(Some(format)).keep_going(true);
+    let _ = solver.records(Input::bytes(bytes), None, sink());
+    let carrying = solver.with(["id", "meta"]);
+    let _ = carrying.solve(Input::bytes(bytes), &[Column::Case], TableFormat::Parquet, sink());
 }

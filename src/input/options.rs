@@ -133,7 +133,7 @@ pub(crate) fn number(text: impl AsRef<[u8]>) -> Option<f64> {
     str::from_utf8(copy).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// Lets a fuzzer hold the fast paths for text and JSON against the general parsers.
+/// Lets a fuzzer hold the fast paths for text, JSON and Parquet against the general parsers.
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub static GENERAL_PARSERS_ONLY: std::sync::atomic::AtomicBool =
