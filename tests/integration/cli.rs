@@ -24,6 +24,10 @@ fn solve_in_every_format() {
     assert_eq!(shell.ok("solve"), "case,rows,cols,mines,clicks\n");
     shell.write("=a,b.txt", b".");
     assert_eq!(shell.ok("solve =a,b.txt -c source"), "source\n\"./=a,b.txt\"\n");
+    assert_has(
+        &shell.ok("stats =a,b.txt --group-by source -f csv"),
+        "\n\"./=a,b.txt\",clicks,1,1\n",
+    );
 }
 
 #[test]
@@ -164,6 +168,27 @@ fn a_closed_pipe_ends_the_run_silently() {
     child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn wildcards_work_without_a_shell() {
+    let shell = Shell::new();
+    for (name, row) in [("b.txt", ".."), ("a.txt", "."), (".c.txt", "*"), ("d.md", "...")] {
+        shell.write(&format!("games[1]/{name}"), row.as_bytes());
+    }
+    assert_eq!(shell.ok("solve games[1]/*.txt t?o.txt -c cols"), "cols\n1\n2\n3\n5\n");
+    let glob = format!("games*{}?.md", std::path::MAIN_SEPARATOR);
+    assert_eq!(shell.ok(&format!("solve . --glob {glob} -c cols")), "cols\n3\n");
+    assert_has(&shell.run("solve two.txt *.avf", 1).1, "*.avf");
+    assert_has(&shell.run("solve t*.txt -o two.txt", 2).1, "would overwrite the input");
+}
+
+#[test]
+fn the_null_device_is_an_input_and_an_output() {
+    let (shell, null) = (Shell::new(), if cfg!(windows) { "NUL" } else { "/dev/null" });
+    assert_eq!(shell.ok(&format!("solve two.txt -o {null}")), "");
+    assert_eq!(shell.ok(&format!("solve {null} -c case")), "case\n");
+    assert_eq!(shell.file_count(), 2);
 }
 
 #[cfg(target_os = "linux")]

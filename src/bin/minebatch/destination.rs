@@ -83,21 +83,22 @@ impl Destination {
         // Opening first checks the permission, which a rename would not.
         let existing = match File::options().append(true).open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            opened => Some(opened?)
-                .map(|file| file.metadata().map(|metadata| (file, metadata)))
-                .transpose()?,
+            opened => Some(opened?),
         };
         let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
             .iter()
             .any(|dir| path.starts_with(dir));
+        // On Windows a device, such as `NUL`, has no metadata at all.
+        let regular =
+            existing.as_ref().and_then(|file| file.metadata().ok()).filter(fs::Metadata::is_file);
         let (file, rename) = match existing {
-            Some((file, metadata)) if !metadata.is_file() || is_descriptor => (file, None),
+            Some(file) if regular.is_none() || is_descriptor => (file, None),
             _ => {
                 let target = follow_links(path);
                 let (file, temporary) = TemporaryFile::create(target.parent().unwrap_or(&target))?;
-                existing
-                    .map(|(_, metadata)| file.set_permissions(metadata.permissions()))
-                    .transpose()?;
+                if let Some(old) = regular {
+                    file.set_permissions(old.permissions())?;
+                }
                 (file, Some((temporary, target)))
             }
         };

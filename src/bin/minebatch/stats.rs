@@ -12,7 +12,7 @@ use crate::{
     args::{Filters, Report, Running, Sources},
     invocation::Invocation,
     plot,
-    text::align,
+    text::{align, csv_field},
     usage::Usage,
 };
 
@@ -94,12 +94,8 @@ impl Stats {
 pub(crate) type Metrics = Vec<(Column, Histogram)>;
 
 fn grouped_csv(by: Column, groups: &[(Group, Metrics)]) -> String {
-    let rows = groups.iter().map(|(group, metrics)| match group.to_string() {
-        key if key.contains([',', '"', '\n', '\r']) => {
-            csv(&format!("\"{}\",", key.replace('"', "\"\"")), metrics)
-        }
-        key => csv(&(key + ","), metrics),
-    });
+    let rows =
+        groups.iter().map(|(group, metrics)| csv(&(csv_field(&group.to_string()) + ","), metrics));
     format!("{by},metric,value,count\n{}", String::from_iter(rows))
 }
 

@@ -19,6 +19,16 @@ pub(crate) fn rate(per_second: f64) -> String {
     format!("{value:.*}{prefix}", usize::from(value < 100.0) + usize::from(value < 10.0))
 }
 
+/// A field of CSV. A file name that a spreadsheet would take for a formula gets `./` before it.
+pub(crate) fn csv_field(text: &str) -> String {
+    let folder = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "./" } else { "" };
+    if text.contains([',', '"', '\n', '\r']) {
+        format!("\"{folder}{}\"", text.replace('"', "\"\""))
+    } else {
+        format!("{folder}{text}")
+    }
+}
+
 /// Lines up a table: the first column to the left, and the others to the right.
 pub(crate) fn align(rows: &[Vec<String>]) -> String {
     let width =

@@ -98,7 +98,8 @@ impl<'a> Opened<'a> {
         by_extension: Option<InputFormat>,
         options: &Options,
     ) -> Result<Opened<'a>> {
-        let len = file.metadata().map_err(Error::read)?.len();
+        // On Windows a device, such as `NUL`, has no metadata.
+        let len = file.metadata().map_or(0, |metadata| metadata.len());
         if len < HEAD as u64 {
             let mut bytes = Vec::with_capacity(len as usize + 1);
             (&mut file).take(HEAD as u64).read_to_end(&mut bytes).map_err(Error::read)?;

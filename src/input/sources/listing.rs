@@ -82,7 +82,10 @@ impl Listing {
 pub(crate) fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Override> {
     let mut globs = OverrideBuilder::new(std::env::current_dir().unwrap_or_default());
     for pattern in patterns {
-        globs.add(pattern.as_ref()).map_err(Error::usage)?;
+        // Where `\` separates folders, users don't mean it as an escape.
+        globs
+            .add(&pattern.as_ref().replace(std::path::MAIN_SEPARATOR, "/"))
+            .map_err(Error::usage)?;
     }
     globs.build().map_err(Error::usage)
 }

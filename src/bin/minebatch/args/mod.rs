@@ -1,6 +1,7 @@
 //! The flags that commands share, and what they mean to the library.
 
 mod sources;
+mod wildcards;
 
 use std::{ffi::OsStr, io::IsTerminal, marker::PhantomData, path::PathBuf, str::FromStr};
 

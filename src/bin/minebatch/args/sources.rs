@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use minebatch::{Coords, FirstClick, Generator, Input, InputFormat, Solver, Spec, Start};
 
-use super::{Filters, count, one_of};
+use super::{Filters, count, one_of, wildcards};
 use crate::text::say;
 
 fn start(text: &str) -> Result<Start, String> {
@@ -221,8 +221,8 @@ impl Sources {
         flags.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
     }
 
-    pub(crate) fn files(&self) -> minebatch::Result<Input<'static>> {
-        Input::matching(&self.paths, &self.reading.glob)
+    pub(crate) fn files(&self) -> Result<Input<'static>> {
+        Ok(Input::matching(wildcards::expand(&self.paths)?, &self.reading.glob)?)
     }
 
     pub(crate) fn open(&self, filters: Option<&Filters>) -> Result<SizedInput> {

@@ -143,7 +143,7 @@ impl Bench {
         chart
             .map(|chart| chart.put(report::chart(&machine, baseline.as_ref(), &rows)?))
             .transpose()?;
-        destination.put(report::write(format, &machine, baseline.as_ref(), &rows)?)
+        destination.put(report::write(format, &machine, baseline.as_ref(), &rows))
     }
 
     fn thread_counts(&self, cores: usize) -> Vec<usize> {

@@ -9,7 +9,7 @@ use super::{baseline::Baseline, machine::Machine};
 use crate::{
     args::Report,
     plot,
-    text::{align, rate},
+    text::{align, csv_field, rate},
 };
 
 /// One workload on one number of threads. `docs/performance.md` explains each field.
@@ -40,21 +40,19 @@ pub(super) fn write(
     machine: &Machine,
     baseline: Option<&Baseline>,
     rows: &[Row],
-) -> Result<Vec<u8>> {
-    Ok(match format {
-        Report::Text => text(machine, baseline, rows).into(),
+) -> String {
+    match format {
+        Report::Text => text(machine, baseline, rows),
         Report::Json => {
-            format!("{}\n", json!({"machine": machine, "results": flat(machine, rows)})).into()
+            format!("{}\n", json!({"machine": machine, "results": flat(machine, rows)}))
         }
         Report::Csv => {
-            let (mut writer, rows) = (csv::Writer::from_writer(Vec::new()), flat(machine, rows));
-            rows.first().map(|row| writer.write_record(row.keys())).transpose()?;
-            for row in &rows {
-                writer.write_record(row.values().map(csv_field))?;
-            }
-            writer.into_inner()?
+            let rows = flat(machine, rows);
+            let header = rows.first().map(|row| Vec::from_iter(row.keys().cloned()));
+            let values = rows.iter().map(|row| row.values().map(csv_value).collect());
+            header.into_iter().chain(values).map(|line| line.join(",") + "\n").collect()
         }
-    })
+    }
 }
 
 /// Each row with the facts of the machine, so that CSV files from many machines can be joined.
@@ -75,13 +73,11 @@ fn flat(machine: &Machine, rows: &[Row]) -> Vec<Map<String, Value>> {
     rows.iter().map(flatten).collect()
 }
 
-fn csv_field(value: &Value) -> String {
-    match value.as_str() {
-        // A spreadsheet would take such a file name for a formula.
-        Some(text) if text.starts_with(['=', '+', '-', '@']) => format!("./{text}"),
-        Some(text) => text.to_owned(),
-        None if value.is_null() => String::new(),
-        None => value.to_string(),
+fn csv_value(value: &Value) -> String {
+    match value {
+        Value::String(text) => csv_field(text),
+        Value::Null => String::new(),
+        _ => value.to_string(),
     }
 }
 

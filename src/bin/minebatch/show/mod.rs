@@ -81,8 +81,7 @@ impl Show {
             },
             |(board, game), _, destination| {
                 let picture = Picture::new(board, case, game)?;
-                let is_coloured = destination.is_terminal()
-                    && std::env::var_os("NO_COLOR").is_none_or(|v| v.is_empty());
+                let is_coloured = destination.is_terminal() && wants_colour();
                 destination.put(match format {
                     Format::Text => text::draw(&picture, is_coloured)?,
                     Format::Svg => svg::draw(&picture)?,
@@ -91,6 +90,12 @@ impl Show {
             },
         )
     }
+}
+
+fn wants_colour() -> bool {
+    // A console of Windows only understands colours once it has been asked whether it does.
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && (cfg!(unix) || console::Term::stdout().features().colors_supported())
 }
 
 struct Picture {
