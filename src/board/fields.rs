@@ -52,6 +52,11 @@ impl<'a> Value<'a> {
         })
     }
 
+    /// The text of a string or of JSON. Anything else has none.
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        if let Value::Text(bytes) | Value::Json(bytes) = self { bytes } else { &[] }
+    }
+
     /// For a value that was packed, and so checked.
     pub(crate) fn field(self) -> Field<'a> {
         match self {

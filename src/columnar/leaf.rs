@@ -9,11 +9,13 @@
 
 use parquet::{
     column::{
-        reader::{ColumnReader, ColumnReaderImpl},
+        page::PageReader,
+        reader::{ColumnReader, ColumnReaderImpl, get_column_reader},
         writer::{ColumnWriter, ColumnWriterImpl},
     },
     data_type::{ByteArray, DataType, FixedLenByteArray, Int96},
     errors::{ParquetError, Result},
+    schema::types::ColumnDescPtr,
 };
 
 use crate::board::fields::{push_varint, take_varint};
@@ -144,14 +146,30 @@ impl Records {
     }
 }
 
-/// A column, and how its definition levels become those of a field at the top level.
+/// Reads a column as if its field were at the top level.
 pub(crate) struct LeafReader {
-    pub column: ColumnReader,
-    pub max_definition: i16,
-    pub shift: i16,
+    column: ColumnReader,
+    levels: Levels,
+}
+
+#[derive(Clone, Copy)]
+struct Levels {
+    max_repetition: i16,
+    max_definition: i16,
+    /// What the move to the top level takes off the definition levels.
+    shift: i16,
 }
 
 impl LeafReader {
+    pub(crate) fn new(column: ColumnDescPtr, pages: Box<dyn PageReader>, shift: i16) -> LeafReader {
+        let levels = Levels {
+            max_repetition: column.max_rep_level(),
+            max_definition: column.max_def_level(),
+            shift,
+        };
+        LeafReader { column: get_column_reader(column, pages), levels }
+    }
+
     /// Reads exactly so many records, after skipping some.
     pub(crate) fn read(&mut self, skip: usize, records: usize) -> Result<Records> {
         typed!(
@@ -160,14 +178,14 @@ impl LeafReader {
                 BoolColumnReader, Int32ColumnReader, Int64ColumnReader, Int96ColumnReader, FloatColumnReader,
                 DoubleColumnReader, ByteArrayColumnReader, FixedLenByteArrayColumnReader
             },
-            column => read(column, [self.max_definition, self.shift], skip, records)
+            column => read(column, self.levels, skip, records)
         )
     }
 }
 
 fn read<T: DataType<T: Primitive>>(
     column: &mut ColumnReaderImpl<T>,
-    [max, shift]: [i16; 2],
+    Levels { max_repetition, max_definition, shift }: Levels,
     skip: usize,
     records: usize,
 ) -> Result<Records> {
@@ -184,16 +202,20 @@ fn read<T: DataType<T: Primitive>>(
         ParquetError::General("a column doesn't match its number of rows".into())
     });
     for n in 0..levels {
-        let (repetition, definition) =
-            (repetitions.get(n).copied().unwrap_or(0), definitions.get(n).copied().unwrap_or(max));
+        let (repetition, definition) = (
+            repetitions.get(n).copied().unwrap_or(0),
+            definitions.get(n).copied().unwrap_or(max_definition),
+        );
         if repetition == 0 {
             out.starts.push(out.entries.len());
         }
-        if !(0..=max).contains(&definition) || !(0..=MAX_LEVEL).contains(&repetition) {
+        if !(0..=max_definition).contains(&definition)
+            || !(0..=max_repetition).contains(&repetition)
+        {
             return Err(damaged());
         }
         push_levels(repetition, (definition - shift).max(0), &mut out.entries);
-        if definition == max {
+        if definition == max_definition {
             values.next().ok_or_else(damaged)?.push(&mut out.entries);
         }
     }

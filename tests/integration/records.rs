@@ -1,6 +1,8 @@
 //! Records of JSON and CSV. The Python tests have the Parquet and npz that other programs write.
 
-use minebatch::{Board, BoardFormat, Column, Coords, Field, Input, InputFormat, SimdLevel, Solver};
+use minebatch::{
+    Board, BoardFormat, Column, Coords, Field, Input, InputFormat, SimdLevel, Solver, TableFormat,
+};
 
 use crate::{
     shell::Shell,
@@ -237,6 +239,58 @@ fn a_damaged_parquet_file_is_an_error_or_reads() {
     }
 }
 
+#[test]
+fn a_later_part_of_a_parquet_file_keeps_its_types() {
+    let shell = Shell::new();
+    shell.ok("gen 2x2/1 -n 300000 --seed 1 -o a.parquet");
+    let (path, solver) =
+        (shell.path("a.parquet"), Solver::new().filter("index>299998".parse().unwrap()));
+    let later = || Input::part(&path, 1..u64::MAX, 0);
+    let (mut whole, mut carried) = (Vec::new(), Vec::new());
+    solver.records(later(), None, &mut whole).unwrap();
+    solver
+        .with(["case"])
+        .solve(later(), &[Column::Board], TableFormat::Parquet, &mut carried)
+        .unwrap();
+    for file in [whole, carried] {
+        shell.write("b.parquet", &file);
+        assert_eq!(
+            shell.ok("solve b.parquet --with case -c mines -f jsonl"),
+            "{\"case\":299999,\"mines\":1}\n{\"case\":300000,\"mines\":1}\n"
+        );
+    }
+}
+
+/// Compression would catch most damage to the levels of a nested column, so this file has none.
+#[test]
+fn damaged_levels_are_not_copied_to_parquet_output() {
+    use parquet::{
+        data_type::{ByteArrayType, Int32Type},
+        file::writer::SerializedFileWriter,
+        schema::parser::parse_message_type,
+    };
+    let schema =
+        "message m { required binary board (UTF8); repeated group a { repeated int32 b; } }";
+    let schema = parse_message_type(schema).unwrap().into();
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<ByteArrayType>().write_batch(&["b=11".into()], None, None).unwrap();
+    column.close().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<Int32Type>().write_batch(&[7; 4], Some(&[2; 4]), Some(&[0, 2, 1, 2])).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    let mut file = writer.into_inner().unwrap();
+
+    let copy = |file: &[u8]| Solver::new().records(Input::bytes(file), None, Vec::new());
+    assert_eq!(copy(&file).unwrap().boards, 1);
+    // The four levels of repetition share a byte, and the second becomes 3.
+    let levels = file.windows(2).position(|run| run == [3, 0b10_01_10_00]).unwrap() + 1;
+    file[levels] |= 0b01_00;
+    assert_has(&copy(&file).unwrap_err().to_string(), "damaged");
+}
+
 /// The cells of a board as solved numbers, or as zeros and ones, in some spelling.
 fn cells(board: &Board, mine: &str, spell: impl Fn(u8) -> String) -> Vec<Vec<String>> {
     let counts = board.counts();
@@ -345,4 +399,8 @@ fn fast_and_general_pairs_agree() {
         });
     }
     assert_has(&with(Solver::new().pairs("m").shape("9,9"), r#"{"m": [[01,2]]}"#), "broken JSON");
+    assert_has(
+        &with(Solver::new().pairs("m").shape("9,9"), "{\"m\": [[1,2],\n [1,2]]}"),
+        "in:2:2: case 1: field `m`: the mine [1, 2] is repeated",
+    );
 }

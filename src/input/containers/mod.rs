@@ -68,7 +68,8 @@ struct Located<'a> {
 }
 
 impl Located<'_> {
-    /// Starts a chunk with `records` out of `total`. The first tells what they are made of.
+    /// Starts a chunk with `records` out of `total`. Each tells what they are made of, as
+    /// the first of the file may be damaged, or in another part.
     fn collector<'c>(
         &self,
         chunk: &'c mut Chunk,
@@ -82,7 +83,7 @@ impl Located<'_> {
         (chunk.numbering.in_source_before, chunk.bytes) =
             (records.start, share(records.end) - share(records.start));
         let mut out = Collector::new(chunk, &self.name, self.options.rules);
-        if records.start == 0 && self.options.layout.carry != Carry::AsText {
+        if self.options.layout.carry != Carry::AsText {
             out.declare(schema.clone());
         }
         out

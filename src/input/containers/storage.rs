@@ -4,48 +4,48 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, Read, Write},
     ops::Range,
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
+
+use rawzip::{FileReader, ReaderAt};
 
 use super::{Container, Located, failure};
 use crate::{
     Error, Result,
     input::{Options, bytes::open::Opened},
-    pipeline::{
-        driver::lock,
-        source::{AnySource, Claim, Source},
-    },
+    pipeline::source::{AnySource, Claim, Source},
 };
 
-trait Seekable: Read + Seek + Send {}
-
-impl<T: Read + Seek + Send> Seekable for T {}
-
+/// Threads read it side by side, as each read names its offset.
 #[derive(Clone)]
 pub(super) struct Storage {
-    bytes: Arc<Mutex<dyn Seekable>>,
+    bytes: Arc<dyn ReaderAt + Send + Sync>,
     len: u64,
 }
 
 impl Storage {
-    fn new(mut bytes: impl Seekable + 'static) -> io::Result<Storage> {
-        Ok(Storage { len: bytes.seek(SeekFrom::End(0))?, bytes: Arc::new(Mutex::new(bytes)) })
+    fn file(file: File) -> io::Result<Storage> {
+        Ok(Storage { len: file.metadata()?.len(), bytes: Arc::new(FileReader::from(file)) })
+    }
+
+    fn memory(bytes: &[u8]) -> Storage {
+        Storage { len: bytes.len() as u64, bytes: Arc::new(bytes.to_vec()) }
     }
 
     pub(super) fn len(&self) -> u64 {
         self.len
     }
 
-    pub(super) fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        let mut bytes = lock(&self.bytes);
-        bytes.seek(SeekFrom::Start(offset))?;
-        bytes.read(buffer)
-    }
-
     pub(super) fn section(&self, range: Range<u64>) -> Section {
         Section(self.clone(), range)
+    }
+}
+
+impl ReaderAt for Storage {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        self.bytes.read_at(buffer, offset)
     }
 }
 
@@ -87,9 +87,9 @@ impl<'a> Spooling<'a> {
         const STEP: u64 = 16 << 20;
         let (rest, spool) = match (self.opened.file.take(), &mut self.opened.rest, &mut self.spool)
         {
-            (Some(file), ..) => return Storage::new(file).map(Some),
+            (Some(file), ..) => return Storage::file(file).map(Some),
             (_, None, _) => {
-                return Storage::new(io::Cursor::new(self.opened.bytes.to_vec())).map(Some);
+                return Ok(Some(Storage::memory(&self.opened.bytes)));
             }
             (_, Some(rest), Some(spool)) => (rest, spool),
             (_, Some(rest), empty) => {
@@ -100,7 +100,7 @@ impl<'a> Spooling<'a> {
         };
         match io::copy(&mut rest.take(STEP), spool) {
             Ok(STEP) => Ok(None),
-            Ok(_) => self.spool.take().map(Storage::new).transpose(),
+            Ok(_) => self.spool.take().map(Storage::file).transpose(),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
             Err(error) => Err(error),
         }

@@ -66,7 +66,7 @@ impl<'a> CellReader<'a> {
             self.read_list(&mut scanner, usize::MAX)?;
             return Ok(self.cut_rows(shape, board)?);
         }
-        let mut rows = Items { is_object: false, read: 0 };
+        let mut rows = Items::ARRAY;
         board.reset(0);
         while scanner.next(&mut rows)?.is_some() {
             let start = scanner.at;
@@ -123,7 +123,7 @@ impl<'a> CellReader<'a> {
     }
 
     fn read_list(&mut self, scanner: &mut Scanner<'_>, most: usize) -> Scanned<()> {
-        let (start, mut cells) = (scanner.clone(), Items { is_object: false, read: 0 });
+        let (start, mut cells) = (scanner.clone(), Items::ARRAY);
         while scanner.next(&mut cells)?.is_some() {
             let (at, cell) = (scanner.at, scanner.value()?);
             if self.push_json(cell).is_err() {
@@ -199,7 +199,7 @@ fn expected(what: &str, found: &[u8]) -> Error {
 
 /// The elements of the array that comes next, up to `most`.
 fn count(mut scanner: Scanner<'_>, most: u64) -> usize {
-    let mut items = Items { is_object: false, read: 0 };
+    let mut items = Items::ARRAY;
     let mut has_next = || matches!(scanner.next(&mut items), Ok(Some(_))) && scanner.skip().is_ok();
     (0..most).take_while(|_| has_next()).count()
 }

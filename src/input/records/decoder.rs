@@ -213,8 +213,7 @@ impl Decoder {
             match side {
                 Side::Fixed(side) => Ok(*side as i64),
                 Side::Path(_) => required(value(slot)).and_then(|value| {
-                    let text =
-                        if let Value::Json(text) | Value::Text(text) = value { text } else { &[] };
+                    let text = value.bytes();
                     pair::whole(text).ok_or_else(|| {
                         Error::input(format_args!(
                             "expected a whole number for --shape, found {}",
@@ -263,10 +262,8 @@ impl Decoder {
                 if pair::lay_all(pairs, self.layout.coords, &mut self.board) {
                     return Ok(());
                 }
-                self.board.blank(shape);
-                let mut pairs =
-                    pairs.iter().map(|pair| Pair { numbers: pair.map(i64::from), is_named: false });
-                Ok(pairs.try_for_each(|pair| lay(&mut self.board, pair, &self.layout))?)
+                // Only the general parser can tell which pair is at fault, and where.
+                self.read_pairs(value.bytes(), shape, out)
             }
             _ => self.read_value(required(value)?, shape, out),
         }
@@ -303,22 +300,26 @@ impl Decoder {
     fn read_list(&mut self, json: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Scanned<()> {
         if self.read_ahead(json, out.rules.level).is_some() {
             let ahead = std::mem::replace(&mut self.ahead, Ahead::Nothing);
-            return self.read(ahead, Value::Missing, shape, out);
+            return self.read(ahead, Value::Json(json), shape, out);
         }
         if let (true, Some(shape)) = (self.layout.is_pairs, shape) {
-            self.blank(shape, out)?;
-            let (mut scanner, mut pairs) =
-                (Scanner::new(json), Items { is_object: false, read: 0 });
-            while scanner.next(&mut pairs)?.is_some() {
-                let (at, pair) = (scanner.at, Pair::new(Value::Json(scanner.value()?)));
-                pair.and_then(|pair| lay(&mut self.board, pair, &self.layout))
-                    .map_err(|error| Fault::new(error, at))?;
-            }
-            return Ok(());
+            return self.read_pairs(json, shape, out);
         }
         let mut reader = CellReader::new(self.mine.as_ref(), &mut self.row);
         reader.read(json, shape, &mut self.board)?;
         self.looks_like_pairs = reader.two_columns.finish(self.mine.as_ref());
+        Ok(())
+    }
+
+    fn read_pairs(&mut self, json: &[u8], shape: Shape, out: &Collector<'_>) -> Scanned<()> {
+        self.blank(shape, out)?;
+        let (mut scanner, mut pairs) = (Scanner::new(json), Items::ARRAY);
+        while scanner.next(&mut pairs)?.is_some() {
+            let at = scanner.at;
+            Pair::new(Value::Json(scanner.value()?))
+                .and_then(|pair| pair.lay(self.layout.coords, &mut self.board))
+                .map_err(|error| Fault::new(error, at))?;
+        }
         Ok(())
     }
 
@@ -389,15 +390,4 @@ fn required(value: Value<'_>) -> Result<Value<'_>> {
         }
         _ => Ok(value),
     }
-}
-
-#[inline]
-fn lay(board: &mut Bitmap, pair: Pair, layout: &Layout) -> Result<()> {
-    let (row, col) = pair.cell(layout.coords, board.shape(), "the mine")?;
-    if board.insert(row, col) { Ok(()) } else { Err(repeated(pair)) }
-}
-
-#[cold]
-fn repeated(pair: Pair) -> Error {
-    Error::input(format_args!("the mine {:?} is repeated", pair.numbers))
 }

@@ -20,7 +20,7 @@ use crate::{
 pub(super) struct Pair {
     pub numbers: [i64; 2],
     /// Whether keys said that the row comes first, whatever the order of coordinates.
-    pub is_named: bool,
+    is_named: bool,
 }
 
 /// `3`, `3.0` or `"3"`.
@@ -105,6 +105,14 @@ impl Pair {
             .peek()
             .is_none()
             .then_some(Pair { numbers: [numbers[0]?, numbers[1]?], is_named: items.is_object })
+    }
+
+    pub(super) fn lay(self, coords: Coords, board: &mut Bitmap) -> Result<()> {
+        let (row, col) = self.cell(coords, board.shape(), "the mine")?;
+        if !board.insert(row, col) {
+            return Err(Error::input(format_args!("the mine {:?} is repeated", self.numbers)));
+        }
+        Ok(())
     }
 
     /// The cell that it addresses. `what` names it in the error.

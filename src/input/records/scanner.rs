@@ -52,6 +52,11 @@ pub(crate) struct Items {
     pub read: usize,
 }
 
+impl Items {
+    /// Before the first element of an array.
+    pub(crate) const ARRAY: Items = Items { is_object: false, read: 0 };
+}
+
 #[derive(Clone)]
 pub(crate) struct Scanner<'t> {
     pub text: &'t [u8],

@@ -1,20 +1,14 @@
 //! The members of a zip archive, as streams that check themselves.
 
 use std::{
-    io::{self, BufReader, Read},
+    io::{BufReader, Read},
     ops::Range,
 };
 
 use flate2::{CrcReader, bufread::DeflateDecoder};
-use rawzip::{CompressionMethod, ReaderAt, ZipLocator};
+use rawzip::{CompressionMethod, ZipLocator};
 
 use crate::{Error, Result, error::owned_text, input::containers::storage::Storage};
-
-impl ReaderAt for Storage {
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        Storage::read_at(self, buffer, offset)
-    }
-}
 
 pub(super) struct Member {
     pub name: String,
@@ -80,7 +74,9 @@ impl Contents {
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
-        if !matches!(self.bytes.read(&mut [0]), Ok(0)) || self.bytes.crc().sum() != self.crc {
+        // A fuzzer can't mend a checksum, and would never get past it.
+        let is_intact = self.bytes.crc().sum() == self.crc || cfg!(fuzzing);
+        if !matches!(self.bytes.read(&mut [0]), Ok(0)) || !is_intact {
             return Err(Error::input(
                 "its length or its checksum is wrong; the npz file is damaged",
             ));

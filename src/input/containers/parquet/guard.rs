@@ -17,6 +17,7 @@ use parquet::{
         serialized_reader::SerializedPageReader,
     },
 };
+use rawzip::ReaderAt;
 
 use crate::{
     Error, Result,

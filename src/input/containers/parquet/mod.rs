@@ -9,7 +9,6 @@ use std::{ops::Range, sync::Arc};
 
 use parquet::{
     basic::Type as Physical,
-    column::reader::get_column_reader,
     errors::Result as Outcome,
     file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData},
 };
@@ -33,6 +32,7 @@ use crate::{
             Decoder,
             layout::{BOARD, CARRIED, Carry, Schema},
         },
+        takes_fast_paths,
     },
     pipeline::{
         chunk::Chunk,
@@ -152,10 +152,10 @@ impl<'a> Group<'a> {
 
     fn open_lists(&self) -> Option<Lists> {
         let (board, options) = (self.file.fields[BOARD].as_ref()?, self.file.located.options);
-        (board.leaves.len() == 1
-            && !options.layout.is_pairs
-            && columnar::json::is_only_lists(&board.kind))
-        .then_some(())?;
+        let is_lists = board.leaves.len() == 1 && columnar::json::is_only_lists(&board.kind);
+        if !is_lists || options.layout.is_pairs || !takes_fast_paths() {
+            return None;
+        }
         let lists = Lists::new(
             self.metadata().column(board.leaves.start).column_descr(),
             self.pages(board.leaves.start).ok()?,
@@ -199,15 +199,8 @@ impl<'a> Group<'a> {
                 skip = (self.rows.start - self.file.first_rows[self.number]) as usize;
                 for leaf in field.leaves.clone() {
                     let column = self.metadata().column(leaf).column_descr_ptr();
-                    let (max_definition, column) = (
-                        column.max_def_level(),
-                        get_column_reader(column, Box::new(self.pages(leaf)?)),
-                    );
-                    self.leaves[slot].push(LeafReader {
-                        column,
-                        max_definition,
-                        shift: field.shift,
-                    });
+                    let pages = Box::new(self.pages(leaf)?);
+                    self.leaves[slot].push(LeafReader::new(column, pages, field.shift));
                 }
             }
             slots.push(

@@ -31,7 +31,7 @@ pub(super) fn holds_records(text: &[u8]) -> bool {
 
 /// Whether an array is all strings, of which some are rows.
 fn has_row_string(mut scanner: Scanner<'_>) -> Option<bool> {
-    let (mut items, mut has_row) = (Items { is_object: false, read: 0 }, false);
+    let (mut items, mut has_row) = (Items::ARRAY, false);
     while scanner.next(&mut items).ok()?.is_some() {
         has_row |=
             !is_cell(&unescape(scanner.value().ok().filter(|value| value[0] == b'"')?).ok()?);
