@@ -17,7 +17,8 @@ pub(crate) fn boards(text: &[u8]) -> impl Iterator<Item = Rows<'_>> {
 
 /// Solves up to `most` boards on all threads.
 pub(crate) fn solve_all<T: Send>(text: &[u8], most: usize, solve: fn(&Rows<'_>) -> T) -> Vec<T> {
-    let (mut boards, mut answers) = (boards(text).take(most), Vec::new());
+    let mut boards = boards(text).take(most);
+    let mut answers = Vec::new();
     while let batch @ [_, ..] = &Vec::from_iter(boards.by_ref().take(2000))[..] {
         answers.par_extend(batch.par_iter().map(solve));
     }
@@ -45,7 +46,9 @@ fn number(rows: &Rows<'_>) -> (Vec<u8>, [isize; 9]) {
 
 /// The textbook way: number the cells, flood each opening, and count what is left.
 pub(crate) fn flood_fill(rows: &Rows<'_>) -> u64 {
-    let ((mut cells, block), mut clicks, mut stack) = (number(rows), 0, Vec::new());
+    let (mut cells, block) = number(rows);
+    let mut clicks = 0;
+    let mut stack = Vec::new();
     for seed in 0..cells.len() {
         if cells[seed] == 0 {
             clicks += 1;
@@ -88,8 +91,9 @@ pub(crate) fn toollib(rows: &Rows<'_>) -> u64 {
 /// Lays, numbers and solves an Expert board. The mines come from a quick generator here, because
 /// `laymine` in this build of ms_toollib asks the system for each random number.
 pub(crate) fn toollib_generated(seed: u64) -> usize {
-    let (mut board, mut state, mut mines) =
-        (vec![vec![0; 30]; 16], seed.wrapping_mul(0x2545_f491_4f6c_dd1d), 0);
+    let mut board = vec![vec![0; 30]; 16];
+    let mut state = seed.wrapping_mul(0x2545_f491_4f6c_dd1d);
+    let mut mines = 0;
     while mines < 99 {
         state =
             state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);

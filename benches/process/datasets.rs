@@ -14,7 +14,8 @@ fn python(arguments: &[&str]) -> String {
 }
 
 pub(crate) fn datasets() {
-    let (text, solved) = (generate("expert -n 300000"), &*format!("{FOLDER}/solved.npy"));
+    let text = generate("expert -n 300000");
+    let solved = &*format!("{FOLDER}/solved.npy");
     let expected = judge_text(&baselines::solve_all(&text, usize::MAX, baselines::flood_fill));
     install(&text);
     fs::create_dir_all(FOLDER).unwrap();

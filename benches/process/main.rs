@@ -111,7 +111,8 @@ fn checksum(lines: impl Iterator<Item = String>) -> u32 {
 
 /// The command, once it has been seen to give the expected output.
 fn checked(line: &str, expected: u32) -> Command {
-    let (mut command, mut output) = (minebatch(line), CrcWriter::new(io::sink()));
+    let mut command = minebatch(line);
+    let mut output = CrcWriter::new(io::sink());
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     io::copy(&mut child.stdout.take().unwrap(), &mut output).unwrap();
     assert!(

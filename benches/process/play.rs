@@ -39,10 +39,8 @@ fn beside<T>(
 pub(crate) fn logic() {
     const COUNT: usize = 100_000;
     let sample = "expert --first-click opening --at 8,15";
-    let (boards, line) = (
-        numbered(&format!("{sample} -n 2000")),
-        format!("solve --random {sample} -n {COUNT} --seed 1 -c"),
-    );
+    let boards = numbered(&format!("{sample} -n 2000"));
+    let line = format!("solve --random {sample} -n {COUNT} --seed 1 -c");
     let [levels, stuck] =
         [Column::Logic, Column::Stuck].map(|column| values(&format!("{line} {column}")));
     // ms_toollib ignores the number of mines, which is level 4.
@@ -71,10 +69,8 @@ pub(crate) fn optimum() {
     println!("\n| Boards | optimum | cal_zini | Times as long |");
     // The means of the first 1,000 boards of the seed, as other exact solvers give them.
     for (spec, mean) in [("beginner", 12.33), ("intermediate", 45.26), ("expert", 113.72)] {
-        let (boards, line) = (
-            numbered(&format!("{spec} -n 1000")),
-            format!("solve --random {spec} -n 1000 --seed 1 -c optimum"),
-        );
+        let boards = numbered(&format!("{spec} -n 1000"));
+        let line = format!("solve --random {spec} -n 1000 --seed 1 -c optimum");
         let answers = values(&line);
         assert!((answers.iter().sum::<u64>() as f64 / 1000.0 - mean).abs() < 0.005);
         let (ours, theirs) =

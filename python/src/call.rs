@@ -144,8 +144,10 @@ impl Call<'_> {
         py: Python<'_>,
         job: impl FnOnce(&Solver<'_>, Input<'_>) -> minebatch::Result<(T, Summary)> + Send,
     ) -> PyResult<(T, Report)> {
-        let (cancelled, done, bad, warnings) =
-            (AtomicBool::new(false), AtomicU64::new(0), AtomicU64::new(0), Mutex::new(Vec::new()));
+        let cancelled = AtomicBool::new(false);
+        let done = AtomicU64::new(0);
+        let bad = AtomicU64::new(0);
+        let warnings = Mutex::new(Vec::new());
         let solver = self.solver().map_err(to_python)?.on_event(|event| {
             match (event, warnings.lock()) {
                 (Event::Progress(summary), _) => done.store(summary.boards, Relaxed),

@@ -91,10 +91,9 @@ impl FromStr for Condition {
         let number = |text: &str| Fraction::from_decimal(text).ok_or_else(malformed);
         let range = match (operator, value.split_once("..")) {
             ("=" | "==" | "!=", Some((low, high))) => {
-                let (low, high) = (
-                    number(low)?,
-                    number(high).ok().filter(|_| !high.starts_with('.')).ok_or_else(malformed)?,
-                );
+                let low = number(low)?;
+                let high =
+                    number(high).ok().filter(|_| !high.starts_with('.')).ok_or_else(malformed)?;
                 if low.compare(high).is_some_and(|order| order.is_gt()) {
                     return Err(Error::usage(format_args!(
                         "the range in `{text}` is empty; put the lower end first"

@@ -54,8 +54,8 @@ impl Histogram {
     /// The lowest value that at least `percent` of the boards don't exceed: the nearest rank.
     pub fn percentile(&self, percent: f64) -> Option<u64> {
         // In millionths of a percent the comparison is exact, however many boards there are.
-        let (needed, mut seen) =
-            ((percent.clamp(0.0, 100.0) * 1e6).round() as u128 * u128::from(self.total()), 0);
+        let needed = (percent.clamp(0.0, 100.0) * 1e6).round() as u128 * u128::from(self.total());
+        let mut seen = 0;
         let reached = self.counts().find(|&(_, count)| {
             seen += u128::from(count);
             seen * 100_000_000 >= needed

@@ -50,7 +50,8 @@ impl Measurer {
             return;
         }
         let wanted = wanted(columns);
-        let (basics, details) = (wanted.clicks || wanted.mines, wanted.islands || wanted.cells);
+        let basics = wanted.clicks || wanted.mines;
+        let details = wanted.islands || wanted.cells;
         table.add(columns);
         self.small.set_up(level, wanted);
         for (row, run) in batch.rows() {

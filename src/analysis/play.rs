@@ -26,7 +26,8 @@ pub(super) fn zini(
 }
 
 pub(super) fn optimum(request: &mut Request<'_>) -> Result<()> {
-    let (parameters, optimum) = (request.parameters, request.scratch.get::<Optimum>());
+    let parameters = request.parameters;
+    let optimum = request.scratch.get::<Optimum>();
     let clicks = optimum.solve(
         parameters.level,
         request.board,
@@ -64,7 +65,8 @@ pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
 }
 
 fn start(request: &Request<'_>) -> Result<Start> {
-    let (at, shape) = (|(row, col)| Start::At(row, col), request.board.shape);
+    let at = |(row, col)| Start::At(row, col);
+    let shape = request.board.shape;
     let start = match &request.parameters.starts {
         Some(starts) => starts.get(request.case as usize - 1).copied().map(at),
         None => request.parameters.start.or(request.context.start.map(at)),
@@ -87,8 +89,9 @@ fn start(request: &Request<'_>) -> Result<Start> {
 }
 
 fn play(request: &mut Request<'_>, goal: Goal, start: Start) -> Result<(Outcome, Cell)> {
-    let (level, board, player) =
-        (request.parameters.level, request.board, request.scratch.get::<Player>());
+    let level = request.parameters.level;
+    let board = request.board;
+    let player = request.scratch.get::<Player>();
     let budget = &mut Budget::new(request.parameters.effort, request.stop);
     let played = match start {
         Start::At(row, col) => {

@@ -57,8 +57,8 @@ impl Plan {
         let mut conditions = conditions.to_vec();
         conditions.sort_by_key(cost);
 
-        let (mut plan, mut missing) =
-            (Plan { rounds: Vec::new(), asked }, (tested(&conditions) | needed | asked) - known);
+        let mut plan = Plan { rounds: Vec::new(), asked };
+        let mut missing = (tested(&conditions) | needed | asked) - known;
         for tier in conditions.chunk_by(|a, b| cost(a) == cost(b)) {
             plan.add_rounds(tested(tier), tier, &mut missing);
         }
@@ -188,8 +188,9 @@ impl Selection {
 
     /// Takes a chunk through a whole plan, on this thread.
     pub(crate) fn run_alone(plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
-        let (mut selection, mut measurer, stop) =
-            (Selection::default(), Measurer::default(), AtomicBool::new(false));
+        let mut selection = Selection::default();
+        let mut measurer = Measurer::default();
+        let stop = AtomicBool::new(false);
         while let boards @ 1.. = selection.advance(plan, parameters, chunk, &mut measurer) {
             (0..boards).for_each(|row| {
                 selection.measure(plan, parameters, &chunk.batch, row, &mut measurer, &stop)
@@ -221,7 +222,8 @@ impl Selection {
         else {
             return;
         };
-        let (board, width) = (&self.boards[row], self.values.len() / self.boards.len());
+        let board = &self.boards[row];
+        let width = self.values.len() / self.boards.len();
         let mut answer = |column, value| {
             if let Some(place) = columns.iter().position(|wanted| wanted == column) {
                 self.values[row * width + place].store(value, Relaxed);
@@ -255,7 +257,8 @@ impl Selection {
             let values = self.values[place..].iter().step_by(width);
             chunk.table.set(column, 0, values.map(|value| value.load(Relaxed)));
         }
-        let (mut findings, mut errors) = (std::mem::take(&mut *lock(&self.findings)), Vec::new());
+        let mut findings = std::mem::take(&mut *lock(&self.findings));
+        let mut errors = Vec::new();
         findings.sort_by_key(|&(row, _)| row);
         findings.dedup_by(|a, b| {
             a.0 == b.0 && matches!((&a.1, &b.1), (Finding::StartOnMine, Finding::StartOnMine))

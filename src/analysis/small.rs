@@ -72,7 +72,8 @@ impl SmallBoards {
     }
 
     fn solve(&mut self, batch: &Batch, number: usize, has_twin: bool) {
-        let (group, twin) = (batch.group(number), has_twin.then(|| batch.group(number + 1)));
+        let group = batch.group(number);
+        let twin = has_twin.then(|| batch.group(number + 1));
         self.solved = number * LANES..(number + 1 + usize::from(has_twin)) * LANES;
         dispatch!(self.level, simd => {
             if self.wanted.mines {

@@ -198,8 +198,9 @@ impl Bitmap {
     pub(crate) fn append_rows(&mut self, bits: &[u64], start: usize, rows: usize) {
         let word = |n: usize| u128::from(bits.get(n).copied().unwrap_or(0));
         let cut = |at: usize| ((word(at / 64 + 1) << 64 | word(at / 64)) >> (at % 64)) as u64;
-        let (cols, stride, last_mask) =
-            (self.shape.cols, self.shape.stride(), self.shape.last_mask());
+        let cols = self.shape.cols;
+        let stride = self.shape.stride();
+        let last_mask = self.shape.last_mask();
         if stride == 1 {
             for (n, row) in self.spare(rows).iter_mut().enumerate() {
                 *row = cut(start + n * cols) & last_mask;
@@ -223,7 +224,8 @@ impl Bitmap {
     /// Sets a cell, and tells whether it was clear.
     #[inline]
     pub(crate) fn insert(&mut self, row: usize, col: usize) -> bool {
-        let (word, bit) = (&mut self.words[row * self.shape.stride() + col / 64], 1 << (col % 64));
+        let word = &mut self.words[row * self.shape.stride() + col / 64];
+        let bit = 1 << (col % 64);
         std::mem::replace(word, *word | bit) & bit == 0
     }
 }
@@ -292,7 +294,8 @@ impl RowBuilder {
             board.reset(Shape::new(1, self.len as u64)?.cols);
         }
         if self.len != board.shape.cols {
-            let (found, expected) = (crate::error::plural(self.len, "cell"), board.shape.cols);
+            let found = crate::error::plural(self.len, "cell");
+            let expected = board.shape.cols;
             let message = format_args!("row {row_number} has {found}, expected {expected}");
             return Err(Error::input(message));
         }

@@ -47,7 +47,8 @@ impl Board {
         mut is_mine: impl FnMut(usize, usize) -> bool,
     ) -> Result<Board> {
         Shape::new(rows as u64, cols as u64)?;
-        let (mut board, mut cells) = (Bitmap::default(), RowBuilder::default());
+        let mut board = Bitmap::default();
+        let mut cells = RowBuilder::default();
         for row in 0..rows {
             cells.clear();
             (0..cols).for_each(|col| cells.push(is_mine(row, col)));
@@ -113,8 +114,10 @@ impl Board {
     pub fn reveal(&self, start: Start, moment: Reveal) -> Result<Vec<Option<u8>>> {
         let parameters =
             Parameters { start: Some(start), reveal: Some(moment), ..Parameters::default() };
-        let (chunk, cols) = (self.run(Columns::NONE, parameters)?, self.cols());
-        let (open, counts) = (chunk.open_cells[0].grid(), self.counts().into_iter().enumerate());
+        let chunk = self.run(Columns::NONE, parameters)?;
+        let cols = self.cols();
+        let open = chunk.open_cells[0].grid();
+        let counts = self.counts().into_iter().enumerate();
         Ok(counts.map(|(n, count)| open.get(n / cols, n % cols).then_some(count)).collect())
     }
 
@@ -163,7 +166,8 @@ impl Board {
     /// The number of mines next to each cell, row by row. A mine doesn't count itself.
     pub fn counts(&self) -> Vec<u8> {
         let (grid, cells) = (self.grid(), self.rows() * self.cols());
-        let (mut counter, mut counts) = (Counter::default(), vec![0; cells + OVERRUN]);
+        let mut counter = Counter::default();
+        let mut counts = vec![0; cells + OVERRUN];
         dispatch!(Level::default(), simd => {
             counter.count(simd, grid);
             counter.spell(simd, 0..self.rows(), Spelling { zero: 0, mine: None }, None, &mut counts);

@@ -68,8 +68,8 @@ pub(crate) fn moves(board: &Board, column: Column, parameters: Parameters) -> Re
             Ok(replay::moves(board, &zini.chords(), true))
         }
         Column::Optimum => {
-            let (mut optimum, budget) =
-                (Optimum::default(), &mut Budget::new(parameters.effort, &stop));
+            let mut optimum = Optimum::default();
+            let budget = &mut Budget::new(parameters.effort, &stop);
             optimum.solve(parameters.level, board, budget).map_err(|why| refusal(why, column))?;
             Ok(replay::moves(board, &optimum.chords(), false))
         }

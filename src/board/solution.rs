@@ -36,7 +36,9 @@ impl Solution {
             counts[row * cols + col] == 0 && !board.is_mine(row, col)
         };
         let cells = || board.grid().shape.positions();
-        let (mut clicks, mut labels, mut stack) = (Vec::new(), vec![0; rows * cols], Vec::new());
+        let mut clicks = Vec::new();
+        let mut labels = vec![0; rows * cols];
+        let mut stack = Vec::new();
         for seed in cells().filter(is_zero) {
             if labels[seed.0 * cols + seed.1] == 0 {
                 clicks.push(seed);

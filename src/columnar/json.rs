@@ -40,7 +40,8 @@ fn write_field(
         Repetition::REQUIRED => write_content(field, (repetition, definition), leaves, out),
         Repetition::OPTIONAL => write_content(field, (repetition, definition + 1), leaves, out),
         Repetition::REPEATED => {
-            let (levels, mut separator) = ((repetition + 1, definition + 1), b'[');
+            let levels = (repetition + 1, definition + 1);
+            let mut separator = b'[';
             while separator == b'['
                 || next(leaves).is_some_and(|(repeated, _)| repeated == levels.0)
             {

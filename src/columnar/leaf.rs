@@ -189,8 +189,10 @@ fn read<T: DataType<T: Primitive>>(
     skip: usize,
     records: usize,
 ) -> Result<Records> {
-    let (mut definitions, mut repetitions, mut values, mut out) =
-        (Vec::new(), Vec::new(), Vec::new(), Records::default());
+    let mut definitions = Vec::new();
+    let mut repetitions = Vec::new();
+    let mut values = Vec::new();
+    let mut out = Records::default();
     let skipped = column.skip_records(skip)?;
     let (_, _, levels) = column.read_records(
         records,
@@ -198,14 +200,11 @@ fn read<T: DataType<T: Primitive>>(
         Some(&mut repetitions),
         &mut values,
     )?;
-    let (mut values, damaged) = (values.iter(), || {
-        ParquetError::General("a column doesn't match its number of rows".into())
-    });
+    let mut values = values.iter();
+    let damaged = || ParquetError::General("a column doesn't match its number of rows".into());
     for n in 0..levels {
-        let (repetition, definition) = (
-            repetitions.get(n).copied().unwrap_or(0),
-            definitions.get(n).copied().unwrap_or(max_definition),
-        );
+        let repetition = repetitions.get(n).copied().unwrap_or(0);
+        let definition = definitions.get(n).copied().unwrap_or(max_definition);
         if repetition == 0 {
             out.starts.push(out.entries.len());
         }
@@ -238,8 +237,10 @@ fn write_typed<T: DataType<T: Primitive>>(
     column: &mut ColumnWriterImpl<'_, T>,
     mut entries: Entries<'_>,
 ) -> Result<()> {
-    let (max, mut definitions, mut repetitions, mut values) =
-        (column.get_descriptor().max_def_level(), Vec::new(), Vec::new(), Vec::new());
+    let max = column.get_descriptor().max_def_level();
+    let mut definitions = Vec::new();
+    let mut repetitions = Vec::new();
+    let mut values = Vec::new();
     while let Some((repetition, definition)) = entries.levels() {
         repetitions.push(repetition);
         definitions.push(definition);

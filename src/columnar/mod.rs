@@ -48,7 +48,8 @@ pub(crate) fn lists_of(
 
 pub(crate) fn renamed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
     let info = field.get_basic_info();
-    let (converted, logical) = (info.converted_type(), info.logical_type_ref().cloned());
+    let converted = info.converted_type();
+    let logical = info.logical_type_ref().cloned();
     match *field {
         Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
             let field = Type::primitive_type_builder(name, physical_type)

@@ -102,7 +102,8 @@ impl<'a> Collector<'a> {
 
     /// Records an error that ends the current source, and unless `keep_going` the run.
     pub(crate) fn fail(&mut self, error: Error) {
-        let (case, error) = (self.case(), error.in_file(self.batch.current_source()));
+        let case = self.case();
+        let error = error.in_file(self.batch.current_source());
         if !self.rules.keep_going {
             self.notes.failure = Some(error);
             return;

@@ -233,8 +233,8 @@ impl<'a> Input<'a> {
                 Box::new(Generated::new(generator, skip, count, options.rules)?)
             }
             Kind::Array(array, data) => {
-                let (opened, size) =
-                    (Opened::whole(Memory::Borrowed(data), None), options.rules.chunk_size);
+                let opened = Opened::whole(Memory::Borrowed(data), None);
+                let size = options.rules.chunk_size;
                 Box::new(Reader::new(
                     "<array>".into(),
                     opened,

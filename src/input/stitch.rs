@@ -47,7 +47,8 @@ impl Stitcher {
 
     /// Takes `chunk.band.fresh` as the next rows of the open board.
     pub(crate) fn extend(&mut self, out: &mut Collector<'_>, height: Option<usize>) -> Result<()> {
-        let (fresh, carried) = (out.band.fresh.grid(), self.carry.shape().rows);
+        let fresh = out.band.fresh.grid();
+        let carried = self.carry.shape().rows;
         let shape = Shape { rows: carried + fresh.shape.rows, ..fresh.shape };
         let needed = if height.is_some() { Banding::IfHeightIsKnown } else { Banding::Always };
         if out.rules.banding < needed {
@@ -70,7 +71,8 @@ impl Stitcher {
     /// Takes `chunk.band.fresh` as the last rows of the open board.
     pub(crate) fn close(&mut self, out: &mut Collector<'_>) {
         let rows = self.carry.shape().rows + out.band.fresh.shape().rows;
-        let (own, height) = (self.first_own()..rows, Some(self.top + rows));
+        let own = self.first_own()..rows;
+        let height = Some(self.top + rows);
         out.band.extent = Some(Extent { top: self.top, own, is_last: true, height });
         swap(&mut self.carry, &mut out.band.rows);
         self.reset();

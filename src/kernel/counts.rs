@@ -39,12 +39,16 @@ impl Planes {
     #[inline(always)]
     pub(crate) fn count(&mut self, simd: impl Simd, frame: Frame, mines: &Layer) {
         let [ones, twos, fours, eights] = &mut self.0;
-        let (above, level, below) =
-            (mines.row(simd, frame, -1), mines.row(simd, frame, 0), mines.row(simd, frame, 1));
-        let (twos, fours, eights) =
-            (twos.vectors_mut(frame), fours.vectors_mut(frame), eights.vectors_mut(frame));
+        let above = mines.row(simd, frame, -1);
+        let level = mines.row(simd, frame, 0);
+        let below = mines.row(simd, frame, 1);
+        let twos = twos.vectors_mut(frame);
+        let fours = fours.vectors_mut(frame);
+        let eights = eights.vectors_mut(frame);
         for (i, ones) in ones.vectors_mut(frame).iter_mut().enumerate() {
-            let (above, level, below) = (above.window(i), level.window(i), below.window(i));
+            let above = above.window(i);
+            let level = level.window(i);
+            let below = below.window(i);
             let above = add(above.left(), above.centre, above.right());
             let level = add(level.left(), simd.splat(0), level.right());
             let below = add(below.left(), below.centre, below.right());
@@ -120,8 +124,8 @@ impl Counter {
         for (words, plane) in planes.iter_mut().zip(&self.planes.0) {
             *words = &plane.vectors(frame).as_flattened()[first..][..mines.len()];
         }
-        let (zero, mark) =
-            (simd.splat_byte(spelling.zero), simd.splat_byte(spelling.mine.unwrap_or(0)));
+        let zero = simd.splat_byte(spelling.zero);
+        let mark = simd.splat_byte(spelling.mine.unwrap_or(0));
         write_rows(
             shape,
             end,
@@ -157,7 +161,8 @@ pub(crate) fn spell_bits(
     end: Option<u8>,
     out: &mut [u8],
 ) {
-    let (clear, change) = (simd.splat_byte(symbols[0]), simd.splat_byte(symbols[0] ^ symbols[1]));
+    let clear = simd.splat_byte(symbols[0]);
+    let change = simd.splat_byte(symbols[0] ^ symbols[1]);
     write_rows(
         grid.shape,
         end,
@@ -172,7 +177,8 @@ pub(crate) fn spell_bits(
 #[inline(always)]
 fn write_rows(shape: Shape, end: Option<u8>, mut out: &mut [u8], spell: impl Fn(usize) -> Block) {
     let (Shape { rows, cols }, stride) = (shape, shape.stride());
-    let (pitch, end) = (cols + usize::from(end.is_some()), end.unwrap_or(0));
+    let pitch = cols + usize::from(end.is_some());
+    let end = end.unwrap_or(0);
     if cols <= 32 {
         // Where a vector is several registers, those that are not stored are not computed.
         for row in 0..shape.words() {

@@ -87,9 +87,11 @@ impl Layer {
         source: &Layer,
         [inside, excluded]: [&Layer; 2],
     ) {
-        let (above, level, below) =
-            (source.row(simd, frame, -1), source.row(simd, frame, 0), source.row(simd, frame, 1));
-        let (inside, excluded) = (inside.vectors(frame), excluded.vectors(frame));
+        let above = source.row(simd, frame, -1);
+        let level = source.row(simd, frame, 0);
+        let below = source.row(simd, frame, 1);
+        let inside = inside.vectors(frame);
+        let excluded = excluded.vectors(frame);
         for (i, out) in self.vectors_mut(frame).iter_mut().enumerate() {
             let near = above.window(i) | level.window(i) | below.window(i);
             let taken = near.left() | near.centre | near.right() | simd.load(&excluded[i]);
@@ -113,13 +115,17 @@ impl Layer {
         vectors: Range<usize>,
         tally: &mut Layer,
     ) {
-        let (above, level, below) =
-            (source.row(simd, frame, -1), source.row(simd, frame, 0), source.at(frame, 1, 0));
-        let (out, tally) = (self.vectors_mut(frame), tally.vectors_mut(frame));
+        let above = source.row(simd, frame, -1);
+        let level = source.row(simd, frame, 0);
+        let below = source.at(frame, 1, 0);
+        let out = self.vectors_mut(frame);
+        let tally = tally.vectors_mut(frame);
         for i in vectors.start..vectors.end.min(frame.vectors) {
             let (above, level) = (above.window(i), level.window(i));
-            let (cell, left, up, up_left) =
-                (level.centre, level.left(), above.centre, above.left());
+            let cell = level.centre;
+            let left = level.left();
+            let up = above.centre;
+            let up_left = above.left();
             let (held, corner) = (left | up | up_left, left & up);
             if EULER {
                 let (begins, joins) = (cell & !held, corner & !up_left);

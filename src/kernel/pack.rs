@@ -90,7 +90,8 @@ impl<S: Simd> Symbols<S> {
         let pair = |bytes: &[u8]| {
             u16::from_le_bytes(std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0)))
         };
-        let (expected, used) = (pair(ending), pair(&[0xff; 2][..ending.len()]));
+        let expected = pair(ending);
+        let used = pair(&[0xff; 2][..ending.len()]);
         let (rest, mut packed) = (cols % 64, 0);
         while let Some(line) = text.get(..64 * whole + 66)
             && let Some(row) = rows.split_off_mut(..whole + 1)
@@ -112,7 +113,8 @@ impl<S: Simd> Symbols<S> {
             let (mines, safe) = self.compare(block);
             (*word, valid) = (mines, valid & (mines | safe));
         }
-        let ((mines, safe), inside) = (self.compare(last), (1 << (cols % 64)) - 1);
+        let (mines, safe) = self.compare(last);
+        let inside = (1 << (cols % 64)) - 1;
         row[whole.len()] = mines & inside;
         valid & (mines | safe | !inside) == !0
     }

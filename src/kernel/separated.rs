@@ -125,7 +125,9 @@ impl Tokens for Cells<'_> {
         let covered = mine.cover(mines) | safe.cover(starts & !mines & safe.find(simd, window));
 
         // Both words are stored each time, as a branch on whether the first is full would be mispredicted.
-        let (word, packed, used) = (self.len / 64, simd.compress(mines, starts), self.len % 64);
+        let word = self.len / 64;
+        let packed = simd.compress(mines, starts);
+        let used = self.len % 64;
         let pair = [self.open | packed << used, packed >> 1 >> (63 - used)];
         if self.bits.len() < word + 2 {
             self.bits.resize(2 * word + 64, 0);
@@ -153,26 +155,23 @@ impl Tokens for Numbers<'_> {
     #[inline(always)]
     fn read(&mut self, simd: impl Simd, window: &Window, starts: u64) -> u64 {
         let (zero, nine) = (simd.splat_byte(b'0'), simd.splat_byte(b'9'));
-        let (a, b, c, d) = (
-            shifted(simd, window, 0),
-            shifted(simd, window, 1),
-            shifted(simd, window, 2),
-            shifted(simd, window, 3),
-        );
-        let (is_first, is_second) =
-            (a.max8(zero).min8(nine).equal8(a), b.max8(zero).min8(nine).equal8(b));
+        let a = shifted(simd, window, 0);
+        let b = shifted(simd, window, 1);
+        let c = shifted(simd, window, 2);
+        let d = shifted(simd, window, 3);
+        let is_first = a.max8(zero).min8(nine).equal8(a);
+        let is_second = b.max8(zero).min8(nine).equal8(b);
         let is_third = is_second & c.max8(zero).min8(nine).equal8(c);
         let is_odd = is_third & d.max8(zero).min8(nine).equal8(d) | is_second & a.equal8(zero);
 
         // Every byte is taken for the start of a number, which is cheaper than finding each first.
-        let (first, second, third) = (
-            a & simd.splat_byte(15) & is_first,
-            b & simd.splat_byte(15) & is_second,
-            c & simd.splat_byte(15) & is_third,
-        );
+        let first = a & simd.splat_byte(15) & is_first;
+        let second = b & simd.splat_byte(15) & is_second;
+        let third = c & simd.splat_byte(15) & is_third;
         let tens = first.add32(first.shl32(3).add32(first) & is_second).add32(second);
-        let (tens, third, is_third) =
-            (tens.get::<Block>(), third.get::<Block>(), is_third.equal_bytes(simd.splat(!0)));
+        let tens = tens.get::<Block>();
+        let third = third.get::<Block>();
+        let is_third = is_third.equal_bytes(simd.splat(!0));
         if self.values.len() < self.len + 32 {
             self.values.resize(2 * self.len + 64, 0);
         }
@@ -217,7 +216,8 @@ impl Scan {
         reader: &mut impl Tokens,
     ) -> [u64; 3] {
         let follows_token = tokens << 1 | std::mem::replace(&mut self.after_token, tokens >> 63);
-        let (starts, past_ends) = (tokens & !follows_token, follows_token & !tokens);
+        let starts = tokens & !follows_token;
+        let past_ends = follows_token & !tokens;
         let (sum, is_carried) = (past_ends | self.token_ends.0).overflowing_add(spaces);
         self.token_ends.0 = is_carried.into();
         [starts, sum & !spaces, tokens & !reader.read(simd, window, starts)]
@@ -259,8 +259,9 @@ pub(crate) fn json(
 ) -> Option<(Shape, usize)> {
     let text = text.strip_prefix(b"[")?;
     let mut scan = Scan { after_token: 0, token_ends: Follow(0), cells: 0 };
-    let (mut row_ends, mut row_commas, mut cell_leads) =
-        (Follow(0), Follow((!is_flat).into()), Follow(is_flat.into()));
+    let mut row_ends = Follow(0);
+    let mut row_commas = Follow((!is_flat).into());
+    let mut cell_leads = Follow(is_flat.into());
     let (mut shape, mut padded) = (Shape::default(), [0; _]);
     for at in (0..text.len()).step_by(64) {
         let window = window_at(text, at, &mut padded);
@@ -271,8 +272,8 @@ pub(crate) fn json(
             line_space | bytes.equal8(simd.splat_byte(b' ')) | bytes.equal8(simd.splat_byte(b'\t'));
         let spaces = spaces.equal_bytes(simd.splat(!0));
         let commas = bytes.equal_bytes(simd.splat_byte(b','));
-        let (opens, closes) =
-            (bytes.equal_bytes(simd.splat_byte(b'[')), bytes.equal_bytes(simd.splat_byte(b']')));
+        let opens = bytes.equal_bytes(simd.splat_byte(b'['));
+        let closes = bytes.equal_bytes(simd.splat_byte(b']'));
         let [starts, after_cell, misspelled] =
             scan.tokens(simd, window, !(spaces | commas | opens | closes), spaces, &mut reader);
 
@@ -317,8 +318,12 @@ pub(crate) fn lines(
     mut reader: impl Tokens,
 ) -> (Shape, usize) {
     let mut scan = Scan { after_token: 0, token_ends: Follow(0), cells: 0 };
-    let (mut line_ends, mut marks, mut after_return) = (Follow(1), Follow(0), 0);
-    let (mut shape, mut len, mut padded) = (Shape { rows: 0, ..most }, 0, [0; _]);
+    let mut line_ends = Follow(1);
+    let mut marks = Follow(0);
+    let mut after_return = 0;
+    let mut shape = Shape { rows: 0, ..most };
+    let mut len = 0;
+    let mut padded = [0; _];
     for at in (0..text.len()).step_by(64) {
         let window = window_at(text, at, &mut padded);
         let bytes = load(simd, window);
@@ -326,8 +331,8 @@ pub(crate) fn lines(
             | bytes.equal8(simd.splat_byte(b';'))
             | bytes.equal8(simd.splat_byte(b'\t'));
         let separators = separators.equal_bytes(simd.splat(!0));
-        let (returns, feeds) =
-            (bytes.equal_bytes(simd.splat_byte(b'\r')), bytes.equal_bytes(simd.splat_byte(b'\n')));
+        let returns = bytes.equal_bytes(simd.splat_byte(b'\r'));
+        let feeds = bytes.equal_bytes(simd.splat_byte(b'\n'));
         let spaces = bytes.equal_bytes(simd.splat_byte(b' ')) | returns;
         let [starts, after_cell, misspelled] =
             scan.tokens(simd, window, !(spaces | separators | feeds), spaces, &mut reader);

@@ -52,7 +52,8 @@ impl Stack {
 
     #[inline]
     pub(crate) fn push(&mut self, strip: &Strip<'_>, tag: usize) {
-        let (shape, stride) = (strip.grid.shape, strip.grid.shape.stride());
+        let shape = strip.grid.shape;
+        let stride = strip.grid.shape.stride();
         let used = if self.spans.is_empty() { 0 } else { 8 * self.frame.vectors };
         let own_start = used + (strip.own.start * stride).next_multiple_of(8);
         let start = own_start - strip.own.start * stride;

@@ -69,7 +69,9 @@ impl Stencil {
         out: &mut Strings,
         lanes: Range<usize>,
     ) -> usize {
-        let (choices, len, mut rest) = (&self.blocks[..], self.len, *text);
+        let choices = &self.blocks[..];
+        let len = self.len;
+        let mut rest = *text;
         let (words, mut packed) = (&mut out.0[..choices.len()], 0);
         for lane in lanes {
             let Some(blocks) = rest.as_chunks().0.get(..choices.len()) else { break };
@@ -128,8 +130,8 @@ impl Strings {
         let halves = self.0.as_flattened();
         for (row, out) in rows[..layout.shape.rows].iter_mut().enumerate() {
             let start = layout.first_row + row * layout.pitch;
-            let (high, low) =
-                (simd.load(&halves[start / 32 + 1].0), simd.load(&halves[start / 32].0));
+            let high = simd.load(&halves[start / 32 + 1].0);
+            let low = simd.load(&halves[start / 32].0);
             let shift = start as u32 % 32;
             out.0 = (simd.load(&out.0)
                 | (low.shr32(shift) | high.shl32(1).shl32(31 - shift)) & keep)

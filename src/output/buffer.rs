@@ -113,7 +113,8 @@ pub(crate) fn write_number(out: &mut [u8], number: u64) -> usize {
 
 #[inline(never)]
 fn write_long_number(out: &mut [u8], number: u64) -> usize {
-    let (len, low) = (write_number(out, number / 100_000_000), (number % 100_000_000) as usize);
+    let len = write_number(out, number / 100_000_000);
+    let low = (number % 100_000_000) as usize;
     out[len..len + 8].copy_from_slice([DIGITS[low / 10_000], DIGITS[low % 10_000]].as_flattened());
     len + 8
 }

@@ -223,8 +223,10 @@ impl<'a> ParquetSink<'a> {
     }
 
     fn end_group(&mut self) -> Outcome<()> {
-        let (group, file) = (std::mem::take(&mut self.group), self.file()?);
-        let (schema, properties) = (file.schema_descr().clone(), file.properties().clone());
+        let group = std::mem::take(&mut self.group);
+        let file = self.file()?;
+        let schema = file.schema_descr().clone();
+        let properties = file.properties().clone();
         self.size = (0, 0);
         match self.threads {
             _ if group.is_empty() => Ok(()),

@@ -118,11 +118,13 @@ impl RowWriter {
     }
 
     fn write_with_text(&self, table: &Table, out: &mut Buffer) -> Option<usize> {
-        let (mut texts, mut first_formula) =
-            (Vec::from_iter(self.columns().into_iter().map(|column| table.texts(column))), None);
+        let mut texts =
+            Vec::from_iter(self.columns().into_iter().map(|column| table.texts(column)));
+        let mut first_formula = None;
         let quote: &[u8] = if self.format == TableFormat::Jsonl { b"\"" } else { b"" };
         for row in 0..table.len() {
-            let (mut carried, mut texts) = (table.carried(row), texts.iter_mut());
+            let mut carried = table.carried(row);
+            let mut texts = texts.iter_mut();
             for (before, content) in &self.fields {
                 out.put(before.as_bytes());
                 let Content::Column(column) = *content else {

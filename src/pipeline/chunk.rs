@@ -78,8 +78,8 @@ impl Chunk {
         if std::mem::replace(&mut self.numbering.is_absolute, true) {
             return;
         }
-        let (Numbering { cases_before, in_source_before, .. }, in_band) =
-            (self.numbering, u64::from(self.band.is_last()));
+        let Numbering { cases_before, in_source_before, .. } = self.numbering;
+        let in_band = u64::from(self.band.is_last());
         self.batch.renumber(cases_before + in_band, in_source_before + in_band);
         self.notes.renumber(cases_before);
         if let Some(extent) = &self.band.extent {

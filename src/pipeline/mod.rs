@@ -113,7 +113,8 @@ where
     let pass = |plan| Pass { settings, plan, reporter: &reporter, resources };
     // The scope is for the thread that reads a borrowed stream.
     let scratches = std::thread::scope(|scope| {
-        let (cases_before, is_endless) = (input.cases_before(), input.is_endless());
+        let cases_before = input.cases_before();
+        let is_endless = input.is_endless();
         let source = input.open(&settings.options, scope)?;
         let Some(ranking) = settings.ranking else {
             let scratches = pass(&first_plan).run(source, cases_before, is_endless, job)?;

@@ -172,13 +172,15 @@ impl TopK {
         ranking.cut(&mut entries);
         entries.sort_unstable_by_key(|entry| entry.row);
 
-        let (mut block, mut spare, mut left) =
-            (Block::default(), Bitmap::default(), entries.iter_mut().peekable());
+        let mut block = Block::default();
+        let mut spare = Bitmap::default();
+        let mut left = entries.iter_mut().peekable();
         for (first_row, run) in chunk.batch.rows() {
             while let Some(entry) =
                 left.next_if(|entry| (entry.row as usize) < first_row + run.count)
             {
-                let (row, board) = (entry.row as usize, run.skip(entry.row as usize - first_row));
+                let row = entry.row as usize;
+                let board = run.skip(entry.row as usize - first_row);
                 let values = self.columns.iter().map(|&column| chunk.table.values(column)[row]);
                 (entry.case, entry.row) =
                     (board.first.case, block.push(&chunk.batch, board, values, &mut spare));
@@ -271,11 +273,12 @@ impl<'a> Source<'a> for Winners {
     }
 
     fn claim(mut self: Box<Self>) -> Claim<'a> {
-        let (sorted, places) =
-            (self.sorted.clone(), self.next..self.sorted.0.len().min(self.next + self.per_chunk));
+        let sorted = self.sorted.clone();
+        let places = self.next..self.sorted.0.len().min(self.next + self.per_chunk);
         self.next = places.end;
         let parse = move |chunk: &mut Chunk| {
-            let ((entries, blocks, columns), mut spare) = (&*sorted, Bitmap::default());
+            let (entries, blocks, columns) = &*sorted;
+            let mut spare = Bitmap::default();
             chunk.numbering.is_absolute = true;
             chunk.table.reset(places.len());
             chunk.table.add(columns.iter().collect());

@@ -48,7 +48,8 @@ impl Pass<'_, '_> {
         Part: Footprint + Default + Send + Sync,
         Scratch: Default + Send,
     {
-        let (limit, stages) = (self.settings.limit, Running::new(self, job, true));
+        let limit = self.settings.limit;
+        let stages = Running::new(self, job, true);
 
         *lock(&stages.last_match) = is_endless.then(|| (Instant::now(), 0));
         let (flow, scratches) = stages.drive(source, cases_before)?;
@@ -194,7 +195,8 @@ where
     }
 
     fn try_tick(&self, ahead: Ahead) -> Result<Flow> {
-        let (mut reporter, mut last_match) = (lock(self.pass.reporter), lock(&self.last_match));
+        let mut reporter = lock(self.pass.reporter);
+        let mut last_match = lock(&self.last_match);
         match *last_match {
             Some((_, matched)) if matched < reporter.summary.matched => {
                 *last_match = Some((Instant::now(), reporter.summary.matched));

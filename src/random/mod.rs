@@ -77,7 +77,8 @@ impl Generator {
 
     /// The board of a case, from 1.
     pub fn board(&self, case: u64) -> Board {
-        let (mut layer, mut board) = (MineLayer::new(Arc::new(self.clone())), Bitmap::default());
+        let mut layer = MineLayer::new(Arc::new(self.clone()));
+        let mut board = Bitmap::default();
         let shape = dispatch!(Level::default(), simd => layer.lay::<1>(simd, case));
         layer.copy_rows(0..shape.rows, &mut board);
         Board::from_bitmap(board)
@@ -117,7 +118,8 @@ impl Generator {
             FirstClick::Safe => at as u64..at as u64 + 1,
             FirstClick::Opening => at.saturating_sub(1) as u64..len.min(at + 2) as u64,
         };
-        let (rows, cols) = (near(self.at.0, shape.rows), near(self.at.1, shape.cols));
+        let rows = near(self.at.0, shape.rows);
+        let cols = near(self.at.1, shape.cols);
         rows.flat_map(move |row| cols.clone().map(move |col| row * shape.cols as u64 + col))
     }
 }
@@ -166,8 +168,8 @@ impl MineLayer {
         if shape != self.shape {
             self.reshape(shape);
         }
-        let (free, mines) =
-            (shape.cells() - self.reserved.len() as u64, streams[0].pick(&self.counts));
+        let free = shape.cells() - self.reserved.len() as u64;
+        let mines = streams[0].pick(&self.counts);
         if (free, mines) != (self.recipe.cells, self.recipe.mines) {
             self.recipe = Recipe::new(free, mines);
         }
@@ -181,8 +183,8 @@ impl MineLayer {
 
     /// The mines were laid on as many cells as are free. Those on reserved cells move past them.
     fn clear_reserved(&mut self, board: usize) {
-        let (free, blocks) =
-            (self.recipe.cells, &mut self.blocks[board * self.pitch..][..self.pitch]);
+        let free = self.recipe.cells;
+        let blocks = &mut self.blocks[board * self.pitch..][..self.pitch];
         blocks[free.div_ceil(512) as usize..].fill([0; 8]);
         let words = blocks.as_flattened_mut();
         for (&from, to) in self.reserved.iter().zip(free..) {

@@ -36,7 +36,8 @@ impl Recipe {
         let in_last_block = cells.wrapping_sub(1) % 512 + 1;
         let word =
             |n: usize| ((1u128 << in_last_block.saturating_sub(64 * n as u64).min(64)) - 1) as u64;
-        let (last_block, excess) = (std::array::from_fn(word), ((1 << 32) % cells.max(1)) as u32);
+        let last_block = std::array::from_fn(word);
+        let excess = ((1 << 32) % cells.max(1)) as u32;
         Recipe {
             cells,
             mines,
@@ -59,7 +60,8 @@ impl Recipe {
         blocks: &mut [Block],
         pitch: usize,
     ) {
-        let (len, mut marked) = (self.cells.div_ceil(512) as usize, [0; N]);
+        let len = self.cells.div_ceil(512) as usize;
+        let mut marked = [0; N];
         let inside = |block: usize| if block + 1 == len { &self.last_block } else { &[!0; 8] };
         for block in 0..len {
             // Each binary digit of the chance, from the last, averages it with 1 or with 0.
@@ -106,9 +108,10 @@ impl Recipe {
     /// Picks a cell for each half of eight outputs, by Lemire's multiply and reject.
     #[inline(always)]
     fn pick(&self, simd: impl Simd, stream: &mut SplitMix, picks: &mut Picks) {
-        let (outputs, cells) = (stream.next_eight(simd), simd.load(&[self.cells; 8]));
-        let (low, bias) =
-            (simd.load(&[0xffff_ffff_u64; 8]), simd.load(&[(1 << 32) - u64::from(self.excess); 8]));
+        let outputs = stream.next_eight(simd);
+        let cells = simd.load(&[self.cells; 8]);
+        let low = simd.load(&[0xffff_ffff_u64; 8]);
+        let bias = simd.load(&[(1 << 32) - u64::from(self.excess); 8]);
         let products = [(outputs & low).mul64(cells), outputs.shr64(32).mul64(cells)];
         let fair =
             [(products[0] & low).add64(bias).shr64(32), (products[1] & low).add64(bias).shr64(32)];
@@ -139,7 +142,8 @@ impl Picks {
     #[inline(always)]
     fn apply<const MARK: bool>(&self, words: &mut [u64], mut changes: u64) -> u64 {
         for &cell in &self.cells[..self.len] {
-            let (word, bit) = (&mut words[cell as usize / 64], 1 << (cell % 64));
+            let word = &mut words[cell as usize / 64];
+            let bit = 1 << (cell % 64);
             changes -= u64::from((*word & bit != 0) != MARK);
             *word = if MARK { *word | bit } else { *word & !bit };
             if changes == 0 {
@@ -158,8 +162,9 @@ mod tests {
     /// On a board this large a quarter of the numbers are rejected; on a playable one, hardly any.
     #[test]
     fn picks_match_the_plain_method() {
-        let (recipe, mut picks, mut stream) =
-            (Recipe::new(3 << 30, 0), Picks::default(), SplitMix(1));
+        let recipe = Recipe::new(3 << 30, 0);
+        let mut picks = Picks::default();
+        let mut stream = SplitMix(1);
         dispatch!(Level::default(), simd => recipe.pick(simd, &mut SplitMix(1), &mut picks));
         let halves =
             (0..8).map(|_| stream.next()).flat_map(|output| [output & 0xffff_ffff, output >> 32]);

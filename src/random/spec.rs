@@ -120,7 +120,8 @@ impl Spec {
         for mut steps in [[0, 0], [0, 1], [1, 0], [1, 1]].map(<[u64; 2]>::into_iter) {
             let shape =
                 self.shape(|sides| (sides.start() + steps.next().unwrap_or(0)).min(*sides.end()));
-            let (mines, room) = (*self.mines(shape).end(), shape.cells() - reserved(shape));
+            let mines = *self.mines(shape).end();
+            let room = shape.cells() - reserved(shape);
             if mines > room {
                 let message = format_args!(
                     "too many mines: {mines}, on a board {shape} with room for {room}"

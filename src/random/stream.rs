@@ -41,7 +41,8 @@ impl SplitMix {
     /// An exactly uniform number, by Lemire's multiply and reject. A range of one uses no output.
     #[inline(always)]
     pub(super) fn pick(&mut self, range: &RangeInclusive<u64>) -> u64 {
-        let (low, len) = (*range.start(), range.end() - range.start() + 1);
+        let low = *range.start();
+        let len = range.end() - range.start() + 1;
         if len == 1 {
             return low;
         }

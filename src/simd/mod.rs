@@ -201,7 +201,9 @@ mod tests {
         for round in 0..=255u8 {
             let a: Block = from_fn(|i| (i as u8 % 5).wrapping_mul(round));
             let b: Block = from_fn(|i| (i as u8 % 3).wrapping_mul(round));
-            let (x, y, bits) = (simd.load(&a), simd.load(&b), u32::from(round) % 32);
+            let x = simd.load(&a);
+            let y = simd.load(&b);
+            let bits = u32::from(round) % 32;
             let equal: u64 = (0..64).map(|i| u64::from(a[i] == b[i]) << i).sum();
             assert_eq!(x.equal_bytes(y), equal);
             assert_eq!(x.equal8(y).get::<Block>(), from_fn(|i| u8::from(a[i] == b[i]) * 255));
@@ -215,8 +217,9 @@ mod tests {
             let packed = set_bits(mask).enumerate().map(|(n, bit)| (equal >> bit & 1) << n);
             assert_eq!(simd.compress(equal & mask, mask), packed.sum::<u64>());
 
-            let (lanes, others, words) =
-                (x.get::<[u32; 16]>(), y.get::<[u32; 16]>(), x.get::<[u64; 8]>());
+            let lanes = x.get::<[u32; 16]>();
+            let others = y.get::<[u32; 16]>();
+            let words = x.get::<[u64; 8]>();
             let get = |vector: Vector<_>| vector.get::<[u32; 16]>();
             assert_eq!(get(x.add32(y)), from_fn(|i| lanes[i].wrapping_add(others[i])));
             assert_eq!(get(x.sub32(y)), from_fn(|i| lanes[i].wrapping_sub(others[i])));

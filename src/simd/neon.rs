@@ -37,7 +37,8 @@ unsafe impl Register for uint32x4_t {
             vreinterpretq_u32_u64(vaddq_u64(vreinterpretq_u64_u32(a), vreinterpretq_u64_u32(b)));
         mul64(a, b: Self) -> Self = {
             let cross = vreinterpretq_u32_u64(vpaddlq_u32(vmulq_u32(a, vrev64q_u32(b)))).shl64(32);
-            let (a, b) = (vmovn_u64(vreinterpretq_u64_u32(a)), vmovn_u64(vreinterpretq_u64_u32(b)));
+            let a = vmovn_u64(vreinterpretq_u64_u32(a));
+            let b = vmovn_u64(vreinterpretq_u64_u32(b));
             vreinterpretq_u32_u64(vmull_u32(a, b)).add64(cross)
         };
         shl32(a, bits: u32) -> Self = vshlq_u32(a, vdupq_n_s32(bits as i32));

@@ -83,8 +83,8 @@ unsafe impl Simd for Avx2 {
             let [low, high] = transmute::<[u32; 16], [__m256i; 2]>(lanes.get());
             let from = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7).sub32(_mm256_set1_epi32(by));
             let stays = _mm256_cmpeq_epi32(from, from.and(_mm256_set1_epi32(7)));
-            let (low, high) =
-                (_mm256_permutevar8x32_epi32(low, from), _mm256_permutevar8x32_epi32(high, from));
+            let low = _mm256_permutevar8x32_epi32(low, from);
+            let high = _mm256_permutevar8x32_epi32(high, from);
             transmute::<[__m256i; 2], [u64; 8]>(match by {
                 0.. => [low.and(stays), _mm256_blendv_epi8(low, high, stays)],
                 _ => [_mm256_blendv_epi8(high, low, stays), high.and(stays)],
@@ -203,7 +203,8 @@ unsafe impl Register for __m256i {
         equal_bytes(a, b: Self) -> u64 = (_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) as u32).into();
         equal8(a, b: Self) -> Self = _mm256_cmpeq_epi8(a, b);
         popcount8(a) -> Self = {
-            let (table, nibble) = (_mm256_broadcastsi128_si256(NIBBLE_BITS), _mm256_set1_epi8(0x0f));
+            let table = _mm256_broadcastsi128_si256(NIBBLE_BITS);
+            let nibble = _mm256_set1_epi8(0x0f);
             let low = _mm256_shuffle_epi8(table, a.and(nibble));
             low.add32(_mm256_shuffle_epi8(table, a.shr32(4).and(nibble)))
         };
@@ -231,7 +232,8 @@ unsafe impl Register for __m512i {
         equal_bytes(a, b: Self) -> u64 = _mm512_cmpeq_epi8_mask(a, b);
         equal8(a, b: Self) -> Self = _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
         popcount8(a) -> Self = {
-            let (table, nibble) = (_mm512_broadcast_i32x4(NIBBLE_BITS), _mm512_set1_epi8(0x0f));
+            let table = _mm512_broadcast_i32x4(NIBBLE_BITS);
+            let nibble = _mm512_set1_epi8(0x0f);
             let low = _mm512_shuffle_epi8(table, a.and(nibble));
             low.add32(_mm512_shuffle_epi8(table, a.shr32(4).and(nibble)))
         };

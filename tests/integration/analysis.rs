@@ -67,7 +67,8 @@ fn percentiles_are_nearest_ranks() {
 #[test]
 fn the_clicks_of_a_solution_clear_the_board() {
     for board in Rng(22).boards(20, 50) {
-        let (naive, solution) = (Naive::new(&board), Solution::new(&board).unwrap());
+        let naive = Naive::new(&board);
+        let solution = Solution::new(&board).unwrap();
         let mut open = vec![false; board.rows() * board.cols()];
         for &(row, col) in solution.clicks() {
             assert!(!open[row * board.cols() + col]);

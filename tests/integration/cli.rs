@@ -32,14 +32,15 @@ fn solve_in_every_format() {
 
 #[test]
 fn the_samples_give_their_expected_outputs() {
-    let (shell, data) = (Shell::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("data"));
+    let shell = Shell::new();
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("data");
     let readme = fs::read_to_string(data.join("README.md")).unwrap();
     let examples: Vec<_> = readme.lines().filter(|line| line.contains("`minebatch ")).collect();
     assert!(examples.len() >= 8);
     for line in examples {
         let spans: Vec<_> = line.split('`').collect();
-        let (command, expected) =
-            (spans[spans.len() - 4].strip_prefix("minebatch ").unwrap(), spans[spans.len() - 2]);
+        let command = spans[spans.len() - 4].strip_prefix("minebatch ").unwrap();
+        let expected = spans[spans.len() - 2];
         let output = shell.command(command).current_dir(&data).output().unwrap();
         assert_eq!(output.stdout, fs::read(data.join(expected)).unwrap(), "{command}");
     }
@@ -185,7 +186,8 @@ fn wildcards_work_without_a_shell() {
 
 #[test]
 fn the_null_device_is_an_input_and_an_output() {
-    let (shell, null) = (Shell::new(), if cfg!(windows) { "NUL" } else { "/dev/null" });
+    let shell = Shell::new();
+    let null = if cfg!(windows) { "NUL" } else { "/dev/null" };
     assert_eq!(shell.ok(&format!("solve two.txt -o {null}")), "");
     assert_eq!(shell.ok(&format!("solve {null} -c case")), "case\n");
     assert_eq!(shell.file_count(), 2);

@@ -144,8 +144,8 @@ fn an_empty_array_keeps_its_shape() {
         solver.convert(input, BoardFormat::Npy, &mut out).unwrap();
         String::from_utf8_lossy(&out).into_owned()
     };
-    let (empty, generator) =
-        (npy("|b1", false, "0, 4, 7", []), minebatch::Generator::new("7x4/3".parse().unwrap(), 1));
+    let empty = npy("|b1", false, "0, 4, 7", []);
+    let generator = minebatch::Generator::new("7x4/3".parse().unwrap(), 1);
     let none = || Solver::new().filter("case=0".parse().unwrap());
     assert_has(&shape(Solver::new(), Input::bytes(&empty)), "(0, 4, 7)");
     assert_has(&shape(Solver::new(), Input::random(&generator, 0, 0)), "(0, 4, 7)");

@@ -9,7 +9,8 @@ use crate::{
 
 #[test]
 fn json_in_every_arrangement() {
-    let (a, b) = ("[[0,0,1],[0,0,1],[1,1,0]]", "[[true,false],[false,false]]");
+    let a = "[[0,0,1],[0,0,1],[1,1,0]]";
+    let b = "[[true,false],[false,false]]";
     for text in [
         format!("{a}\n{b}\n"),
         format!("{a}{b}"),
@@ -165,7 +166,8 @@ fn links_and_tables() {
 fn replays() {
     // 3 wide and 2 high, with mines at the top right and the bottom left.
     const BOARD: &str = "#1 b=32&m=60\n";
-    let (from_0, from_1) = ([3, 2, 0, 2, 2, 0, 0, 1], [3, 2, 0, 2, 3, 1, 1, 2]);
+    let from_0 = [3, 2, 0, 2, 2, 0, 0, 1];
+    let from_1 = [3, 2, 0, 2, 3, 1, 1, 2];
     let at = |start: &[u8], offset: usize, rest: &[u8]| {
         [start, &vec![0; offset - start.len()], rest].concat()
     };
@@ -227,10 +229,8 @@ fn compressed_input() {
 #[test]
 fn counts_in_every_format() {
     let counts = |format, cells: &str| {
-        let (mut out, cells) = (
-            Vec::new(),
-            if cells.is_empty() { MineCells::Default } else { cells.parse().unwrap() },
-        );
+        let mut out = Vec::new();
+        let cells = if cells.is_empty() { MineCells::Default } else { cells.parse().unwrap() };
         Solver::new().counts(Input::bytes(b"**.\n\n..*\n"), format, &cells, &mut out).map(|_| out)
     };
     let text = |format, cells| String::from_utf8(counts(format, cells).unwrap()).unwrap();

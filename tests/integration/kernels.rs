@@ -8,7 +8,8 @@ use crate::{
 };
 
 fn check_with(boards: &[Board], solver: &Solver<'_>) {
-    let (text, naive) = (rect(boards), Vec::from_iter(boards.iter().map(Naive::new)));
+    let text = rect(boards);
+    let naive = Vec::from_iter(boards.iter().map(Naive::new));
     let metrics: Vec<_> = naive.iter().map(Naive::metrics).collect();
     let mut counts = Vec::new();
     for (naive, board) in naive.iter().zip(boards) {

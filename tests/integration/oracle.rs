@@ -72,8 +72,8 @@ impl Naive<'_> {
     pub(crate) fn metrics(&self) -> Vec<u64> {
         let tally =
             |test: &dyn Fn(Cell) -> bool| self.cells().filter(|&cell| test(cell)).count() as u64;
-        let (openings, islands) =
-            (self.label(|c| self.is_zero(c)).1, self.label(|c| self.is_lone(c)).1);
+        let openings = self.label(|c| self.is_zero(c)).1;
+        let islands = self.label(|c| self.is_lone(c)).1;
         let mut metrics = vec![
             tally(&|c| self.is_mine(c)),
             openings + tally(&|c| self.is_lone(c)),
@@ -104,8 +104,8 @@ impl Naive<'_> {
         let order = |n: usize| {
             let mut cells: Vec<_> = self.cells().collect();
             cells.sort_by_key(|&(row, col)| {
-                let (row, col) =
-                    (if n & 1 == 0 { row } else { !row }, if n & 2 == 0 { col } else { !col });
+                let row = if n & 1 == 0 { row } else { !row };
+                let col = if n & 2 == 0 { col } else { !col };
                 if n & 4 == 0 { (col, row) } else { (row, col) }
             });
             cells

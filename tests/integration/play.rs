@@ -106,7 +106,8 @@ impl Tiny {
 fn tiny_boards(seed: u64, count: usize, shapes: &[(usize, usize)]) -> Vec<Board> {
     let rng = &mut Rng(seed);
     let board = |_| {
-        let ((rows, cols), percent) = (rng.pick(shapes), rng.pick(&[8, 15, 20, 25, 30, 45]));
+        let (rows, cols) = rng.pick(shapes);
+        let percent = rng.pick(&[8, 15, 20, 25, 30, 45]);
         let is_clear = rng.below(4) > 0;
         Board::from_fn(rows, cols, |row, col| {
             rng.below(100) < percent && !(is_clear && row < 2 && col < 2)
@@ -201,8 +202,8 @@ fn the_best_start_is_the_best_of_all_zeros() {
 fn logic_is_the_same_however_a_large_board_lies() {
     let boards = [generated("expert", 150), generated("20-200x3-70/12-19%", 60)].concat();
     let transposed = Vec::from_iter(boards.iter().map(|board| turned(board, 4)));
-    let (solver, columns) =
-        (Solver::new().start(Start::At(0, 0)), [Column::Noguess, Column::Logic, Column::Stuck]);
+    let solver = Solver::new().start(Start::At(0, 0));
+    let columns = [Column::Noguess, Column::Logic, Column::Stuck];
     let expected = table(&solver, Input::boards(&transposed), &columns);
     for solver in SimdLevel::available().map(|level| solver.clone().simd(level)) {
         assert_eq!(table(&solver, Input::boards(&boards), &columns), expected);

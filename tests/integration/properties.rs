@@ -116,13 +116,15 @@ fn fast_and_general_parsers_agree() {
 #[test]
 fn parts_of_a_file_add_up_to_the_whole() {
     let (mut rng, folder) = (Rng(14), tempfile::tempdir().unwrap());
-    let (path, solver) = (folder.path().join("boards"), Solver::new().threads(1).chunk_size(60));
+    let path = folder.path().join("boards");
+    let solver = Solver::new().threads(1).chunk_size(60);
     let columns = [Column::Case, Column::Index, Column::Clicks];
     for round in 0..48 {
         let format = FORMATS[round % FORMATS.len()];
         let file = convert(Input::bytes(rect(&sample(&mut rng, format, 9)).as_bytes()), format);
         std::fs::write(&path, &file).unwrap();
-        let (mut rows, step) = (Vec::new(), [1, 2, 17, 200][round / FORMATS.len() % 4]);
+        let mut rows = Vec::new();
+        let step = [1, 2, 17, 200][round / FORMATS.len() % 4];
         for start in (0..file.len() as u64).step_by(step) {
             let part = Input::part(&path, start..start + step as u64, rows.len() as u64);
             rows.extend(table(&solver, part, &columns));

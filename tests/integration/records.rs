@@ -90,7 +90,8 @@ fn pairs_in_every_spelling() {
 
 #[test]
 fn records_inside_a_document() {
-    let (a, b) = (r#"{"board": "b=33&m=4s", "to": [{}, {}]}"#, r#"{"board": [[1,0],[0,0]]}"#);
+    let a = r#"{"board": "b=33&m=4s", "to": [{}, {}]}"#;
+    let b = r#"{"board": [[1,0],[0,0]]}"#;
     let other = format!("[{}]", [b; 30].join(","));
     for (each, document) in [
         (
@@ -243,8 +244,8 @@ fn a_damaged_parquet_file_is_an_error_or_reads() {
 fn a_later_part_of_a_parquet_file_keeps_its_types() {
     let shell = Shell::new();
     shell.ok("gen 2x2/1 -n 300000 --seed 1 -o a.parquet");
-    let (path, solver) =
-        (shell.path("a.parquet"), Solver::new().filter("index>299998".parse().unwrap()));
+    let path = shell.path("a.parquet");
+    let solver = Solver::new().filter("index>299998".parse().unwrap());
     let later = || Input::part(&path, 1..u64::MAX, 0);
     let (mut whole, mut carried) = (Vec::new(), Vec::new());
     solver.records(later(), None, &mut whole).unwrap();
@@ -342,10 +343,8 @@ fn separated_cells_read_as_the_boards_that_they_spell() {
             .map(|_| (1 + rng.below(5), rng.pick(&[3, 4, 21, 32, 63, 64, 65, 130])))
             .map(|(rows, cols)| rng.board(rows, cols));
         let grids = boards.each_ref().map(|board| cells(board, mine, spell));
-        let (comma, gap) = (
-            rng.pick(&[",", ", ", " ,\r\n\t    "]),
-            rng.pick(&["", " ", "\n"]).repeat(rng.pick(&[1, 1, 70])),
-        );
+        let comma = rng.pick(&[",", ", ", " ,\r\n\t    "]);
+        let gap = rng.pick(&["", " ", "\n"]).repeat(rng.pick(&[1, 1, 70]));
         let list = |items: Vec<String>| format!("[{gap}{}{gap}]", items.join(comma));
         let json = grids
             .each_ref()
@@ -353,8 +352,8 @@ fn separated_cells_read_as_the_boards_that_they_spell() {
                 format!("{{\"board\":{}}}\n", list(grid.iter().cloned().map(list).collect()))
             })
             .concat();
-        let (separator, end) =
-            (rng.pick(&[" ", ",", "\t", "  ; "]), rng.pick(&["\n", "\r\n", " \n ", ",\n"]));
+        let separator = rng.pick(&[" ", ",", "\t", "  ; "]);
+        let end = rng.pick(&["\n", "\r\n", " \n ", ",\n"]);
         let text = grids
             .each_ref()
             .map(|grid| String::from_iter(grid.iter().map(|row| row.join(separator) + end)) + "\n")
@@ -382,11 +381,12 @@ fn separated_cells_read_as_the_boards_that_they_spell() {
 fn fast_and_general_pairs_agree() {
     let mut rng = Rng(42);
     for _ in 0..100 {
-        let (rows, cols) = (rng.pick(&[3, 12, 120, 1100]), rng.pick(&[3, 12, 120]));
+        let rows = rng.pick(&[3, 12, 120, 1100]);
+        let cols = rng.pick(&[3, 12, 120]);
         let pairs =
             Vec::from_iter((0..rng.below(40)).map(|_| [rng.below(rows + 1), rng.below(cols)]));
-        let (solver, comma) =
-            (Solver::new().pairs("m").shape(&format!("{rows},{cols}")), rng.pick(&[",", ", "]));
+        let solver = Solver::new().pairs("m").shape(&format!("{rows},{cols}"));
+        let comma = rng.pick(&[",", ", "]);
         let run = |solver: Solver<'_>, suffix: &str| {
             let pairs = Vec::from_iter(
                 pairs.iter().map(|[row, col]| format!("[{row}{suffix}{comma}{col}]")),

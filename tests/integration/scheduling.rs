@@ -21,8 +21,10 @@ fn random(spec: &str, boards: u64) -> Input<'static> {
 
 #[test]
 fn a_folder_of_any_files_reads_as_one_file() {
-    let (mut rng, folder, mut all, mut indices) =
-        (Rng(30), tempfile::tempdir().unwrap(), String::new(), Vec::new());
+    let mut rng = Rng(30);
+    let folder = tempfile::tempdir().unwrap();
+    let mut all = String::new();
+    let mut indices = Vec::new();
     for n in 0..150 {
         let runs = rng.pick(&[0, 1, 1, 3, 30]);
         let boards = rng.boards(runs, 30);
@@ -55,8 +57,8 @@ fn the_first_error_wins_among_files_read_side_by_side() {
         .unwrap();
     fs::write(folder.path().join("b"), "1 1\n?\n").unwrap();
     fs::write(folder.path().join("c"), "1 1\n*\n").unwrap();
-    let (solver, input) =
-        (Solver::new().threads(8).chunk_size(5000), || Input::path(folder.path()));
+    let solver = Solver::new().threads(8).chunk_size(5000);
+    let input = || Input::path(folder.path());
     assert_eq!(solver.measure(input(), &[], |_| {}).unwrap_err().case(), Some(60_001));
     let summary = solver.keep_going(true).measure(input(), &[], |_| {}).unwrap();
     assert_eq!((summary.boards, summary.skipped), (120_001, 2));
@@ -95,8 +97,8 @@ fn a_slow_pipe_is_answered_board_by_board() {
         let mut command = Shell::new().command("solve -f judge");
         let command = command.current_dir(".").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.stderr(Stdio::null()).spawn().unwrap();
-        let (mut input, mut lines) =
-            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+        let mut input = child.stdin.take().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         for (board, answer) in boards.into_iter().zip(["#1 1", "#2 2"]) {
             input.write_all(board.as_bytes()).unwrap();
             assert_eq!(lines.next().unwrap().unwrap(), answer);
@@ -120,7 +122,8 @@ fn a_reader_that_stalls_gets_its_answers_flushed() {
         }
     }
 
-    let ((reader, mut writer), (sender, flushed)) = (io::pipe().unwrap(), mpsc::channel());
+    let (reader, mut writer) = io::pipe().unwrap();
+    let (sender, flushed) = mpsc::channel();
     let run = std::thread::spawn(move || {
         let out = Flushes(Vec::new(), sender);
         Solver::new().solve(Input::reader(reader), &[Column::Clicks], TableFormat::Judge, out)
@@ -187,8 +190,8 @@ fn a_limit_gives_the_same_bytes_in_every_command() {
 #[test]
 fn a_limit_counts_boards_that_come_in_bands() {
     let text = convert(random("90x90/10%", 6), BoardFormat::Rect);
-    let (solver, columns) =
-        (Solver::new().chunk_size(300).threads(3), [Column::Case, Column::Clicks]);
+    let solver = Solver::new().chunk_size(300).threads(3);
+    let columns = [Column::Case, Column::Clicks];
     let all = table(&solver, Input::bytes(&text), &columns);
     let later = solver.clone().filter("case>1".parse().unwrap()).limit(3);
     assert_eq!(table(&later, Input::bytes(&text), &columns), all[1..4]);

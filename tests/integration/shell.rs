@@ -57,8 +57,8 @@ impl Shell {
     /// process's, from before the fork.
     #[cfg(target_os = "linux")]
     pub(crate) fn peak_memory(&self, line: &str) -> u64 {
-        let (mut child, mut peak) =
-            (self.command(line).stdout(std::process::Stdio::null()).spawn().unwrap(), 0);
+        let mut child = self.command(line).stdout(std::process::Stdio::null()).spawn().unwrap();
+        let mut peak = 0;
         while child.try_wait().unwrap().is_none() {
             std::thread::sleep(std::time::Duration::from_millis(2));
             let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();

@@ -125,10 +125,8 @@ pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
 pub(crate) fn damage(rng: &mut Rng, bytes: &mut Vec<u8>) {
     for _ in 0..1 + rng.below(3) {
         let at = rng.below(bytes.len() + 1);
-        let (end, byte) = (
-            bytes.len().min(at + rng.pick(&[0, 1, 1, 1, 4, 30])),
-            rng.pick(b"\n\n\n\r .*#012,[]\"x\0\xff"),
-        );
+        let end = bytes.len().min(at + rng.pick(&[0, 1, 1, 1, 4, 30]));
+        let byte = rng.pick(b"\n\n\n\r .*#012,[]\"x\0\xff");
         bytes.splice(at..end, (rng.below(3) > 0).then_some(byte));
     }
 }

@@ -33,7 +33,8 @@ struct Deflated {
 }
 
 fn deflate(mut block: Vec<u8>) -> io::Result<Deflated> {
-    let (mut encoder, mut crc) = (DeflateEncoder::new(Vec::new(), Compression::new(2)), Crc::new());
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(2));
+    let mut crc = Crc::new();
     crc.update(&block);
     encoder.write_all(&block)?;
     block.clear();

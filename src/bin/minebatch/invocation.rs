@@ -44,7 +44,8 @@ impl Invocation<'_> {
         job: impl FnOnce(Solver<'_>, Input<'_>, &mut Destination) -> minebatch::Result<(T, Summary)>,
         finish: impl FnOnce(T, &Summary, Destination) -> Result<()>,
     ) -> Result<()> {
-        let (threads, common) = (self.running.threads(), &self.running.common);
+        let threads = self.running.threads();
+        let common = &self.running.common;
         let mut destination =
             Destination::open(common.output.as_deref(), Some(&self.boards.input), threads)?;
         let progress = Progress::new(common, &self.boards, streams && destination.is_terminal());

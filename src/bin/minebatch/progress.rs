@@ -63,7 +63,8 @@ impl Progress {
         if !self.has_summary {
             return;
         }
-        let (seconds, plural) = (self.seconds(), if summary.boards == 1 { "" } else { "s" });
+        let seconds = self.seconds();
+        let plural = if summary.boards == 1 { "" } else { "s" };
         let mut line = format!("{} board{plural}", HumanCount(summary.boards));
         if is_filtered {
             line += &format!(", {} matched,", HumanCount(summary.matched));

@@ -146,7 +146,8 @@ impl<'a> Opened<'a> {
         options: &Options,
         spawn: impl FnOnce(Box<dyn FnOnce() + Send + 's>) -> io::Result<()>,
     ) -> Result<Opened<'a>> {
-        let (stored, may_be_mbf) = (Arc::<AtomicU64>::default(), may_be_mbf(by_extension, options));
+        let stored = Arc::<AtomicU64>::default();
+        let may_be_mbf = may_be_mbf(by_extension, options);
         let counter = stored.clone();
         let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf));
         spawn(Box::new(pump)).map_err(Error::read)?;

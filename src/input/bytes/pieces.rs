@@ -167,7 +167,8 @@ impl Bytes<'_> {
     pub(crate) fn load(&mut self, cut: &Cut, size: usize) {
         let Some(region) = self.region.clone() else { return };
         region.release_used();
-        let (bytes, Range { start, end }) = (region.bytes(), self.range.clone());
+        let bytes = region.bytes();
+        let Range { start, end } = self.range.clone();
         // A piece is the lines that begin in its range.
         let line_start = |from: usize, before: usize| match from {
             0 => Some(0),

@@ -48,7 +48,8 @@ fn decode(bytes: &[u8]) -> Result<Bitmap> {
     };
     let shape = Shape::new(value(1)?, value(0)?)?;
 
-    let (mut board, mut row) = (Bitmap::default(), RowBuilder::default());
+    let mut board = Bitmap::default();
+    let mut row = RowBuilder::default();
     board.reset(shape.cols);
     let stray = |line: &[u8]| line.iter().position(|cell| !b"*0".contains(cell));
     for row_number in 1..=shape.rows {

@@ -23,7 +23,8 @@ pub(crate) fn is_whole_mbf(bytes: &[u8]) -> bool {
 }
 
 fn mbf(bytes: &[u8]) -> Result<Bitmap> {
-    let (found, expected) = (bytes.len(), 4 + 2 * Cursor::at(bytes, 2).u16()?);
+    let found = bytes.len();
+    let expected = 4 + 2 * Cursor::at(bytes, 2).u16()?;
     if found != expected {
         let message =
             format_args!("the MBF header calls for {expected} bytes, but there are {found}");
@@ -59,8 +60,12 @@ fn rmv(bytes: &[u8]) -> Result<Bitmap> {
 
 fn evf(bytes: &[u8]) -> Result<Bitmap> {
     let mut header = Cursor::at(bytes, 0);
-    let (version, flags, _) = (header.u8()?, header.u8()?, header.u8()?);
-    let (rows, cols, mines) = (header.u8()?, header.u8()?, header.u16()?);
+    let version = header.u8()?;
+    let flags = header.u8()?;
+    let _ = header.u8()?;
+    let rows = header.u8()?;
+    let cols = header.u8()?;
+    let mines = header.u16()?;
     let (start, strings) = match version {
         3 => (15, 8),
         4 => (34, if flags & 0x08 == 0 { 4 } else { 6 }),
@@ -102,7 +107,8 @@ fn lay(
     board.blank(Shape::new(rows as u64, cols as u64)?);
     for (number, mine) in (1..).zip(mines) {
         let (row, col) = mine?;
-        let (row, col) = (row.wrapping_sub(origin), col.wrapping_sub(origin));
+        let row = row.wrapping_sub(origin);
+        let col = col.wrapping_sub(origin);
         if row >= rows || col >= cols {
             let shape = board.shape();
             return Err(Error::input(format_args!(

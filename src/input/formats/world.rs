@@ -58,7 +58,8 @@ fn decode(bytes: &[u8]) -> Result<(Bitmap, Option<Cell>)> {
             .on_line(number)),
         }
     };
-    let ((number, rows, cols), (start_line, x, y)) = (pair("ROWS COLS")?, pair("X Y")?);
+    let (number, rows, cols) = pair("ROWS COLS")?;
+    let (start_line, x, y) = pair("X Y")?;
     let shape = Shape::new(rows, cols).map_err(|error| error.on_line(number))?;
     if !(1..=cols).contains(&x) || !(1..=rows).contains(&y) {
         return Err(Error::input(format_args!(
@@ -66,7 +67,8 @@ fn decode(bytes: &[u8]) -> Result<(Bitmap, Option<Cell>)> {
         ))
         .on_line(start_line));
     }
-    let (mut board, mut row) = (Bitmap::default(), RowBuilder::default());
+    let mut board = Bitmap::default();
+    let mut row = RowBuilder::default();
     board.reset(shape.cols);
     for row_number in 1..=shape.rows {
         let (number, line) = lines

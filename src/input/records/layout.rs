@@ -135,7 +135,8 @@ impl Layout {
         } else {
             format!(" (the {noun}s here are {})", names.join(", "))
         };
-        let (path, flag) = (self.paths()[slot].unwrap_or_default(), self.flag(slot));
+        let path = self.paths()[slot].unwrap_or_default();
+        let flag = self.flag(slot);
         Error::input(format_args!(
             "there is no {noun} `{path}`{found}; name the right one with {flag}"
         ))

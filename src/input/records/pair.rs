@@ -32,14 +32,17 @@ pub(super) fn whole(text: &[u8]) -> Option<i64> {
 /// Lays mines on a blank board. Tells whether all were inside it and different, but not which wasn't.
 pub(super) fn lay_all(pairs: &[[u16; 2]], coords: Coords, board: &mut Bitmap) -> bool {
     let (shape, origin) = (board.shape(), coords.origin() as usize);
-    let (words, stride, mut repeated) = (board.words_mut(), shape.stride(), 0);
+    let words = board.words_mut();
+    let stride = shape.stride();
+    let mut repeated = 0;
     for &[a, b] in pairs {
         let [row, col] = if coords.is_swapped() { [b, a] } else { [a, b] }
             .map(|number| usize::from(number).wrapping_sub(origin));
         if row >= shape.rows || col >= shape.cols {
             return false;
         }
-        let (word, bit) = (&mut words[row * stride + col / 64], 1 << (col % 64));
+        let word = &mut words[row * stride + col / 64];
+        let bit = 1 << (col % 64);
         (repeated, *word) = (repeated | *word & bit, *word | bit);
     }
     repeated == 0
@@ -118,7 +121,8 @@ impl Pair {
     /// The cell that it addresses. `what` names it in the error.
     #[inline]
     pub(super) fn cell(self, coords: Coords, shape: Shape, what: &str) -> Result<Cell> {
-        let (origin, is_swapped) = (coords.origin(), coords.is_swapped() && !self.is_named);
+        let origin = coords.origin();
+        let is_swapped = coords.is_swapped() && !self.is_named;
         let [row, col] = [is_swapped, !is_swapped]
             .map(|place| self.numbers[usize::from(place)].wrapping_sub(origin) as u64);
         if row >= shape.rows as u64 || col >= shape.cols as u64 {

@@ -10,7 +10,8 @@ pub(super) fn to_json(mut literal: &[u8]) -> Vec<u8> {
         ("np.False_", "false"),
     ];
     // For each open parenthesis, whether it is a tuple's rather than a NumPy scalar's.
-    let (mut json, mut is_tuple) = (Vec::with_capacity(literal.len()), Vec::new());
+    let mut json = Vec::with_capacity(literal.len());
+    let mut is_tuple = Vec::new();
     while let Some(&first) = literal.first() {
         let word = WORDS.iter().find(|(word, _)| literal.starts_with(word.as_bytes()));
         let (len, spelling): (usize, &[u8]) = match (first, word) {

@@ -144,7 +144,8 @@ impl<'t> Scanner<'t> {
     #[cold]
     fn fault(&self, error: &JiterError) -> Fault {
         use JsonErrorType::*;
-        let (at, cause) = (self.at + error.index, error.error_type.to_string());
+        let at = self.at + error.index;
+        let cause = error.error_type.to_string();
         let found = self.text.get(at..=at).filter(|_| cause.starts_with("expected"));
         let found = found.map(|byte| format!(", found {}", quote(byte))).unwrap_or_default();
         let is_end = matches!(

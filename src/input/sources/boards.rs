@@ -40,8 +40,9 @@ impl<'s, 'a: 's> Source<'s> for HeldBoards<'a> {
             cells += (*board).borrow().grid().shape.cells() + 64;
             boards.push(board);
         }
-        let (name, before, has_more) =
-            (self.name.clone(), self.taken, cells >= self.rules.chunk_size as u64);
+        let name = self.name.clone();
+        let before = self.taken;
+        let has_more = cells >= self.rules.chunk_size as u64;
         self.taken += boards.len() as u64;
         let pack = move |chunk: &mut Chunk| {
             chunk.batch.start_source(&name);

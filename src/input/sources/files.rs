@@ -42,7 +42,9 @@ impl<'a> Source<'a> for Files<'a> {
             return Claim::Split(Box::new(front), self);
         }
         // A few bytes can stand for a board, so these chunks are kept well under the usual size.
-        let (mut small, mut bytes, room) = (Vec::new(), 0, self.options.rules.chunk_size / 16);
+        let mut small = Vec::new();
+        let mut bytes = 0;
+        let room = self.options.rules.chunk_size / 16;
         while self.large.is_none()
             && bytes <= room
             && let Some(next) = self.range.next()

@@ -63,12 +63,14 @@ impl Generated {
 
     fn lay(&self, chunk: &mut Chunk) {
         let (spec, level) = (self.generator.spec(), self.rules.level);
-        let (shape, mut layer) = (spec.largest(), MineLayer::new(self.generator.clone()));
+        let shape = spec.largest();
+        let mut layer = MineLayer::new(self.generator.clone());
         self.start(chunk);
         if spec.is_fixed() && lanes::fits(shape) {
-            let (layout, mut case) =
-                (Layout { shape, first_row: 0, pitch: shape.cols }, self.cases.start);
-            let (words, count) = (8 * shape.cells().div_ceil(512) as usize, self.cases.end - case);
+            let layout = Layout { shape, first_row: 0, pitch: shape.cols };
+            let mut case = self.cases.start;
+            let words = 8 * shape.cells().div_ceil(512) as usize;
+            let count = self.cases.end - case;
             dispatch!(level, simd => {
                 chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lanes| {
                     layer.lay::<LANES>(simd, case);
@@ -104,8 +106,8 @@ impl<'a> Source<'a> for Generated {
         if self.cases.is_empty() {
             return Claim::End;
         }
-        let (shape, chunk_size) =
-            (self.generator.shape(self.cases.start), self.rules.chunk_size as u64);
+        let shape = self.generator.shape(self.cases.start);
+        let chunk_size = self.rules.chunk_size as u64;
         if shape.cells() > 16 * chunk_size && self.rules.banding != Banding::Never {
             return Claim::Split(
                 Box::new(Giant { case: self.split_off(1), shape, laid: None, top: 0 }),
@@ -141,8 +143,8 @@ impl<'a> Source<'a> for Giant {
             dispatch!(case.rules.level, simd => layer.lay::<1>(simd, case.cases.start));
             Arc::new(layer)
         });
-        let (layer, step) =
-            (layer.clone(), case.rules.chunk_size.div_ceil(shape.cols + 64).max(4 * HALO_ABOVE));
+        let layer = layer.clone();
+        let step = case.rules.chunk_size.div_ceil(shape.cols + 64).max(4 * HALO_ABOVE);
         let own = self.top..shape.rows.min(self.top + step);
         self.top = own.end;
         let copy = move |chunk: &mut Chunk| {

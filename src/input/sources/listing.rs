@@ -42,7 +42,9 @@ impl Listing {
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
         globs: &Override,
     ) -> Listing {
-        let (start, mut entries, mut has_stdin) = (Instant::now(), Vec::new(), false);
+        let start = Instant::now();
+        let mut entries = Vec::new();
+        let mut has_stdin = false;
         for path in paths {
             let path = path.as_ref();
             let kind = match path.metadata() {

@@ -77,8 +77,8 @@ impl<'a> Opening<'a> {
             // A head that was cut short says little about the format.
             return opened.early_error().map_or(parser.map(|_| None), Err);
         };
-        let (size, start) =
-            (reader::piece_size(opened.head(), format, self.options), opened.bom() + start);
+        let size = reader::piece_size(opened.head(), format, self.options);
+        let start = opened.bom() + start;
         Ok(Some(Box::new(Reader::new(
             self.name,
             opened,
@@ -140,7 +140,8 @@ fn read_whole(
     out: &mut Collector<'_>,
 ) -> Result<()> {
     let (mut parser, start) = format.open(opened.head(), options)?;
-    let (mut bytes, mut gathered) = (&opened.bytes[opened.bom() + start..], Vec::new());
+    let mut bytes = &opened.bytes[opened.bom() + start..];
+    let mut gathered = Vec::new();
     if let Cut::Reordered { gather, .. } = parser.cut() {
         gather(bytes, 0..bytes.len(), &mut gathered, &mut |_| {})?;
         bytes = &gathered;
@@ -155,7 +156,8 @@ fn read_whole(
 
 /// Whether the start of a pipe tells its format for good: it holds a whole board, or an error.
 fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
-    let (head, format) = (opened.head(), detect(opened, false, options));
+    let head = opened.head();
+    let format = detect(opened, false, options);
     let sample =
         format.ok().flatten().and_then(|format| reader::sample(head, head.len(), format, options));
     container(opened, options).is_none()
@@ -165,7 +167,8 @@ fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
 
 /// Reads some bytes that must hold exactly one board, on this thread.
 pub(crate) fn read_one(bytes: &[u8], options: &Options) -> Result<Bitmap> {
-    let (mut chunk, mut spare) = (Chunk::default(), Bitmap::default());
+    let mut chunk = Chunk::default();
+    let mut spare = Bitmap::default();
     let opened = Opened::whole(Memory::Borrowed(bytes), None);
     Opening::new("<input>".into(), Ok(opened), false, options).read_whole(&mut chunk);
     match (chunk.notes.failure, chunk.batch.runs()) {

@@ -49,11 +49,13 @@ impl Part {
         let format = detect(&opened, false, options)?.ok_or_else(cant_split)?;
         let open = || format.open(opened.head(), options);
         let ((first, header), (mut resumed, _)) = (open()?, open()?);
-        let (head, origin) = (&opened.head()[header..], opened.bom() + header);
+        let head = &opened.head()[header..];
+        let origin = opened.bom() + header;
         let splitter = resumed.splitter().ok_or_else(cant_split)?;
         let inseparable = splitter.resume(head, self.boards_before).ok_or_else(cant_split)?;
 
-        let (body, len) = (&opened.bytes[origin..], opened.bytes.len() as u64);
+        let body = &opened.bytes[origin..];
+        let len = opened.bytes.len() as u64;
         let offset =
             |at: u64| (at.min(len) as usize).saturating_sub(origin).max(inseparable).max(1);
         let start = match self.bytes.start {
@@ -62,10 +64,8 @@ impl Part {
         };
         let Some(start) = start.filter(|_| !self.bytes.is_empty()) else { return Ok(None) };
         let end = splitter.next_start(body, offset(self.bytes.end)..body.len().max(1));
-        let (range, size) = (
-            (origin + start, end.map(|end| origin + end)),
-            reader::piece_size(opened.head(), format, options),
-        );
+        let range = (origin + start, end.map(|end| origin + end));
+        let size = reader::piece_size(opened.head(), format, options);
         let parser = if start > 0 { resumed } else { first };
         let mut reader = Reader::new(name.clone(), opened, range, parser, size, options)?;
         reader.resume(self.boards_before, start > 0);

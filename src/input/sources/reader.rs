@@ -134,7 +134,8 @@ pub(super) fn sample(
 pub(super) fn piece_size(head: &[u8], format: Format, options: &Options) -> usize {
     const SAMPLE: usize = 8 << 10;
     const RESULTS_PER_BOARD: usize = 64;
-    let (start, usual) = (&head[..head.len().min(8 * SAMPLE)], options.rules.chunk_size);
+    let start = &head[..head.len().min(8 * SAMPLE)];
+    let usual = options.rules.chunk_size;
     let size = size_for_rows(start.len() / (1 + count_lines(start) as usize), options.rules);
     let Some((chunk, len)) = sample(head, SAMPLE, format, options) else { return size };
     let made = chunk.footprint() - size_of::<Chunk>() + RESULTS_PER_BOARD * chunk.cases() as usize;
@@ -181,7 +182,8 @@ struct ReaderPiece<'a> {
 
 impl ReaderPiece<'_> {
     fn parse_in_order(&self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
-        let (Shared { name, rules, goes_on, .. }, bytes) = (&*self.shared, &self.bytes);
+        let Shared { name, rules, goes_on, .. } = &*self.shared;
+        let bytes = &self.bytes;
         chunk.discard();
         let is_end = bytes.is_last && bytes.error.is_none() && !goes_on;
         let out = &mut Collector::new(chunk, name, *rules);
@@ -259,8 +261,9 @@ mod tests {
     fn pieces_parsed_in_order(file: &[u8]) -> (usize, usize) {
         let options = Solver::new().chunk_size(40_000).options().unwrap();
         let opening = Opening::new("".into(), Ok(Opened::memory(file, &options)), false, &options);
-        let (mut next, mut pieces, mut in_order) =
-            (Some(Box::new(opening) as Box<dyn Source<'_>>), 0, 0);
+        let mut next = Some(Box::new(opening) as Box<dyn Source<'_>>);
+        let mut pieces = 0;
+        let mut in_order = 0;
         while let Some(source) = next.take() {
             let mut piece;
             (piece, next) = match source.claim() {
@@ -285,7 +288,8 @@ mod tests {
     #[test]
     fn every_guess_at_a_tidy_file_is_adopted() {
         let written = |spec: &str, boards, format| {
-            let (mut file, generator) = (Vec::new(), Generator::new(spec.parse().unwrap(), 1));
+            let mut file = Vec::new();
+            let generator = Generator::new(spec.parse().unwrap(), 1);
             Solver::new().convert(Input::random(&generator, 0, boards), format, &mut file).unwrap();
             file
         };

@@ -70,7 +70,8 @@ impl Layout {
     }
 
     pub(super) fn cell(&self, place: usize) -> Cell {
-        let (line, along) = ((place - 2) / self.line - 2, (place - 2) % self.line);
+        let line = (place - 2) / self.line - 2;
+        let along = (place - 2) % self.line;
         if self.is_by_rows { (line, along) } else { (along, line) }
     }
 

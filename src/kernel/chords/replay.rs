@@ -20,12 +20,11 @@ struct Game {
 pub(crate) fn moves(board: Grid<'_>, chords: &[Cell], in_order: bool) -> Vec<Move> {
     let mut layout = Layout::default();
     layout.set_up(board);
-    let (chords, len) =
-        (Vec::from_iter(chords.iter().map(|&cell| layout.place(cell))), layout.kinds.len());
-    let (mut game, mut is_due) = (
-        Game { layout, is_done: vec![false; len], opened: Vec::new(), moves: Vec::new() },
-        vec![false; len],
-    );
+    let chords = Vec::from_iter(chords.iter().map(|&cell| layout.place(cell)));
+    let len = layout.kinds.len();
+    let mut game =
+        Game { layout, is_done: vec![false; len], opened: Vec::new(), moves: Vec::new() };
+    let mut is_due = vec![false; len];
     chords.iter().for_each(|&place| is_due[place] = true);
     for first in chords {
         game.opened.push(first);

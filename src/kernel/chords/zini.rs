@@ -189,15 +189,16 @@ impl Zini {
     /// Lists the opening of `seed` in `members` from `start`, and returns where the list ends.
     #[inline(always)]
     fn flood(&mut self, seed: usize, start: usize) -> usize {
-        let (labels, members, queue) =
-            (&mut self.labels[..], &mut self.members[..], &mut self.queue[..]);
+        let labels = &mut self.labels[..];
+        let members = &mut self.members[..];
+        let queue = &mut self.queue[..];
         let (line, label) = (self.line, self.starts.len() as u32);
         (labels[seed], members[start], queue[0]) = (label, seed as u32, seed as u32);
         let (mut next, mut zeros, mut end) = (0, 1, start + 1);
         while next < zeros {
             let corner = queue[next] as usize - line - 1;
-            let (new_members, new_zeros) =
-                (&mut members[end..end + 8], &mut queue[zeros..zeros + 8]);
+            let new_members = &mut members[end..end + 8];
+            let new_zeros = &mut queue[zeros..zeros + 8];
             let (mut member_count, mut zero_count) = (0, 0);
             for (first, step) in [(corner, 1), (corner + line, 2), (corner + 2 * line, 1)] {
                 let labels = &mut labels[first..first + 3];
@@ -233,12 +234,17 @@ impl Zini {
     #[inline(always)]
     fn open(&mut self, centre: usize, patch: Patch) -> u64 {
         let (line, corner) = (self.line, centre - self.line - 1);
-        let (mut flags, mut lone_cells, mut zeros, mut changes) = (0, 0, 0, [0u64; 5]);
+        let mut flags = 0;
+        let mut lone_cells = 0;
+        let mut zeros = 0;
+        let mut changes = [0u64; 5];
         for (n, chosen) in patch.into_iter().enumerate() {
             let cells = word_at(&mut self.cells, corner + n * line);
             let before = u64::from_le_bytes(*cells);
             let closed = |kind: u8| before >> CLOSED.ilog2() & before >> kind.ilog2() & chosen;
-            let (mines, lone, borders) = (closed(MINE), closed(LONE), closed(BORDER));
+            let mines = closed(MINE);
+            let lone = closed(LONE);
+            let borders = closed(BORDER);
             *cells = (before ^ (mines | lone | borders) << CLOSED.ilog2()).to_le_bytes();
             (flags, lone_cells, zeros) =
                 (flags + mines, lone_cells + lone, zeros | closed(ZERO) << n);
@@ -269,7 +275,8 @@ impl Zini {
     }
 
     fn open_opening(&mut self, label: u32) {
-        let (start, end) = (self.starts[label as usize - 1], self.starts[label as usize]);
+        let start = self.starts[label as usize - 1];
+        let end = self.starts[label as usize];
         let (cells, regained) = (&mut self.cells[..], 1 + self.unseen);
         let premiums = &mut self.premiums[..cells.len()];
         for member in self.members[start..end].iter().map(|&member| member as usize) {

@@ -93,7 +93,8 @@ impl OpenOutlines {
 
     /// Sorts out the bottom row's strands. Joins go in order, so they leave this to each band.
     fn sift(&mut self) {
-        let (top, bottom) = (self.top, &self.partners[self.top as usize..]);
+        let top = self.top;
+        let bottom = &self.partners[self.top as usize..];
         let mut pairs = 0;
         self.pairs.resize(bottom.len() / 2 + 1, [0; 2]);
         for (a, &b) in (0..).zip(bottom) {
@@ -151,26 +152,30 @@ impl Turns {
         carry: &mut bool,
     ) -> bool {
         let mut splits = simd.splat(0);
-        let (all, cups, edges) =
-            (self.all.as_chunks_mut().0, self.cups.as_chunks_mut().0, self.edges.as_chunks_mut().0);
+        let all = self.all.as_chunks_mut().0;
+        let cups = self.cups.as_chunks_mut().0;
+        let edges = self.edges.as_chunks_mut().0;
         for (out, i) in (0..BLOCK / 8).zip(vectors) {
             let (upper, lower) = (rows[0].window(i), rows[1].window(i));
-            let (upper_left, lower_left, upper, lower) =
-                (upper.left(), lower.left(), upper.centre, lower.centre);
+            let upper_left = upper.left();
+            let lower_left = lower.left();
+            let upper = upper.centre;
+            let lower = lower.centre;
             // A roof has cells only below it. Its end goes up if the upper row has a cell there,
             // even a diagonal one: that is what makes groups 8-connected. A floor is the reverse.
             let (roof, floor) = (lower & !upper, upper & !lower);
-            let (after_roof, after_floor) = (lower_left & !upper_left, upper_left & !lower_left);
+            let after_roof = lower_left & !upper_left;
+            let after_floor = upper_left & !lower_left;
             // Adding a stretch's first bit to it clears it, and sets the bit past its end.
-            let (left_up, left_down) =
-                (roof.add64(roof & upper_left), floor.add64(floor & lower_left));
+            let left_up = roof.add64(roof & upper_left);
+            let left_down = floor.add64(floor & lower_left);
             let changes = (upper ^ upper_left) | (lower ^ lower_left);
             let carries = match rows[0].is_one_word {
                 true => simd.splat(0),
                 false => carries(simd, roof & !left_up | floor & !left_down, changes, carry),
             };
-            let (left_up, left_down) =
-                (left_up.add64(carries & after_roof), left_down.add64(carries & after_floor));
+            let left_up = left_up.add64(carries & after_roof);
+            let left_down = left_down.add64(carries & after_floor);
             let roof_turns = after_roof & !roof & !(left_up ^ upper);
             let floor_turns = after_floor & !floor & !(left_down ^ lower);
             all[out] = (roof_turns | floor_turns).get();
@@ -194,10 +199,13 @@ impl Turns {
 
         // One loop over all turns, as the end of a loop for each word would be mispredicted.
         let word = |listed: usize| usize::from(self.words[listed % BLOCK]);
-        let (mut turns, mut listed, mut pending) = (0, 0, self.all[word(0)]);
+        let mut turns = 0;
+        let mut listed = 0;
+        let mut pending = self.all[word(0)];
         while listed < words {
-            let (here, bit, rest) =
-                (word(listed), pending.trailing_zeros() % 64, pending & (pending - 1));
+            let here = word(listed);
+            let bit = pending.trailing_zeros() % 64;
+            let rest = pending & (pending - 1);
             let cup = self.cups[here] >> bit & 1;
             let edges_before = u64::from((self.edges[here] & ((1 << bit) - 1)).count_ones());
             self.list[turns % (64 * BLOCK)] =
@@ -286,8 +294,10 @@ impl Tracer {
         grow(&mut self.queue, self.back + 64 * (BLOCK + 1) + STRIDE);
         grow(&mut self.cups, turns.len());
         let (queue, cups) = (&mut self.queue[..], &mut self.cups[..]);
-        let (mut front, mut back, mut name, mut cup_count) =
-            (self.front, self.back, self.names as u32, 0);
+        let mut front = self.front;
+        let mut back = self.back;
+        let mut name = self.names as u32;
+        let mut cup_count = 0;
         for &turn in &*turns {
             let (at, cup) = (turn as usize / 2, turn as usize % 2);
             back = requeue(queue, front, at, back);
@@ -331,7 +341,8 @@ impl Tracer {
     /// Renames the strands that are still open by their places on the top and bottom rows.
     #[inline(always)]
     fn finish(&mut self, outlines: &mut OpenOutlines) {
-        let (top, bottom) = (outlines.top, &self.queue[self.front..self.back]);
+        let top = outlines.top;
+        let bottom = &self.queue[self.front..self.back];
         outlines.partners.clear();
         if top == 0 && bottom.is_empty() {
             return;

@@ -37,7 +37,8 @@ impl Flood {
         shape: Shape,
         tag: usize,
     ) -> bool {
-        let (lane, cells) = (self.tags.len() % LANES, row_mask(shape.cols));
+        let lane = self.tags.len() % LANES;
+        let cells = row_mask(shape.cols);
         for (row, zeros) in self.zeros[..shape.rows].iter_mut().zip(solver.zeros(board)) {
             row.0[lane] = zeros & cells;
         }
@@ -62,7 +63,8 @@ impl Flood {
 
     #[inline(always)]
     fn flood(&mut self, simd: impl Simd) {
-        let (zeros, dry) = (&self.zeros[..self.height], &mut self.dry[..self.height]);
+        let zeros = &self.zeros[..self.height];
+        let dry = &mut self.dry[..self.height];
         dry.fill(Lanes(interior(simd, &self.row_masks).get()));
         sweep(simd, zeros.iter().zip(&mut *dry));
         while sweep(simd, zeros.iter().zip(&mut *dry).rev())
@@ -78,7 +80,8 @@ impl Flood {
         loop {
             let (mut up, mut left_over) = (blank, blank);
             for row in 0..self.height {
-                let (cell, down) = (simd.load(&self.dry[row].0), simd.load(&self.dry[row + 1].0));
+                let cell = simd.load(&self.dry[row].0);
+                let down = simd.load(&self.dry[row + 1].0);
                 let left = cell.shl32(1);
                 patches = patches.add32((cell & !(left | up | cell.shr32(1) | down)).popcount32());
                 let shrunk = cell & (left | up) | left & up & up.shl32(1);

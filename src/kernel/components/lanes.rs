@@ -131,14 +131,17 @@ impl LaneSolver {
             }
             group = Group { row_masks: &both_masks, mines: &self.twins[..twin.len()], ..group };
         }
-        let (zeros, mut answers) = (&mut self.zeros[..group.mines.len() + 2], Answers::default());
+        let zeros = &mut self.zeros[..group.mines.len() + 2];
+        let mut answers = Answers::default();
         let lone = find_zeros_and_lone(simd, group, zeros);
         let [begins, joins] = count_corners(simd, &zeros[1..zeros.len() - 1]);
         let dry = dry_corners(simd, group.row_masks, &zeros[1..]);
 
-        let ([lone, lone_2], [begins, begins_2], [joins, joins_2]) =
-            (halves(simd, lone), halves(simd, begins), halves(simd, joins));
-        let (euler, euler_2) = (begins.sub32(joins), begins_2.sub32(joins_2));
+        let [lone, lone_2] = halves(simd, lone);
+        let [begins, begins_2] = halves(simd, begins);
+        let [joins, joins_2] = halves(simd, joins);
+        let euler = begins.sub32(joins);
+        let euler_2 = begins_2.sub32(joins_2);
         let dry = !dry.equal_bytes(simd.splat(0));
         let dry = (dry | dry >> 1) & 0x5555_5555_5555_5555;
         if twin.is_some() {
@@ -208,9 +211,12 @@ fn count_corners<S: Simd>(simd: S, zeros: &[Lanes]) -> [Vector<S>; 2] {
 /// The bottom right corners of non-zeros that a quick flood leaves dry, with all rows merged.
 #[inline(always)]
 fn dry_corners<S: Simd>(simd: S, row_masks: &Lanes, zeros: &[Lanes]) -> Vector<S> {
-    let (sides, mut wet, mut dry) = (!interior(simd, row_masks), simd.splat(!0), simd.splat(0));
+    let sides = !interior(simd, row_masks);
+    let mut wet = simd.splat(!0);
+    let mut dry = simd.splat(0);
     for rows in zeros.windows(2) {
-        let (here, below) = (simd.load(&rows[0].0), simd.load(&rows[1].0));
+        let here = simd.load(&rows[0].0);
+        let below = simd.load(&rows[1].0);
         // A borrow carries the flood to the right end of each run. It goes one cell to the left.
         let seeds = (wet | sides) & !here;
         wet = (here.sub32(seeds) | seeds) & !here;

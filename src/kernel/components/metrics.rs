@@ -145,7 +145,9 @@ impl StackSolver {
     }
 
     fn in_strips(&mut self, grid: Grid<'_>) -> Metrics {
-        let (whole, rows, mut total) = (Strip::whole(grid), grid.shape.rows, Metrics::default());
+        let whole = Strip::whole(grid);
+        let rows = grid.shape.rows;
+        let mut total = Metrics::default();
         let step = (STRIP_WORDS / grid.shape.stride()).max(4 * HALO_ABOVE);
         for top in (0..rows).step_by(step) {
             total.join(self.strip(&whole.narrow(top..rows.min(top + step))));
@@ -155,7 +157,8 @@ impl StackSolver {
 
     fn solve_stack(&mut self) {
         let StackSolver { level, wanted, stack, results, layers, planes, tracer } = self;
-        let (Stack { mines, inside, spans, .. }, frame) = (&*stack, stack.frame);
+        let Stack { mines, inside, spans, .. } = &*stack;
+        let frame = stack.frame;
         results.resize_with(results.len().max(spans.len()), Metrics::default);
         results[..spans.len()].iter_mut().for_each(Metrics::clear);
         layers.iter_mut().for_each(|layer| layer.fit(frame));

@@ -98,17 +98,17 @@ impl Game {
             .for_each(|plane| plane.blank(geometry));
         for row in 0..shape.rows {
             for col in (0..shape.cols).step_by(32) {
-                let (place, cells) =
-                    (geometry.place(row, col), !0 >> (32 - (shape.cols - col).min(32)));
+                let place = geometry.place(row, col);
+                let cells = !0 >> (32 - (shape.cols - col).min(32));
                 let mines = (board.row(row)[col / 64] >> (col % 64)) as u32;
                 self.mines.put::<true>(place, mines);
                 self.safe.put::<true>(place, cells & !mines);
                 self.unknown.put::<true>(place, cells);
             }
         }
-        let (mines, count) = (board.count_ones(), |side: usize, most: usize| {
-            side.saturating_sub(OVERLAP).div_ceil(most - OVERLAP).max(1)
-        });
+        let mines = board.count_ones();
+        let count =
+            |side: usize, most: usize| side.saturating_sub(OVERLAP).div_ceil(most - OVERLAP).max(1);
         (self.geometry, self.all, self.grid) = (
             geometry,
             [shape.cells() - mines, mines],
@@ -140,8 +140,9 @@ impl Game {
         } else {
             (window / self.grid.1, window % self.grid.1)
         };
-        let (top, left, shape) =
-            (down * (ROWS - OVERLAP), across * (COLS - OVERLAP), self.geometry.shape);
+        let top = down * (ROWS - OVERLAP);
+        let left = across * (COLS - OVERLAP);
+        let shape = self.geometry.shape;
         Frame {
             corner: self.geometry.place(top, left),
             rows: ROWS.min(shape.rows - top),
@@ -167,8 +168,8 @@ impl Game {
 
     #[inline(always)]
     fn window<S: Simd>(&self, simd: S, frame: Frame) -> Window<S> {
-        let (mines, unknown) =
-            (self.load(simd, &self.mines, frame), self.load(simd, &self.unknown, frame));
+        let mines = self.load(simd, &self.mines, frame);
+        let unknown = self.load(simd, &self.unknown, frame);
         Window { simd, mines, unknown, numbers: frame.inner(simd, 1) & !mines }
     }
 

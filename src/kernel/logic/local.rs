@@ -107,9 +107,13 @@ impl<S: Simd> Window<S> {
     /// the partner doesn't touch, and the same for columns.
     #[inline(always)]
     fn in_far_parts(&self, cells: Vector<S>) -> ([Vector<S>; 5], [Vector<S>; 5]) {
-        let (wide, high, blank) = (self.widened(cells), self.heightened(cells), self.simd.splat(0));
-        let (below, above, right, left) =
-            (self.moved(wide, -1, 0), self.moved(wide, 1, 0), high.shr32(1), high.shl32(1));
+        let wide = self.widened(cells);
+        let high = self.heightened(cells);
+        let blank = self.simd.splat(0);
+        let below = self.moved(wide, -1, 0);
+        let above = self.moved(wide, 1, 0);
+        let right = high.shr32(1);
+        let left = high.shl32(1);
         (
             [below | wide, below, blank, above, above | wide],
             [right | high, right, blank, left, left | high],

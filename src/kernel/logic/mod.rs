@@ -123,10 +123,8 @@ impl Player {
         marks_beaten: bool,
         budget: &mut Budget<'_>,
     ) -> Result<Outcome, Exhausted> {
-        let (start, highest) = (
-            self.game.geometry.place(row, col),
-            if let Goal::UpTo(highest) = goal { highest } else { 4 },
-        );
+        let start = self.game.geometry.place(row, col);
+        let highest = if let Goal::UpTo(highest) = goal { highest } else { 4 };
         let lost = |game: &Game| Ok(Outcome { level: GUESS, stuck: game.left[0] });
         if self.game.mines.has(start) {
             return lost(&self.game);

@@ -62,7 +62,8 @@ impl Plane {
     /// A cell and its neighbours, with four bits for each row.
     #[inline(always)]
     pub(super) fn around(&self, geometry: Geometry, centre: Place) -> u32 {
-        let (corner, pitch) = (centre - geometry.pitch - 1, geometry.pitch);
+        let corner = centre - geometry.pitch - 1;
+        let pitch = geometry.pitch;
         self.get(corner) & 7
             | (self.get(corner + pitch) & 7) << 4
             | (self.get(corner + 2 * pitch) & 7) << 8

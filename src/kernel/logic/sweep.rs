@@ -102,8 +102,8 @@ impl Sweep {
                 set_bits((game.open_around(cell) & !self.taken.around(geometry, cell)).into())
             {
                 let place = geometry.neighbour(cell, bit);
-                let (cells, shift) =
-                    (game.unknown.around(geometry, place), 4 * used.trailing_ones());
+                let cells = game.unknown.around(geometry, place);
+                let shift = 4 * used.trailing_ones();
                 if shift == State::BITS {
                     return Err(Exhausted::Width);
                 }
@@ -157,10 +157,12 @@ impl Sweep {
     /// Makes the next layer's states, of which each must need no less than 0 and no more than is `left`.
     #[inline(always)]
     fn step(&mut self, needs: State, touched: State, left: State) {
-        let ([states, next], first) = (&mut self.states, self.nodes.len());
+        let [states, next] = &mut self.states;
+        let first = self.nodes.len();
         self.nodes.resize(first + states.len(), [0; 2]);
         next.clear();
-        let (nodes, first_next) = (&mut self.nodes[first..], first + states.len());
+        let nodes = &mut self.nodes[first..];
+        let first_next = first + states.len();
         let fits = |state: State| state & ((left | GUARDS) - (state & !GUARDS)) & GUARDS == GUARDS;
         let mut link = |from: usize, is_mine: bool, state: State| {
             if fits(state) {

@@ -49,10 +49,8 @@ impl Sums {
     ) -> Result<Sums, Exhausted> {
         let mut sums = Sums { lowest: 0, is_possible: vec![true] };
         for changes in groups {
-            let (lowest, span) = (
-                i64::from(changes.trailing_zeros()) - 64,
-                (changes >> changes.trailing_zeros()).ilog2() as usize,
-            );
+            let lowest = i64::from(changes.trailing_zeros()) - 64;
+            let span = (changes >> changes.trailing_zeros()).ilog2() as usize;
             budget.spend(1 + sums.is_possible.len() * span / 16)?;
             let mut next = vec![false; sums.is_possible.len() + span];
             for change in members(changes) {
@@ -83,7 +81,8 @@ pub(super) fn find_certain(
     certain: &mut Vec<Place>,
     budget: &mut Budget<'_>,
 ) -> Result<bool, Exhausted> {
-    let (mut reached, mut wanted) = (vec![0; sweep.nodes.len()], vec![0; sweep.nodes.len()]);
+    let mut reached = vec![0; sweep.nodes.len()];
+    let mut wanted = vec![0; sweep.nodes.len()];
     let last_node = |group: &Range<usize>| sweep.layers[group.end - 1].nodes.end;
     let mut counts = BTreeMap::<Changes, usize>::new();
     for group in groups {

@@ -78,7 +78,8 @@ impl CountsFormat {
                 }) {
                     return Err(refuse(" or one character"));
                 }
-                let (mark, is_judge) = (mark.map(str::to_owned), self == CountsFormat::Judge);
+                let mark = mark.map(str::to_owned);
+                let is_judge = self == CountsFormat::Judge;
                 let write = move |part: &BoardRows<'_>, scratch: &mut GridScratch| {
                     text(part, scratch, is_judge, mark.as_deref())
                 };
@@ -214,7 +215,8 @@ fn for_each_row(
     mine: Option<u8>,
     mut write: impl FnMut(usize, &[u8], &mut Buffer),
 ) {
-    let (grid, GridScratch { level, out, counter, row: cells, .. }) = (part.strip.grid, scratch);
+    let grid = part.strip.grid;
+    let GridScratch { level, out, counter, row: cells, .. } = scratch;
     let (own, cols) = (part.strip.own.clone(), grid.shape.cols);
     cells.resize(own.len() * cols + OVERRUN, 0);
     dispatch!(*level, simd => {

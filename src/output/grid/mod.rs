@@ -148,7 +148,8 @@ impl GridWriter {
         scratch: &mut GridScratch,
         spare: &mut Bitmap,
     ) -> ControlFlow<Position> {
-        let (band, chunk_size) = (chunk.band(), scratch.chunk_size.div_ceil(self.expansion));
+        let band = chunk.band();
+        let chunk_size = scratch.chunk_size.div_ceil(self.expansion);
         if let (Some(band), 0) = (&band, mark.parts) {
             self.write_in_steps(band, chunk_size, &mut mark, scratch)?;
         }
@@ -177,7 +178,9 @@ impl GridWriter {
         mark: &mut Position,
         scratch: &mut GridScratch,
     ) -> ControlFlow<Position> {
-        let (own, shape, step) = (&part.strip.own, part.strip.grid.shape, STEP_CHUNKS * chunk_size);
+        let own = &part.strip.own;
+        let shape = part.strip.grid.shape;
+        let step = STEP_CHUNKS * chunk_size;
         while mark.rows < own.len() {
             if scratch.out.len() >= BUFFER_CHUNKS * self.expansion * chunk_size {
                 return ControlFlow::Break(*mark);

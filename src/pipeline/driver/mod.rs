@@ -208,8 +208,9 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
 
     fn work<'s>(&'s self, scope: &Scope<'s>) {
         let _guard = StopOnExit(self);
-        let (mut scratch, mut times, mut clock) =
-            (S::Scratch::default(), Times::default(), Clock(Instant::now()));
+        let mut scratch = S::Scratch::default();
+        let mut times = Times::default();
+        let mut clock = Clock(Instant::now());
         let (mut state, mut next) = (lock(&self.state), None);
         state.is_starting = false;
         while !self.is_stopped() && !state.schedule.is_finished() {

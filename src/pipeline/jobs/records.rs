@@ -59,7 +59,8 @@ pub(crate) fn records(
     }
     input.require_records()?;
     settings.options.carry(Carry::Record);
-    let (sink, threads) = (Mutex::new(Sink::Undecided(Some(output))), settings.threads);
+    let sink = Mutex::new(Sink::Undecided(Some(output)));
+    let threads = settings.threads;
     let declare = |schema: &Schema| lock(&sink).declare(schema, format, threads);
     let mut commit = |chunk: &Chunk, part: &mut Part, _: &mut ()| {
         lock(&sink).add(chunk, part).map(|()| Flow::More)

@@ -103,9 +103,8 @@ pub(crate) struct Ranks {
 
 impl Ranks {
     pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
-        let (column, size) = (self.by.unwrap_or(Column::Clicks.into()), |count: u64| {
-            count.try_into().unwrap_or(usize::MAX)
-        });
+        let column = self.by.unwrap_or(Column::Clicks.into());
+        let size = |count: u64| count.try_into().unwrap_or(usize::MAX);
         match (self.top, self.bottom) {
             (Some(count), _) => solver.top_by(size(count), column),
             (_, Some(count)) => solver.bottom_by(size(count), column),

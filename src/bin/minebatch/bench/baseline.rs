@@ -50,10 +50,8 @@ impl Baseline {
 
     /// Gives the rows of one workload their ratios, and says what weakens them.
     pub(super) fn compare(&self, rows: &mut [Row]) {
-        let (name, mut doubt) = (
-            rows[0].workload.clone(),
-            Some("the baseline has no run of it on these threads".to_owned()),
-        );
+        let name = rows[0].workload.clone();
+        let mut doubt = Some("the baseline has no run of it on these threads".to_owned());
         for row in rows {
             let is_like = |earlier: &&Earlier| {
                 earlier.workload == row.workload && earlier.threads == row.threads

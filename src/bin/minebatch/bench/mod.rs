@@ -99,7 +99,8 @@ impl Bench {
         let destination = Destination::open(common.output.as_deref(), Some(&inputs), 1)?;
         let chart = plot::open(self.plot.as_deref(), common.output.as_deref(), Some(&inputs))?;
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
-        let (machine, own) = (Machine::new(common.simd), Workload::own(sources)?);
+        let machine = Machine::new(common.simd);
+        let own = Workload::own(sources)?;
         let standard = Vec::from_iter(Standard::value_variants().iter().filter(|standard| {
             own.is_none() && (self.workload.is_empty() || self.workload.contains(standard))
         }));

@@ -137,8 +137,8 @@ pub(super) fn chart(
     rows: &[Row],
 ) -> Result<String> {
     let curve = |rows: &[Row]| {
-        let (name, earlier) =
-            (&rows[0].workload, baseline.iter().flat_map(|baseline| &baseline.results));
+        let name = &rows[0].workload;
+        let earlier = baseline.iter().flat_map(|baseline| &baseline.results);
         plot::Scaling {
             name: if rows[0].threads > 1 {
                 format!("{name}, if {} threads scale fully", rows[0].threads)

@@ -53,8 +53,8 @@ impl<'a> Workload<'a> {
     pub(super) fn own(sources: &'a Sources) -> Result<Option<Workload<'a>>> {
         let Sources { paths, random, sampling, .. } = sources;
         if let Some(spec) = random {
-            let (generator, count) =
-                (sampling.generator(spec)?, sampling.boards.unwrap_or(GENERATED_BOARDS));
+            let generator = sampling.generator(spec)?;
+            let count = sampling.boards.unwrap_or(GENERATED_BOARDS);
             let kind =
                 Kind::Generated { generator, skip: sampling.skip(), count, column: Column::Clicks };
             return Ok(Some(Workload { name: "random".into(), kind }));
@@ -67,8 +67,8 @@ impl<'a> Workload<'a> {
 
     /// If it is a file, it has about `size` bytes.
     pub(super) fn standard(standard: Standard, size: u64) -> Result<Workload<'a>> {
-        let (side, expert) =
-            (size.isqrt().clamp(1, 65_536), Generator::new("expert".parse()?, SEED));
+        let side = size.isqrt().clamp(1, 65_536);
+        let expert = Generator::new("expert".parse()?, SEED);
         let generated =
             |generator, count, column| Kind::Generated { generator, skip: 0, count, column };
         let kind = match standard {

@@ -169,10 +169,8 @@ impl Picture {
         let (board, clicks) = (&self.board, self.solution.clicks());
         let openings =
             clicks.iter().filter(|&&(row, col)| self.solution.opening(row, col).is_some()).count();
-        let (size, lone) = (
-            format!("{}x{}/{}", board.cols(), board.rows(), board.mines()),
-            clicks.len() - openings,
-        );
+        let size = format!("{}x{}/{}", board.cols(), board.rows(), board.mines());
+        let lone = clicks.len() - openings;
         if let Some(Game { column, moves, .. }) = &self.game {
             let terms = Action::ALL.iter().map(|&action| {
                 format!("{action}s {}", moves.iter().filter(|step| step.action == action).count())

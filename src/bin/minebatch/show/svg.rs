@@ -24,18 +24,18 @@ const MOVE_STYLE: &str = ".move{font-size:11px}\
     .chord{fill:none;stroke:#b8007a;stroke-width:1.6}";
 
 pub(super) fn draw(picture: &Picture) -> Result<String> {
-    let (rows, cols, caption) = (picture.board.rows(), picture.board.cols(), picture.caption());
+    let rows = picture.board.rows();
+    let cols = picture.board.cols();
+    let caption = picture.caption();
     ensure!(rows * cols <= 1 << 20, "an SVG picture is limited to boards of 1,048,576 cells");
     let has_moves = picture.game.is_some();
-    let (side, move_style) =
-        (SIDES[usize::from(has_moves)], if has_moves { MOVE_STYLE } else { "" });
+    let side = SIDES[usize::from(has_moves)];
+    let move_style = if has_moves { MOVE_STYLE } else { "" };
     let centre =
         |row: usize, col: usize| (MARGIN + col * side + side / 2, 52 + row * side + side / 2);
-    let (width, height) = (
-        (cols * side).max(caption.len() * 7).max(if has_moves { 18 * side } else { 420 })
-            + 2 * MARGIN,
-        (rows + 1) * side + 76,
-    );
+    let width = (cols * side).max(caption.len() * 7).max(if has_moves { 18 * side } else { 420 })
+        + 2 * MARGIN;
+    let height = (rows + 1) * side + 76;
     let mut out = String::new();
     writeln!(
         out,
@@ -62,7 +62,8 @@ pub(super) fn draw(picture: &Picture) -> Result<String> {
     for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
         draw_cell(&mut out, side, centre(row, col), &picture.cell(row, col))?;
     }
-    let (blank, mine) = (|| Cell { count: Some(0), ..Cell::default() }, Cell::default);
+    let blank = || Cell { count: Some(0), ..Cell::default() };
+    let mine = Cell::default;
     let mut key = vec![
         (0, "click", Cell { is_clicked: true, ..blank() }),
         (4, "mine", mine()),

@@ -145,10 +145,8 @@ impl ArrayReader {
             contents.read(product(scalar.size() as u64, &header.shape) as usize, whole)?;
             *whole = into_c_order(whole, &header.shape, scalar.size());
         }
-        let (bytes, dimensions) = (
-            product(scalar.size() as u64, dimensions) as usize,
-            dimensions.iter().map(|&len| len as usize).collect(),
-        );
+        let bytes = product(scalar.size() as u64, dimensions) as usize;
+        let dimensions = dimensions.iter().map(|&len| len as usize).collect();
         Ok(ArrayReader {
             form: Arc::new(Form { scalar, dimensions, bytes }),
             records,

@@ -50,7 +50,8 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
             .map(|len| member.name.truncate(len))
             .is_some()
     });
-    let (mut paths, names) = (layout.paths(), || members.iter().map(|member| &member.name));
+    let mut paths = layout.paths();
+    let names = || members.iter().map(|member| &member.name);
     match &members[..] {
         [] => return Err(Error::input(format_args!("this zip archive holds no arrays; {UNZIP}"))),
         [only] if layout.field.is_none() => paths[BOARD] = Some(&only.name),
@@ -168,11 +169,13 @@ impl Shared<'_> {
     }
 
     fn parse(&self, records: Range<u64>, arrays: &[Vec<u8>], chunk: &mut Chunk) {
-        let (options, count) = (self.file.options, (records.end - records.start) as usize);
-        let (mut out, mut decoder) =
-            (self.file.collector(chunk, records, self.total, &self.schema), Decoder::new(options));
-        let (mut cells, mut bits, mut values) =
-            (Vec::new(), Vec::new(), vec![Vec::new(); arrays.len()]);
+        let options = self.file.options;
+        let count = (records.end - records.start) as usize;
+        let mut out = self.file.collector(chunk, records, self.total, &self.schema);
+        let mut decoder = Decoder::new(options);
+        let mut cells = Vec::new();
+        let mut bits = Vec::new();
+        let mut values = vec![Vec::new(); arrays.len()];
         let mut read = || {
             let classifier = self.classifier(&decoder)?;
             if let Some((_, Some(rows), cols)) = classifier {
@@ -238,7 +241,8 @@ impl<'a> Source<'a> for Records<'a> {
         let count = (shared.file.options.rules.chunk_size.div_ceil(shared.record_bytes() + 64)
             as u64)
             .min(shared.total - self.read);
-        let (records, is_last) = (self.read..self.read + count, self.read + count == shared.total);
+        let records = self.read..self.read + count;
+        let is_last = self.read + count == shared.total;
         self.read = records.end;
         let read = |array: &mut Option<(String, ArrayReader)>| match array {
             Some((name, array)) => {

@@ -53,8 +53,9 @@ impl Form {
     pub(super) fn write_leaf(&self, record: &[u8], out: &mut Vec<u8>) {
         // Below an axis of length 0 there is nothing, and each list down to it is one empty entry.
         let depth = self.dimensions.iter().take_while(|&&len| len > 0).count();
-        let (dimensions, size, mut entries) =
-            (&self.dimensions[..depth], self.scalar.size(), Vec::new());
+        let dimensions = &self.dimensions[..depth];
+        let size = self.scalar.size();
+        let mut entries = Vec::new();
         for n in 0..dimensions.iter().product() {
             let mut span = 1;
             let restarted = dimensions.iter().rev().take_while(|&&len| {

@@ -19,15 +19,16 @@ pub(super) struct Member {
 
 pub(super) fn members(storage: &Storage) -> Result<Vec<Member>> {
     let list = || {
-        let (mut buffer, mut members) = (vec![0; rawzip::RECOMMENDED_BUFFER_SIZE], Vec::new());
+        let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
+        let mut members = Vec::new();
         let archive = ZipLocator::new()
             .locate_in_reader(storage.clone(), &mut buffer, storage.len())
             .map_err(|(_, error)| error)?;
         let mut entries = archive.entries(&mut buffer);
         while let Some(entry) = entries.next_entry()? {
             let (start, end) = archive.get_entry(entry.wayfinder())?.compressed_data_range();
-            let (name, method) =
-                (owned_text(entry.file_path().as_ref()), entry.compression_method());
+            let name = owned_text(entry.file_path().as_ref());
+            let method = entry.compression_method();
             members.push(Member { name, range: start..end, method, crc: entry.crc32() });
         }
         Ok(members)

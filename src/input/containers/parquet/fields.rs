@@ -40,10 +40,8 @@ pub(super) fn select(schema: &SchemaDescriptor, layout: &Layout) -> Result<Vec<O
             Repetition::REQUIRED => (Repetition::OPTIONAL, definition - 1),
             repetition => (repetition, definition),
         };
-        let (kind, is_typed) = (
-            renamed(kind, path, repetition).map_err(Error::input)?,
-            slot >= CARRIED && layout.carry == Carry::Typed,
-        );
+        let kind = renamed(kind, path, repetition).map_err(Error::input)?;
+        let is_typed = slot >= CARRIED && layout.carry == Carry::Typed;
         fields.push(Some(Field { kind, leaves, shift, is_typed }));
     }
     if layout.carry == Carry::Record {

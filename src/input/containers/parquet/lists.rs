@@ -101,10 +101,8 @@ impl Outline {
                     Run::Packed { bytes, count } => {
                         self.cells += count;
                         for bit in (0..count * width).step_by(64) {
-                            let (levels, inside) = (
-                                word(&bytes[bit / 8..]),
-                                !0 >> (64 - (count * width - bit).min(64)),
-                            );
+                            let levels = word(&bytes[bit / 8..]);
+                            let inside = !0 >> (64 - (count * width - bit).min(64));
                             for high in set_bits(!levels & high_bits & inside) {
                                 self.begin(
                                     first + ((bit + high) >> (width - 1)),
@@ -186,7 +184,8 @@ impl Lists {
     }
 
     fn read_page(&mut self, page: Page) -> Option<()> {
-        let (mut bytes, count) = (&page.buffer()[..], page.num_values() as usize);
+        let mut bytes = &page.buffer()[..];
+        let count = page.num_values() as usize;
         let [repetitions, definitions] = match page {
             Page::DictionaryPage { .. } => {
                 let (classifier, size) = self.classifier.as_ref()?;

@@ -44,7 +44,8 @@ pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
     let metadata = guarded(|| {
         ParquetMetaDataReader::new().parse_and_finish(&Checked(located.storage.clone(), u64::MAX))
     })?;
-    let (about, layout) = (metadata.file_metadata(), &located.options.layout);
+    let about = metadata.file_metadata();
+    let layout = &located.options.layout;
     let fields = guarded(|| Ok(fields::select(about.schema_descr(), layout)))??;
     let types = Types {
         fields: fields[CARRIED..].iter().map(|field| Some(field.as_ref()?.kind.clone())).collect(),
@@ -61,7 +62,8 @@ pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
         })?);
     }
     // A row group belongs to the part in which its share of the file's rows begins.
-    let (count, total) = (metadata.num_row_groups(), first_rows[first_rows.len() - 1]);
+    let count = metadata.num_row_groups();
+    let total = first_rows[first_rows.len() - 1];
     let groups_before = |byte: u64| {
         first_rows[..count].partition_point(|&row| {
             u128::from(row) * u128::from(located.storage.len())
@@ -129,10 +131,8 @@ struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn source(file: Arc<File<'a>>, number: usize) -> AnySource<'a> {
-        let (rows, leaves) = (
-            file.first_rows[number]..file.first_rows[number + 1],
-            file.fields.iter().map(|_| Vec::new()).collect(),
-        );
+        let rows = file.first_rows[number]..file.first_rows[number + 1];
+        let leaves = file.fields.iter().map(|_| Vec::new()).collect();
         let mut group = Group { file, number, rows, lists: None, leaves };
         group.lists = guarded(|| Ok(group.open_lists())).ok().flatten().map(Box::new);
         Box::new(group)
@@ -151,7 +151,8 @@ impl<'a> Group<'a> {
     }
 
     fn open_lists(&self) -> Option<Lists> {
-        let (board, options) = (self.file.fields[BOARD].as_ref()?, self.file.located.options);
+        let board = self.file.fields[BOARD].as_ref()?;
+        let options = self.file.located.options;
         let is_lists = board.leaves.len() == 1 && columnar::json::is_only_lists(&board.kind);
         if !is_lists || options.layout.is_pairs || !takes_fast_paths() {
             return None;
@@ -228,10 +229,8 @@ impl<'a> Source<'a> for Group<'a> {
             Ok(read) => read,
             Err(error) => return failure(&file.located.name, file.located.options, error),
         };
-        let (rows, is_flat) = (
-            self.rows.start..self.rows.start + count,
-            self.lists.as_ref().is_some_and(|lists| lists.is_flat()),
-        );
+        let rows = self.rows.start..self.rows.start + count;
+        let is_flat = self.lists.as_ref().is_some_and(|lists| lists.is_flat());
         self.rows.start = rows.end;
         let parse = move |chunk: &mut Chunk| {
             file.parse(rows, boards.map(|boards| (boards, is_flat)), &slots, chunk)
@@ -248,13 +247,12 @@ impl File<'_> {
         slots: &[Vec<Records>],
         chunk: &mut Chunk,
     ) {
-        let (count, total) =
-            ((rows.end - rows.start) as usize, self.first_rows[self.first_rows.len() - 1]);
-        let (mut out, mut decoder) = (
-            self.located.collector(chunk, rows, total, &self.schema),
-            Decoder::new(self.located.options),
-        );
-        let (mut values, mut cursors) = (vec![Vec::new(); slots.len()], Vec::new());
+        let count = (rows.end - rows.start) as usize;
+        let total = self.first_rows[self.first_rows.len() - 1];
+        let mut out = self.located.collector(chunk, rows, total, &self.schema);
+        let mut decoder = Decoder::new(self.located.options);
+        let mut values = vec![Vec::new(); slots.len()];
+        let mut cursors = Vec::new();
         for row in 0..count {
             for ((field, leaves), value) in self.fields.iter().zip(slots).zip(&mut values) {
                 value.clear();

@@ -27,7 +27,8 @@ impl Splitter {
         if end.is_some_and(|end| text[end] == b'"') {
             return self.split_quoted(text, last, field);
         }
-        let (line, mut start) = (&text[..end.or(last.then_some(text.len()))?], 0);
+        let line = &text[..end.or(last.then_some(text.len()))?];
+        let mut start = 0;
         for end in memchr::memchr_iter(self.delimiter, line).chain([line.len()]) {
             field(&line[std::mem::replace(&mut start, end + 1)..end]);
         }
@@ -45,7 +46,9 @@ impl Splitter {
         });
         reader.reset();
         // At the end of its input the reader closes an open quote, so it gets a line ending instead.
-        let (mut inputs, mut at, mut len) = ([text, if last { b"\n" } else { b"" }], 0, 0);
+        let mut inputs = [text, if last { b"\n" } else { b"" }];
+        let mut at = 0;
+        let mut len = 0;
         while let Some(input) = inputs.iter_mut().find(|input| !input.is_empty()) {
             self.unquoted.resize(self.unquoted.len().max(len + 4096), 0);
             let (result, read, written) = reader.read_field(input, &mut self.unquoted[len..]);

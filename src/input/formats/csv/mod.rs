@@ -42,7 +42,8 @@ pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
 fn open(head: &[u8], options: &Options) -> Started {
     let Header { delimiter, names, range, has_title, board } =
         header::find(head, options).ok_or_else(|| header::missing(head, options))?;
-    let (layout, line) = (&options.layout, count_lines(&head[..range.start]) + 1);
+    let layout = &options.layout;
+    let line = count_lines(&head[..range.start]) + 1;
     let mut columns: Vec<_> =
         layout.paths().iter().map(|path| header::position(&names, (*path)?)).collect();
     let mut warnings = Vec::from_iter(
@@ -96,15 +97,18 @@ impl Csv {
     fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
         let Dialect { delimiter, columns, .. } = &*self.dialect;
         let slots = columns.len() + usize::from(self.decoder.layout.carry == Carry::Record);
-        let (mut splitter, mut values, mut spans) =
-            (Splitter::new(*delimiter), Vec::new(), vec![None::<Range<usize>>; columns.len()]);
+        let mut splitter = Splitter::new(*delimiter);
+        let mut values = Vec::new();
+        let mut spans = vec![None::<Range<usize>>; columns.len()];
         let (mut start, mut counted) = (blanks(text), 0);
         let mut line_at = |at: usize| {
             self.lines += count_lines(&text[std::mem::replace(&mut counted, at)..at]);
             self.lines + 1
         };
         while start < text.len() {
-            let (mut column, mut is_empty, mut spans_lines) = (0, true, false);
+            let mut column = 0;
+            let mut is_empty = true;
+            let mut spans_lines = false;
             values.clear();
             spans.fill(None);
             let keep = |field: &[u8]| {
@@ -118,7 +122,8 @@ impl Csv {
                 (column, is_empty) = (column + 1, is_empty && field.trim_ascii().is_empty());
             };
             let Some(len) = splitter.split(&text[start..], last, keep) else { break };
-            let (record, notes) = (without_ending(&text[start..start + len]), out.note_count());
+            let record = without_ending(&text[start..start + len]);
+            let notes = out.note_count();
             let value = |slot: usize| match spans.get(slot) {
                 Some(span) => {
                     span.clone().map_or(Value::Missing, |span| Value::Text(&values[span]))

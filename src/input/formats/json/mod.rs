@@ -48,8 +48,8 @@ fn sniff(head: &[u8]) -> bool {
 }
 
 fn open(head: &[u8], options: &Options) -> Started {
-    let (mut probe, mut chunk) =
-        (Json { is_probe: true, ..Json::new(Decoder::new(options)) }, Chunk::default());
+    let mut probe = Json { is_probe: true, ..Json::new(Decoder::new(options)) };
+    let mut chunk = Chunk::default();
     let _ = probe.read(head, false, &mut Collector::new(&mut chunk, &"".into(), options.rules));
     let nested = probe.nested.or(options.layout.each.as_ref().map(|_| [b'{', 0]));
     Ok((Box::new(Json { nested, ..Json::new(probe.records.decoder) }), 0))

@@ -51,7 +51,8 @@ pub(super) struct RecordReader {
 
 impl RecordReader {
     pub(super) fn new(decoder: Decoder) -> RecordReader {
-        let (paths, [mut object, mut bare]) = (decoder.layout.paths(), <[Node; 2]>::default());
+        let paths = decoder.layout.paths();
+        let [mut object, mut bare] = <[Node; 2]>::default();
         let is_whole = decoder.layout.carry == Carry::Record;
         for (slot, path) in paths.iter().enumerate() {
             path.iter().for_each(|path| object.insert(path, slot));
@@ -73,8 +74,9 @@ impl RecordReader {
         out: &mut Collector<'_>,
     ) -> Scanned<Scanned<()>> {
         let is_bare = scanner.peek() != Some(b'{') && self.decoder.layout.field.is_none();
-        let (RecordReader { decoder, roots, spans }, start, text) =
-            (self, scanner.at, scanner.text);
+        let RecordReader { decoder, roots, spans } = self;
+        let start = scanner.at;
+        let text = scanner.text;
         spans.fill(0..0);
         decoder.forget();
         walk(&roots[usize::from(is_bare)], scanner, spans, decoder, out.rules.level)?;
@@ -114,7 +116,8 @@ fn walk(
     decoder: &mut Decoder,
     level: Level,
 ) -> Scanned<()> {
-    let (items, start) = (scanner.items().filter(|_| !node.children.is_empty()), scanner.at);
+    let items = scanner.items().filter(|_| !node.children.is_empty());
+    let start = scanner.at;
     let ahead =
         node.slots.contains(&BOARD).then(|| decoder.read_ahead(scanner.rest(), level)).flatten();
     match (items, ahead) {

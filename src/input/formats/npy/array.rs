@@ -69,7 +69,8 @@ impl Array {
         out: &mut Vec<u8>,
         passed: &mut dyn FnMut(usize),
     ) -> Result<()> {
-        let (Shape { rows, cols }, size) = (self.shape, self.element.size);
+        let Shape { rows, cols } = self.shape;
+        let size = self.element.size;
         if self.boards.checked_mul(self.shape.cells() * size as u64) != Some(data.len() as u64) {
             return Err(Error::input("the array's length doesn't match the shape in its header"));
         }

@@ -160,13 +160,14 @@ impl Classifier {
 
     #[inline(always)]
     fn classify<const N: usize>(&self, bytes: &[u8], cells: &mut Vec<u8>) {
-        let (elements, cut) = (bytes.as_chunks::<N>().0, |pattern: &Pattern| {
-            std::array::from_fn::<u8, N, _>(|i| pattern[i])
-        });
+        let elements = bytes.as_chunks::<N>().0;
+        let cut = |pattern: &Pattern| std::array::from_fn::<u8, N, _>(|i| pattern[i]);
         cells.resize(elements.len(), 0);
         match self {
             Classifier::Binary(_, one, [zero, minus_zero]) => {
-                let (one, zero, minus_zero) = (cut(one), cut(zero), cut(minus_zero));
+                let one = cut(one);
+                let zero = cut(zero);
+                let minus_zero = cut(minus_zero);
                 for (cell, &e) in cells.iter_mut().zip(elements) {
                     *cell = 2 * u8::from((e != zero) & (e != minus_zero)) - u8::from(e == one);
                 }

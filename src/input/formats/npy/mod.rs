@@ -254,7 +254,8 @@ impl Speculate for Rows {
     type Guess = Guessed;
 
     fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Guessed> {
-        let (shape, row_bytes) = (self.array.shape, self.array.row_bytes());
+        let shape = self.array.shape;
+        let row_bytes = self.array.row_bytes();
         let mut parser =
             Rows::new(self.array, self.classifier.clone(), self.done + (offset / row_bytes) as u64);
         let rows = piece.len() / row_bytes;

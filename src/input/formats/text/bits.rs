@@ -52,7 +52,8 @@ fn is_valid_with_headers(head: &[u8]) -> bool {
     let is_whole = head.len() < HEAD - 3;
     let end =
         if is_whole { head.len() } else { memchr::memrchr(b'\n', head).map_or(0, |at| at + 1) };
-    let (mut chunk, rules) = (Chunk::default(), Rules { strict: true, ..Rules::default() });
+    let mut chunk = Chunk::default();
+    let rules = Rules { strict: true, ..Rules::default() };
     let out = &mut Collector::new(&mut chunk, &"".into(), rules);
     let mut parser = Text::new(Notation::Bits, None::<Style>, State::Start);
     parser.parse(&head[..end], is_whole, out).is_ok()

@@ -123,7 +123,8 @@ impl StencilFinder {
         shape: Shape,
         alphabet: Option<Alphabet>,
     ) {
-        let (start, rows) = (self.last_end.replace((end, line)), self.rows.take());
+        let start = self.last_end.replace((end, line));
+        let rows = self.rows.take();
         let (Some((start, start_line)), Some(rows), Some(alphabet)) = (start, rows, alphabet)
         else {
             return;
@@ -158,8 +159,8 @@ mod tests {
     #[test]
     fn the_stencil_takes_a_run_of_like_boards() {
         for board in ["2 3\n..*\n*..\n", "2 3\r\n..*\r\n*..\r\n\r\n", "2 3\n  ..*\n  *..\n"] {
-            let (mut chunk, mut parser) =
-                (Chunk::default(), Text::new(Notation::Marks, None, State::Start));
+            let mut chunk = Chunk::default();
+            let mut parser = Text::new(Notation::Marks, None, State::Start);
             let out = &mut Collector::new(&mut chunk, &"".into(), Rules::default());
             parser.read(board.repeat(500).as_bytes(), out).unwrap();
             assert_eq!(parser.cases, 500);

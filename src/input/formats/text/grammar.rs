@@ -169,7 +169,8 @@ impl Text {
     }
 
     pub(super) fn take_row(&mut self, line: &[u8]) -> Result<()> {
-        let (row_number, (content, indent)) = (self.rows_read() + 1, line::trim(line));
+        let row_number = self.rows_read() + 1;
+        let (content, indent) = line::trim(line);
         self.row.clear();
         let read = line::read_row(line, &self.notation, &mut self.row).and_then(|()| {
             // Cells stand for columns only where nothing separates them.

@@ -42,7 +42,8 @@ impl Guessed {
         if !self.fits(text, out) {
             return Ok(false);
         }
-        let (Guessed { lead_ended, parser: guess }, lead) = (self, out.band.fresh.shape());
+        let Guessed { lead_ended, parser: guess } = self;
+        let lead = out.band.fresh.shape();
         if text.state == State::Between && lead.rows > 0 {
             text.begin_board(None, lead.cols);
         }

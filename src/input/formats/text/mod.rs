@@ -372,7 +372,9 @@ impl Speculate for Text {
 
 impl Split for Text {
     fn resume(&mut self, head: &[u8], boards: u64) -> Option<usize> {
-        let (mut chunk, mut lines, mut len) = (Chunk::default(), lines(head), 0);
+        let mut chunk = Chunk::default();
+        let mut lines = lines(head);
+        let mut len = 0;
         let out = &mut Collector::new(&mut chunk, &"".into(), Rules::default());
         while self.state != State::Rows && !self.is_grids() {
             let line = lines.next()?;

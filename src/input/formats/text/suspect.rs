@@ -45,7 +45,8 @@ fn is_solved(first: &[u8], second: &[u8], mine: &Mine) -> bool {
 pub(super) fn first_row(head: &[u8], mine: Option<&Mine>) -> Option<(Doubt, Error)> {
     let mut rows =
         (1..).zip(lines(head).map(|line| line::trim(line).0)).skip_while(|(_, row)| row.is_empty());
-    let ((line, first), second) = (rows.next()?, rows.next().map_or(&[][..], |(_, row)| row));
+    let (line, first) = rows.next()?;
+    let second = rows.next().map_or(&[][..], |(_, row)| row);
     let (doubt, message) = match () {
         _ if is_frame_header(first) => (
             Doubt::FrameHeader,

@@ -28,7 +28,8 @@ struct Tie {
 pub(super) fn order(layout: &Layout, is_candidate: &[bool]) -> Vec<usize> {
     let places: Vec<_> = (0..is_candidate.len()).filter(|&place| is_candidate[place]).collect();
     let (ties, count) = (ties(layout, &places), places.len());
-    let (mut ties_of, mut cuts) = (vec![Vec::new(); count], vec![0; count + 1]);
+    let mut ties_of = vec![Vec::new(); count];
+    let mut cuts = vec![0; count + 1];
     for tie in &ties {
         tie.members.iter().for_each(|&member| ties_of[member as usize].push(tie));
         cuts[tie.members[0] as usize + 1] += tie.weight;
@@ -42,12 +43,14 @@ pub(super) fn order(layout: &Layout, is_candidate: &[bool]) -> Vec<usize> {
             .collect();
     let states = |cut: i32| states[(cut as usize).min(states.len() - 1)];
 
-    let (mut order, mut position) = (Vec::from_iter(0..count), Vec::from_iter(0..count));
+    let mut order = Vec::from_iter(0..count);
+    let mut position = Vec::from_iter(0..count);
     for pass in 0..PASSES {
         for n in 0..count {
             let candidate = if pass % 2 == 0 { n } else { count - 1 - n };
             let from = position[candidate];
-            let (first, last) = (from.saturating_sub(REACH), (count - 1).min(from + REACH));
+            let first = from.saturating_sub(REACH);
+            let last = (count - 1).min(from + REACH);
             // For each place among the others: how much wider the cut there is with this before it.
             let mut widening = [0; 2 * REACH + 2];
             for tie in &ties_of[candidate] {
@@ -91,8 +94,8 @@ pub(super) fn order(layout: &Layout, is_candidate: &[bool]) -> Vec<usize> {
 }
 
 fn ties(layout: &Layout, places: &[usize]) -> Vec<Tie> {
-    let (mut numbers, mut openings) =
-        (vec![None; layout.kinds.len()], vec![Vec::new(); layout.openings as usize + 1]);
+    let mut numbers = vec![None; layout.kinds.len()];
+    let mut openings = vec![Vec::new(); layout.openings as usize + 1];
     for (number, &place) in (0..).zip(places) {
         numbers[place] = Some(number);
         layout

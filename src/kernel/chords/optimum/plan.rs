@@ -105,13 +105,14 @@ impl Plan {
         [&mut self.item_bits, &mut self.link_bits]
             .into_iter()
             .for_each(|bits| *bits = vec![UNSET; len]);
-        let (mut items, mut links) =
-            (Bits { used: 0, holders: [0; 64] }, Bits { used: 0, holders: [0; 64] });
+        let mut items = Bits { used: 0, holders: [0; 64] };
+        let mut links = Bits { used: 0, holders: [0; 64] };
         let mut is_ahead = is_candidate.to_vec();
         self.steps.clear();
         self.linked.clear();
         for (number, &place) in (0..).zip(&self.order) {
-            let (mut step, first_linked) = (Step { place, ..Step::default() }, self.linked.len());
+            let mut step = Step { place, ..Step::default() };
+            let first_linked = self.linked.len();
             is_ahead[place] = false;
             step.last_links =
                 if self.link_bits[place] == UNSET { 0 } else { 1 << self.link_bits[place] };

@@ -61,15 +61,14 @@ struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     fn new(layout: &'a Layout, is_candidate: &[bool], centre: usize) -> Surroundings<'a> {
-        let (block, openings) = (layout.block(centre), layout.openings_at(centre));
+        let block = layout.block(centre);
+        let openings = layout.openings_at(centre);
         let bits = |test: &dyn Fn(usize) -> bool| {
             (0..9).fold(0, |bits, n| bits | u16::from(test(block[n])) << n)
         };
         let neighbours = bits(&|place| is_candidate[place] && place != centre);
-        let (mines, lone) = (
-            bits(&|place| layout.kinds[place] == Kind::Mine),
-            bits(&|place| layout.kinds[place] == Kind::Lone),
-        );
+        let mines = bits(&|place| layout.kinds[place] == Kind::Mine);
+        let lone = bits(&|place| layout.kinds[place] == Kind::Lone);
         let mut around = Surroundings {
             layout,
             centre,
@@ -108,7 +107,8 @@ impl<'a> Surroundings<'a> {
     /// Whether another candidate needs no other mines, and opens and connects all that this does.
     fn is_replaceable(&self) -> bool {
         set_bits(self.rivals.into()).filter(|&n| self.lone & !TOUCHED[n] == 0).any(|n| {
-            let (rival, shared) = (self.place(n), (TOUCHED[n] & self.mines).count_ones() as usize);
+            let rival = self.place(n);
+            let shared = (TOUCHED[n] & self.mines).count_ones() as usize;
             if self
                 .layout
                 .block(rival)
@@ -138,8 +138,8 @@ impl<'a> Surroundings<'a> {
                     TOUCHED[in_square(bit)] & chosen & (((1 << bit) - 1) | self.joined) == 0
                 })
                 .count();
-        let (gain, free) =
-            (parts as i32 - 2 - paid, self.neighbours & !self.joined & !touching(chosen));
+        let gain = parts as i32 - 2 - paid;
+        let free = self.neighbours & !self.joined & !touching(chosen);
         let Some(mine) = set_bits((undecided & !touched).into()).next() else {
             return self.can_gain(gain, touched, free);
         };

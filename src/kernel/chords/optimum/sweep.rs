@@ -164,7 +164,8 @@ impl Sweep {
         budget: &mut Budget<'_>,
     ) -> Result<(), Exhausted> {
         let Sweep { layers: [old, new], heads, next, .. } = self;
-        let (size, mut steps) = ((2 * old.states.len()).next_power_of_two(), 0);
+        let size = (2 * old.states.len()).next_power_of_two();
+        let mut steps = 0;
         new.states.clear();
         new.groups.clear();
         next.clear();
@@ -241,7 +242,9 @@ fn follow(
     parent: u32,
     out: &mut Vec<u64>,
 ) -> (State, u64) {
-    let (first_group, mut cost, mut served) = (out.len(), state.cost, state.served);
+    let first_group = out.len();
+    let mut cost = state.cost;
+    let mut served = state.served;
     let (mut joined, mut reach, mut far) = (step.reaches, 0, 0u64);
     let mut keep = |group: u64| {
         let group = group & !step.last_links;
