@@ -29,12 +29,14 @@ mod columnar;
 mod error;
 mod input;
 mod kernel;
+mod memory;
 mod names;
 mod output;
 mod pipeline;
 mod random;
 mod simd;
 mod solver;
+mod sync;
 
 #[cfg(fuzzing)]
 pub use crate::input::GENERAL_PARSERS_ONLY;

@@ -92,9 +92,11 @@ pub(super) static OPTIMUM: Method = Method {
 pub(super) static REVEAL: Method = Method::logic(12, play::reveal);
 
 fn limit(shape: Shape, most: u64, subject: &str) -> Result<()> {
-    let refusal =
-        || Error::input(format_args!("{subject} is limited to boards of {} cells", grouped(most)));
-    (shape.cells() <= most).then_some(()).ok_or_else(refusal)
+    if shape.cells() > most {
+        let most = grouped(most);
+        return Err(Error::input(format_args!("{subject} is limited to boards of {most} cells")));
+    }
+    Ok(())
 }
 
 /// A number with commas between its thousands.

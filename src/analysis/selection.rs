@@ -15,11 +15,10 @@ use super::{
 };
 use crate::{
     Error,
-    board::{
-        allocated,
-        batch::{Batch, Run},
-    },
-    pipeline::{chunk::Chunk, driver::lock, notes::Doubt},
+    board::batch::{Batch, Run},
+    memory::allocated,
+    pipeline::{chunk::Chunk, notes::Doubt},
+    sync::lock,
 };
 
 /// The rounds of a run.
@@ -82,7 +81,9 @@ impl Plan {
             *missing = *missing - columns;
             self.rounds.push(Round { columns, methods, conditions: Vec::new() });
         }
-        self.rounds.last_mut().into_iter().for_each(|last| last.conditions = conditions.to_vec());
+        if let Some(last) = self.rounds.last_mut() {
+            last.conditions = conditions.to_vec();
+        }
     }
 
     /// Adds a last round that finds each board's open cells, if those are wanted.

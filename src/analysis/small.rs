@@ -28,8 +28,9 @@ pub(super) struct SmallBoards {
 impl SmallBoards {
     /// Gets ready for another batch.
     pub(super) fn set_up(&mut self, level: Level, wanted: Wanted) {
-        (self.level, self.wanted, self.solved, self.answers) =
-            (level, wanted, 0..0, Answers::default());
+        (self.level, self.wanted) = (level, wanted);
+        self.solved = 0..0;
+        self.answers = Answers::default();
     }
 
     /// Sets the rows from `row` on, for a run of lanes. Some may still lack their holes.

@@ -5,12 +5,12 @@ use std::{iter::repeat_n, ops::Range, sync::Arc};
 use super::{Column, Columns, column::COUNT};
 use crate::{
     board::{
-        allocated,
         batch::{Batch, Label},
         bitmap::Shape,
         fields::{Field, Value},
     },
     kernel::components::metrics::Metrics,
+    memory::allocated,
 };
 
 /// The values of some columns for a stretch of boards, a row for each board.
@@ -33,17 +33,16 @@ pub struct Table {
 
 impl Default for Table {
     fn default() -> Table {
-        let (len, known, filling, shown, sources, fields, field_starts) = Default::default();
         Table {
-            len,
-            known,
-            filling,
-            shown,
+            len: 0,
+            known: Columns::NONE,
+            filling: Columns::NONE,
+            shown: Columns::NONE,
             numbers: [const { Vec::new() }; _],
             texts: [const { Vec::new() }; _],
-            sources,
-            fields,
-            field_starts,
+            sources: Vec::new(),
+            fields: Vec::new(),
+            field_starts: Vec::new(),
         }
     }
 }
@@ -113,8 +112,8 @@ impl Table {
     /// Becomes `len` rows of no columns.
     pub(crate) fn reset(&mut self, len: usize) {
         self.field_starts.clear();
-        (self.len, self.known, self.filling, self.shown) =
-            (len, Columns::NONE, Columns::NONE, Columns::NONE);
+        self.len = len;
+        [self.known, self.filling, self.shown] = [Columns::NONE; 3];
     }
 
     /// Adds columns, whose values are then to be set.

@@ -7,16 +7,16 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{
-    allocated,
     bitmap::{Bitmap, Grid, Shape},
     context::{Context, Contexts},
 };
 use crate::{
     Error,
     kernel::{
-        components::lanes::{self, Group, LANES, Lanes},
-        stencil::{Layout, Stencil, Strings},
+        components::lanes::{self, LANES, LaneGroup, Lanes},
+        stencil::{RowLayout, Stencil, Strings},
     },
+    memory::allocated,
     simd::{Level, Simd, dispatch},
 };
 
@@ -233,7 +233,7 @@ impl Batch {
     pub(crate) fn push_strings(
         &mut self,
         simd: impl Simd,
-        layout: Layout,
+        layout: RowLayout,
         words: usize,
         most: usize,
         mut fill: impl FnMut(&mut Strings, Range<usize>) -> usize,
@@ -337,10 +337,10 @@ impl Batch {
     }
 
     #[inline]
-    pub(crate) fn group(&self, group: usize) -> Group<'_> {
+    pub(crate) fn group(&self, group: usize) -> LaneGroup<'_> {
         let end = self.group_starts.get(group + 1).copied().unwrap_or(self.groups.len());
         let group = &self.groups[self.group_starts[group]..end];
-        Group { heights: &group[0], row_masks: &group[1], mines: &group[2..] }
+        LaneGroup { heights: &group[0], row_masks: &group[1], mines: &group[2..] }
     }
 
     /// The first board of `run`. A small one is copied to `spare`.

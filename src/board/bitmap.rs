@@ -6,7 +6,7 @@
 
 use std::{fmt, ops::Range};
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory::allocated};
 
 /// The most cells that a side of a board may have.
 pub(crate) const MAX_SIDE: usize = 1 << 20;
@@ -137,7 +137,7 @@ impl Bitmap {
     }
 
     pub(crate) fn footprint(&self) -> usize {
-        super::allocated(&self.words)
+        allocated(&self.words)
     }
 
     /// Moves the rows to the end of `words`, without a copy if they are many and it has none.

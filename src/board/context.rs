@@ -1,5 +1,7 @@
 //! What travels with a board, beside its mines.
 
+use crate::memory::allocated;
+
 /// A row and a column, from 0.
 pub(crate) type Cell = (usize, usize);
 
@@ -56,6 +58,6 @@ impl Contexts {
     }
 
     pub(super) fn footprint(&self) -> usize {
-        super::allocated(&self.entries) + self.fields.capacity()
+        allocated(&self.entries) + self.fields.capacity()
     }
 }

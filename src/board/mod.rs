@@ -211,7 +211,19 @@ impl fmt::Debug for Board {
     }
 }
 
-/// The bytes that a vector has allocated.
-pub(crate) fn allocated<T>(items: &Vec<T>) -> usize {
-    items.capacity() * size_of::<T>()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No board is known that exhausts the budget of `logic`, so this one gets none.
+    #[test]
+    fn a_search_without_budget_is_an_error_and_no_value() {
+        let board: Board = "....\n.*..\n....".parse().unwrap();
+        for column in [Column::Logic, Column::Noguess, Column::Optimum] {
+            let parameters =
+                Parameters { effort: 0, start: Some(Start::At(0, 0)), ..Parameters::default() };
+            let error = board.measure([column], parameters).unwrap_err();
+            assert!(error.to_string().contains("raise --effort"), "{column}: {error}");
+        }
+    }
 }

@@ -134,12 +134,12 @@ macro_rules! typed {
 
 /// One leaf's entries for some records.
 #[derive(Default)]
-pub(crate) struct Records {
+pub(crate) struct LeafRecords {
     entries: Vec<u8>,
     starts: Vec<usize>,
 }
 
-impl Records {
+impl LeafRecords {
     pub(crate) fn get(&self, record: usize) -> &[u8] {
         &self.entries[self.starts[record]
             ..self.starts.get(record + 1).copied().unwrap_or(self.entries.len())]
@@ -171,7 +171,7 @@ impl LeafReader {
     }
 
     /// Reads exactly so many records, after skipping some.
-    pub(crate) fn read(&mut self, skip: usize, records: usize) -> Result<Records> {
+    pub(crate) fn read(&mut self, skip: usize, records: usize) -> Result<LeafRecords> {
         typed!(
             &mut self.column,
             ColumnReader::{
@@ -188,11 +188,11 @@ fn read<T: DataType<T: Primitive>>(
     Levels { max_repetition, max_definition, shift }: Levels,
     skip: usize,
     records: usize,
-) -> Result<Records> {
+) -> Result<LeafRecords> {
     let mut definitions = Vec::new();
     let mut repetitions = Vec::new();
     let mut values = Vec::new();
-    let mut out = Records::default();
+    let mut out = LeafRecords::default();
     let skipped = column.skip_records(skip)?;
     let (_, _, levels) = column.read_records(
         records,

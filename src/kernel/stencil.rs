@@ -19,7 +19,7 @@ use crate::{
 /// The text of one board with its cells cut out.
 #[derive(Debug)]
 pub(crate) struct Stencil {
-    pub layout: Layout,
+    pub layout: RowLayout,
     len: usize,
     /// The last runs on into the next board, so every byte of a block is checked alike.
     blocks: Vec<Choices>,
@@ -35,7 +35,7 @@ struct Choices {
 
 impl Stencil {
     /// Takes only the symbol for a mine that `text` has.
-    pub(crate) fn new(text: &[u8], layout: Layout, alphabet: Alphabet) -> Stencil {
+    pub(crate) fn new(text: &[u8], layout: RowLayout, alphabet: Alphabet) -> Stencil {
         let mine = alphabet.mines[usize::from(text.contains(&alphabet.mines[1]))];
         let [safe, mine] = [alphabet.safe, mine].map(|symbol| {
             let mut text = text.to_vec();
@@ -94,14 +94,14 @@ impl Stencil {
 
 /// Where the rows of a small board lie in a string of bits.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Layout {
+pub(crate) struct RowLayout {
     pub shape: Shape,
     pub first_row: usize,
     /// From one row to the next.
     pub pitch: usize,
 }
 
-/// Sixteen strings of bits, side by side, on their way to becoming a [`Group`](super::components::lanes::Group).
+/// Sixteen strings of bits, side by side, on their way to becoming a group of lanes.
 #[derive(Debug, Default)]
 pub(crate) struct Strings(Vec<[Lanes; 2]>);
 
@@ -123,7 +123,7 @@ impl Strings {
     pub(crate) fn cut<S: Simd>(
         &self,
         simd: S,
-        layout: Layout,
+        layout: RowLayout,
         keep: Vector<S>,
         rows: &mut [Lanes],
     ) {

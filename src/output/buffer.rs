@@ -1,6 +1,6 @@
 //! A byte buffer that lends out room, so that writers can store whole words and keep a part.
 
-use crate::pipeline::driver::Footprint;
+use crate::memory::Footprint;
 
 /// The most that [`write_number`] touches.
 pub(crate) const NUMBER_ROOM: usize = 24;

@@ -11,28 +11,28 @@ const BATCH: usize = u16::MAX as usize;
 
 /// Fixed text that takes one store.
 #[derive(Clone, Copy)]
-struct Text {
+struct FixedText {
     bytes: [u8; TEXT_ROOM],
     len: u16,
 }
 
-impl Text {
-    fn new(text: &str) -> Option<Text> {
+impl FixedText {
+    fn new(text: &str) -> Option<FixedText> {
         let mut bytes = [0; TEXT_ROOM];
         bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
-        Some(Text { bytes, len: text.len() as u16 })
+        Some(FixedText { bytes, len: text.len() as u16 })
     }
 }
 
-pub(super) struct Rows<'a> {
-    fields: Vec<(Text, &'a [u64])>,
-    end: Text,
+pub(super) struct NumberRows<'a> {
+    fields: Vec<(FixedText, &'a [u64])>,
+    end: FixedText,
     len: usize,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> NumberRows<'a> {
     /// Takes each column with the text before it. Fails if there is too much of either.
-    pub(super) fn new(columns: &[(&str, &'a [u64])], end: &str) -> Option<Rows<'a>> {
+    pub(super) fn new(columns: &[(&str, &'a [u64])], end: &str) -> Option<NumberRows<'a>> {
         let (mut fields, mut text) = (Vec::new(), String::new());
         for (n, &(before, values)) in columns.iter().enumerate() {
             text += before;
@@ -43,10 +43,14 @@ impl<'a> Rows<'a> {
                 Some(digits) if text.len() + digits.len() + after.len() <= TEXT_ROOM => {
                     text += &digits
                 }
-                _ => fields.push((Text::new(&std::mem::take(&mut text))?, values)),
+                _ => fields.push((FixedText::new(&std::mem::take(&mut text))?, values)),
             }
         }
-        let rows = Rows { fields, end: Text::new(&(text + end))?, len: columns.first()?.1.len() };
+        let rows = NumberRows {
+            fields,
+            end: FixedText::new(&(text + end))?,
+            len: columns.first()?.1.len(),
+        };
         (rows.per_batch() > 0).then_some(rows)
     }
 
@@ -66,7 +70,7 @@ impl<'a> Rows<'a> {
     }
 
     #[inline(always)]
-    fn write_fields(&self, fields: &[(Text, &[u64])], out: &mut Buffer) {
+    fn write_fields(&self, fields: &[(FixedText, &[u64])], out: &mut Buffer) {
         // Any 16-bit offset is within this much room, so no store needs a check.
         const ROOM: usize = BATCH + NUMBER_ROOM;
         let (step, end) = (self.per_batch(), self.end);

@@ -28,7 +28,7 @@ use crate::{
         leaf::{self, Entries, Entry},
     },
     input::records::layout::Schema,
-    pipeline::driver::Footprint,
+    memory::Footprint,
 };
 
 /// A row group ends with the chunk that takes it past either.
@@ -37,23 +37,28 @@ const GROUP_BYTES: usize = 16 << 20;
 
 /// The rows of one chunk.
 #[derive(Default)]
-pub(crate) struct Rows {
+pub(crate) struct ChunkRows {
     pub len: usize,
     /// For each field, its packed values. Those after the last have none.
     pub fields: Vec<Vec<u8>>,
     scratch: [Vec<u8>; 2],
 }
 
-impl Footprint for Rows {
+impl Footprint for ChunkRows {
     fn footprint(&self) -> usize {
         self.fields.iter().map(Vec::capacity).sum()
     }
 }
 
-impl Rows {
+impl ChunkRows {
     pub(crate) fn push(&mut self, field: usize, value: Value<'_>) {
         self.fields.resize_with(self.fields.len().max(field + 1), Vec::new);
         value.pack(&mut self.fields[field]);
+    }
+
+    /// Adds a row's first fields.
+    pub(crate) fn push_carried<'v>(&mut self, values: impl Iterator<Item = Value<'v>>) {
+        values.enumerate().for_each(|(field, value)| self.push(field, value));
     }
 
     fn push_entries(&mut self, field: usize, write: impl FnOnce(&mut Vec<u8>)) {
@@ -76,9 +81,7 @@ impl Rows {
     /// For the field that [`board_type`] describes.
     pub(crate) fn push_board(&mut self, field: usize, board: Grid<'_>) {
         self.push_entries(field, |entries| {
-            for (row, col) in (0..board.shape.rows)
-                .flat_map(|row| (0..board.shape.cols).map(move |col| (row, col)))
-            {
+            for (row, col) in board.shape.positions() {
                 leaf::push_levels(if col > 0 { 2 } else { (row > 0).into() }, 2, entries);
                 Entry::Number(board.get(row, col).into()).push(entries);
             }
@@ -123,7 +126,7 @@ pub(crate) struct ParquetSink<'a> {
     /// The output until the first row group, which settles the types, and then the file.
     output: Option<Output<'a>>,
     file: Option<SerializedFileWriter<Output<'a>>>,
-    group: Vec<Rows>,
+    group: Vec<ChunkRows>,
     /// The rows and the bytes in `group`.
     size: (usize, usize),
     threads: usize,
@@ -138,17 +141,17 @@ impl<'a> ParquetSink<'a> {
         threads: usize,
     ) -> ParquetSink<'a> {
         let types = Types { fields: vec![None; carried.len()], metadata: None };
-        let (file, group, size, running) = Default::default();
+
         ParquetSink {
             carried: carried.to_vec(),
             types,
             own,
             output: Some(output),
-            file,
-            group,
-            size,
+            file: None,
+            group: Vec::new(),
+            size: (0, 0),
             threads,
-            running,
+            running: VecDeque::new(),
         }
     }
 
@@ -178,10 +181,12 @@ impl<'a> ParquetSink<'a> {
         Ok(())
     }
 
-    pub(crate) fn add(&mut self, rows: Rows) -> Result<()> {
-        self.size =
-            (self.size.0 + rows.len, self.size.1 + rows.fields.iter().map(Vec::len).sum::<usize>());
-        self.group.extend(Some(rows).filter(|rows| rows.len > 0));
+    pub(crate) fn add(&mut self, rows: ChunkRows) -> Result<()> {
+        self.size.0 += rows.len;
+        self.size.1 += rows.fields.iter().map(Vec::len).sum::<usize>();
+        if rows.len > 0 {
+            self.group.push(rows);
+        }
         if self.size.0 >= GROUP_ROWS || self.size.1 >= GROUP_BYTES {
             self.end_group().map_err(failed)
         } else {
@@ -258,7 +263,7 @@ impl<'a> ParquetSink<'a> {
 }
 
 fn encode(
-    group: &[Rows],
+    group: &[ChunkRows],
     schema: &SchemaDescriptor,
     properties: &WriterPropertiesPtr,
 ) -> Outcome<Encoded> {
@@ -289,5 +294,7 @@ fn push_leaf(value: Value<'_>, leaf: usize, entries: &mut Vec<u8>) {
     }
     let text = value::text(value);
     leaf::push_levels(0, text.is_some().into(), entries);
-    text.into_iter().for_each(|text| Entry::Bytes(&text).push(entries));
+    if let Some(text) = text {
+        Entry::Bytes(&text).push(entries);
+    }
 }

@@ -1,6 +1,6 @@
 //! A line of values for each board. Every format is some fixed text before each value.
 
-use super::{buffer::Buffer, numbers::Rows, value};
+use super::{buffer::Buffer, numbers::NumberRows, value};
 use crate::{Column, Error, Result, Table, board::fields::Value, input::number, names::named_enum};
 
 named_enum! {
@@ -73,11 +73,10 @@ impl RowWriter {
     pub(crate) fn columns(&self) -> Vec<Column> {
         self.fields
             .iter()
-            .filter_map(
-                |&(_, content)| {
-                    if let Content::Column(column) = content { Some(column) } else { None }
-                },
-            )
+            .filter_map(|(_, content)| match content {
+                Content::Column(column) => Some(*column),
+                Content::Carried => None,
+            })
             .collect()
     }
 
@@ -110,7 +109,10 @@ impl RowWriter {
             }
             _ => None,
         });
-        match numbers.collect::<Option<Vec<_>>>().and_then(|fields| Rows::new(&fields, self.end)) {
+        match numbers
+            .collect::<Option<Vec<_>>>()
+            .and_then(|fields| NumberRows::new(&fields, self.end))
+        {
             Some(rows) => rows.write(out),
             None => return self.write_with_text(table, out),
         }

@@ -2,7 +2,6 @@
 
 use super::{
     band::{Band, BoardRows, Extent},
-    driver::Footprint,
     notes::{Notes, Remark},
 };
 use crate::{
@@ -14,6 +13,7 @@ use crate::{
     },
     input::records::layout::check_shape,
     kernel::strip::Strip,
+    memory::Footprint,
 };
 
 #[derive(Debug, Default)]
@@ -50,8 +50,10 @@ pub(crate) struct Numbering {
 impl Chunk {
     pub(super) fn reset(&mut self) {
         self.discard();
-        (self.numbering, self.bytes, self.boards_read, self.first_shape, self.is_urgent) =
-            Default::default();
+        self.numbering = Numbering::default();
+        (self.bytes, self.boards_read) = (0, 0);
+        self.first_shape = None;
+        self.is_urgent = false;
     }
 
     /// Forgets what was parsed, but not where the chunk is.
@@ -153,9 +155,8 @@ impl Chunk {
             return;
         }
         let mut keep = Vec::new();
-        for (row, label) in
-            Vec::from_iter(self.batch.boards().map(|board| board.first)).into_iter().enumerate()
-        {
+        let labels = Vec::from_iter(self.batch.boards().map(|board| board.first));
+        for (row, label) in labels.into_iter().enumerate() {
             let error = bad.next_if(|(bad, _)| *bad == row);
             keep.push(error.is_none());
             let Some((_, error)) = error else { continue };
@@ -181,7 +182,9 @@ impl Chunk {
             .batch
             .rows()
             .find_map(|(row, run)| Some((row, run.first, check(run.shape).err()?)));
-        refusal.into_iter().for_each(|(row, label, error)| self.fail_at(row, label, error));
+        if let Some((row, label, error)) = refusal {
+            self.fail_at(row, label, error);
+        }
     }
 
     /// Rejects the boards of the batch that fail a check.

@@ -25,7 +25,7 @@ use std::sync::Mutex;
 use self::{
     band::Banding,
     chunk::Chunk,
-    driver::{Flow, Footprint, Resources, lock},
+    driver::{Flow, Resources},
     ranking::{Candidates, Ranking, TopK},
     report::{Handler, Reporter, Summary},
     stages::Pass,
@@ -35,6 +35,8 @@ use crate::{
     analysis::{Columns, method::Parameters, selection::Plan},
     error::plural,
     input::{Options, records::layout::Schema},
+    memory::Footprint,
+    sync::lock,
 };
 
 /// Everything about a run but its job.
@@ -109,7 +111,9 @@ where
     let (settings, listed) = (&settings, input.listed_files());
     let reporter = Mutex::new(Reporter::new(settings.handler, &settings.options));
     lock(&reporter).summary.serial_time = input.listing_time();
-    unused_start.map_or(Ok(()), |warning| lock(&reporter).warn(warning))?;
+    if let Some(warning) = unused_start {
+        lock(&reporter).warn(warning)?;
+    }
     let pass = |plan| Pass { settings, plan, reporter: &reporter, resources };
     // The scope is for the thread that reads a borrowed stream.
     let scratches = std::thread::scope(|scope| {

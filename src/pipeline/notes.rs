@@ -57,7 +57,9 @@ impl Notes {
 
     pub(crate) fn doubt(&mut self, case: u64, doubt: Doubt, message: impl FnOnce() -> Error) {
         let is_first = !self.doubted.contains(&doubt);
-        self.doubted.extend(is_first.then_some(doubt));
+        if is_first {
+            self.doubted.push(doubt);
+        }
         self.push(case, Remark::Doubt(doubt, is_first.then(message)));
     }
 
@@ -74,7 +76,9 @@ impl Notes {
     pub(super) fn renumber(&mut self, cases_before: u64) {
         self.list.iter_mut().for_each(|note| note.case += cases_before);
         self.messages().for_each(|error| error.shift_case(cases_before));
-        self.failure.iter_mut().for_each(|error| error.shift_case(cases_before));
+        if let Some(failure) = &mut self.failure {
+            failure.shift_case(cases_before);
+        }
     }
 
     /// Forgets all that comes after a case.

@@ -12,17 +12,18 @@ use rayon::slice::ParallelSliceMut;
 
 use super::{
     chunk::Chunk,
-    driver::{Footprint, Resources, has_headroom, lock},
+    driver::Resources,
     source::{AnySource, Claim, Source},
 };
 use crate::{
     Column, Error, Quantity, Result,
     analysis::{Columns, quantity::Fraction},
     board::{
-        allocated,
         batch::{Batch, Run},
         bitmap::Bitmap,
     },
+    memory::{Footprint, allocated, has_headroom},
+    sync::lock,
 };
 
 /// The most memory for the boards that are held: some 40 million Expert boards.

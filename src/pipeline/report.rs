@@ -60,15 +60,14 @@ pub(super) struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub(super) fn new(handler: &'a Handler<'a>, options: &'a Options) -> Reporter<'a> {
-        let (summary, shown, doubts, sighting, sources) = Default::default();
         Reporter {
             handler,
             options,
-            summary,
-            shown,
-            doubts,
-            sighting,
-            sources,
+            summary: Summary::default(),
+            shown: Ahead::default(),
+            doubts: BTreeMap::new(),
+            sighting: None,
+            sources: 0,
             fields: vec![false; options.layout.carried.len()],
         }
     }

@@ -184,10 +184,14 @@ impl<'a, R: Default> Schedule<'a, R> {
 
     /// Chunks that are further on come first, which keeps memory low and caches warm.
     fn next(&self) -> Option<Next> {
-        match () {
-            _ if self.can_work() => Some(Next::Work),
-            _ if self.can_claim() => Some(Next::Claim),
-            _ => (!self.shared.is_empty()).then_some(Next::Measure),
+        if self.can_work() {
+            Some(Next::Work)
+        } else if self.can_claim() {
+            Some(Next::Claim)
+        } else if !self.shared.is_empty() {
+            Some(Next::Measure)
+        } else {
+            None
         }
     }
 
@@ -276,7 +280,9 @@ impl<'a, R: Default> Schedule<'a, R> {
             }
             Claim::End => (None, None),
         };
-        self.idle.extend(rest.is_some().then(|| key.clone()));
+        if rest.is_some() {
+            self.idle.insert(key.clone());
+        }
         let queue = self.queue(&key);
         (queue.has_ended, queue.source) = (rest.is_none(), rest);
         let Some(piece) = piece else {

@@ -51,6 +51,8 @@ struct Independent<F>(Option<F>);
 
 impl<F: FnOnce(&mut Chunk) + Send> Piece for Independent<F> {
     fn parse(&mut self, chunk: &mut Chunk) {
-        self.0.take().into_iter().for_each(|parse| parse(chunk));
+        if let Some(parse) = self.0.take() {
+            parse(chunk);
+        }
     }
 }

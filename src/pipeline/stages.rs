@@ -8,7 +8,7 @@ use std::{
 use super::{
     Commit, Job, Needs, Settings,
     chunk::Chunk,
-    driver::{Ahead, Flow, Footprint, Resources, Stages, drive, lock},
+    driver::{Ahead, Flow, Resources, Stages, drive},
     notes::Remark,
     report::Reporter,
     schedule::Slot,
@@ -23,6 +23,8 @@ use crate::{
     },
     error::plural,
     kernel::components::metrics::Metrics,
+    memory::Footprint,
+    sync::lock,
 };
 
 /// How long an endless input may go without a match before the user is told.
@@ -49,7 +51,7 @@ impl Pass<'_, '_> {
         Scratch: Default + Send,
     {
         let limit = self.settings.limit;
-        let stages = Running::new(self, job, true);
+        let stages = PassStages::new(self, job, true);
 
         *lock(&stages.last_match) = is_endless.then(|| (Instant::now(), 0));
         let (flow, scratches) = stages.drive(source, cases_before)?;
@@ -76,11 +78,11 @@ impl Pass<'_, '_> {
         Part: Footprint + Default + Send + Sync,
         Scratch: Default + Send,
     {
-        Ok(Running::new(self, job, false).drive(source, 0)?.1)
+        Ok(PassStages::new(self, job, false).drive(source, 0)?.1)
     }
 }
 
-struct Running<'p, 'r, 'j, Part, Scratch> {
+struct PassStages<'p, 'r, 'j, Part, Scratch> {
     pass: &'p Pass<'p, 'r>,
     is_first_pass: bool,
     /// Whether the job takes rows, which a board in bands only gets with its last.
@@ -115,19 +117,24 @@ impl<Part: Footprint> Footprint for Results<Part> {
     }
 }
 
-impl<'p, 'r, 'j, Part, Scratch> Running<'p, 'r, 'j, Part, Scratch>
+impl<'p, 'r, 'j, Part, Scratch> PassStages<'p, 'r, 'j, Part, Scratch>
 where
     Part: Footprint + Default + Send + Sync,
     Scratch: Default + Send,
 {
     fn new(pass: &'p Pass<'p, 'r>, job: Job<'j, Part, Scratch>, is_first_pass: bool) -> Self {
-        let (matched, bands, band_row) = Default::default();
-        Running {
+        let committer = Committer {
+            commit: job.commit,
+            matched: 0,
+            bands: BandSum::default(),
+            band_row: Default::default(),
+        };
+        PassStages {
             pass,
             is_first_pass,
             takes_rows: matches!(job.needs, Needs::Table(_)),
             work: job.work,
-            committer: Mutex::new(Committer { commit: job.commit, matched, bands, band_row }),
+            committer: Mutex::new(committer),
             outcome: Mutex::new(Ok(Flow::More)),
             last_match: Mutex::new(None),
         }
@@ -228,7 +235,7 @@ where
     }
 }
 
-impl<Part, Scratch> Stages for Running<'_, '_, '_, Part, Scratch>
+impl<Part, Scratch> Stages for PassStages<'_, '_, '_, Part, Scratch>
 where
     Part: Footprint + Default + Send + Sync,
     Scratch: Default + Send,

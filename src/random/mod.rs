@@ -139,8 +139,15 @@ pub(crate) struct MineLayer {
 
 impl MineLayer {
     pub(crate) fn new(generator: Arc<Generator>) -> MineLayer {
-        let (blocks, pitch, shape, reserved, recipe) = Default::default();
-        MineLayer { generator, blocks, pitch, shape, counts: 0..=0, reserved, recipe }
+        MineLayer {
+            generator,
+            blocks: Vec::new(),
+            pitch: 0,
+            shape: Shape::default(),
+            counts: 0..=0,
+            reserved: Vec::new(),
+            recipe: Recipe::default(),
+        }
     }
 
     /// One of the boards last laid.

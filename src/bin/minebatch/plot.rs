@@ -12,7 +12,7 @@ use plotters::{coord::Shift, prelude::*};
 
 use crate::{
     destination::{Destination, extension},
-    stats::Metrics,
+    stats::Distributions,
     usage::Usage,
 };
 
@@ -139,11 +139,11 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
 pub(crate) fn groups(
     by: Column,
     columns: &[Column],
-    groups: &[(Group, Metrics)],
+    groups: &[(Group, Distributions)],
 ) -> Result<String> {
     sheet(columns.len(), (640, 420), |n, panel| {
         let curve = |figure: &dyn Fn(&Histogram) -> Option<f64>| -> Vec<_> {
-            let point = |(group, metrics): &(Group, Metrics)| match group {
+            let point = |(group, metrics): &(Group, Distributions)| match group {
                 Group::Number(x) => Some((*x as f64, figure(&metrics[n].1)?)),
                 _ => None,
             };

@@ -56,7 +56,9 @@ impl Progress {
     }
 
     pub(crate) fn clear(&self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 
     pub(crate) fn summarize(&self, summary: &Summary, is_filtered: bool) {

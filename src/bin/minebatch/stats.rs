@@ -64,7 +64,9 @@ impl Stats {
                 |solver, input| sources.apply(solver).stats(input, columns),
                 |histograms, summary, destination| {
                     let metrics = name(histograms);
-                    chart.map(|chart| chart.put(plot::histograms(&metrics)?)).transpose()?;
+                    if let Some(chart) = chart {
+                        chart.put(plot::histograms(&metrics)?)?;
+                    }
                     destination.put(match format {
                         Report::Text => text(summary.matched, &metrics)?,
                         Report::Csv => format!("metric,value,count\n{}", csv("", &metrics)),
@@ -80,7 +82,9 @@ impl Stats {
                     .into_iter()
                     .map(|(group, histograms)| (group, name(histograms)))
                     .collect();
-                chart.map(|chart| chart.put(plot::groups(by, columns, &groups)?)).transpose()?;
+                if let Some(chart) = chart {
+                    chart.put(plot::groups(by, columns, &groups)?)?;
+                }
                 destination.put(match format {
                     Report::Text => grouped_text(summary.matched, by, &groups),
                     Report::Csv => grouped_csv(by, &groups),
@@ -91,22 +95,22 @@ impl Stats {
     }
 }
 
-pub(crate) type Metrics = Vec<(Column, Histogram)>;
+pub(crate) type Distributions = Vec<(Column, Histogram)>;
 
-fn grouped_csv(by: Column, groups: &[(Group, Metrics)]) -> String {
+fn grouped_csv(by: Column, groups: &[(Group, Distributions)]) -> String {
     let rows =
         groups.iter().map(|(group, metrics)| csv(&(csv_field(&group.to_string()) + ","), metrics));
     format!("{by},metric,value,count\n{}", String::from_iter(rows))
 }
 
-fn grouped_json(boards: u64, by: Column, groups: &[(Group, Metrics)]) -> Value {
+fn grouped_json(boards: u64, by: Column, groups: &[(Group, Distributions)]) -> Value {
     let groups = groups
         .iter()
         .map(|(group, metrics)| (group.to_string(), json(metrics[0].1.total(), metrics)));
     json!({"boards": boards, "group_by": by.name(), "groups": Map::from_iter(groups)})
 }
 
-fn grouped_text(boards: u64, by: Column, groups: &[(Group, Metrics)]) -> String {
+fn grouped_text(boards: u64, by: Column, groups: &[(Group, Distributions)]) -> String {
     let mut rows = vec![[vec![by.to_string(), "boards".into()], headings()].concat()];
     for n in 0..groups.first().map_or(0, |(_, metrics)| metrics.len()) {
         rows.extend(groups.iter().map(|(group, metrics)| {

@@ -28,14 +28,18 @@ fn is_utf16(bytes: &[u8]) -> bool {
 /// The first bytes of an MBF file are its size, which may spell a magic number.
 pub(super) fn decode(stream: ByteStream<'_>, may_be_mbf: bool) -> ByteStream<'_> {
     let (start, stream) = peek(stream, if may_be_mbf { MAX_MBF + 1 } else { 4 });
-    let (start, stream) = match () {
-        _ if may_be_mbf && formats::is_whole_mbf(&start) => return stream,
-        _ if start.starts_with(GZIP) => peek(Box::new(Gzip::new(stream)), 2),
-        _ if is_zstd(&start) => match zstd::Decoder::new(stream) {
+    if may_be_mbf && formats::is_whole_mbf(&start) {
+        return stream;
+    }
+    let (start, stream) = if start.starts_with(GZIP) {
+        peek(Box::new(Gzip::new(stream)), 2)
+    } else if is_zstd(&start) {
+        match zstd::Decoder::new(stream) {
             Ok(decoder) => peek(Box::new(Zstd(decoder)), 2),
             Err(error) => return failing(error),
-        },
-        _ => (start, stream),
+        }
+    } else {
+        (start, stream)
     };
     if may_be_mbf || !is_utf16(&start) {
         stream

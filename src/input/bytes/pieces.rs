@@ -19,7 +19,7 @@ use super::{
 use crate::{
     Error, Result,
     input::formats::{count_lines, parser::Cut},
-    pipeline::driver::lock,
+    sync::lock,
 };
 
 /// A stream's longest line. The widest row, with the longest numbers for cells, is half of it.
@@ -123,16 +123,15 @@ impl<'a> Cutter<'a> {
 
     /// An empty last piece.
     pub(crate) fn end(&self) -> Bytes<'a> {
-        let (region, buffer, stored, is_urgent, error) = Default::default();
         Bytes {
-            region,
-            buffer,
+            region: None,
+            buffer: Vec::new(),
             spares: self.spares,
             range: self.offset..self.offset,
-            stored,
+            stored: 0,
             is_last: true,
-            is_urgent,
-            error,
+            is_urgent: false,
+            error: None,
         }
     }
 

@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::ByteStream;
-use crate::pipeline::driver::lock;
+use crate::sync::lock;
 
 const MOMENT: Duration = Duration::from_millis(20);
 /// The bytes that are worth waking a worker for. The thread reads twice as many ahead.

@@ -8,7 +8,7 @@ use std::{
 
 use memmap2::Mmap;
 
-use crate::pipeline::driver::has_headroom;
+use crate::memory::has_headroom;
 
 /// Pages go in large steps, as each one interrupts every other thread.
 const STEP: usize = 16 << 20;

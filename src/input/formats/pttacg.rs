@@ -3,6 +3,7 @@
 use super::{
     Format, lines,
     parser::{Cut, Guesser, Parser, Speculate, Split},
+    text::line,
 };
 use crate::{
     Error, Result,
@@ -59,16 +60,10 @@ fn parameters(mut link: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
 }
 
 fn size(digits: &[u8]) -> Result<Shape> {
-    let number = |digits: &[u8]| {
-        let digit = |n: u64, &d: &u8| {
-            d.is_ascii_digit().then(|| n.saturating_mul(10).saturating_add((d - b'0').into()))
-        };
-        digits.iter().try_fold(0, digit)
-    };
     let (width, height) = digits.split_at(digits.len() / 2);
-    match (digits, number(width), number(height)) {
+    match (digits, line::size(width), line::size(height)) {
         ([level @ b'1'..=b'3'], ..) => Ok(LEVELS[usize::from(level - b'1')]),
-        ([_, _, ..], Some(cols), Some(rows)) => Shape::new(rows, cols),
+        (_, Some(cols), Some(rows)) => Shape::new(rows, cols),
         _ => Err(Error::input(format_args!(
             "`b` is 1, 2, 3, or a width and a height, not {}",
             quote(digits)
@@ -77,11 +72,11 @@ fn size(digits: &[u8]) -> Result<Shape> {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Decoder {
+pub(crate) struct LinkDecoder {
     bits: Vec<u64>,
 }
 
-impl Decoder {
+impl LinkDecoder {
     /// Reads a string or a link, for a board that is to go to `out`.
     pub(crate) fn decode(
         &mut self,
@@ -123,14 +118,13 @@ impl Decoder {
             )));
         }
         let cells = shape.cells() as usize;
-        if digits.len() > cells.div_ceil(5)
-            || self
-                .bits
-                .iter()
-                .skip(cells / 64)
-                .enumerate()
-                .any(|(n, word)| word >> if n == 0 { cells % 64 } else { 0 } != 0)
-        {
+        let has_stray_bits = match self.bits.get(cells / 64..) {
+            Some([last, beyond @ ..]) => {
+                last >> (cells % 64) != 0 || beyond.iter().any(|&word| word != 0)
+            }
+            _ => false,
+        };
+        if digits.len() > cells.div_ceil(5) || has_stray_bits {
             return Err(Error::input("`m` goes on past the end of the board"));
         }
         Ok(())
@@ -140,7 +134,7 @@ impl Decoder {
 #[derive(Default)]
 struct Lines {
     line: u64,
-    decoder: Decoder,
+    decoder: LinkDecoder,
     board: Bitmap,
 }
 

@@ -33,24 +33,26 @@ use crate::{
     simd::{Level, dispatch},
 };
 
+#[derive(Default)]
 pub(crate) struct Decoder {
     pub layout: Arc<Layout>,
     mine: Option<Mine>,
     vocabularies: Arc<Vocabularies>,
     /// What has been read of the next record's board already.
-    ahead: Ahead,
+    ahead: ReadAhead,
     board: Bitmap,
     bits: Vec<u64>,
     numbers: Vec<u16>,
     row: RowBuilder,
-    links: pttacg::Decoder,
+    links: pttacg::LinkDecoder,
     spare: Option<Box<Chunk>>,
     packed: Vec<u8>,
     looks_like_pairs: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Ahead {
+#[derive(Clone, Copy, Default)]
+enum ReadAhead {
+    #[default]
     Nothing,
     /// In `board`.
     Board,
@@ -71,22 +73,7 @@ impl Decoder {
     }
 
     fn with(layout: Arc<Layout>, mine: Option<Mine>, vocabularies: Arc<Vocabularies>) -> Decoder {
-        let (board, bits, numbers, row, links, spare, packed, looks_like_pairs) =
-            Default::default();
-        Decoder {
-            layout,
-            mine,
-            vocabularies,
-            ahead: Ahead::Nothing,
-            board,
-            bits,
-            numbers,
-            row,
-            links,
-            spare,
-            packed,
-            looks_like_pairs,
-        }
+        Decoder { layout, mine, vocabularies, ..Decoder::default() }
     }
 
     /// Reads the next record's board from the start of some JSON, if the fast path takes it, and
@@ -94,10 +81,12 @@ impl Decoder {
     #[inline]
     pub(crate) fn read_ahead(&mut self, json: &[u8], level: Level) -> Option<usize> {
         self.forget();
-        takes_fast_paths().then_some(())?;
+        if !takes_fast_paths() {
+            return None;
+        }
         if self.layout.is_pairs {
             let (shape, len) = dispatch!(level, simd => separated::json(simd, json, false, Numbers::new(&mut self.numbers)))?;
-            self.ahead = Ahead::Pairs(Some(shape.rows).filter(|_| shape.cols == 2)?);
+            self.ahead = ReadAhead::Pairs(Some(shape.rows).filter(|_| shape.cols == 2)?);
             return Some(len);
         }
         let mut scanner = Scanner::new(json.strip_prefix(b"[")?);
@@ -115,19 +104,20 @@ impl Decoder {
             }),
         })?;
         if is_flat {
-            self.ahead = Ahead::Flat(shape.cols);
-        } else {
-            self.takes_ahead(shape).then_some(())?;
+            self.ahead = ReadAhead::Flat(shape.cols);
+        } else if self.takes_ahead(shape) {
             self.board.reset(shape.cols);
             self.board.append_rows(&self.bits, 0, shape.rows);
-            self.ahead = Ahead::Board;
+            self.ahead = ReadAhead::Board;
+        } else {
+            return None;
         }
         Some(len)
     }
 
     /// Drops what was read ahead.
     pub(crate) fn forget(&mut self) {
-        self.ahead = Ahead::Nothing;
+        self.ahead = ReadAhead::Nothing;
     }
 
     /// Whether a board's cells alone will do. Telling coordinates takes their values.
@@ -145,11 +135,11 @@ impl Decoder {
     ) {
         self.board.reset(cols);
         self.board.append_rows(bits, start, rows.unwrap_or(1));
-        self.ahead = Ahead::Board;
+        self.ahead = ReadAhead::Board;
         if rows.is_none() {
             self.bits.clear();
             self.bits.extend(self.board.grid().words);
-            self.ahead = Ahead::Flat(cols);
+            self.ahead = ReadAhead::Flat(cols);
         }
     }
 
@@ -162,7 +152,7 @@ impl Decoder {
         value: impl Fn(usize) -> Value<'v>,
         out: &mut Collector<'_>,
     ) -> Result<(), (usize, Fault)> {
-        let ahead = std::mem::replace(&mut self.ahead, Ahead::Nothing);
+        let ahead = std::mem::replace(&mut self.ahead, ReadAhead::Nothing);
         let shape = self.stated_shape(&value)?;
         self.looks_like_pairs = false;
         self.read(ahead, value(BOARD), shape, out).map_err(|fault| (BOARD, fault))?;
@@ -243,20 +233,20 @@ impl Decoder {
     #[inline]
     fn read(
         &mut self,
-        ahead: Ahead,
+        ahead: ReadAhead,
         value: Value<'_>,
         shape: Option<Shape>,
         out: &Collector<'_>,
     ) -> Scanned<()> {
         match (ahead, shape) {
-            (Ahead::Board, _) => Ok(()),
-            (Ahead::Flat(cells), Some(shape)) => {
+            (ReadAhead::Board, _) => Ok(()),
+            (ReadAhead::Flat(cells), Some(shape)) => {
                 cells::check_count(cells, shape)?;
                 self.board.reset(shape.cols);
                 self.board.append_rows(&self.bits, 0, shape.rows);
                 Ok(())
             }
-            (Ahead::Pairs(pairs), Some(shape)) => {
+            (ReadAhead::Pairs(pairs), Some(shape)) => {
                 self.blank(shape, out)?;
                 let pairs = self.numbers[..2 * pairs].as_chunks::<2>().0;
                 if pair::lay_all(pairs, self.layout.coords, &mut self.board) {
@@ -299,7 +289,7 @@ impl Decoder {
 
     fn read_list(&mut self, json: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Scanned<()> {
         if self.read_ahead(json, out.rules.level).is_some() {
-            let ahead = std::mem::replace(&mut self.ahead, Ahead::Nothing);
+            let ahead = std::mem::replace(&mut self.ahead, ReadAhead::Nothing);
             return self.read(ahead, Value::Json(json), shape, out);
         }
         if let (true, Some(shape)) = (self.layout.is_pairs, shape) {

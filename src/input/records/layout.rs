@@ -129,7 +129,9 @@ impl Layout {
         const SHOWN: usize = 24;
         let mut names: Vec<_> =
             names.into_iter().take(SHOWN + 1).map(|name| quote(name.as_ref())).collect();
-        names.get_mut(SHOWN).into_iter().for_each(|last| *last = "…".into());
+        if let Some(last) = names.get_mut(SHOWN) {
+            *last = "…".into();
+        }
         let found = if names.is_empty() {
             String::new()
         } else {
@@ -155,14 +157,16 @@ impl Layout {
 
     /// Refuses a format whose boards are no records, where the run needs them to be.
     pub(crate) fn refuse_bare(&self) -> Result<()> {
-        match () {
-            _ if self.carry == Carry::Record => Err(Error::input(
+        if self.carry == Carry::Record {
+            Err(Error::input(
                 "only the records of JSON, CSV and Parquet can be written whole; use `convert` for this format",
-            )),
-            _ if self.is_pairs => Err(Error::input(
+            ))
+        } else if self.is_pairs {
+            Err(Error::input(
                 "--pairs reads records of JSON, CSV, Parquet or npz, and this is none of them",
-            )),
-            _ => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 }

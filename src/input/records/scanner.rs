@@ -124,7 +124,9 @@ impl<'t> Scanner<'t> {
         let mut items = self.items();
         std::iter::from_fn(move || {
             let items = items.as_mut()?;
-            (items.read == 0 || self.skip().is_ok()).then_some(())?;
+            if items.read > 0 {
+                self.skip().ok()?;
+            }
             if let Item::Key(key) = self.next(items).ok()?? { Some(key) } else { None }
         })
     }

@@ -8,7 +8,7 @@ use crate::{
     input::{options::Rules, stitch},
     kernel::{
         components::lanes::{self, LANES},
-        stencil::Layout,
+        stencil::RowLayout,
         strip::{HALO_ABOVE, HALO_BELOW},
     },
     pipeline::{
@@ -67,7 +67,7 @@ impl Generated {
         let mut layer = MineLayer::new(self.generator.clone());
         self.start(chunk);
         if spec.is_fixed() && lanes::fits(shape) {
-            let layout = Layout { shape, first_row: 0, pitch: shape.cols };
+            let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
             let mut case = self.cases.start;
             let words = 8 * shape.cells().div_ceil(512) as usize;
             let count = self.cases.end - case;

@@ -146,11 +146,11 @@ fn read_whole(
         gather(bytes, 0..bytes.len(), &mut gathered, &mut |_| {})?;
         bytes = &gathered;
     }
-    parser
-        .schema()
-        .filter(|_| options.layout.carry != Carry::AsText)
-        .into_iter()
-        .for_each(|schema| out.declare(schema));
+    if options.layout.carry != Carry::AsText
+        && let Some(schema) = parser.schema()
+    {
+        out.declare(schema);
+    }
     parser.parse(bytes, true, out)
 }
 

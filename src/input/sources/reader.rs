@@ -26,11 +26,12 @@ use crate::{
         options::Rules,
         records::layout::Carry,
     },
+    memory::Footprint,
     pipeline::{
         chunk::Chunk,
-        driver::{Footprint, lock},
         source::{Claim, Piece, Source},
     },
+    sync::lock,
 };
 
 pub(crate) struct Reader<'a> {
@@ -187,11 +188,12 @@ impl ReaderPiece<'_> {
         chunk.discard();
         let is_end = bytes.is_last && bytes.error.is_none() && !goes_on;
         let out = &mut Collector::new(chunk, name, *rules);
-        parser
-            .schema()
-            .filter(|_| self.is_first && self.shared.declares)
-            .into_iter()
-            .for_each(|schema| out.declare(schema));
+        if self.is_first
+            && self.shared.declares
+            && let Some(schema) = parser.schema()
+        {
+            out.declare(schema);
+        }
         parser.parse(bytes.get(), is_end, out)
     }
 
@@ -240,11 +242,9 @@ impl Piece for ReaderPiece<'_> {
         }
         if let Some(lines_before) = &shared.lines_before {
             // Only a failure is worth reading the rest of the file for its line number.
-            chunk
-                .notes
-                .failure
-                .iter_mut()
-                .for_each(|error| error.map_line(|line| Some(line + lines_before())));
+            if let Some(failure) = &mut chunk.notes.failure {
+                failure.map_line(|line| Some(line + lines_before()));
+            }
             chunk.notes.messages().for_each(|note| note.map_line(|_| None));
         }
         chunk.numbering.in_source_before = *cases;

@@ -16,7 +16,7 @@ pub(super) enum Kind {
 
 /// Cells lie along the board's shorter side, line after line, inside a wall two cells thick.
 #[derive(Debug, Default)]
-pub(super) struct Layout {
+pub(super) struct CellLayout {
     is_by_rows: bool,
     /// From a cell to the same place in the next line.
     pub line: usize,
@@ -26,7 +26,7 @@ pub(super) struct Layout {
     pub openings: u32,
 }
 
-impl Layout {
+impl CellLayout {
     pub(super) fn set_up(&mut self, board: Grid<'_>) {
         let Shape { rows, cols } = board.shape;
         (self.is_by_rows, self.line, self.openings) = (cols < rows, rows.min(cols) + 2, 0);
@@ -40,11 +40,10 @@ impl Layout {
             [(Kind::Mine, Kind::Zero, Kind::Lone), (Kind::Zero, Kind::Lone, Kind::Border)]
         {
             for place in 0..self.kinds.len() {
-                for near in self.block(place).into_iter().take(if self.kinds[place] == centre {
-                    9
-                } else {
-                    0
-                }) {
+                if self.kinds[place] != centre {
+                    continue;
+                }
+                for near in self.block(place) {
                     self.kinds[near] = if self.kinds[near] == from { to } else { self.kinds[near] };
                 }
             }

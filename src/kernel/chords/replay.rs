@@ -1,13 +1,13 @@
 //! Turns the cells that a method chords into the moves of a whole game.
 
-use super::layout::{Kind, Layout};
+use super::layout::{CellLayout, Kind};
 use crate::{
     Action, Move,
     board::{bitmap::Grid, context::Cell},
 };
 
 struct Game {
-    layout: Layout,
+    layout: CellLayout,
     /// Whether a safe cell is open, or a mine flagged.
     is_done: Vec<bool>,
     /// The cells that have been opened, until they are looked at.
@@ -18,7 +18,7 @@ struct Game {
 /// Chords the cells, and clicks what is left. Unless they are `in_order`, one that is open already
 /// goes first, so that each connected group of them costs one click.
 pub(crate) fn moves(board: Grid<'_>, chords: &[Cell], in_order: bool) -> Vec<Move> {
-    let mut layout = Layout::default();
+    let mut layout = CellLayout::default();
     layout.set_up(board);
     let chords = Vec::from_iter(chords.iter().map(|&cell| layout.place(cell)));
     let len = layout.kinds.len();

@@ -39,13 +39,13 @@ pub(crate) fn row_mask(cols: usize) -> u32 {
 
 /// Up to sixteen boards, of any shapes that fit. All is zero in an unused lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Group<'a> {
+pub(crate) struct LaneGroup<'a> {
     pub heights: &'a Lanes,
     pub row_masks: &'a Lanes,
     pub mines: &'a [Lanes],
 }
 
-impl Group<'_> {
+impl LaneGroup<'_> {
     /// Copies one board out.
     #[inline(always)]
     pub(crate) fn extract(&self, lane: usize, Shape { rows, cols }: Shape, board: &mut Bitmap) {
@@ -120,16 +120,16 @@ impl LaneSolver {
     pub(crate) fn solve(
         &mut self,
         simd: impl Simd,
-        group: Group<'_>,
+        group: LaneGroup<'_>,
         twin: Option<&[Lanes]>,
     ) -> Answers {
-        let (mut group, both_masks) =
-            (group, Lanes(group.row_masks.0.map(|mask| mask | mask << 16)));
+        let both_masks = Lanes(group.row_masks.0.map(|mask| mask | mask << 16));
+        let mut group = group;
         if let Some(twin) = twin {
             for ((both, low), high) in self.twins.iter_mut().zip(group.mines).zip(twin) {
                 both.0 = (simd.load(&low.0) | simd.load(&high.0).shl32(16)).get();
             }
-            group = Group { row_masks: &both_masks, mines: &self.twins[..twin.len()], ..group };
+            group = LaneGroup { row_masks: &both_masks, mines: &self.twins[..twin.len()], ..group };
         }
         let zeros = &mut self.zeros[..group.mines.len() + 2];
         let mut answers = Answers::default();
@@ -159,7 +159,7 @@ impl LaneSolver {
 
 /// Fills `zeros`, and counts the lone cells in each half of a lane.
 #[inline(always)]
-fn find_zeros_and_lone<S: Simd>(simd: S, group: Group<'_>, zeros: &mut [Lanes]) -> Vector<S> {
+fn find_zeros_and_lone<S: Simd>(simd: S, group: LaneGroup<'_>, zeros: &mut [Lanes]) -> Vector<S> {
     let (mines, blank) = (group.mines, simd.splat(0));
     // An unused lane wraps round, and so doesn't count.
     let shortest = group

@@ -28,14 +28,14 @@ pub(crate) struct Wanted {
 
 /// A count of 8-connected groups, in a form that adds up over strips.
 #[derive(Debug, Default)]
-pub(crate) struct Groups {
+pub(crate) struct GroupCount {
     /// The Euler number, plus the holes that were shrunk away.
     counted: i64,
     /// The other holes.
     outlines: OpenOutlines,
 }
 
-impl Groups {
+impl GroupCount {
     /// The number, once the strips of a whole board have been joined.
     pub(crate) fn total(&self) -> u64 {
         (self.counted + self.outlines.holes()) as u64
@@ -46,7 +46,7 @@ impl Groups {
         self.outlines.clear();
     }
 
-    fn join(&mut self, below: &mut Groups) {
+    fn join(&mut self, below: &mut GroupCount) {
         self.counted += below.counted;
         self.outlines.join(&mut below.outlines);
     }
@@ -57,8 +57,8 @@ impl Groups {
 pub(crate) struct Metrics {
     pub mines: u64,
     pub lone: u64,
-    pub openings: Groups,
-    pub islands: Groups,
+    pub openings: GroupCount,
+    pub islands: GroupCount,
     pub cells: [u64; 9],
 }
 
@@ -188,7 +188,7 @@ impl StackSolver {
             }
         });
 
-        type Pick = fn(&mut Metrics) -> &mut Groups;
+        type Pick = fn(&mut Metrics) -> &mut GroupCount;
         let sets: [(_, _, _, Pick); 2] = [
             (wanted.clicks, zeros, QUIET_ROUNDS, |metrics| &mut metrics.openings),
             (wanted.islands, lone, 0, |metrics| &mut metrics.islands),

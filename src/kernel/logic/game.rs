@@ -93,9 +93,9 @@ impl Game {
     #[inline(always)]
     pub(super) fn set_up(&mut self, board: Grid<'_>) {
         let (geometry, shape) = (Geometry::new(board.shape), board.shape);
-        [&mut self.mines, &mut self.safe, &mut self.unknown, &mut self.recent]
-            .into_iter()
-            .for_each(|plane| plane.blank(geometry));
+        for plane in [&mut self.mines, &mut self.safe, &mut self.unknown, &mut self.recent] {
+            plane.blank(geometry);
+        }
         for row in 0..shape.rows {
             for col in (0..shape.cols).step_by(32) {
                 let place = geometry.place(row, col);
@@ -109,15 +109,13 @@ impl Game {
         let mines = board.count_ones();
         let count =
             |side: usize, most: usize| side.saturating_sub(OVERLAP).div_ceil(most - OVERLAP).max(1);
-        (self.geometry, self.all, self.grid) = (
-            geometry,
-            [shape.cells() - mines, mines],
-            (count(shape.rows, ROWS), count(shape.cols, COLS)),
-        );
+        self.geometry = geometry;
+        self.grid = (count(shape.rows, ROWS), count(shape.cols, COLS));
+        self.all = [shape.cells() - mines, mines];
         self.left = self.all;
-        [&mut self.due, &mut self.changed, &mut self.reached]
-            .into_iter()
-            .for_each(|set| set.blank(self.grid.0 * self.grid.1));
+        for set in [&mut self.due, &mut self.changed, &mut self.reached] {
+            set.blank(self.grid.0 * self.grid.1);
+        }
     }
 
     /// Closes every cell again, in time that depends only on how many were reached.
@@ -195,9 +193,9 @@ impl Game {
 
     #[inline]
     fn wake(&mut self, window: usize) {
-        [&mut self.due, &mut self.changed, &mut self.reached]
-            .into_iter()
-            .for_each(|set| set.insert(window));
+        for set in [&mut self.due, &mut self.changed, &mut self.reached] {
+            set.insert(window);
+        }
     }
 
     /// Has every window that was reached settled again, as at a higher level.

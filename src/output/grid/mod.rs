@@ -15,10 +15,10 @@ use crate::{
         bitmap::{Bitmap, Shape},
     },
     kernel::{counts::Counter, strip::Strip},
+    memory::Footprint,
     pipeline::{
         band::{Banding, BoardRows},
         chunk::Chunk,
-        driver::Footprint,
     },
     simd::Level,
 };

@@ -18,7 +18,11 @@ use super::{
     schedule::{Done, Schedule, Shared, Slot, Task},
     source::AnySource,
 };
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    memory::Footprint,
+    sync::{into_inner, lock},
+};
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -32,18 +36,6 @@ pub(crate) enum Flow {
 impl Flow {
     pub(crate) fn last_if(last: bool) -> Flow {
         if last { Flow::Last } else { Flow::More }
-    }
-}
-
-/// Something that the budget of memory counts.
-pub(crate) trait Footprint {
-    /// About how many bytes it has allocated.
-    fn footprint(&self) -> usize;
-}
-
-impl Footprint for () {
-    fn footprint(&self) -> usize {
-        0
     }
 }
 
@@ -105,17 +97,6 @@ pub(super) struct Times {
     pub parallel: Duration,
 }
 
-/// Locks a mutex. A panic elsewhere is on its way to the caller, and needs no second one.
-pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Whether the system would grant so many more bytes. A failed allocation aborts, so what takes
-/// much asks first.
-pub(crate) fn has_headroom(bytes: usize) -> bool {
-    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
-}
-
 /// Takes a source to its end, or until a stage says [`Flow::Last`]. Returns each thread's scratch.
 pub(super) fn drive<S: Stages>(
     stages: &S,
@@ -132,7 +113,9 @@ pub(super) fn drive<S: Stages>(
         Ok(())
     });
     let pool = pool.build().map_err(|error| no_threads(&error))?;
-    unstarted.pop().map(start).transpose().map_err(|error| no_threads(&error))?;
+    if let Some(first) = unstarted.pop() {
+        start(first).map_err(|error| no_threads(&error))?;
+    }
 
     let state = State {
         schedule: Schedule::new(source, cases_before, (32 + 2 * threads) * chunk_size),
@@ -154,7 +137,7 @@ pub(super) fn drive<S: Stages>(
         scope.spawn(|scope| driver.work(scope));
         driver.watch();
     });
-    let state = driver.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let state = into_inner(driver.state);
     Ok((state.times, state.scratches))
 }
 
@@ -231,7 +214,11 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             state = lock(&self.state);
             let is_serial =
                 is_ordered || matches!(done, Done::Claimed(..)) && state.schedule.is_claim_serial();
-            *if is_serial { &mut times.serial } else { &mut times.parallel } += time;
+            if is_serial {
+                times.serial += time;
+            } else {
+                times.parallel += time;
+            }
             next = state.schedule.finish(done);
         }
         state.times.serial += times.serial;

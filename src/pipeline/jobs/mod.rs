@@ -12,18 +12,12 @@ pub(crate) use self::{
     stats::{stats, stats_by},
 };
 
-use super::{
-    Job, Needs, Settings,
-    band::Banding,
-    chunk::Chunk,
-    driver::{Flow, Footprint},
-    notes::Doubt,
-    run,
-};
+use super::{Job, Needs, Settings, band::Banding, chunk::Chunk, driver::Flow, notes::Doubt, run};
 use crate::{
     Board, BoardFormat, Column, Error, Input, Result, Summary, Table, TableFormat,
     board::{batch::Run, bitmap::Bitmap},
     error::plural,
+    memory::Footprint,
     output::{
         buffer::Buffer,
         document::Document,
@@ -142,17 +136,13 @@ pub(crate) fn boards(
         boards.drain(..).for_each(|(case, board)| each(case, board));
         Ok(Flow::More)
     };
-    Ok(run(
-        settings,
-        input,
-        Job {
-            needs: Needs::Boards(Banding::Never),
-            expansion: 1,
-            work: &work,
-            commit: &mut commit,
-        },
-    )?
-    .0)
+    let job = Job {
+        needs: Needs::Boards(Banding::Never),
+        expansion: 1,
+        work: &work,
+        commit: &mut commit,
+    };
+    Ok(run(settings, input, job)?.0)
 }
 
 impl Footprint for Vec<(u64, Board)> {

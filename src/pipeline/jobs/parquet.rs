@@ -9,14 +9,9 @@ use crate::{
         fields::Value,
     },
     input::records::layout::{Carry, Schema},
-    output::parquet::{ParquetSink, Rows, board_type, column_type},
-    pipeline::{
-        Job, Needs, Settings,
-        band::Banding,
-        chunk::Chunk,
-        driver::{Flow, lock},
-        run,
-    },
+    output::parquet::{ChunkRows, ParquetSink, board_type, column_type},
+    pipeline::{Job, Needs, Settings, band::Banding, chunk::Chunk, driver::Flow, run},
+    sync::{into_inner, lock},
 };
 
 pub(crate) fn solve(
@@ -31,11 +26,11 @@ pub(crate) fn solve(
     let carried = settings.options.layout.carried.len();
     let types = columns.iter().map(|&column| column_type(column)).collect::<Result<_>>()?;
     let sink = ParquetSink::new(output, &settings.options.layout.carried, types, settings.threads);
-    let fill = |chunk: &mut Chunk, rows: &mut Rows, _: &mut Bitmap| {
+    let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, _: &mut Bitmap| {
         let table = &chunk.table;
-        (0..table.len()).for_each(|row| {
-            table.carried(row).take(carried).enumerate().for_each(|(n, value)| rows.push(n, value))
-        });
+        for row in 0..table.len() {
+            rows.push_carried(table.carried(row).take(carried));
+        }
         for (field, &column) in (carried..).zip(columns) {
             table.numbers(column).iter().for_each(|&number| rows.push_number(field, number));
             table.texts(column).for_each(|text| rows.push(field, Value::Text(text.as_bytes())));
@@ -58,13 +53,10 @@ pub(crate) fn convert(
             "a board is written to Parquet with at most 16,777,216 cells; use .npy",
         )),
     };
-    let fill = |chunk: &mut Chunk, rows: &mut Rows, spare: &mut Bitmap| {
+    let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
         chunk.require(check);
         for board in chunk.batch.boards() {
-            Value::unpack(chunk.batch.context(board.first).fields)
-                .take(carried)
-                .enumerate()
-                .for_each(|(n, value)| rows.push(n, value));
+            rows.push_carried(Value::unpack(chunk.batch.context(board.first).fields).take(carried));
             rows.push_number(carried, board.first.case);
             rows.push_board(carried + 1, chunk.batch.grid(&board, spare));
         }
@@ -77,16 +69,16 @@ fn write(
     input: Input<'_>,
     needs: Needs<'_>,
     sink: ParquetSink<'_>,
-    fill: &(dyn Fn(&mut Chunk, &mut Rows, &mut Bitmap) + Sync),
+    fill: &(dyn Fn(&mut Chunk, &mut ChunkRows, &mut Bitmap) + Sync),
 ) -> Result<Summary> {
     settings.options.carry(Carry::Typed);
     let sink = Mutex::new(sink);
-    let work = |chunk: &mut Chunk, rows: &mut Rows, spare: &mut Bitmap| {
-        *rows = Rows::default();
+    let work = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
+        *rows = ChunkRows::default();
         fill(chunk, rows, spare);
         rows.len = chunk.table.len();
     };
-    let mut commit = |_: &Chunk, rows: &mut Rows, _: &mut Bitmap| {
+    let mut commit = |_: &Chunk, rows: &mut ChunkRows, _: &mut Bitmap| {
         lock(&sink).add(std::mem::take(rows)).map(|()| Flow::More)
     };
     let declare = |schema: &Schema| lock(&sink).declare(schema);
@@ -95,7 +87,5 @@ fn write(
         input,
         Job { needs, expansion: 1, work: &work, commit: &mut commit },
     );
-    sink.into_inner()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-        .close(outcome.map(|(summary, _)| summary))
+    into_inner(sink).close(outcome.map(|(summary, _)| summary))
 }

@@ -1,27 +1,20 @@
 //! The selected records, whole and in their own format.
 
-use std::{
-    io::Write,
-    sync::{Mutex, PoisonError},
-};
+use std::{io::Write, sync::Mutex};
 
 use crate::{
     Error, Input, InputFormat, Result, Summary,
     board::fields::Value,
     input::records::layout::{Carry, Schema},
+    memory::Footprint,
     output::document::Document,
-    pipeline::{
-        Job, Needs, Settings,
-        band::Banding,
-        chunk::Chunk,
-        driver::{Flow, Footprint, lock},
-        run,
-    },
+    pipeline::{Job, Needs, Settings, band::Banding, chunk::Chunk, driver::Flow, run},
+    sync::{into_inner, lock},
 };
 #[cfg(feature = "parquet")]
 use crate::{
     columnar::is_same,
-    output::parquet::{ParquetSink, Rows},
+    output::parquet::{ChunkRows, ParquetSink},
 };
 
 /// The first input decides what is written.
@@ -36,7 +29,7 @@ enum Sink<'a> {
 struct Part {
     lines: Vec<u8>,
     #[cfg(feature = "parquet")]
-    rows: Rows,
+    rows: ChunkRows,
 }
 
 impl Footprint for Part {
@@ -73,7 +66,7 @@ pub(crate) fn records(
     };
     let outcome =
         run(Settings { declare: &declare, ..settings }, input, job).map(|(summary, _)| summary);
-    match sink.into_inner().unwrap_or_else(PoisonError::into_inner) {
+    match into_inner(sink) {
         Sink::Undecided(_) => outcome,
         Sink::Lines(_, document) => document.close(outcome, b""),
         #[cfg(feature = "parquet")]
@@ -85,14 +78,15 @@ fn fill(chunk: &Chunk, part: &mut Part) {
     part.lines.clear();
     #[cfg(feature = "parquet")]
     {
-        part.rows = Rows::default();
+        part.rows = ChunkRows::default();
         part.rows.len = chunk.table.len();
     }
     for board in chunk.batch.boards() {
         for (_field, value) in Value::unpack(chunk.batch.context(board.first).fields).enumerate() {
             match value {
                 Value::Json(line) | Value::Text(line) => {
-                    [line, b"\n"].iter().for_each(|bytes| part.lines.extend(*bytes))
+                    part.lines.extend(line);
+                    part.lines.push(b'\n');
                 }
                 #[cfg(feature = "parquet")]
                 Value::Leaves(_) => part.rows.push(_field, value),

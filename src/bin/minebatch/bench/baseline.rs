@@ -74,6 +74,8 @@ impl Baseline {
                 })
             };
         }
-        doubt.into_iter().for_each(|doubt| say(format_args!("warning: {name}: {doubt}")));
+        if let Some(doubt) = doubt {
+            say(format_args!("warning: {name}: {doubt}"));
+        }
     }
 }

@@ -107,14 +107,12 @@ impl Bench {
         let solver = Solver::new().simd(common.simd).mmap(sources.maps_files());
         let solver = if own.is_some() { sources.apply(solver) } else { solver };
         let mut idle = if own.is_some() { Vec::new() } else { sources.flags() };
-        idle.extend(
-            self.size
-                .filter(|_| !standard.iter().any(|standard| standard.is_file()))
-                .map(|_| "--size"),
-        );
-        idle.iter().for_each(|flag| {
-            say(format_args!("warning: {flag} has no effect on these standard workloads"))
-        });
+        if self.size.is_some() && !standard.iter().any(|standard| standard.is_file()) {
+            idle.push("--size");
+        }
+        for flag in idle {
+            say(format_args!("warning: {flag} has no effect on these standard workloads"));
+        }
         if machine.is_busy() {
             say(format_args!(
                 "warning: the machine is busy, with {:.1} cores in use, so times will be off",
@@ -127,23 +125,22 @@ impl Bench {
             .size
             .unwrap_or((machine.cores as u64 * 64_000_000).clamp(400_000_000, 4_000_000_000));
         // Each file is made when its turn comes.
-        for workload in own
-            .map(Ok)
-            .into_iter()
-            .chain(standard.into_iter().map(|&standard| Workload::standard(standard, size)))
-        {
+        let standard = standard.into_iter().map(|&standard| Workload::standard(standard, size));
+        for workload in own.map(Ok).into_iter().chain(standard) {
             let workload = workload?;
             if common.shows_progress() {
                 say(format_args!("measuring {}", workload.name));
             }
             let mut measured =
                 self.measure(&workload, &solver, &self.thread_counts(machine.cores))?;
-            baseline.iter().for_each(|baseline| baseline.compare(&mut measured));
+            if let Some(baseline) = &baseline {
+                baseline.compare(&mut measured);
+            }
             rows.extend(measured);
         }
-        chart
-            .map(|chart| chart.put(report::chart(&machine, baseline.as_ref(), &rows)?))
-            .transpose()?;
+        if let Some(chart) = chart {
+            chart.put(report::chart(&machine, baseline.as_ref(), &rows)?)?;
+        }
         destination.put(report::write(format, &machine, baseline.as_ref(), &rows))
     }
 

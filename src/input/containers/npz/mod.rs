@@ -42,14 +42,10 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         return Err(crate::input::sources::part::cant_split());
     }
     let mut members = zip::members(&file.storage)?;
-    members.retain_mut(|member| {
-        member
-            .name
-            .strip_suffix(".npy")
-            .map(str::len)
-            .map(|len| member.name.truncate(len))
-            .is_some()
-    });
+    members.retain(|member| member.name.ends_with(".npy"));
+    for member in &mut members {
+        member.name.truncate(member.name.len() - ".npy".len());
+    }
     let mut paths = layout.paths();
     let names = || members.iter().map(|member| &member.name);
     match &members[..] {

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A column, or a field of a struct, as if it were at the top level.
-pub(super) struct Field {
+pub(super) struct SchemaField {
     pub kind: TypePtr,
     pub leaves: Range<usize>,
     /// What that takes off the definition levels.
@@ -24,7 +24,10 @@ pub(super) struct Field {
 }
 
 /// The field of each slot.
-pub(super) fn select(schema: &SchemaDescriptor, layout: &Layout) -> Result<Vec<Option<Field>>> {
+pub(super) fn select(
+    schema: &SchemaDescriptor,
+    layout: &Layout,
+) -> Result<Vec<Option<SchemaField>>> {
     let (root, mut fields) = (schema.root_schema(), Vec::new());
     for (slot, path) in layout.paths().into_iter().enumerate() {
         let found = path.and_then(|path| Some((path, find(root, path, 0, 0)?)));
@@ -42,14 +45,14 @@ pub(super) fn select(schema: &SchemaDescriptor, layout: &Layout) -> Result<Vec<O
         };
         let kind = renamed(kind, path, repetition).map_err(Error::input)?;
         let is_typed = slot >= CARRIED && layout.carry == Carry::Typed;
-        fields.push(Some(Field { kind, leaves, shift, is_typed }));
+        fields.push(Some(SchemaField { kind, leaves, shift, is_typed }));
     }
     if layout.carry == Carry::Record {
         fields.extend(children(root, 0).map(|(kind, leaves)| {
-            Some(Field { kind: kind.clone(), leaves, shift: 0, is_typed: true })
+            Some(SchemaField { kind: kind.clone(), leaves, shift: 0, is_typed: true })
         }));
     }
-    let is_too_deep = |field: &&Field| {
+    let is_too_deep = |field: &&SchemaField| {
         field
             .leaves
             .clone()

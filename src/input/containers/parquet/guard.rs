@@ -23,7 +23,7 @@ use crate::{
     Error, Result,
     board::fields::take_varint,
     input::containers::storage::{Section, Storage},
-    pipeline::driver::has_headroom,
+    memory::has_headroom,
 };
 
 thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });

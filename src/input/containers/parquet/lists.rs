@@ -18,7 +18,7 @@ use parquet::{
 
 use super::{
     guard::Pages,
-    runs::{self, Run, word},
+    runs::{self, ValueRun, word},
 };
 use crate::{
     board::bitmap::{MAX_SIDE, RowBuilder, Shape, set_bits},
@@ -72,11 +72,14 @@ impl Outline {
             return is_board.then_some(());
         }
         let cols = at - std::mem::replace(&mut self.row_start, at);
-        (self.open.rows == 0 || cols == self.open.cols).then_some(())?;
+        if self.open.rows > 0 && cols != self.open.cols {
+            return None;
+        }
         self.open = Shape { rows: self.open.rows + 1, cols };
         if is_board {
-            (self.open.rows.max(cols) <= MAX_SIDE && self.shapes.len() < MAX_BOARDS)
-                .then_some(())?;
+            if self.open.rows.max(cols) > MAX_SIDE || self.shapes.len() >= MAX_BOARDS {
+                return None;
+            }
             self.shapes.push_back(std::mem::take(&mut self.open));
         }
         Some(())
@@ -93,12 +96,12 @@ impl Outline {
             |run| {
                 let first = self.cells;
                 match run {
-                    Run::Repeated { value, count } => {
+                    ValueRun::Repeated { value, count } => {
                         self.cells += count;
                         (first..if value as usize == width { first } else { self.cells })
                             .try_for_each(|at| self.begin(at, value == 0))
                     }
-                    Run::Packed { bytes, count } => {
+                    ValueRun::Packed { bytes, count } => {
                         self.cells += count;
                         for bit in (0..count * width).step_by(64) {
                             let levels = word(&bytes[bit / 8..]);
@@ -204,7 +207,9 @@ impl Lists {
             ],
             Page::DataPage { .. } => return None,
         };
-        (self.cells.len().checked_add(count)? <= MAX_CELLS).then_some(())?;
+        if self.cells.len().checked_add(count)? > MAX_CELLS {
+            return None;
+        }
         runs::are_all(
             definitions,
             self.max_definition.ilog2() as usize + 1,
@@ -214,7 +219,7 @@ impl Lists {
         self.outline.read(repetitions, self.depth, count)?;
         match (page.encoding(), &self.classifier) {
             (Encoding::PLAIN, None) => push_run(
-                Run::Packed { bytes: bytes.get(..count.div_ceil(8))?, count },
+                ValueRun::Packed { bytes: bytes.get(..count.div_ceil(8))?, count },
                 1,
                 &[0, 1],
                 &mut self.cells,
@@ -261,7 +266,12 @@ fn push_cells(cells: impl ExactSizeIterator<Item = u8>, out: &mut RowBuilder) ->
 
 /// Adds the cells that a run of indices stands for.
 #[inline(always)]
-fn push_run(run: Run<'_>, width: usize, dictionary: &[u8], out: &mut RowBuilder) -> Option<()> {
+fn push_run(
+    run: ValueRun<'_>,
+    width: usize,
+    dictionary: &[u8],
+    out: &mut RowBuilder,
+) -> Option<()> {
     let cell = |index: u64| dictionary.get(index as usize).copied().unwrap_or(2);
     let everywhere = |index: u64| {
         Some(cell(index)).filter(|&cell| cell <= 1).map(|cell| u64::from(cell).wrapping_neg())
@@ -269,17 +279,17 @@ fn push_run(run: Run<'_>, width: usize, dictionary: &[u8], out: &mut RowBuilder)
     let steps =
         |count: usize| (0..count).step_by(64).map(move |first| (first, (count - first).min(64)));
     match (run, everywhere(0).zip(everywhere(1))) {
-        (Run::Repeated { value, count }, _) => {
+        (ValueRun::Repeated { value, count }, _) => {
             let bits = everywhere(value.into())?;
             steps(count).for_each(|(_, len)| out.push_bits(bits, len));
         }
-        (Run::Packed { bytes, count }, Some((clear, set))) if width == 1 => {
+        (ValueRun::Packed { bytes, count }, Some((clear, set))) if width == 1 => {
             for (first, len) in steps(count) {
                 let indices = word(&bytes[first / 8..]);
                 out.push_bits(indices & set | !indices & clear, len);
             }
         }
-        (Run::Packed { bytes, count }, _) => {
+        (ValueRun::Packed { bytes, count }, _) => {
             let index =
                 |n: usize| word(&bytes[n * width / 8..]) >> (n * width % 8) & ((1 << width) - 1);
             steps(count).try_for_each(|(first, len)| {

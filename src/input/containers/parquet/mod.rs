@@ -14,7 +14,7 @@ use parquet::{
 };
 
 use self::{
-    fields::Field,
+    fields::SchemaField,
     guard::{Checked, Pages, guarded},
     lists::{Boards, Lists},
 };
@@ -24,7 +24,7 @@ use crate::{
     board::fields::Value,
     columnar::{
         self, Types,
-        leaf::{self, Entries, LeafReader, Records},
+        leaf::{self, Entries, LeafReader, LeafRecords},
     },
     input::{
         doubts::TwoColumns,
@@ -74,7 +74,7 @@ pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
         .part
         .as_ref()
         .map_or(0..count, |part| groups_before(part.start)..groups_before(part.end));
-    Ok(Box::new(Groups {
+    Ok(Box::new(RowGroups {
         file: Arc::new(File {
             located,
             metadata,
@@ -92,17 +92,17 @@ struct File<'a> {
     /// For each row group, and then for the end.
     first_rows: Vec<u64>,
     /// For each slot.
-    fields: Vec<Option<Field>>,
+    fields: Vec<Option<SchemaField>>,
     schema: Schema,
 }
 
 /// Some row groups.
-struct Groups<'a> {
+struct RowGroups<'a> {
     file: Arc<File<'a>>,
     groups: Range<usize>,
 }
 
-impl<'a> Source<'a> for Groups<'a> {
+impl<'a> Source<'a> for RowGroups<'a> {
     fn weight(&self) -> usize {
         0
     }
@@ -110,8 +110,8 @@ impl<'a> Source<'a> for Groups<'a> {
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         let file = self.file.clone();
         match self.groups.next() {
-            Some(group) if self.groups.is_empty() => Claim::Again(Group::source(file, group)),
-            Some(group) => Claim::Split(Group::source(file, group), self),
+            Some(group) if self.groups.is_empty() => Claim::Again(RowGroup::source(file, group)),
+            Some(group) => Claim::Split(RowGroup::source(file, group), self),
             // A file with no rows still has a schema to tell.
             None => Claim::independent(move |chunk| file.parse(0..0, None, &[], chunk), None),
         }
@@ -119,7 +119,7 @@ impl<'a> Source<'a> for Groups<'a> {
 }
 
 /// The rest of one row group.
-struct Group<'a> {
+struct RowGroup<'a> {
     file: Arc<File<'a>>,
     number: usize,
     rows: Range<u64>,
@@ -129,11 +129,11 @@ struct Group<'a> {
     leaves: Vec<Vec<LeafReader>>,
 }
 
-impl<'a> Group<'a> {
+impl<'a> RowGroup<'a> {
     fn source(file: Arc<File<'a>>, number: usize) -> AnySource<'a> {
         let rows = file.first_rows[number]..file.first_rows[number + 1];
         let leaves = file.fields.iter().map(|_| Vec::new()).collect();
-        let mut group = Group { file, number, rows, lists: None, leaves };
+        let mut group = RowGroup { file, number, rows, lists: None, leaves };
         group.lists = guarded(|| Ok(group.open_lists())).ok().flatten().map(Box::new);
         Box::new(group)
     }
@@ -180,7 +180,7 @@ impl<'a> Group<'a> {
     }
 
     /// The boards if the fast path has them, and the leaves of each slot.
-    fn read(&mut self, count: usize) -> Outcome<(Option<Boards>, Vec<Vec<Records>>)> {
+    fn read(&mut self, count: usize) -> Outcome<(Option<Boards>, Vec<Vec<LeafRecords>>)> {
         let may_be_pairs = |boards: &Boards| {
             TwoColumns::applies(self.file.located.options.mine.as_ref())
                 && boards.shapes.iter().any(|shape| shape.cols == 2)
@@ -215,7 +215,7 @@ impl<'a> Group<'a> {
     }
 }
 
-impl<'a> Source<'a> for Group<'a> {
+impl<'a> Source<'a> for RowGroup<'a> {
     fn weight(&self) -> usize {
         2 * self.file.located.options.rules.weight + self.row_bytes() as usize
     }
@@ -244,7 +244,7 @@ impl File<'_> {
         &self,
         rows: Range<u64>,
         mut boards: Option<(Boards, bool)>,
-        slots: &[Vec<Records>],
+        slots: &[Vec<LeafRecords>],
         chunk: &mut Chunk,
     ) {
         let count = (rows.end - rows.start) as usize;

@@ -2,7 +2,7 @@
 
 use crate::board::fields::take_varint;
 
-pub(super) enum Run<'a> {
+pub(super) enum ValueRun<'a> {
     Repeated { value: u32, count: usize },
     Packed { bytes: &'a [u8], count: usize },
 }
@@ -13,16 +13,19 @@ pub(super) fn for_each<'a>(
     mut bytes: &'a [u8],
     width: usize,
     mut count: usize,
-    mut visit: impl FnMut(Run<'a>) -> Option<()>,
+    mut visit: impl FnMut(ValueRun<'a>) -> Option<()>,
 ) -> Option<()> {
     while count > 0 {
         let header = usize::try_from(take_varint(&mut bytes)).ok()?;
         let len = (header / 2).saturating_mul(if header % 2 == 1 { 8 } else { 1 }).min(count);
         count = count.checked_sub(len).filter(|_| len > 0)?;
         visit(if header % 2 == 1 {
-            Run::Packed { bytes: bytes.split_off(..(len * width).div_ceil(8))?, count: len }
+            ValueRun::Packed { bytes: bytes.split_off(..(len * width).div_ceil(8))?, count: len }
         } else {
-            Run::Repeated { value: word(bytes.split_off(..width.div_ceil(8))?) as u32, count: len }
+            ValueRun::Repeated {
+                value: word(bytes.split_off(..width.div_ceil(8))?) as u32,
+                count: len,
+            }
         })?;
     }
     Some(())
@@ -41,8 +44,8 @@ pub(super) fn word(bytes: &[u8]) -> u64 {
 pub(super) fn are_all(bytes: &[u8], width: usize, count: usize, expected: u32) -> Option<()> {
     for_each(bytes, width, count, |run| {
         let is_uniform = match run {
-            Run::Repeated { value, .. } => value == expected,
-            Run::Packed { bytes, count } => {
+            ValueRun::Repeated { value, .. } => value == expected,
+            ValueRun::Packed { bytes, count } => {
                 // Eight values fill `width` bytes, so the bytes repeat with that period.
                 let whole = &bytes[..count / 8 * width];
                 let is_expected = |n: usize| {

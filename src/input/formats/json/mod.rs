@@ -117,20 +117,18 @@ struct Json {
 
 impl Json {
     fn new(decoder: Decoder) -> Json {
-        let (open, nested, is_probe, values, empty, keys, pending, retry_at, position, counted) =
-            Default::default();
         Json {
             records: RecordReader::new(decoder),
-            open,
-            nested,
-            is_probe,
-            values,
-            empty,
-            keys,
-            pending,
-            retry_at,
-            position,
-            counted,
+            open: Vec::new(),
+            nested: None,
+            is_probe: false,
+            values: 0,
+            empty: None,
+            keys: None,
+            pending: Vec::new(),
+            retry_at: 0,
+            position: Position::default(),
+            counted: 0,
         }
     }
 
@@ -149,7 +147,9 @@ impl Json {
                 return Err(self.locate(text, fault.at).mark(fault.error));
             }
             scanner.at = start;
-            self.open.last_mut().zip(innermost).into_iter().for_each(|(now, before)| *now = before);
+            if let (Some(now), Some(before)) = (self.open.last_mut(), innermost) {
+                *now = before;
+            }
             break;
         }
         self.locate(text, scanner.at);
@@ -364,8 +364,8 @@ impl Speculate for Json {
         }
         self.open.pop();
         self.open.extend(guess.open);
-        (self.pending, self.retry_at, self.position) =
-            (guess.pending, 0, self.position.plus(guess.position));
+        (self.pending, self.retry_at) = (guess.pending, 0);
+        self.position = self.position.plus(guess.position);
         Ok(true)
     }
 }

@@ -55,12 +55,15 @@ impl RecordReader {
         let [mut object, mut bare] = <[Node; 2]>::default();
         let is_whole = decoder.layout.carry == Carry::Record;
         for (slot, path) in paths.iter().enumerate() {
-            path.iter().for_each(|path| object.insert(path, slot));
+            if let Some(path) = path {
+                object.insert(path, slot);
+            }
         }
         bare.slots.push(BOARD);
-        [&mut object, &mut bare]
-            .into_iter()
-            .for_each(|root| root.slots.extend(is_whole.then_some(CARRIED)));
+        if is_whole {
+            object.slots.push(CARRIED);
+            bare.slots.push(CARRIED);
+        }
         let spans = vec![0..0; paths.len() + usize::from(is_whole)];
         RecordReader { decoder, roots: [object, bare], spans }
     }

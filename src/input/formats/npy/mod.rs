@@ -23,7 +23,7 @@ use crate::{
     kernel::{
         components::lanes,
         pack::Alphabet,
-        stencil::{Layout, Stencil},
+        stencil::{RowLayout, Stencil},
     },
     pipeline::notes::Doubt,
     simd::{Level, dispatch},
@@ -49,19 +49,19 @@ impl Array {
     pub(crate) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
         let classifier = self.element.classifier(options.mine.as_ref())?;
         let may_be_pairs = self.shape.cols == 2 && TwoColumns::applies(options.mine.as_ref());
-        Ok(Box::new(Rows {
+        Ok(Box::new(ArrayParser {
             pairs: options
                 .mine
                 .clone()
                 .filter(|_| may_be_pairs)
                 .map(|mine| (mine, TwoColumns::default())),
-            ..Rows::new(self, classifier, 0)
+            ..ArrayParser::new(self, classifier, 0)
         }))
     }
 }
 
 /// Reads an array as one long sequence of rows.
-struct Rows {
+struct ArrayParser {
     array: Array,
     classifier: Classifier,
     /// For boards that may be coordinates.
@@ -76,11 +76,11 @@ struct Rows {
 
 const BINARY: Alphabet = Alphabet { mines: [1; 2], safe: 0 };
 
-impl Rows {
-    fn new(array: Array, classifier: Classifier, done: u64) -> Rows {
+impl ArrayParser {
+    fn new(array: Array, classifier: Classifier, done: u64) -> ArrayParser {
         let mut board = Bitmap::default();
         board.reset(array.shape.cols);
-        Rows {
+        ArrayParser {
             array,
             classifier,
             pairs: None,
@@ -100,7 +100,7 @@ impl Rows {
         &mut self,
         level: Level,
         bytes: &[u8],
-        read: impl FnOnce(&mut Rows, &[u8]) -> R,
+        read: impl FnOnce(&mut ArrayParser, &[u8]) -> R,
     ) -> R {
         let mut cells = std::mem::take(&mut self.cells);
         let (classifier, buffer) = (&self.classifier, &mut cells);
@@ -128,7 +128,7 @@ impl Rows {
     /// Reads whole rows, up to the end of the piece.
     fn read(&mut self, bytes: &[u8], cells: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let shape = self.array.shape;
-        let layout = Layout { shape, first_row: 0, pitch: shape.cols };
+        let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
         let stencil = (lanes::fits(shape) && self.pairs.is_none())
             .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
         let mut at = 0;
@@ -202,10 +202,10 @@ impl Rows {
 /// The rows that end an earlier piece's board are in the chunk's band, and the parser has the rest.
 struct Guessed {
     lead: usize,
-    parser: Rows,
+    parser: ArrayParser,
 }
 
-impl Parser for Rows {
+impl Parser for ArrayParser {
     fn cut(&self) -> Cut {
         let (array, unit) = (self.array, self.array.row_bytes());
         if array.fortran {
@@ -240,9 +240,9 @@ impl Parser for Rows {
     }
 
     fn guesser(&self) -> Option<Box<dyn Guesser>> {
-        self.pairs
-            .is_none()
-            .then(|| Box::new(Rows::new(self.array, self.classifier.clone(), self.done)) as _)
+        self.pairs.is_none().then(|| {
+            Box::new(ArrayParser::new(self.array, self.classifier.clone(), self.done)) as _
+        })
     }
 
     fn splitter(&mut self) -> Option<&mut dyn Split> {
@@ -250,14 +250,17 @@ impl Parser for Rows {
     }
 }
 
-impl Speculate for Rows {
+impl Speculate for ArrayParser {
     type Guess = Guessed;
 
     fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Guessed> {
         let shape = self.array.shape;
         let row_bytes = self.array.row_bytes();
-        let mut parser =
-            Rows::new(self.array, self.classifier.clone(), self.done + (offset / row_bytes) as u64);
+        let mut parser = ArrayParser::new(
+            self.array,
+            self.classifier.clone(),
+            self.done + (offset / row_bytes) as u64,
+        );
         let rows = piece.len() / row_bytes;
         if !piece.len().is_multiple_of(row_bytes) || rows as u64 > parser.rows_left() {
             return None;
@@ -269,7 +272,9 @@ impl Speculate for Rows {
             let valid = parser.pack(cells, lead, out);
             std::mem::swap(&mut parser.board, &mut out.band.fresh);
             parser.done += lead as u64;
-            (valid == lead).then_some(())?;
+            if valid < lead {
+                return None;
+            }
             parser.read(&piece[lead * row_bytes..], &cells[lead * shape.cols..], out).ok()
         })?;
         parser.cells = Vec::new();
@@ -292,7 +297,7 @@ impl Speculate for Rows {
     }
 }
 
-impl Split for Rows {
+impl Split for ArrayParser {
     fn resume(&mut self, _: &[u8], boards: u64) -> Option<usize> {
         self.done = boards.saturating_mul(self.array.shape.rows as u64);
         (!self.array.fortran).then_some(0)

@@ -1,7 +1,7 @@
 //! Tells text whose cells are `0` and `1`, in which a row can look like a header.
 
 use super::{
-    State, Style, Text,
+    State, Style, TextParser,
     detect::significant_lines,
     line::{self, Notation, Sizes, fields},
 };
@@ -55,7 +55,7 @@ fn is_valid_with_headers(head: &[u8]) -> bool {
     let mut chunk = Chunk::default();
     let rules = Rules { strict: true, ..Rules::default() };
     let out = &mut Collector::new(&mut chunk, &"".into(), rules);
-    let mut parser = Text::new(Notation::Bits, None::<Style>, State::Start);
+    let mut parser = TextParser::new(Notation::Bits, None::<Style>, State::Start);
     parser.parse(&head[..end], is_whole, out).is_ok()
         && (is_whole || parser.cases > 0 || parser.rows_read() > 0)
 }

@@ -12,7 +12,7 @@ use crate::{
         components::lanes,
         pack::Alphabet,
         separated::{self, Cells, Vocabulary},
-        stencil::{Layout, Stencil},
+        stencil::{RowLayout, Stencil},
     },
     simd::{Level, dispatch},
 };
@@ -141,7 +141,7 @@ impl StencilFinder {
             .chunks(pitch)
             .all(|line| line.ends_with(b"\n") && indent(line) == lead);
         if is_regular && text[end - 1] == b'\n' {
-            let layout = Layout { shape, first_row: rows.start + lead - start, pitch };
+            let layout = RowLayout { shape, first_row: rows.start + lead - start, pitch };
             self.stencil =
                 Some((Stencil::new(&text[start..end], layout, alphabet), line - start_line));
         }
@@ -150,7 +150,7 @@ impl StencilFinder {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{State, Text, line::Notation};
+    use super::super::{State, TextParser, line::Notation};
     use crate::{
         input::{Collector, Rules},
         pipeline::chunk::Chunk,
@@ -160,7 +160,7 @@ mod tests {
     fn the_stencil_takes_a_run_of_like_boards() {
         for board in ["2 3\n..*\n*..\n", "2 3\r\n..*\r\n*..\r\n\r\n", "2 3\n  ..*\n  *..\n"] {
             let mut chunk = Chunk::default();
-            let mut parser = Text::new(Notation::Marks, None, State::Start);
+            let mut parser = TextParser::new(Notation::Marks, None, State::Start);
             let out = &mut Collector::new(&mut chunk, &"".into(), Rules::default());
             parser.read(board.repeat(500).as_bytes(), out).unwrap();
             assert_eq!(parser.cases, 500);

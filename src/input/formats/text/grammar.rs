@@ -1,7 +1,7 @@
 //! Which line may come where: the state machine's steps, a line at a time, and its messages.
 
 use super::{
-    State, Style, Text,
+    State, Style, TextParser,
     line::{self, Notation, Sizes},
 };
 use crate::{
@@ -23,7 +23,7 @@ pub(super) enum Step {
     Again,
 }
 
-impl Text {
+impl TextParser {
     pub(super) fn take_line(&mut self, line: &[u8], out: &mut Collector<'_>) -> Result<Step> {
         let (content, _) = line::trim(line);
         match self.state {
@@ -111,12 +111,12 @@ impl Text {
                 Some(Style::Rect) => "`ROWS COLS`",
                 _ => "`N` or `ROWS COLS`",
             };
-            let hint = match () {
-                _ if content.contains(&b'\r') => "; lines must end in LF or CRLF",
-                _ if line::is_plain_row(content) && self.cases > 0 => {
-                    "; has the board above too many rows?"
-                }
-                _ => "",
+            let hint = if content.contains(&b'\r') {
+                "; lines must end in LF or CRLF"
+            } else if line::is_plain_row(content) && self.cases > 0 {
+                "; has the board above too many rows?"
+            } else {
+                ""
             };
             let message = format_args!(
                 "expected a header {expected} of positive numbers, found {}{hint}",

@@ -6,7 +6,7 @@
 
 use std::mem::swap;
 
-use super::{State, Text, line};
+use super::{State, TextParser, line};
 use crate::{
     Result,
     board::bitmap::{Bitmap, MAX_SIDE},
@@ -17,11 +17,15 @@ use crate::{
 pub(super) struct Guessed {
     /// Whether anything comes after the lead.
     lead_ended: bool,
-    parser: Text,
+    parser: TextParser,
 }
 
 impl Guessed {
-    pub(super) fn new(model: &Text, piece: &[u8], out: &mut Collector<'_>) -> Option<Guessed> {
+    pub(super) fn new(
+        model: &TextParser,
+        piece: &[u8],
+        out: &mut Collector<'_>,
+    ) -> Option<Guessed> {
         let mut parser = model.fresh(State::Rows);
         swap(&mut parser.board, &mut out.band.fresh);
         let lead = read_lead(&mut parser, piece, out);
@@ -38,7 +42,7 @@ impl Guessed {
         (!may_be_pairs(&parser.board)).then_some(Guessed { lead_ended: lead < piece.len(), parser })
     }
 
-    pub(super) fn adopt(self, text: &mut Text, out: &mut Collector<'_>) -> Result<bool> {
+    pub(super) fn adopt(self, text: &mut TextParser, out: &mut Collector<'_>) -> Result<bool> {
         if !self.fits(text, out) {
             return Ok(false);
         }
@@ -68,7 +72,7 @@ impl Guessed {
         Ok(true)
     }
 
-    fn fits(&self, text: &Text, out: &Collector<'_>) -> bool {
+    fn fits(&self, text: &TextParser, out: &Collector<'_>) -> bool {
         let (guess, lead) = (&self.parser, out.band.fresh.shape());
         let rows = text.rows_read() + lead.rows;
         let lead_fits = match (text.state, text.height) {
@@ -78,7 +82,7 @@ impl Guessed {
             (State::Rows, None) => rows <= MAX_SIDE,
             _ => false,
         };
-        let open = |text: &Text| u64::from(text.state == State::Rows);
+        let open = |text: &TextParser| u64::from(text.state == State::Rows);
         let count_fits = text.promised.is_none()
             || !guess.terminated && open(text) + guess.cases + open(guess) <= text.cases_left();
         lead_fits
@@ -89,7 +93,7 @@ impl Guessed {
 }
 
 /// Reads the lead into the parser's board, and returns its length.
-fn read_lead(parser: &mut Text, piece: &[u8], out: &Collector<'_>) -> Option<usize> {
+fn read_lead(parser: &mut TextParser, piece: &[u8], out: &Collector<'_>) -> Option<usize> {
     let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, line::trim(line).0));
     let mut at = 0;
     loop {
@@ -114,7 +118,7 @@ fn read_lead(parser: &mut Text, piece: &[u8], out: &Collector<'_>) -> Option<usi
     }
 }
 
-pub(super) fn is_likely_header(parser: &Text, content: &[u8]) -> bool {
+pub(super) fn is_likely_header(parser: &TextParser, content: &[u8]) -> bool {
     let fits = |(_, rows, cols): (_, u64, u64)| rows.max(cols) <= MAX_SIDE as u64;
     !content.starts_with(b"0") && parser.shape_in(content).is_some_and(fits)
 }

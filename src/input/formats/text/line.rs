@@ -101,6 +101,14 @@ pub(in crate::input) fn is_title(content: &[u8]) -> bool {
             || !content.is_ascii() && owned_text(content).contains(char::is_alphabetic))
 }
 
+/// Digits alone. Too many of them are as large a size as any, so that the error can say so.
+pub(in crate::input) fn size(digits: &[u8]) -> Option<u64> {
+    let digit = |n: u64, &d: &u8| {
+        d.is_ascii_digit().then(|| n.saturating_mul(10).saturating_add((d - b'0').into()))
+    };
+    digits.iter().try_fold(0, digit).filter(|_| !digits.is_empty())
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::input) enum Sizes {
     One(u64),
@@ -113,18 +121,13 @@ impl Sizes {
         content
             .first()
             .filter(|&&byte| byte.is_ascii_digit() || byte == b'"' || is_separator(byte))?;
-        let number = |digits: &[u8]| {
-            let digit = |n: u64, &d: &u8| {
-                d.is_ascii_digit().then(|| n.saturating_mul(10).saturating_add((d - b'0').into()))
-            };
-            digits.iter().try_fold(0, digit).filter(|_| !digits.is_empty())
-        };
+
         let mut fields = fields(content);
-        let first = number(fields.next()?)?;
+        let first = size(fields.next()?)?;
         match fields.next() {
             None => Some(Sizes::One(first)),
             Some(second) => {
-                Some(Sizes::Two(first, number(second)?)).filter(|_| fields.next().is_none())
+                Some(Sizes::Two(first, size(second)?)).filter(|_| fields.next().is_none())
             }
         }
     }

@@ -60,10 +60,10 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
         .filter(|_| state == State::Between)
         .and_then(|mine| suspect::first_row(head, Some(mine)));
     Ok((
-        Box::new(Text {
+        Box::new(TextParser {
             suspect,
             vocabulary: notation.vocabulary(&head[..head.len().min(4096)]),
-            ..Text::new(notation, style, state)
+            ..TextParser::new(notation, style, state)
         }),
         0,
     ))
@@ -95,7 +95,7 @@ enum State {
     Ignoring,
 }
 
-struct Text {
+struct TextParser {
     notation: Notation,
     alphabet: Option<Alphabet>,
     vocabulary: Option<Vocabulary>,
@@ -125,9 +125,9 @@ struct Text {
     suspect: Option<(Doubt, Error)>,
 }
 
-impl Text {
-    fn new(notation: Notation, style: Option<Style>, state: State) -> Text {
-        Text {
+impl TextParser {
+    fn new(notation: Notation, style: Option<Style>, state: State) -> TextParser {
+        TextParser {
             alphabet: notation.alphabet(),
             has_digits: notation.has_digits(),
             notation,
@@ -153,8 +153,11 @@ impl Text {
     }
 
     /// A parser for the same input that has read nothing.
-    fn fresh(&self, state: State) -> Text {
-        Text { vocabulary: self.vocabulary, ..Text::new(self.notation.clone(), self.style, state) }
+    fn fresh(&self, state: State) -> TextParser {
+        TextParser {
+            vocabulary: self.vocabulary,
+            ..TextParser::new(self.notation.clone(), self.style, state)
+        }
     }
 
     fn is_grids(&self) -> bool {
@@ -186,8 +189,9 @@ impl Text {
                     finder.rows = None;
                 }
             }
-            let is_complete =
-                |text: &Text| text.state == State::Rows && text.height == Some(text.rows_read());
+            let is_complete = |text: &TextParser| {
+                text.state == State::Rows && text.height == Some(text.rows_read())
+            };
             let mut ended = is_complete(self);
             if let (false, Some(line)) = (ended, lines(&text[at..]).next()) {
                 let rows = self.rows_read();
@@ -297,7 +301,7 @@ pub(crate) fn read_one(
             &"".into(),
             Rules { strict: true, keep_going: false, ..rules },
         );
-        Text::new(notation, Some(style), state)
+        TextParser::new(notation, Some(style), state)
             .parse(text, true, out)
             .map_err(Error::without_place)?;
         let [run @ Run { count: 1, .. }] = chunk.batch.runs() else {
@@ -328,7 +332,7 @@ impl Notation {
     }
 }
 
-impl Parser for Text {
+impl Parser for TextParser {
     fn cut(&self) -> Cut {
         Cut::Lines
     }
@@ -358,7 +362,7 @@ impl Parser for Text {
     }
 }
 
-impl Speculate for Text {
+impl Speculate for TextParser {
     type Guess = guess::Guessed;
 
     fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<guess::Guessed> {
@@ -370,7 +374,7 @@ impl Speculate for Text {
     }
 }
 
-impl Split for Text {
+impl Split for TextParser {
     fn resume(&mut self, head: &[u8], boards: u64) -> Option<usize> {
         let mut chunk = Chunk::default();
         let mut lines = lines(head);
@@ -382,7 +386,7 @@ impl Split for Text {
             len += line.len();
         }
         let fresh = self.fresh(State::Between);
-        *self = Text { cases: boards, promised: self.promised, ..fresh };
+        *self = TextParser { cases: boards, promised: self.promised, ..fresh };
         Some(len)
     }
 

@@ -47,15 +47,15 @@ pub(super) fn first_row(head: &[u8], mine: Option<&Mine>) -> Option<(Doubt, Erro
         (1..).zip(lines(head).map(|line| line::trim(line).0)).skip_while(|(_, row)| row.is_empty());
     let (line, first) = rows.next()?;
     let second = rows.next().map_or(&[][..], |(_, row)| row);
-    let (doubt, message) = match () {
-        _ if is_frame_header(first) => (
+    let (doubt, message) = if is_frame_header(first) {
+        (
             Doubt::FrameHeader,
             "the first row looks like a data frame's header, not cells; save the frame with header=False and index=False",
-        ),
-        _ if is_size(first) => {
-            (Doubt::SizeLine, "the first row looks like a size, not cells; remove that line")
-        }
-        _ => return None,
+        )
+    } else if is_size(first) {
+        (Doubt::SizeLine, "the first row looks like a size, not cells; remove that line")
+    } else {
+        return None;
     };
     let is_row = mine.is_some_and(|mine| is_solved(first, second, mine));
     (!is_row).then(|| (doubt, Error::input(message).on_line(line)))

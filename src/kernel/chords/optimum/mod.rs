@@ -12,7 +12,7 @@ mod reduce;
 mod sweep;
 
 use self::{plan::Plan, sweep::Sweep};
-use super::layout::Layout;
+use super::layout::CellLayout;
 use crate::{
     board::{bitmap::Grid, context::Cell},
     kernel::budget::{Budget, Exhausted},
@@ -23,7 +23,7 @@ pub(crate) const MAX_CELLS: u64 = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct Optimum {
-    layout: Layout,
+    layout: CellLayout,
     is_candidate: Vec<bool>,
     plan: Plan,
     sweep: Sweep,

@@ -4,7 +4,7 @@
 //! order, but its cut is straight, where a good one bends around mines. So each candidate in turn
 //! moves to the place nearby that makes the estimated number of states least.
 
-use crate::kernel::chords::layout::{Kind, Layout};
+use crate::kernel::chords::layout::{CellLayout, Kind};
 
 /// How far a candidate may move at a time.
 const REACH: usize = 48;
@@ -25,7 +25,7 @@ struct Tie {
 }
 
 /// The candidates' places, in order.
-pub(super) fn order(layout: &Layout, is_candidate: &[bool]) -> Vec<usize> {
+pub(super) fn order(layout: &CellLayout, is_candidate: &[bool]) -> Vec<usize> {
     let places: Vec<_> = (0..is_candidate.len()).filter(|&place| is_candidate[place]).collect();
     let (ties, count) = (ties(layout, &places), places.len());
     let mut ties_of = vec![Vec::new(); count];
@@ -93,7 +93,7 @@ pub(super) fn order(layout: &Layout, is_candidate: &[bool]) -> Vec<usize> {
     order.into_iter().map(|candidate| places[candidate]).collect()
 }
 
-fn ties(layout: &Layout, places: &[usize]) -> Vec<Tie> {
+fn ties(layout: &CellLayout, places: &[usize]) -> Vec<Tie> {
     let mut numbers = vec![None; layout.kinds.len()];
     let mut openings = vec![Vec::new(); layout.openings as usize + 1];
     for (number, &place) in (0..).zip(places) {

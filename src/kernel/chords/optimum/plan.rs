@@ -10,7 +10,7 @@ use crate::{
     board::bitmap::set_bits,
     kernel::{
         budget::Exhausted,
-        chords::layout::{Kind, Layout},
+        chords::layout::{CellLayout, Kind},
     },
 };
 
@@ -77,7 +77,11 @@ impl Bits {
 }
 
 impl Plan {
-    pub(super) fn make(&mut self, layout: &Layout, is_candidate: &[bool]) -> Result<(), Exhausted> {
+    pub(super) fn make(
+        &mut self,
+        layout: &CellLayout,
+        is_candidate: &[bool],
+    ) -> Result<(), Exhausted> {
         self.order = order(layout, is_candidate);
         let cells = layout.kinds.len();
         let openings_at = |place: usize| {
@@ -102,9 +106,8 @@ impl Plan {
         };
         self.fixed = u64::from(layout.openings) + (0..cells).filter(is_left_alone).count() as u64;
 
-        [&mut self.item_bits, &mut self.link_bits]
-            .into_iter()
-            .for_each(|bits| *bits = vec![UNSET; len]);
+        self.item_bits = vec![UNSET; len];
+        self.link_bits = vec![UNSET; len];
         let mut items = Bits { used: 0, holders: [0; 64] };
         let mut links = Bits { used: 0, holders: [0; 64] };
         let mut is_ahead = is_candidate.to_vec();
@@ -148,11 +151,10 @@ impl Plan {
                 .filter(|&other| matches!(layout.kinds[other], Kind::Mine | Kind::Lone))
             {
                 let (bit, _) = items.get(&mut self.item_bits, holder)?;
-                *if layout.kinds[holder] == Kind::Mine {
-                    &mut step.mines
-                } else {
-                    &mut step.lone
-                } |= bit;
+                match layout.kinds[holder] {
+                    Kind::Mine => step.mines |= bit,
+                    _ => step.lone |= bit,
+                }
                 step.last_items |= if self.last_steps[holder] == number { bit } else { 0 };
             }
             (items.used, links.used) =

@@ -7,7 +7,7 @@
 
 use crate::{
     board::bitmap::set_bits,
-    kernel::chords::layout::{Kind, Layout},
+    kernel::chords::layout::{CellLayout, Kind},
 };
 
 /// The part of a block that a cell touches, for each place in the 5 by 5 square around it.
@@ -29,7 +29,7 @@ const fn in_square(bit: usize) -> usize {
 }
 
 /// Leaves `is_candidate` set for the numbers that are worth trying.
-pub(super) fn reduce(layout: &Layout, is_candidate: &mut Vec<bool>) {
+pub(super) fn reduce(layout: &CellLayout, is_candidate: &mut Vec<bool>) {
     is_candidate.clear();
     is_candidate.extend((0..layout.kinds.len()).map(|place| layout.is_number(place)));
     let mut is_due = is_candidate.clone();
@@ -47,7 +47,7 @@ pub(super) fn reduce(layout: &Layout, is_candidate: &mut Vec<bool>) {
 }
 
 struct Surroundings<'a> {
-    layout: &'a Layout,
+    layout: &'a CellLayout,
     centre: usize,
     mines: u16,
     lone: u16,
@@ -60,7 +60,7 @@ struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    fn new(layout: &'a Layout, is_candidate: &[bool], centre: usize) -> Surroundings<'a> {
+    fn new(layout: &'a CellLayout, is_candidate: &[bool], centre: usize) -> Surroundings<'a> {
         let block = layout.block(centre);
         let openings = layout.openings_at(centre);
         let bits = |test: &dyn Fn(usize) -> bool| {

@@ -188,8 +188,10 @@ impl Sweep {
                     is_beaten = new.beats(&other, &state, linked);
                     if !is_beaten && new.beats(&state, &other, linked) {
                         new.states[at as usize].parent = END;
-                        *if previous == END { &mut *head } else { &mut next[previous as usize] } =
-                            after;
+                        match previous {
+                            END => *head = after,
+                            _ => next[previous as usize] = after,
+                        }
                     } else {
                         previous = at;
                     }
