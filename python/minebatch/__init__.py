@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _call, _core, _results, _sources, _stats
+from . import _call, _core, _held, _results, _sources, _stats
 from ._call import DEFAULT_COLUMNS, Names, Options, ReadError, Symbols
 from ._results import Table
 from ._sources import FirstClick, Paths
@@ -46,6 +46,7 @@ def solve(
     columns: Names = DEFAULT_COLUMNS,
     *,
     mine: Symbols | None = None,
+    field: str | None = None,
     where: Names = (),
     threads: int | None = None,
     **options: Unpack[Options],
@@ -53,13 +54,13 @@ def solve(
     """Measures boards, and returns an array for each column, ready for a data frame.
 
     `boards` is an array of shape (rows, cols) or (boards, rows, cols), a PTTACG string, or a list
-    or an Arrow, polars or pandas column of matrices or strings. True and 1 are mines, and False and
-    0 are safe, unless `mine` names the value of a mine. `where` keeps the boards that meet
-    conditions such as "clicks>=200".
+    or an Arrow, polars or pandas column of matrices or strings. It may also be records: a table or
+    a list of dicts, with the boards under `field`. True and 1 are mines, and False and 0 are safe,
+    unless `mine` names the value of a mine. `where` keeps the boards that meet conditions such as
+    "clicks>=200".
     """
-    return _measure(
-        _call.call(_sources.held(boards), threads, mine, where=where, **options), columns
-    )
+    source = _held.held(boards, field, options)
+    return _measure(_call.call(source, threads, mine, field, where=where, **options), columns)
 
 
 def solve_file(
@@ -92,7 +93,7 @@ def read(
 
     They are one array of shape (boards, rows, cols), or a list of arrays if their shapes differ.
     """
-    boards = _sources.held_or_files(source)
+    boards = _held.held_or_files(source, field, options)
     return _grids(_call.call(boards, threads, mine, field, input_format, where, **options), None)
 
 
@@ -101,6 +102,7 @@ def counts(
     mine_cells: int | Literal["count"] = -1,
     *,
     mine: Symbols | None = None,
+    field: str | None = None,
     reveal: Literal["start", "logic"] | None = None,
     where: Names = (),
     threads: int | None = None,
@@ -111,7 +113,8 @@ def counts(
     A mine's cell holds `mine_cells`, or with "count" the number of other mines next to it. `reveal`
     gives only what a player sees after the first click, or when deduction ends; the rest is -2.
     """
-    call = _call.call(_sources.held(boards), threads, mine, where=where, **options)
+    source = _held.held(boards, field, options)
+    call = _call.call(source, threads, mine, field, where=where, **options)
     is_default = reveal is not None and mine_cells == -1
     return _grids(_dataclasses.replace(call, reveal=reveal), "" if is_default else str(mine_cells))
 
@@ -179,7 +182,7 @@ def stats(
     elif seed is not None:
         raise ValueError("a seed needs n, the number of boards to generate")
     else:
-        boards = _sources.held_or_files(source)
+        boards = _held.held_or_files(source, field, options)
     call = _without_fields(_call.call(boards, threads, mine, field, input_format, where, **options))
     if group_by is None:
         return _stats.of_all(call, _call.names(columns))
@@ -203,5 +206,5 @@ def _grids(call: _call.Call, mine_cells: str | None) -> _results.Grids:
 
 def _without_fields(call: _call.Call) -> _call.Call:
     if call.with_fields:
-        raise ValueError("`with_fields=` needs a table to go to; use `solve_file`")
+        raise ValueError("`with_fields=` needs a table to go to; use `solve` or `solve_file`")
     return call

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._sources import Array, Random, Source, whole
+from ._held import is_column, to_list
+from ._sources import Random, Source, shape_text, whole
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -104,10 +105,9 @@ def call(
         return whole(given[name], name) if name in given else None
 
     symbols = [] if mine is None else mine if isinstance(mine, list | tuple) else [mine]
-    shape, glob = given.get("shape"), given.get("glob", ())
-    shape = shape if shape is None or isinstance(shape, str) else ",".join(map(str, shape))
+    glob = given.get("glob", ())
     return Call(
-        source=source.with_rows(shape) if isinstance(source, Array) and shape else source,
+        source=source,
         threads=count("threads"),
         mine=[str(int(symbol) if isinstance(symbol, bool) else symbol) for symbol in symbols],
         field=field,
@@ -116,7 +116,7 @@ def call(
         at=_start(given.get("at"), source),
         at_field=given.get("at_field"),
         pairs=given.get("pairs"),
-        shape=shape,
+        shape=shape_text(given.get("shape")),
         coords=given.get("coords", "rc0"),
         each=given.get("each"),
         glob=[glob] if isinstance(glob, str) else list(glob),
@@ -154,7 +154,7 @@ def warn(messages: Iterable[str]) -> None:
 def _start(at: Any, source: Source) -> NDArray[np.uint64] | str | tuple[int, int] | None:
     if at is None or (isinstance(at, str) and at == "best"):
         return at
-    cells = np.array(at.tolist() if hasattr(at, "tolist") and np.ndim(at) == 1 else at)
+    cells = np.array(to_list(at) if is_column(at) else at)
     if cells.ndim not in (1, 2) or cells.shape[-1] != 2 or cells.dtype.kind not in "iuf":
         raise ValueError('`at=` is a row and a column, an array of shape (boards, 2), or "best"')
     if not np.all((cells >= 0) & (cells < 2**32) & (cells % 1 == 0)):

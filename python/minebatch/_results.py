@@ -43,10 +43,9 @@ def grids(call: Call, mine_cells: str | None) -> Grids:
         file, report = _core.grids(call, "npy", mine_cells)
         finish(call, report)
         found = _view(file)
-        is_whole = (
-            isinstance(source, Array) and call.shape is None and found.size == np.prod(source.shape)
-        )
-        return found.reshape(source.shape) if isinstance(source, Array) and is_whole else found
+        if isinstance(source, Array) and call.shape is None and found.size == np.prod(source.shape):
+            return found.reshape(source.shape)
+        return found
 
     # Only text holds boards of several shapes.
     values = np.arange(256, dtype=np.uint8).view(np.int8) - np.int8(ord("0"))

@@ -133,9 +133,9 @@ def _select(
 ) -> pd.DataFrame:
     def rank(row: int) -> tuple[bool, Fraction]:
         value, divisor = [*(int(frame[key].iat[row]) for key in keys), 1][:2]
-        return divisor == 0, Fraction(value if top is None else -value, divisor or 1) * bool(
-            divisor
-        )
+        if divisor == 0:
+            return True, Fraction()
+        return False, Fraction(value if top is None else -value, divisor)
 
     rows = sorted(range(len(frame)), key=rank) if keys else list(range(len(frame)))
     count = next(count for count in (top, bottom, limit) if count is not None)

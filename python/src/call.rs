@@ -108,13 +108,9 @@ impl Call<'_> {
         solver = self.each.as_deref().into_iter().fold(solver, Solver::each);
         solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
         solver = self.limit.into_iter().fold(solver, Solver::limit);
-        solver = self
-            .reveal
-            .as_deref()
-            .map(str::parse)
-            .transpose()?
-            .into_iter()
-            .fold(solver, Solver::reveal);
+        if let Some(moment) = &self.reveal {
+            solver = solver.reveal(moment.parse()?);
+        }
         solver = match (&self.source, &self.input_format) {
             (Source::Records { .. }, _) => solver.input_format(InputFormat::Json),
             (_, Some(name)) => solver.input_format(name.parse()?),

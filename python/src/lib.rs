@@ -16,7 +16,9 @@ fn parse_columns(names: &[String]) -> PyResult<Vec<Column>> {
     let mut columns = Vec::new();
     for name in names {
         let column = name.parse().map_err(to_python)?;
-        columns.extend(Some(column).filter(|column| !columns.contains(column)));
+        if !columns.contains(&column) {
+            columns.push(column);
+        }
     }
     Ok(columns)
 }

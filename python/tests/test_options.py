@@ -77,6 +77,44 @@ def test_other_shapes_of_input(tmp_path, monkeypatch):
     assert minebatch.stats("b=22&m=g")["boards"] == 2
 
 
+@pytest.mark.parametrize("hold", [hold for name, hold in HOLDERS.items() if name != "list"])
+def test_a_column_of_flat_lists_is_not_one_board(hold):
+    column = hold(BOARDS[:7].reshape(7, -1).tolist())
+    assert same(minebatch.read(column, shape=(7, 9)), BOARDS[:7])
+    for shape in None, (7, 63):
+        with pytest.raises(ValueError, match=r"case 1.*`shape=`"):
+            minebatch.solve(column, shape=shape)
+
+
+def test_tensors_iterators_and_bytes(tmp_path):
+    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(BOARDS.astype(np.int8))
+    np.save(tmp_path / "a.npy", BOARDS)
+    encoded = [link.encode() for link in LINKS]
+    for source in tensors, pa.chunked_array([tensors]), iter(LINKS), tmp_path.glob("*"), encoded:
+        assert same(minebatch.read(source), BOARDS)
+
+
+@pytest.mark.parametrize("hold", [list, pa.Table.from_pylist, pl.DataFrame, pd.DataFrame])
+def test_records_in_memory(hold):
+    rows = [
+        {"id": n, "grid": board.tolist(), "mines": np.argwhere(board).tolist(), "at": [2, 3]}
+        for n, board in enumerate(BOARDS[:9])
+    ]
+    found = minebatch.solve(hold(rows), "logic", field="grid", at_field="at", with_fields="id")
+    assert same(found["logic"], minebatch.solve(BOARDS[:9], "logic", at=(2, 3))["logic"])
+    assert found["id"].tolist() == list(range(9))
+    assert same(minebatch.read(hold(rows), pairs="mines", shape=(7, 9)), BOARDS[:9])
+    with pytest.raises(ValueError, match=r"`board`.*`field=`"):
+        minebatch.solve(hold(rows))
+
+
+def test_a_table_of_numbers_is_one_board_and_pairs_are_never_cells():
+    for table in pd.DataFrame(BOARDS[0]), pl.DataFrame(BOARDS[0], orient="row"):
+        assert same(minebatch.read(table), BOARDS[0])
+    for pairs in [[[0, 1], [1, 0]]], pl.Series([[[0, 1], [1, 0]]]), np.array([[[0, 1], [1, 0]]]):
+        assert minebatch.solve(pairs, "board", pairs="m", shape=(3, 3))["board"] == ["b=33&m=a0"]
+
+
 def test_first_clicks():
     starts = np.array([np.argwhere(~board)[n % 20] for n, board in enumerate(BOARDS)])
     found = minebatch.solve(BOARDS, "stuck,start_row,start_col", at=starts)
@@ -88,6 +126,12 @@ def test_first_clicks():
     seen = minebatch.counts(BOARDS, reveal="logic", at=starts)
     assert same(((seen == -2) & ~BOARDS).sum((1, 2)), found["stuck"])
     assert same(minebatch.counts(LINKS, reveal="logic", at=starts), seen)
+    for hold in pa.array, pl.Series, pd.Series:
+        assert same(
+            minebatch.solve(BOARDS, "stuck", at=hold(starts.tolist()))["stuck"], found["stuck"]
+        )
+    with pytest.raises(ValueError, match=r"case 6: .* only 5 first clicks"):
+        minebatch.solve(BOARDS, "logic", at=starts[:5])
     with pytest.raises(ValueError, match="300 first clicks, for 5 boards"):
         minebatch.solve(BOARDS[:5], "logic", at=starts)
     with pytest.raises(ValueError, match=r"`at=` \(`--at`\)"):

@@ -7,6 +7,7 @@ use super::{
 use crate::{
     Error, Result, Reveal, Start,
     board::{bitmap::Grid, context::Cell},
+    error::plural,
     kernel::{
         budget::{Budget, Exhausted},
         chords::{optimum::Optimum, zini::Zini},
@@ -68,7 +69,15 @@ fn start(request: &Request<'_>) -> Result<Start> {
     let at = |(row, col)| Start::At(row, col);
     let shape = request.board.shape;
     let start = match &request.parameters.starts {
-        Some(starts) => starts.get(request.case as usize - 1).copied().map(at),
+        Some(starts) => {
+            let too_few = || {
+                Error::input(format_args!(
+                    "--at gives only {}",
+                    plural(starts.len(), "first click")
+                ))
+            };
+            Some(at(*starts.get(request.case as usize - 1).ok_or_else(too_few)?))
+        }
         None => request.parameters.start.or(request.context.start.map(at)),
     };
     match start {
