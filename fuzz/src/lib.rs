@@ -54,7 +54,12 @@ fn read_both_ways(bytes: &[u8], format: Option<InputFormat>, may_keep_going: boo
 /// No input may cause a panic, a hang or a huge allocation, or read in two ways.
 pub fn check(bytes: &[u8], format: Option<InputFormat>) {
     let [general, fast] = read_both_ways(bytes, format, true);
-    assert_eq!(general, fast);
+    assert_eq!(general.0, fast.0);
+    match (general.1, fast.1) {
+        // A damaged stream also decodes to broken text. The cuts decide which fault is met first.
+        (Some(one), Some(other)) if [&one, &other].iter().any(|e| e.contains("can't read")) => {}
+        (general, fast) => assert_eq!(general, fast),
+    }
 }
 
 /// Like [`check`], but where damage is noticed depends on how many records are read at a time. The
