@@ -11,7 +11,8 @@ from . import _core
 from ._call import Call, finish
 from ._sources import Array, Random, Records
 
-Table = dict[str, NDArray[Any]]
+# The values are arrays, but for some carried fields.
+Table = dict[str, Any]
 Grids = NDArray[Any] | list[NDArray[Any]]
 
 
@@ -24,7 +25,7 @@ def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[str]
     return {name: _column(v) if isinstance(v, list) else v for name, v in found.items()}, report
 
 
-def _column(values: list[Any]) -> NDArray[Any]:
+def _column(values: list[Any]) -> NDArray[Any] | list[Any]:
     if not values:
         # polars can't tell the type of an empty array of objects, and then can't write it.
         return np.array([], dtype=str)
@@ -33,7 +34,8 @@ def _column(values: list[Any]) -> NDArray[Any]:
         kinds == {int} and -(2**63) <= min(values) <= max(values) < 2**63
     ):
         return np.array(values)
-    return np.fromiter(values, dtype=object, count=len(values))
+    # polars finds the type of nulls and nested values in a list, but not in an array of objects.
+    return np.array(values, dtype=object) if kinds == {str} else values
 
 
 def grids(call: Call, mine_cells: str | None) -> Grids:

@@ -108,6 +108,16 @@ def test_records_in_memory(hold):
         minebatch.solve(hold(rows))
 
 
+@pytest.mark.parametrize(
+    "values", [[1, None], [None, "a"], [True, None], [[1], [2, 3]], [{"a": 1}, {"a": 2}]]
+)
+def test_carried_nulls_and_nested_values_can_be_written(values):
+    rows = [{"x": value, "board": [[0, 1], [0, 0]]} for value in values]
+    file = io.BytesIO()
+    pl.DataFrame(minebatch.solve(rows, with_fields="x")).write_parquet(file)
+    assert pl.read_parquet(file.getvalue())["x"].to_list() == values
+
+
 def test_a_table_of_numbers_is_one_board_and_pairs_are_never_cells():
     for table in pd.DataFrame(BOARDS[0]), pl.DataFrame(BOARDS[0], orient="row"):
         assert same(minebatch.read(table), BOARDS[0])
