@@ -2,6 +2,8 @@
 
 use std::{fs, path::PathBuf, process::Command};
 
+const EMULATOR: Option<&str> = option_env!("MINEBATCH_TEST_EMULATOR");
+
 pub(crate) struct Shell(tempfile::TempDir);
 
 impl Shell {
@@ -31,8 +33,11 @@ impl Shell {
     }
 
     pub(crate) fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_minebatch"));
-        command.args(line.split(' ')).current_dir(self.0.path()).env("TMPDIR", self.0.path());
+        let program = env!("CARGO_BIN_EXE_minebatch");
+        // A program that an emulator runs starts others without it.
+        let mut command = Command::new(EMULATOR.unwrap_or(program));
+        command.args(EMULATOR.map(|_| program)).args(line.split(' '));
+        command.current_dir(self.0.path()).env("TMPDIR", self.0.path());
         command
     }
 
