@@ -167,7 +167,8 @@ impl<'a> Solver<'a> {
         Solver { start: Some(start), ..self }
     }
 
-    /// Gives the row and column of the first click for case 1, case 2 and so on. These overrule any other.
+    /// Gives the row and column of the first click for each board of the input in turn, bad ones
+    /// too. These overrule any other.
     pub fn starts(self, cells: impl IntoIterator<Item = (usize, usize)>) -> Self {
         Solver { starts: Some(cells.into_iter().collect()), ..self }
     }
@@ -395,7 +396,7 @@ impl<'a> Solver<'a> {
                 start: self.start,
                 starts: self.starts.clone(),
                 effort: self.effort,
-                reveal: None,
+                ..Parameters::default()
             },
             options,
             conditions: &self.conditions,

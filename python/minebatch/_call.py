@@ -80,6 +80,7 @@ class Call:
     effort: int
     progress: Callable[[int, bool], object] | None
     reveal: str | None = None
+    earlier_cases: int = 0
 
 
 def call(

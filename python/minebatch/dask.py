@@ -90,8 +90,8 @@ def solve_file(
     if size < 1:
         raise ValueError("blocksize must be at least one byte")
     whole = _call.call(Files([]), 1, mine, field, input_format, where, **options)
-    if any("case" in condition.lower() for condition in whole.conditions):
-        raise ValueError("a partition doesn't know its cases; filter the frame by `case` instead")
+    if whole.progress:
+        _call.warn(["`progress=` does nothing for a lazy frame; use Dask's own progress bar"])
     names, is_ranked = _call.names(columns), whole.top is not None or whole.bottom is not None
     keys = list(map(str, _frame(_counting(whole), whole.by.split("/")))) if is_ranked else []
     each = replace(whole, glob=(), progress=None)
@@ -106,12 +106,14 @@ def solve_file(
     tasks, cases_before = [], 0
     for piece in (piece for piece in pieces if piece.count.boards):
         in_file = piece.source.boards_before if isinstance(piece.source, Part) else 0
-        offset, cases_before = cases_before - in_file, cases_before + piece.count.boards
-        at = each.at[offset:cases_before] if isinstance(each.at, np.ndarray) else each.at
-        tasks.append((replace(each, source=piece.source, at=at), offset, piece.name, version))
+        end = cases_before + piece.count.boards
+        at = each.at[cases_before:end] if isinstance(each.at, np.ndarray) else each.at
+        call = replace(each, source=piece.source, earlier_cases=cases_before - in_file, at=at)
+        tasks.append((call, piece.name, version))
+        cases_before = end
     _call.finish(whole, (cases_before, []))
 
-    tasks = tasks or [(each, 0, "", version)]
+    tasks = tasks or [(each, "", version)]
     # Dask would make strings of the carried fields.
     with config.set({"dataframe.convert-string": False} if whole.with_fields else {}):
         frame = dd.from_map(_partition, tasks, args=[names + keys], meta=meta)
@@ -227,11 +229,9 @@ def _warn(pieces: list[_Piece]) -> None:
     _call.warn(messages)
 
 
-def _partition(task: tuple[Call, int, str, str], names: list[str]) -> pd.DataFrame:
-    call, case_offset, source, _ = task
+def _partition(task: tuple[Call, str, str], names: list[str]) -> pd.DataFrame:
+    call, source, _ = task
     frame = _frame(call, names)
-    if "case" in frame:
-        frame["case"] += case_offset
     if "source" in frame:
         frame["source"] = pd.Series(source, frame.index, dtype=object)
     return frame

@@ -27,6 +27,7 @@ pub(crate) type Report = (u64, Vec<String>);
 #[derive(FromPyObject)]
 pub(crate) struct Call<'py> {
     source: Source<'py>,
+    earlier_cases: u64,
     threads: Option<usize>,
     mine: Vec<String>,
     field: Option<String>,
@@ -91,6 +92,7 @@ impl Call<'_> {
                 })
             }
         }
+        .map(|input| input.after(self.earlier_cases))
         .map_err(to_python)
     }
 

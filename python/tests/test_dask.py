@@ -84,6 +84,25 @@ def test_a_bad_file_gives_the_message_of_one_process(client, tmp_path):
         minebatch.dask.solve_file(tmp_path / "bad.txt", blocksize=100)
 
 
+def test_cases_and_first_clicks_run_on_through_the_parts_of_several_files(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text(RECT)
+    at = np.array([np.argwhere(~board)[n % 13] for n, board in enumerate([*BOARDS] * 2)])
+    options = {"columns": "case,start_row,start_col", "where": "case>9", "at": at}
+    with dask.config.set(scheduler="synchronous"):
+        found = minebatch.dask.solve_file(tmp_path, blocksize=60, **options).compute()
+        assert found.to_numpy().tolist() == np.c_[10:25, at[9:] + 1].tolist()
+        at[20] = 9
+        with pytest.raises(ValueError, match=r"b\.txt.*case 21: the first click"):
+            minebatch.dask.solve_file(tmp_path, blocksize=60, **options).compute()
+
+
+def test_progress_points_to_dasks_own(tmp_path):
+    (tmp_path / "boards.txt").write_text(RECT)
+    with pytest.warns(UserWarning, match="Dask's own progress bar"):
+        minebatch.dask.solve_file(tmp_path, progress=True)
+
+
 def test_stats_equal_those_of_one_process(client):
     options = {"seed": 3, "skip": 5, "columns": "clicks,islands", "where": "openings>9"}
     found = minebatch.dask.stats("expert", 10_001, boards_per_task=200, **options)

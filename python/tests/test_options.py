@@ -203,6 +203,8 @@ def test_records(tmp_path):
     [
         {"where": "logic<3", "at_field": "first_click", "with_fields": "id"},
         {"where": "stuck=0", "at": np.tile([[2, 3], [1, 2], [3, 3]], (100, 1))},
+        {"where": "case=90..210"},
+        {"top": 30, "by": "clicks/case"},
         {"top": 30, "by": "clicks/zini"},
         {"bottom": 30, "glob": "1*"},
         {"limit": 130, "where": "clicks>7"},

@@ -114,8 +114,9 @@ pub(crate) struct Parameters {
     pub keep_going: bool,
     /// Overrules a board's own.
     pub start: Option<Start>,
-    /// The first click of each case. These overrule all others.
+    /// The first click of each case from `first_case` on. These overrule all others.
     pub starts: Option<Arc<[Cell]>>,
+    pub first_case: u64,
     pub effort: u64,
     /// Has each chunk come with its boards' open cells.
     pub reveal: Option<Reveal>,
@@ -128,6 +129,7 @@ impl Default for Parameters {
             keep_going: false,
             start: None,
             starts: None,
+            first_case: 1,
             effort: 1,
             reveal: None,
         }

@@ -76,7 +76,8 @@ fn start(request: &Request<'_>) -> Result<Start> {
                     plural(starts.len(), "first click")
                 ))
             };
-            Some(at(*starts.get(request.case as usize - 1).ok_or_else(too_few)?))
+            let place = request.case - request.parameters.first_case;
+            Some(at(*starts.get(place as usize).ok_or_else(too_few)?))
         }
         None => request.parameters.start.or(request.context.start.map(at)),
     };

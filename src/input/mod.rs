@@ -25,7 +25,7 @@ use self::{
     sources::{
         boards,
         files::Files,
-        generated::{END_OF_CASES, Generated},
+        generated::{END_OF_CASES, Generated, add_cases},
         listing::{self, Listing},
         opening::Opening,
         part::Part,
@@ -43,7 +43,11 @@ use crate::{
 /// Some boards to process.
 ///
 /// Files, readers and bytes may be in any [`InputFormat`], and compressed with gzip or zstd.
-pub struct Input<'a>(Kind<'a>);
+pub struct Input<'a> {
+    kind: Kind<'a>,
+    /// The cases of the inputs that this one follows.
+    earlier_cases: u64,
+}
 
 enum Kind<'a> {
     Files(Listing),
@@ -61,6 +65,10 @@ enum Kind<'a> {
 }
 
 impl<'a> Input<'a> {
+    fn new(kind: Kind<'a>) -> Input<'a> {
+        Input { kind, earlier_cases: 0 }
+    }
+
     /// A file or a folder.
     pub fn path(path: impl AsRef<Path>) -> Input<'a> {
         Input::paths([path])
@@ -71,7 +79,7 @@ impl<'a> Input<'a> {
     /// Folders are listed now, in sorted order and without the names that begin with a dot. Errors
     /// are reported in their turn.
     pub fn paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Input<'a> {
-        Input(Kind::Files(Listing::new(paths, &Override::empty())))
+        Input::new(Kind::Files(Listing::new(paths, &Override::empty())))
     }
 
     /// Like [`Input::paths`], but takes only those files from folders that match `globs`.
@@ -87,13 +95,13 @@ impl<'a> Input<'a> {
         if listing.entries.is_empty() && !globs.is_empty() {
             return Err(Error::input("no file in the folders matches --glob"));
         }
-        Ok(Input(Kind::Files(listing)))
+        Ok(Input::new(Kind::Files(listing)))
     }
 
     /// A file that is read as if it were found in a folder: it is passed over, with a warning, if it
     /// is of no known format.
     pub fn optional(path: impl AsRef<Path>) -> Input<'a> {
-        Input(Kind::Files(Listing::optional(path.as_ref())))
+        Input::new(Kind::Files(Listing::optional(path.as_ref())))
     }
 
     /// The boards of a file that start in a range of its bytes, given how many come before them.
@@ -104,19 +112,19 @@ impl<'a> Input<'a> {
     /// it. A part that fails then may only be a bad place to cut: read it, and all after it, as one.
     /// A compressed file has no good place, so it needs [`Input::path`].
     pub fn part(path: impl AsRef<Path>, bytes: Range<u64>, boards_before: u64) -> Input<'a> {
-        Input(Kind::Part(Part { path: path.as_ref().to_owned(), bytes, boards_before }))
+        Input::new(Kind::Part(Part { path: path.as_ref().to_owned(), bytes, boards_before }))
     }
 
     /// A stream, whose boards are answered as they arrive.
     ///
     /// It may be borrowed, so a run that ends early still waits for a read that is under way.
     pub fn reader(reader: impl Read + Send + 'a) -> Input<'a> {
-        Input(Kind::Reader(Box::new(reader)))
+        Input::new(Kind::Reader(Box::new(reader)))
     }
 
     /// The content of a file.
     pub fn bytes(bytes: &'a [u8]) -> Input<'a> {
-        Input(Kind::Bytes(bytes))
+        Input::new(Kind::Bytes(bytes))
     }
 
     /// The elements of an array of shape `[rows, cols]` or `[boards, rows, cols]`, row by row.
@@ -124,7 +132,7 @@ impl<'a> Input<'a> {
     ///
     /// `element` is NumPy's name for their type: `|b1`, `|u1`, `<i4`, `<f8` and so on.
     pub fn array(data: &'a [u8], element: &str, shape: &[u64]) -> Result<Input<'a>> {
-        Ok(Input(Kind::Array(Array::new(element, shape, false, None)?, data)))
+        Ok(Input::new(Kind::Array(Array::new(element, shape, false, None)?, data)))
     }
 
     /// Boards, owned or borrowed. The iterator is only advanced as they are needed.
@@ -132,28 +140,46 @@ impl<'a> Input<'a> {
     where
         I: IntoIterator<Item: Borrow<Board> + Send + 'a, IntoIter: Send + 'a>,
     {
-        Input(Kind::Boards(Box::new(boards.into_iter().map(|board| Box::new(board) as _))))
+        Input::new(Kind::Boards(Box::new(boards.into_iter().map(|board| Box::new(board) as _))))
     }
 
     /// Cases `skip + 1` to `skip + count` of a generator.
     pub fn random(generator: &Generator, skip: u64, count: u64) -> Input<'a> {
-        Input(Kind::Generated { generator: generator.clone(), skip, count: Some(count) })
+        Input::new(Kind::Generated { generator: generator.clone(), skip, count: Some(count) })
     }
 
     /// A generator's cases from `skip + 1` on, for a run that a [limit](crate::Solver::limit) ends.
     pub fn endless(generator: &Generator, skip: u64) -> Input<'a> {
-        Input(Kind::Generated { generator: generator.clone(), skip, count: None })
+        Input::new(Kind::Generated { generator: generator.clone(), skip, count: None })
+    }
+
+    /// Numbers the cases as if other files with this many came first.
+    ///
+    /// This shares a folder among processes. Generated boards keep their own numbers.
+    ///
+    /// ```
+    /// use minebatch::{Input, Solver};
+    ///
+    /// let mut cases = Vec::new();
+    /// Solver::new().boards(Input::bytes(b"..\n\n.*\n").after(10), |case, _| cases.push(case))?;
+    /// assert_eq!(cases, [11, 12]);
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    #[must_use]
+    pub fn after(self, cases: u64) -> Input<'a> {
+        Input { earlier_cases: cases, ..self }
     }
 
     /// The files that will be read, with the folders listed.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let entries = if let Kind::Files(listing) = &self.0 { &listing.entries[..] } else { &[] };
+        let entries =
+            if let Kind::Files(listing) = &self.kind { &listing.entries[..] } else { &[] };
         entries.iter().map(|entry| &*entry.path)
     }
 
     /// The number of boards, where it is certain in advance.
     pub(crate) fn known_count(&self) -> Option<u64> {
-        match &self.0 {
+        match &self.kind {
             Kind::Generated { count, .. } => *count,
             Kind::Array(array, _) => Some(array.boards),
             _ => None,
@@ -161,17 +187,17 @@ impl<'a> Input<'a> {
     }
 
     /// The case before the first.
-    pub(crate) fn cases_before(&self) -> u64 {
-        match &self.0 {
-            Kind::Generated { skip, .. } => *skip,
-            Kind::Part(part) => part.boards_before,
-            _ => 0,
+    pub(crate) fn cases_before(&self) -> Result<u64> {
+        match &self.kind {
+            Kind::Generated { skip, .. } => add_cases(*skip, 0),
+            Kind::Part(part) => add_cases(self.earlier_cases, part.boards_before),
+            _ => add_cases(self.earlier_cases, 0),
         }
     }
 
     /// The shape of every board, where it is certain in advance.
     pub(crate) fn known_shape(&self) -> Option<Shape> {
-        match &self.0 {
+        match &self.kind {
             Kind::Generated { generator, .. } => Some(generator.spec().largest())
                 .filter(|&shape| shape == generator.spec().smallest()),
             Kind::Array(array, _) => array.shape(),
@@ -181,7 +207,7 @@ impl<'a> Input<'a> {
 
     /// Refuses boards that come from no file.
     pub(crate) fn require_records(&self) -> Result<()> {
-        match self.0 {
+        match self.kind {
             Kind::Generated { .. } | Kind::Array(..) | Kind::Boards(_) => {
                 Err(Error::usage("these boards are no records of a data set; use `convert`"))
             }
@@ -190,27 +216,31 @@ impl<'a> Input<'a> {
     }
 
     pub(crate) fn is_endless(&self) -> bool {
-        matches!(self.0, Kind::Generated { count: None, .. })
+        matches!(self.kind, Kind::Generated { count: None, .. })
     }
 
     pub(crate) fn has_first_click_rule(&self) -> bool {
-        matches!(&self.0, Kind::Generated { generator, .. } if generator.has_rule())
+        matches!(&self.kind, Kind::Generated { generator, .. } if generator.has_rule())
     }
 
     pub(crate) fn default_start(&self) -> Option<Start> {
-        if let Kind::Generated { generator, .. } = &self.0 { Some(generator.start()) } else { None }
+        if let Kind::Generated { generator, .. } = &self.kind {
+            Some(generator.start())
+        } else {
+            None
+        }
     }
 
     /// The number of files, of which some must be read.
     pub(crate) fn listed_files(&self) -> u64 {
-        match &self.0 {
+        match &self.kind {
             Kind::Files(listing) if listing.must_read_one => listing.entries.len() as u64,
             _ => 0,
         }
     }
 
     pub(crate) fn listing_time(&self) -> Duration {
-        if let Kind::Files(listing) = &self.0 { listing.time } else { Duration::ZERO }
+        if let Kind::Files(listing) = &self.kind { listing.time } else { Duration::ZERO }
     }
 
     pub(crate) fn open<'s>(
@@ -222,7 +252,7 @@ impl<'a> Input<'a> {
         'a: 's,
     {
         let unnamed = |opened| Box::new(Opening::new("<input>".into(), opened, false, options));
-        Ok(match self.0 {
+        Ok(match self.kind {
             Kind::Files(listing) => Box::new(Files::new(listing.entries, options)),
             Kind::Part(part) => match part.open(options)? {
                 Some(source) => source,

@@ -107,6 +107,8 @@ where
     let uses_start = first_plan.start_round().or(winners_plan.start_round()).is_some();
     let unused_start = check_start(&settings, &input, uses_start)?;
     settings.parameters.start = settings.parameters.start.or(input.default_start());
+    let cases_before = input.cases_before()?;
+    settings.parameters.first_case = cases_before + 1;
 
     let (settings, listed) = (&settings, input.listed_files());
     let reporter = Mutex::new(Reporter::new(settings.handler, &settings.options));
@@ -117,7 +119,6 @@ where
     let pass = |plan| Pass { settings, plan, reporter: &reporter, resources };
     // The scope is for the thread that reads a borrowed stream.
     let scratches = std::thread::scope(|scope| {
-        let cases_before = input.cases_before();
         let is_endless = input.is_endless();
         let source = input.open(&settings.options, scope)?;
         let Some(ranking) = settings.ranking else {

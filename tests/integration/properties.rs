@@ -134,4 +134,8 @@ fn parts_of_a_file_add_up_to_the_whole() {
     std::fs::write(&path, "1 1\n.\n1 1\n.\n1 1\nx\n").unwrap();
     let error = solver.measure(Input::part(&path, 10..18, 2), &[], |_| {}).unwrap_err();
     assert_eq!((error.line(), error.case()), (Some(6), Some(3)));
+    let part_after =
+        |cases| solver.measure(Input::part(&path, 10..18, 2).after(cases), &[], |_| {});
+    assert_eq!(part_after(40).unwrap_err().case(), Some(43));
+    assert!(part_after(u64::MAX).unwrap_err().to_string().contains("under 2^63"));
 }

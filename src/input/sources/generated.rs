@@ -23,6 +23,11 @@ use crate::{
 /// Case numbers stay under this, so that they fit a signed column.
 pub(crate) const END_OF_CASES: u64 = 1 << 63;
 
+pub(crate) fn add_cases(before: u64, more: u64) -> Result<u64> {
+    let last = before.checked_add(more).filter(|&last| last < END_OF_CASES);
+    last.ok_or_else(|| Error::usage("case numbers must stay under 2^63"))
+}
+
 /// Some cases of a generator.
 #[derive(Clone)]
 pub(crate) struct Generated {
@@ -39,8 +44,7 @@ impl Generated {
         count: u64,
         rules: Rules,
     ) -> Result<Generated> {
-        let last = skip.checked_add(count).filter(|&last| last < END_OF_CASES);
-        let last = last.ok_or_else(|| Error::usage("case numbers must stay under 2^63"))?;
+        let last = add_cases(skip, count)?;
         Ok(Generated {
             name: "<random>".into(),
             generator: Arc::new(generator),
