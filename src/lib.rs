@@ -38,8 +38,6 @@ mod simd;
 mod solver;
 mod sync;
 
-#[cfg(fuzzing)]
-pub use crate::input::GENERAL_PARSERS_ONLY;
 pub use crate::{
     analysis::{Column, Condition, Group, Histogram, Quantity, Table},
     board::{

@@ -44,6 +44,7 @@ pub struct Solver<'a> {
     shape: Option<String>,
     keep_going: bool,
     strict: bool,
+    general_parsers_only: bool,
     conditions: Vec<Condition>,
     ranking: Option<Ranking>,
     limit: Option<u64>,
@@ -68,6 +69,7 @@ impl<'a> Solver<'a> {
             shape: None,
             keep_going: false,
             strict: false,
+            general_parsers_only: false,
             conditions: Vec::new(),
             ranking: None,
             limit: None,
@@ -192,6 +194,12 @@ impl<'a> Solver<'a> {
     /// Whether warnings are errors.
     pub fn strict(self, strict: bool) -> Self {
         Solver { strict, ..self }
+    }
+
+    /// Turns the readers' fast paths off, for comparison with them.
+    #[cfg(any(test, fuzzing))]
+    pub fn general_parsers_only(self) -> Self {
+        Solver { general_parsers_only: true, ..self }
     }
 
     /// Keeps only the boards that meet this condition, and any others given.
@@ -408,10 +416,13 @@ impl<'a> Solver<'a> {
     }
 
     pub(crate) fn options(&self) -> Result<Options> {
+        let mine = Mine::new(&self.mines)?;
         let rules = Rules {
             level: Level::new(self.simd)?,
             keep_going: self.keep_going,
             strict: self.strict,
+            doubts_pairs: mine.as_ref().is_some_and(Mine::may_be_coordinate),
+            general_parsers_only: self.general_parsers_only,
             chunk_size: self.chunk_size,
             weight: self.chunk_size,
             ..Rules::default()
@@ -425,7 +436,6 @@ impl<'a> Solver<'a> {
                 "--pairs needs --shape, as coordinates don't tell a board's size",
             ));
         }
-        let mine = Mine::new(&self.mines)?;
         Ok(Options {
             format: self.format,
             vocabularies: Vocabularies::new(mine.as_ref()).into(),

@@ -2,10 +2,10 @@
 //!
 //! An input's length picks the settings that it is read with, so any plain file is a good seed.
 
-use std::{io::sink, sync::atomic::Ordering::Relaxed};
+use std::io::sink;
 
 use minebatch::{
-    Column, Condition, GENERAL_PARSERS_ONLY, Input, InputFormat, SimdLevel, Solver, TableFormat,
+    Column, Condition, Input, InputFormat, SimdLevel, Solver, TableFormat,
 };
 
 /// The boards that were read, and the error that ended the run.
@@ -43,9 +43,7 @@ fn read_both_ways(bytes: &[u8], format: Option<InputFormat>, may_keep_going: boo
         6 => solver.with(["id"]).keep_going(may_keep_going),
         _ => solver,
     };
-    GENERAL_PARSERS_ONLY.store(true, Relaxed);
-    let general = read(&solver, bytes);
-    GENERAL_PARSERS_ONLY.store(false, Relaxed);
+    let general = read(&solver.clone().general_parsers_only(), bytes);
     let levels = Vec::from_iter(SimdLevel::available());
     let solver = solver.simd(levels[choice % levels.len()]);
     [general, read(&solver.chunk_size([97, 200, 600, 1 << 20, 1 << 20][choice % 5]), bytes)]

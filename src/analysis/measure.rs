@@ -1,19 +1,14 @@
 //! Adds the quick columns to a table, with no more kernels than they need.
 
-use std::mem::swap;
-
 use super::{
     Column, Columns, Table,
+    grouping::Grouper,
     method::{Kernel, Scratch},
     selection::Plan,
-    small::SmallBoards,
 };
 use crate::{
-    board::{
-        batch::{Batch, Place, Run},
-        bitmap::Bitmap,
-    },
-    kernel::components::metrics::{Metrics, StackSolver, Wanted},
+    board::{batch::Batch, bitmap::Bitmap},
+    kernel::components::{Wanted, large::Metrics},
     pipeline::{band::BoardRows, chunk::Chunk},
     simd::Level,
 };
@@ -21,10 +16,7 @@ use crate::{
 /// A thread's working memory for filling tables.
 #[derive(Default)]
 pub(crate) struct Measurer {
-    small: SmallBoards,
-    stacks: StackSolver,
-    /// The runs for the stacks, each with its first row in the table.
-    waiting: Vec<(usize, Run)>,
+    grouper: Grouper,
     pub(super) spare: Bitmap,
     pub(super) scratch: Scratch,
 }
@@ -49,42 +41,19 @@ impl Measurer {
         if columns == Columns::NONE {
             return;
         }
-        let wanted = wanted(columns);
-        let basics = wanted.clicks || wanted.mines;
-        let details = wanted.islands || wanted.cells;
         table.add(columns);
-        self.small.set_up(level, wanted);
         for (row, run) in batch.rows() {
             table.label(row..row + run.count, run.first, batch.source(run.first), run.shape);
-            match run.place {
-                Place::Lane(lane) if basics && !details => {
-                    self.small.measure(batch, lane..lane + run.count, run.shape, row, table);
-                }
-                _ if basics || details => self.waiting.push((row, *run)),
-                _ => {}
-            }
         }
-        self.small.add_holes(table);
-        self.stacks.set_up(level, wanted);
-        self.solve_waiting(batch, table);
+        if wanted(columns) != Wanted::default() {
+            self.grouper.measure(level, wanted(columns), batch, table);
+        }
         for column in columns.iter() {
             let Kernel::Text(write) = column.method().kernel else { continue };
             for board in batch.boards() {
                 table.push_text(column, |out| write(batch.grid(&board, &mut self.spare), out));
             }
         }
-    }
-
-    fn solve_waiting(&mut self, batch: &Batch, table: &mut Table) {
-        let Measurer { stacks, waiting, spare, .. } = self;
-        let mut done = |row: usize, metrics: &Metrics| table.set_metrics(row, metrics);
-        waiting.sort_by_key(|(_, run)| run.shape.stride());
-        for (first_row, run) in waiting.drain(..) {
-            for (row, board) in (first_row..).zip(run.boards()) {
-                stacks.push(batch.grid(&board, spare), row, &mut done);
-            }
-        }
-        stacks.flush(done);
     }
 
     pub(crate) fn solve_band(
@@ -94,8 +63,7 @@ impl Measurer {
         columns: Columns,
         out: &mut Metrics,
     ) {
-        self.stacks.set_up(level, wanted(columns));
-        swap(out, self.stacks.strip(&band.strip));
+        self.grouper.strips.solve(level, wanted(columns), &band.strip, out);
     }
 }
 

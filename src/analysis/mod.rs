@@ -2,13 +2,13 @@
 
 mod column;
 mod condition;
+mod grouping;
 pub(crate) mod histogram;
 pub(crate) mod measure;
 pub(crate) mod method;
 pub(crate) mod play;
 pub(crate) mod quantity;
 pub(crate) mod selection;
-mod small;
 mod table;
 
 pub(crate) use self::column::Columns;

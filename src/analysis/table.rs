@@ -9,7 +9,7 @@ use crate::{
         bitmap::Shape,
         fields::{Field, Value},
     },
-    kernel::components::metrics::Metrics,
+    kernel::components::{boards::Answers, large::Metrics},
     memory::allocated,
 };
 
@@ -193,14 +193,25 @@ impl Table {
         }
     }
 
-    /// Adds to a row's openings, and so to its clicks.
-    pub(super) fn add_openings(&mut self, row: usize, more: u64) {
-        for column in [Column::Openings, Column::Clicks] {
-            if self.filling.has(column) {
-                let number = &mut self.numbers[column as usize][row];
-                *number = number.wrapping_add(more);
+    /// Sets the rows from `row` on, for some of the boards that were solved together.
+    #[inline]
+    pub(super) fn set_answers(&mut self, row: usize, answers: &Answers, boards: Range<usize>) {
+        self.set_clicks(row, answers, boards.clone());
+        self.set(Column::Mines, row, widened(&answers.mines, &boards));
+        self.set(Column::Islands, row, widened(&answers.islands, &boards));
+        if self.filling.has_any(Columns::CELLS) {
+            for (&column, cells) in Columns::CELLS.iter().zip(&answers.cells) {
+                self.set(column, row, widened(cells, &boards));
             }
         }
+    }
+
+    /// Like [`Table::set_answers`], for the openings and the clicks alone.
+    #[inline]
+    pub(super) fn set_clicks(&mut self, row: usize, answers: &Answers, boards: Range<usize>) {
+        let clicks = widened(&answers.openings, &boards).zip(widened(&answers.lone, &boards));
+        self.set(Column::Clicks, row, clicks.map(|(openings, lone)| openings + lone));
+        self.set(Column::Openings, row, widened(&answers.openings, &boards));
     }
 
     /// Sets the next row of a text column.
@@ -213,4 +224,9 @@ impl Table {
         self.numbers.iter().map(allocated).chain(self.texts.iter().map(allocated)).sum::<usize>()
             + self.fields.capacity()
     }
+}
+
+#[inline(always)]
+fn widened<'a>(counts: &'a [u32], boards: &Range<usize>) -> impl Iterator<Item = u64> + use<'a> {
+    counts[boards.clone()].iter().map(|&count| count.into())
 }

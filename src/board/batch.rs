@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error,
     kernel::{
-        components::lanes::{self, LANES, LaneGroup, Lanes},
+        lanes::{self, LANES, LaneGroup, Lanes},
         stencil::{RowLayout, Stencil, Strings},
     },
     memory::allocated,
@@ -132,6 +132,11 @@ impl Batch {
     /// The boards that were added or skipped, whether or not a filter has kept them.
     pub(crate) fn cases(&self) -> u64 {
         self.last.case
+    }
+
+    /// Those of them that are from the last source.
+    pub(crate) fn cases_in_source(&self) -> u64 {
+        self.last.index
     }
 
     /// The memory that the large boards take.
@@ -339,17 +344,20 @@ impl Batch {
     #[inline]
     pub(crate) fn group(&self, group: usize) -> LaneGroup<'_> {
         let end = self.group_starts.get(group + 1).copied().unwrap_or(self.groups.len());
-        let group = &self.groups[self.group_starts[group]..end];
-        LaneGroup { heights: &group[0], row_masks: &group[1], mines: &group[2..] }
+        LaneGroup::new(&self.groups[self.group_starts[group]..end])
+    }
+
+    /// The board at [`Place::Word`].
+    #[inline(always)]
+    pub(crate) fn bitmap(&self, start: usize, shape: Shape) -> Grid<'_> {
+        Grid { shape, words: &self.words[start..start + shape.words()] }
     }
 
     /// The first board of `run`. A small one is copied to `spare`.
     #[inline(always)]
     pub(crate) fn grid<'a>(&'a self, run: &Run, spare: &'a mut Bitmap) -> Grid<'a> {
         match run.place {
-            Place::Word(start) => {
-                Grid { shape: run.shape, words: &self.words[start..start + run.shape.words()] }
-            }
+            Place::Word(start) => self.bitmap(start, run.shape),
             Place::Lane(lane) => {
                 self.group(lane / LANES).extract(lane % LANES, run.shape, spare);
                 spare.grid()

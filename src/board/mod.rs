@@ -21,7 +21,7 @@ use crate::{
     },
     board::bitmap::{Bitmap, Grid, RowBuilder, Shape},
     input::read_one,
-    kernel::counts::{Counter, OVERRUN, Spelling},
+    kernel::counts::{OVERRUN, Spelling},
     pipeline::chunk::Chunk,
     simd::{Level, dispatch},
 };
@@ -166,12 +166,9 @@ impl Board {
     /// The number of mines next to each cell, row by row. A mine doesn't count itself.
     pub fn counts(&self) -> Vec<u8> {
         let (grid, cells) = (self.grid(), self.rows() * self.cols());
-        let mut counter = Counter::default();
         let mut counts = vec![0; cells + OVERRUN];
-        dispatch!(Level::default(), simd => {
-            counter.count(simd, grid);
-            counter.spell(simd, 0..self.rows(), Spelling { zero: 0, mine: None }, None, &mut counts);
-        });
+        let spelling = Spelling { zero: 0, mine: None, end: None };
+        dispatch!(Level::default(), simd => spelling.write_rows(simd, grid, 0..self.rows(), &mut counts));
         counts.truncate(cells);
         counts
     }

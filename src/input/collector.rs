@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{options::Rules, records::layout::Schema};
+use super::{doubts::JUDGED_BOARDS, options::Rules, records::layout::Schema};
 use crate::{
     Error, Result,
     board::batch::Batch,
@@ -22,6 +22,8 @@ pub(crate) struct Collector<'a> {
     is_guess: bool,
     /// Whether the input has paused, so that no complete board should be put off.
     pub is_urgent: bool,
+    /// The cases that the source had before this chunk.
+    in_source_before: u64,
 }
 
 impl<'a> Collector<'a> {
@@ -33,10 +35,11 @@ impl<'a> Collector<'a> {
 
     /// Goes on with the chunk's last source.
     pub(crate) fn resume(
-        Chunk { band, batch, notes, is_urgent, .. }: &'a mut Chunk,
+        Chunk { band, batch, notes, is_urgent, numbering, .. }: &'a mut Chunk,
         rules: Rules,
     ) -> Collector<'a> {
-        Collector { band, batch, notes, rules, is_guess: false, is_urgent: *is_urgent }
+        let (is_urgent, in_source_before) = (*is_urgent, numbering.in_source_before);
+        Collector { band, batch, notes, rules, is_guess: false, is_urgent, in_source_before }
     }
 
     pub(crate) fn guessing(self) -> Collector<'a> {
@@ -46,6 +49,25 @@ impl<'a> Collector<'a> {
     /// The case that is being read, counting from the start of the chunk.
     fn case(&self) -> u64 {
         u64::from(self.band.is_last()) + self.batch.cases() + 1
+    }
+
+    /// Whether the board that is being read gets a warning if it looks like coordinates. Telling that
+    /// takes the values of its cells, which the fast paths don't keep.
+    #[inline]
+    pub(crate) fn judges_pairs(&self) -> bool {
+        let in_chunk = || u64::from(self.band.is_last()) + self.batch.cases_in_source();
+        self.rules.doubts_pairs
+            && !self.is_guess
+            && self.in_source_before + in_chunk() < JUDGED_BOARDS
+    }
+
+    /// Whether a guess has read boards that it had to judge, as it could not know.
+    pub(crate) fn has_unjudged_pairs(&self) -> bool {
+        let mut shapes =
+            self.batch.runs().iter().map(|run| run.shape).chain([self.band.fresh.shape()]);
+        self.rules.doubts_pairs
+            && self.in_source_before < JUDGED_BOARDS
+            && shapes.any(|shape| shape.cols == 2)
     }
 
     /// Pins an error on the board that is being read.

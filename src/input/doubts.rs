@@ -3,6 +3,9 @@
 use super::Mine;
 use crate::Error;
 
+/// Only so many boards of each source are judged, so that the fast paths can take all the rest.
+pub(super) const JUDGED_BOARDS: u64 = 16;
+
 /// The rows of a board that may be a list of coordinates, for as long as it may.
 #[derive(Debug, Default)]
 pub(super) struct TwoColumns {
@@ -11,13 +14,6 @@ pub(super) struct TwoColumns {
 }
 
 impl TwoColumns {
-    /// Coordinates could only pass for a board under such a symbol.
-    pub(super) fn applies(mine: Option<&Mine>) -> bool {
-        mine.is_some_and(|mine| {
-            mine.symbols().iter().any(|symbol| symbol.number.is_some_and(|n| n >= 0.0))
-        })
-    }
-
     /// Takes the next row's cells, as numbers.
     pub(super) fn push(&mut self, cells: impl IntoIterator<Item = Option<f64>>) {
         let whole =

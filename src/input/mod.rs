@@ -4,7 +4,9 @@ mod bytes;
 mod collector;
 mod containers;
 mod doubts;
+mod fast_paths;
 mod formats;
+mod learned;
 mod options;
 pub(crate) mod records;
 mod sources;
@@ -16,8 +18,6 @@ use std::{borrow::Borrow, fmt, io::Read, ops::Range, path::Path, thread::Scope, 
 use ignore::overrides::Override;
 
 pub use self::formats::InputFormat;
-#[cfg(fuzzing)]
-pub use self::options::GENERAL_PARSERS_ONLY;
 use self::{
     bytes::open::{Memory, Opened},
     collector::Collector,
@@ -33,7 +33,7 @@ use self::{
     },
 };
 pub(crate) use self::{
-    options::{Mine, Options, Rules, number, takes_fast_paths},
+    options::{Mine, Options, Rules, number},
     sources::opening::read_one,
 };
 use crate::{

@@ -33,6 +33,10 @@ pub(crate) struct Rules {
     pub level: Level,
     pub keep_going: bool,
     pub strict: bool,
+    /// Whether boards that may be coordinates are warned of, as they are under some mine symbols.
+    pub doubts_pairs: bool,
+    /// Turns the fast paths off, so that tests and fuzzers can compare them with the general parsers.
+    pub general_parsers_only: bool,
     pub banding: Banding,
     /// The size to aim for, in bytes of input or in cells.
     pub chunk_size: usize,
@@ -97,6 +101,11 @@ impl Mine {
         self.0.iter().any(|symbol| symbol.number.is_some())
     }
 
+    /// A list of coordinates could only pass for a board under such a symbol.
+    pub(crate) fn may_be_coordinate(&self) -> bool {
+        self.0.iter().any(|symbol| symbol.number.is_some_and(|number| number >= 0.0))
+    }
+
     /// A symbol of several characters, which only fits among cells that are separated.
     pub(crate) fn long_symbol(&self) -> Option<&str> {
         self.0.iter().map(|symbol| &*symbol.text).find(|text| text.chars().nth(1).is_some())
@@ -131,18 +140,4 @@ pub(crate) fn number(text: impl AsRef<[u8]>) -> Option<f64> {
     let copy = copy.get_mut(..text.len())?;
     copy.copy_from_slice(text);
     str::from_utf8(copy).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-/// Lets a fuzzer hold the fast paths for text, JSON and Parquet against the general parsers.
-#[cfg(fuzzing)]
-#[doc(hidden)]
-pub static GENERAL_PARSERS_ONLY: std::sync::atomic::AtomicBool =
-    std::sync::atomic::AtomicBool::new(false);
-
-#[inline(always)]
-pub(crate) fn takes_fast_paths() -> bool {
-    #[cfg(fuzzing)]
-    return !GENERAL_PARSERS_ONLY.load(std::sync::atomic::Ordering::Relaxed);
-    #[cfg(not(fuzzing))]
-    true
 }

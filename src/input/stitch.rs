@@ -11,7 +11,7 @@ use super::Collector;
 use crate::{
     Error, Result,
     board::bitmap::{Bitmap, Grid, Shape},
-    kernel::strip::{HALO_ABOVE, HALO_BELOW},
+    kernel::strip::{HALO_ABOVE, HALO_BELOW, MIN_ROWS},
     pipeline::band::{Banding, Extent},
 };
 
@@ -53,7 +53,7 @@ impl Stitcher {
         let needed = if height.is_some() { Banding::IfHeightIsKnown } else { Banding::Always };
         if out.rules.banding < needed {
             check_whole(shape)?;
-        } else if shape.cells() > out.rules.chunk_size as u64 / 4 && shape.rows > 2 * HALO {
+        } else if shape.cells() > out.rules.chunk_size as u64 / 4 && shape.rows > MIN_ROWS {
             let own = self.first_own()..shape.rows - HALO_BELOW;
             out.band.extent = Some(Extent { top: self.top, own, is_last: false, height });
             swap(&mut self.carry, &mut out.band.rows);

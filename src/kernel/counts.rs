@@ -1,155 +1,168 @@
-//! Neighbour counts, 512 cells at a time.
+//! Neighbour counts as bytes, ready to be written.
 //!
-//! The plain way adds up eight cells for each cell. Here each of the eight is a shifted copy of
-//! the mines, and the sum is taken as a circuit would take it, by full adders on whole words. The
-//! result is four bit planes: the ones, twos, fours and eights of every count.
+//! The plain way adds up eight cells for each cell. Here each bit of a word of mines is spread to a
+//! byte, once as it is and once shifted each way. The three add up to the mines among each cell and
+//! its two neighbours in the row. Going down the board, each such sum serves three rows of counts.
 
 use std::ops::Range;
 
-use super::{
-    layer::{Frame, Layer},
-    stack::{Span, Stack},
-};
+use super::lanes::{LANES, Lanes};
 use crate::{
     board::bitmap::{Grid, Shape},
     simd::{Block, Simd, Vector},
 };
 
-/// Bytes past their end that [`Counter::spell`] and [`spell_bits`] may overwrite.
+/// Bytes past their end that the functions here may overwrite.
 pub(crate) const OVERRUN: usize = 64;
+
+/// The rows of a wide board that are written together, a word of each at a time.
+const BLOCK_ROWS: usize = 16;
 
 /// How counts become bytes.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Spelling {
-    /// The byte for a count of zero: a multiple of 16, which the others follow.
+    /// The byte for a count of zero, which the others follow.
     pub zero: u8,
     /// The byte for a mine, if not its count.
     pub mine: Option<u8>,
+    /// The byte after each row.
+    pub end: Option<u8>,
 }
 
-/// The ones, twos, fours and eights of every count.
-#[derive(Debug, Default)]
-pub(crate) struct Planes([Layer; 4]);
-
-impl Planes {
-    pub(crate) fn fit(&mut self, frame: Frame) {
-        self.0.iter_mut().for_each(|plane| plane.fit(frame));
+impl Spelling {
+    /// The bytes of one row.
+    #[inline(always)]
+    pub(crate) fn pitch(self, cols: usize) -> usize {
+        cols + usize::from(self.end.is_some())
     }
 
+    /// Writes the board in one lane of a group.
     #[inline(always)]
-    pub(crate) fn count(&mut self, simd: impl Simd, frame: Frame, mines: &Layer) {
-        let [ones, twos, fours, eights] = &mut self.0;
-        let above = mines.row(simd, frame, -1);
-        let level = mines.row(simd, frame, 0);
-        let below = mines.row(simd, frame, 1);
-        let twos = twos.vectors_mut(frame);
-        let fours = fours.vectors_mut(frame);
-        let eights = eights.vectors_mut(frame);
-        for (i, ones) in ones.vectors_mut(frame).iter_mut().enumerate() {
-            let above = above.window(i);
-            let level = level.window(i);
-            let below = below.window(i);
-            let above = add(above.left(), above.centre, above.right());
-            let level = add(level.left(), simd.splat(0), level.right());
-            let below = add(below.left(), below.centre, below.right());
-            let (one, two) = add(above.0, level.0, below.0);
-            let (other_two, four) = add(above.1, level.1, below.1);
-            let other_four = two & other_two;
-            (*ones, twos[i]) = (one.get(), (two ^ other_two).get());
-            (fours[i], eights[i]) = ((four ^ other_four).get(), (four & other_four).get());
+    pub(crate) fn write_lane(
+        self,
+        simd: impl Simd,
+        group: &ShiftedLanes,
+        lane: usize,
+        Shape { rows, cols }: Shape,
+        mut out: &mut [u8],
+    ) {
+        let word = |[left, centre, right]: &[Lanes; 3]| {
+            [
+                left.0[lane % LANES].into(),
+                centre.0[lane % LANES].into(),
+                right.0[lane % LANES].into(),
+            ]
+        };
+        let mut column = Column::new(simd, self, [0; 3], word(&group.0[0]));
+        for below in &group.0[1..=rows] {
+            // Where a vector is several registers, those that are not stored are not computed.
+            out[..32].copy_from_slice(&column.next(word(below))[..32]);
+            out[cols] = self.end.unwrap_or(0);
+            out = &mut out[self.pitch(cols)..];
         }
     }
 
-    /// How many safe cells show each number, in a span of the stack that was counted.
+    /// Writes some rows of a grid.
     #[inline(always)]
-    pub(crate) fn tally(&self, simd: impl Simd, stack: &Stack, span: &Span) -> [u64; 9] {
-        let (frame, mut tallies) = (stack.frame, [simd.splat(0); 9]);
-        for i in span.vectors() {
-            let mines = simd.load(&stack.mines.vectors(frame)[i]);
-            let safe = span.load(simd, stack.inside.vectors(frame), i) & !mines;
-            for (number, tally) in tallies.iter_mut().enumerate() {
-                let mut shows = safe;
-                for (bit, plane) in self.0.iter().enumerate() {
-                    let plane = simd.load(&plane.vectors(frame)[i]);
-                    shows = shows & if number >> bit & 1 == 1 { plane } else { !plane };
-                }
-                *tally = tally.add32(shows.popcount32());
-            }
-        }
-        tallies.map(|tally| tally.sum32().into())
-    }
-}
-
-/// Counts one grid at a time, and writes the counts out.
-#[derive(Debug, Default)]
-pub(crate) struct Counter {
-    shape: Shape,
-    frame: Frame,
-    mines: Layer,
-    planes: Planes,
-}
-
-impl Counter {
-    #[inline(always)]
-    pub(crate) fn count(&mut self, simd: impl Simd, grid: Grid<'_>) {
-        let len = grid.words.len();
-        if self.shape != grid.shape {
-            self.shape = grid.shape;
-            self.frame = Frame { stride: grid.shape.stride(), vectors: len.div_ceil(8) };
-            self.planes.fit(self.frame);
-            self.mines.fit(self.frame);
-            self.mines.vectors_mut(self.frame).as_flattened_mut()[len..].fill(0);
-        }
-        self.mines.vectors_mut(self.frame).as_flattened_mut()[..len].copy_from_slice(grid.words);
-        self.frame.specialize(
-            #[inline(always)]
-            |frame| self.planes.count(simd, frame, &self.mines),
-        );
-    }
-
-    /// Writes some rows of the grid last counted: a byte for each cell, and then `end`.
-    #[inline(always)]
-    pub(crate) fn spell<S: Simd>(
-        &self,
-        simd: S,
+    pub(crate) fn write_rows(
+        self,
+        simd: impl Simd,
+        mines: Grid<'_>,
         rows: Range<usize>,
-        spelling: Spelling,
-        end: Option<u8>,
         out: &mut [u8],
     ) {
-        let shape = Shape { rows: rows.len(), ..self.shape };
-        let (first, frame) = (rows.start * shape.stride(), self.frame);
-        let mines = &self.mines.vectors(frame).as_flattened()[first..][..shape.words()];
-        let mut planes = [mines; 4];
-        for (words, plane) in planes.iter_mut().zip(&self.planes.0) {
-            *words = &plane.vectors(frame).as_flattened()[first..][..mines.len()];
+        let (cols, stride) = (mines.shape.cols, mines.shape.stride());
+        let pitch = self.pitch(cols);
+        // Rows end in a clear bit, so the words before and after may be those of other rows.
+        let at = |place: usize| mines.words.get(place).copied().unwrap_or(0);
+        let word = |place: usize| {
+            let (before, word, after) =
+                (at(place.wrapping_sub(1)), at(place), at(place.wrapping_add(1)));
+            [word << 1 | before >> 63, word, word >> 1 | after << 63]
+        };
+        for top in rows.clone().step_by(BLOCK_ROWS) {
+            let block = top..rows.end.min(top + BLOCK_ROWS);
+            // The last word runs over into the next row, so it is written first.
+            for k in (0..cols.div_ceil(64)).rev() {
+                let above = word((top * stride + k).wrapping_sub(stride));
+                let mut column = Column::new(simd, self, above, word(top * stride + k));
+                for row in block.clone() {
+                    let counts = column.next(word((row + 1) * stride + k));
+                    out[(row - rows.start) * pitch + 64 * k..][..64].copy_from_slice(&counts);
+                }
+            }
+            if let Some(end) = self.end {
+                block.for_each(|row| out[(row - rows.start) * pitch + cols] = end);
+            }
         }
-        let zero = simd.splat_byte(spelling.zero);
-        let mark = simd.splat_byte(spelling.mine.unwrap_or(0));
-        write_rows(
-            shape,
-            end,
-            out,
-            #[inline(always)]
-            |word| {
-                let mut digits = zero;
-                for (bit, plane) in planes.into_iter().enumerate() {
-                    digits = digits | simd.spread(plane[word]) & simd.splat_byte(1 << bit);
-                }
-                if spelling.mine.is_none() {
-                    return digits.get();
-                }
-                let mines = simd.spread(mines[word]);
-                (digits & !mines | mark & mines).get()
-            },
-        );
     }
 }
 
-/// A full adder: the sum and the carry of three bits, in each position.
+/// The [`Shifts`] of each row of a group of small boards, and of a blank row below them.
+#[derive(Debug, Default)]
+pub(crate) struct ShiftedLanes(Vec<[Lanes; 3]>);
+
+impl ShiftedLanes {
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, simd: impl Simd, mines: &[Lanes]) {
+        self.0.resize(mines.len() + 1, Default::default());
+        self.0[mines.len()] = Default::default();
+        for (shifts, row) in self.0.iter_mut().zip(mines) {
+            let mines = simd.load(&row.0);
+            *shifts = [Lanes(mines.shl32(1).get()), *row, Lanes(mines.shr32(1).get())];
+        }
+    }
+}
+
+/// A word of mines as seen from the right, from its own place and from the left.
+type Shifts = [u64; 3];
+
+/// One word of each row, on the way down a board. A mine is -1 in these vectors, as a mask is.
+struct Column<S: Simd> {
+    simd: S,
+    zero: Vector<S>,
+    /// What is cleared of a mine's count, and what is added to it then.
+    cleared: Vector<S>,
+    added: Vector<S>,
+    /// The sums of three across, in the row above and in this one.
+    sums: [Vector<S>; 2],
+    mines: Vector<S>,
+}
+
+impl<S: Simd> Column<S> {
+    #[inline(always)]
+    fn new(simd: S, spelling: Spelling, above: Shifts, level: Shifts) -> Column<S> {
+        let (above, _) = spread(simd, above);
+        let (level, mines) = spread(simd, level);
+        // With no mark, a mine only has to take itself off its count.
+        let (cleared, added) = spelling.mine.map_or((0, !0), |mark| (!0, mark));
+        let (cleared, added) = (simd.splat_byte(cleared), simd.splat_byte(added));
+        Column {
+            simd,
+            zero: simd.splat_byte(spelling.zero),
+            cleared,
+            added,
+            sums: [above, level],
+            mines,
+        }
+    }
+
+    /// Returns this row's bytes, and moves to the row `below`.
+    #[inline(always)]
+    fn next(&mut self, below: Shifts) -> Block {
+        let ([above, level], mines) = (self.sums, self.mines);
+        let (below, mines_below) = spread(self.simd, below);
+        (self.sums, self.mines) = ([level, below], mines_below);
+        let counts = self.zero.sub8(above.add8(level).add8(below));
+        (counts & !(mines & self.cleared)).add8(mines & self.added).get()
+    }
+}
+
+/// The sums of three across, and the mines.
 #[inline(always)]
-fn add<S: Simd>(a: Vector<S>, b: Vector<S>, c: Vector<S>) -> (Vector<S>, Vector<S>) {
-    (a ^ b ^ c, a & b | c & (a ^ b))
+fn spread<S: Simd>(simd: S, [left, centre, right]: Shifts) -> (Vector<S>, Vector<S>) {
+    let mines = simd.spread(centre);
+    (simd.spread(left).add8(simd.spread(right)).add8(mines), mines)
 }
 
 /// Writes each row of a grid: `symbols[bit]` for each cell, and then `end`.
@@ -159,40 +172,21 @@ pub(crate) fn spell_bits(
     grid: Grid<'_>,
     symbols: [u8; 2],
     end: Option<u8>,
-    out: &mut [u8],
+    mut out: &mut [u8],
 ) {
     let clear = simd.splat_byte(symbols[0]);
     let change = simd.splat_byte(symbols[0] ^ symbols[1]);
-    write_rows(
-        grid.shape,
-        end,
-        out,
-        #[inline(always)]
-        |word| (clear ^ simd.spread(grid.words[word]) & change).get(),
-    );
-}
-
-/// Lays out the bytes that `spell` makes of each word as rows. A store may run over into the next
-/// one's place.
-#[inline(always)]
-fn write_rows(shape: Shape, end: Option<u8>, mut out: &mut [u8], spell: impl Fn(usize) -> Block) {
-    let (Shape { rows, cols }, stride) = (shape, shape.stride());
-    let pitch = cols + usize::from(end.is_some());
-    let end = end.unwrap_or(0);
-    if cols <= 32 {
-        // Where a vector is several registers, those that are not stored are not computed.
-        for row in 0..shape.words() {
-            out[..32].copy_from_slice(&spell(row)[..32]);
-            out[cols] = end;
-            out = &mut out[pitch..];
+    let cols = grid.shape.cols;
+    for row in grid.words.chunks_exact(grid.shape.stride()) {
+        // A store may run over into the next one's place.
+        if cols <= 32 {
+            out[..32].copy_from_slice(&(clear ^ simd.spread(row[0]) & change).get::<Block>()[..32]);
+        } else {
+            for (block, &word) in out.as_chunks_mut().0[..cols.div_ceil(64)].iter_mut().zip(row) {
+                *block = (clear ^ simd.spread(word) & change).get();
+            }
         }
-        return;
-    }
-    for row in 0..rows {
-        let out = &mut out[row * pitch..];
-        for (word, block) in (row * stride..).zip(&mut out.as_chunks_mut().0[..cols.div_ceil(64)]) {
-            *block = spell(word);
-        }
-        out[cols] = end;
+        out[cols] = end.unwrap_or(0);
+        out = &mut out[cols + usize::from(end.is_some())..];
     }
 }

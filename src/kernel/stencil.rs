@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::{
-    components::lanes::{LANES, Lanes},
+    lanes::{LANES, Lanes},
     pack::Alphabet,
 };
 use crate::{

@@ -4,14 +4,12 @@ use std::ops::Range;
 
 use crate::board::bitmap::Grid;
 
-/// Rounds of shrinking before outlines are traced. Past these, a round costs more than the turns
-/// that it saves.
-pub(super) const ROUNDS: usize = 6;
-
-/// Whether a cell is lone depends on the mines two rows away, and a hole on the row below it.
-pub(crate) const HALO_BELOW: usize = 3;
-/// Each round of shrinking looks a row further up, and outlines are traced from the row above.
-pub(crate) const HALO_ABOVE: usize = 3 + ROUNDS;
+/// Whether a cell is lone depends on the mines two rows away.
+pub(crate) const HALO_BELOW: usize = 2;
+/// Outlines are traced from the row above a strip, so that row's cells must be known too.
+pub(crate) const HALO_ABOVE: usize = HALO_BELOW + 1;
+/// With fewer rows than this, most of a strip's time would go to its edges.
+pub(crate) const MIN_ROWS: usize = 24;
 
 /// Some rows of a board, amid as many of the rows around them as the kernels look at.
 #[derive(Debug, Clone)]

@@ -60,7 +60,7 @@ impl Footprint for Buffer {
 }
 
 /// The four digits of each number under 10,000.
-static DIGITS: [[u8; 4]; 10_000] = {
+pub(super) static FOUR_DIGITS: [[u8; 4]; 10_000] = {
     let mut table = [[0; 4]; 10_000];
     let mut n = 0;
     while n < 10_000 {
@@ -83,7 +83,7 @@ static SHORT: [[u8; 8]; 10_000] = {
     while n < 10_000 {
         let len = 1 + (n > 9) as u64 + (n > 99) as u64 + (n > 999) as u64;
         table[n] =
-            (u32::from_le_bytes(DIGITS[n]) as u64 >> (32 - 8 * len) | len << 56).to_le_bytes();
+            (u32::from_le_bytes(FOUR_DIGITS[n]) as u64 >> (32 - 8 * len) | len << 56).to_le_bytes();
         n += 1;
     }
     table
@@ -104,7 +104,7 @@ pub(crate) fn write_number(out: &mut [u8], number: u64) -> usize {
         0..10_000 => write_short(number),
         10_000..100_000_000 => {
             let len = write_short(number / 10_000);
-            out[len..len + 4].copy_from_slice(&DIGITS[(number % 10_000) as usize]);
+            out[len..len + 4].copy_from_slice(&FOUR_DIGITS[(number % 10_000) as usize]);
             len + 4
         }
         _ => write_long_number(out, number),
@@ -115,7 +115,8 @@ pub(crate) fn write_number(out: &mut [u8], number: u64) -> usize {
 fn write_long_number(out: &mut [u8], number: u64) -> usize {
     let len = write_number(out, number / 100_000_000);
     let low = (number % 100_000_000) as usize;
-    out[len..len + 8].copy_from_slice([DIGITS[low / 10_000], DIGITS[low % 10_000]].as_flattened());
+    out[len..len + 8]
+        .copy_from_slice([FOUR_DIGITS[low / 10_000], FOUR_DIGITS[low % 10_000]].as_flattened());
     len + 8
 }
 

@@ -22,7 +22,7 @@ use crate::{
         selection::{Plan, Selection},
     },
     error::plural,
-    kernel::components::metrics::Metrics,
+    kernel::components::large::Metrics,
     memory::Footprint,
     sync::lock,
 };

@@ -54,6 +54,12 @@ pub(crate) unsafe trait Simd: Copy {
         self.splat(u32::from_ne_bytes([byte; 4]))
     }
 
+    /// The same 64 bits in every lane.
+    #[inline(always)]
+    fn splat_word(self, word: u64) -> Vector<Self> {
+        self.load(&[word; 8])
+    }
+
     /// All ones in the first `count` 32-bit lanes, up to 16, and zeros in the others.
     #[inline(always)]
     fn first_lanes(self, count: usize) -> Vector<Self> {
@@ -212,6 +218,8 @@ mod tests {
             let mask = u64::from(round).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             assert_eq!(simd.spread(mask).get::<Block>(), from_fn(|i| (mask >> i & 1) as u8 * 255));
 
+            assert_eq!(x.add8(y).get::<Block>(), from_fn(|i| a[i].wrapping_add(b[i])));
+            assert_eq!(x.sub8(y).get::<Block>(), from_fn(|i| a[i].wrapping_sub(b[i])));
             assert_eq!(x.min8(y).get::<Block>(), from_fn(|i| a[i].min(b[i])));
             assert_eq!(x.max8(y).get::<Block>(), from_fn(|i| a[i].max(b[i])));
             let packed = set_bits(mask).enumerate().map(|(n, bit)| (equal >> bit & 1) << n);
@@ -222,7 +230,11 @@ mod tests {
             let words = x.get::<[u64; 8]>();
             let get = |vector: Vector<_>| vector.get::<[u32; 16]>();
             assert_eq!(get(x.add32(y)), from_fn(|i| lanes[i].wrapping_add(others[i])));
-            assert_eq!(get(x.sub32(y)), from_fn(|i| lanes[i].wrapping_sub(others[i])));
+            let halves =
+                |a: u32, b: u32| (a >> 16).wrapping_add(b >> 16) << 16 | a.wrapping_add(b) & 0xffff;
+            assert_eq!(get(x.add16(y)), from_fn(|i| halves(lanes[i], others[i])));
+            let kept = (0xffff >> (bits / 2)) * 0x1_0001;
+            assert_eq!(get(x.shr16(bits / 2)), lanes.map(|lane| lane >> (bits / 2) & kept));
             assert_eq!(
                 get(x & !y | (x ^ y)),
                 from_fn(|i| lanes[i] & !others[i] | (lanes[i] ^ others[i]))

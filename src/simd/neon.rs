@@ -27,8 +27,13 @@ unsafe impl Register for uint32x4_t {
         and(a, b: Self) -> Self = vandq_u32(a, b);
         or(a, b: Self) -> Self = vorrq_u32(a, b);
         xor(a, b: Self) -> Self = veorq_u32(a, b);
+        add8(a, b: Self) -> Self =
+            vreinterpretq_u32_u8(vaddq_u8(vreinterpretq_u8_u32(a), vreinterpretq_u8_u32(b)));
+        sub8(a, b: Self) -> Self =
+            vreinterpretq_u32_u8(vsubq_u8(vreinterpretq_u8_u32(a), vreinterpretq_u8_u32(b)));
+        add16(a, b: Self) -> Self =
+            vreinterpretq_u32_u16(vaddq_u16(vreinterpretq_u16_u32(a), vreinterpretq_u16_u32(b)));
         add32(a, b: Self) -> Self = vaddq_u32(a, b);
-        sub32(a, b: Self) -> Self = vsubq_u32(a, b);
         min8(a, b: Self) -> Self =
             vreinterpretq_u32_u8(vminq_u8(vreinterpretq_u8_u32(a), vreinterpretq_u8_u32(b)));
         max8(a, b: Self) -> Self =
@@ -41,6 +46,8 @@ unsafe impl Register for uint32x4_t {
             let b = vmovn_u64(vreinterpretq_u64_u32(b));
             vreinterpretq_u32_u64(vmull_u32(a, b)).add64(cross)
         };
+        shr16(a, bits: u32) -> Self =
+            vreinterpretq_u32_u16(vshlq_u16(vreinterpretq_u16_u32(a), vdupq_n_s16(-(bits as i16))));
         shl32(a, bits: u32) -> Self = vshlq_u32(a, vdupq_n_s32(bits as i32));
         shr32(a, bits: u32) -> Self = vshlq_u32(a, vdupq_n_s32(-(bits as i32)));
         shl64(a, bits: u32) -> Self = vreinterpretq_u32_u64(vshlq_u64(vreinterpretq_u64_u32(a), vdupq_n_s64(bits.into())));

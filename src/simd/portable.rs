@@ -26,6 +26,15 @@ fn bytewise(a: u64, b: u64, operation: impl Fn(u8, u8) -> u8) -> u64 {
 /// A one in each byte.
 const BYTES: u64 = 0x0101_0101_0101_0101;
 
+/// A one in each 16 bits.
+const QUARTERS: u64 = 0x0001_0001_0001_0001;
+
+/// Adds the lanes whose top bits are `tops`. Those bits are added apart, so no carry leaves a lane.
+#[inline(always)]
+fn add_lanes(a: u64, b: u64, tops: u64) -> u64 {
+    ((a & !tops) + (b & !tops)) ^ (a ^ b) & tops
+}
+
 /// The high bit of each byte that is the same in both.
 #[inline(always)]
 fn high_if_equal(a: u64, b: u64) -> u64 {
@@ -39,12 +48,15 @@ unsafe impl Register for u64 {
         and(a, b: u64) -> u64 = a & b;
         or(a, b: u64) -> u64 = a | b;
         xor(a, b: u64) -> u64 = a ^ b;
+        add8(a, b: u64) -> u64 = add_lanes(a, b, 0x80 * BYTES);
+        sub8(a, b: u64) -> u64 = !add_lanes(!a, b, 0x80 * BYTES);
+        add16(a, b: u64) -> u64 = add_lanes(a, b, 0x8000 * QUARTERS);
         add32(a, b: u64) -> u64 = halves(a, b, u32::wrapping_add);
-        sub32(a, b: u64) -> u64 = halves(a, b, u32::wrapping_sub);
         min8(a, b: u64) -> u64 = bytewise(a, b, u8::min);
         max8(a, b: u64) -> u64 = bytewise(a, b, u8::max);
         add64(a, b: u64) -> u64 = a.wrapping_add(b);
         mul64(a, b: u64) -> u64 = a.wrapping_mul(b);
+        shr16(a, bits: u32) -> u64 = a >> bits & ((0xffff >> bits) * QUARTERS);
         shl32(a, bits: u32) -> u64 = a << bits & halves(0, 0, |_, _| !0 << bits);
         shr32(a, bits: u32) -> u64 = a >> bits & halves(0, 0, |_, _| !0 >> bits);
         shl64(a, bits: u32) -> u64 = a << bits;

@@ -18,10 +18,13 @@ pub(crate) unsafe trait Register: Copy {
     unsafe fn and(self, other: Self) -> Self;
     unsafe fn or(self, other: Self) -> Self;
     unsafe fn xor(self, other: Self) -> Self;
+    unsafe fn add8(self, other: Self) -> Self;
+    unsafe fn sub8(self, other: Self) -> Self;
+    unsafe fn add16(self, other: Self) -> Self;
     unsafe fn add32(self, other: Self) -> Self;
-    unsafe fn sub32(self, other: Self) -> Self;
     unsafe fn add64(self, other: Self) -> Self;
     unsafe fn mul64(self, other: Self) -> Self;
+    unsafe fn shr16(self, bits: u32) -> Self;
     unsafe fn shl32(self, bits: u32) -> Self;
     unsafe fn shr32(self, bits: u32) -> Self;
     unsafe fn shl64(self, bits: u32) -> Self;
@@ -69,10 +72,13 @@ unsafe impl<R: Register, const N: usize> Register for [R; N] {
         and(a, b: Self) -> Self = each!(a[i] = a[i].and(b[i]));
         or(a, b: Self) -> Self = each!(a[i] = a[i].or(b[i]));
         xor(a, b: Self) -> Self = each!(a[i] = a[i].xor(b[i]));
+        add8(a, b: Self) -> Self = each!(a[i] = a[i].add8(b[i]));
+        sub8(a, b: Self) -> Self = each!(a[i] = a[i].sub8(b[i]));
+        add16(a, b: Self) -> Self = each!(a[i] = a[i].add16(b[i]));
         add32(a, b: Self) -> Self = each!(a[i] = a[i].add32(b[i]));
-        sub32(a, b: Self) -> Self = each!(a[i] = a[i].sub32(b[i]));
         add64(a, b: Self) -> Self = each!(a[i] = a[i].add64(b[i]));
         mul64(a, b: Self) -> Self = each!(a[i] = a[i].mul64(b[i]));
+        shr16(a, bits: u32) -> Self = each!(a[i] = a[i].shr16(bits));
         shl32(a, bits: u32) -> Self = each!(a[i] = a[i].shl32(bits));
         shr32(a, bits: u32) -> Self = each!(a[i] = a[i].shr32(bits));
         shl64(a, bits: u32) -> Self = each!(a[i] = a[i].shl64(bits));
@@ -158,12 +164,35 @@ impl<S: Simd> Vector<S> {
         self.get::<[u32; 16]>().into_iter().fold(0, u32::wrapping_add)
     }
 
+    /// Adds lanes of 16, 32 or 64 bits.
+    #[inline(always)]
+    pub(crate) fn add<const BITS: usize>(self, other: Self) -> Self {
+        match BITS {
+            16 => self.add16(other),
+            32 => self.add32(other),
+            _ => self.add64(other),
+        }
+    }
+
+    /// Shifts lanes of 16, 32 or 64 bits right.
+    #[inline(always)]
+    pub(crate) fn shr<const BITS: usize>(self, bits: u32) -> Self {
+        match BITS {
+            16 => self.shr16(bits),
+            32 => self.shr32(bits),
+            _ => self.shr64(bits),
+        }
+    }
+
     // A shift must be by less than the width of a lane.
     forward! {
+        pub(crate) fn add8 = add8(other: Self => other.0);
+        pub(crate) fn sub8 = sub8(other: Self => other.0);
+        pub(crate) fn add16 = add16(other: Self => other.0);
         pub(crate) fn add32 = add32(other: Self => other.0);
-        pub(crate) fn sub32 = sub32(other: Self => other.0);
         pub(crate) fn add64 = add64(other: Self => other.0);
         pub(crate) fn mul64 = mul64(other: Self => other.0);
+        pub(crate) fn shr16 = shr16(bits: u32 => bits);
         pub(crate) fn shl32 = shl32(bits: u32 => bits);
         pub(crate) fn shr32 = shr32(bits: u32 => bits);
         pub(crate) fn shl64 = shl64(bits: u32 => bits);

@@ -81,7 +81,7 @@ unsafe impl Simd for Avx2 {
         self.load(&unsafe {
             // Each half is rotated, and the lanes that wrap round belong to the other.
             let [low, high] = transmute::<[u32; 16], [__m256i; 2]>(lanes.get());
-            let from = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7).sub32(_mm256_set1_epi32(by));
+            let from = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7).add32(_mm256_set1_epi32(-by));
             let stays = _mm256_cmpeq_epi32(from, from.and(_mm256_set1_epi32(7)));
             let low = _mm256_permutevar8x32_epi32(low, from);
             let high = _mm256_permutevar8x32_epi32(high, from);
@@ -126,7 +126,7 @@ unsafe impl Simd for Avx512 {
         self.load(&unsafe {
             let lanes = transmute::<[u32; 16], __m512i>(lanes.get());
             let from = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
-                .sub32(_mm512_set1_epi32(by));
+                .add32(_mm512_set1_epi32(-by));
             let exists = _mm512_cmplt_epu32_mask(from, _mm512_set1_epi32(16));
             transmute::<__m512i, [u64; 8]>(_mm512_maskz_permutexvar_epi32(exists, from, lanes))
         })
@@ -150,8 +150,10 @@ unsafe impl Register for __m128i {
         and(a, b: Self) -> Self = _mm_and_si128(a, b);
         or(a, b: Self) -> Self = _mm_or_si128(a, b);
         xor(a, b: Self) -> Self = _mm_xor_si128(a, b);
+        add8(a, b: Self) -> Self = _mm_add_epi8(a, b);
+        sub8(a, b: Self) -> Self = _mm_sub_epi8(a, b);
+        add16(a, b: Self) -> Self = _mm_add_epi16(a, b);
         add32(a, b: Self) -> Self = _mm_add_epi32(a, b);
-        sub32(a, b: Self) -> Self = _mm_sub_epi32(a, b);
         min8(a, b: Self) -> Self = _mm_min_epu8(a, b);
         max8(a, b: Self) -> Self = _mm_max_epu8(a, b);
         add64(a, b: Self) -> Self = _mm_add_epi64(a, b);
@@ -159,6 +161,7 @@ unsafe impl Register for __m128i {
             let cross = _mm_mul_epu32(a.shr64(32), b).add64(_mm_mul_epu32(a, b.shr64(32)));
             _mm_mul_epu32(a, b).add64(cross.shl64(32))
         };
+        shr16(a, bits: u32) -> Self = _mm_srl_epi16(a, _mm_cvtsi32_si128(bits as i32));
         shl32(a, bits: u32) -> Self = _mm_sll_epi32(a, _mm_cvtsi32_si128(bits as i32));
         shr32(a, bits: u32) -> Self = _mm_srl_epi32(a, _mm_cvtsi32_si128(bits as i32));
         shl64(a, bits: u32) -> Self = _mm_sll_epi64(a, _mm_cvtsi32_si128(bits as i32));
@@ -187,8 +190,10 @@ unsafe impl Register for __m256i {
         and(a, b: Self) -> Self = _mm256_and_si256(a, b);
         or(a, b: Self) -> Self = _mm256_or_si256(a, b);
         xor(a, b: Self) -> Self = _mm256_xor_si256(a, b);
+        add8(a, b: Self) -> Self = _mm256_add_epi8(a, b);
+        sub8(a, b: Self) -> Self = _mm256_sub_epi8(a, b);
+        add16(a, b: Self) -> Self = _mm256_add_epi16(a, b);
         add32(a, b: Self) -> Self = _mm256_add_epi32(a, b);
-        sub32(a, b: Self) -> Self = _mm256_sub_epi32(a, b);
         min8(a, b: Self) -> Self = _mm256_min_epu8(a, b);
         max8(a, b: Self) -> Self = _mm256_max_epu8(a, b);
         add64(a, b: Self) -> Self = _mm256_add_epi64(a, b);
@@ -196,6 +201,7 @@ unsafe impl Register for __m256i {
             let cross = _mm256_mul_epu32(a.shr64(32), b).add64(_mm256_mul_epu32(a, b.shr64(32)));
             _mm256_mul_epu32(a, b).add64(cross.shl64(32))
         };
+        shr16(a, bits: u32) -> Self = _mm256_srl_epi16(a, _mm_cvtsi32_si128(bits as i32));
         shl32(a, bits: u32) -> Self = _mm256_sllv_epi32(a, _mm256_set1_epi32(bits as i32));
         shr32(a, bits: u32) -> Self = _mm256_srlv_epi32(a, _mm256_set1_epi32(bits as i32));
         shl64(a, bits: u32) -> Self = _mm256_sllv_epi64(a, _mm256_set1_epi64x(bits.into()));
@@ -219,12 +225,15 @@ unsafe impl Register for __m512i {
         and(a, b: Self) -> Self = _mm512_and_si512(a, b);
         or(a, b: Self) -> Self = _mm512_or_si512(a, b);
         xor(a, b: Self) -> Self = _mm512_xor_si512(a, b);
+        add8(a, b: Self) -> Self = _mm512_add_epi8(a, b);
+        sub8(a, b: Self) -> Self = _mm512_sub_epi8(a, b);
+        add16(a, b: Self) -> Self = _mm512_add_epi16(a, b);
         add32(a, b: Self) -> Self = _mm512_add_epi32(a, b);
-        sub32(a, b: Self) -> Self = _mm512_sub_epi32(a, b);
         min8(a, b: Self) -> Self = _mm512_min_epu8(a, b);
         max8(a, b: Self) -> Self = _mm512_max_epu8(a, b);
         add64(a, b: Self) -> Self = _mm512_add_epi64(a, b);
         mul64(a, b: Self) -> Self = _mm512_mullo_epi64(a, b);
+        shr16(a, bits: u32) -> Self = _mm512_srl_epi16(a, _mm_cvtsi32_si128(bits as i32));
         shl32(a, bits: u32) -> Self = _mm512_sllv_epi32(a, _mm512_set1_epi32(bits as i32));
         shr32(a, bits: u32) -> Self = _mm512_srlv_epi32(a, _mm512_set1_epi32(bits as i32));
         shl64(a, bits: u32) -> Self = _mm512_sllv_epi64(a, _mm512_set1_epi64(bits.into()));

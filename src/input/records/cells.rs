@@ -42,13 +42,14 @@ pub(super) struct CellReader<'a> {
     notations: [bool; 2],
     /// The length of the row, if it has been counted.
     cols: usize,
-    pub two_columns: TwoColumns,
+    /// For a board that is judged.
+    pub two_columns: Option<TwoColumns>,
 }
 
 impl<'a> CellReader<'a> {
     pub(super) fn new(mine: Option<&'a Mine>, row: &'a mut RowBuilder) -> CellReader<'a> {
         row.clear();
-        CellReader { mine, row, notations: [false; 2], cols: 0, two_columns: TwoColumns::default() }
+        CellReader { mine, row, notations: [false; 2], cols: 0, two_columns: None }
     }
 
     /// Reads a list of rows or, if there is a `shape`, of cells.
@@ -86,8 +87,8 @@ impl<'a> CellReader<'a> {
             self.row
                 .append_to(board, rows.read)
                 .map_err(|error| Fault::new(error, scanner.at - 1))?;
-            if self.row.len() == 2 && TwoColumns::applies(self.mine) {
-                self.two_columns.push(
+            if let (Some(two_columns), 2) = (&mut self.two_columns, self.row.len()) {
+                two_columns.push(
                     json[start + 1..scanner.at - 1]
                         .split(|&byte| byte == b',')
                         .map(|cell| number(cell.trim_ascii())),

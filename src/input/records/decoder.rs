@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{
+    ahead::{Found, ReadAhead, Span},
     cells::{self, CellReader},
     layout::{self, BOARD, CARRIED, COLS, Carry, Layout, ROWS, START, ShapeRule, Side},
     pair::{self, Pair},
@@ -25,24 +26,16 @@ use crate::{
             text::{self, line::characters},
         },
         stitch::check_whole,
-        takes_fast_paths,
-        vocabulary::Vocabularies,
     },
-    kernel::separated::{self, Cells, Numbers},
     pipeline::{chunk::Chunk, notes::Doubt},
-    simd::{Level, dispatch},
 };
 
 #[derive(Default)]
 pub(crate) struct Decoder {
     pub layout: Arc<Layout>,
     mine: Option<Mine>,
-    vocabularies: Arc<Vocabularies>,
-    /// What has been read of the next record's board already.
     ahead: ReadAhead,
     board: Bitmap,
-    bits: Vec<u64>,
-    numbers: Vec<u16>,
     row: RowBuilder,
     links: pttacg::LinkDecoder,
     spare: Option<Box<Chunk>>,
@@ -50,82 +43,34 @@ pub(crate) struct Decoder {
     looks_like_pairs: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-enum ReadAhead {
-    #[default]
-    Nothing,
-    /// In `board`.
-    Board,
-    /// So many cells, in `bits`.
-    Flat(usize),
-    /// So many pairs, in `numbers`.
-    Pairs(usize),
-}
-
 impl Decoder {
     pub(crate) fn new(options: &Options) -> Decoder {
-        Decoder::with(options.layout.clone(), options.mine.clone(), options.vocabularies.clone())
+        let ahead = ReadAhead::new(options.vocabularies.clone());
+        Decoder::with(options.layout.clone(), options.mine.clone(), ahead)
     }
 
     /// Another with the same settings.
     pub(crate) fn fresh(&self) -> Decoder {
-        Decoder::with(self.layout.clone(), self.mine.clone(), self.vocabularies.clone())
+        Decoder::with(self.layout.clone(), self.mine.clone(), self.ahead.fresh())
     }
 
-    fn with(layout: Arc<Layout>, mine: Option<Mine>, vocabularies: Arc<Vocabularies>) -> Decoder {
-        Decoder { layout, mine, vocabularies, ..Decoder::default() }
+    fn with(layout: Arc<Layout>, mine: Option<Mine>, ahead: ReadAhead) -> Decoder {
+        Decoder { layout, mine, ahead, ..Decoder::default() }
     }
 
-    /// Reads the next record's board from the start of some JSON, if the fast path takes it, and
-    /// returns its length.
+    /// Reads the next record's board from the start of some JSON, if a fast path takes it.
     #[inline]
-    pub(crate) fn read_ahead(&mut self, json: &[u8], level: Level) -> Option<usize> {
-        self.forget();
-        if !takes_fast_paths() {
-            return None;
-        }
-        if self.layout.is_pairs {
-            let (shape, len) = dispatch!(level, simd => separated::json(simd, json, false, Numbers::new(&mut self.numbers)))?;
-            self.ahead = ReadAhead::Pairs(Some(shape.rows).filter(|_| shape.cols == 2)?);
-            return Some(len);
-        }
-        let mut scanner = Scanner::new(json.strip_prefix(b"[")?);
-        let is_flat = scanner.peek()? != b'[';
-        scanner.at += usize::from(!is_flat);
-        scanner.peek();
-        let vocabulary = self
-            .vocabularies
-            .for_json(scanner.rest())
-            .filter(|_| !is_flat || self.layout.shape.is_some())?;
-        let (shape, len) = dispatch!(level, simd => match is_flat {
-            true => separated::json(simd, json, true, Cells::new(*vocabulary, &mut self.bits)),
-            false => vocabulary.specialize(#[inline(always)] |vocabulary| {
-                separated::json(simd, json, false, Cells::new(vocabulary, &mut self.bits))
-            }),
-        })?;
-        if is_flat {
-            self.ahead = ReadAhead::Flat(shape.cols);
-        } else if self.takes_ahead(shape) {
-            self.board.reset(shape.cols);
-            self.board.append_rows(&self.bits, 0, shape.rows);
-            self.ahead = ReadAhead::Board;
-        } else {
-            return None;
-        }
-        Some(len)
+    pub(crate) fn read_ahead(&mut self, json: &[u8], out: &Collector<'_>) -> Option<Span> {
+        self.ahead.read(json, &self.layout, out, &mut self.board)
     }
 
     /// Drops what was read ahead.
     pub(crate) fn forget(&mut self) {
-        self.ahead = ReadAhead::Nothing;
-    }
-
-    /// Whether a board's cells alone will do. Telling coordinates takes their values.
-    pub(crate) fn takes_ahead(&self, shape: Shape) -> bool {
-        shape.cols != 2 || !TwoColumns::applies(self.mine.as_ref())
+        self.ahead.take();
     }
 
     /// Takes the next record's cells from a string of bits. Without `rows`, they are a flat list.
+    #[inline]
     pub(crate) fn take_bits(
         &mut self,
         bits: &[u64],
@@ -135,12 +80,7 @@ impl Decoder {
     ) {
         self.board.reset(cols);
         self.board.append_rows(bits, start, rows.unwrap_or(1));
-        self.ahead = ReadAhead::Board;
-        if rows.is_none() {
-            self.bits.clear();
-            self.bits.extend(self.board.grid().words);
-            self.ahead = ReadAhead::Flat(cols);
-        }
+        self.ahead.found_cells(rows.is_none(), &self.board);
     }
 
     /// Adds the board of a record, which has a value for each of so many slots. Returns the slot
@@ -152,7 +92,7 @@ impl Decoder {
         value: impl Fn(usize) -> Value<'v>,
         out: &mut Collector<'_>,
     ) -> Result<(), (usize, Fault)> {
-        let ahead = std::mem::replace(&mut self.ahead, ReadAhead::Nothing);
+        let ahead = self.ahead.take();
         let shape = self.stated_shape(&value)?;
         self.looks_like_pairs = false;
         self.read(ahead, value(BOARD), shape, out).map_err(|fault| (BOARD, fault))?;
@@ -233,23 +173,22 @@ impl Decoder {
     #[inline]
     fn read(
         &mut self,
-        ahead: ReadAhead,
+        ahead: Found,
         value: Value<'_>,
         shape: Option<Shape>,
         out: &Collector<'_>,
     ) -> Scanned<()> {
         match (ahead, shape) {
-            (ReadAhead::Board, _) => Ok(()),
-            (ReadAhead::Flat(cells), Some(shape)) => {
+            (Found::Board, _) => Ok(()),
+            (Found::Flat(cells), Some(shape)) => {
                 cells::check_count(cells, shape)?;
                 self.board.reset(shape.cols);
-                self.board.append_rows(&self.bits, 0, shape.rows);
+                self.board.append_rows(self.ahead.flat_cells(), 0, shape.rows);
                 Ok(())
             }
-            (ReadAhead::Pairs(pairs), Some(shape)) => {
+            (Found::Pairs(pairs), Some(shape)) => {
                 self.blank(shape, out)?;
-                let pairs = self.numbers[..2 * pairs].as_chunks::<2>().0;
-                if pair::lay_all(pairs, self.layout.coords, &mut self.board) {
+                if self.ahead.lay(pairs, self.layout.coords, out.rules.level, &mut self.board) {
                     return Ok(());
                 }
                 // Only the general parser can tell which pair is at fault, and where.
@@ -288,16 +227,18 @@ impl Decoder {
     }
 
     fn read_list(&mut self, json: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Scanned<()> {
-        if self.read_ahead(json, out.rules.level).is_some() {
-            let ahead = std::mem::replace(&mut self.ahead, ReadAhead::Nothing);
+        if self.read_ahead(json, out).is_some() {
+            let ahead = self.ahead.take();
             return self.read(ahead, Value::Json(json), shape, out);
         }
         if let (true, Some(shape)) = (self.layout.is_pairs, shape) {
             return self.read_pairs(json, shape, out);
         }
         let mut reader = CellReader::new(self.mine.as_ref(), &mut self.row);
+        reader.two_columns = out.judges_pairs().then(TwoColumns::default);
         reader.read(json, shape, &mut self.board)?;
-        self.looks_like_pairs = reader.two_columns.finish(self.mine.as_ref());
+        self.looks_like_pairs =
+            reader.two_columns.is_some_and(|mut rows| rows.finish(self.mine.as_ref()));
         Ok(())
     }
 

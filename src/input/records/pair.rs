@@ -24,7 +24,11 @@ pub(super) struct Pair {
 }
 
 /// `3`, `3.0` or `"3"`.
+#[inline]
 pub(super) fn whole(text: &[u8]) -> Option<i64> {
+    if (1..10).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
+        return Some(text.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0')));
+    }
     let digits = text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text);
     number(digits.trim_ascii()).filter(|number| number.fract() == 0.0).map(|number| number as i64)
 }
@@ -49,11 +53,11 @@ pub(super) fn lay_all(pairs: &[[u16; 2]], coords: Coords, board: &mut Bitmap) ->
 }
 
 impl Coords {
-    fn origin(self) -> i64 {
+    pub(super) fn origin(self) -> i64 {
         matches!(self, Coords::Rc1 | Coords::Xy1).into()
     }
 
-    fn is_swapped(self) -> bool {
+    pub(super) fn is_swapped(self) -> bool {
         matches!(self, Coords::Xy0 | Coords::Xy1)
     }
 }

@@ -7,9 +7,9 @@ use crate::{
     board::bitmap::{Bitmap, Shape},
     input::{options::Rules, stitch},
     kernel::{
-        components::lanes::{self, LANES},
+        lanes::{self, LANES},
         stencil::RowLayout,
-        strip::{HALO_ABOVE, HALO_BELOW},
+        strip::{HALO_ABOVE, HALO_BELOW, MIN_ROWS},
     },
     pipeline::{
         band::{Banding, Extent},
@@ -148,7 +148,7 @@ impl<'a> Source<'a> for Giant {
             Arc::new(layer)
         });
         let layer = layer.clone();
-        let step = case.rules.chunk_size.div_ceil(shape.cols + 64).max(4 * HALO_ABOVE);
+        let step = case.rules.chunk_size.div_ceil(shape.cols + 64).max(MIN_ROWS);
         let own = self.top..shape.rows.min(self.top + step);
         self.top = own.end;
         let copy = move |chunk: &mut Chunk| {

@@ -199,7 +199,10 @@ impl ReaderPiece<'_> {
 
     fn settle(&mut self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
         let is_read = match self.guess.take() {
-            Some(adopt) => adopt(parser, &mut Collector::resume(chunk, self.shared.rules))?,
+            Some(adopt) => {
+                let out = &mut Collector::resume(chunk, self.shared.rules);
+                !out.has_unjudged_pairs() && adopt(parser, out)?
+            }
             None => self.is_first,
         };
         if !is_read {
@@ -221,7 +224,9 @@ impl Piece for ReaderPiece<'_> {
         let shared = &*self.shared;
         self.bytes.load(&shared.cut, shared.size);
         if self.is_first {
-            let error = self.parse_in_order(&mut *lock(&shared.in_order).0, chunk).err();
+            let (parser, cases) = &mut *lock(&shared.in_order);
+            chunk.numbering.in_source_before = *cases;
+            let error = self.parse_in_order(&mut **parser, chunk).err();
             self.bytes.error = error.or(self.bytes.error.take());
         } else if let (Some(guesser), false) = (&shared.guesser, self.bytes.is_last) {
             let out = &mut Collector::new(chunk, &shared.name, shared.rules).guessing();
@@ -236,6 +241,7 @@ impl Piece for ReaderPiece<'_> {
             return chunk.discard();
         }
         let (parser, cases) = &mut *lock(&shared.in_order);
+        chunk.numbering.in_source_before = *cases;
         if let Err(error) = self.settle(&mut **parser, chunk) {
             Collector::resume(chunk, shared.rules).fail(error);
             shared.has_failed.store(true, Relaxed);
@@ -247,7 +253,6 @@ impl Piece for ReaderPiece<'_> {
             }
             chunk.notes.messages().for_each(|note| note.map_line(|_| None));
         }
-        chunk.numbering.in_source_before = *cases;
         *cases += chunk.cases();
     }
 }

@@ -1,4 +1,4 @@
-//! Counts the holes of a bitmap by following its outlines.
+//! Counts the groups that erosion has left, by following their outlines.
 //!
 //! The plain way is a flood fill, which visits every cell. Union-find over runs of cells visits
 //! every run, and chases pointers at each. This visits only the places where an outline turns
@@ -6,7 +6,7 @@
 //!
 //! **Outlines.** Each group has one closed outline around it, and one more around each of its
 //! holes. The Euler number, groups less holes, can be read off the turns. So
-//! `holes = (outlines - euler) / 2`, and it remains to count closed curves.
+//! `groups = (outlines + euler) / 2`, and it remains to count closed curves.
 //!
 //! **Strands.** Sweep a line down the bitmap. Outlines cross it at the *edges* of a row, where a
 //! run of cells starts or ends. Above the line, each such strand leads to exactly one other: its
@@ -34,13 +34,8 @@
 
 use std::{hint::select_unpredictable as select, ops::Range};
 
-use crate::{
-    kernel::{
-        layer::{Frame, Layer, Row},
-        stack::Span,
-    },
-    simd::{Simd, Vector},
-};
+use super::layer::{Layer, View};
+use crate::simd::{Level, Simd, Vector, dispatch};
 
 /// Words whose turns are found before any is followed; sized for the first-level cache.
 const BLOCK: usize = 256;
@@ -51,7 +46,7 @@ const STRIDE: usize = 16;
 /// What a band of rows leaves unresolved.
 #[derive(Debug, Default)]
 pub(crate) struct OpenOutlines {
-    /// Closed outlines less the Euler number: twice the holes, once all bands are summed.
+    /// Closed outlines plus the Euler number: twice the groups, once all bands are summed.
     doubled: i64,
     /// How many strands cross the top row. They come first in `partners`, then the bottom row's.
     top: u32,
@@ -63,10 +58,10 @@ pub(crate) struct OpenOutlines {
 }
 
 impl OpenOutlines {
-    /// The number of holes, once no strand is left open.
-    pub(crate) fn holes(&self) -> i64 {
+    /// The number of groups, once no strand is left open.
+    pub(crate) fn groups(&self) -> u64 {
         debug_assert!(self.pairs.is_empty());
-        self.doubled / 2
+        self.doubled.cast_unsigned() / 2
     }
 
     pub(crate) fn footprint(&self) -> usize {
@@ -142,21 +137,28 @@ impl Default for Turns {
 }
 
 impl Turns {
-    /// Finds the turns between two rows, in some of their vectors. Tells whether a run splits.
+    /// Finds the turns between two rows, in some of their vectors, until a block is full. Returns
+    /// the words that it holds.
     #[inline(always)]
     fn find<S: Simd>(
         &mut self,
         simd: S,
-        rows: [Row<'_, S>; 2],
-        vectors: Range<usize>,
+        rows: [View<'_, S>; 2],
+        vectors: &mut Range<usize>,
         carry: &mut bool,
-    ) -> bool {
-        let mut splits = simd.splat(0);
+    ) -> usize {
         let all = self.all.as_chunks_mut().0;
         let cups = self.cups.as_chunks_mut().0;
         let edges = self.edges.as_chunks_mut().0;
-        for (out, i) in (0..BLOCK / 8).zip(vectors) {
+        let mut out = 0;
+        while out < BLOCK / 8
+            && let Some(i) = vectors.next()
+        {
             let (upper, lower) = (rows[0].window(i), rows[1].window(i));
+            // Erosion leaves most vectors blank, and those have neither turns nor edges.
+            if ((upper | lower).centre | (upper | lower).left_of_first()).is_zero() {
+                continue;
+            }
             let upper_left = upper.left();
             let lower_left = lower.left();
             let upper = upper.centre;
@@ -170,20 +172,17 @@ impl Turns {
             let left_up = roof.add64(roof & upper_left);
             let left_down = floor.add64(floor & lower_left);
             let changes = (upper ^ upper_left) | (lower ^ lower_left);
-            let carries = match rows[0].is_one_word {
-                true => simd.splat(0),
-                false => carries(simd, roof & !left_up | floor & !left_down, changes, carry),
-            };
+            let carries = carries(simd, roof & !left_up | floor & !left_down, changes, carry);
             let left_up = left_up.add64(carries & after_roof);
             let left_down = left_down.add64(carries & after_floor);
             let roof_turns = after_roof & !roof & !(left_up ^ upper);
             let floor_turns = after_floor & !floor & !(left_down ^ lower);
-            all[out] = (roof_turns | floor_turns).get();
+            all[out] = ((roof_turns | floor_turns) & rows[0].inside(i)).get();
             cups[out] = (roof_turns & upper | floor_turns & !lower).get();
-            edges[out] = (upper ^ upper_left).get();
-            splits = splits | floor_turns & lower;
+            edges[out] = ((upper ^ upper_left) & rows[0].inside(i)).get();
+            out += 1;
         }
-        !splits.is_zero()
+        8 * out
     }
 
     /// Lists the turns in the first `len` words, and moves `first_edge` past their edges.
@@ -220,7 +219,7 @@ impl Turns {
 
 /// The sweep's working memory.
 #[derive(Debug, Default)]
-pub(crate) struct Tracer {
+pub(super) struct Tracer {
     turns: Box<Turns>,
     queue: Vec<u32>,
     front: usize,
@@ -235,34 +234,27 @@ pub(crate) struct Tracer {
 }
 
 impl Tracer {
-    /// Sweeps a span of a set, from the row above it.
-    #[inline(always)]
-    pub(crate) fn trace(
+    /// Sweeps some rows of a set, from the row above them.
+    pub(super) fn trace(
         &mut self,
-        simd: impl Simd,
-        frame: Frame,
+        level: Level,
         set: &Layer,
-        span: &Span,
+        rows: Range<usize>,
         outlines: &mut OpenOutlines,
     ) {
         // The last outlines close in the blank row below a board.
-        let len = span.words.len() + if span.is_last { frame.stride } else { 0 };
-        let vectors = span.words.start / 8..span.words.start / 8 + len.div_ceil(8);
-        let upper = set.row(simd, frame, -1).slice(vectors.clone());
-        let lower = set.row(simd, frame, 0).slice(vectors);
-        self.start(&upper.words()[..frame.stride], outlines);
-        let mut carry = false;
-        for first in (0..len).step_by(BLOCK) {
-            let splits =
-                self.turns.find(simd, [upper, lower], first / 8..len.div_ceil(8), &mut carry);
-            // Every hole begins with a split, and a shrunken board often has none.
-            if span.is_first && span.is_last && len <= BLOCK && !splits {
-                return outlines.clear();
+        let rows = rows.start..rows.end + usize::from(rows.end == set.shape().rows);
+        dispatch!(level, simd => {
+            let (upper, lower) = (set.view(simd, rows.clone(), -1), set.view(simd, rows, 0));
+            self.start(&upper.words()[..set.shape().stride()], outlines);
+            let (mut vectors, mut carry) = (0..upper.vectors(), false);
+            while !vectors.is_empty() {
+                let words = self.turns.find(simd, [upper, lower], &mut vectors, &mut carry);
+                outlines.doubled += self.follow_turns(words);
             }
-            outlines.doubled += self.follow_turns(len - first);
-        }
-        self.advance(self.swept);
-        self.finish(outlines);
+            self.advance(self.swept);
+            self.finish(outlines);
+        });
     }
 
     /// Ties each edge of the top row to an anchor: a strand that is never in the queue.
@@ -287,7 +279,7 @@ impl Tracer {
     }
 
     /// Applies the turns that were found in `len` words, and returns their share of the closed
-    /// outlines less the Euler number.
+    /// outlines plus the Euler number.
     #[inline(always)]
     fn follow_turns(&mut self, len: usize) -> i64 {
         let turns = self.turns.list(len, &mut self.swept);
@@ -319,7 +311,7 @@ impl Tracer {
         // A run starts at an even place, so a turn at an odd one splits a run or merges two. The
         // Euler number is births less merges, which is all caps less all odd turns.
         let odd_turns: u32 = turns.iter().map(|turn| turn / 2 % 2).sum();
-        let doubled = closed - (turns.len() - cup_count) as i64 + i64::from(odd_turns);
+        let doubled = closed + (turns.len() - cup_count) as i64 - i64::from(odd_turns);
         (self.front, self.back, self.names) = (front, back, name as usize);
         // The last edge stays: it may be the left end of a cup that ends in the next block.
         self.advance(front.max(self.swept.saturating_sub(1)));

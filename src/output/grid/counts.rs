@@ -5,11 +5,15 @@ use std::str::FromStr;
 use super::{BoardRule, GridScratch, GridWriter, Preamble, npy};
 use crate::{
     Error, Result,
-    kernel::counts::{OVERRUN, Spelling},
+    board::batch::{Batch, Place, Run},
+    kernel::{
+        counts::{OVERRUN, Spelling},
+        lanes::LANES,
+    },
     names::named_enum,
-    output::buffer::Buffer,
+    output::buffer::{Buffer, NUMBER_ROOM, write_number},
     pipeline::band::{Banding, BoardRows},
-    simd::dispatch,
+    simd::{Level, dispatch},
 };
 
 named_enum! {
@@ -50,6 +54,8 @@ impl FromStr for MineCells {
     }
 }
 
+const TITLE_ROOM: usize = 16 + NUMBER_ROOM;
+
 /// Stands in for a mark of several bytes until the row is copied.
 const MINE: u8 = b'*';
 
@@ -78,12 +84,21 @@ impl CountsFormat {
                 }) {
                     return Err(refuse(" or one character"));
                 }
-                let mark = mark.map(str::to_owned);
-                let is_judge = self == CountsFormat::Judge;
-                let write = move |part: &BoardRows<'_>, scratch: &mut GridScratch| {
-                    text(part, scratch, is_judge, mark.as_deref())
+                let has_titles = self == CountsFormat::Judge;
+                let writer = match mark.map(str::as_bytes) {
+                    Some(mark @ [_, _, ..]) => {
+                        let mark = mark.to_vec();
+                        GridWriter::new(move |part, scratch| {
+                            text_with_long_mark(part, scratch, has_titles, &mark)
+                        })
+                    }
+                    mark => {
+                        let mine = mark.map(|mark| mark[0]);
+                        let spelling = Spelling { zero: b'0', mine, end: Some(b'\n') };
+                        byte_for_each_cell(spelling, has_titles, reveals)
+                    }
                 };
-                GridWriter { is_spaced: is_judge, ..GridWriter::new(write) }
+                GridWriter { is_spaced: has_titles, ..writer }
             }
             CountsFormat::Json => {
                 let mark = mark
@@ -109,40 +124,76 @@ impl CountsFormat {
                     .map(str::parse::<i8>)
                     .transpose()
                     .map_err(|_| refuse(" or -128 to 127"))?;
-                let spelling = Spelling { zero: 0, mine: mark.map(i8::cast_unsigned) };
+                let spelling = Spelling { zero: 0, mine: mark.map(i8::cast_unsigned), end: None };
                 GridWriter {
                     banding: Banding::IfHeightIsKnown,
                     header: Preamble::Counted(|boards, shape| npy::header("|i1", boards, shape)),
                     boards: BoardRule::OneShape,
-                    ..GridWriter::new(move |part, scratch| {
-                        write_rows(part, scratch, spelling, None)
-                    })
+                    ..byte_for_each_cell(spelling, false, reveals)
                 }
             }
         })
     }
 }
 
-fn text(part: &BoardRows<'_>, scratch: &mut GridScratch, is_judge: bool, mark: Option<&str>) {
-    if is_judge && part.strip.is_first() {
-        scratch.out.put(b"\nField #");
-        scratch.out.number(part.label.case);
-        scratch.out.put(b":\n");
+/// A format whose rows need no more work once they are spelled.
+fn byte_for_each_cell(spelling: Spelling, has_titles: bool, reveals: bool) -> GridWriter {
+    let write = move |part: &BoardRows<'_>, GridScratch { level, out, .. }: &mut GridScratch| {
+        if has_titles && part.strip.is_first() {
+            title(part.label.case, out);
+        }
+        let len = part.strip.own.len() * spelling.pitch(part.strip.grid.shape.cols);
+        spell(*level, part, spelling, out.spare(len + OVERRUN));
+        out.keep(len);
+    };
+    let write_lanes = move |batch: &Batch, run: &Run, scratch: &mut GridScratch| {
+        let (GridScratch { level, out, shifted, .. }, Place::Lane(first)) = (scratch, run.place)
+        else {
+            return;
+        };
+        let len = run.shape.rows * spelling.pitch(run.shape.cols);
+        dispatch!(*level, simd => for (case, lane) in (run.first.case..).zip(first..first + run.count) {
+            if lane == first || lane.is_multiple_of(LANES) {
+                shifted.fill(simd, &batch.group(lane / LANES).mines[..run.shape.rows]);
+            }
+            let room = out.spare(TITLE_ROOM + len + OVERRUN);
+            let start = if has_titles { write_title(case, room) } else { 0 };
+            spelling.write_lane(simd, shifted, lane, run.shape, &mut room[start..]);
+            out.keep(start + len);
+        });
+    };
+    GridWriter {
+        write_lanes: (!reveals).then(|| Box::new(write_lanes) as _),
+        ..GridWriter::new(write)
     }
-    match mark.map(str::as_bytes) {
-        Some(mark @ [_, _, ..]) => for_each_row(part, scratch, Some(MINE), |_, cells, out| {
-            cells
-                .iter()
-                .for_each(|&cell| if cell == MINE { out.put(mark) } else { out.put(&[cell]) });
-            out.put(b"\n");
-        }),
-        mark => write_rows(
-            part,
-            scratch,
-            Spelling { zero: b'0', mine: mark.map(|mark| mark[0]) },
-            Some(b'\n'),
-        ),
+}
+
+fn title(case: u64, out: &mut Buffer) {
+    let len = write_title(case, out.spare(TITLE_ROOM));
+    out.keep(len);
+}
+
+#[inline(always)]
+fn write_title(case: u64, out: &mut [u8]) -> usize {
+    out[..8].copy_from_slice(b"\nField #");
+    let len = 8 + write_number(&mut out[8..], case);
+    out[len..len + 2].copy_from_slice(b":\n");
+    len + 2
+}
+
+fn text_with_long_mark(
+    part: &BoardRows<'_>,
+    scratch: &mut GridScratch,
+    has_titles: bool,
+    mark: &[u8],
+) {
+    if has_titles && part.strip.is_first() {
+        title(part.label.case, &mut scratch.out);
     }
+    for_each_row(part, scratch, Some(MINE), |_, cells, out| {
+        cells.iter().for_each(|&cell| if cell == MINE { out.put(mark) } else { out.put(&[cell]) });
+        out.put(b"\n");
+    });
 }
 
 fn json(part: &BoardRows<'_>, scratch: &mut GridScratch, mark: Option<&str>) {
@@ -191,23 +242,6 @@ fn csv(part: &BoardRows<'_>, scratch: &mut GridScratch) {
     });
 }
 
-/// Writes each row straight to the output: a byte for each cell, and then `end`.
-fn write_rows(
-    part: &BoardRows<'_>,
-    GridScratch { level, out, counter, .. }: &mut GridScratch,
-    spelling: Spelling,
-    end: Option<u8>,
-) {
-    let (grid, own) = (part.strip.grid, part.strip.own.clone());
-    let len = own.len() * (grid.shape.cols + usize::from(end.is_some()));
-    dispatch!(*level, simd => {
-        counter.count(simd, grid);
-        counter.spell(simd, own.clone(), spelling, end, out.spare(len + OVERRUN));
-    });
-    hide_closed(part, &mut out.spare(len)[..len], spelling.mine);
-    out.keep(len);
-}
-
 /// Calls `write` with each row's number in its board, from 0, and its cells as digits or `mine`.
 fn for_each_row(
     part: &BoardRows<'_>,
@@ -216,23 +250,21 @@ fn for_each_row(
     mut write: impl FnMut(usize, &[u8], &mut Buffer),
 ) {
     let grid = part.strip.grid;
-    let GridScratch { level, out, counter, row: cells, .. } = scratch;
+    let GridScratch { level, out, row: cells, .. } = scratch;
     let (own, cols) = (part.strip.own.clone(), grid.shape.cols);
     cells.resize(own.len() * cols + OVERRUN, 0);
-    dispatch!(*level, simd => {
-        counter.count(simd, grid);
-        counter.spell(simd, own.clone(), Spelling { zero: b'0', mine }, None, cells);
-    });
-    hide_closed(part, &mut cells[..own.len() * cols], mine);
+    spell(*level, part, Spelling { zero: b'0', mine, end: None }, cells);
     for (row, cells) in own.zip(cells.chunks(cols)) {
         write(part.top + row, cells, out);
     }
 }
 
-/// Puts the mark on each closed cell of a part's rows, which fill `cells` evenly.
-fn hide_closed(part: &BoardRows<'_>, cells: &mut [u8], mark: Option<u8>) {
-    let (Some(open), Some(mark), own) = (part.open, mark, part.strip.own.clone()) else { return };
-    for (cells, row) in cells.chunks_mut(cells.len() / own.len()).zip(own) {
+/// Writes a part's own rows. Closed cells get the mark of a mine.
+fn spell(level: Level, part: &BoardRows<'_>, spelling: Spelling, out: &mut [u8]) {
+    let (grid, own) = (part.strip.grid, part.strip.own.clone());
+    dispatch!(level, simd => spelling.write_rows(simd, grid, own.clone(), out));
+    let (Some(open), Some(mark)) = (part.open, spelling.mine) else { return };
+    for (cells, row) in out.chunks_mut(spelling.pitch(grid.shape.cols)).zip(own) {
         for (col, cell) in cells[..open.shape.cols].iter_mut().enumerate() {
             *cell = if open.get(part.top + row, col) { *cell } else { mark };
         }

@@ -11,10 +11,10 @@ use super::buffer::Buffer;
 use crate::{
     Error, Result,
     board::{
-        batch::Label,
+        batch::{Batch, Label, Place, Run},
         bitmap::{Bitmap, Shape},
     },
-    kernel::{counts::Counter, strip::Strip},
+    kernel::{counts::ShiftedLanes, strip::Strip},
     memory::Footprint,
     pipeline::{
         band::{Banding, BoardRows},
@@ -24,6 +24,7 @@ use crate::{
 };
 
 type WriteRows = Box<dyn Fn(&BoardRows<'_>, &mut GridScratch) + Sync>;
+type WriteRun = Box<dyn Fn(&Batch, &Run, &mut GridScratch) + Sync>;
 
 /// A format.
 pub(crate) struct GridWriter {
@@ -35,6 +36,8 @@ pub(crate) struct GridWriter {
     check: fn(Shape) -> Result<()>,
     /// Writes a board, or a band of one.
     write: WriteRows,
+    /// A quicker way for a run of small boards, which leaves them in their lanes.
+    write_lanes: Option<WriteRun>,
     /// Whether each board begins with a blank line, which the first then loses.
     is_spaced: bool,
     footer: &'static [u8],
@@ -60,9 +63,9 @@ pub(crate) struct GridScratch {
     level: Level,
     chunk_size: usize,
     out: Buffer,
-    counter: Counter,
     /// For bytes on their way to `out`.
     row: Vec<u8>,
+    shifted: ShiftedLanes,
     spare: Bitmap,
 }
 
@@ -107,6 +110,7 @@ impl GridWriter {
             boards: BoardRule::Any,
             check: |_| Ok(()),
             write: Box::new(write),
+            write_lanes: None,
             is_spaced: false,
             footer: b"",
         }
@@ -153,21 +157,45 @@ impl GridWriter {
         if let (Some(band), 0) = (&band, mark.parts) {
             self.write_in_steps(band, chunk_size, &mut mark, scratch)?;
         }
-        for (row, board) in
-            chunk.batch.boards().enumerate().skip(mark.parts - usize::from(band.is_some()))
-        {
-            let strip = Strip::whole(chunk.batch.grid(&board, spare));
-            let part = BoardRows {
-                strip,
-                label: board.first,
-                context: chunk.batch.context(board.first),
-                open: chunk.open_cells.get(row).map(Bitmap::grid),
-                top: 0,
-                shape: board.shape,
-            };
-            self.write_in_steps(&part, chunk_size, &mut mark, scratch)?;
+        let written = mark.parts - usize::from(band.is_some());
+        for (row, run) in chunk.batch.rows().filter(|(row, run)| row + run.count > written) {
+            let (row, run) = (row.max(written), run.skip(written.saturating_sub(row)));
+            if let (Some(write), Place::Lane(_)) = (&self.write_lanes, run.place) {
+                let step = (STEP_CHUNKS * chunk_size).div_ceil(run.shape.cells() as usize);
+                for first in (0..run.count).step_by(step) {
+                    self.check_room(chunk_size, mark, scratch)?;
+                    let count = step.min(run.count - first);
+                    write(&chunk.batch, &Run { count, ..run.skip(first) }, scratch);
+                    mark.parts += count;
+                }
+                continue;
+            }
+            for (row, board) in (row..).zip(run.boards()) {
+                let part = BoardRows {
+                    strip: Strip::whole(chunk.batch.grid(&board, spare)),
+                    label: board.first,
+                    context: chunk.batch.context(board.first),
+                    open: chunk.open_cells.get(row).map(Bitmap::grid),
+                    top: 0,
+                    shape: board.shape,
+                };
+                self.write_in_steps(&part, chunk_size, &mut mark, scratch)?;
+            }
         }
         ControlFlow::Continue(())
+    }
+
+    /// Breaks off at `mark` if the buffer is full.
+    fn check_room(
+        &self,
+        chunk_size: usize,
+        mark: Position,
+        scratch: &GridScratch,
+    ) -> ControlFlow<Position> {
+        match scratch.out.len() >= BUFFER_CHUNKS * self.expansion * chunk_size {
+            true => ControlFlow::Break(mark),
+            false => ControlFlow::Continue(()),
+        }
     }
 
     #[inline(always)]
@@ -182,9 +210,7 @@ impl GridWriter {
         let shape = part.strip.grid.shape;
         let step = STEP_CHUNKS * chunk_size;
         while mark.rows < own.len() {
-            if scratch.out.len() >= BUFFER_CHUNKS * self.expansion * chunk_size {
-                return ControlFlow::Break(*mark);
-            }
+            self.check_room(chunk_size, *mark, scratch)?;
             if shape.cells() <= step as u64 || self.banding == Banding::Never {
                 (self.write)(part, scratch);
                 break;

@@ -13,6 +13,7 @@ use crate::{
     Error, Result,
     board::{bitmap::Shape, fields::Value},
     input::{
+        Collector,
         formats::{archive::UNZIP, npy::element::Classifier},
         records::{
             Decoder,
@@ -144,7 +145,10 @@ impl Shared<'_> {
     }
 
     /// How to read the board's array without going through JSON, and the rows and columns of that.
-    fn classifier(&self, decoder: &Decoder) -> Result<Option<(Classifier, Option<usize>, usize)>> {
+    fn classifier(
+        &self,
+        out: &Collector<'_>,
+    ) -> Result<Option<(Classifier, Option<usize>, usize)>> {
         let (Some(form), options) = (&self.forms[BOARD], self.file.options) else {
             return Ok(None);
         };
@@ -154,7 +158,7 @@ impl Shared<'_> {
         let (rows, cols) = match form.dimensions[..] {
             [cells] if cells > 0 && options.layout.shape.is_some() => (None, cells),
             [rows, cols] | [1, rows, cols] | [rows, cols, 1] => {
-                if !decoder.takes_ahead(Shape::new(rows as u64, cols as u64)?) {
+                if Shape::new(rows as u64, cols as u64)?.cols == 2 && out.judges_pairs() {
                     return Ok(None);
                 }
                 (Some(rows), cols)
@@ -173,7 +177,7 @@ impl Shared<'_> {
         let mut bits = Vec::new();
         let mut values = vec![Vec::new(); arrays.len()];
         let mut read = || {
-            let classifier = self.classifier(&decoder)?;
+            let classifier = self.classifier(&out)?;
             if let Some((_, Some(rows), cols)) = classifier {
                 out.batch.declared_shape = Some(Shape { rows, cols });
             }

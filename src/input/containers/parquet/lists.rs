@@ -2,13 +2,11 @@
 //!
 //! The plain way unpacks two levels and a value for each cell, ten bytes or more. But a column of
 //! zeros and ones is stored as a dictionary of two and a bit for each cell, which is the board
-//! already. Definition levels only need checking, a run at a time. Repetition levels are at their
-//! highest except where a row or a board begins, and only those few are looked at.
+//! already. Definition levels only need checking, a run at a time, and repetition levels give the
+//! [`Shapes`].
 //!
 //! At a null, a ragged board or anything else unusual this gives up, and the general reader takes
 //! the rest of the row group.
-
-use std::collections::VecDeque;
 
 use parquet::{
     basic::{ConvertedType, Encoding, LogicalType, Type as Physical},
@@ -18,19 +16,19 @@ use parquet::{
 
 use super::{
     guard::Pages,
-    runs::{self, ValueRun, word},
+    runs::{self, Runs, ValueRun, word},
+    shapes::Shapes,
 };
 use crate::{
-    board::bitmap::{MAX_SIDE, RowBuilder, Shape, set_bits},
+    board::bitmap::{RowBuilder, Shape},
     input::{
         Mine,
         formats::npy::element::{Classifier, Element},
     },
 };
 
-/// The most cells and boards that are held, which no writer's page comes near.
+/// The most cells that are held, which no writer's page comes near.
 const MAX_CELLS: usize = 1 << 31;
-const MAX_BOARDS: usize = 1 << 22;
 
 /// The cells of some boards, end to end.
 pub(super) struct Boards {
@@ -52,73 +50,9 @@ pub(super) struct Lists {
     cells: RowBuilder,
     /// The cells that have been handed out.
     taken: usize,
-    outline: Outline,
-}
-
-/// Follows where rows and boards begin.
-#[derive(Default)]
-struct Outline {
-    shapes: VecDeque<Shape>,
-    open: Shape,
-    /// Counted over the whole column: the cells so far, and where the open row began.
-    cells: usize,
-    row_start: usize,
-}
-
-impl Outline {
-    #[inline(always)]
-    fn begin(&mut self, at: usize, is_board: bool) -> Option<()> {
-        if at == 0 {
-            return is_board.then_some(());
-        }
-        let cols = at - std::mem::replace(&mut self.row_start, at);
-        if self.open.rows > 0 && cols != self.open.cols {
-            return None;
-        }
-        self.open = Shape { rows: self.open.rows + 1, cols };
-        if is_board {
-            if self.open.rows.max(cols) > MAX_SIDE || self.shapes.len() >= MAX_BOARDS {
-                return None;
-            }
-            self.shapes.push_back(std::mem::take(&mut self.open));
-        }
-        Some(())
-    }
-
-    fn read(&mut self, levels: &[u8], width: usize, count: usize) -> Option<()> {
-        // The highest level is the one with the high bit set.
-        let high_bits: u64 = if width == 1 { !0 } else { 0xaaaa_aaaa_aaaa_aaaa };
-        runs::for_each(
-            levels,
-            width,
-            count,
-            #[inline(always)]
-            |run| {
-                let first = self.cells;
-                match run {
-                    ValueRun::Repeated { value, count } => {
-                        self.cells += count;
-                        (first..if value as usize == width { first } else { self.cells })
-                            .try_for_each(|at| self.begin(at, value == 0))
-                    }
-                    ValueRun::Packed { bytes, count } => {
-                        self.cells += count;
-                        for bit in (0..count * width).step_by(64) {
-                            let levels = word(&bytes[bit / 8..]);
-                            let inside = !0 >> (64 - (count * width - bit).min(64));
-                            for high in set_bits(!levels & high_bits & inside) {
-                                self.begin(
-                                    first + ((bit + high) >> (width - 1)),
-                                    levels >> (high + 1 - width) & 1 == 0,
-                                )?;
-                            }
-                        }
-                        Some(())
-                    }
-                }
-            },
-        )
-    }
+    shapes: Shapes,
+    /// The indices of a page, if each is one bit.
+    indices: Vec<u8>,
 }
 
 impl Lists {
@@ -156,7 +90,8 @@ impl Lists {
             dictionary: Vec::new(),
             cells: RowBuilder::default(),
             taken: 0,
-            outline: Outline::default(),
+            shapes: Shapes::default(),
+            indices: Vec::new(),
         })
     }
 
@@ -165,19 +100,16 @@ impl Lists {
     }
 
     pub(super) fn take(&mut self, boards: usize) -> Option<Boards> {
-        while self.outline.shapes.len() < boards {
+        while self.shapes.known.len() < boards {
             self.cells.drop_words(self.taken / 64);
             self.taken %= 64;
             match self.pages.next() {
                 Some(page) => self.read_page(page.ok()?)?,
-                None if self.outline.cells > self.outline.row_start => {
-                    self.outline.begin(self.outline.cells, true)?
-                }
-                None => return None,
+                None => self.shapes.finish()?,
             }
         }
         let (shapes, start): (Vec<_>, _) =
-            (self.outline.shapes.drain(..boards).collect(), self.taken);
+            (self.shapes.known.drain(..boards).collect(), self.taken);
         self.taken += shapes.iter().map(|shape| shape.cells() as usize).sum::<usize>();
         Some(Boards {
             bits: self.cells.words()[start / 64..self.taken.div_ceil(64)].to_vec(),
@@ -216,7 +148,7 @@ impl Lists {
             count,
             self.max_definition,
         )?;
-        self.outline.read(repetitions, self.depth, count)?;
+        self.shapes.read(Runs { bytes: repetitions, width: self.depth, values: count })?;
         match (page.encoding(), &self.classifier) {
             (Encoding::PLAIN, None) => push_run(
                 ValueRun::Packed { bytes: bytes.get(..count.div_ceil(8))?, count },
@@ -224,9 +156,10 @@ impl Lists {
                 &[0, 1],
                 &mut self.cells,
             ),
-            (Encoding::RLE, None) => runs::for_each(take_sized(&mut bytes)?, 1, count, |run| {
-                push_run(run, 1, &[0, 1], &mut self.cells)
-            }),
+            (Encoding::RLE, None) => {
+                let runs = Runs { bytes: take_sized(&mut bytes)?, width: 1, values: count };
+                push_runs(runs, &[0, 1], &mut self.indices, &mut self.cells)
+            }
             (Encoding::PLAIN, Some((classifier, size))) => {
                 let mut cells = Vec::new();
                 let mut values = bytes.get(..count.checked_mul(*size)?)?.chunks(64 * size);
@@ -239,9 +172,8 @@ impl Lists {
             }
             (Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY, Some(_)) => {
                 let width = usize::from(*bytes.split_off_first().filter(|&&width| width <= 32)?);
-                runs::for_each(bytes, width, count, |run| {
-                    push_run(run, width, &self.dictionary, &mut self.cells)
-                })
+                let runs = Runs { bytes, width, values: count };
+                push_runs(runs, &self.dictionary, &mut self.indices, &mut self.cells)
             }
             _ => None,
         }
@@ -262,6 +194,20 @@ fn push_cells(cells: impl ExactSizeIterator<Item = u8>, out: &mut RowBuilder) ->
         (bits, all) = (bits | u64::from(cell) << n, all | cell);
     }
     (all <= 1).then(|| out.push_bits(bits, count))
+}
+
+/// Adds the cells that a page of indices stands for.
+fn push_runs(
+    runs: Runs<'_>,
+    dictionary: &[u8],
+    spare: &mut Vec<u8>,
+    out: &mut RowBuilder,
+) -> Option<()> {
+    if runs.width != 1 {
+        return runs.for_each(|run| push_run(run, runs.width, dictionary, out));
+    }
+    runs.unpack_bits(spare)?;
+    push_run(ValueRun::Packed { bytes: spare, count: runs.values }, 1, dictionary, out)
 }
 
 /// Adds the cells that a run of indices stands for.

@@ -4,6 +4,7 @@ mod fields;
 mod guard;
 mod lists;
 mod runs;
+mod shapes;
 
 use std::{ops::Range, sync::Arc};
 
@@ -27,12 +28,12 @@ use crate::{
         leaf::{self, Entries, LeafReader, LeafRecords},
     },
     input::{
-        doubts::TwoColumns,
+        doubts::JUDGED_BOARDS,
+        fast_paths::FastPath,
         records::{
             Decoder,
             layout::{BOARD, CARRIED, Carry, Schema},
         },
-        takes_fast_paths,
     },
     pipeline::{
         chunk::Chunk,
@@ -154,7 +155,7 @@ impl<'a> RowGroup<'a> {
         let board = self.file.fields[BOARD].as_ref()?;
         let options = self.file.located.options;
         let is_lists = board.leaves.len() == 1 && columnar::json::is_only_lists(&board.kind);
-        if !is_lists || options.layout.is_pairs || !takes_fast_paths() {
+        if !is_lists || options.layout.is_pairs || options.rules.general_parsers_only {
             return None;
         }
         let lists = Lists::new(
@@ -181,16 +182,16 @@ impl<'a> RowGroup<'a> {
 
     /// The boards if the fast path has them, and the leaves of each slot.
     fn read(&mut self, count: usize) -> Outcome<(Option<Boards>, Vec<Vec<LeafRecords>>)> {
-        let may_be_pairs = |boards: &Boards| {
-            TwoColumns::applies(self.file.located.options.mine.as_ref())
-                && boards.shapes.iter().any(|shape| shape.cols == 2)
-        };
-        let boards = self
-            .lists
-            .as_mut()
-            .and_then(|lists| lists.take(count))
-            .filter(|boards| !may_be_pairs(boards));
+        let boards = self.lists.as_mut().and_then(|lists| lists.take(count));
         self.lists = self.lists.take().filter(|_| boards.is_some());
+        let is_judged =
+            self.file.located.options.rules.doubts_pairs && self.rows.start < JUDGED_BOARDS;
+        let may_be_pairs = |boards: &Boards| boards.shapes.iter().any(|shape| shape.cols == 2);
+        let boards = boards.filter(|boards| !(is_judged && may_be_pairs(boards)));
+        if boards.is_some() {
+            FastPath::Lists.took(count);
+            self.leaves[BOARD].clear();
+        }
         let mut slots = Vec::new();
         for (slot, field) in self.file.fields.iter().enumerate() {
             let mut skip = 0;

@@ -1,5 +1,7 @@
 //! Parquet's hybrid of run lengths and packed bits, in which levels and indices are stored.
 
+use std::hint::select_unpredictable as select;
+
 use crate::board::fields::take_varint;
 
 pub(super) enum ValueRun<'a> {
@@ -7,28 +9,109 @@ pub(super) enum ValueRun<'a> {
     Packed { bytes: &'a [u8], count: usize },
 }
 
-/// Gives `visit` the runs of exactly `count` values of `width` bits, while it returns `Some`.
-#[inline(always)]
-pub(super) fn for_each<'a>(
-    mut bytes: &'a [u8],
-    width: usize,
-    mut count: usize,
-    mut visit: impl FnMut(ValueRun<'a>) -> Option<()>,
-) -> Option<()> {
-    while count > 0 {
-        let header = usize::try_from(take_varint(&mut bytes)).ok()?;
-        let len = (header / 2).saturating_mul(if header % 2 == 1 { 8 } else { 1 }).min(count);
-        count = count.checked_sub(len).filter(|_| len > 0)?;
-        visit(if header % 2 == 1 {
-            ValueRun::Packed { bytes: bytes.split_off(..(len * width).div_ceil(8))?, count: len }
-        } else {
-            ValueRun::Repeated {
-                value: word(bytes.split_off(..width.div_ceil(8))?) as u32,
-                count: len,
-            }
-        })?;
+impl ValueRun<'_> {
+    /// Its first value, of up to 8 bits.
+    #[inline(always)]
+    pub(super) fn first(&self, width: usize) -> u32 {
+        match *self {
+            ValueRun::Repeated { value, .. } => value,
+            ValueRun::Packed { bytes, .. } => word(bytes) as u32 & ((1 << width) - 1),
+        }
     }
-    Some(())
+}
+
+/// What is left of the runs of some values of `width` bits.
+#[derive(Clone, Copy)]
+pub(super) struct Runs<'a> {
+    pub bytes: &'a [u8],
+    pub width: usize,
+    pub values: usize,
+}
+
+impl<'a> Runs<'a> {
+    /// Fails if the bytes are damaged, or no values are left.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> Option<ValueRun<'a>> {
+        let Runs { bytes, width, values } = self;
+        let header = usize::try_from(take_varint(bytes)).ok()?;
+        let count = (header / 2).saturating_mul(if header % 2 == 1 { 8 } else { 1 }).min(*values);
+        *values = values.checked_sub(count).filter(|_| count > 0)?;
+        Some(if header % 2 == 1 {
+            ValueRun::Packed { bytes: bytes.split_off(..(count * *width).div_ceil(8))?, count }
+        } else {
+            ValueRun::Repeated { value: word(bytes.split_off(..width.div_ceil(8))?) as u32, count }
+        })
+    }
+
+    /// Gives `visit` every run, while it returns `Some`.
+    #[inline(always)]
+    pub(super) fn for_each(
+        mut self,
+        mut visit: impl FnMut(ValueRun<'a>) -> Option<()>,
+    ) -> Option<()> {
+        while self.values > 0 {
+            visit(self.take()?)?;
+        }
+        Some(())
+    }
+
+    /// Makes `out` a string of the values, which are one bit wide.
+    ///
+    /// On a board the two kinds of run alternate at random and are short, so a branch on either the
+    /// kind or the length would often be mispredicted. A short run takes neither.
+    pub(super) fn unpack_bits(mut self, out: &mut Vec<u8>) -> Option<()> {
+        out.resize(self.values / 8 + 17, 0);
+        let mut string = BitString { bytes: out, len: 0, open: 0 };
+        while self.values > 0 {
+            if let Some(&[header, ref rest @ ..]) = self.bytes.first_chunk::<17>() {
+                let (half, is_packed) = (usize::from(header / 2), header % 2 == 1);
+                let (count, len) = select(is_packed, (8 * half, half), (half, 1));
+                let is_valid = select(is_packed, 0, rest[0]) <= 1 && header < 0x80;
+                if is_valid && (1..=SHORT_RUN.min(self.values)).contains(&count) {
+                    let repeated = u128::from(rest[0]).wrapping_neg();
+                    string.push(select(is_packed, u128::from_le_bytes(*rest), repeated), count);
+                    (self.bytes, self.values) = (&self.bytes[1 + len..], self.values - count);
+                    continue;
+                }
+            }
+            match self.take()? {
+                ValueRun::Repeated { value: value @ 0..=1, count } => {
+                    for first in (0..count).step_by(SHORT_RUN) {
+                        string.push(u128::from(value).wrapping_neg(), SHORT_RUN.min(count - first));
+                    }
+                }
+                ValueRun::Repeated { .. } => return None,
+                ValueRun::Packed { bytes, count } => {
+                    for first in (0..count).step_by(64) {
+                        string.push(word(&bytes[first / 8..]).into(), 64.min(count - first));
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+}
+
+/// The most bits that one store can add to a string of them, wherever in a byte it ends.
+const SHORT_RUN: usize = 120;
+
+struct BitString<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+    /// The byte that is not full yet.
+    open: u8,
+}
+
+impl BitString<'_> {
+    /// Adds the lowest `count` of some bits.
+    #[inline(always)]
+    fn push(&mut self, bits: u128, count: usize) {
+        let used = self.len % 8;
+        let bits = (bits & !(!0 << count)) << used | u128::from(self.open);
+        self.bytes[self.len / 8..][..16].copy_from_slice(&bits.to_le_bytes());
+        self.open = (bits >> ((used + count) & !7)) as u8;
+        self.len += count;
+    }
 }
 
 /// The first eight bytes, or as many as there are.
@@ -42,7 +125,7 @@ pub(super) fn word(bytes: &[u8]) -> u64 {
 
 /// Whether `count` values are all `expected`. A width is at most 8.
 pub(super) fn are_all(bytes: &[u8], width: usize, count: usize, expected: u32) -> Option<()> {
-    for_each(bytes, width, count, |run| {
+    Runs { bytes, width, values: count }.for_each(|run| {
         let is_uniform = match run {
             ValueRun::Repeated { value, .. } => value == expected,
             ValueRun::Packed { bytes, count } => {

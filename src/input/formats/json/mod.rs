@@ -3,7 +3,9 @@
 //! This file finds the records in a stream that may be cut anywhere. Only one record need be in
 //! memory at a time, however large the arrays and objects around it are.
 
+mod frame;
 mod outline;
+mod paths;
 mod record;
 
 use self::{outline::Opener, record::RecordReader};
@@ -63,11 +65,14 @@ struct Position {
 }
 
 impl Position {
+    /// The end of some text that has so many line feeds.
+    fn at_end(text: &[u8], line: u64) -> Position {
+        let last_feed = if line > 0 { memchr::memrchr(b'\n', text) } else { None };
+        Position { line, column: text.len() - last_feed.map_or(0, |at| at + 1) }
+    }
+
     fn after(self, text: &[u8]) -> Position {
-        self.plus(match memchr::memrchr(b'\n', text) {
-            Some(last) => Position { line: count_lines(text), column: text.len() - last - 1 },
-            None => Position { line: 0, column: text.len() },
-        })
+        self.plus(Position::at_end(text, count_lines(text)))
     }
 
     fn plus(self, more: Position) -> Position {
@@ -263,7 +268,10 @@ impl Json {
         }
         let (start, notes) = (scanner.at, out.note_count());
         match self.records.read(scanner, last, out) {
-            Ok(Ok(())) if out.note_count() == notes => Ok(()),
+            Ok(Ok(())) if out.note_count() == notes => {
+                self.read_like(scanner, start, out);
+                Ok(())
+            }
             Ok(Ok(())) => {
                 let place = self.locate(scanner.text, start);
                 out.amend_last_note(|note| place.mark(note));
@@ -275,6 +283,24 @@ impl Json {
             }
             Err(fault) => Err(Fault { error: out.blame(fault.error), ..fault }),
         }
+    }
+
+    /// Reads the records that are like the one just read, which began at `start`.
+    #[inline]
+    fn read_like(&mut self, scanner: &mut Scanner<'_>, start: usize, out: &mut Collector<'_>) {
+        let (first, items) = (scanner.at, self.open.last_mut().map(|(items, _)| items));
+        if items.as_ref().is_some_and(|items| items.is_object) {
+            return;
+        }
+        let (records, lines) = self.records.read_like(scanner, start, items.is_some(), out);
+        match items {
+            _ if records == 0 => return,
+            Some(items) => items.read += records,
+            None => self.values += records as u64,
+        }
+        let read = Position::at_end(&scanner.text[first..scanner.at], lines);
+        self.position = self.locate(scanner.text, first).plus(read);
+        self.counted = scanner.at;
     }
 }
 

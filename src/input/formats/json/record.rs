@@ -2,44 +2,21 @@
 
 use std::ops::Range;
 
+use super::{frame::Frame, paths::Node};
 use crate::{
     Error,
     board::fields::Value,
     input::{
         Collector,
+        fast_paths::FastPath,
+        learned::Learned,
         records::{
             Decoder,
             layout::{BOARD, CARRIED, Carry},
             scanner::{Fault, Scanned, Scanner},
         },
     },
-    simd::Level,
 };
-
-/// The wanted paths as a tree.
-#[derive(Debug, Default)]
-struct Node {
-    slots: Vec<usize>,
-    children: Vec<(String, Node)>,
-}
-
-impl Node {
-    fn insert(&mut self, path: &str, slot: usize) {
-        // A key may have dots of its own, as flattened tables do.
-        self.child(path).slots.push(slot);
-        if let Some((key, rest)) = path.split_once('.') {
-            self.child(key).insert(rest, slot);
-        }
-    }
-
-    fn child(&mut self, key: &str) -> &mut Node {
-        let place =
-            self.children.iter().position(|(known, _)| known == key).unwrap_or(self.children.len());
-        self.children
-            .resize_with(self.children.len().max(place + 1), || (key.to_owned(), Node::default()));
-        &mut self.children[place].1
-    }
-}
 
 pub(super) struct RecordReader {
     pub decoder: Decoder,
@@ -47,6 +24,7 @@ pub(super) struct RecordReader {
     roots: [Node; 2],
     /// Where each slot's value is. Empty if it is missing.
     spans: Vec<Range<usize>>,
+    frame: Learned<Frame>,
 }
 
 impl RecordReader {
@@ -65,7 +43,7 @@ impl RecordReader {
             bare.slots.push(CARRIED);
         }
         let spans = vec![0..0; paths.len() + usize::from(is_whole)];
-        RecordReader { decoder, roots: [object, bare], spans }
+        RecordReader { decoder, roots: [object, bare], spans, frame: Learned::default() }
     }
 
     /// Moves past a record. The outer error is one of syntax, and the inner one is the record's.
@@ -76,13 +54,13 @@ impl RecordReader {
         last: bool,
         out: &mut Collector<'_>,
     ) -> Scanned<Scanned<()>> {
-        let is_bare = scanner.peek() != Some(b'{') && self.decoder.layout.field.is_none();
-        let RecordReader { decoder, roots, spans } = self;
+        let is_bare = self.is_bare(scanner.peek());
+        let RecordReader { decoder, roots, spans, .. } = self;
         let start = scanner.at;
         let text = scanner.text;
         spans.fill(0..0);
         decoder.forget();
-        walk(&roots[usize::from(is_bare)], scanner, spans, decoder, out.rules.level)?;
+        walk(&roots[usize::from(is_bare)], scanner, spans, decoder, out)?;
         if !last && scanner.rest().is_empty() && text[scanner.at - 1].is_ascii_digit() {
             return Err(Fault {
                 error: Error::input("the number may go on"),
@@ -90,14 +68,7 @@ impl RecordReader {
                 is_cut: true,
             });
         }
-        let value = |slot: usize| {
-            if spans[slot].is_empty() {
-                Value::Missing
-            } else {
-                Value::Json(&text[spans[slot].clone()])
-            }
-        };
-        let Err((slot, fault)) = decoder.push(spans.len(), value, out) else { return Ok(Ok(())) };
+        let Err((slot, fault)) = push(decoder, text, spans, out) else { return Ok(Ok(())) };
         Ok(Err(match decoder.layout.paths().get(slot) {
             Some(Some(path)) if spans[slot].is_empty() => {
                 let nearest = nearest(Scanner { text, at: start }, path);
@@ -110,6 +81,54 @@ impl RecordReader {
             ),
         }))
     }
+
+    /// Whether a record that begins with this byte is nothing but its board.
+    fn is_bare(&self, first: Option<u8>) -> bool {
+        first != Some(b'{') && self.decoder.layout.field.is_none()
+    }
+
+    /// Moves past the records that are like the one just read, which began at `start`. Returns how
+    /// many they are, and the line feeds in them.
+    #[inline]
+    pub(super) fn read_like(
+        &mut self,
+        scanner: &mut Scanner<'_>,
+        start: usize,
+        is_in_array: bool,
+        out: &mut Collector<'_>,
+    ) -> (usize, u64) {
+        if out.rules.general_parsers_only || out.judges_pairs() {
+            return (0, 0);
+        }
+        let text = scanner.text;
+        let root = &self.roots[usize::from(self.is_bare(text.get(start).copied()))];
+        self.frame.offer(|| Frame::learn(root, Scanner { text, at: start }, is_in_array));
+        let RecordReader { decoder, spans, frame, .. } = self;
+        let (mut records, mut lines) = (0, 0);
+        // A record with a fault is left as it is, to be read again for the message.
+        while let Some((end, more_lines)) = frame.try_with(|frame| {
+            let found = frame.find(text, scanner.at, spans, decoder, out)?;
+            push(decoder, text, spans, out).ok().map(|()| found)
+        }) {
+            (scanner.at, records, lines) = (end, records + 1, lines + more_lines);
+        }
+        FastPath::Frame.took(records);
+        (records, lines)
+    }
+}
+
+#[inline(always)]
+fn push(
+    decoder: &mut Decoder,
+    text: &[u8],
+    spans: &[Range<usize>],
+    out: &mut Collector<'_>,
+) -> Result<(), (usize, Fault)> {
+    let value = |slot: usize| match spans[slot].clone() {
+        span if span.is_empty() => Value::Missing,
+        span => Value::Json(&text[span]),
+    };
+    decoder.push(spans.len(), value, out)
 }
 
 fn walk(
@@ -117,22 +136,22 @@ fn walk(
     scanner: &mut Scanner<'_>,
     spans: &mut [Range<usize>],
     decoder: &mut Decoder,
-    level: Level,
+    out: &Collector<'_>,
 ) -> Scanned<()> {
     let items = scanner.items().filter(|_| !node.children.is_empty());
     let start = scanner.at;
     let ahead =
-        node.slots.contains(&BOARD).then(|| decoder.read_ahead(scanner.rest(), level)).flatten();
+        node.slots.contains(&BOARD).then(|| decoder.read_ahead(scanner.rest(), out)).flatten();
     match (items, ahead) {
         (Some(mut items), _) => {
             while let Some(item) = scanner.next(&mut items)? {
-                match node.children.iter().find(|(key, _)| item.is(key)) {
-                    Some((_, child)) => walk(child, scanner, spans, decoder, level)?,
+                match node.find(&item) {
+                    Some(child) => walk(child, scanner, spans, decoder, out)?,
                     None => _ = scanner.skip()?,
                 }
             }
         }
-        (None, Some(len)) => scanner.at += len,
+        (None, Some(span)) => scanner.at += span.len,
         (None, None) => _ = scanner.skip()?,
     }
     node.slots.iter().for_each(|&slot| spans[slot] = start..scanner.at);

@@ -17,11 +17,11 @@ use crate::{
     board::bitmap::Bitmap,
     input::{
         Collector, Mine, Options,
-        doubts::{self, TwoColumns},
+        doubts::{self, JUDGED_BOARDS, TwoColumns},
         stitch::Stitcher,
     },
     kernel::{
-        components::lanes,
+        lanes,
         pack::Alphabet,
         stencil::{RowLayout, Stencil},
     },
@@ -48,7 +48,7 @@ fn open(head: &[u8], options: &Options) -> Started {
 impl Array {
     pub(crate) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
         let classifier = self.element.classifier(options.mine.as_ref())?;
-        let may_be_pairs = self.shape.cols == 2 && TwoColumns::applies(options.mine.as_ref());
+        let may_be_pairs = self.shape.cols == 2 && options.rules.doubts_pairs;
         Ok(Box::new(ArrayParser {
             pairs: options
                 .mine
@@ -91,6 +91,11 @@ impl ArrayParser {
         }
     }
 
+    /// Whether the next row belongs to a board that gets a warning if it looks like coordinates.
+    fn is_judging(&self) -> bool {
+        self.pairs.is_some() && self.done < JUDGED_BOARDS * self.array.shape.rows as u64
+    }
+
     fn row_in_board(&self) -> usize {
         (self.done % self.array.shape.rows as u64) as usize
     }
@@ -129,12 +134,12 @@ impl ArrayParser {
     fn read(&mut self, bytes: &[u8], cells: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let shape = self.array.shape;
         let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
-        let stencil = (lanes::fits(shape) && self.pairs.is_none())
+        let stencil = (lanes::fits(shape) && !out.rules.general_parsers_only)
             .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
         let mut at = 0;
         while at < cells.len() {
             let row = self.row_in_board();
-            if let (0, Some(stencil)) = (row, &stencil) {
+            if let (0, Some(stencil), false) = (row, &stencil, self.is_judging()) {
                 let boards =
                     out.batch.push_stencilled(out.rules.level, stencil, &cells[at..], usize::MAX);
                 at += boards * stencil.len();
@@ -167,7 +172,9 @@ impl ArrayParser {
         is_end: bool,
         out: &mut Collector<'_>,
     ) -> Result<()> {
-        let Some((mine, pairs)) = &mut self.pairs else { return Ok(()) };
+        let (true, Some((mine, pairs))) = (self.is_judging(), &mut self.pairs) else {
+            return Ok(());
+        };
         cells.step_by(2).for_each(|at| {
             pairs.push([at, at + 1].map(|at| Some(self.array.element.value(bytes, at))))
         });
@@ -240,9 +247,7 @@ impl Parser for ArrayParser {
     }
 
     fn guesser(&self) -> Option<Box<dyn Guesser>> {
-        self.pairs.is_none().then(|| {
-            Box::new(ArrayParser::new(self.array, self.classifier.clone(), self.done)) as _
-        })
+        Some(Box::new(ArrayParser::new(self.array, self.classifier.clone(), self.done)))
     }
 
     fn splitter(&mut self) -> Option<&mut dyn Split> {
@@ -282,7 +287,7 @@ impl Speculate for ArrayParser {
     }
 
     fn adopt(&mut self, guess: Guessed, out: &mut Collector<'_>) -> Result<bool> {
-        if self.stitcher.rows() != self.row_in_board() {
+        if self.stitcher.rows() != self.row_in_board() || self.is_judging() {
             return Ok(false);
         }
         let height = self.array.shape.rows;

@@ -8,10 +8,15 @@ use std::ops::Range;
 use super::line::is_padding;
 use crate::{
     board::bitmap::{Bitmap, MAX_SIDE, Shape},
+    input::{fast_paths::FastPath, learned::Learned},
     kernel::{
-        components::lanes,
+        lanes,
         pack::Alphabet,
-        separated::{self, Cells, Vocabulary},
+        separated::{
+            Vocabulary,
+            grammar::{self, Cells},
+            styled::{Style, StyledReader},
+        },
         stencil::{RowLayout, Stencil},
     },
     simd::{Level, dispatch},
@@ -57,26 +62,92 @@ pub(super) fn pack_rows(
     })
 }
 
-/// Like [`pack_rows`], for cells with separators between them.
-pub(super) fn pack_separated(
-    level: Level,
-    vocabulary: Vocabulary,
-    text: &[u8],
-    most: usize,
-    bits: &mut Vec<u64>,
-    board: &mut Bitmap,
-) -> usize {
-    let most = Shape { rows: most, ..board.shape() };
-    let (shape, len) = dispatch!(level, simd => vocabulary.specialize(#[inline(always)] |vocabulary| {
-        separated::lines(simd, text, most, Cells::new(vocabulary, bits))
-    }));
-    if shape.rows > 0 {
-        if most.cols == 0 {
-            board.reset(shape.cols);
+/// Packs cells that have separators between them.
+#[derive(Debug, Default)]
+pub(super) struct SeparatedRows {
+    bits: Vec<u64>,
+    /// With the shape of the board that it was learned from.
+    style: Learned<(Style, Shape)>,
+    styled: StyledReader,
+}
+
+impl SeparatedRows {
+    /// Packs the first rows of a board, and if it can all of them. Returns the bytes read.
+    pub(super) fn pack_board(
+        &mut self,
+        level: Level,
+        vocabulary: Vocabulary,
+        text: &[u8],
+        height: Option<usize>,
+        board: &mut Bitmap,
+    ) -> usize {
+        let cols = board.shape().cols;
+        let styled = self.style.try_with(|&(ref style, last)| {
+            // Without a header, a board most likely has the shape of the one before.
+            let shape = height.map_or(last, |rows| Shape { rows, cols });
+            let len = self.styled.read(level, style, shape, text, board)?;
+            let has_ended = || text.get(len..).and_then(|rest| next_line(rest, 0)).is_some();
+            (height.is_some() || has_ended()).then_some(len)
+        });
+        if let Some(len) = styled {
+            FastPath::Styled.took(1);
+            return len;
         }
-        board.append_rows(bits, 0, shape.rows);
+        board.reset(cols);
+        let len = self.pack_rows(level, vocabulary, text, height.unwrap_or(MAX_SIDE), board);
+        let shape = board.shape();
+        self.style.offer(|| Some((Style::learn(&text[..len], shape, vocabulary)?, shape)));
+        len
     }
-    len
+
+    /// Packs a board of the last one's style and `shape`, with that text `before` and `after` its rows.
+    /// Returns the rest.
+    #[inline]
+    pub(super) fn pack_like<'t>(
+        &mut self,
+        level: Level,
+        text: &'t [u8],
+        [before, after]: [&[u8]; 2],
+        shape: Shape,
+        board: &mut Bitmap,
+    ) -> Option<&'t [u8]> {
+        let rows = skip(text, before)?;
+        let rest = self.style.try_with(|(style, _)| {
+            skip(&rows[self.styled.read(level, style, shape, rows, board)?..], after)
+        })?;
+        FastPath::Styled.took(1);
+        Some(rest)
+    }
+
+    /// Like [`pack_rows`].
+    pub(super) fn pack_rows(
+        &mut self,
+        level: Level,
+        vocabulary: Vocabulary,
+        text: &[u8],
+        most: usize,
+        board: &mut Bitmap,
+    ) -> usize {
+        let most = Shape { rows: most, ..board.shape() };
+        let (shape, len) = dispatch!(level, simd => vocabulary.specialize(#[inline(always)] |vocabulary| {
+            grammar::lines(simd, text, most, Cells::new(vocabulary, &mut self.bits))
+        }));
+        if shape.rows > 0 {
+            FastPath::Grammar.took(1);
+            if most.cols == 0 {
+                board.reset(shape.cols);
+            }
+            board.append_rows(&self.bits, 0, shape.rows);
+        }
+        len
+    }
+}
+
+/// Like `strip_prefix`, but with no call, as a header or a blank line is only a few bytes.
+#[inline(always)]
+fn skip<'t>(text: &'t [u8], prefix: &[u8]) -> Option<&'t [u8]> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.iter().zip(prefix).all(|(a, b)| a == b).then_some(rest)
 }
 
 #[inline(always)]
@@ -144,27 +215,6 @@ impl StencilFinder {
             let layout = RowLayout { shape, first_row: rows.start + lead - start, pitch };
             self.stencil =
                 Some((Stencil::new(&text[start..end], layout, alphabet), line - start_line));
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::{State, TextParser, line::Notation};
-    use crate::{
-        input::{Collector, Rules},
-        pipeline::chunk::Chunk,
-    };
-
-    #[test]
-    fn the_stencil_takes_a_run_of_like_boards() {
-        for board in ["2 3\n..*\n*..\n", "2 3\r\n..*\r\n*..\r\n\r\n", "2 3\n  ..*\n  *..\n"] {
-            let mut chunk = Chunk::default();
-            let mut parser = TextParser::new(Notation::Marks, None, State::Start);
-            let out = &mut Collector::new(&mut chunk, &"".into(), Rules::default());
-            parser.read(board.repeat(500).as_bytes(), out).unwrap();
-            assert_eq!(parser.cases, 500);
-            assert!(parser.stencilled > 480, "{board:?}: {}", parser.stencilled);
         }
     }
 }

@@ -46,6 +46,9 @@ impl TextParser {
                     self.skip_board(error, out)?;
                     return Ok(Step::Again);
                 }
+                if self.row.len() == 2 && out.judges_pairs() {
+                    self.two_columns.push(line::fields(content).map(number));
+                }
             }
             State::Recovering if !self.is_grids() && self.shape_in(content).is_some() => {
                 self.state = State::Between;
@@ -191,9 +194,6 @@ impl TextParser {
         self.has_digits |= read.is_ok()
             && self.notation.mine().is_some()
             && content.iter().any(u8::is_ascii_digit);
-        if read.is_ok() && self.row.len() == 2 && TwoColumns::applies(self.notation.mine()) {
-            self.two_columns.push(line::fields(content).map(number));
-        }
         read
     }
 

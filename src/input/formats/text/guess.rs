@@ -9,8 +9,8 @@ use std::mem::swap;
 use super::{State, TextParser, line};
 use crate::{
     Result,
-    board::bitmap::{Bitmap, MAX_SIDE},
-    input::{Collector, doubts::TwoColumns, formats::lines},
+    board::bitmap::MAX_SIDE,
+    input::{Collector, formats::lines},
 };
 
 /// The lead is in the chunk's band.
@@ -31,15 +31,9 @@ impl Guessed {
         let lead = read_lead(&mut parser, piece, out);
         swap(&mut parser.board, &mut out.band.fresh);
         let lead = lead?;
-        // Whether a board is coordinates depends on all of its rows, so none may go unseen.
-        let may_be_pairs =
-            |rows: &Bitmap| rows.shape().cols == 2 && TwoColumns::applies(model.notation.mine());
-        if may_be_pairs(&out.band.fresh) {
-            return None;
-        }
         parser.state = State::Between;
         parser.read(&piece[lead..], out).ok()?;
-        (!may_be_pairs(&parser.board)).then_some(Guessed { lead_ended: lead < piece.len(), parser })
+        Some(Guessed { lead_ended: lead < piece.len(), parser })
     }
 
     pub(super) fn adopt(self, text: &mut TextParser, out: &mut Collector<'_>) -> Result<bool> {
@@ -85,7 +79,10 @@ impl Guessed {
         let open = |text: &TextParser| u64::from(text.state == State::Rows);
         let count_fits = text.promised.is_none()
             || !guess.terminated && open(text) + guess.cases + open(guess) <= text.cases_left();
+        // Whether a board is coordinates depends on all of its rows, so none may go unseen.
+        let is_unjudged = guess.board.shape().cols == 2 && out.judges_pairs();
         lead_fits
+            && !is_unjudged
             && count_fits
             && text.two_columns.is_empty()
             && guess.style.is_none_or(|style| text.style == Some(style))

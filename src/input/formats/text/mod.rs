@@ -13,7 +13,11 @@ use std::ops::Range;
 pub(crate) use self::detect::{
     check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
 };
-use self::{fast::StencilFinder, grammar::Step, line::Notation};
+use self::{
+    fast::{SeparatedRows, StencilFinder},
+    grammar::Step,
+    line::Notation,
+};
 use super::{
     Format, InputFormat, Started, line_starts, lines,
     parser::{Cut, Guesser, Parser, Speculate, Split},
@@ -22,10 +26,10 @@ use crate::{
     Error, Result,
     board::{
         batch::Run,
-        bitmap::{Bitmap, MAX_SIDE, RowBuilder},
+        bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape},
     },
     input::{
-        Collector, Mine, Options, Rules, doubts::TwoColumns, stitch::Stitcher, takes_fast_paths,
+        Collector, Mine, Options, Rules, doubts::TwoColumns, fast_paths::FastPath, stitch::Stitcher,
     },
     kernel::{pack::Alphabet, separated::Vocabulary},
     pipeline::{chunk::Chunk, notes::Doubt},
@@ -99,7 +103,7 @@ struct TextParser {
     notation: Notation,
     alphabet: Option<Alphabet>,
     vocabulary: Option<Vocabulary>,
-    bits: Vec<u64>,
+    separated: SeparatedRows,
     style: Option<Style>,
     state: State,
     /// The lines read.
@@ -118,8 +122,6 @@ struct TextParser {
     board: Bitmap,
     stitcher: Stitcher,
     row: RowBuilder,
-    #[cfg(test)]
-    stencilled: usize,
     two_columns: TwoColumns,
     /// A warning about the first row that is still due.
     suspect: Option<(Doubt, Error)>,
@@ -132,7 +134,7 @@ impl TextParser {
             has_digits: notation.has_digits(),
             notation,
             vocabulary: None,
-            bits: Vec::new(),
+            separated: SeparatedRows::default(),
             suspect: None,
             two_columns: TwoColumns::default(),
             style,
@@ -147,8 +149,6 @@ impl TextParser {
             board: Bitmap::default(),
             stitcher: Stitcher::default(),
             row: RowBuilder::default(),
-            #[cfg(test)]
-            stencilled: 0,
         }
     }
 
@@ -176,7 +176,7 @@ impl TextParser {
     fn read(&mut self, text: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let (mut at, mut finder) = (0, StencilFinder::default());
         while at < text.len() && self.state != State::Ignoring {
-            let (before, start) = (self.state, at);
+            let (before, start, mut separated) = (self.state, at, None);
             if before == State::Between {
                 at += self.stencil_boards(&text[at..], &mut finder, out);
                 finder.last_end = if at > start { Some((at, self.line)) } else { finder.last_end };
@@ -186,7 +186,7 @@ impl TextParser {
                 finder.rows = is_first.then_some(start..at);
                 if at == start {
                     at += self.separated_rows(&text[at..], out);
-                    finder.rows = None;
+                    (finder.rows, separated) = (None, is_first.then_some(start..at));
                 }
             }
             let is_complete = |text: &TextParser| {
@@ -203,13 +203,19 @@ impl TextParser {
                     Step::Again => self.line -= 1,
                 }
                 if self.rows_read() != rows || is_blank && !ended {
-                    finder.rows = None;
+                    (finder.rows, separated) = (None, None);
                 }
                 ended |= is_complete(self);
             }
             if ended {
-                finder.observe(text, at, self.line, self.board.shape(), self.alphabet);
+                let (shape, last_end) = (self.board.shape(), finder.last_end);
+                finder.observe(text, at, self.line, shape, self.alphabet);
                 self.end_board(out)?;
+                if let (Some(rows), Some((start, line))) = (separated, last_end) {
+                    let around = [&text[start..rows.start], &text[rows.end..at]];
+                    at += self.styled_boards(&text[at..], around, shape, self.line - line, out);
+                    finder.last_end = Some((at, self.line));
+                }
             } else if !matches!(self.state, State::Between | State::Rows) {
                 finder.last_end = None;
             }
@@ -227,10 +233,7 @@ impl TextParser {
         let Some((stencil, lines)) = &finder.stencil else { return 0 };
         let most = self.cases_left().min(text.len() as u64) as usize;
         let boards = out.batch.push_stencilled(out.rules.level, stencil, text, most);
-        #[cfg(test)]
-        {
-            self.stencilled += boards;
-        }
+        FastPath::Stencil.took(boards);
         self.cases += boards as u64;
         self.line += boards as u64 * lines;
         let read = boards * stencil.len();
@@ -240,9 +243,33 @@ impl TextParser {
         read
     }
 
+    /// Reads the boards of separated cells that are like the last, which spanned so many `lines` and
+    /// had some text `around` its rows. Returns the bytes read.
+    fn styled_boards(
+        &mut self,
+        text: &[u8],
+        around: [&[u8]; 2],
+        shape: Shape,
+        lines: u64,
+        out: &mut Collector<'_>,
+    ) -> usize {
+        let mut rest = text;
+        while self.cases_left() > 0
+            && let Some(after) =
+                self.separated.pack_like(out.rules.level, rest, around, shape, &mut self.board)
+        {
+            out.batch.push(self.board.grid());
+            (rest, self.cases, self.line) = (after, self.cases + 1, self.line + lines);
+        }
+        self.board.reset(shape.cols);
+        text.len() - rest.len()
+    }
+
     /// Returns the bytes read.
     fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
-        let Some(alphabet) = self.alphabet.filter(|_| takes_fast_paths()) else { return 0 };
+        let Some(alphabet) = self.alphabet.filter(|_| !out.rules.general_parsers_only) else {
+            return 0;
+        };
         let before = self.rows_read();
         let most = self.height.unwrap_or(MAX_SIDE) - before;
         let read = fast::pack_rows(out.rules.level, alphabet, text, most, &mut self.board);
@@ -253,29 +280,29 @@ impl TextParser {
     /// Returns the bytes read.
     fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
         let (Some(vocabulary), before) =
-            (self.vocabulary.filter(|_| takes_fast_paths()), self.rows_read())
+            (self.vocabulary.filter(|_| !out.rules.general_parsers_only), self.rows_read())
         else {
             return 0;
         };
-        // Telling coordinates takes the cells' values.
         let may_be_two_wide = || match self.board.shape().cols {
             0 => lines(text)
                 .next()
                 .is_none_or(|line| line::fields(line::trim(line).0).nth(2).is_none()),
             cols => cols == 2,
         };
-        if TwoColumns::applies(self.notation.mine()) && may_be_two_wide() {
+        if out.judges_pairs() && may_be_two_wide() {
             return 0;
         }
-        let most = self.height.unwrap_or(MAX_SIDE) - before;
-        let read = fast::pack_separated(
-            out.rules.level,
-            vocabulary,
-            text,
-            most,
-            &mut self.bits,
-            &mut self.board,
-        );
+        let left = self.height.map(|height| height - before);
+        let read = match before {
+            0 => {
+                self.separated.pack_board(out.rules.level, vocabulary, text, left, &mut self.board)
+            }
+            _ => {
+                let most = left.unwrap_or(MAX_SIDE - before);
+                self.separated.pack_rows(out.rules.level, vocabulary, text, most, &mut self.board)
+            }
+        };
         self.line += (self.rows_read() - before) as u64;
         if !self.has_digits && self.notation.mine().is_some() {
             self.has_digits =

@@ -1,4 +1,4 @@
-//! Cells with separators between them, 64 bytes at a time: `[[0, 1], [1, 0]]`, or lines of `0,-1,2`.
+//! Reads separated cells of any shape and spacing, by checking their grammar on masks.
 //!
 //! The plain way reads a token, branches on what it is, and skips to the next. Here a block becomes
 //! one mask for each kind of byte, and what is no separator is part of a token. Then:
@@ -8,90 +8,12 @@
 //! - **Grammar.** Adding a mask, shifted by one, to the mask of spaces carries each of its bits to
 //!   the next byte that is no space. A rule such as "a comma or `]` follows a cell" is then an AND.
 //! - **Packing.** The mines' starts, compressed by all cells' starts, are the board's next bits.
-//!
-//! Nothing depends on the spacing or the board's size. These functions never explain a failure:
-//! they take a part of what the general parsers take, and leave the rest to them.
 
-use std::ops::RangeInclusive;
-
+use super::word::{Vocabulary, Window, prefetch, shifted, window_at};
 use crate::{
     board::bitmap::{MAX_SIDE, Shape, set_bits},
-    simd::{Block, Simd, Vector},
+    simd::{Block, Simd},
 };
-
-const LONGEST_WORD: usize = 8;
-
-/// A block, and enough of the next to finish a word.
-type Window = [u8; 64 + LONGEST_WORD];
-
-/// The ways to spell a kind of cell: a first byte from `low` to `high`, and then some fixed ones.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Word {
-    low: u8,
-    high: u8,
-    bytes: [u8; LONGEST_WORD],
-    len: usize,
-}
-
-impl Word {
-    pub(crate) fn exactly(text: &str) -> Option<Word> {
-        let (&first, rest) = text.as_bytes().split_first()?;
-        Word::new(first..=first, rest).filter(|_| !b"[],;".contains(&first))
-    }
-
-    /// Any of some first bytes, and then `rest`.
-    pub(crate) fn new(first: RangeInclusive<u8>, rest: &[u8]) -> Option<Word> {
-        let mut word =
-            Word { low: *first.start(), high: *first.end(), bytes: [0; _], len: 1 + rest.len() };
-        word.bytes.get_mut(1..word.len)?.copy_from_slice(rest);
-        (!rest.iter().any(|byte| b"[],;".contains(byte))).then_some(word)
-    }
-
-    /// Where it is spelled.
-    #[inline(always)]
-    fn find(&self, simd: impl Simd, window: &Window) -> u64 {
-        let first = shifted(simd, window, 0);
-        let mut found = first
-            .max8(simd.splat_byte(self.low))
-            .min8(simd.splat_byte(self.high))
-            .equal_bytes(first);
-        for shift in 1..self.len.min(LONGEST_WORD) {
-            found &= shifted(simd, window, shift).equal_bytes(simd.splat_byte(self.bytes[shift]));
-        }
-        found
-    }
-
-    /// The bytes of the words at `starts`, in this block and the next.
-    #[inline(always)]
-    fn cover(&self, starts: u64) -> u128 {
-        u128::from(starts) * u128::from((1u64 << self.len) - 1)
-    }
-}
-
-#[inline(always)]
-fn shifted<S: Simd>(simd: S, window: &Window, shift: usize) -> Vector<S> {
-    simd.load(&window[shift..shift + 64].as_chunks::<64>().0[0])
-}
-
-/// What is spelled as a mine is one, even if it could be read as safe too.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Vocabulary {
-    pub mine: Word,
-    pub safe: Word,
-}
-
-impl Vocabulary {
-    /// Runs `kernel`, which is compiled apart for the lengths that most files have.
-    #[inline(always)]
-    pub(crate) fn specialize<R>(self, mut kernel: impl FnMut(Vocabulary) -> R) -> R {
-        let (mine, safe) = (self.mine, Word { len: 1, ..self.safe });
-        match (self.mine.len, self.safe.len) {
-            (1, 1) => kernel(Vocabulary { mine: Word { len: 1, ..mine }, safe }),
-            (2, 1) => kernel(Vocabulary { mine: Word { len: 2, ..mine }, safe }),
-            _ => kernel(self),
-        }
-    }
-}
 
 /// Takes the tokens of one block after another.
 pub(crate) trait Tokens {
@@ -121,7 +43,7 @@ impl Tokens for Cells<'_> {
     #[inline(always)]
     fn read(&mut self, simd: impl Simd, window: &Window, starts: u64) -> u64 {
         let Vocabulary { mine, safe } = &self.vocabulary;
-        let mines = starts & mine.find(simd, window);
+        let mines = starts & mine.find_exact(simd, window, 0);
         let covered = mine.cover(mines) | safe.cover(starts & !mines & safe.find(simd, window));
 
         // Both words are stored each time, as a branch on whether the first is full would be mispredicted.
@@ -230,24 +152,6 @@ impl Scan {
     }
 }
 
-/// The window at `start`. Where `text` ends sooner, a copy in `padded` that ends in zeros.
-#[inline(always)]
-fn window_at<'a>(text: &'a [u8], start: usize, padded: &'a mut Window) -> &'a Window {
-    let rest = &text[start..];
-    rest.first_chunk().unwrap_or_else(|| {
-        padded[..rest.len()].copy_from_slice(rest);
-        padded[rest.len()..].fill(0);
-        padded
-    })
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, window: &Window) -> Vector<S> {
-    let block = &window.as_chunks::<64>().0[0];
-    simd.prefetch(block);
-    simd.load(block)
-}
-
 /// Reads the JSON matrix that `text` begins with, or if it `is_flat` the list, as one row. Returns
 /// its shape and its length.
 #[inline(always)]
@@ -265,7 +169,8 @@ pub(crate) fn json(
     let (mut shape, mut padded) = (Shape::default(), [0; _]);
     for at in (0..text.len()).step_by(64) {
         let window = window_at(text, at, &mut padded);
-        let bytes = load(simd, window);
+        prefetch(simd, window);
+        let bytes = shifted(simd, window, 0);
         let line_space =
             bytes.equal8(simd.splat_byte(b'\n')) | bytes.equal8(simd.splat_byte(b'\r'));
         let spaces =
@@ -326,7 +231,8 @@ pub(crate) fn lines(
     let mut padded = [0; _];
     for at in (0..text.len()).step_by(64) {
         let window = window_at(text, at, &mut padded);
-        let bytes = load(simd, window);
+        prefetch(simd, window);
+        let bytes = shifted(simd, window, 0);
         let separators = bytes.equal8(simd.splat_byte(b','))
             | bytes.equal8(simd.splat_byte(b';'))
             | bytes.equal8(simd.splat_byte(b'\t'));

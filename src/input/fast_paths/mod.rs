@@ -1,0 +1,25 @@
+//! Lets tests see which of the readers' fast paths were taken.
+
+#[cfg(test)]
+mod tests;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FastPath {
+    Stencil,
+    Grammar,
+    Styled,
+    Frame,
+    ShortPairs,
+    LongPairs,
+    #[cfg(feature = "parquet")]
+    Lists,
+}
+
+impl FastPath {
+    /// Notes that it has read so many boards. Outside the tests this does nothing.
+    #[inline(always)]
+    pub(crate) fn took(self, _boards: usize) {
+        #[cfg(test)]
+        tests::TAKEN.with_borrow_mut(|taken| taken[self as usize] += _boards);
+    }
+}
