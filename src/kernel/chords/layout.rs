@@ -21,43 +21,90 @@ pub(super) struct CellLayout {
     /// From a cell to the same place in the next line.
     pub line: usize,
     pub kinds: Vec<Kind>,
-    /// For a zero, its opening, from 1.
-    pub labels: Vec<u32>,
+    /// For each cell, the mines and the lone cells in its [`block`](CellLayout::block), as nine bits.
+    pub mines_near: Vec<u16>,
+    pub lone_near: Vec<u16>,
+    /// For each cell, the openings that it is in or next to.
+    pub touched: Vec<Openings>,
     pub openings: u32,
+    stack: Vec<usize>,
+}
+
+/// Up to two openings, numbered from 1. Of any three zeros around a number, two are connected.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Openings([u32; 2]);
+
+impl Openings {
+    #[inline(always)]
+    pub(super) fn iter(self) -> impl Iterator<Item = usize> {
+        self.0.into_iter().filter(|&number| number != 0).map(|number| number as usize)
+    }
+
+    #[inline(always)]
+    pub(super) fn len(self) -> usize {
+        usize::from(self.0[0] != 0) + usize::from(self.0[1] != 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn has(self, number: u32) -> bool {
+        (number != 0) & ((self.0[0] == number) | (self.0[1] == number))
+    }
+
+    #[inline(always)]
+    pub(super) fn has_any(self, others: Openings) -> bool {
+        self.has(others.0[0]) | self.has(others.0[1])
+    }
+
+    #[inline(always)]
+    pub(super) fn has_all(self, others: Openings) -> bool {
+        others.0.iter().all(|&number| number == 0 || self.has(number))
+    }
+
+    #[inline(always)]
+    fn add(&mut self, number: u32) {
+        self.0[usize::from(self.0[0] != 0 && self.0[0] != number)] = number;
+    }
 }
 
 impl CellLayout {
+    #[inline(always)]
     pub(super) fn set_up(&mut self, board: Grid<'_>) {
         let Shape { rows, cols } = board.shape;
-        (self.is_by_rows, self.line, self.openings) = (cols < rows, rows.min(cols) + 2, 0);
+        (self.is_by_rows, self.line) = (cols < rows, rows.min(cols) + 2);
         self.kinds.clear();
         self.kinds.resize((rows.max(cols) + 4) * self.line + 4, Kind::Wall);
-        for (row, col) in board.shape.positions() {
-            let place = self.place((row, col));
-            self.kinds[place] = if board.get(row, col) { Kind::Mine } else { Kind::Zero };
+        for line in self.kinds[2 * self.line + 2..].chunks_mut(self.line).take(rows.max(cols)) {
+            line[..rows.min(cols)].fill(Kind::Zero);
         }
-        for (centre, from, to) in
-            [(Kind::Mine, Kind::Zero, Kind::Lone), (Kind::Zero, Kind::Lone, Kind::Border)]
-        {
-            for place in 0..self.kinds.len() {
-                if self.kinds[place] != centre {
-                    continue;
-                }
-                for near in self.block(place) {
-                    self.kinds[near] = if self.kinds[near] == from { to } else { self.kinds[near] };
-                }
-            }
+        for mine in board.ones() {
+            let place = self.place(mine);
+            self.kinds[place] = Kind::Mine;
         }
-        self.labels.clear();
-        self.labels.resize(self.kinds.len(), 0);
-        let mut stack = Vec::new();
+        find_near(&self.kinds, self.line, Kind::Mine, &mut self.mines_near);
+        change(&mut self.kinds, &self.mines_near, Kind::Zero, Kind::Lone);
+        find_near(&self.kinds, self.line, Kind::Zero, &mut self.lone_near);
+        change(&mut self.kinds, &self.lone_near, Kind::Lone, Kind::Border);
+        find_near(&self.kinds, self.line, Kind::Lone, &mut self.lone_near);
+        self.number_openings();
+    }
+
+    fn number_openings(&mut self) {
+        self.openings = 0;
+        self.touched.clear();
+        self.touched.resize(self.kinds.len(), Openings::default());
         for seed in 0..self.kinds.len() {
-            stack.push(seed);
-            self.openings += u32::from(self.kinds[seed] == Kind::Zero && self.labels[seed] == 0);
-            while let Some(place) = stack.pop() {
-                if self.kinds[place] == Kind::Zero && self.labels[place] == 0 {
-                    self.labels[place] = self.openings;
-                    stack.extend(self.block(place));
+            if self.kinds[seed] != Kind::Zero || self.touched[seed].len() > 0 {
+                continue;
+            }
+            self.openings += 1;
+            self.stack.push(seed);
+            self.touched[seed].add(self.openings);
+            while let Some(zero) = self.stack.pop() {
+                for near in self.block(zero) {
+                    if (self.kinds[near] == Kind::Zero) & (self.touched[near].len() == 0) {
+                        self.stack.push(near);
+                    }
+                    self.touched[near].add(self.openings);
                 }
             }
         }
@@ -77,23 +124,36 @@ impl CellLayout {
     /// A cell of the board and its neighbours, in order.
     #[inline(always)]
     pub(super) fn block(&self, centre: usize) -> [usize; 9] {
-        std::array::from_fn(|n| (centre + n / 3 * self.line + n % 3).wrapping_sub(self.line + 1))
+        std::array::from_fn(|n| self.in_block(centre, n))
+    }
+
+    /// One of those nine.
+    #[inline(always)]
+    pub(super) fn in_block(&self, centre: usize, n: usize) -> usize {
+        centre + n / 3 * self.line + n % 3 - (self.line + 1)
     }
 
     pub(super) fn is_number(&self, place: usize) -> bool {
         matches!(self.kinds[place], Kind::Border | Kind::Lone)
     }
+}
 
-    /// The openings that a cell touches, of which there are at most four. The rest is zeros.
-    #[inline]
-    pub(super) fn openings_at(&self, place: usize) -> [u32; 4] {
-        let (mut openings, mut count) = ([0; 4], 0);
-        for label in self.block(place).map(|near| self.labels[near]) {
-            if label != 0 && !openings.contains(&label) {
-                openings[count % 4] = label;
-                count += 1;
-            }
+/// For each cell, the cells of a kind in its block.
+#[inline(always)]
+fn find_near(kinds: &[Kind], line: usize, kind: Kind, near: &mut Vec<u16>) {
+    near.clear();
+    near.resize(kinds.len(), 0);
+    for n in 0..9 {
+        for (near, &other) in near[line + 1..].iter_mut().zip(&kinds[n / 3 * line + n % 3..]) {
+            *near |= u16::from(other == kind) << n;
         }
-        openings
+    }
+}
+
+/// Changes the cells of one kind that have anything `near` them to another.
+#[inline(always)]
+fn change(kinds: &mut [Kind], near: &[u16], from: Kind, to: Kind) {
+    for (kind, &near) in kinds.iter_mut().zip(near) {
+        *kind = if (*kind == from) & (near != 0) { to } else { *kind };
     }
 }

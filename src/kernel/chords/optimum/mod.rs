@@ -3,16 +3,22 @@
 //! A game is settled by the set of numbers that it chords. It costs those chords, the mines next to
 //! them, a click for each connected group of chords and openings, and a click for each lone cell
 //! that no chord opens. The plain way tries every set. This [`reduce`]s the numbers to those worth
-//! trying, puts them in [`order`] along the longer side, makes a [`plan`] of each step, and has a [`sweep`] keep the
-//! few partial games that can still be the best.
+//! trying, and puts them in [`order`] along the longer side. A [`cut`] then moves through them, and a
+//! [`sweep`] keeps the few partial games behind it that no other beats by the rules of [`dominance`].
 
+mod cut;
+mod dominance;
 mod order;
-mod plan;
 mod reduce;
 mod sweep;
 
-use self::{plan::Plan, sweep::Sweep};
-use super::layout::CellLayout;
+use self::{
+    cut::Cut,
+    order::{Aim, Order},
+    reduce::Places,
+    sweep::Sweep,
+};
+use super::layout::{CellLayout, Kind};
 use crate::{
     board::{bitmap::Grid, context::Cell},
     kernel::budget::{Budget, Exhausted},
@@ -24,8 +30,9 @@ pub(crate) const MAX_CELLS: u64 = 1 << 20;
 #[derive(Default)]
 pub(crate) struct Optimum {
     layout: CellLayout,
-    is_candidate: Vec<bool>,
-    plan: Plan,
+    candidates: Places,
+    order: Order,
+    cut: Cut,
     sweep: Sweep,
 }
 
@@ -36,24 +43,51 @@ impl Optimum {
         board: Grid<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<u64, Exhausted> {
-        budget.grant(1 << 31);
-        self.layout.set_up(board);
-        reduce::reduce(&self.layout, &mut self.is_candidate);
-        self.plan.make(&self.layout, &self.is_candidate)?;
         // No vectors are used, but the instructions that count bits come with them.
-        dispatch!(level, _ => self.sweep.run(&self.plan, budget))
+        dispatch!(level, _ => {
+            self.layout.set_up(board);
+            reduce::reduce(&self.layout, &mut self.candidates);
+        });
+        let saving = match self.search(level, &Aim::FEW_STATES, budget) {
+            Err(Exhausted::Width) => self.search(level, &Aim::FEW_BITS, budget),
+            outcome => outcome,
+        }?;
+        let lone = self.layout.kinds.iter().filter(|&&kind| kind == Kind::Lone).count();
+        Ok(lone as u64 + u64::from(self.layout.openings) - saving)
+    }
+
+    /// Returns the clicks that the best chords save.
+    fn search(
+        &mut self,
+        level: Level,
+        aim: &Aim,
+        budget: &mut Budget<'_>,
+    ) -> Result<u64, Exhausted> {
+        let Optimum { layout, candidates, order, cut, sweep } = self;
+        budget.grant(1 << 31);
+        order.find(layout, candidates, aim);
+        dispatch!(level, _ => {
+            // A dry run finds out at once if the board is too wide.
+            cut.start(layout, &order.places);
+            for &place in &order.places {
+                cut.advance(layout, place)?;
+            }
+            cut.start(layout, &order.places);
+            sweep.start();
+            for &place in &order.places {
+                let mut step = cut.advance(layout, place)?;
+                cut.relate(layout, place, &mut step, &mut sweep.relations);
+                sweep.advance(&step, budget)?;
+            }
+            Ok(sweep.cost().unsigned_abs().into())
+        })
     }
 
     /// The numbers that a best game chords, on the board last solved.
     pub(crate) fn chords(&self) -> Vec<Cell> {
-        let taken = self
-            .plan
-            .steps
-            .iter()
-            .rev()
-            .zip(self.sweep.choices())
-            .filter(|(_, is_taken)| *is_taken);
-        let mut chords: Vec<_> = taken.map(|(step, _)| self.layout.cell(step.place)).collect();
+        let steps = self.order.places.iter().rev().zip(self.sweep.choices());
+        let taken = steps.filter(|(_, is_taken)| *is_taken);
+        let mut chords = Vec::from_iter(taken.map(|(&place, _)| self.layout.cell(place)));
         chords.reverse();
         chords
     }

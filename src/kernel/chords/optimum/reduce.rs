@@ -7,7 +7,7 @@
 
 use crate::{
     board::bitmap::set_bits,
-    kernel::chords::layout::{CellLayout, Kind},
+    kernel::chords::layout::{CellLayout, Openings},
 };
 
 /// The part of a block that a cell touches, for each place in the 5 by 5 square around it.
@@ -28,18 +28,86 @@ const fn in_square(bit: usize) -> usize {
     (bit / 3 + 1) * 5 + bit % 3 + 1
 }
 
-/// Leaves `is_candidate` set for the numbers that are worth trying.
-pub(super) fn reduce(layout: &CellLayout, is_candidate: &mut Vec<bool>) {
-    is_candidate.clear();
-    is_candidate.extend((0..layout.kinds.len()).map(|place| layout.is_number(place)));
-    let mut is_due = is_candidate.clone();
-    while let Some(first) = is_due.iter().position(|&is_due| is_due) {
-        for place in first..is_due.len() {
-            if std::mem::take(&mut is_due[place]) && is_candidate[place] {
-                let around = Surroundings::new(layout, is_candidate, place);
+/// For each set of a block's cells: those that any of them touches, and the places in the square
+/// that touch them all.
+static BY_CELLS: [(u16, u32); 512] = {
+    let (mut table, mut n) = ([(0, 0); 512], 0);
+    while n < 512 * 25 {
+        let (cells, place): (usize, usize) = (n / 25, n % 25);
+        if place < 9 && cells >> place & 1 == 1 {
+            table[cells].0 |= TOUCHED[in_square(place)];
+        }
+        table[cells].1 |= ((cells as u16 & !TOUCHED[place] == 0) as u32) << place;
+        n += 1;
+    }
+    table
+};
+
+fn touched_by_any(cells: u16) -> u16 {
+    BY_CELLS[usize::from(cells) % 512].0
+}
+
+fn touching_all(cells: u16) -> u32 {
+    BY_CELLS[usize::from(cells) % 512].1
+}
+
+/// The middle 3 by 3 of a square.
+fn block_of(square: u32) -> u16 {
+    (square >> 6 & 0o7 | square >> 8 & 0o70 | square >> 10 & 0o700) as u16
+}
+
+/// A bit for each place of a layout.
+#[derive(Debug, Default)]
+pub(super) struct Places(Vec<u64>);
+
+impl Places {
+    pub(super) fn iter(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(k, &word)| set_bits(word).map(move |bit| 64 * k + bit))
+    }
+
+    /// The 5 by 5 square around a place, without the place itself.
+    #[inline(always)]
+    fn square(&self, centre: usize, line: usize) -> u32 {
+        let mut square = 0;
+        for row in 0..5 {
+            let first = centre + row * line - (2 * line + 2);
+            let words = u128::from(self.0[first / 64]) | u128::from(self.0[first / 64 + 1]) << 64;
+            square |= ((words >> (first % 64)) as u32 & 0b11111) << (5 * row);
+        }
+        square & !(1 << 12)
+    }
+
+    #[inline(always)]
+    fn add_square(&mut self, centre: usize, line: usize) {
+        for row in 0..5 {
+            let first = centre + row * line - (2 * line + 2);
+            let words = 0b11111u128 << (first % 64);
+            self.0[first / 64] |= words as u64;
+            self.0[first / 64 + 1] |= (words >> 64) as u64;
+        }
+    }
+}
+
+/// Leaves in `candidates` the numbers that are worth trying.
+#[inline(always)]
+pub(super) fn reduce(layout: &CellLayout, candidates: &mut Places) {
+    candidates.0.clear();
+    candidates.0.resize(layout.kinds.len() / 64 + 2, 0);
+    for place in 0..layout.kinds.len() {
+        candidates.0[place / 64] |= u64::from(layout.is_number(place)) << (place % 64);
+    }
+    // Dropping a number may let those around it be dropped, so they are due again.
+    let (mut due, mut has_changed) = (Places(candidates.0.clone()), true);
+    while std::mem::take(&mut has_changed) {
+        for k in 0..due.0.len() {
+            let mut later = !0;
+            while let Some(bit) = set_bits(due.0[k] & candidates.0[k] & later).next() {
+                (due.0[k], later) = (due.0[k] & !(1 << bit), !1 << bit);
+                let around = Surroundings::new(layout, candidates, 64 * k + bit);
                 if around.is_replaceable() || !around.can_pay(0, 0, 0, around.mines) {
-                    is_candidate[place] = false;
-                    set_bits(around.rivals.into()).for_each(|n| is_due[around.place(n)] = true);
+                    candidates.0[k] &= !(1 << bit);
+                    due.add_square(around.centre, layout.line);
+                    has_changed = true;
                 }
             }
         }
@@ -54,75 +122,54 @@ struct Surroundings<'a> {
     /// The other candidates in the square, and those of them in the block.
     rivals: u32,
     neighbours: u16,
-    openings: [u32; 4],
+    openings: Openings,
     /// The neighbours that touch one of those openings.
     joined: u16,
 }
 
 impl<'a> Surroundings<'a> {
-    fn new(layout: &'a CellLayout, is_candidate: &[bool], centre: usize) -> Surroundings<'a> {
-        let block = layout.block(centre);
-        let openings = layout.openings_at(centre);
-        let bits = |test: &dyn Fn(usize) -> bool| {
-            (0..9).fold(0, |bits, n| bits | u16::from(test(block[n])) << n)
-        };
-        let neighbours = bits(&|place| is_candidate[place] && place != centre);
-        let mines = bits(&|place| layout.kinds[place] == Kind::Mine);
-        let lone = bits(&|place| layout.kinds[place] == Kind::Lone);
-        let mut around = Surroundings {
+    #[inline(always)]
+    fn new(layout: &'a CellLayout, candidates: &Places, centre: usize) -> Surroundings<'a> {
+        let rivals = candidates.square(centre, layout.line);
+        let around = Surroundings {
             layout,
             centre,
-            mines,
-            lone,
-            rivals: 0,
-            neighbours,
-            openings,
+            mines: layout.mines_near[centre],
+            lone: layout.lone_near[centre],
+            rivals,
+            neighbours: block_of(rivals),
+            openings: layout.touched[centre],
             joined: 0,
         };
-        around.rivals = (0..25)
-            .fold(0, |rivals, n| rivals | u32::from(n != 12 && is_candidate[around.place(n)]) << n);
-        around.joined = around.joined_to(openings);
-        around
-    }
-
-    fn place(&self, in_square: usize) -> usize {
-        self.centre + in_square / 5 * self.layout.line + in_square % 5 - 2 * self.layout.line - 2
+        Surroundings { joined: around.joined_to(around.openings), ..around }
     }
 
     /// The neighbours that touch any of some openings.
-    fn joined_to(&self, openings: [u32; 4]) -> u16 {
-        let is_joined = |&bit: &usize| {
-            let place = self.place(in_square(bit));
-            let is_among = |label: u32| label != 0 && openings.contains(&label);
-            self.layout.kinds[place] == Kind::Border
-                && self.layout.block(place).iter().any(|&near| is_among(self.layout.labels[near]))
-        };
-        if openings[0] == 0 {
-            0
-        } else {
-            set_bits(self.neighbours.into()).filter(is_joined).fold(0, |bits, bit| bits | 1 << bit)
+    #[inline(always)]
+    fn joined_to(&self, openings: Openings) -> u16 {
+        let mut joined = 0;
+        if openings.len() > 0 {
+            for (bit, near) in self.layout.block(self.centre).into_iter().enumerate() {
+                joined |= u16::from(self.layout.touched[near].has_any(openings)) << bit;
+            }
         }
+        joined & self.neighbours
     }
 
     /// Whether another candidate needs no other mines, and opens and connects all that this does.
+    #[inline(always)]
     fn is_replaceable(&self) -> bool {
-        set_bits(self.rivals.into()).filter(|&n| self.lone & !TOUCHED[n] == 0).any(|n| {
-            let rival = self.place(n);
-            let shared = (TOUCHED[n] & self.mines).count_ones() as usize;
-            if self
-                .layout
-                .block(rival)
-                .iter()
-                .filter(|&&near| self.layout.kinds[near] == Kind::Mine)
-                .count()
-                != shared
+        let CellLayout { line, mines_near, touched, .. } = self.layout;
+        for n in set_bits((self.rivals & touching_all(self.lone)).into()) {
+            let rival = self.centre + n / 5 * line + n % 5 - (2 * line + 2);
+            if mines_near[rival].count_ones() == (TOUCHED[n] & self.mines).count_ones()
+                && touched[rival].has_all(self.openings)
+                && self.neighbours & !TOUCHED[n] & !self.joined_to(touched[rival]) == 0
             {
-                return false;
+                return true;
             }
-            let openings = self.layout.openings_at(rival);
-            self.openings.iter().all(|label| *label == 0 || openings.contains(label))
-                && self.neighbours & !TOUCHED[n] & !self.joined_to(openings) == 0
-        })
+        }
+        false
     }
 
     /// Whether a game may get dearer without this chord.
@@ -132,39 +179,44 @@ impl<'a> Surroundings<'a> {
     /// is either `paid` for by this chord alone, or flagged by a rival, which then opens cells too.
     /// The other chords so far touch `touched`, and `chosen` are those in the block.
     fn can_pay(&self, touched: u16, chosen: u16, paid: i32, undecided: u16) -> bool {
-        let parts = self.openings.iter().filter(|&&label| label != 0).count()
-            + set_bits((chosen & !self.joined).into())
-                .filter(|&bit| {
-                    TOUCHED[in_square(bit)] & chosen & (((1 << bit) - 1) | self.joined) == 0
-                })
-                .count();
-        let gain = parts as i32 - 2 - paid;
-        let free = self.neighbours & !self.joined & !touching(chosen);
-        let Some(mine) = set_bits((undecided & !touched).into()).next() else {
-            return self.can_gain(gain, touched, free);
-        };
-        if !self.can_gain(gain, touched, free) {
+        let is_first_of_part =
+            |&bit: &usize| TOUCHED[in_square(bit)] & chosen & (((1 << bit) - 1) | self.joined) == 0;
+        let parts = self.openings.len()
+            + set_bits((chosen & !self.joined).into()).filter(is_first_of_part).count();
+        let free = self.neighbours & !self.joined & !touched_by_any(chosen);
+        if !self.can_gain(parts as i32 - 2 - paid, touched, free) {
             return false;
         }
+        let Some(mine) = set_bits((undecided & !touched).into()).next() else { return true };
         let undecided = undecided & !(1 << mine);
         self.can_pay(touched, chosen, paid + 1, undecided)
-            || set_bits(self.rivals.into()).filter(|&n| TOUCHED[n] >> mine & 1 == 1).any(|n| {
-                let in_block = (0..9).position(|bit| in_square(bit) == n).map_or(0, |bit| 1 << bit);
-                self.can_pay(touched | TOUCHED[n], chosen | in_block, paid, undecided)
+            || set_bits((self.rivals & touching_all(1 << mine)).into()).any(|n| {
+                self.can_pay(touched | TOUCHED[n], chosen | block_of(1 << n), paid, undecided)
             })
     }
 
     /// Whether the gain can be made positive by chords on `free` neighbours, each a part of its own.
     fn can_gain(&self, gain: i32, touched: u16, free: u16) -> bool {
-        gain + (self.lone & !touched).count_ones() as i32 > 0
-            || set_bits(free.into()).any(|bit| {
-                let near = TOUCHED[in_square(bit)];
-                self.can_gain(gain + 1, touched | near, free & !near & !0 << bit)
-            })
+        let so_far = gain + count(self.lone & !touched);
+        so_far > 0
+            || so_far + count(free) > 0
+                && set_bits(free.into()).any(|bit| {
+                    let near = TOUCHED[in_square(bit)];
+                    self.can_gain(gain + 1, touched | near, free & !near & !0 << bit)
+                })
     }
 }
 
-/// The cells of a block that some of them touch.
-fn touching(cells: u16) -> u16 {
-    set_bits(cells.into()).fold(0, |all, bit| all | TOUCHED[in_square(bit)])
+/// The cells of a block. A table is quicker than plain code where recursion keeps a function from
+/// being compiled with the CPU's instruction for this.
+fn count(cells: u16) -> i32 {
+    static COUNTS: [u8; 512] = {
+        let (mut table, mut cells) = ([0; 512], 0usize);
+        while cells < 512 {
+            table[cells] = cells.count_ones() as u8;
+            cells += 1;
+        }
+        table
+    };
+    COUNTS[usize::from(cells) % 512].into()
 }

@@ -1,15 +1,15 @@
 //! Takes or skips each candidate in turn, and keeps every partial game that might still be the best.
 //!
-//! A state is what the rest of the board can see of the choices so far: the items that are flagged
-//! or opened, and for each group of chords the links that it reaches. A group costs its click when
-//! it is made, and gives that back when it joins another.
+//! A group of chords costs its click when it is made, and gives that back when it joins another.
 //!
-//! A state is dropped if another *beats* it: costs so much less that it would still be no worse if
-//! every difference between them went against it. Comparing all pairs at each step would take most
-//! of the time. But a step only changes what is near its candidate, so states are compared at once
-//! with those that are the same far from it, and all pairs only when they have grown in number.
+//! A state is dropped if another [beats](super::dominance) it. Comparing all pairs at each step would
+//! take most of the time. But a step only changes what is near its candidate, so states are compared
+//! at once with those that are the same far from it, and all pairs only when they have grown in number.
 
-use super::plan::{Plan, Step};
+use super::{
+    cut::Step,
+    dominance::{Relations, State},
+};
 use crate::{
     board::bitmap::set_bits,
     kernel::budget::{Budget, Exhausted},
@@ -23,128 +23,46 @@ const MOST_IN_LAYER: u64 = 1 << 18;
 const MOST_IN_ALL: u64 = 1 << 25;
 const END: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
-struct State {
-    /// The items that need nothing more: flagged mines, and lone cells that are open.
-    served: u64,
-    /// The links of all its groups.
-    reach: u64,
-    cost: u32,
-    /// Twice the state that it came from, plus one if the candidate was taken.
-    parent: u32,
-    /// Where its groups are in the layer.
-    first_group: u32,
-    groups: u32,
-}
-
 #[derive(Default)]
 struct Layer {
     states: Vec<State>,
     groups: Vec<u64>,
 }
 
-impl Layer {
-    #[inline(always)]
-    fn groups(&self, state: &State) -> &[u64] {
-        &self.groups[state.first_group as usize..][..state.groups as usize]
-    }
-
-    /// Whether `a` does no worse than `b`, whatever is chosen from here on.
-    #[inline(always)]
-    fn beats(&self, a: &State, b: &State, linked: &[u64; 64]) -> bool {
-        let least = a.cost + (b.served & !a.served).count_ones();
-        least + u32::from(b.reach & !a.reach != 0) <= b.cost
-            && self.loses_at_most(a, b, b.cost - least, linked)
-    }
-
-    /// Bounds the joins that `a` may miss. Each group of `b` is matched with one of `a`. That loses
-    /// one for each separate thing that it doesn't reach, and one if it is matched already.
-    #[inline(always)]
-    fn loses_at_most(&self, a: &State, b: &State, mut slack: u32, linked: &[u64; 64]) -> bool {
-        let (own, mut matched) = (self.groups(a), 0u64);
-        for &group in self.groups(b) {
-            if let Some(same) =
-                (0..own.len()).find(|&n| group & !own[n] == 0 && matched >> n & 1 == 0)
-            {
-                matched |= 1 << same;
-                continue;
-            }
-            let (mut least, mut choice) = (separate(group, linked), 0);
-            for (n, &other) in own.iter().enumerate().filter(|(_, other)| **other & group != 0) {
-                let loss = separate(group & !other, linked) + (matched >> n & 1) as u32;
-                (least, choice) = if loss < least { (loss, 1 << n) } else { (least, choice) };
-            }
-            let Some(left) = slack.checked_sub(least) else { return false };
-            (slack, matched) = (left, matched | choice);
-        }
-        true
-    }
-}
-
-/// At least as many as the groups that some links can belong to: a greedy cover by cliques.
-#[inline(always)]
-fn separate(mut links: u64, linked: &[u64; 64]) -> u32 {
-    let mut cliques = 0;
-    while links != 0 {
-        let mut fitting = links;
-        while fitting != 0 {
-            let bit = fitting.trailing_zeros() as usize;
-            links &= !(1 << bit);
-            fitting &= linked[bit] & links;
-        }
-        cliques += 1;
-    }
-    cliques
-}
-
 #[derive(Default)]
 pub(super) struct Sweep {
-    layers: [Layer; 2],
-    /// A hash table of the states that are the same far from the candidate, chained through `next`.
-    heads: Vec<u32>,
-    next: Vec<u32>,
+    pub relations: Relations,
+    layer: Layer,
+    next_layer: Layer,
+    rivals: Rivals,
+    /// The size of the layer since all its states were last compared, at its least.
+    least_len: usize,
     /// The parents of every layer's states, and where each layer's begin.
     parents: Vec<u32>,
     starts: Vec<usize>,
 }
 
+/// A hash table of the new states that are the same far from the candidate, chained through `next`.
+#[derive(Default)]
+struct Rivals {
+    heads: Vec<u32>,
+    next: Vec<u32>,
+    comparisons: usize,
+}
+
 impl Sweep {
-    /// Returns the least cost.
-    #[inline(always)]
-    pub(super) fn run(&mut self, plan: &Plan, budget: &mut Budget<'_>) -> Result<u64, Exhausted> {
-        // The first state is ahead by every click that a join can give back.
-        let head_start = 4 * plan.steps.len() as u32;
-        self.layers[0].states.clear();
-        self.layers[0].states.push(State {
-            served: 0,
-            reach: 0,
-            cost: head_start,
-            parent: 0,
-            first_group: 0,
-            groups: 0,
-        });
+    pub(super) fn start(&mut self) {
+        self.layer.states.clear();
+        self.layer.states.push(State::default());
         self.parents.clear();
         self.starts.clear();
-        let (mut linked, mut last_pruned) = ([0; 64], 1);
-        for step in &plan.steps {
-            for &(bit, others) in &plan.linked[step.linked.clone()] {
-                linked.iter_mut().for_each(|links| *links &= !(1 << bit));
-                set_bits(others).for_each(|other| linked[other] |= 1 << bit);
-                linked[usize::from(bit)] = others;
-            }
-            self.advance(step, &linked, budget)?;
-            let len = self.layers[0].states.len();
-            last_pruned = last_pruned.min(len);
-            if len > GROWTH * last_pruned + 8 {
-                self.prune(&linked, budget)?;
-                last_pruned = self.layers[0].states.len();
-            }
-            self.starts.push(self.parents.len());
-            self.parents.extend(self.layers[0].states.iter().map(|state| state.parent));
-            budget.hold(len, MOST_IN_LAYER)?;
-            budget.hold(self.parents.len(), MOST_IN_ALL)?;
-        }
-        Ok(plan.fixed + u64::from(self.layers[0].states[0].cost) - u64::from(head_start))
+        self.least_len = 1;
+    }
+
+    /// The cost of the best game, after the last step. Nothing is astride the cut then, so only one
+    /// state is left.
+    pub(super) fn cost(&self) -> i32 {
+        self.layer.states[0].cost
     }
 
     /// For each step from the last, whether the best game takes it.
@@ -157,127 +75,181 @@ impl Sweep {
     }
 
     #[inline(always)]
-    fn advance(
+    pub(super) fn advance(
         &mut self,
         step: &Step,
-        linked: &[u64; 64],
         budget: &mut Budget<'_>,
     ) -> Result<(), Exhausted> {
-        let Sweep { layers: [old, new], heads, next, .. } = self;
-        let size = (2 * old.states.len()).next_power_of_two();
-        let mut steps = 0;
+        self.branch(step, budget)?;
+        let len = self.layer.states.len();
+        self.least_len = self.least_len.min(len);
+        if len > GROWTH * self.least_len + 8 {
+            self.prune(budget)?;
+            self.least_len = self.layer.states.len();
+        }
+        self.starts.push(self.parents.len());
+        self.parents.extend(self.layer.states.iter().map(|state| state.parent));
+        budget.hold(len, MOST_IN_LAYER)?;
+        budget.hold(self.parents.len(), MOST_IN_ALL)
+    }
+
+    /// Makes the next layer, in which each state has skipped the candidate or taken it.
+    #[inline(always)]
+    fn branch(&mut self, step: &Step, budget: &mut Budget<'_>) -> Result<(), Exhausted> {
+        let Sweep { relations, layer: old, next_layer: new, rivals, .. } = self;
         new.states.clear();
-        new.groups.clear();
-        next.clear();
-        heads.clear();
-        heads.resize(size, END);
+        rivals.next.clear();
+        rivals.heads.clear();
+        rivals.heads.resize((2 * old.states.len()).next_power_of_two(), END);
+        let mut groups_used = 0;
         for (number, state) in (0..).zip(&old.states) {
-            for is_taken in [false, true] {
-                let (state, far) = follow(
-                    state,
-                    old.groups(state),
-                    step,
-                    is_taken,
-                    2 * number + u32::from(is_taken),
-                    &mut new.groups,
-                );
-                let head = &mut heads[(far >> 32) as usize & (size - 1)];
-                let (mut at, mut previous, mut is_beaten) = (*head, END, false);
-                while at != END && !is_beaten {
-                    let (other, after) = (new.states[at as usize], next[at as usize]);
-                    is_beaten = new.beats(&other, &state, linked);
-                    if !is_beaten && new.beats(&state, &other, linked) {
-                        new.states[at as usize].parent = END;
-                        match previous {
-                            END => *head = after,
-                            _ => next[previous as usize] = after,
-                        }
-                    } else {
-                        previous = at;
-                    }
-                    (at, steps) = (after, steps + 4);
-                }
-                if is_beaten {
-                    new.groups.truncate(state.first_group as usize);
-                } else {
-                    next.push(std::mem::replace(head, new.states.len() as u32));
-                    new.states.push(state);
+            // Each of the two may gain two openings or one group, and has room for a store past its end.
+            let room = groups_used + 2 * (state.groups as usize + 3);
+            if new.groups.len() < room {
+                new.groups.resize(2 * room, 0);
+            }
+            let from = State { parent: 2 * number, ..*state };
+            let [skipped, taken] = follow(
+                &from,
+                state.groups(&old.groups),
+                step,
+                relations,
+                &mut new.groups,
+                groups_used,
+            );
+            for state in [skipped, taken].into_iter().flatten() {
+                if rivals.add(state, step, relations, new) {
+                    groups_used = (state.first_group + state.groups) as usize;
                 }
             }
-            budget.spend(32 + std::mem::take(&mut steps))?;
+            budget.spend(32 + 4 * std::mem::take(&mut rivals.comparisons))?;
         }
         new.states.retain(|state| state.parent != END);
-        self.layers.swap(0, 1);
+        std::mem::swap(old, new);
         Ok(())
     }
 
-    /// Drops every state that one before it beats, the cheapest first.
+    /// Drops every state that one before it beats, the most promising first.
     #[inline(always)]
-    fn prune(&mut self, linked: &[u64; 64], budget: &mut Budget<'_>) -> Result<(), Exhausted> {
-        let layer = &mut self.layers[0];
-        layer.states.sort_by_key(|state| {
-            (state.cost, state.served.count_zeros() + state.reach.count_zeros())
-        });
-        let mut kept = 0;
-        for n in 0..layer.states.len() {
-            let state = layer.states[n];
-            let mut rival = 0;
-            while rival < kept && !layer.beats(&layer.states[rival], &state, linked) {
-                rival += 1;
-            }
-            budget.spend(rival)?;
-            layer.states[kept] = state;
-            kept += usize::from(rival == kept);
+    fn prune(&mut self, budget: &mut Budget<'_>) -> Result<(), Exhausted> {
+        let Layer { states, groups } = &mut self.layer;
+        let (sorted, mut ranks) = (&mut self.next_layer.states, Vec::with_capacity(states.len()));
+        for (number, state) in (0..).zip(&*states) {
+            let rank = 8 * state.cost + 4 * state.liable.count_ones() as i32
+                - state.reach.count_ones() as i32;
+            ranks.push(i64::from(rank) << 32 | number);
         }
-        layer.states.truncate(kept);
+        ranks.sort_unstable();
+        sorted.clear();
+        sorted.extend(ranks.iter().map(|&rank| states[rank as u32 as usize]));
+        states.clear();
+        'states: for state in &*sorted {
+            for (tried, rival) in states.iter().enumerate() {
+                // A rival seldom wins if more than one of its items has to be made up for.
+                let is_near = rival.cost + (rival.liable & !state.liable).count_ones() as i32
+                    <= state.cost + 1;
+                if is_near && rival.may_beat(state) && self.relations.beats(rival, state, groups) {
+                    budget.spend(tried)?;
+                    continue 'states;
+                }
+            }
+            budget.spend(states.len())?;
+            states.push(*state);
+        }
         Ok(())
     }
 }
 
-/// The state after a step, whose groups go to the end of `out`, and a hash of its far parts.
+impl Rivals {
+    /// Adds a state to a layer unless a rival beats it, and marks those that it beats. Tells whether
+    /// it was added.
+    #[inline(always)]
+    fn add(&mut self, state: State, step: &Step, relations: &Relations, layer: &mut Layer) -> bool {
+        let far = (state.liable & step.far_items).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            ^ state.reach & step.far_links;
+        let far = far.wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let slot = ((far ^ far >> 31).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as usize
+            & (self.heads.len() - 1);
+        let (mut at, mut previous) = (self.heads[slot], END);
+        while at != END {
+            let (rival, after) = (&mut layer.states[at as usize], self.next[at as usize]);
+            self.comparisons += 1;
+            if rival.may_beat(&state) && relations.beats(rival, &state, &layer.groups) {
+                return false;
+            }
+            if state.may_beat(rival) && relations.beats(&state, rival, &layer.groups) {
+                rival.parent = END;
+                match previous {
+                    END => self.heads[slot] = after,
+                    _ => self.next[previous as usize] = after,
+                }
+            } else {
+                previous = at;
+            }
+            at = after;
+        }
+        self.next.push(std::mem::replace(&mut self.heads[slot], layer.states.len() as u32));
+        layer.states.push(state);
+        true
+    }
+}
+
+/// The state that skips a candidate, and the one that takes it unless the first beats that. Their
+/// groups go to `out`, from `start` on.
 #[inline(always)]
 fn follow(
     state: &State,
     groups: &[u64],
     step: &Step,
-    is_taken: bool,
-    parent: u32,
-    out: &mut Vec<u64>,
-) -> (State, u64) {
-    let first_group = out.len();
-    let mut cost = state.cost;
-    let mut served = state.served;
-    let (mut joined, mut reach, mut far) = (step.reaches, 0, 0u64);
-    let mut keep = |group: u64| {
-        let group = group & !step.last_links;
-        if group != 0 {
-            out.push(group);
-        }
-        let mixed = (group & step.far[1]).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (reach, far) = (reach | group, far.wrapping_add(mixed ^ mixed >> 29));
-    };
-    for group in groups.iter().copied().chain(set_bits(step.new_openings).map(|bit| 1 << bit)) {
-        if is_taken && group & step.joins != 0 {
-            (joined, cost) = (joined | group, cost - 1);
-        } else {
-            keep(group);
-        }
+    relations: &Relations,
+    out: &mut [u64],
+    start: usize,
+) -> [Option<State>; 2] {
+    let taken_start = start + groups.len() + step.new_openings.count_ones() as usize;
+    let (mut skipped_end, mut taken_end) = (start, taken_start);
+    let (mut joined, mut joins, mut apart) = (step.new_openings, step.new_openings.count_ones(), 0);
+    for &group in groups {
+        // Both are always stored and sometimes kept, as a branch would often be mispredicted.
+        let is_joined = group & step.joins != 0;
+        (out[skipped_end], out[taken_end]) = (group & !step.last_links, group);
+        skipped_end += usize::from(group & !step.last_links != 0);
+        taken_end += usize::from(!is_joined);
+        joins += u32::from(is_joined);
+        let mask = u64::from(is_joined).wrapping_neg();
+        (joined, apart) = (joined | group & mask, apart | group & !mask);
     }
-    if is_taken {
-        keep(joined);
-        cost += 2 + (step.mines & !served).count_ones();
-        served |= step.mines | step.lone;
+    for opening in set_bits(step.new_openings & !step.last_links) {
+        out[skipped_end] = 1 << opening;
+        skipped_end += 1;
     }
-    cost += (step.lone & step.last_items & !served).count_ones();
-    served &= !step.last_items;
-    let hash = (far ^ served & step.far[0]).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let state = State {
-        served,
-        reach,
-        cost,
-        parent,
-        first_group: first_group as u32,
-        groups: (out.len() - first_group) as u32,
+    let liable = state.liable | step.new_mines;
+    let skipped = State {
+        liable: liable & !step.last_items,
+        reach: (joined | apart) & !step.last_links,
+        first_group: start as u32,
+        groups: (skipped_end - start) as u32,
+        ..*state
     };
-    (state, (hash ^ hash >> 31).wrapping_mul(0x94d0_49bb_1331_11eb))
+
+    let mut group = (joined | step.reaches) & !step.last_links;
+    // A group that has an opening needs no link to the numbers around that.
+    for opening in set_bits(group & relations.openings) {
+        group &= !relations.linked[opening % 64];
+    }
+    out[taken_end] = group;
+    let (flags, opened) = (liable & step.mines, step.lone & !liable);
+    let taken = State {
+        liable: (liable ^ flags ^ opened) & !step.last_items,
+        reach: apart | group,
+        cost: state.cost + 2 + flags.count_ones() as i32 - (joins + opened.count_ones()) as i32,
+        parent: state.parent + 1,
+        first_group: taken_start as u32,
+        groups: (taken_end - taken_start) as u32 + u32::from(group != 0),
+    };
+
+    // The groups of the first are the finer, so it can lose only the links that the chord adds.
+    let mut spare = opened & !step.last_items;
+    let loss = relations.lost_items(flags & !step.last_items, &mut spare)
+        + relations.lost_links(group & !joined, &mut spare);
+    [Some(skipped), (skipped.cost + loss > taken.cost).then_some(taken)]
 }
