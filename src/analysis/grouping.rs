@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The most words in a lane. Eight larger boards would not fit the second-level cache.
-const MAX_LANE_WORDS: usize = 4096;
+const MAX_LANE_WORDS: usize = 3000;
 /// By itself, a board takes about as long as this many times its words, plus `START_WORDS`, take
 /// in a full group.
 const COST_ALONE: usize = 2;

@@ -26,9 +26,9 @@ fn check_with(boards: &[Board], solver: &Solver<'_>) {
         for ((found, expected), board) in found.iter().zip(&metrics).zip(boards) {
             assert_eq!(found, expected, "{level}: {}x{}", board.cols(), board.rows());
         }
-        // Alone, these columns leave small boards in their lanes.
+        // Alone, these columns skip the work for the others.
         let basics = table(&solver, Input::bytes(text.as_bytes()), &columns[..3]);
-        assert!(basics.iter().eq(metrics.iter().map(|all| &all[..3])), "{level}: in lanes");
+        assert!(basics.iter().eq(metrics.iter().map(|all| &all[..3])), "{level}: alone");
         let mut found = Vec::new();
         solver
             .counts(
@@ -77,7 +77,8 @@ fn widths_around_each_word_size() {
 #[test]
 fn long_runs_of_one_shape() {
     let mut rng = Rng(6);
-    for (rows, cols) in [(9, 9), (64, 1), (7, 14), (64, 15), (17, 16), (16, 30), (64, 32)] {
+    for (rows, cols) in [(9, 9), (64, 1), (7, 14), (64, 15), (17, 16), (5, 17), (16, 30), (64, 32)]
+    {
         let mut boards = Vec::from_iter((0..90).map(|_| rng.board(rows, cols)));
         boards.extend(figures(rows, cols));
         boards.extend((0..40).map(|_| rng.board(rows, cols)));
@@ -90,12 +91,13 @@ fn mixed_shapes() {
     check(&Rng(2).boards(120, 70));
 }
 
-/// Rings, diamonds, combs, lattices and a spiral: long outlines, and holes within holes.
+/// Stripes, rings, diamonds, combs, lattices and a spiral: long outlines, and holes within holes.
 fn figures(rows: usize, cols: usize) -> Vec<Board> {
     let depth = |row: usize, col: usize| row.min(col).min(rows - 1 - row).min(cols - 1 - col);
     let mut boards = Vec::new();
     for step in [4, 5, 7] {
-        let patterns: [&dyn Fn(usize, usize) -> bool; 7] = [
+        let patterns: [&dyn Fn(usize, usize) -> bool; 8] = [
+            &|row, col| (row + col) % (step + 2) == 0,
             &|row, col| depth(row, col) % step == 2,
             &|row, col| (row.abs_diff(rows / 2) + col.abs_diff(cols / 2)) % (2 * step) == 0,
             &|row, col| {

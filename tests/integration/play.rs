@@ -234,6 +234,21 @@ fn the_optimum_is_that_of_a_search_over_games() {
     }
 }
 
+/// The values are those of a search with weaker rules for dropping a state.
+#[test]
+fn the_optima_of_some_expert_boards() {
+    let boards = generated("expert", 40);
+    let found = table(&Solver::new(), Input::boards(&boards), &[Column::Optimum]).concat();
+    assert_eq!(
+        found,
+        [
+            109, 115, 115, 115, 114, 124, 115, 104, 112, 116, 113, 119, 103, 100, 107, 117, 119,
+            117, 106, 125, 115, 123, 114, 113, 117, 120, 105, 118, 123, 114, 127, 119, 125, 115,
+            105, 126, 109, 106, 120, 109
+        ]
+    );
+}
+
 /// Plays the moves by the rules, and checks that they clear the board.
 fn replay(board: &Board, moves: &[Move]) {
     let (naive, mut flags) = (Naive::new(board), HashSet::new());
@@ -258,7 +273,7 @@ fn replay(board: &Board, moves: &[Move]) {
 #[test]
 fn moves_clear_the_board_and_none_beats_the_optimum() {
     let boards =
-        [generated("expert", 3), generated("3-14x3-14/5-35%", 80), generated("150x4/110", 2)];
+        [generated("expert", 12), generated("3-14x3-14/5-35%", 80), generated("150x4/110", 2)];
     for board in boards.concat() {
         let optimum = board.optimum().unwrap();
         assert!(

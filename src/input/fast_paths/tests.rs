@@ -1,1 +1,298 @@
+//! Every fast path against the general parsers, on tidy files and on damaged ones.
 
+use std::{cell::RefCell, fmt::Write};
+
+use super::FastPath;
+use crate::{
+    Board, Coords, Generator, Input, InputFormat, SimdLevel, Solver,
+    board::bitmap::Bitmap,
+    pipeline::{chunk::Chunk, notes::Remark, source::Claim},
+};
+
+thread_local! {
+    /// The boards that each fast path has read on this thread.
+    pub(super) static TAKEN: RefCell<[usize; 8]> = const { RefCell::new([0; 8]) };
+}
+
+struct Rng(u64);
+
+impl Rng {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.0 >> 33) as usize % bound
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    /// Changes, adds, drops, swaps or moves a few bytes. Most of those keep a board's length, which
+    /// is what a reader that counts could miss.
+    fn damage(&mut self, file: &[u8]) -> Vec<u8> {
+        let mut file = file.to_vec();
+        // A style is learned first, so the damage goes further on.
+        let near = file.len() / 4 + self.below(file.len() * 3 / 4 - 1);
+        for _ in 0..1 + self.below(2) {
+            let [at, other] = [0; 2].map(|_| (near + self.below(12)).min(file.len() - 1));
+            let byte = self.pick(b"0011129--,,,   [[]]{}\n\n\r\t..*\"e:\\\x80");
+            match self.below(5) {
+                0 => file[at] = byte,
+                1 => file.insert(at, byte),
+                2 => _ = file.remove(at),
+                3 => file.swap(at, other),
+                _ => file[at.min(other)..=at.max(other)].rotate_left(1),
+            }
+        }
+        file
+    }
+}
+
+/// The boards, fields and messages of a file. It is read on this thread, so that `TAKEN` counts.
+fn read(solver: &Solver<'_>, file: &[u8]) -> String {
+    let options = solver.clone().keep_going(true).options().unwrap();
+    let (mut found, mut spare) = (String::new(), Bitmap::default());
+    TAKEN.take();
+    std::thread::scope(|scope| {
+        let mut sources = vec![Input::bytes(file).open(&options, scope).unwrap()];
+        while let Some(source) = sources.pop() {
+            let (piece, rest) = match source.claim() {
+                Claim::Piece(piece, rest) => (Some(piece), [rest, None]),
+                Claim::Again(source) => (None, [Some(source), None]),
+                Claim::Split(front, back) => (None, [Some(back), Some(front)]),
+                Claim::End => (None, [None, None]),
+            };
+            sources.extend(rest.into_iter().flatten());
+            let Some(mut piece) = piece else { continue };
+            let mut chunk = Chunk::default();
+            piece.parse(&mut chunk);
+            piece.confirm(&mut chunk);
+            for board in chunk.batch.boards() {
+                let (grid, context) =
+                    (chunk.batch.grid(&board, &mut spare), chunk.batch.context(board.first));
+                writeln!(found, "{} {grid:x?} {context:?}", board.first.case).unwrap();
+            }
+            for note in &chunk.notes.list {
+                if let Remark::Warning(error)
+                | Remark::Skipped(error)
+                | Remark::Doubt(_, Some(error)) = &note.remark
+                {
+                    writeln!(found, "{error}").unwrap();
+                }
+            }
+        }
+    });
+    found
+}
+
+/// Checks that a tidy file of `BOARDS` takes some paths, and that it and its damaged copies read as
+/// they do with none.
+#[track_caller]
+fn check(solver: &Solver<'_>, file: &[u8], paths: &[FastPath], rng: &mut Rng) {
+    let general = solver.clone().general_parsers_only();
+    let expected = read(&general, file);
+    assert_eq!(TAKEN.take(), [0; 8]);
+    assert_eq!(expected.matches("Grid").count(), BOARDS, "{expected}");
+    for level in SimdLevel::available() {
+        assert_eq!(read(&solver.clone().simd(level), file), expected, "{}", file.escape_ascii());
+        let taken = TAKEN.take();
+        for &path in paths {
+            assert!(
+                taken[path as usize] >= BOARDS / 2,
+                "{path:?}: {taken:?}: {}",
+                file.escape_ascii()
+            );
+        }
+    }
+    let levels = Vec::from_iter(SimdLevel::available());
+    for _ in 0..DAMAGED_COPIES {
+        let file = rng.damage(file);
+        let found = read(&solver.clone().simd(rng.pick(&levels)), &file);
+        assert_eq!(found, read(&general, &file), "{}", file.escape_ascii());
+    }
+}
+
+const BOARDS: usize = 36;
+const DAMAGED_COPIES: usize = 60;
+
+fn boards(rows: usize, cols: usize) -> Vec<Board> {
+    let generator = Generator::new(format!("{cols}x{rows}/10-40%").parse().unwrap(), 1);
+    let mut boards = Vec::new();
+    Solver::new()
+        .threads(1)
+        .boards(Input::random(&generator, 0, BOARDS as u64), |_, board| boards.push(board))
+        .unwrap();
+    boards
+}
+
+/// How a mine is spelled, the symbol that must be given, how a count is spelled, and whether the
+/// cells are such that a style can be learned.
+type Spelling = (&'static str, Option<&'static str>, fn(u8) -> String, bool);
+
+const SPELLINGS: [Spelling; 8] = [
+    ("1", None, |_| "0".into(), true),
+    ("-1", Some("-1"), |count| count.to_string(), true),
+    ("9", Some("9"), |count| count.to_string(), true),
+    ("1.0", None, |_| "0.0".into(), false),
+    ("-1.0", Some("-1"), |count| format!("{count}.0"), false),
+    ("10", Some("10"), |count| count.to_string(), false),
+    ("true", None, |_| "false".into(), true),
+    ("\"*\"", None, |_| "\".\"".into(), false),
+];
+const SHAPES: [(usize, usize); 4] = [(1, 5), (3, 3), (4, 30), (2, 70)];
+
+fn rows(board: &Board, (mine, _, safe, _): Spelling, separator: &str) -> Vec<String> {
+    let counts = board.counts();
+    let cell = |row, col| {
+        if board.is_mine(row, col) { mine.into() } else { safe(counts[row * board.cols() + col]) }
+    };
+    let row = |row| Vec::from_iter((0..board.cols()).map(|col| cell(row, col))).join(separator);
+    (0..board.rows()).map(row).collect()
+}
+
+fn cell_path((.., has_style): Spelling) -> FastPath {
+    if has_style { FastPath::Styled } else { FastPath::Grammar }
+}
+
+#[test]
+fn json_in_every_spelling() {
+    let mut rng = Rng(1);
+    for (spelling, (height, cols)) in
+        SPELLINGS.into_iter().flat_map(|spelling| SHAPES.map(|shape| (spelling, shape)))
+    {
+        let solver = Solver::new().input_format(InputFormat::Json).mines(spelling.1);
+        let (comma, gap) = rng.pick(&[(",", ","), (", ", ", "), (", ", ",\n ")]);
+        let boards = boards(height, cols);
+        let matrices = Vec::from_iter(boards.iter().map(|board| {
+            format!("[[{}]]", rows(board, spelling, comma).join(&format!("]{gap}[")))
+        }));
+        let record = |(n, matrix)| {
+            format!(
+                r#"{{"id": "g{n}"{comma}"m": {{"n": {}, "board": {matrix}}}{comma}"tags": [{n}]}}"#,
+                n * 7
+            )
+        };
+        let records = Vec::from_iter(matrices.iter().enumerate().map(record));
+        let paths = [cell_path(spelling), FastPath::Frame];
+        let nested = solver.clone().field("m.board").with(["id", "m.n"]);
+        check(&nested, records.join("\n").as_bytes(), &paths, &mut rng);
+        check(&nested, format!("[{}]", records.join(gap)).as_bytes(), &paths, &mut rng);
+        check(&solver, matrices.join("\r\n").as_bytes(), &paths, &mut rng);
+
+        let flat =
+            |board| format!("{{\"board\":[{}]}}\n", rows(board, spelling, comma).join(comma));
+        let solver = solver.shape(&format!("{height},{cols}"));
+        check(&solver, String::from_iter(boards.iter().map(flat)).as_bytes(), &paths, &mut rng);
+    }
+}
+
+#[test]
+fn text_in_every_spelling() {
+    let mut rng = Rng(2);
+    let marks: Spelling = ("*", None, |_| ".".into(), true);
+    for &spelling in SPELLINGS[..6].iter().chain([&marks]) {
+        for (height, cols) in SHAPES {
+            let (separator, indent, end) = rng.pick(&[
+                (" ", "", "\n"),
+                (",", "", "\r\n"),
+                (", ", " ", "\n"),
+                ("\t", "", " \n"),
+            ]);
+            let grid = |board| {
+                String::from_iter(
+                    rows(board, spelling, separator)
+                        .iter()
+                        .map(|row| format!("{indent}{row}{end}")),
+                )
+            };
+            let boards = boards(height, cols);
+            let grids = Vec::from_iter(boards.iter().map(grid));
+            let solver = Solver::new().mines(spelling.1);
+            let paths = [cell_path(spelling)];
+            check(
+                &solver.clone().input_format(InputFormat::Grids),
+                grids.join(end).as_bytes(),
+                &paths,
+                &mut rng,
+            );
+            let headed =
+                String::from_iter(grids.iter().map(|grid| format!("{height} {cols}{end}{grid}")));
+            check(&solver.input_format(InputFormat::Rect), headed.as_bytes(), &paths, &mut rng);
+        }
+    }
+}
+
+#[test]
+fn a_run_of_plain_boards() {
+    let mut rng = Rng(3);
+    for (indent, end) in [("", "\n"), ("", "\r\n"), ("  ", "\n")] {
+        let board = |board: &Board| {
+            let rows = String::from_iter(
+                board.to_string().lines().map(|row| format!("{indent}{row}{end}")),
+            );
+            format!("9 9{end}{rows}")
+        };
+        let file = String::from_iter(boards(9, 9).iter().map(board)) + &end.repeat(64);
+        check(&Solver::new(), file.as_bytes(), &[FastPath::Stencil], &mut rng);
+    }
+}
+
+#[test]
+fn pairs_in_every_order() {
+    let mut rng = Rng(4);
+    for (height, cols, path) in [
+        (9, 9, FastPath::ShortPairs),
+        (3, 99, FastPath::ShortPairs),
+        (99, 2, FastPath::ShortPairs),
+        (2, 130, FastPath::LongPairs),
+    ] {
+        for (&coords, comma) in
+            Coords::ALL.iter().flat_map(|coords| [(coords, ","), (coords, ", ")])
+        {
+            let origin = usize::from(matches!(coords, Coords::Rc1 | Coords::Xy1));
+            let pair = |(row, col): (usize, usize)| match coords {
+                Coords::Rc0 | Coords::Rc1 => format!("[{}{comma}{}]", row + origin, col + origin),
+                _ => format!("[{}{comma}{}]", col + origin, row + origin),
+            };
+            let record = |board: &Board| {
+                let pairs = Vec::from_iter(board.grid().ones().map(pair)).join(comma);
+                format!("{{\"m\": [{pairs}], \"h\": {height}, \"w\": {cols}}}\n")
+            };
+            let file = String::from_iter(boards(height, cols).iter().map(record));
+            let solver = Solver::new().pairs("m").shape("h,w").coords(coords);
+            check(&solver, file.as_bytes(), &[path, FastPath::Frame], &mut rng);
+        }
+    }
+}
+
+#[test]
+fn a_grid_is_not_cut_short_by_the_shape_of_the_one_before() {
+    let file = format!("0 1\n1 0\n\n{}", "0 0\n0 1\n1 1\n0 0\n\n".repeat(100));
+    read(&Solver::new().input_format(InputFormat::Grids), file.as_bytes());
+    let taken = TAKEN.take();
+    assert!(
+        taken[FastPath::Styled as usize] > 90 && taken[FastPath::Grammar as usize] < 10,
+        "{taken:?}"
+    );
+}
+
+#[test]
+fn only_the_first_boards_are_judged_as_coordinates() {
+    let file = "{\"board\": [[0, 2], [5, 1], [3, 3]]}\n".repeat(100);
+    let found = read(&Solver::new().mine("1"), file.as_bytes());
+    assert!(found.contains("looks like a list of coordinates"));
+    assert!(TAKEN.take()[FastPath::Frame as usize] > 80);
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_lists() {
+    let mut boards = Vec::new();
+    for (rows, cols) in [(16, 30), (9, 9), (1, 1), (3, 200), (16, 30)] {
+        boards.extend(self::boards(rows, cols).iter().cycle().take(8 * BOARDS).cloned());
+    }
+    let mut file = Vec::new();
+    Solver::new().convert(Input::boards(&boards), crate::BoardFormat::Parquet, &mut file).unwrap();
+    let expected = read(&Solver::new().general_parsers_only(), &file);
+    assert_eq!(read(&Solver::new(), &file), expected);
+    assert_eq!(TAKEN.take()[FastPath::Lists as usize], boards.len());
+}

@@ -1,7 +1,7 @@
 //! A board a cell at a time, inside a wall, with its openings numbered.
 
 use crate::board::{
-    bitmap::{Grid, Shape},
+    bitmap::{Grid, Shape, set_bits},
     context::Cell,
 };
 
@@ -24,10 +24,13 @@ pub(super) struct CellLayout {
     /// For each cell, the mines and the lone cells in its [`block`](CellLayout::block), as nine bits.
     pub mines_near: Vec<u16>,
     pub lone_near: Vec<u16>,
-    /// For each cell, the openings that it is in or next to.
+    /// For each number, the openings next to it.
     pub touched: Vec<Openings>,
     pub openings: u32,
-    stack: Vec<usize>,
+    zeros_near: Vec<u16>,
+    /// For each zero, a label. For each label, an earlier one of the same opening, or itself.
+    labels: Vec<u32>,
+    roots: Vec<u32>,
 }
 
 /// Up to two openings, numbered from 1. Of any three zeros around a number, two are connected.
@@ -82,30 +85,50 @@ impl CellLayout {
         }
         find_near(&self.kinds, self.line, Kind::Mine, &mut self.mines_near);
         change(&mut self.kinds, &self.mines_near, Kind::Zero, Kind::Lone);
-        find_near(&self.kinds, self.line, Kind::Zero, &mut self.lone_near);
-        change(&mut self.kinds, &self.lone_near, Kind::Lone, Kind::Border);
+        find_near(&self.kinds, self.line, Kind::Zero, &mut self.zeros_near);
+        change(&mut self.kinds, &self.zeros_near, Kind::Lone, Kind::Border);
         find_near(&self.kinds, self.line, Kind::Lone, &mut self.lone_near);
         self.number_openings();
     }
 
+    /// Labels the zeros in order, each from its earlier neighbours, and merges the labels that meet.
+    #[inline(always)]
     fn number_openings(&mut self) {
-        self.openings = 0;
-        self.touched.clear();
-        self.touched.resize(self.kinds.len(), Openings::default());
-        for seed in 0..self.kinds.len() {
-            if self.kinds[seed] != Kind::Zero || self.touched[seed].len() > 0 {
-                continue;
-            }
-            self.openings += 1;
-            self.stack.push(seed);
-            self.touched[seed].add(self.openings);
-            while let Some(zero) = self.stack.pop() {
-                for near in self.block(zero) {
-                    if (self.kinds[near] == Kind::Zero) & (self.touched[near].len() == 0) {
-                        self.stack.push(near);
-                    }
-                    self.touched[near].add(self.openings);
+        const CORNER_BEFORE: u16 = 0o001;
+        const ABOVE: u16 = 0o002;
+        const CORNER_AFTER: u16 = 0o004;
+        const BEFORE: u16 = 0o010;
+        let CellLayout { line, kinds, zeros_near, labels, roots, touched, openings, .. } = self;
+        labels.resize(kinds.len(), 0);
+        roots.clear();
+        for place in (0..kinds.len()).filter(|&place| kinds[place] == Kind::Zero) {
+            let near = zeros_near[place] & (CORNER_BEFORE | ABOVE | CORNER_AFTER | BEFORE);
+            labels[place] = match near.checked_ilog2() {
+                Some(n) => labels[in_block(*line, place, n as usize)],
+                None => {
+                    roots.push(roots.len() as u32);
+                    roots.len() as u32 - 1
                 }
+            };
+            // Only these earlier neighbours don't touch each other.
+            if near & (ABOVE | CORNER_AFTER) == CORNER_AFTER && near != CORNER_AFTER {
+                let other = in_block(*line, place, if near & BEFORE != 0 { 3 } else { 0 });
+                let [a, b] = [place - *line + 1, other].map(|zero| root(roots, labels[zero]));
+                roots[a.max(b) as usize] = a.min(b);
+            }
+        }
+        // A label's root comes before it, and so has its opening's number by then.
+        *openings = 0;
+        for label in 0..roots.len() {
+            let is_root = roots[label] as usize == label;
+            *openings += u32::from(is_root);
+            roots[label] = if is_root { *openings } else { roots[roots[label] as usize] };
+        }
+        touched.clear();
+        touched.resize(kinds.len(), Openings::default());
+        for place in (0..kinds.len()).filter(|&place| kinds[place] == Kind::Border) {
+            for n in set_bits(zeros_near[place].into()) {
+                touched[place].add(roots[labels[in_block(*line, place, n)] as usize]);
             }
         }
     }
@@ -130,12 +153,26 @@ impl CellLayout {
     /// One of those nine.
     #[inline(always)]
     pub(super) fn in_block(&self, centre: usize, n: usize) -> usize {
-        centre + n / 3 * self.line + n % 3 - (self.line + 1)
+        in_block(self.line, centre, n)
     }
 
     pub(super) fn is_number(&self, place: usize) -> bool {
         matches!(self.kinds[place], Kind::Border | Kind::Lone)
     }
+}
+
+#[inline(always)]
+fn in_block(line: usize, centre: usize, n: usize) -> usize {
+    centre + n / 3 * line + n % 3 - (line + 1)
+}
+
+fn root(roots: &mut [u32], mut label: u32) -> u32 {
+    while roots[label as usize] != label {
+        // Each label skips its parent from now on, which keeps the paths short.
+        roots[label as usize] = roots[roots[label as usize] as usize];
+        label = roots[label as usize];
+    }
+    label
 }
 
 /// For each cell, the cells of a kind in its block.

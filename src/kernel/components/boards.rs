@@ -3,20 +3,15 @@
 //! The lanes are as narrow as the boards allow: there are 32 of 16 bits, 16 of 32 bits, or 8 of 64.
 //! The code is the same for all three.
 
-use std::ops::Range;
-
 use super::{
-    Wanted,
-    contour::{OpenOutlines, Tracer},
-    erosion::erode,
-    euler,
-    layer::Layer,
+    Wanted, euler,
+    groups::LaneCounter,
     sheet::{Rectangle, Sheet},
     tally::{Counts, Tally, add_by_number},
 };
 use crate::{
-    board::bitmap::{Grid, Shape},
-    kernel::lanes::{LANES, LaneGroup, Lanes},
+    board::bitmap::Grid,
+    kernel::lanes::{LaneGroup, Lanes},
     simd::{Level, Simd, Vector, dispatch},
 };
 
@@ -24,9 +19,6 @@ use crate::{
 pub(crate) const MAX_TWIN_COLS: usize = 16;
 /// The boards that [`BoardSolver::solve_bitmaps`] takes at once.
 pub(crate) const BITMAP_LANES: usize = 8;
-
-/// The pairs of passes before the tracer takes over.
-const MAX_PAIRS: usize = 6;
 
 /// For each board last solved. Only what was wanted is filled in.
 #[derive(Debug, Default)]
@@ -47,7 +39,7 @@ pub(crate) struct BoardSolver<const BITS: usize> {
     /// The mines, and later the lone cells.
     cells: Sheet<BITS>,
     zeros: Sheet<BITS>,
-    counter: GroupCounter,
+    counter: LaneCounter,
 }
 
 /// The size of the board in each lane.
@@ -302,77 +294,4 @@ fn dilate<S: Simd, const BITS: usize>(
             }
         },
     );
-}
-
-#[derive(Debug, Default)]
-pub(super) struct GroupCounter {
-    /// What erosion has left of one board.
-    remainder: Layer,
-    tracer: Tracer,
-    outlines: OpenOutlines,
-    #[cfg(test)]
-    pub traced: usize,
-}
-
-impl GroupCounter {
-    /// Counts the groups in each lane of a set, and uses the set up.
-    #[inline(never)]
-    pub(super) fn count<const BITS: usize>(
-        &mut self,
-        level: Level,
-        set: &mut Sheet<BITS>,
-        groups: &mut Counts,
-    ) {
-        let mut rows = set.own_rows();
-        dispatch!(level, simd => {
-            let mut tally = Tally::new(simd);
-            for _ in 0..MAX_PAIRS {
-                erode(simd, set, rows.clone(), false, &mut tally);
-                set.trim(simd, &mut rows);
-                if rows.is_empty() {
-                    break;
-                }
-            }
-            tally.write::<BITS>(groups);
-        });
-        if !rows.is_empty() {
-            for (board, groups) in groups[..512 / BITS].iter_mut().enumerate() {
-                *groups += self.trace(level, set, rows.clone(), board);
-            }
-        }
-    }
-
-    /// Counts the groups that are left of one board, all of which lie in `rows`.
-    fn trace<const BITS: usize>(
-        &mut self,
-        level: Level,
-        set: &Sheet<BITS>,
-        rows: Range<usize>,
-        board: usize,
-    ) -> u32 {
-        let word = |lanes: &Lanes| match BITS {
-            16 => u64::from(lanes.0[board % LANES] >> (board / LANES * 16) & 0xffff),
-            32 => u64::from(lanes.0[board]),
-            _ => lanes.word(board),
-        };
-        let shape = Shape { rows: rows.len(), cols: set.columns() * BITS };
-        let (words, mut any) = (self.remainder.reset(shape), 0);
-        words.fill(0);
-        for column in 0..set.columns() {
-            let from = &set.column(column).0[rows.clone()];
-            for (to, lanes) in words[column..].iter_mut().step_by(shape.stride()).zip(from) {
-                *to = word(lanes);
-                any |= *to;
-            }
-        }
-        if any == 0 {
-            return 0;
-        }
-        #[cfg(test)]
-        {
-            self.traced += 1;
-        }
-        self.tracer.trace(level, &self.remainder, 0..shape.rows, &mut self.outlines);
-        self.outlines.groups() as u32
-    }
 }

@@ -25,29 +25,29 @@
 //! If `x` goes and has no neighbour at all, it was the last cell of its group. **That is when the
 //! group is counted.**
 //!
-//! Cutting alone gets stuck on a group with a hole, and is slow on one with a bay that opens to the
-//! bottom right. So **grow** fills those in: it adds `x` if `b` and `d` are set. That can't join two
-//! groups as long as every other neighbour is connected to `b` and `d` already. `a`, `c` and `e` touch
-//! `b`, and `f` and `g` touch `d`. Only `h` touches neither, so `x` stays clear if there is an `h`
-//! with no `e` or `g`.
+//! Cutting alone gets stuck at a corner whose two arms touch nowhere else, such as that of a ring. So
+//! **grow** thickens such corners, and fills holes: it adds `x` if `b` and `d` are set. That can't join
+//! two groups as long as every other neighbour is connected to `b` and `d` already. `a`, `c` and `e`
+//! touch `b`, and `f` and `g` touch `d`. Only `h` touches neither, so `x` stays clear if there is an
+//! `h` with no `e` or `g`.
 //!
 //! Neither flip makes, splits or joins a group, and only a counted cut ends one. So at any moment,
 //! the count plus the groups that are left is the answer.
 //!
 //! ```text
-//!   at first        after grow      after cut       after both again
+//! at first        grow            cut             grow            cut
 //!
-//!   # # # . . .     # # # . . .     . . . . . .     . . . . . .
-//!   # . # . . #     # # # . . #     . . . . . #     . . . . . .
-//!   # # # . . #     # # # . . #     . . . . . #     . . . . . .
-//!   . . . . # #     . . . . # #     . . . . . .     . . . . . .
-//!
-//!   The hole is filled.             1 is counted.   2 are counted.
+//! # # # # # .     # # # # # .     . . # # # .     . . # # # .     . . . . . .
+//! # . . . . .     # # . . . .     . # . . . .     . # # # # .     . . . . . .
+//! # . . # # .     # # . # # .     . # . . . .     . # # # # .     . . . . . .
+//! # . . # # .     # # . # # .     . # . . . .     . # # # # .     . . . . . .
+//!                                 count: 1                        count: 2
 //! ```
 //!
-//! Since each cell sees its earlier neighbours as they have become, every cut uncovers the next
-//! corner, and one pass removes a solid block of any size. The group on the right waits for a second
-//! pass only because its foot points left.
+//! Each cell sees its earlier neighbours as they have become, so every cut uncovers the next corner,
+//! and one pass removes a solid block of any size. Here the square goes in the first pair of passes.
+//! The bracket can't grow into the cell above and to the left of the square, which would join the
+//! two, so it is left with a thin corner. Once the square is gone, it fills in and goes too.
 //!
 //! # A row at a time
 //!

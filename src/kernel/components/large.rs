@@ -81,7 +81,7 @@ pub(crate) struct StripSolver {
     mines: Layer,
     zeros: Layer,
     lone: Layer,
-    counter: GroupCounter,
+    counter: StripCounter,
 }
 
 impl StripSolver {
@@ -131,12 +131,12 @@ impl StripSolver {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct GroupCounter {
+pub(super) struct StripCounter {
     tiles: Sheet<64>,
     tracer: Tracer,
 }
 
-impl GroupCounter {
+impl StripCounter {
     /// Counts the groups of a set in a strip's own rows, and uses the set up.
     pub(super) fn count(
         &mut self,

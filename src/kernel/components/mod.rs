@@ -19,6 +19,7 @@ pub(crate) mod boards;
 mod contour;
 mod erosion;
 mod euler;
+mod groups;
 pub(crate) mod large;
 mod layer;
 mod sheet;

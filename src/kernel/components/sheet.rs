@@ -92,7 +92,7 @@ impl<const BITS: usize> Sheet<BITS> {
 
     /// A row's columns, all ORed together.
     #[inline(always)]
-    fn merged_row<S: Simd>(&self, simd: S, row: usize) -> Vector<S> {
+    pub(super) fn merged_row<S: Simd>(&self, simd: S, row: usize) -> Vector<S> {
         let mut merged = simd.load(&self.vectors[row].0);
         for column in 1..self.columns() {
             merged = merged | simd.load(&self.vectors[column * (self.rows + 2) + row].0);

@@ -142,3 +142,44 @@ pub(super) fn are_all(bytes: &[u8], width: usize, count: usize, expected: u32) -
         is_uniform.then_some(())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bits_unpack_as_their_runs_say() {
+        let mut state = 1u64;
+        let mut below = |bound: u64| {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (state >> 33) % bound
+        };
+        for _ in 0..300 {
+            let (mut bytes, mut expected) = (Vec::new(), Vec::new());
+            for _ in 0..1 + below(20) {
+                let longest = [3, 20, 200][below(3) as usize];
+                let (len, is_packed) = (1 + below(longest), below(2));
+                crate::board::fields::push_varint(2 * len + is_packed, &mut bytes);
+                if is_packed == 1 {
+                    let packed = Vec::from_iter((0..len).map(|_| below(256) as u8));
+                    expected.extend(
+                        packed.iter().flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1)),
+                    );
+                    bytes.extend(packed);
+                } else {
+                    bytes.push(below(2) as u8);
+                    expected.extend((0..len).map(|_| bytes[bytes.len() - 1]));
+                }
+            }
+            expected.truncate(expected.len() - below(expected.len().min(8) as u64) as usize);
+            let (runs, mut out) =
+                (Runs { bytes: &bytes, width: 1, values: expected.len() }, Vec::new());
+            runs.unpack_bits(&mut out).unwrap();
+            assert_eq!(
+                Vec::from_iter((0..expected.len()).map(|n| out[n / 8] >> (n % 8) & 1)),
+                expected
+            );
+            assert!(Runs { values: expected.len() + 8, ..runs }.unpack_bits(&mut out).is_none());
+        }
+    }
+}

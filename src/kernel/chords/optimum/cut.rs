@@ -112,8 +112,10 @@ impl Cut {
                 .iter()
                 .for_each(|opening| self.last_places[cells + opening] = place as u32);
         }
-        self.along.clear();
-        self.along.extend([0, 0].into_iter().chain((0..layout.line as u32).cycle()).take(cells));
+        self.along.resize(cells, 0);
+        for line in self.along[2..].chunks_mut(layout.line) {
+            line.iter_mut().zip(0..).for_each(|(along, n)| *along = n);
+        }
     }
 
     /// Moves past the next candidate.

@@ -27,6 +27,9 @@ use crate::{
 
 pub(crate) const MAX_CELLS: u64 = 1 << 20;
 
+/// A board whose lines are no longer than this is hardly ever too wide.
+const QUICK_LINE: usize = 20;
+
 #[derive(Default)]
 pub(crate) struct Optimum {
     layout: CellLayout,
@@ -67,10 +70,12 @@ impl Optimum {
         budget.grant(1 << 31);
         order.find(layout, candidates, aim);
         dispatch!(level, _ => {
-            // A dry run finds out at once if the board is too wide.
-            cut.start(layout, &order.places);
-            for &place in &order.places {
-                cut.advance(layout, place)?;
+            // A dry run finds out at once if the board is too wide, before any long search.
+            if layout.line > QUICK_LINE {
+                cut.start(layout, &order.places);
+                for &place in &order.places {
+                    cut.advance(layout, place)?;
+                }
             }
             cut.start(layout, &order.places);
             sweep.start();
