@@ -101,13 +101,13 @@ impl Error {
     }
 
     /// Puts something before the message.
-    pub(crate) fn after(mut self, first: &str) -> Error {
+    pub(crate) fn with_prefix(mut self, first: &str) -> Error {
         self.0.message.insert_str(0, first);
         self
     }
 
     /// Lengthens the message.
-    pub(crate) fn adding(mut self, more: &str) -> Error {
+    pub(crate) fn with_suffix(mut self, more: &str) -> Error {
         self.0.message += more;
         self
     }

@@ -22,32 +22,39 @@
 //! # Ok::<(), minebatch::Error>(())
 //! ```
 
+#![deny(unsafe_code)]
+
 mod analysis;
+mod batch;
+mod bitmap;
+mod bits;
 mod board;
+mod chunk;
 #[cfg(feature = "parquet")]
 mod columnar;
 mod error;
 mod input;
 mod kernel;
 mod memory;
+mod metrics;
 mod names;
 mod output;
 mod pipeline;
 mod random;
+#[allow(unsafe_code)]
 mod simd;
 mod solver;
 mod sync;
+mod text;
 
 pub use crate::{
-    analysis::{Column, Condition, Group, Histogram, Quantity, Table},
-    board::{
-        Board, Solution,
-        context::Start,
-        fields::Field,
-        play::{Action, Logic, Move, Reveal},
-    },
+    analysis::{Condition, Group, Histogram},
+    batch::fields::Field,
+    board::{Board, Solution, moves::Logic},
     error::{Error, ErrorKind, Result},
-    input::{Input, InputFormat, records::layout::Coords},
+    input::{Input, InputFormat, layout::Coords},
+    kernel::chords::replay::{Action, Move},
+    metrics::{Column, Quantity, Reveal, Start, Table},
     output::{BoardFormat, CountsFormat, MineCells, TableFormat},
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},

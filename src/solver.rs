@@ -6,15 +6,22 @@ use crate::{
     Board, BoardFormat, Column, Condition, Coords, CountsFormat, Error, Event, Group, Histogram,
     Input, InputFormat, MineCells, Move, Quantity, Result, Reveal, SimdLevel, Start, Summary,
     Table, TableFormat,
-    analysis::method::Parameters,
-    board::play,
+    bitmap::Bitmap,
+    board::moves,
     input::{
-        Mine, Options, Rules,
-        records::layout::{Layout, ShapeRule},
+        CHUNK_SIZE, Mine, Options, Rules,
+        layout::{Layout, ShapeRule},
         vocabulary::Vocabularies,
     },
-    pipeline::{Settings, jobs, ranking::Ranking, report::Handler},
-    simd::Level,
+    metrics::method::Parameters,
+    pipeline::{
+        Settings,
+        driver::Flow,
+        jobs::{self, Weight},
+        ranking::Ranking,
+        report::Handler,
+    },
+    simd::Backend,
 };
 
 /// Processes many boards in parallel.
@@ -62,7 +69,7 @@ impl<'a> Solver<'a> {
             threads: 0,
             simd: SimdLevel::Auto,
             mmap: true,
-            chunk_size: 1 << 20,
+            chunk_size: CHUNK_SIZE,
             format: None,
             mines: Vec::new(),
             layout: Layout::default(),
@@ -352,6 +359,8 @@ impl<'a> Solver<'a> {
 
     /// Calls `each` with the case number and the board of one selected board after another.
     ///
+    /// Only one thread calls it at a time. [`map`](Solver::map) runs a closure on all of them.
+    ///
     /// ```
     /// use minebatch::{Board, Input, Solver};
     ///
@@ -366,17 +375,69 @@ impl<'a> Solver<'a> {
         input: Input<'_>,
         mut each: impl FnMut(u64, Board) + Send,
     ) -> Result<Summary> {
-        jobs::boards(self.settings()?, input, &mut each)
+        let weight = Weight {
+            expansion: 1,
+            bytes: |(_, board): &(u64, Board)| size_of_val(board.grid().words),
+        };
+        let copy = |case, mines: &mut Bitmap| (case, Board::from_bitmap(mines.grid().into()));
+        let mut sink = |(case, board)| {
+            each(case, board);
+            Flow::More
+        };
+        jobs::map(self.settings()?, input, weight, &copy, &mut sink)
+    }
+
+    /// Calls `map` with the case number and the board of each selected board, on all threads. Then it
+    /// gives the results to `sink`, one at a time and in order.
+    ///
+    /// The run ends when `sink` fails or returns `Break`. By then `map` may have had later boards,
+    /// as it may under a [`limit`](Solver::limit). If `map` is slow and the boards are few, a smaller
+    /// [`chunk_size`](Solver::chunk_size) shares them out better.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    ///
+    /// use minebatch::{Error, Input, Solver};
+    ///
+    /// let mut corners = Vec::new();
+    /// Solver::new().map(
+    ///     Input::bytes(b"*.\n..\n\n.*\n..\n"),
+    ///     |case, board| (case, board.is_mine(0, 0)),
+    ///     |corner| {
+    ///         corners.push(corner);
+    ///         Ok::<_, Error>(ControlFlow::Continue(()))
+    ///     },
+    /// )?;
+    /// assert_eq!(corners, [(1, true), (2, false)]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn map<T: Send, E: From<Error> + Send>(
+        &self,
+        input: Input<'_>,
+        map: impl Fn(u64, &Board) -> T + Sync,
+        mut sink: impl FnMut(T) -> Result<ControlFlow<()>, E> + Send,
+    ) -> Result<Summary, E> {
+        let lend = |case, mines: &mut Bitmap| Board::lend(mines, |board| map(case, board));
+        let mut failure = None;
+        let mut sink = |result| {
+            let flow = sink(result).map_err(|error| failure = Some(error));
+            Flow::last_if(flow != Ok(ControlFlow::Continue(())))
+        };
+        // The caller's code is probably slower than any kernel, so it gets smaller chunks.
+        let weight = Weight { expansion: 4, bytes: |_| 0 };
+        let summary = jobs::map(self.settings()?, input, weight, &lend, &mut sink);
+        failure.map_or_else(|| Ok(summary?), Err)
     }
 
     /// The board with this case number. The input is read no further than that.
     pub fn board(&self, input: Input<'_>, case: u64) -> Result<(Board, Summary)> {
-        jobs::find(self.settings()?, input, case)
+        let (mines, summary) = jobs::find(self.settings()?, input, case)?;
+        Ok((Board::from_bitmap(mines), summary))
     }
 
     /// Like [`Board::moves`], with this solver's effort.
     pub fn moves(&self, board: &Board, column: Column) -> Result<Vec<Move>> {
-        play::moves(board, column, self.settings()?.parameters)
+        moves::moves(board, column, self.settings()?.parameters)
     }
 
     pub(crate) fn settings(&self) -> Result<Settings<'_>> {
@@ -399,7 +460,7 @@ impl<'a> Solver<'a> {
         Ok(Settings {
             threads,
             parameters: Parameters {
-                level: options.rules.level,
+                backend: options.rules.backend,
                 keep_going: self.keep_going,
                 start: self.start,
                 starts: self.starts.clone(),
@@ -418,7 +479,7 @@ impl<'a> Solver<'a> {
     pub(crate) fn options(&self) -> Result<Options> {
         let mine = Mine::new(&self.mines)?;
         let rules = Rules {
-            level: Level::new(self.simd)?,
+            backend: Backend::new(self.simd)?,
             keep_going: self.keep_going,
             strict: self.strict,
             doubts_pairs: mine.as_ref().is_some_and(Mine::may_be_coordinate),

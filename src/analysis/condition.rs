@@ -5,8 +5,10 @@ use std::{
     str::FromStr,
 };
 
-use super::{Quantity, Table, quantity::Fraction};
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    metrics::{Quantity, Table, quantity::Fraction},
+};
 
 /// A test of a [`Quantity`]: `clicks>=200`, `clicks=120..130` or `clicks/zini>=1.8`.
 ///

@@ -1,21 +1,11 @@
-//! From boards to columns of numbers, and what is done with those: conditions and histograms.
+//! What is done with columns: conditions, the plan that orders their work, and histograms.
 
-mod column;
+pub(crate) mod band_sum;
 mod condition;
-mod grouping;
 pub(crate) mod histogram;
-pub(crate) mod measure;
-pub(crate) mod method;
-pub(crate) mod play;
-pub(crate) mod quantity;
 pub(crate) mod selection;
-mod table;
 
-pub(crate) use self::column::Columns;
 pub use self::{
-    column::Column,
     condition::Condition,
     histogram::{Group, Histogram},
-    quantity::Quantity,
-    table::Table,
 };

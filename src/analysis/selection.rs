@@ -8,16 +8,17 @@ use std::sync::{
     atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
-use super::{
-    Columns, Condition, Table,
-    measure::Measurer,
-    method::{Finding, Kernel, Method, Parameters, REVEAL, Request},
-};
+use super::Condition;
 use crate::{
     Error,
-    board::batch::{Batch, Run},
+    batch::{Batch, Run},
+    chunk::{Chunk, notes::Doubt},
     memory::allocated,
-    pipeline::{chunk::Chunk, notes::Doubt},
+    metrics::{
+        Columns, Table,
+        measure::Measurer,
+        method::{Finding, Kernel, Method, Parameters, REVEAL, Request},
+    },
     sync::lock,
 };
 
@@ -169,7 +170,7 @@ impl Selection {
                 if round.methods.iter().any(|method| method.is_slow()) && !chunk.table.is_empty() {
                     return self.pause(round, &chunk.batch);
                 }
-                measurer.fill(parameters.level, &chunk.batch, round.columns, &mut chunk.table);
+                measurer.fill(parameters.backend, &chunk.batch, round.columns, &mut chunk.table);
             }
             if !round.conditions.is_empty() {
                 self.passes.clear();

@@ -1,29 +1,26 @@
 //! One board, for callers who hold their own.
 
-pub(crate) mod batch;
-pub(crate) mod bitmap;
-pub(crate) mod context;
-pub(crate) mod fields;
-pub(crate) mod play;
-pub(crate) mod pttacg;
+pub(crate) mod moves;
 mod solution;
-pub(crate) mod symmetry;
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{
+    borrow::Borrow,
+    fmt,
+    hash::{Hash, Hasher},
+    str::FromStr,
+    sync::Arc,
+};
 
 pub use self::solution::Solution;
 use crate::{
-    Column, Error, Logic, Move, Result, Reveal, Solver, Start,
-    analysis::{
-        Columns,
-        method::Parameters,
-        selection::{Plan, Selection},
-    },
-    board::bitmap::{Bitmap, Grid, RowBuilder, Shape},
-    input::read_one,
+    Column, Error, Input, Logic, Move, Result, Reveal, Start,
+    analysis::selection::{Plan, Selection},
+    bitmap::{Bitmap, Grid, RowBuilder, Shape, symmetry},
+    chunk::Chunk,
+    input::{Options, read_one},
     kernel::counts::{OVERRUN, Spelling},
-    pipeline::chunk::Chunk,
-    simd::{Level, dispatch},
+    metrics::{Columns, method::Parameters},
+    simd::{Backend, dispatch},
 };
 
 /// A layout of mines. Rows and columns count from 0.
@@ -35,7 +32,7 @@ use crate::{
 /// # Ok::<(), minebatch::Error>(())
 /// ```
 ///
-/// For many boards, a [`Solver`] is far quicker than a loop over these methods.
+/// For many boards, a [`Solver`](crate::Solver) is far quicker than a loop over these methods.
 #[derive(Clone)]
 pub struct Board(Bitmap);
 
@@ -61,6 +58,14 @@ impl Board {
         Board(mines)
     }
 
+    /// Shows some mines as a board, without copying them.
+    pub(crate) fn lend<T>(mines: &mut Bitmap, look: impl FnOnce(&Board) -> T) -> T {
+        let board = Board(std::mem::take(mines));
+        let result = look(&board);
+        *mines = board.0;
+        result
+    }
+
     pub(crate) fn grid(&self) -> Grid<'_> {
         self.0.grid()
     }
@@ -83,6 +88,17 @@ impl Board {
     /// The number of mines.
     pub fn mines(&self) -> u64 {
         self.grid().count_ones()
+    }
+
+    /// The row and column of each mine, row by row.
+    ///
+    /// ```
+    /// let board: minebatch::Board = "..*\n*..".parse()?;
+    /// assert!(board.mine_cells().eq([(0, 2), (1, 0)]));
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn mine_cells(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        self.grid().ones()
     }
 
     /// The fewest left clicks that reveal every safe cell: 3BV.
@@ -122,7 +138,7 @@ impl Board {
     }
 
     /// The true fewest clicks with flags and chords. Fails on a board that is out of reach at the
-    /// default [`effort`](Solver::effort).
+    /// default [`effort`](crate::Solver::effort).
     pub fn optimum(&self) -> Result<u64> {
         self.metric(Column::Optimum)
     }
@@ -135,7 +151,7 @@ impl Board {
     /// # Ok::<(), minebatch::Error>(())
     /// ```
     pub fn moves(&self, column: Column) -> Result<Vec<Move>> {
-        play::moves(self, column, Parameters::default())
+        moves::moves(self, column, Parameters::default())
     }
 
     /// The one form that this board shares with its rotations and reflections.
@@ -168,9 +184,19 @@ impl Board {
         let (grid, cells) = (self.grid(), self.rows() * self.cols());
         let mut counts = vec![0; cells + OVERRUN];
         let spelling = Spelling { zero: 0, mine: None, end: None };
-        dispatch!(Level::default(), simd => spelling.write_rows(simd, grid, 0..self.rows(), &mut counts));
+        dispatch!(Backend::default(), simd => spelling.write_rows(simd, grid, 0..self.rows(), &mut counts));
         counts.truncate(cells);
         counts
+    }
+}
+
+impl<'a> Input<'a> {
+    /// Boards, owned or borrowed. The iterator is only advanced as they are needed.
+    pub fn boards<I>(boards: I) -> Input<'a>
+    where
+        I: IntoIterator<Item: Borrow<Board> + Send + 'a, IntoIter: Send + 'a>,
+    {
+        Input::held(boards.into_iter(), |board| board.borrow().grid())
     }
 }
 
@@ -182,13 +208,18 @@ impl PartialEq for Board {
 
 impl Eq for Board {}
 
+impl Hash for Board {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.cols(), self.grid().words).hash(state);
+    }
+}
+
 impl FromStr for Board {
     type Err = Error;
 
     /// Reads exactly one board, in any text format.
     fn from_str(text: &str) -> Result<Board> {
-        let options = Solver::new().options()?;
-        Ok(Board(read_one(text.as_bytes(), &options)?))
+        Ok(Board(read_one(text.as_bytes(), &Options::plain())?))
     }
 }
 

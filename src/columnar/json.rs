@@ -13,7 +13,7 @@ use super::{
     leaf::{Entries, int96},
     leaf_count,
 };
-use crate::output::value::write_float;
+use crate::text::write_float;
 
 /// Writes a field's value, with a cursor for each of its leaves.
 pub(crate) fn write(field: &Type, leaves: &mut [Entries<'_>], out: &mut Vec<u8>) {

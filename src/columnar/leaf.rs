@@ -18,7 +18,7 @@ use parquet::{
     schema::types::ColumnDescPtr,
 };
 
-use crate::board::fields::{push_varint, take_varint};
+use crate::bits::{push_varint, take_varint};
 
 /// Both levels must fit one byte.
 pub(crate) const MAX_LEVEL: i16 = 15;

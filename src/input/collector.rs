@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{doubts::JUDGED_BOARDS, options::Rules, records::layout::Schema};
+use super::{doubts::JUDGED_BOARDS, options::Rules};
 use crate::{
     Error, Result,
-    board::batch::Batch,
-    pipeline::{
+    batch::Batch,
+    chunk::{
+        Chunk,
         band::Band,
-        chunk::Chunk,
-        notes::{Doubt, Note, Notes, Remark},
+        notes::{Content, Doubt, Note, Notes, Schema},
     },
 };
 
@@ -80,7 +80,8 @@ impl<'a> Collector<'a> {
         if self.rules.strict || self.is_guess {
             return Err(warning);
         }
-        self.notes.push(self.case(), Remark::Warning(warning.in_file(self.batch.current_source())));
+        self.notes
+            .push(self.case(), Content::Warning(warning.in_file(self.batch.current_source())));
         Ok(())
     }
 
@@ -97,7 +98,7 @@ impl<'a> Collector<'a> {
     pub(crate) fn declare(&mut self, schema: Schema) {
         self.notes.push(
             self.case(),
-            Remark::Schema(self.batch.current_source().clone(), Box::new(schema)),
+            Content::Schema(self.batch.current_source().clone(), Box::new(schema)),
         );
     }
 
@@ -107,7 +108,7 @@ impl<'a> Collector<'a> {
 
     /// Gives the last doubt a place, which takes too long to work out for every record.
     pub(crate) fn amend_last_note(&mut self, place: impl FnOnce(Error) -> Error) {
-        if let Some(Note { remark: Remark::Doubt(_, message), .. }) = self.notes.list.last_mut() {
+        if let Some(Note { content: Content::Doubt(_, message), .. }) = self.notes.list.last_mut() {
             *message = message.take().map(place);
         }
     }
@@ -133,6 +134,6 @@ impl<'a> Collector<'a> {
         if error.case().is_some() {
             self.batch.skip();
         }
-        self.notes.push(case, Remark::Skipped(error));
+        self.notes.push(case, Content::Skipped(error));
     }
 }

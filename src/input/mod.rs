@@ -3,41 +3,48 @@
 mod bytes;
 mod collector;
 mod containers;
+mod detect;
 mod doubts;
 mod fast_paths;
+mod format;
 mod formats;
+pub(crate) mod layout;
 mod learned;
 mod options;
-pub(crate) mod records;
+mod parser;
+mod records;
 mod sources;
 mod stitch;
+mod text;
 pub(crate) mod vocabulary;
 
-use std::{borrow::Borrow, fmt, io::Read, ops::Range, path::Path, thread::Scope, time::Duration};
+use std::{fmt, io::Read, ops::Range, path::Path, thread::Scope, time::Duration};
 
 use ignore::overrides::Override;
 
-pub use self::formats::InputFormat;
+pub use self::format::InputFormat;
 use self::{
     bytes::open::{Memory, Opened},
     collector::Collector,
     formats::npy::Array,
     sources::{
-        boards,
+        boards::{Boards, Held},
         files::Files,
         generated::{END_OF_CASES, Generated, add_cases},
         listing::{self, Listing},
-        opening::Opening,
         part::Part,
         reader::Reader,
+        unread::Unread,
     },
 };
 pub(crate) use self::{
-    options::{Mine, Options, Rules, number},
-    sources::opening::read_one,
+    options::{CHUNK_SIZE, Mine, Options, Rules},
+    sources::unread::read_one,
 };
 use crate::{
-    Board, Error, Generator, Result, Start, board::bitmap::Shape, pipeline::source::AnySource,
+    Error, Generator, Result,
+    bitmap::{Cell, Grid, Shape},
+    chunk::source::AnySource,
 };
 
 /// Some boards to process.
@@ -55,7 +62,7 @@ enum Kind<'a> {
     Reader(Box<dyn Read + Send + 'a>),
     Bytes(&'a [u8]),
     Array(Array, &'a [u8]),
-    Boards(boards::Iter<'a>),
+    Boards(Box<dyn Boards<'a> + 'a>),
     /// Without a count, there is no end.
     Generated {
         generator: Generator,
@@ -135,12 +142,12 @@ impl<'a> Input<'a> {
         Ok(Input::new(Kind::Array(Array::new(element, shape, false, None)?, data)))
     }
 
-    /// Boards, owned or borrowed. The iterator is only advanced as they are needed.
-    pub fn boards<I>(boards: I) -> Input<'a>
-    where
-        I: IntoIterator<Item: Borrow<Board> + Send + 'a, IntoIter: Send + 'a>,
-    {
-        Input::new(Kind::Boards(Box::new(boards.into_iter().map(|board| Box::new(board) as _))))
+    /// Some items, and how to find the board in each.
+    pub(crate) fn held<T: Send + 'a>(
+        items: impl Iterator<Item = T> + Send + 'a,
+        grid: fn(&T) -> Grid<'_>,
+    ) -> Input<'a> {
+        Input::new(Kind::Boards(Box::new(Held { items, grid })))
     }
 
     /// Cases `skip + 1` to `skip + count` of a generator.
@@ -223,7 +230,7 @@ impl<'a> Input<'a> {
         matches!(&self.kind, Kind::Generated { generator, .. } if generator.has_rule())
     }
 
-    pub(crate) fn default_start(&self) -> Option<Start> {
+    pub(crate) fn default_start(&self) -> Option<Cell> {
         if let Kind::Generated { generator, .. } = &self.kind {
             Some(generator.start())
         } else {
@@ -251,7 +258,7 @@ impl<'a> Input<'a> {
     where
         'a: 's,
     {
-        let unnamed = |opened| Box::new(Opening::new("<input>".into(), opened, false, options));
+        let unnamed = |opened| Box::new(Unread::new("<input>".into(), opened, false, options));
         Ok(match self.kind {
             Kind::Files(listing) => Box::new(Files::new(listing.entries, options)),
             Kind::Part(part) => match part.open(options)? {
@@ -274,9 +281,11 @@ impl<'a> Input<'a> {
                     options,
                 )?)
             }
-            Kind::Boards(boards) => Box::new(boards::HeldBoards::new(boards, options.rules)),
-            Kind::Reader(reader) => unnamed(Opened::reader(reader, options, scope)),
-            Kind::Bytes(bytes) => unnamed(Ok(Opened::memory(bytes, options))),
+            Kind::Boards(boards) => boards.into_source(options.rules),
+            Kind::Reader(reader) => {
+                unnamed(Opened::reader(reader, detect::expect(None, options), scope))
+            }
+            Kind::Bytes(bytes) => unnamed(Ok(Opened::memory(bytes, detect::expect(None, options)))),
         })
     }
 }

@@ -5,10 +5,15 @@ use std::{fmt, sync::Arc};
 use super::{
     InputFormat,
     bytes::pieces::SpareBuffers,
-    records::layout::{Carry, Layout},
+    layout::{Carry, Layout},
     vocabulary::Vocabularies,
 };
-use crate::{Error, Result, kernel::pack::Alphabet, pipeline::band::Banding, simd::Level};
+use crate::{
+    Error, Result, chunk::band::Banding, kernel::pack::Alphabet, simd::Backend, text::number,
+};
+
+/// The default for [`Rules::chunk_size`].
+pub(crate) const CHUNK_SIZE: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
@@ -22,6 +27,12 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    /// For one board of the usual cells.
+    pub(crate) fn plain() -> Options {
+        let rules = Rules { chunk_size: CHUNK_SIZE, weight: CHUNK_SIZE, ..Rules::default() };
+        Options { vocabularies: Vocabularies::new(None).into(), rules, ..Options::default() }
+    }
+
     pub(crate) fn carry(&mut self, carry: Carry) {
         Arc::make_mut(&mut self.layout).carry = carry;
     }
@@ -30,7 +41,7 @@ impl Options {
 /// What holds for every chunk of a run.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Rules {
-    pub level: Level,
+    pub backend: Backend,
     pub keep_going: bool,
     pub strict: bool,
     /// Whether boards that may be coordinates are warned of, as they are under some mine symbols.
@@ -131,13 +142,4 @@ impl fmt::Display for Mine {
         let quoted: Vec<_> = self.0.iter().map(|symbol| format!("`{}`", symbol.text)).collect();
         f.write_str(&quoted.join(" or "))
     }
-}
-
-/// A decimal number, but not `inf` or `nan`.
-pub(crate) fn number(text: impl AsRef<[u8]>) -> Option<f64> {
-    // Mapped bytes may change at any time, so only a copy becomes a string.
-    let (text, mut copy) = (text.as_ref(), [0; 64]);
-    let copy = copy.get_mut(..text.len())?;
-    copy.copy_from_slice(text);
-    str::from_utf8(copy).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
 }

@@ -10,9 +10,9 @@ use std::mem::swap;
 use super::Collector;
 use crate::{
     Error, Result,
-    board::bitmap::{Bitmap, Grid, Shape},
+    bitmap::{Bitmap, Grid, Shape},
+    chunk::band::{Banding, Extent},
     kernel::strip::{HALO_ABOVE, HALO_BELOW, MIN_ROWS},
-    pipeline::band::{Banding, Extent},
 };
 
 /// The largest board for a job that needs it whole: 128 MiB when packed.

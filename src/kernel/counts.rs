@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::lanes::{LANES, Lanes};
 use crate::{
-    board::bitmap::{Grid, Shape},
+    bitmap::{Grid, Shape},
     simd::{Block, Simd, Vector},
 };
 
@@ -131,9 +131,9 @@ struct Column<S: Simd> {
 
 impl<S: Simd> Column<S> {
     #[inline(always)]
-    fn new(simd: S, spelling: Spelling, above: Shifts, level: Shifts) -> Column<S> {
+    fn new(simd: S, spelling: Spelling, above: Shifts, here: Shifts) -> Column<S> {
         let (above, _) = spread(simd, above);
-        let (level, mines) = spread(simd, level);
+        let (here, mines) = spread(simd, here);
         // With no mark, a mine only has to take itself off its count.
         let (cleared, added) = spelling.mine.map_or((0, !0), |mark| (!0, mark));
         let (cleared, added) = (simd.splat_byte(cleared), simd.splat_byte(added));
@@ -142,7 +142,7 @@ impl<S: Simd> Column<S> {
             zero: simd.splat_byte(spelling.zero),
             cleared,
             added,
-            sums: [above, level],
+            sums: [above, here],
             mines,
         }
     }
@@ -150,10 +150,10 @@ impl<S: Simd> Column<S> {
     /// Returns this row's bytes, and moves to the row `below`.
     #[inline(always)]
     fn next(&mut self, below: Shifts) -> Block {
-        let ([above, level], mines) = (self.sums, self.mines);
+        let ([above, here], mines) = (self.sums, self.mines);
         let (below, mines_below) = spread(self.simd, below);
-        (self.sums, self.mines) = ([level, below], mines_below);
-        let counts = self.zero.sub8(above.add8(level).add8(below));
+        (self.sums, self.mines) = ([here, below], mines_below);
+        let counts = self.zero.sub8(above.add8(here).add8(below));
         (counts & !(mines & self.cleared)).add8(mines & self.added).get()
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A row of a small board is one `u32`, so one vector holds the same row of all sixteen.
 
-use crate::board::bitmap::{Bitmap, Shape};
+use crate::bitmap::{Bitmap, Shape};
 
 pub(crate) const LANES: usize = 16;
 const MAX_ROWS: usize = 64;

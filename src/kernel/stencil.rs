@@ -12,7 +12,7 @@ use super::{
     pack::Alphabet,
 };
 use crate::{
-    board::bitmap::Shape,
+    bitmap::Shape,
     simd::{Block, Simd, Vector},
 };
 

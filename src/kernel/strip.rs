@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::board::bitmap::Grid;
+use crate::bitmap::Grid;
 
 /// Whether a cell is lone depends on the mines two rows away.
 pub(crate) const HALO_BELOW: usize = 2;

@@ -22,12 +22,13 @@ use parquet::{
 use super::value;
 use crate::{
     Column, Error, Result,
-    board::{bitmap::Grid, fields::Value},
+    batch::fields::Value,
+    bitmap::Grid,
+    chunk::notes::Schema,
     columnar::{
         self, Types,
         leaf::{self, Entries, Entry},
     },
-    input::records::layout::Schema,
     memory::Footprint,
 };
 

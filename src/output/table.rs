@@ -1,7 +1,7 @@
 //! A line of values for each board. Every format is some fixed text before each value.
 
 use super::{buffer::Buffer, numbers::NumberRows, value};
-use crate::{Column, Error, Result, Table, board::fields::Value, input::number, names::named_enum};
+use crate::{Column, Error, Result, Table, batch::fields::Value, names::named_enum, text::number};
 
 named_enum! {
     /// A way to write a row of values for each board.

@@ -1,15 +1,15 @@
 //! Carried values in the formats that are text.
 
-use std::{borrow::Cow, io::Write};
+use std::borrow::Cow;
 
-use crate::{board::fields::Value, input::records::scanner::unescape};
+use crate::{batch::fields::Value, text::json_string};
 
 /// The content of a string, and any other value as JSON on one line. Null has none.
 pub(crate) fn text(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
     match value {
         Value::Text(text) => Some(text.into()),
         Value::Json(b"null") => None,
-        Value::Json(string @ [b'"', ..]) => Some(unescape(string).unwrap_or(string.into())),
+        Value::Json(string @ [b'"', ..]) => Some(json_string(string).unwrap_or(string.into())),
         Value::Json(json) => Some(on_one_line(json)),
         _ => None,
     }
@@ -41,15 +41,4 @@ fn on_one_line(json: &[u8]) -> Cow<'_, [u8]> {
 pub(crate) fn is_formula(value: Value<'_>, text: &[u8]) -> bool {
     let is_string = matches!(value, Value::Text(_) | Value::Json([b'"', ..]));
     is_string && text.first().is_some_and(|first| b"=+-@\t\r".contains(first))
-}
-
-/// Writes a float as Python's `json` does. One that is not `is_double` has only an `f32`'s digits.
-pub(crate) fn write_float(value: f64, is_double: bool, out: &mut Vec<u8>) {
-    // Writing to a vector can't fail.
-    let _ = match value {
-        f64::INFINITY => write!(out, "Infinity"),
-        f64::NEG_INFINITY => write!(out, "-Infinity"),
-        _ if is_double => write!(out, "{value:?}"),
-        _ => write!(out, "{:?}", value as f32),
-    };
 }

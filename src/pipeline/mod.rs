@@ -8,23 +8,17 @@
 //!
 //! The steps in order touch each chunk, never each board.
 
-pub(crate) mod band;
-pub(crate) mod chunk;
 pub(crate) mod driver;
 pub(crate) mod jobs;
-pub(crate) mod notes;
+mod occurrences;
 pub(crate) mod ranking;
 pub(crate) mod report;
 mod schedule;
-mod seen;
-pub(crate) mod source;
 mod stages;
 
 use std::sync::Mutex;
 
 use self::{
-    band::Banding,
-    chunk::Chunk,
     driver::{Flow, Resources},
     ranking::{Candidates, Ranking, TopK},
     report::{Handler, Reporter, Summary},
@@ -32,10 +26,12 @@ use self::{
 };
 use crate::{
     Column, Condition, Error, Input, Result, Start,
-    analysis::{Columns, method::Parameters, selection::Plan},
+    analysis::selection::Plan,
+    chunk::{Chunk, band::Banding, notes::Schema},
     error::plural,
-    input::{Options, records::layout::Schema},
+    input::Options,
     memory::Footprint,
+    metrics::{Columns, method::Parameters},
     sync::lock,
 };
 
@@ -106,7 +102,8 @@ where
     };
     let uses_start = first_plan.start_round().or(winners_plan.start_round()).is_some();
     let unused_start = check_start(&settings, &input, uses_start)?;
-    settings.parameters.start = settings.parameters.start.or(input.default_start());
+    settings.parameters.start =
+        settings.parameters.start.or(input.default_start().map(|(row, col)| Start::At(row, col)));
     let cases_before = input.cases_before()?;
     settings.parameters.first_case = cases_before + 1;
 

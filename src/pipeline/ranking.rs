@@ -10,19 +10,17 @@ use std::{
 
 use rayon::slice::ParallelSliceMut;
 
-use super::{
-    chunk::Chunk,
-    driver::Resources,
-    source::{AnySource, Claim, Source},
-};
+use super::driver::Resources;
 use crate::{
     Column, Error, Quantity, Result,
-    analysis::{Columns, quantity::Fraction},
-    board::{
-        batch::{Batch, Run},
-        bitmap::Bitmap,
+    batch::{Batch, Run},
+    bitmap::Bitmap,
+    chunk::{
+        Chunk,
+        source::{AnySource, Claim, Source},
     },
     memory::{Footprint, allocated, has_headroom},
+    metrics::{Columns, quantity::Fraction},
     sync::lock,
 };
 

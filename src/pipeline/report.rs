@@ -3,12 +3,18 @@
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc, time::Duration};
 
 use super::{
-    chunk::Chunk,
     driver::Ahead,
-    notes::{Doubt, Remark},
-    seen::{Seen, Sighting},
+    occurrences::{Occurrences, SourceMines},
 };
-use crate::{Error, Result, error::plural, input::Options};
+use crate::{
+    Error, Result,
+    chunk::{
+        Chunk,
+        notes::{Content, Doubt},
+    },
+    error::plural,
+    input::Options,
+};
 
 /// What a run has done.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -52,7 +58,7 @@ pub(super) struct Reporter<'a> {
     /// The count and the first of each kind.
     doubts: BTreeMap<Doubt, (u64, Option<Error>)>,
     /// The source that is being read, and how many have been.
-    sighting: Option<Sighting>,
+    source_mines: Option<SourceMines>,
     sources: u64,
     /// Whether each carried field has occurred.
     fields: Vec<bool>,
@@ -66,7 +72,7 @@ impl<'a> Reporter<'a> {
             summary: Summary::default(),
             shown: Ahead::default(),
             doubts: BTreeMap::new(),
-            sighting: None,
+            source_mines: None,
             sources: 0,
             fields: vec![false; options.layout.carried.len()],
         }
@@ -77,31 +83,34 @@ impl<'a> Reporter<'a> {
         &mut self,
         chunk: &mut Chunk,
         matched: u64,
-        seen: &mut Seen,
+        occurrences: &mut Occurrences,
     ) -> Result<()> {
         self.summary.boards += chunk.boards_read;
         self.summary.matched += matched;
         self.summary.bytes += chunk.bytes;
         for note in chunk.notes.list.drain(..) {
-            match note.remark {
-                Remark::Warning(warning) => self.tell(Event::Warning(&warning))?,
-                Remark::Skipped(error) => {
+            match note.content {
+                Content::Warning(warning) => self.tell(Event::Warning(&warning))?,
+                Content::Skipped(error) => {
                     self.summary.skipped += 1;
                     self.tell(Event::Skipped(&error))?;
                 }
-                Remark::Doubt(doubt, first) => self.doubt(doubt, first),
-                Remark::Schema(..) => {}
+                Content::Doubt(doubt, first) => self.doubt(doubt, first),
+                Content::Schema(..) => {}
             }
         }
-        self.fields.iter_mut().zip(&seen.fields).for_each(|(known, seen)| *known |= seen);
-        for next in seen.mines.drain(..) {
-            match &mut self.sighting {
+        self.fields
+            .iter_mut()
+            .zip(&occurrences.fields)
+            .for_each(|(known, occurs)| *known |= occurs);
+        for next in occurrences.mines.drain(..) {
+            match &mut self.source_mines {
                 Some(open) if Arc::ptr_eq(&open.source, &next.source) => {
                     open.has_mine |= next.has_mine
                 }
                 _ => {
                     self.close_source();
-                    (self.sighting, self.sources) = (Some(next), self.sources + 1);
+                    (self.source_mines, self.sources) = (Some(next), self.sources + 1);
                 }
             }
         }
@@ -122,7 +131,7 @@ impl<'a> Reporter<'a> {
 
     /// Notes that the source which was being read has ended.
     pub(super) fn close_source(&mut self) {
-        if let Some(Sighting { source, has_mine: false, .. }) = self.sighting.take() {
+        if let Some(SourceMines { source, has_mine: false, .. }) = self.source_mines.take() {
             self.doubt(Doubt::NoMine, Some(Error::input("").in_file(&source)));
         }
     }
@@ -136,7 +145,7 @@ impl<'a> Reporter<'a> {
         let unseen = std::mem::take(&mut self.fields)
             .into_iter()
             .zip(&self.options.layout.carried)
-            .filter(|(seen, _)| !seen);
+            .filter(|(occurs, _)| !occurs);
         for (_, path) in unseen.filter(|_| self.summary.boards > 0) {
             self.warn(Error::input(format_args!(
                 "no record has the field `{path}` of --with, so it is left empty"
@@ -149,9 +158,9 @@ impl<'a> Reporter<'a> {
                     "passed over {} of no known format",
                     plural(count, "file")
                 )),
-                (Doubt::NoMine, _) => first.adding(&self.no_mine(count)),
+                (Doubt::NoMine, _) => first.with_suffix(&self.no_mine(count)),
                 (Doubt::Formula, _) | (_, 1) => first,
-                _ => first.adding(&format!(" (the first of {count} like it)")),
+                _ => first.with_suffix(&format!(" (the first of {count} like it)")),
             })?;
         }
         Ok(())

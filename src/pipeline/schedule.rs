@@ -16,8 +16,8 @@ use std::{
     sync::{Arc, atomic::AtomicUsize},
 };
 
-use super::{
-    chunk::Chunk,
+use crate::chunk::{
+    Chunk,
     source::{AnySource, Claim, Piece},
 };
 

@@ -7,23 +7,22 @@ use std::{
 
 use super::{
     Commit, Job, Needs, Settings,
-    chunk::Chunk,
     driver::{Ahead, Flow, Resources, Stages, drive},
-    notes::Remark,
+    occurrences::Occurrences,
     report::Reporter,
     schedule::Slot,
-    seen::Seen,
-    source::AnySource,
 };
 use crate::{
     Error, Result,
     analysis::{
-        measure::{BandSum, Measurer},
+        band_sum::BandSum,
         selection::{Plan, Selection},
     },
+    chunk::{Chunk, notes::Content, source::AnySource},
     error::plural,
     kernel::components::large::Metrics,
     memory::Footprint,
+    metrics::measure::Measurer,
     sync::lock,
 };
 
@@ -107,7 +106,7 @@ struct Committer<'j, Part, Scratch> {
 struct Results<Part> {
     selection: Selection,
     band: Metrics,
-    seen: Seen,
+    occurrences: Occurrences,
     part: Part,
 }
 
@@ -172,11 +171,11 @@ where
                 chunk.batch.boards().map(|board| board.first.case).take((room - in_band) as usize);
             let last = cases.last().unwrap_or(chunk.numbering.cases_before + in_band);
             chunk.end_at(last);
-            results.seen.end_at(last);
+            results.occurrences.end_at(last);
             (self.work)(chunk, &mut results.part, scratch);
         }
-        let refusal = chunk.notes.list.iter().find_map(|note| match &note.remark {
-            Remark::Schema(source, schema) => {
+        let refusal = chunk.notes.list.iter().find_map(|note| match &note.content {
+            Content::Schema(source, schema) => {
                 Some((note.case, (self.pass.settings.declare)(schema).err()?.in_file(source)))
             }
             _ => None,
@@ -197,7 +196,7 @@ where
             chunk.boards_read = 0;
         }
         let counted = if self.is_first_pass { found } else { 0 };
-        lock(self.pass.reporter).record(chunk, counted, &mut results.seen)?;
+        lock(self.pass.reporter).record(chunk, counted, &mut results.occurrences)?;
         Ok(if is_full { Flow::Last } else { flow })
     }
 
@@ -256,12 +255,12 @@ where
                 if let Some(stated) = settings.options.layout.fixed_shape() {
                     chunk.require_shape(stated, settings.parameters.keep_going);
                 }
-                results.seen.look_at(chunk, &settings.options);
+                results.occurrences.look_at(chunk, &settings.options);
             }
             if let Some(band) = chunk.band().filter(|_| self.takes_rows) {
                 measurer.solve_band(
-                    settings.parameters.level,
-                    &band,
+                    settings.parameters.backend,
+                    &band.strip,
                     plan.columns(),
                     &mut results.band,
                 );

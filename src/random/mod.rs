@@ -14,10 +14,10 @@ use self::{
     stream::SplitMix,
 };
 use crate::{
-    Board, Error, Result, Start,
-    board::bitmap::{Bitmap, Shape},
+    Board, Error, Result,
+    bitmap::{Bitmap, Cell, Shape},
     names::named_enum,
-    simd::{Level, Simd, dispatch},
+    simd::{Backend, Simd, dispatch},
 };
 
 named_enum! {
@@ -79,7 +79,7 @@ impl Generator {
     pub fn board(&self, case: u64) -> Board {
         let mut layer = MineLayer::new(Arc::new(self.clone()));
         let mut board = Bitmap::default();
-        let shape = dispatch!(Level::default(), simd => layer.lay::<1>(simd, case));
+        let shape = dispatch!(Backend::default(), simd => layer.lay::<1>(simd, case));
         layer.copy_rows(0..shape.rows, &mut board);
         Board::from_bitmap(board)
     }
@@ -99,8 +99,8 @@ impl Generator {
     }
 
     /// The cell of the first click.
-    pub(crate) fn start(&self) -> Start {
-        Start::At(self.at.0, self.at.1)
+    pub(crate) fn start(&self) -> Cell {
+        self.at
     }
 
     /// The seed's stream has an output for each case, which seeds that case's own.

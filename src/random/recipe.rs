@@ -157,7 +157,7 @@ impl Picks {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simd::{Level, dispatch};
+    use crate::simd::{Backend, dispatch};
 
     /// On a board this large a quarter of the numbers are rejected; on a playable one, hardly any.
     #[test]
@@ -165,7 +165,7 @@ mod tests {
         let recipe = Recipe::new(3 << 30, 0);
         let mut picks = Picks::default();
         let mut stream = SplitMix(1);
-        dispatch!(Level::default(), simd => recipe.pick(simd, &mut SplitMix(1), &mut picks));
+        dispatch!(Backend::default(), simd => recipe.pick(simd, &mut SplitMix(1), &mut picks));
         let halves =
             (0..8).map(|_| stream.next()).flat_map(|output| [output & 0xffff_ffff, output >> 32]);
         let fair = halves.map(|half| half * (3 << 30)).filter(|&product| product as u32 >= 1 << 30);

@@ -2,7 +2,7 @@
 
 use std::{ops::RangeInclusive, str::FromStr};
 
-use crate::{Error, Result, board::bitmap::Shape};
+use crate::{Error, Result, bitmap::Shape};
 
 /// A generated board is laid whole, at a bit a cell.
 const MAX_CELLS: u64 = 1 << 32;

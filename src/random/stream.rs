@@ -58,7 +58,7 @@ impl SplitMix {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::simd::{Level, SimdLevel, dispatch};
+    use crate::simd::{Backend, SimdLevel, dispatch};
 
     #[test]
     fn is_splitmix64_at_every_level() {
@@ -67,7 +67,7 @@ mod tests {
         assert_eq!(outputs[..2], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
         for level in SimdLevel::available() {
             let eight: [u64; 8] =
-                dispatch!(Level::new(level).unwrap(), simd => SplitMix(0).next_eight(simd).get());
+                dispatch!(Backend::new(level).unwrap(), simd => SplitMix(0).next_eight(simd).get());
             assert_eq!(eight, outputs);
         }
     }

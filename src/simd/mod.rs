@@ -13,7 +13,7 @@ mod x86;
 
 pub(crate) use self::vector::Vector;
 use self::vector::{Plain, Register};
-use crate::{Error, Result, board::bitmap::set_bits, names::named_enum};
+use crate::{Error, Result, bits::set_bits, names::named_enum};
 
 #[cfg(not(target_arch = "x86_64"))]
 use portable::Portable as Baseline;
@@ -119,13 +119,13 @@ impl SimdLevel {
     /// The levels that this CPU has, best first, without `Auto`.
     pub fn available() -> impl Iterator<Item = SimdLevel> {
         let levels = SimdLevel::ALL.iter().copied();
-        levels.filter(|&level| level != SimdLevel::Auto && Level::detect(level).is_some())
+        levels.filter(|&level| level != SimdLevel::Auto && Backend::detect(level).is_some())
     }
 }
 
-/// A level that this CPU is known to have.
+/// The code for a level that this CPU is known to have.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Level {
+pub(crate) enum Backend {
     #[cfg(target_arch = "x86_64")]
     Avx512(x86::Avx512),
     #[cfg(target_arch = "x86_64")]
@@ -135,46 +135,46 @@ pub(crate) enum Level {
     Baseline(Baseline),
 }
 
-impl Level {
-    pub(crate) fn new(level: SimdLevel) -> Result<Level> {
-        Level::detect(level).ok_or_else(|| {
+impl Backend {
+    pub(crate) fn new(level: SimdLevel) -> Result<Backend> {
+        Backend::detect(level).ok_or_else(|| {
             let available: Vec<_> = SimdLevel::available().map(SimdLevel::name).collect();
             Error::usage(format_args!("this CPU lacks {level}; it has {}", available.join(", ")))
         })
     }
 
-    fn detect(level: SimdLevel) -> Option<Level> {
+    fn detect(level: SimdLevel) -> Option<Backend> {
         match level {
-            SimdLevel::Auto => SimdLevel::available().find_map(Level::detect),
+            SimdLevel::Auto => SimdLevel::available().find_map(Backend::detect),
             #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx512 => x86::Avx512::detect().map(Level::Avx512),
+            SimdLevel::Avx512 => x86::Avx512::detect().map(Backend::Avx512),
             #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx2 => x86::Avx2::detect().map(Level::Avx2),
+            SimdLevel::Avx2 => x86::Avx2::detect().map(Backend::Avx2),
             #[cfg(target_arch = "aarch64")]
-            SimdLevel::Neon => neon::Neon::detect().map(Level::Neon),
-            SimdLevel::Baseline => Some(Level::Baseline(Baseline)),
+            SimdLevel::Neon => neon::Neon::detect().map(Backend::Neon),
+            SimdLevel::Baseline => Some(Backend::Baseline(Baseline)),
             _ => None,
         }
     }
 }
 
-impl Default for Level {
-    fn default() -> Level {
-        Level::detect(SimdLevel::Auto).unwrap_or(Level::Baseline(Baseline))
+impl Default for Backend {
+    fn default() -> Backend {
+        Backend::detect(SimdLevel::Auto).unwrap_or(Backend::Baseline(Baseline))
     }
 }
 
-/// Evaluates `$kernel` at a [`Level`], with `$simd` bound to its proof.
+/// Evaluates `$kernel` at a [`Backend`], with `$simd` bound to its proof.
 macro_rules! dispatch {
     ($level:expr, $simd:pat => $kernel:expr) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx512(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+            $crate::simd::Backend::Avx512(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx2(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+            $crate::simd::Backend::Avx2(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
             #[cfg(target_arch = "aarch64")]
-            $crate::simd::Level::Neon(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
-            $crate::simd::Level::Baseline(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+            $crate::simd::Backend::Neon(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
+            $crate::simd::Backend::Baseline(proof) => $crate::simd::dispatch!(@ proof, $simd, $kernel),
         }
     };
     (@ $proof:ident, $simd:pat, $kernel:expr) => {
@@ -257,7 +257,7 @@ mod tests {
     fn every_level_matches_the_definitions() {
         check(portable::Portable);
         for level in SimdLevel::available() {
-            dispatch!(Level::new(level).unwrap(), simd => check(simd));
+            dispatch!(Backend::new(level).unwrap(), simd => check(simd));
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The `minebatch` command: flags in, calls to the library, and messages out.
 
+#![deny(unsafe_code)]
+
 mod args;
 mod bench;
 mod convert;
@@ -13,6 +15,7 @@ mod progress;
 mod show;
 mod solve;
 mod stats;
+#[allow(unsafe_code)]
 mod temporary;
 mod text;
 mod usage;

@@ -6,11 +6,16 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::GzDecoder;
 
 use super::ByteStream;
-use crate::input::formats;
 
 const GZIP: &[u8] = b"\x1f\x8b\x08";
-/// The longest MBF file.
-const MAX_MBF: u64 = 4 + 2 * 65_535;
+
+/// A format whose own first bytes may look like those of compressed data or of UTF-16.
+#[derive(Clone, Copy)]
+pub(crate) struct Binary {
+    pub longest: u64,
+    /// Whether some bytes are a whole file of it, and so need no decoding.
+    pub is_whole: fn(&[u8]) -> bool,
+}
 
 pub(super) fn is_plain(bytes: &[u8]) -> bool {
     !(bytes.starts_with(GZIP) || is_zstd(bytes) || is_utf16(bytes))
@@ -25,10 +30,9 @@ fn is_utf16(bytes: &[u8]) -> bool {
     matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }
 
-/// The first bytes of an MBF file are its size, which may spell a magic number.
-pub(super) fn decode(stream: ByteStream<'_>, may_be_mbf: bool) -> ByteStream<'_> {
-    let (start, stream) = peek(stream, if may_be_mbf { MAX_MBF + 1 } else { 4 });
-    if may_be_mbf && formats::is_whole_mbf(&start) {
+pub(super) fn decode(stream: ByteStream<'_>, binary: Option<Binary>) -> ByteStream<'_> {
+    let (start, stream) = peek(stream, binary.map_or(4, |binary| binary.longest + 1));
+    if binary.is_some_and(|binary| (binary.is_whole)(&start)) {
         return stream;
     }
     let (start, stream) = if start.starts_with(GZIP) {
@@ -41,7 +45,7 @@ pub(super) fn decode(stream: ByteStream<'_>, may_be_mbf: bool) -> ByteStream<'_>
     } else {
         (start, stream)
     };
-    if may_be_mbf || !is_utf16(&start) {
+    if binary.is_some() || !is_utf16(&start) {
         stream
     } else {
         Box::new(DecodeReaderBytesBuilder::new().build(stream))

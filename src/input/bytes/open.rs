@@ -11,21 +11,27 @@ use std::{
     thread::{self, Scope},
 };
 
-pub(crate) use super::region::Memory;
 use super::{
     ByteStream,
     decode::{decode, failing, is_plain, peek},
     pipe::pipe,
 };
-use crate::{
-    Error, InputFormat, Result,
-    input::{Options, formats},
-};
+pub(crate) use super::{decode::Binary, region::Memory};
+use crate::{Error, InputFormat, Result};
 
 /// How much of an input is looked at to tell its format. A smaller file is simply read.
 pub(crate) const HEAD: usize = 256 << 10;
 
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// What is known of an input before it is opened.
+#[derive(Clone, Copy)]
+pub(crate) struct Expected {
+    /// The format that the file's name suggests.
+    pub by_extension: Option<InputFormat>,
+    pub binary: Option<Binary>,
+    pub may_map: bool,
+}
 
 pub(crate) struct Opened<'a> {
     /// All of the bytes, or the first few if there is a `rest`.
@@ -43,26 +49,22 @@ pub(crate) struct Opened<'a> {
 
 impl<'a> Opened<'a> {
     /// Opens a regular file.
-    pub(crate) fn path(path: &Path, options: &Options) -> Result<Opened<'a>> {
-        Opened::file(File::open(path).map_err(Error::read)?, formats::by_extension(path), options)
+    pub(crate) fn path(path: &Path, expected: Expected) -> Result<Opened<'a>> {
+        Opened::file(File::open(path).map_err(Error::read)?, expected)
     }
 
     /// Opens a FIFO or a device. Even that may block.
-    pub(crate) fn special(path: PathBuf, options: &Options) -> Result<Opened<'a>> {
-        let by_extension = formats::by_extension(&path);
+    pub(crate) fn special(path: PathBuf, expected: Expected) -> Result<Opened<'a>> {
         let open = || File::open(path).map_or_else(failing, |file| Box::new(file));
-        Opened::piped(open, by_extension, options, |pump| {
-            thread::Builder::new().spawn(pump).map(drop)
-        })
+        Opened::piped(open, expected, |pump| thread::Builder::new().spawn(pump).map(drop))
     }
 
-    pub(crate) fn stdin(options: &Options) -> Result<Opened<'a>> {
+    pub(crate) fn stdin(expected: Expected) -> Result<Opened<'a>> {
         match stdin_as_file().filter(|file| file.metadata().is_ok_and(|file| file.is_file())) {
-            Some(file) => Opened::file(file, None, options),
+            Some(file) => Opened::file(file, expected),
             None => Opened::piped(
                 || Box::new(io::stdin()),
-                None,
-                options,
+                expected,
                 |pump| thread::Builder::new().spawn(pump).map(drop),
             ),
         }
@@ -71,21 +73,20 @@ impl<'a> Opened<'a> {
     /// A borrowed stream can't be left behind, so `scope` waits for a read that is under way.
     pub(crate) fn reader<'r: 'a>(
         reader: ByteStream<'r>,
-        options: &Options,
+        expected: Expected,
         scope: &'a Scope<'a, '_>,
     ) -> Result<Opened<'a>> {
         Opened::piped(
             || reader,
-            None,
-            options,
+            expected,
             |pump| thread::Builder::new().spawn_scoped(scope, pump).map(drop),
         )
     }
 
-    pub(crate) fn memory(bytes: &'a [u8], options: &Options) -> Opened<'a> {
+    pub(crate) fn memory(bytes: &'a [u8], expected: Expected) -> Opened<'a> {
         match is_plain(bytes) {
             true => Opened::whole(Memory::Borrowed(bytes), None),
-            false => Opened::stream(Box::new(bytes), None, options),
+            false => Opened::stream(Box::new(bytes), expected),
         }
     }
 
@@ -93,68 +94,56 @@ impl<'a> Opened<'a> {
         Opened { bytes, rest: None, stored: None, by_extension, file: None, has_failed: false }
     }
 
-    fn file(
-        mut file: File,
-        by_extension: Option<InputFormat>,
-        options: &Options,
-    ) -> Result<Opened<'a>> {
+    fn file(mut file: File, expected: Expected) -> Result<Opened<'a>> {
         // On Windows a device, such as `NUL`, has no metadata.
         let len = file.metadata().map_or(0, |metadata| metadata.len());
         if len < HEAD as u64 {
             let mut bytes = Vec::with_capacity(len as usize + 1);
             (&mut file).take(HEAD as u64).read_to_end(&mut bytes).map_err(Error::read)?;
             return Ok(match bytes.len() < HEAD && is_plain(&bytes) {
-                true => Opened::whole(Memory::Owned(bytes), by_extension),
-                false => {
-                    Opened::stream(Box::new(Cursor::new(bytes).chain(file)), by_extension, options)
-                }
+                true => Opened::whole(Memory::Owned(bytes), expected.by_extension),
+                false => Opened::stream(Box::new(Cursor::new(bytes).chain(file)), expected),
             });
         }
         let is_at_start = file.stream_position().is_ok_and(|at| at == 0);
-        if let Some(map) = (options.mmap && is_at_start)
+        if let Some(map) = (expected.may_map && is_at_start)
             .then(|| Memory::map(&file))
             .flatten()
             .filter(|map| is_plain(map))
         {
-            return Ok(Opened { file: Some(file), ..Opened::whole(map, by_extension) });
+            return Ok(Opened { file: Some(file), ..Opened::whole(map, expected.by_extension) });
         }
         let (start, stream) = peek(Box::new(file.try_clone().map_err(Error::read)?), 4);
         Ok(Opened {
             file: Some(file).filter(|_| is_at_start && is_plain(&start)),
-            ..Opened::stream(stream, by_extension, options)
+            ..Opened::stream(stream, expected)
         })
     }
 
-    fn stream(
-        stream: ByteStream<'a>,
-        by_extension: Option<InputFormat>,
-        options: &Options,
-    ) -> Opened<'a> {
+    fn stream(stream: ByteStream<'a>, expected: Expected) -> Opened<'a> {
         let stored = Arc::<AtomicU64>::default();
-        let rest =
-            decode(Box::new(Counted(stream, stored.clone())), may_be_mbf(by_extension, options));
+        let rest = decode(Box::new(Counted(stream, stored.clone())), expected.binary);
         Opened {
             rest: Some(rest),
             stored: Some(stored),
-            ..Opened::whole(Memory::Owned(Vec::new()), by_extension)
+            ..Opened::whole(Memory::Owned(Vec::new()), expected.by_extension)
         }
     }
 
     fn piped<'s>(
         open: impl FnOnce() -> ByteStream<'s> + Send + 's,
-        by_extension: Option<InputFormat>,
-        options: &Options,
+        expected: Expected,
         spawn: impl FnOnce(Box<dyn FnOnce() + Send + 's>) -> io::Result<()>,
     ) -> Result<Opened<'a>> {
         let stored = Arc::<AtomicU64>::default();
-        let may_be_mbf = may_be_mbf(by_extension, options);
         let counter = stored.clone();
-        let (pipe, pump) = pipe(move || decode(Box::new(Counted(open(), counter)), may_be_mbf));
+        let (pipe, pump) =
+            pipe(move || decode(Box::new(Counted(open(), counter)), expected.binary));
         spawn(Box::new(pump)).map_err(Error::read)?;
         Ok(Opened {
             rest: Some(Box::new(pipe)),
             stored: Some(stored),
-            ..Opened::whole(Memory::Owned(Vec::new()), by_extension)
+            ..Opened::whole(Memory::Owned(Vec::new()), expected.by_extension)
         })
     }
 
@@ -192,10 +181,6 @@ impl<'a> Opened<'a> {
     pub(crate) fn stored_so_far(&self) -> u64 {
         self.stored.as_ref().map_or(self.bytes.len() as u64, |bytes| bytes.load(Ordering::Relaxed))
     }
-}
-
-fn may_be_mbf(by_extension: Option<InputFormat>, options: &Options) -> bool {
-    options.format.or(by_extension) == Some(InputFormat::Mbf)
 }
 
 /// Standard input without its buffer, so that `< file` is mapped like any file.

@@ -13,14 +13,11 @@ use memchr::{memchr, memrchr};
 
 use super::{
     ByteStream,
+    cut::Cut,
     open::Opened,
     region::{Memory, Region},
 };
-use crate::{
-    Error, Result,
-    input::formats::{count_lines, parser::Cut},
-    sync::lock,
-};
+use crate::{Error, Result, sync::lock, text::count_lines};
 
 /// A stream's longest line. The widest row, with the longest numbers for cells, is half of it.
 const MAX_LINE: usize = 64 << 20;

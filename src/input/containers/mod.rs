@@ -9,53 +9,32 @@ use std::{ops::Range, sync::Arc};
 
 pub(super) use self::storage::Spooling;
 use self::storage::Storage;
-use super::{
-    Collector, InputFormat, Options,
-    records::layout::{Carry, Schema},
-};
+use super::{Collector, Options, layout::Carry};
 use crate::{
     Error, Result,
-    pipeline::{
-        chunk::Chunk,
+    chunk::{
+        Chunk,
+        notes::Schema,
         source::{AnySource, Claim},
     },
 };
 
 pub(crate) struct Container {
-    format: InputFormat,
-    sniff: fn(&[u8]) -> bool,
+    /// Whether a head begins as this container does.
+    pub sniff: fn(&[u8]) -> bool,
     open: for<'a> fn(Located<'a>) -> Result<AnySource<'a>>,
 }
 
-static CONTAINERS: [Container; 2] = [
-    Container {
-        format: InputFormat::Parquet,
-        sniff: |head| {
-            head.starts_with(b"PAR1") && head.get(4).is_none_or(|byte| !byte.is_ascii_graphic())
-        },
-        #[cfg(feature = "parquet")]
-        open: parquet::open,
-        #[cfg(not(feature = "parquet"))]
-        open: |_| Err(Error::input("this build can't read Parquet; turn on the `parquet` feature")),
+pub(super) static PARQUET: Container = Container {
+    sniff: |head| {
+        head.starts_with(b"PAR1") && head.get(4).is_none_or(|byte| !byte.is_ascii_graphic())
     },
-    Container { format: InputFormat::Npz, sniff: npz::sniff, open: npz::open },
-];
-
-pub(super) fn detect(
-    head: &[u8],
-    by_extension: Option<InputFormat>,
-    options: &Options,
-) -> Option<&'static Container> {
-    let named =
-        |format: InputFormat| CONTAINERS.iter().find(|container| container.format == format);
-    match options.format {
-        Some(format) => named(format),
-        None => CONTAINERS
-            .iter()
-            .find(|container| (container.sniff)(head))
-            .or_else(|| named(by_extension?)),
-    }
-}
+    #[cfg(feature = "parquet")]
+    open: parquet::open,
+    #[cfg(not(feature = "parquet"))]
+    open: |_| Err(Error::input("this build can't read Parquet; turn on the `parquet` feature")),
+};
+pub(super) static NPZ: Container = Container { sniff: npz::sniff, open: npz::open };
 
 /// An open container.
 #[derive(Clone)]

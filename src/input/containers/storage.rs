@@ -14,8 +14,8 @@ use rawzip::{FileReader, ReaderAt};
 use super::{Container, Located, failure};
 use crate::{
     Error, Result,
+    chunk::source::{AnySource, Claim, Source},
     input::{Options, bytes::open::Opened},
-    pipeline::source::{AnySource, Claim, Source},
 };
 
 /// Threads read it side by side, as each read names its offset.

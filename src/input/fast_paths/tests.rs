@@ -5,8 +5,8 @@ use std::{cell::RefCell, fmt::Write};
 use super::FastPath;
 use crate::{
     Board, Coords, Generator, Input, InputFormat, SimdLevel, Solver,
-    board::bitmap::Bitmap,
-    pipeline::{chunk::Chunk, notes::Remark, source::Claim},
+    bitmap::Bitmap,
+    chunk::{Chunk, notes::Content, source::Claim},
 };
 
 thread_local! {
@@ -72,9 +72,9 @@ fn read(solver: &Solver<'_>, file: &[u8]) -> String {
                 writeln!(found, "{} {grid:x?} {context:?}", board.first.case).unwrap();
             }
             for note in &chunk.notes.list {
-                if let Remark::Warning(error)
-                | Remark::Skipped(error)
-                | Remark::Doubt(_, Some(error)) = &note.remark
+                if let Content::Warning(error)
+                | Content::Skipped(error)
+                | Content::Doubt(_, Some(error)) = &note.content
                 {
                     writeln!(found, "{error}").unwrap();
                 }

@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 
 /// Fails with a command that unpacks the input, if it is one of them.
-pub(super) fn refuse(head: &[u8]) -> Result<()> {
+pub(in crate::input) fn refuse(head: &[u8]) -> Result<()> {
     let (name, cure) = match head {
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a zip archive", UNZIP),
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {

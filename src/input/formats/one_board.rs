@@ -1,16 +1,14 @@
 //! The parser of the formats that hold one board, near the start of a file.
 
-use super::{
-    Started,
-    parser::{Cut, Parser},
-};
 use crate::{
     Result,
-    board::{
-        bitmap::Bitmap,
-        context::{Cell, Context},
+    batch::context::Context,
+    bitmap::{Bitmap, Cell},
+    input::{
+        Collector,
+        bytes::cut::Cut,
+        parser::{Parser, Started},
     },
-    input::Collector,
 };
 
 type Decode = Box<dyn Fn(&[u8]) -> Result<(Bitmap, Option<Cell>)> + Send>;

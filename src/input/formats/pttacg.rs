@@ -1,134 +1,23 @@
-//! PTTACG strings, `b=SIZE&m=BITS`, alone or inside links.
+//! A PTTACG string or link on each line.
 
-use super::{
-    Format, lines,
-    parser::{Cut, Guesser, Parser, Speculate, Split},
-    text::line,
-};
 use crate::{
-    Error, Result,
-    board::{
-        bitmap::{Bitmap, Shape},
-        pttacg::{LEVELS, check_size},
+    Result,
+    bitmap::Bitmap,
+    input::{
+        Collector,
+        bytes::cut::Cut,
+        parser::{Format, Guesser, Parser, Speculate, Split},
+        text::link::{LinkDecoder, parameters, trim},
     },
-    error::quote,
-    input::Collector,
-    kernel::base32,
-    simd::dispatch,
+    text::lines,
 };
 
-pub(super) const FORMAT: Format =
+pub(in crate::input) const FORMAT: Format =
     Format { sniff: |head, _| sniff(head), open: |_, _| Ok((Box::new(Lines::default()), 0)) };
-
-/// A few bytes can describe a large empty board, so a chunk's boards need a limit of their own.
-pub(crate) const MAX_CHUNK_WORDS: usize = 4 << 20;
 
 fn sniff(head: &[u8]) -> bool {
     let first = lines(head).map(trim).find(|line| !line.is_empty());
     first.is_some_and(|line| parameters(line).any(|(key, _)| key == b'b') && !line.contains(&b' '))
-}
-
-/// Whether a string is meant as one.
-pub(crate) fn is_link(text: &[u8]) -> bool {
-    memchr::memchr_iter(b'=', text)
-        .any(|at| text[..at].trim_ascii_end().last().is_some_and(|key| b"bB".contains(key)))
-}
-
-/// Drops what a spreadsheet or a joined file leaves around a string.
-fn trim(line: &[u8]) -> &[u8] {
-    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
-    let is_content = |byte: &u8| !b" \t\r\n\",;".contains(byte);
-    let start = line.iter().position(is_content).unwrap_or(0);
-    &line[start..line.iter().rposition(is_content).map_or(0, |last| last + 1)]
-}
-
-/// The parameters whose names are one letter.
-fn parameters(mut link: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
-    let parts = std::iter::from_fn(move || {
-        let end = memchr::memchr3(b'&', b'?', b'#', link).unwrap_or(link.len());
-        let part = (!link.is_empty()).then(|| &link[..end]);
-        link = link.get(end + 1..).unwrap_or_default();
-        part
-    });
-    // Missing `m` would pass for an empty board, so look through the ways that links get mangled.
-    parts.filter_map(|part| match part.strip_prefix(b"amp;").unwrap_or(part).trim_ascii() {
-        [key, rest @ ..] => {
-            Some((key.to_ascii_lowercase(), rest.trim_ascii_start().strip_prefix(b"=")?))
-        }
-        [] => None,
-    })
-}
-
-fn size(digits: &[u8]) -> Result<Shape> {
-    let (width, height) = digits.split_at(digits.len() / 2);
-    match (digits, line::size(width), line::size(height)) {
-        ([level @ b'1'..=b'3'], ..) => Ok(LEVELS[usize::from(level - b'1')]),
-        (_, Some(cols), Some(rows)) => Shape::new(rows, cols),
-        _ => Err(Error::input(format_args!(
-            "`b` is 1, 2, 3, or a width and a height, not {}",
-            quote(digits)
-        ))),
-    }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct LinkDecoder {
-    bits: Vec<u64>,
-}
-
-impl LinkDecoder {
-    /// Reads a string or a link, for a board that is to go to `out`.
-    pub(crate) fn decode(
-        &mut self,
-        link: &[u8],
-        out: &Collector<'_>,
-        board: &mut Bitmap,
-    ) -> Result<()> {
-        let (mut b, mut m) = (None, None);
-        for (key, value) in parameters(trim(link)) {
-            let seen = match key {
-                b'b' => b.replace(value),
-                b'm' => m.replace(value),
-                _ => None,
-            };
-            if seen.is_some() {
-                return Err(Error::input(format_args!("`{}=` is there twice", char::from(key))));
-            }
-        }
-        let missing =
-            || Error::input(format_args!("expected `b=SIZE&m=BITS`, found {}", quote(trim(link))));
-        let shape = size(b.ok_or_else(missing)?)?;
-        check_size(shape)?;
-        let digits = m.unwrap_or_default();
-        if out.batch.word_count() > MAX_CHUNK_WORDS && shape.cells() > 10 * digits.len() as u64 {
-            return Err(Error::input(
-                "too many huge boards in a row leave out their cells; write `m` in full",
-            ));
-        }
-        board.reset(shape.cols);
-        let unpacked = dispatch!(out.rules.level, simd => {
-            let unpacked = base32::unpack(simd, digits, &mut self.bits);
-            board.append_rows(&self.bits, 0, shape.rows);
-            unpacked
-        });
-        if let Err(at) = unpacked {
-            return Err(Error::input(format_args!(
-                "`m` holds {}, but its digits are 0-9 and a-v",
-                quote(&digits[at..=at])
-            )));
-        }
-        let cells = shape.cells() as usize;
-        let has_stray_bits = match self.bits.get(cells / 64..) {
-            Some([last, beyond @ ..]) => {
-                last >> (cells % 64) != 0 || beyond.iter().any(|&word| word != 0)
-            }
-            _ => false,
-        };
-        if digits.len() > cells.div_ceil(5) || has_stray_bits {
-            return Err(Error::input("`m` goes on past the end of the board"));
-        }
-        Ok(())
-    }
 }
 
 #[derive(Default)]

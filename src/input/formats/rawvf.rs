@@ -1,13 +1,15 @@
 //! RAWVF: `Key: value` lines, a line `Board:`, and rows of `*` and `0`.
 
-use super::{Format, OneBoard, lines, replay::check_count};
+use super::{one_board::OneBoard, replay::check_count};
 use crate::{
     Error, Result,
-    board::bitmap::{Bitmap, RowBuilder, Shape},
+    bitmap::{Bitmap, RowBuilder, Shape},
     error::quote,
+    input::parser::Format,
+    text::lines,
 };
 
-pub(super) const FORMAT: Format =
+pub(in crate::input) const FORMAT: Format =
     Format { sniff: |head, _| sniff(head), open: |_, _| OneBoard::open(decode) };
 
 fn key_and_value(line: &[u8]) -> Option<(Vec<u8>, &[u8])> {

@@ -1,18 +1,22 @@
 //! Players' binary files: MBF boards, and the layouts at the start of AVF, RMV, EVF and MVF
 //! replays. Integers are big-endian.
 
-use super::{Format, OneBoard};
+use super::one_board::OneBoard;
 use crate::{
     Error, Result,
-    board::bitmap::{Bitmap, Shape},
+    bitmap::{Bitmap, Shape},
+    input::parser::Format,
 };
 
-pub(super) const MBF: Format = Format { sniff: |_, _| false, open: |_, _| OneBoard::open(mbf) };
-pub(super) const AVF: Format = Format { sniff: |_, _| false, open: |_, _| OneBoard::open(avf) };
-pub(super) const EVF: Format = Format { sniff: |_, _| false, open: |_, _| OneBoard::open(evf) };
-pub(super) const RMV: Format =
+pub(in crate::input) const MBF: Format =
+    Format { sniff: |_, _| false, open: |_, _| OneBoard::open(mbf) };
+pub(in crate::input) const AVF: Format =
+    Format { sniff: |_, _| false, open: |_, _| OneBoard::open(avf) };
+pub(in crate::input) const EVF: Format =
+    Format { sniff: |_, _| false, open: |_, _| OneBoard::open(evf) };
+pub(in crate::input) const RMV: Format =
     Format { sniff: |head, _| head.starts_with(RMV_MAGIC), open: |_, _| OneBoard::open(rmv) };
-pub(super) const MVF: Format =
+pub(in crate::input) const MVF: Format =
     Format { sniff: |head, _| head.starts_with(MVF_MAGIC), open: |_, _| OneBoard::open(mvf) };
 
 const RMV_MAGIC: &[u8] = b"*rmv";

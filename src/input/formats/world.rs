@@ -2,24 +2,24 @@
 //!
 //! `X` and `Y` count from 1, and `Y` counts up from the bottom row.
 
-use super::{
-    Format, OneBoard, lines,
-    text::{
-        self,
-        line::{self, Notation, Sizes},
-    },
-};
+use super::one_board::OneBoard;
 use crate::{
     Error, Result,
-    board::{
-        bitmap::{Bitmap, RowBuilder, Shape},
-        context::Cell,
-    },
+    bitmap::{Bitmap, Cell, RowBuilder, Shape},
     error::quote,
-    input::Options,
+    input::{
+        Options,
+        parser::Format,
+        text::{
+            self,
+            line::{self, Notation, Sizes},
+        },
+    },
+    text::lines,
 };
 
-pub(super) const FORMAT: Format = Format { sniff, open: |_, _| OneBoard::with_start(decode) };
+pub(in crate::input) const FORMAT: Format =
+    Format { sniff, open: |_, _| OneBoard::with_start(decode) };
 
 fn sniff(head: &[u8], options: &Options) -> bool {
     let mut lines = text::significant_lines(head);

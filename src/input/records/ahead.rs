@@ -3,20 +3,22 @@
 
 use std::sync::Arc;
 
-use super::{
-    layout::{Coords, Layout},
-    pair,
-    scanner::Scanner,
-};
+use super::{pair, scanner::Scanner};
 use crate::{
-    board::bitmap::{Bitmap, Shape},
-    input::{Collector, fast_paths::FastPath, learned::Learned, vocabulary::Vocabularies},
+    bitmap::{Bitmap, Shape},
+    input::{
+        Collector,
+        fast_paths::FastPath,
+        layout::{Coords, Layout},
+        learned::Learned,
+        vocabulary::Vocabularies,
+    },
     kernel::separated::{
         grammar::{self, Cells, Numbers},
         pairs::PairReader,
         styled::{Style, StyledReader},
     },
-    simd::{Level, dispatch},
+    simd::{Backend, dispatch},
 };
 
 /// What has been read of the next record's board.
@@ -81,16 +83,17 @@ impl ReadAhead {
         board: &mut Bitmap,
     ) -> Option<Span> {
         self.found = Found::Nothing;
-        let level = Some(out.rules.level).filter(|_| !out.rules.general_parsers_only)?;
+        let backend = Some(out.rules.backend).filter(|_| !out.rules.general_parsers_only)?;
         if layout.is_pairs {
-            return self.read_pairs(level, json, layout.coords);
+            return self.read_pairs(backend, json, layout.coords);
         }
         let styled = self.style.try_with(|&(ref style, shape, is_flat)| {
-            let len = self.styled.read(level, style, shape, json, board)?;
+            let len = self.styled.read(backend, style, shape, json, board)?;
             Some((Span { len, may_span_lines: style.spans_lines }, is_flat))
         });
         FastPath::Styled.took(styled.is_some().into());
-        let (span, is_flat) = styled.or_else(|| self.read_any_style(level, json, layout, board))?;
+        let (span, is_flat) =
+            styled.or_else(|| self.read_any_style(backend, json, layout, board))?;
         if !is_flat && board.shape().cols == 2 && out.judges_pairs() {
             return None;
         }
@@ -101,7 +104,7 @@ impl ReadAhead {
     /// Also tells whether the value is a flat list, which is then one row of `board`.
     fn read_any_style(
         &mut self,
-        level: Level,
+        backend: Backend,
         json: &[u8],
         layout: &Layout,
         board: &mut Bitmap,
@@ -114,7 +117,7 @@ impl ReadAhead {
             .vocabularies
             .for_json(scanner.rest())
             .filter(|_| !is_flat || layout.shape.is_some())?;
-        let (shape, len) = dispatch!(level, simd => match is_flat {
+        let (shape, len) = dispatch!(backend, simd => match is_flat {
             true => grammar::json(simd, json, true, Cells::new(vocabulary, &mut self.bits)),
             false => vocabulary.specialize(#[inline(always)] |vocabulary| {
                 grammar::json(simd, json, false, Cells::new(vocabulary, &mut self.bits))
@@ -127,16 +130,16 @@ impl ReadAhead {
         Some((Span { len, may_span_lines: true }, is_flat))
     }
 
-    fn read_pairs(&mut self, level: Level, json: &[u8], coords: Coords) -> Option<Span> {
+    fn read_pairs(&mut self, backend: Backend, json: &[u8], coords: Coords) -> Option<Span> {
         self.has_short_pairs.offer(|| Some(()));
-        let read = |_: &()| self.short_pairs.read(level, json, coords.is_swapped());
+        let read = |_: &()| self.short_pairs.read(backend, json, coords.is_swapped());
         if let Some(len) = self.has_short_pairs.try_with(read) {
             FastPath::ShortPairs.took(1);
             self.found = Found::Pairs(Pairs::Short);
             return Some(Span { len, may_span_lines: false });
         }
         let numbers = Numbers::new(&mut self.numbers);
-        let (shape, len) = dispatch!(level, simd => grammar::json(simd, json, false, numbers))?;
+        let (shape, len) = dispatch!(backend, simd => grammar::json(simd, json, false, numbers))?;
         self.found = Found::Pairs(Pairs::Long(Some(shape.rows).filter(|_| shape.cols == 2)?));
         FastPath::LongPairs.took(1);
         Some(Span { len, may_span_lines: true })
@@ -163,11 +166,11 @@ impl ReadAhead {
         &mut self,
         pairs: Pairs,
         coords: Coords,
-        level: Level,
+        backend: Backend,
         board: &mut Bitmap,
     ) -> bool {
         match pairs {
-            Pairs::Short => self.short_pairs.lay(level, coords.origin() as usize, board),
+            Pairs::Short => self.short_pairs.lay(backend, coords.origin() as usize, board),
             Pairs::Long(count) => {
                 pair::lay_all(&self.numbers.as_chunks().0[..count], coords, board)
             }

@@ -4,14 +4,14 @@
 use super::scanner::{Fault, Items, Scanned, Scanner, unescape};
 use crate::{
     Error, Result,
-    board::bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, side_too_long},
+    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, side_too_long},
     error::{plural, quote},
     input::{
         Mine,
         doubts::{self, TwoColumns},
-        formats::text::line::characters,
-        options::number,
+        text::line::characters,
     },
+    text::number,
 };
 
 /// Whether a string in a row is one cell. If not, it is a row itself.

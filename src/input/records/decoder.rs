@@ -5,29 +5,23 @@ use std::sync::Arc;
 use super::{
     ahead::{Found, ReadAhead, Span},
     cells::{self, CellReader},
-    layout::{self, BOARD, CARRIED, COLS, Carry, Layout, ROWS, START, ShapeRule, Side},
     pair::{self, Pair},
     python,
     scanner::{Fault, Items, Scanned, Scanner, unescape},
 };
 use crate::{
     Error, Result,
-    board::{
-        bitmap::{Bitmap, RowBuilder, Shape},
-        context::Context,
-        fields::Value,
-    },
+    batch::{context::Context, fields::Value},
+    bitmap::{Bitmap, RowBuilder, Shape, check_shape},
+    chunk::{Chunk, notes::Doubt},
     error::quote,
     input::{
         Collector, Mine, Options,
         doubts::{self, TwoColumns},
-        formats::{
-            pttacg,
-            text::{self, line::characters},
-        },
+        layout::{BOARD, CARRIED, COLS, Carry, Layout, ROWS, START, ShapeRule, Side},
         stitch::check_whole,
+        text::{self, line::characters, link},
     },
-    pipeline::{chunk::Chunk, notes::Doubt},
 };
 
 #[derive(Default)]
@@ -37,7 +31,7 @@ pub(crate) struct Decoder {
     ahead: ReadAhead,
     board: Bitmap,
     row: RowBuilder,
-    links: pttacg::LinkDecoder,
+    links: link::LinkDecoder,
     spare: Option<Box<Chunk>>,
     packed: Vec<u8>,
     looks_like_pairs: bool,
@@ -98,7 +92,7 @@ impl Decoder {
         self.read(ahead, value(BOARD), shape, out).map_err(|fault| (BOARD, fault))?;
         let found = self.board.shape();
         shape
-            .map_or(Ok(()), |stated| layout::check_shape(found, stated))
+            .map_or(Ok(()), |stated| check_shape(found, stated))
             .map_err(|error| (BOARD, error.into()))?;
 
         let start = self.layout.start.as_ref().map(|_| {
@@ -129,7 +123,7 @@ impl Decoder {
     /// Puts the name of a slot's field before an error.
     pub(crate) fn in_field(&self, slot: usize, error: Error) -> Error {
         match self.layout.paths().get(slot) {
-            Some(Some(path)) => error.after(&format!("field `{path}`: ")),
+            Some(Some(path)) => error.with_prefix(&format!("field `{path}`: ")),
             _ => error,
         }
     }
@@ -188,7 +182,7 @@ impl Decoder {
             }
             (Found::Pairs(pairs), Some(shape)) => {
                 self.blank(shape, out)?;
-                if self.ahead.lay(pairs, self.layout.coords, out.rules.level, &mut self.board) {
+                if self.ahead.lay(pairs, self.layout.coords, out.rules.backend, &mut self.board) {
                     return Ok(());
                 }
                 // Only the general parser can tell which pair is at fault, and where.
@@ -270,7 +264,7 @@ impl Decoder {
             _ if self.layout.is_pairs => {
                 Err(Error::input(format_args!("expected a list of pairs, found {}", quote(text))))
             }
-            _ if pttacg::is_link(content) => self.links.decode(content, out, &mut self.board),
+            _ if link::is_link(content) => self.links.decode(content, out, &mut self.board),
             _ if content.contains(&b'\n') || shape.is_none() && text.ends_with(b"\n") => {
                 text::read_one(
                     text,
@@ -301,7 +295,7 @@ impl Decoder {
 
     fn blank(&mut self, shape: Shape, out: &Collector<'_>) -> Result<()> {
         check_whole(shape)?;
-        if shape.cells() > 1 << 16 && out.batch.word_count() > pttacg::MAX_CHUNK_WORDS {
+        if shape.cells() > 1 << 16 && out.batch.word_count() > link::MAX_CHUNK_WORDS {
             return Err(Error::input(
                 "too many huge boards in a row are given as pairs; store them as arrays or text",
             ));

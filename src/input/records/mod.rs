@@ -3,9 +3,8 @@
 mod ahead;
 pub(super) mod cells;
 mod decoder;
-pub(crate) mod layout;
 mod pair;
-mod python;
+pub(super) mod python;
 pub(crate) mod scanner;
 
 pub(super) use self::decoder::Decoder;

@@ -1,19 +1,16 @@
 //! Pairs of numbers: a mine, a first click or a shape.
 
 use super::{
-    layout::Coords,
     python,
     scanner::{Item, Scanner, unescape},
 };
 use crate::{
     Error, Result,
-    board::{
-        bitmap::{Bitmap, Shape},
-        context::Cell,
-        fields::Value,
-    },
+    batch::fields::Value,
+    bitmap::{Bitmap, Cell, Shape},
     error::quote,
-    input::options::number,
+    input::layout::Coords,
+    text::number,
 };
 
 #[derive(Debug, Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Lists as Python prints them, which is how a data frame saves them in CSV.
 
 /// Respells `[(0, np.int64(1)), {'x': True}]` as JSON. What is no such literal stays broken.
-pub(super) fn to_json(mut literal: &[u8]) -> Vec<u8> {
+pub(crate) fn to_json(mut literal: &[u8]) -> Vec<u8> {
     const WORDS: [(&str, &str); 5] = [
         ("True", "true"),
         ("False", "false"),

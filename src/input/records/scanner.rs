@@ -4,7 +4,7 @@ use std::{borrow::Cow, ops::Range};
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
 
-use crate::{Error, error::quote};
+use crate::{Error, error::quote, text::json_string};
 
 /// An error, and the offset of the byte at fault.
 #[derive(Debug)]
@@ -171,14 +171,5 @@ impl<'t> Scanner<'t> {
 
 /// The content of a JSON string, which has its quotes.
 pub(crate) fn unescape(string: &[u8]) -> Scanned<Cow<'_, [u8]>> {
-    let content = string.get(1..string.len().saturating_sub(1)).unwrap_or_default();
-    if !content.contains(&b'\\') {
-        return Ok(content.into());
-    }
-    // Mapped bytes may change at any time, so only a copy becomes a string.
-    let copy = string.to_vec();
-    let unescaped = Jiter::new(&copy).next_str().map(|text| text.as_bytes().to_vec());
-    Ok(unescaped
-        .map_err(|error| Error::input(format_args!("broken JSON: {}", error.error_type)))?
-        .into())
+    Ok(json_string(string)?)
 }

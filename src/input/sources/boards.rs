@@ -1,43 +1,57 @@
 //! Boards that the caller holds.
 
-use std::{borrow::Borrow, sync::Arc};
+use std::sync::Arc;
 
 use crate::{
-    Board,
-    input::Rules,
-    pipeline::{
-        chunk::Chunk,
-        source::{Claim, Source},
+    bitmap::Grid,
+    chunk::{
+        Chunk,
+        source::{AnySource, Claim, Source},
     },
+    input::Rules,
 };
 
-pub(crate) type Iter<'a> = Box<dyn Iterator<Item = Box<dyn Borrow<Board> + Send + 'a>> + Send + 'a>;
+/// Some items, and how to find the board in each.
+pub(crate) struct Held<I: Iterator> {
+    pub items: I,
+    pub grid: fn(&I::Item) -> Grid<'_>,
+}
 
-pub(crate) struct HeldBoards<'a> {
+/// [`Held`], without its types.
+pub(crate) trait Boards<'a>: Send {
+    fn into_source<'s>(self: Box<Self>, rules: Rules) -> AnySource<'s>
+    where
+        'a: 's;
+}
+
+impl<'a, I: Iterator<Item: Send + 'a> + Send + 'a> Boards<'a> for Held<I> {
+    fn into_source<'s>(self: Box<Self>, rules: Rules) -> AnySource<'s>
+    where
+        'a: 's,
+    {
+        Box::new(HeldBoards { name: "<boards>".into(), held: *self, taken: 0, rules })
+    }
+}
+
+struct HeldBoards<I: Iterator> {
     name: Arc<str>,
-    boards: Iter<'a>,
+    held: Held<I>,
     taken: u64,
     rules: Rules,
 }
 
-impl<'a> HeldBoards<'a> {
-    pub(crate) fn new(boards: Iter<'a>, rules: Rules) -> HeldBoards<'a> {
-        HeldBoards { name: "<boards>".into(), boards, taken: 0, rules }
-    }
-}
-
-impl<'s, 'a: 's> Source<'s> for HeldBoards<'a> {
+impl<'s, I: Iterator<Item: Send + 's> + Send + 's> Source<'s> for HeldBoards<I> {
     fn weight(&self) -> usize {
         2 * self.rules.weight
     }
 
     fn claim(mut self: Box<Self>) -> Claim<'s> {
-        let (mut boards, mut cells) = (Vec::new(), 0);
+        let (grid, mut boards, mut cells) = (self.held.grid, Vec::new(), 0);
         while cells < self.rules.chunk_size as u64
-            && let Some(board) = self.boards.next()
+            && let Some(board) = self.held.items.next()
         {
             // A board takes some room however few its cells.
-            cells += (*board).borrow().grid().shape.cells() + 64;
+            cells += grid(&board).shape.cells() + 64;
             boards.push(board);
         }
         let name = self.name.clone();
@@ -47,7 +61,7 @@ impl<'s, 'a: 's> Source<'s> for HeldBoards<'a> {
         let pack = move |chunk: &mut Chunk| {
             chunk.batch.start_source(&name);
             chunk.numbering.in_source_before = before;
-            boards.iter().for_each(|board| chunk.batch.push((**board).borrow().grid()));
+            boards.iter().for_each(|board| chunk.batch.push(grid(board)));
         };
         Claim::independent(pack, has_more.then_some(self))
     }

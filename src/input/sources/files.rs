@@ -2,13 +2,13 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{listing::Entry, opening::Opening};
+use super::{listing::Entry, unread::Unread};
 use crate::{
-    input::Options,
-    pipeline::{
-        chunk::Chunk,
+    chunk::{
+        Chunk,
         source::{AnySource, Claim, Source},
     },
+    input::Options,
 };
 
 /// The files that one thread opens at a time.
@@ -18,7 +18,7 @@ pub(crate) struct Files<'a> {
     entries: Arc<Vec<Entry>>,
     range: Range<usize>,
     /// The file before the range, if it was opened and turned out not to be small.
-    large: Option<Opening<'a>>,
+    large: Option<Unread<'a>>,
     options: &'a Options,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Source<'a> for Files<'a> {
             && let Some(next) = self.range.next()
         {
             let entry = &self.entries[next];
-            let mut file = Opening::new(
+            let mut file = Unread::new(
                 entry.name(),
                 entry.open(self.options),
                 entry.is_optional,

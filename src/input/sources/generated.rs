@@ -4,17 +4,17 @@ use std::{ops::Range, sync::Arc};
 
 use crate::{
     Error, Generator, Result,
-    board::bitmap::{Bitmap, Shape},
+    bitmap::{Bitmap, Shape},
+    chunk::{
+        Chunk,
+        band::{Banding, Extent},
+        source::{Claim, Source},
+    },
     input::{options::Rules, stitch},
     kernel::{
         lanes::{self, LANES},
         stencil::RowLayout,
         strip::{HALO_ABOVE, HALO_BELOW, MIN_ROWS},
-    },
-    pipeline::{
-        band::{Banding, Extent},
-        chunk::Chunk,
-        source::{Claim, Source},
     },
     random::MineLayer,
     simd::dispatch,
@@ -66,7 +66,7 @@ impl Generated {
     }
 
     fn lay(&self, chunk: &mut Chunk) {
-        let (spec, level) = (self.generator.spec(), self.rules.level);
+        let (spec, backend) = (self.generator.spec(), self.rules.backend);
         let shape = spec.largest();
         let mut layer = MineLayer::new(self.generator.clone());
         self.start(chunk);
@@ -75,7 +75,7 @@ impl Generated {
             let mut case = self.cases.start;
             let words = 8 * shape.cells().div_ceil(512) as usize;
             let count = self.cases.end - case;
-            dispatch!(level, simd => {
+            dispatch!(backend, simd => {
                 chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lanes| {
                     layer.lay::<LANES>(simd, case);
                     case += LANES as u64;
@@ -89,7 +89,7 @@ impl Generated {
         }
         let mut board = Bitmap::default();
         for case in self.cases.clone() {
-            let shape = dispatch!(level, simd => layer.lay::<1>(simd, case));
+            let shape = dispatch!(backend, simd => layer.lay::<1>(simd, case));
             if let Err(error) = stitch::check_whole(shape) {
                 chunk.notes.failure = Some(error.in_case(chunk.cases() + 1).in_file(&self.name));
                 return;
@@ -144,7 +144,7 @@ impl<'a> Source<'a> for Giant {
         let (case, shape) = (self.case.clone(), self.shape);
         let layer = self.laid.get_or_insert_with(|| {
             let mut layer = MineLayer::new(case.generator.clone());
-            dispatch!(case.rules.level, simd => layer.lay::<1>(simd, case.cases.start));
+            dispatch!(case.rules.backend, simd => layer.lay::<1>(simd, case.cases.start));
             Arc::new(layer)
         });
         let layer = layer.clone();

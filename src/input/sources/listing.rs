@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use crate::{
     Error, Result,
-    input::{Options, bytes::open::Opened},
+    input::{Options, bytes::open::Opened, detect},
 };
 
 pub(crate) struct Listing {
@@ -118,7 +118,7 @@ fn walk(folder: &Path, globs: &Override) -> impl Iterator<Item = Entry> {
                     let path = error.path().unwrap_or(folder).to_owned();
                     let reason = match error.into_io_error() {
                         Some(reason) if path.is_symlink() => {
-                            Error::read(reason).adding("; mend or remove this link")
+                            Error::read(reason).with_suffix("; mend or remove this link")
                         }
                         Some(reason) => Error::read(reason),
                         None => Error::input(
@@ -145,11 +145,12 @@ impl Entry {
     }
 
     pub(super) fn open(&self, options: &Options) -> Result<Opened<'static>> {
+        let expected = detect::expect(Some(&self.path), options);
         match &self.kind {
-            Kind::Regular => Opened::path(&self.path, options),
-            Kind::Special => Opened::special(self.path.clone(), options),
-            Kind::Stdin => Opened::stdin(options),
-            Kind::Spent => Ok(Opened::memory(&[], options)),
+            Kind::Regular => Opened::path(&self.path, expected),
+            Kind::Special => Opened::special(self.path.clone(), expected),
+            Kind::Stdin => Opened::stdin(expected),
+            Kind::Spent => Ok(Opened::memory(&[], expected)),
             Kind::Unreadable(error) => Err(error.clone()),
         }
     }

@@ -4,6 +4,6 @@ pub(super) mod boards;
 pub(super) mod files;
 pub(super) mod generated;
 pub(super) mod listing;
-pub(super) mod opening;
 pub(super) mod part;
 pub(super) mod reader;
+pub(super) mod unread;

@@ -2,24 +2,17 @@
 
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
-use super::{
-    opening::{container, detect},
-    reader::{self, Reader},
-};
+use super::reader::{self, Reader};
 use crate::{
-    Error, Result,
-    input::{Options, bytes::open::Opened, containers::Spooling},
-    pipeline::source::AnySource,
+    Result,
+    chunk::source::AnySource,
+    input::{Options, bytes::open::Opened, containers::Spooling, detect, parser::cant_split},
 };
 
 pub(crate) struct Part {
     pub path: PathBuf,
     pub bytes: Range<u64>,
     pub boards_before: u64,
-}
-
-pub(crate) fn cant_split() -> Error {
-    Error::input("the file can't be split here; read on to its end as one part")
 }
 
 impl Part {
@@ -30,10 +23,10 @@ impl Part {
     }
 
     fn reader<'a>(&self, name: &Arc<str>, options: &'a Options) -> Result<Option<AnySource<'a>>> {
-        let mut opened = Opened::path(&self.path, options)?;
+        let mut opened = Opened::path(&self.path, detect::expect(Some(&self.path), options))?;
         opened.read_head();
-        if let Some(container) =
-            container(&opened, options).filter(|_| opened.file.is_some() || opened.stored.is_none())
+        if let Some(container) = detect::container(&opened, options)
+            .filter(|_| opened.file.is_some() || opened.stored.is_none())
         {
             return Ok(Some(Spooling::source(
                 container,
@@ -46,7 +39,7 @@ impl Part {
         if opened.stored.is_some() {
             return Err(cant_split());
         }
-        let format = detect(&opened, false, options)?.ok_or_else(cant_split)?;
+        let format = detect::format(&opened, false, options)?.ok_or_else(cant_split)?;
         let open = || format.open(opened.head(), options);
         let ((first, header), (mut resumed, _)) = (open()?, open()?);
         let head = &opened.head()[header..];

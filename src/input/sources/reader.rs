@@ -10,28 +10,26 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use super::part;
 use crate::{
     Result,
+    chunk::{
+        Chunk,
+        source::{Claim, Piece, Source},
+    },
     input::{
         Collector, Options,
         bytes::{
+            cut::Cut,
             open::Opened,
             pieces::{Bytes, Cutter},
         },
-        formats::{
-            Format, count_lines,
-            parser::{Adopt, Cut, Guesser, Parser},
-        },
+        layout::Carry,
         options::Rules,
-        records::layout::Carry,
+        parser::{Adopt, Format, Guesser, Parser, cant_split},
     },
     memory::Footprint,
-    pipeline::{
-        chunk::Chunk,
-        source::{Claim, Piece, Source},
-    },
     sync::lock,
+    text::count_lines,
 };
 
 pub(crate) struct Reader<'a> {
@@ -213,7 +211,7 @@ impl ReaderPiece<'_> {
             && self.shared.goes_on
             && !parser.splitter().is_some_and(|parser| parser.is_between_boards())
         {
-            return Err(part::cant_split());
+            return Err(cant_split());
         }
         Ok(())
     }
@@ -260,12 +258,17 @@ impl Piece for ReaderPiece<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{BoardFormat, Generator, Input, Solver, input::sources::opening::Opening};
+    use crate::{BoardFormat, Generator, Input, Solver, input::sources::unread::Unread};
 
     /// Returns how many pieces there are, and how many of them were parsed in order.
     fn pieces_parsed_in_order(file: &[u8]) -> (usize, usize) {
         let options = Solver::new().chunk_size(40_000).options().unwrap();
-        let opening = Opening::new("".into(), Ok(Opened::memory(file, &options)), false, &options);
+        let opening = Unread::new(
+            "".into(),
+            Ok(Opened::memory(file, crate::input::detect::expect(None, &options))),
+            false,
+            &options,
+        );
         let mut next = Some(Box::new(opening) as Box<dyn Source<'_>>);
         let mut pieces = 0;
         let mut in_order = 0;

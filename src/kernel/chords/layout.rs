@@ -1,8 +1,8 @@
 //! A board a cell at a time, inside a wall, with its openings numbered.
 
-use crate::board::{
-    bitmap::{Grid, Shape, set_bits},
-    context::Cell,
+use crate::{
+    bitmap::{Cell, Grid, Shape},
+    bits::set_bits,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

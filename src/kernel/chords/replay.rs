@@ -2,9 +2,33 @@
 
 use super::layout::{CellLayout, Kind};
 use crate::{
-    Action, Move,
-    board::{bitmap::Grid, context::Cell},
+    bitmap::{Cell, Grid},
+    names::named_enum,
 };
+
+named_enum! {
+    /// What a player can do to a cell.
+    pub enum Action as "action" {
+        /// Opens a safe cell.
+        Click = "click",
+        /// Marks a mine.
+        Flag = "flag",
+        /// Opens the neighbours of an open number whose mines are all flagged.
+        Chord = "chord",
+    }
+}
+
+/// One move of a game.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Move {
+    /// What is done.
+    pub action: Action,
+    /// The cell's row, from 0.
+    pub row: usize,
+    /// The cell's column, from 0.
+    pub col: usize,
+}
 
 struct Game {
     layout: CellLayout,

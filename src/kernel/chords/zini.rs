@@ -8,11 +8,9 @@
 
 use super::maxima::Maxima;
 use crate::{
-    board::{
-        bitmap::{Grid, Shape, set_bits},
-        context::Cell,
-    },
-    simd::{Level, Simd, dispatch},
+    bitmap::{Cell, Grid, Shape},
+    bits::set_bits,
+    simd::{Backend, Simd, dispatch},
 };
 
 pub(crate) const MAX_CELLS: u64 = 1 << 20;
@@ -70,23 +68,23 @@ pub(crate) struct Zini {
 }
 
 impl Zini {
-    pub(crate) fn greedy(&mut self, level: Level, mines: Grid<'_>) -> u64 {
-        self.greedy_in(level, mines, Order::default())
+    pub(crate) fn greedy(&mut self, backend: Backend, mines: Grid<'_>) -> u64 {
+        self.greedy_in(backend, mines, Order::default())
     }
 
-    pub(crate) fn eight_way(&mut self, level: Level, mines: Grid<'_>) -> u64 {
+    pub(crate) fn eight_way(&mut self, backend: Backend, mines: Grid<'_>) -> u64 {
         let order =
             |n: u8| Order { by_rows: n & 1 != 0, flip_rows: n & 2 != 0, flip_cols: n & 4 != 0 };
-        (0..8).map(|n| self.greedy_in(level, mines, order(n))).fold(u64::MAX, u64::min)
+        (0..8).map(|n| self.greedy_in(backend, mines, order(n))).fold(u64::MAX, u64::min)
     }
 
-    pub(crate) fn human(&mut self, level: Level, mines: Grid<'_>) -> u64 {
-        self.set_up(level, mines, Order::default(), UNSEEN);
+    pub(crate) fn human(&mut self, backend: Backend, mines: Grid<'_>) -> u64 {
+        self.set_up(backend, mines, Order::default(), UNSEEN);
         let openings = self.starts.len() as u32 - 1;
         (1..=openings).for_each(|label| self.open_opening(label));
         let (mut clicks, mut next_lone) = (u64::from(openings), 0);
         loop {
-            clicks += self.chord_while_it_pays(level);
+            clicks += self.chord_while_it_pays(backend);
             if self.remaining == 0 {
                 return clicks;
             }
@@ -106,12 +104,12 @@ impl Zini {
             .collect()
     }
 
-    fn greedy_in(&mut self, level: Level, mines: Grid<'_>, order: Order) -> u64 {
-        self.set_up(level, mines, order, 0);
-        self.chord_while_it_pays(level) + self.remaining
+    fn greedy_in(&mut self, backend: Backend, mines: Grid<'_>, order: Order) -> u64 {
+        self.set_up(backend, mines, order, 0);
+        self.chord_while_it_pays(backend) + self.remaining
     }
 
-    fn set_up(&mut self, level: Level, mines: Grid<'_>, order: Order, unseen: u8) {
+    fn set_up(&mut self, backend: Backend, mines: Grid<'_>, order: Order, unseen: u8) {
         let Shape { rows, cols } = mines.shape;
         let (lines, along) = if order.by_rows { (rows, cols) } else { (cols, rows) };
         (self.line, self.unseen) = (along + 2, unseen);
@@ -130,7 +128,7 @@ impl Zini {
             let (line, place) = if order.by_rows { (row, col) } else { (col, row) };
             self.cells[(line + 1) * self.line + place + 1] = MINE | CLOSED;
         });
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             self.classify(simd);
             self.find_openings(simd);
         });
@@ -216,9 +214,9 @@ impl Zini {
     }
 
     /// Plays the best chord until none has a premium of 0 or more, and returns the clicks spent.
-    fn chord_while_it_pays(&mut self, level: Level) -> u64 {
+    fn chord_while_it_pays(&mut self, backend: Backend) -> u64 {
         let mut clicks = 0;
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             while self.remaining > 0
                 && let Some(cell) = self.maxima.find(simd, &self.premiums, EVEN)
             {

@@ -10,9 +10,9 @@ use super::{
     tally::{Counts, Tally, add_by_number},
 };
 use crate::{
-    board::bitmap::Grid,
+    bitmap::Grid,
     kernel::lanes::{LaneGroup, Lanes},
-    simd::{Level, Simd, Vector, dispatch},
+    simd::{Backend, Simd, Vector, dispatch},
 };
 
 /// Boards up to this wide fit two groups to a vector.
@@ -70,17 +70,17 @@ impl BoardSolver<16> {
     /// Solves two groups of small boards, the second of which has the shapes of the first.
     pub(crate) fn solve_twins(
         &mut self,
-        level: Level,
+        backend: Backend,
         wanted: Wanted,
         [first, second]: [LaneGroup<'_>; 2],
     ) -> &Answers {
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             let row_masks = simd.load(&first.row_masks.0);
             let rows = self.take_sizes(simd, first, row_masks | row_masks.shl32(16));
             for ((both, low), high) in rows.iter_mut().zip(first.mines).zip(second.mines) {
                 both.0 = (simd.load(&low.0) | simd.load(&high.0).shl32(16)).get();
             }
-            self.solve(simd, level, wanted, true);
+            self.solve(simd, backend, wanted, true);
         });
         &self.answers
     }
@@ -89,28 +89,28 @@ impl BoardSolver<16> {
 impl BoardSolver<32> {
     pub(crate) fn solve_group(
         &mut self,
-        level: Level,
+        backend: Backend,
         wanted: Wanted,
         group: LaneGroup<'_>,
     ) -> &Answers {
-        self.solve_small(level, wanted, group, true)
+        self.solve_small(backend, wanted, group, true)
     }
 
     /// Finds the clicks of boards that were suspects, and leaves none.
-    pub(crate) fn solve_suspects(&mut self, level: Level, group: LaneGroup<'_>) -> &Answers {
-        self.solve_small(level, Wanted { clicks: true, ..Wanted::default() }, group, false)
+    pub(crate) fn solve_suspects(&mut self, backend: Backend, group: LaneGroup<'_>) -> &Answers {
+        self.solve_small(backend, Wanted { clicks: true, ..Wanted::default() }, group, false)
     }
 
     fn solve_small(
         &mut self,
-        level: Level,
+        backend: Backend,
         wanted: Wanted,
         group: LaneGroup<'_>,
         tries_shortcut: bool,
     ) -> &Answers {
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             self.take_sizes(simd, group, simd.load(&group.row_masks.0)).copy_from_slice(group.mines);
-            self.solve(simd, level, wanted, tries_shortcut);
+            self.solve(simd, backend, wanted, tries_shortcut);
         });
         &self.answers
     }
@@ -120,7 +120,7 @@ impl BoardSolver<64> {
     /// Solves up to eight boards of any shapes. Each takes as long as the largest.
     pub(crate) fn solve_bitmaps(
         &mut self,
-        level: Level,
+        backend: Backend,
         wanted: Wanted,
         boards: &[Grid<'_>],
     ) -> &Answers {
@@ -139,10 +139,10 @@ impl BoardSolver<64> {
                 masks.set_word(lane, !0 >> (64 * (column + 1)).saturating_sub(shape.cols));
             }
         }
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             self.cells.reset(highest, self.sizes.row_masks.len());
             self.cells.gather(1, &sources);
-            self.solve(simd, level, wanted, false);
+            self.solve(simd, backend, wanted, false);
         });
         &self.answers
     }
@@ -158,9 +158,9 @@ impl<const BITS: usize> BoardSolver<BITS> {
         row_masks: Vector<S>,
     ) -> &mut [Lanes] {
         let rows = group.mines.len();
-        let are_level = (simd.load(&group.heights.0) ^ simd.splat(rows as u32)).is_zero();
+        let are_even = (simd.load(&group.heights.0) ^ simd.splat(rows as u32)).is_zero();
         (self.sizes.heights, self.sizes.shortest) =
-            (*group.heights, if are_level { rows } else { 0 });
+            (*group.heights, if are_even { rows } else { 0 });
         self.sizes.row_masks.clear();
         self.sizes.row_masks.push(Lanes(row_masks.get()));
         self.cells.reset(rows, 1);
@@ -168,13 +168,13 @@ impl<const BITS: usize> BoardSolver<BITS> {
     }
 
     #[inline(always)]
-    fn solve<S: Simd>(&mut self, simd: S, level: Level, wanted: Wanted, tries_shortcut: bool) {
+    fn solve<S: Simd>(&mut self, simd: S, backend: Backend, wanted: Wanted, tries_shortcut: bool) {
         self.answers.suspects = 0;
         if wanted.mines {
             self.count_mines(simd);
         }
         if wanted.cells {
-            self.count_by_number(level);
+            self.count_by_number(backend);
         }
         if !(wanted.clicks || wanted.islands) {
             return;
@@ -182,10 +182,10 @@ impl<const BITS: usize> BoardSolver<BITS> {
         self.find_zeros(simd);
         self.find_lone_cells(simd);
         if wanted.clicks && !(tries_shortcut && self.take_shortcut(simd)) {
-            self.counter.count(level, &mut self.zeros, &mut self.answers.openings);
+            self.counter.count(backend, &mut self.zeros, &mut self.answers.openings);
         }
         if wanted.islands {
-            self.counter.count(level, &mut self.cells, &mut self.answers.islands);
+            self.counter.count(backend, &mut self.cells, &mut self.answers.islands);
         }
     }
 
@@ -214,17 +214,17 @@ impl<const BITS: usize> BoardSolver<BITS> {
     }
 
     #[inline(never)]
-    fn count_by_number(&mut self, level: Level) {
-        dispatch!(level, simd => {
+    fn count_by_number(&mut self, backend: Backend) {
+        dispatch!(backend, simd => {
             let mut tallies = [Tally::new(simd); 9];
             for (column, row_masks) in self.sizes.row_masks[..self.cells.columns()].iter().enumerate() {
                 let (mines, beside) = self.cells.column(column);
                 for row in self.cells.own_rows() {
                     let above = beside.window(simd, mines, row - 1);
-                    let level = beside.window(simd, mines, row);
+                    let here = beside.window(simd, mines, row);
                     let below = beside.window(simd, mines, row + 1);
-                    let safe = self.sizes.in_row(simd, row, simd.load(&row_masks.0) & !level.centre);
-                    add_by_number([above, level, below], safe, &mut tallies);
+                    let safe = self.sizes.in_row(simd, row, simd.load(&row_masks.0) & !here.centre);
+                    add_by_number([above, here, below], safe, &mut tallies);
                 }
             }
             for (tally, cells) in tallies.into_iter().zip(&mut self.answers.cells) {
@@ -286,11 +286,11 @@ fn dilate<S: Simd, const BITS: usize>(
         #[inline(always)]
         |beside| {
             let mut above = simd.splat(0);
-            let mut level = beside.window(simd, cells, 1).widened();
+            let mut here = beside.window(simd, cells, 1).widened();
             for row in 1..cells.len() - 1 {
                 let below = beside.window(simd, cells, row + 1).widened();
-                each(row, above | level | below);
-                (above, level) = (level, below);
+                each(row, above | here | below);
+                (above, here) = (here, below);
             }
         },
     );

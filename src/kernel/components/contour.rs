@@ -35,7 +35,7 @@
 use std::{hint::select_unpredictable as select, ops::Range};
 
 use super::layer::{Layer, View};
-use crate::simd::{Level, Simd, Vector, dispatch};
+use crate::simd::{Backend, Simd, Vector, dispatch};
 
 /// Words whose turns are found before any is followed; sized for the first-level cache.
 const BLOCK: usize = 256;
@@ -237,14 +237,14 @@ impl Tracer {
     /// Sweeps some rows of a set, from the row above them.
     pub(super) fn trace(
         &mut self,
-        level: Level,
+        backend: Backend,
         set: &Layer,
         rows: Range<usize>,
         outlines: &mut OpenOutlines,
     ) {
         // The last outlines close in the blank row below a board.
         let rows = rows.start..rows.end + usize::from(rows.end == set.shape().rows);
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             let (upper, lower) = (set.view(simd, rows.clone(), -1), set.view(simd, rows, 0));
             self.start(&upper.words()[..set.shape().stride()], outlines);
             let (mut vectors, mut carry) = (0..upper.vectors(), false);
@@ -372,10 +372,10 @@ fn carries<S: Simd>(
     carry: &mut bool,
 ) -> Vector<S> {
     let starts = cleared.shr64(63).equal_bytes(simd.splat_byte(1));
-    let level = changes.equal_bytes(simd.splat(0));
-    let (sum, passed_all) = level.overflowing_add(starts << 8 | u64::from(*carry));
+    let unchanged = changes.equal_bytes(simd.splat(0));
+    let (sum, passed_all) = unchanged.overflowing_add(starts << 8 | u64::from(*carry));
     *carry = passed_all | (starts >> 56 != 0);
-    simd.spread(sum ^ level) & simd.load(&[1u64; 8])
+    simd.spread(sum ^ unchanged) & simd.load(&[1u64; 8])
 }
 
 /// Moves the strands at `front..end` to the back of the queue, and returns the new back.

@@ -107,8 +107,8 @@ pub(super) fn erode<S: Simd, const BITS: usize>(
             |beside| {
                 let mut above = simd.load(&cells[rows.start - 1].0);
                 for row in rows.start..rows.end.min(cells.len() - 1) {
-                    let level = beside.window(simd, cells, row);
-                    above = grow(above, level, beside.window(simd, cells, row + 1), frozen);
+                    let here = beside.window(simd, cells, row);
+                    above = grow(above, here, beside.window(simd, cells, row + 1), frozen);
                     cells[row].0 = above.get();
                 }
             },
@@ -127,11 +127,11 @@ pub(super) fn erode<S: Simd, const BITS: usize>(
                     let mut last_cells = simd.splat(0);
                     for row in [first, first + 1] {
                         if row < end {
-                            let level = beside.window(simd, cells, row);
+                            let here = beside.window(simd, cells, row);
                             let (kept, last) =
-                                cut(above, level, beside.window(simd, cells, row + 1), frozen);
+                                cut(above, here, beside.window(simd, cells, row + 1), frozen);
                             (cells[row].0, last_cells) = (kept.get(), last_cells | last);
-                            above = Window { centre: kept, ..level };
+                            above = Window { centre: kept, ..here };
                         }
                     }
                     groups.add(last_cells);
@@ -145,30 +145,30 @@ pub(super) fn erode<S: Simd, const BITS: usize>(
 #[inline(always)]
 fn grow<S: Simd, const BITS: usize>(
     b: Vector<S>,
-    level: Window<S, BITS>,
+    here: Window<S, BITS>,
     below: Window<S, BITS>,
     frozen: Vector<S>,
 ) -> Vector<S> {
-    let h_alone = (below & !level).right() & !below.centre;
-    let may = level.centre | b & !(h_alone | frozen);
-    settle::<S, BITS>(level.centre | may & level.left_of_first(), may)
+    let h_alone = (below & !here).right() & !below.centre;
+    let may = here.centre | b & !(h_alone | frozen);
+    settle::<S, BITS>(here.centre | may & here.left_of_first(), may)
 }
 
 /// The row once it is cut, and the cells that were the last of their groups.
 #[inline(always)]
 fn cut<S: Simd, const BITS: usize>(
     above: Window<S, BITS>,
-    level: Window<S, BITS>,
+    here: Window<S, BITS>,
     below: Window<S, BITS>,
     frozen: Vector<S>,
 ) -> (Vector<S>, Vector<S>) {
     let a_or_b = above.left() | above.centre;
-    let c_alone = (above & !level).right();
+    let c_alone = (above & !here).right();
     let f_alone = below.left() & !below.centre;
-    let held = a_or_b | c_alone | (f_alone | level.left_of_first() | frozen);
-    let kept = settle::<S, BITS>(level.centre & held, level.centre);
-    let e_g_or_h = (level | below).right() | below.centre;
-    (kept, level.centre & !(kept | e_g_or_h))
+    let held = a_or_b | c_alone | (f_alone | here.left_of_first() | frozen);
+    let kept = settle::<S, BITS>(here.centre & held, here.centre);
+    let e_g_or_h = (here | below).right() | below.centre;
+    (kept, here.centre & !(kept | e_g_or_h))
 }
 
 /// Sets the cells that are `sure`, and those that `may` be set and follow one that is.

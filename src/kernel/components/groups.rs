@@ -10,9 +10,9 @@ use super::{
     tally::{Counts, Tally},
 };
 use crate::{
-    board::bitmap::Shape,
+    bitmap::Shape,
     kernel::lanes::{LANES, Lanes},
-    simd::{Level, Simd, dispatch},
+    simd::{Backend, Simd, dispatch},
 };
 
 /// The pairs of passes before the tracer takes over. It takes one board at a time, so the more boards
@@ -36,12 +36,12 @@ impl LaneCounter {
     #[inline(never)]
     pub(super) fn count<const BITS: usize>(
         &mut self,
-        level: Level,
+        backend: Backend,
         set: &mut Sheet<BITS>,
         groups: &mut Counts,
     ) {
         let (mut rows, mut left) = (set.own_rows(), Lanes::default());
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             let mut tally = Tally::new(simd);
             for _ in 0..max_pairs(BITS) {
                 erode(simd, set, rows.clone(), false, &mut tally);
@@ -58,7 +58,7 @@ impl LaneCounter {
         if !rows.is_empty() {
             for (board, groups) in groups[..512 / BITS].iter_mut().enumerate() {
                 if word::<BITS>(&left, board) != 0 {
-                    *groups += self.trace(level, set, rows.clone(), board);
+                    *groups += self.trace(backend, set, rows.clone(), board);
                 }
             }
         }
@@ -67,7 +67,7 @@ impl LaneCounter {
     /// Counts the groups that are left of one board, all of which lie in `rows`.
     fn trace<const BITS: usize>(
         &mut self,
-        level: Level,
+        backend: Backend,
         set: &Sheet<BITS>,
         rows: Range<usize>,
         board: usize,
@@ -84,7 +84,7 @@ impl LaneCounter {
         {
             self.traced += 1;
         }
-        self.tracer.trace(level, &self.remainder, 0..shape.rows, &mut self.outlines);
+        self.tracer.trace(backend, &self.remainder, 0..shape.rows, &mut self.outlines);
         self.outlines.groups() as u32
     }
 }

@@ -9,9 +9,9 @@ use super::{
     tiles::erode_tiles,
 };
 use crate::{
-    board::bitmap::Grid,
+    bitmap::Grid,
     kernel::strip::{MIN_ROWS, Strip},
-    simd::{Level, Simd, dispatch},
+    simd::{Backend, Simd, dispatch},
 };
 
 /// The size of strip that stays in the second-level cache.
@@ -86,13 +86,18 @@ pub(crate) struct StripSolver {
 
 impl StripSolver {
     /// Solves a whole board.
-    pub(crate) fn solve_board(&mut self, level: Level, wanted: Wanted, board: Grid<'_>) -> Metrics {
+    pub(crate) fn solve_board(
+        &mut self,
+        backend: Backend,
+        wanted: Wanted,
+        board: Grid<'_>,
+    ) -> Metrics {
         let (whole, rows) = (Strip::whole(board), board.shape.rows);
         let strips = (board.words.len() / STRIP_WORDS).min(rows / MIN_ROWS).max(1);
         let step = rows.div_ceil(strips);
         let [mut total, mut part] = <[Metrics; 2]>::default();
         for top in (0..rows).step_by(step) {
-            self.solve(level, wanted, &whole.narrow(top..rows.min(top + step)), &mut part);
+            self.solve(backend, wanted, &whole.narrow(top..rows.min(top + step)), &mut part);
             total.join(&mut part);
         }
         total
@@ -100,7 +105,7 @@ impl StripSolver {
 
     pub(crate) fn solve(
         &mut self,
-        level: Level,
+        backend: Backend,
         wanted: Wanted,
         strip: &Strip<'_>,
         metrics: &mut Metrics,
@@ -108,7 +113,7 @@ impl StripSolver {
         let StripSolver { mines, zeros, lone, counter } = self;
         metrics.clear();
         mines.reset(strip.grid.shape).copy_from_slice(strip.grid.words);
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             if wanted.mines {
                 metrics.mines = mines.count(simd, strip.own.clone());
             }
@@ -122,10 +127,10 @@ impl StripSolver {
             }
         });
         if wanted.clicks {
-            counter.count(level, zeros, strip, &mut metrics.openings);
+            counter.count(backend, zeros, strip, &mut metrics.openings);
         }
         if wanted.islands {
-            counter.count(level, lone, strip, &mut metrics.islands);
+            counter.count(backend, lone, strip, &mut metrics.islands);
         }
     }
 }
@@ -140,15 +145,15 @@ impl StripCounter {
     /// Counts the groups of a set in a strip's own rows, and uses the set up.
     pub(super) fn count(
         &mut self,
-        level: Level,
+        backend: Backend,
         set: &mut Layer,
         strip: &Strip<'_>,
         groups: &mut GroupCount,
     ) {
         // The next strip starts from this one's last row, and must find it as it was.
         let rows = strip.own.start..strip.own.end - usize::from(!strip.is_last());
-        groups.eroded = dispatch!(level, simd => erode_tiles(simd, set, rows, &mut self.tiles));
-        self.tracer.trace(level, set, strip.own.clone(), &mut groups.outlines);
+        groups.eroded = dispatch!(backend, simd => erode_tiles(simd, set, rows, &mut self.tiles));
+        self.tracer.trace(backend, set, strip.own.clone(), &mut groups.outlines);
     }
 }
 
@@ -167,10 +172,10 @@ fn count_by_number(
         |i| !all_mines.load(i),
     );
     let safe = spare.view(simd, strip.own.clone(), 0);
-    let [above, level, below] = mines.surroundings(simd, strip.own.clone());
+    let [above, here, below] = mines.surroundings(simd, strip.own.clone());
     let mut tallies = [Tally::new(simd); 9];
     for i in 0..safe.vectors() {
-        let rows = [above.window(i), level.window(i), below.window(i)];
+        let rows = [above.window(i), here.window(i), below.window(i)];
         add_by_number(rows, safe.load(i) & safe.inside(i), &mut tallies);
     }
     let mut cells = [0; 9];

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::{tally::Tally, window::Window};
 use crate::{
-    board::bitmap::Shape,
+    bitmap::Shape,
     simd::{Simd, Vector},
 };
 
@@ -82,14 +82,13 @@ impl Layer {
     #[inline(always)]
     pub(super) fn clear_of(&mut self, simd: impl Simd, source: &Layer, excluded: &Layer) {
         let rows = 0..source.shape.rows;
-        let [above, level, below] = source.surroundings(simd, rows.clone());
+        let [above, here, below] = source.surroundings(simd, rows.clone());
         let excluded = excluded.view(simd, rows, 0);
         self.fill(
             source.shape,
             #[inline(always)]
             |i| {
-                !((above.window(i) | level.window(i) | below.window(i)).widened()
-                    | excluded.load(i))
+                !((above.window(i) | here.window(i) | below.window(i)).widened() | excluded.load(i))
             },
         );
     }

@@ -77,15 +77,15 @@ impl<S: Simd> Tally<S> {
 /// gives the ones, twos, fours and eights of every cell's count at once.
 #[inline(always)]
 pub(super) fn add_by_number<S: Simd, const BITS: usize>(
-    [above, level, below]: [Window<S, BITS>; 3],
+    [above, here, below]: [Window<S, BITS>; 3],
     safe: Vector<S>,
     tallies: &mut [Tally<S>; 9],
 ) {
     let above = full_adder(above.left(), above.centre, above.right());
-    let level = (level.left() ^ level.right(), level.left() & level.right());
+    let here = (here.left() ^ here.right(), here.left() & here.right());
     let below = full_adder(below.left(), below.centre, below.right());
-    let (one, two) = full_adder(above.0, level.0, below.0);
-    let (other_two, four) = full_adder(above.1, level.1, below.1);
+    let (one, two) = full_adder(above.0, here.0, below.0);
+    let (other_two, four) = full_adder(above.1, here.1, below.1);
     let other_four = two & other_two;
     let digits = [one, two ^ other_two, four ^ other_four, four & other_four];
     for (number, tally) in tallies.iter_mut().enumerate() {

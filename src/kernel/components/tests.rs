@@ -9,16 +9,16 @@ use super::{
 };
 use crate::{
     SimdLevel,
-    board::bitmap::{Bitmap, Shape},
+    bitmap::{Bitmap, Shape},
     kernel::{
         lanes::{LANES, Lanes},
         strip::Strip,
     },
-    simd::Level,
+    simd::Backend,
 };
 
-fn levels() -> impl Iterator<Item = Level> {
-    SimdLevel::available().map(|level| Level::new(level).unwrap())
+fn backends() -> impl Iterator<Item = Backend> {
+    SimdLevel::available().map(|level| Backend::new(level).unwrap())
 }
 
 fn set_of(rows: usize, cols: usize, mut has: impl FnMut(usize, usize) -> bool) -> Bitmap {
@@ -54,7 +54,7 @@ fn flood_fill(set: &Bitmap) -> u32 {
 fn check_lanes<const BITS: usize>(sets: &[Bitmap]) -> usize {
     let (shape, expected) = (sets[0].shape(), Vec::from_iter(sets.iter().map(flood_fill)));
     let (mut counter, mut sheet) = (LaneCounter::default(), Sheet::<BITS>::default());
-    for level in levels() {
+    for backend in backends() {
         counter.traced = 0;
         for (sets, expected) in sets.chunks(512 / BITS).zip(expected.chunks(512 / BITS)) {
             sheet.reset(shape.rows, shape.cols.div_ceil(64));
@@ -73,8 +73,8 @@ fn check_lanes<const BITS: usize>(sets: &[Bitmap]) -> usize {
                 }
             }
             let mut groups = Counts::default();
-            counter.count(level, &mut sheet, &mut groups);
-            assert_eq!(groups[..sets.len()], *expected, "{level:?}, {BITS} bits, {shape}");
+            counter.count(backend, &mut sheet, &mut groups);
+            assert_eq!(groups[..sets.len()], *expected, "{backend:?}, {BITS} bits, {shape}");
         }
     }
     counter.traced
@@ -84,15 +84,15 @@ fn check_lanes<const BITS: usize>(sets: &[Bitmap]) -> usize {
 fn check_strips(set: &Bitmap, step: usize) {
     let (shape, expected) = (set.shape(), flood_fill(set));
     let (mut counter, mut layer) = (StripCounter::default(), Layer::default());
-    for level in levels() {
+    for backend in backends() {
         let [mut total, mut part] = <[GroupCount; 2]>::default();
         for top in (0..shape.rows).step_by(step) {
             let strip = Strip::whole(set.grid()).narrow(top..shape.rows.min(top + step));
             layer.reset(strip.grid.shape).copy_from_slice(strip.grid.words);
-            counter.count(level, &mut layer, &strip, &mut part);
+            counter.count(backend, &mut layer, &strip, &mut part);
             total.join(&mut part);
         }
-        assert_eq!(total.total(), u64::from(expected), "{level:?}, {shape}, by {step}");
+        assert_eq!(total.total(), u64::from(expected), "{backend:?}, {shape}, by {step}");
     }
 }
 

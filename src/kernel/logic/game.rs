@@ -9,10 +9,8 @@ use super::{
     plane::{Geometry, Place, Plane},
 };
 use crate::{
-    board::{
-        bitmap::{Bitmap, Grid, set_bits},
-        context::Cell,
-    },
+    bitmap::{Bitmap, Cell, Grid},
+    bits::set_bits,
     kernel::budget::{Budget, Exhausted},
     simd::{Simd, Vector},
 };

@@ -17,11 +17,8 @@ use self::{
 };
 use super::budget::{Budget, Exhausted};
 use crate::{
-    board::{
-        bitmap::{Bitmap, Grid},
-        context::Cell,
-    },
-    simd::{Level, Simd, dispatch},
+    bitmap::{Bitmap, Cell, Grid},
+    simd::{Backend, Simd, dispatch},
 };
 
 pub(crate) const MAX_CELLS: u64 = 1 << 24;
@@ -60,24 +57,24 @@ pub(crate) struct Player {
 impl Player {
     pub(crate) fn play(
         &mut self,
-        level: Level,
+        backend: Backend,
         board: Grid<'_>,
         start: Cell,
         goal: Goal,
         budget: &mut Budget<'_>,
     ) -> Result<Outcome, Exhausted> {
-        self.set_up(level, board, budget);
-        self.play_from(level, start, goal, false, budget)
+        self.set_up(backend, board, budget);
+        self.play_from(backend, start, goal, false, budget)
     }
 
     /// Plays from the first zero of each opening, and returns the best of those games and its start.
     pub(crate) fn best(
         &mut self,
-        level: Level,
+        backend: Backend,
         board: Grid<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<(Outcome, Cell), Exhausted> {
-        self.set_up(level, board, budget);
+        self.set_up(backend, board, budget);
         let (geometry, shape) = (self.game.geometry, board.shape);
 
         self.beaten.blank(geometry);
@@ -92,14 +89,14 @@ impl Player {
             else {
                 break;
             };
-            let outcome = self.play_from(level, start, Goal::UpTo(highest), true, budget)?;
+            let outcome = self.play_from(backend, start, Goal::UpTo(highest), true, budget)?;
             best = best.filter(|(best, _)| *best <= outcome).or(Some((outcome, start)));
             self.game.restart();
         }
         let start =
             || shape.positions().find(|&(row, col)| !board.get(row, col)).unwrap_or_default();
         best.map_or_else(
-            || Ok((self.play_from(level, start(), Goal::UpTo(4), false, budget)?, start())),
+            || Ok((self.play_from(backend, start(), Goal::UpTo(4), false, budget)?, start())),
             Ok,
         )
     }
@@ -109,15 +106,15 @@ impl Player {
         self.game.open_cells()
     }
 
-    fn set_up(&mut self, level: Level, board: Grid<'_>, budget: &mut Budget<'_>) {
+    fn set_up(&mut self, backend: Backend, board: Grid<'_>, budget: &mut Budget<'_>) {
         budget.grant((1 << 26) + 64 * board.shape.cells());
-        dispatch!(level, _ => self.game.set_up(board));
+        dispatch!(backend, _ => self.game.set_up(board));
         self.sweep.set_up(&self.game);
     }
 
     fn play_from(
         &mut self,
-        level: Level,
+        backend: Backend,
         (row, col): Cell,
         goal: Goal,
         marks_beaten: bool,
@@ -131,7 +128,7 @@ impl Player {
         }
         self.game.learn(start);
         self.largest_group = [1; 2];
-        dispatch!(level, simd => {
+        dispatch!(backend, simd => {
             if goal == Goal::Verdict && self.game.has_forced_guess(simd) {
                 return lost(&self.game);
             }

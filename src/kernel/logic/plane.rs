@@ -1,6 +1,6 @@
 //! A set of cells in which any 3 by 3 block, or any 32 cells of a row, is a few loads away.
 
-use crate::board::bitmap::Shape;
+use crate::bitmap::Shape;
 
 /// A cell's bit in a plane. Blank rows and columns surround the board, so every cell has eight
 /// neighbours at fixed offsets.

@@ -15,7 +15,7 @@ use super::{
     plane::{Place, Plane},
 };
 use crate::{
-    board::bitmap::set_bits,
+    bits::set_bits,
     kernel::budget::{Budget, Exhausted},
 };
 

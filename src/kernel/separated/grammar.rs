@@ -11,7 +11,8 @@
 
 use super::word::{Vocabulary, Window, prefetch, shifted, window_at};
 use crate::{
-    board::bitmap::{MAX_SIDE, Shape, set_bits},
+    bitmap::{MAX_SIDE, Shape},
+    bits::set_bits,
     simd::{Block, Simd},
 };
 

@@ -6,8 +6,8 @@
 
 use super::word::{Window, prefetch, shifted, window_at};
 use crate::{
-    board::bitmap::{Bitmap, Shape},
-    simd::{Level, Simd, Vector, dispatch},
+    bitmap::{Bitmap, Shape},
+    simd::{Backend, Simd, Vector, dispatch},
 };
 
 /// The side of the map. Its last row takes the marks that are made for no pair.
@@ -27,14 +27,19 @@ pub(crate) struct PairReader {
 impl PairReader {
     /// Reads the list that `text` begins with, and returns its length. If it `is_swapped`, the
     /// column comes first.
-    pub(crate) fn read(&mut self, level: Level, text: &[u8], is_swapped: bool) -> Option<usize> {
+    pub(crate) fn read(
+        &mut self,
+        backend: Backend,
+        text: &[u8],
+        is_swapped: bool,
+    ) -> Option<usize> {
         let pairs = text.strip_prefix(b"[").filter(|pairs| pairs.starts_with(b"["))?;
         let comma = pairs.iter().take(4).position(|&byte| byte == b',')?;
         if std::mem::replace(&mut self.is_marked, true) {
             self.map.clear();
         }
         self.map.resize(SIDE * SIDE, 0);
-        let len = dispatch!(level, simd => match pairs.get(comma + 1) {
+        let len = dispatch!(backend, simd => match pairs.get(comma + 1) {
             Some(b' ') => self.mark::<_, 2>(simd, pairs, is_swapped),
             _ => self.mark::<_, 1>(simd, pairs, is_swapped),
         })?;
@@ -108,12 +113,12 @@ impl PairReader {
 
     /// Lays the list last read on a blank board, whose first row and column it calls `origin`.
     /// Tells whether all its pairs were inside the board and different.
-    pub(crate) fn lay(&mut self, level: Level, origin: usize, board: &mut Bitmap) -> bool {
+    pub(crate) fn lay(&mut self, backend: Backend, origin: usize, board: &mut Bitmap) -> bool {
         let shape = board.shape();
         let Shape { rows, cols } = shape;
         let (rows, cols) = (rows.min(MOST + 1), cols.min(MOST + 1));
         let (words, mut mines) = (board.words_mut(), 0);
-        dispatch!(level, simd => for k in 0..cols.div_ceil(64) {
+        dispatch!(backend, simd => for k in 0..cols.div_ceil(64) {
             let inside = !0 >> (64 * (k + 1)).saturating_sub(cols);
             for row in 0..rows {
                 let marks = &mut self.map[(row + origin) * SIDE + origin + 64 * k..];

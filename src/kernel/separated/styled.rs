@@ -17,8 +17,8 @@
 
 use super::word::{LONGEST_WORD, Vocabulary, Window, Word, prefetch, window_at};
 use crate::{
-    board::bitmap::{Bitmap, Shape},
-    simd::{Level, Simd, dispatch},
+    bitmap::{Bitmap, Shape},
+    simd::{Backend, Simd, dispatch},
 };
 
 /// The most bits that one store can add to a string of them, wherever in a byte it ends.
@@ -129,7 +129,7 @@ impl StyledReader {
     /// of that style and shape, `board` is left with no rows.
     pub(crate) fn read(
         &mut self,
-        level: Level,
+        backend: Backend,
         style: &Style,
         shape: Shape,
         text: &[u8],
@@ -141,7 +141,7 @@ impl StyledReader {
             return None;
         }
         let (text, cells) = (&text[style.opener.len..], shape.cells() as usize);
-        let end = dispatch!(level, simd => {
+        let end = dispatch!(backend, simd => {
             let counted = style.vocabulary.specialize(
                 #[inline(always)]
                 |words| match style.separator {

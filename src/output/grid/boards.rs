@@ -3,11 +3,12 @@
 use super::{BoardRule, GridScratch, GridWriter, Preamble, npy};
 use crate::{
     Error, Result,
-    board::{bitmap::Shape, fields::Value, pttacg},
+    batch::fields::Value,
+    bitmap::{Shape, pttacg},
+    chunk::band::{Banding, BoardRows},
     kernel::counts::{OVERRUN, spell_bits},
     names::named_enum,
     output::value,
-    pipeline::band::{Banding, BoardRows},
     simd::dispatch,
 };
 
@@ -127,7 +128,7 @@ fn grids(part: &BoardRows<'_>, scratch: &mut GridScratch) {
 fn write_rows(part: &BoardRows<'_>, scratch: &mut GridScratch, symbols: [u8; 2], end: Option<u8>) {
     let grid = part.strip.grid.slice(part.strip.own.clone());
     let len = grid.shape.rows * (grid.shape.cols + usize::from(end.is_some()));
-    dispatch!(scratch.level, simd => spell_bits(simd, grid, symbols, end, scratch.out.spare(len + OVERRUN)));
+    dispatch!(scratch.backend, simd => spell_bits(simd, grid, symbols, end, scratch.out.spare(len + OVERRUN)));
     scratch.out.keep(len);
 }
 

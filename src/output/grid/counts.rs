@@ -5,15 +5,15 @@ use std::str::FromStr;
 use super::{BoardRule, GridScratch, GridWriter, Preamble, npy};
 use crate::{
     Error, Result,
-    board::batch::{Batch, Place, Run},
+    batch::{Batch, Place, Run},
+    chunk::band::{Banding, BoardRows},
     kernel::{
         counts::{OVERRUN, Spelling},
         lanes::LANES,
     },
     names::named_enum,
     output::buffer::{Buffer, NUMBER_ROOM, write_number},
-    pipeline::band::{Banding, BoardRows},
-    simd::{Level, dispatch},
+    simd::{Backend, dispatch},
 };
 
 named_enum! {
@@ -138,21 +138,21 @@ impl CountsFormat {
 
 /// A format whose rows need no more work once they are spelled.
 fn byte_for_each_cell(spelling: Spelling, has_titles: bool, reveals: bool) -> GridWriter {
-    let write = move |part: &BoardRows<'_>, GridScratch { level, out, .. }: &mut GridScratch| {
+    let write = move |part: &BoardRows<'_>, GridScratch { backend, out, .. }: &mut GridScratch| {
         if has_titles && part.strip.is_first() {
             title(part.label.case, out);
         }
         let len = part.strip.own.len() * spelling.pitch(part.strip.grid.shape.cols);
-        spell(*level, part, spelling, out.spare(len + OVERRUN));
+        spell(*backend, part, spelling, out.spare(len + OVERRUN));
         out.keep(len);
     };
     let write_lanes = move |batch: &Batch, run: &Run, scratch: &mut GridScratch| {
-        let (GridScratch { level, out, shifted, .. }, Place::Lane(first)) = (scratch, run.place)
+        let (GridScratch { backend, out, shifted, .. }, Place::Lane(first)) = (scratch, run.place)
         else {
             return;
         };
         let len = run.shape.rows * spelling.pitch(run.shape.cols);
-        dispatch!(*level, simd => for (case, lane) in (run.first.case..).zip(first..first + run.count) {
+        dispatch!(*backend, simd => for (case, lane) in (run.first.case..).zip(first..first + run.count) {
             if lane == first || lane.is_multiple_of(LANES) {
                 shifted.fill(simd, &batch.group(lane / LANES).mines[..run.shape.rows]);
             }
@@ -250,19 +250,19 @@ fn for_each_row(
     mut write: impl FnMut(usize, &[u8], &mut Buffer),
 ) {
     let grid = part.strip.grid;
-    let GridScratch { level, out, row: cells, .. } = scratch;
+    let GridScratch { backend, out, row: cells, .. } = scratch;
     let (own, cols) = (part.strip.own.clone(), grid.shape.cols);
     cells.resize(own.len() * cols + OVERRUN, 0);
-    spell(*level, part, Spelling { zero: b'0', mine, end: None }, cells);
+    spell(*backend, part, Spelling { zero: b'0', mine, end: None }, cells);
     for (row, cells) in own.zip(cells.chunks(cols)) {
         write(part.top + row, cells, out);
     }
 }
 
 /// Writes a part's own rows. Closed cells get the mark of a mine.
-fn spell(level: Level, part: &BoardRows<'_>, spelling: Spelling, out: &mut [u8]) {
+fn spell(backend: Backend, part: &BoardRows<'_>, spelling: Spelling, out: &mut [u8]) {
     let (grid, own) = (part.strip.grid, part.strip.own.clone());
-    dispatch!(level, simd => spelling.write_rows(simd, grid, own.clone(), out));
+    dispatch!(backend, simd => spelling.write_rows(simd, grid, own.clone(), out));
     let (Some(open), Some(mark)) = (part.open, spelling.mine) else { return };
     for (cells, row) in out.chunks_mut(spelling.pitch(grid.shape.cols)).zip(own) {
         for (col, cell) in cells[..open.shape.cols].iter_mut().enumerate() {

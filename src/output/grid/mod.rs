@@ -10,17 +10,15 @@ use std::{mem::take, ops::ControlFlow};
 use super::buffer::Buffer;
 use crate::{
     Error, Result,
-    board::{
-        batch::{Batch, Label, Place, Run},
-        bitmap::{Bitmap, Shape},
+    batch::{Batch, Label, Place, Run},
+    bitmap::{Bitmap, Shape},
+    chunk::{
+        Chunk,
+        band::{Banding, BoardRows},
     },
     kernel::{counts::ShiftedLanes, strip::Strip},
     memory::Footprint,
-    pipeline::{
-        band::{Banding, BoardRows},
-        chunk::Chunk,
-    },
-    simd::Level,
+    simd::Backend,
 };
 
 type WriteRows = Box<dyn Fn(&BoardRows<'_>, &mut GridScratch) + Sync>;
@@ -60,7 +58,7 @@ enum BoardRule {
 /// A thread's working memory. While it writes a chunk, `out` is that chunk's buffer.
 #[derive(Default)]
 pub(crate) struct GridScratch {
-    level: Level,
+    backend: Backend,
     chunk_size: usize,
     out: Buffer,
     /// For bytes on their way to `out`.
@@ -70,8 +68,8 @@ pub(crate) struct GridScratch {
 }
 
 impl GridScratch {
-    pub(crate) fn set_up(&mut self, level: Level, chunk_size: usize) {
-        (self.level, self.chunk_size) = (level, chunk_size);
+    pub(crate) fn set_up(&mut self, backend: Backend, chunk_size: usize) {
+        (self.backend, self.chunk_size) = (backend, chunk_size);
     }
 }
 

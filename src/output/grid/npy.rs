@@ -1,6 +1,6 @@
 //! The header of a `.npy` file.
 
-use crate::board::bitmap::Shape;
+use crate::bitmap::Shape;
 
 /// Version 1.0, padded as NumPy pads it, so that the data is aligned to 64 bytes.
 pub(super) fn header(element: &str, boards: u64, Shape { rows, cols }: Shape) -> Vec<u8> {

@@ -6,9 +6,7 @@ use std::{
 };
 
 use super::{BoardRule, GridBuffer, GridScratch, GridWriter, Preamble, first_board, same_shape};
-use crate::{
-    Error, Result, board::bitmap::Shape, output::document::Document, pipeline::chunk::Chunk,
-};
+use crate::{Error, Result, bitmap::Shape, chunk::Chunk, output::document::Document};
 
 pub(crate) struct GridSink<'a> {
     writer: &'a GridWriter,

@@ -13,13 +13,10 @@ use std::{
 
 use rayon::{Scope, ThreadBuilder};
 
-use super::{
-    chunk::Chunk,
-    schedule::{Done, Schedule, Shared, Slot, Task},
-    source::AnySource,
-};
+use super::schedule::{Done, Schedule, Shared, Slot, Task};
 use crate::{
     Error, Result,
+    chunk::{Chunk, source::AnySource},
     memory::Footprint,
     sync::{into_inner, lock},
 };

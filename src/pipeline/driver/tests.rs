@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::*;
-use crate::pipeline::source::{Claim, Piece, Source};
+use crate::chunk::source::{Claim, Piece, Source};
 
 fn random(key: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();

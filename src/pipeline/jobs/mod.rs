@@ -5,25 +5,28 @@ mod parquet;
 mod records;
 mod stats;
 
-use std::io::Write;
+use std::{io::Write, sync::Mutex};
 
 pub(crate) use self::{
     records::records,
     stats::{stats, stats_by},
 };
 
-use super::{Job, Needs, Settings, band::Banding, chunk::Chunk, driver::Flow, notes::Doubt, run};
+use super::{Job, Needs, Settings, driver::Flow, run};
 use crate::{
-    Board, BoardFormat, Column, Error, Input, Result, Summary, Table, TableFormat,
-    board::{batch::Run, bitmap::Bitmap},
+    BoardFormat, Column, Error, Input, Result, Summary, Table, TableFormat,
+    batch::Run,
+    bitmap::Bitmap,
+    chunk::{Chunk, band::Banding, notes::Doubt},
     error::plural,
-    memory::Footprint,
+    memory::{Footprint, allocated},
     output::{
         buffer::Buffer,
         document::Document,
         grid::{GridBuffer, GridScratch, GridWriter, sink::GridSink},
         table::RowWriter,
     },
+    sync::get_mut,
 };
 
 pub(crate) fn solve(
@@ -118,36 +121,61 @@ pub(crate) fn convert(
     }
 }
 
-pub(crate) fn boards(
+/// Calls `map` on each board in parallel, and `sink` with the results in order.
+pub(crate) fn map<T: Send>(
     settings: Settings<'_>,
     input: Input<'_>,
-    each: &mut (dyn FnMut(u64, Board) + Send),
+    weight: Weight<T>,
+    map: &(dyn Fn(u64, &mut Bitmap) -> T + Sync),
+    sink: &mut (dyn FnMut(T) -> Flow + Send),
 ) -> Result<Summary> {
-    let work = |chunk: &mut Chunk, boards: &mut Vec<(u64, Board)>, spare: &mut Bitmap| {
-        *boards = chunk
-            .batch
-            .boards()
-            .map(|board| {
-                (board.first.case, Board::from_bitmap(chunk.batch.grid(&board, spare).into()))
-            })
-            .collect();
+    let work = |chunk: &mut Chunk, mapped: &mut Mapped<T>, [spare, own]: &mut [Bitmap; 2]| {
+        let results = get_mut(&mut mapped.results);
+        // A chunk that a limit cuts short comes again, and has its results already.
+        results.truncate(chunk.table.len());
+        for board in chunk.batch.boards().skip(results.len()) {
+            own.reset(0);
+            own.append(chunk.batch.grid(&board, spare));
+            results.push(map(board.first.case, own));
+        }
+        mapped.bytes = allocated(results) + results.iter().map(weight.bytes).sum::<usize>();
     };
-    let mut commit = |_: &Chunk, boards: &mut Vec<(u64, Board)>, _: &mut Bitmap| {
-        boards.drain(..).for_each(|(case, board)| each(case, board));
-        Ok(Flow::More)
+    let mut commit = |_: &Chunk, mapped: &mut Mapped<T>, _: &mut [Bitmap; 2]| {
+        let mut results = get_mut(&mut mapped.results).drain(..);
+        Ok(Flow::last_if(results.any(|result| sink(result) == Flow::Last)))
     };
     let job = Job {
         needs: Needs::Boards(Banding::Never),
-        expansion: 1,
+        expansion: weight.expansion,
         work: &work,
         commit: &mut commit,
     };
     Ok(run(settings, input, job)?.0)
 }
 
-impl Footprint for Vec<(u64, Board)> {
+/// What a closure's results cost.
+pub(crate) struct Weight<T> {
+    /// As in [`Job`].
+    pub expansion: usize,
+    /// The memory that a result holds, beyond its own size.
+    pub bytes: fn(&T) -> usize,
+}
+
+struct Mapped<T> {
+    /// The lock is never taken. It only spares `T` from having to be `Sync`.
+    results: Mutex<Vec<T>>,
+    bytes: usize,
+}
+
+impl<T> Default for Mapped<T> {
+    fn default() -> Mapped<T> {
+        Mapped { results: Mutex::default(), bytes: 0 }
+    }
+}
+
+impl<T> Footprint for Mapped<T> {
     fn footprint(&self) -> usize {
-        self.iter().map(|(_, board)| 64 + size_of_val(board.grid().words)).sum()
+        self.bytes
     }
 }
 
@@ -189,11 +217,11 @@ pub(crate) fn write_grids(
         .map(|count| count.min(settings.limit.unwrap_or(count)));
     let mut sink = GridSink::open(writer, output, count, input.known_shape())?;
     let work = |chunk: &mut Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch| {
-        scratch.set_up(rules.level, rules.chunk_size);
+        scratch.set_up(rules.backend, rules.chunk_size);
         writer.fill(chunk, buffer, scratch);
     };
     let mut commit = |chunk: &Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch| {
-        scratch.set_up(rules.level, rules.chunk_size);
+        scratch.set_up(rules.backend, rules.chunk_size);
         sink.add(chunk, buffer, scratch).map(|()| Flow::More)
     };
     let job = Job {
@@ -210,7 +238,7 @@ pub(crate) fn find(
     settings: Settings<'_>,
     input: Input<'_>,
     case: u64,
-) -> Result<(Board, Summary)> {
+) -> Result<(Bitmap, Summary)> {
     let mut found = None;
     let mut commit = |chunk: &Chunk, _: &mut (), spare: &mut Bitmap| {
         let has_case =
@@ -234,5 +262,5 @@ pub(crate) fn find(
             plural(summary.boards, "board")
         ))
     };
-    Ok((Board::from_bitmap(found.ok_or_else(missing)?), summary))
+    Ok((found.ok_or_else(missing)?, summary))
 }

@@ -4,13 +4,12 @@ use std::{io::Write, sync::Mutex};
 
 use crate::{
     Column, Error, Input, Result, Summary,
-    board::{
-        bitmap::{Bitmap, Shape},
-        fields::Value,
-    },
-    input::records::layout::{Carry, Schema},
+    batch::fields::Value,
+    bitmap::{Bitmap, Shape},
+    chunk::{Chunk, band::Banding, notes::Schema},
+    input::layout::Carry,
     output::parquet::{ChunkRows, ParquetSink, board_type, column_type},
-    pipeline::{Job, Needs, Settings, band::Banding, chunk::Chunk, driver::Flow, run},
+    pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::{into_inner, lock},
 };
 

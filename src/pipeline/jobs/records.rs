@@ -4,11 +4,12 @@ use std::{io::Write, sync::Mutex};
 
 use crate::{
     Error, Input, InputFormat, Result, Summary,
-    board::fields::Value,
-    input::records::layout::{Carry, Schema},
+    batch::fields::Value,
+    chunk::{Chunk, band::Banding, notes::Schema},
+    input::layout::Carry,
     memory::Footprint,
     output::document::Document,
-    pipeline::{Job, Needs, Settings, band::Banding, chunk::Chunk, driver::Flow, run},
+    pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::{into_inner, lock},
 };
 #[cfg(feature = "parquet")]

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use crate::{
     Column, Group, Histogram, Input, Result, Summary, Table,
     analysis::histogram::Tally,
-    pipeline::{Job, Needs, Settings, chunk::Chunk, driver::Flow, run},
+    chunk::Chunk,
+    pipeline::{Job, Needs, Settings, driver::Flow, run},
 };
 
 type Groups = BTreeMap<Group, Vec<Histogram>>;

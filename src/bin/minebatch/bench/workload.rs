@@ -120,6 +120,7 @@ impl<'a> Workload<'a> {
     }
 
     /// The seconds to map the workload and compare every byte, if it is one file.
+    #[allow(unsafe_code)]
     pub(super) fn scan(&self, threads: usize) -> Result<Option<f64>> {
         let path: &Path = match &self.kind {
             Kind::Files(Sources { paths, .. }) if paths.len() == 1 && paths[0].is_file() => {

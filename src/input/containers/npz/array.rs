@@ -86,7 +86,7 @@ impl Scalar {
             (b'i', _) => write!(out, "{}", bits.cast_signed()),
             (b'u', _) => write!(out, "{bits}"),
             (_, size) => {
-                return crate::output::value::write_float(element.value(bytes, 0), size == 8, out);
+                return crate::text::write_float(element.value(bytes, 0), size == 8, out);
             }
         };
     }

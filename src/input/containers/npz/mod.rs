@@ -11,18 +11,18 @@ use self::array::{ArrayReader, Form, Scalar};
 use super::{Located, failure};
 use crate::{
     Error, Result,
-    board::{bitmap::Shape, fields::Value},
+    batch::fields::Value,
+    bitmap::Shape,
+    chunk::{
+        Chunk,
+        notes::Schema,
+        source::{AnySource, Claim, Source},
+    },
     input::{
         Collector,
         formats::{archive::UNZIP, npy::element::Classifier},
-        records::{
-            Decoder,
-            layout::{BOARD, CARRIED, Carry, Schema},
-        },
-    },
-    pipeline::{
-        chunk::Chunk,
-        source::{AnySource, Claim, Source},
+        layout::{BOARD, CARRIED, Carry},
+        records::Decoder,
     },
     simd::{Simd, block_at, dispatch},
 };
@@ -40,7 +40,7 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         layout.refuse_bare()?;
     }
     if file.part.is_some() {
-        return Err(crate::input::sources::part::cant_split());
+        return Err(crate::input::parser::cant_split());
     }
     let mut members = zip::members(&file.storage)?;
     members.retain(|member| member.name.ends_with(".npy"));
@@ -104,7 +104,7 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
 }
 
 fn in_array(name: &str, error: Error) -> Error {
-    error.after(&format!("array `{name}`: "))
+    error.with_prefix(&format!("array `{name}`: "))
 }
 
 #[cfg(feature = "parquet")]
@@ -189,7 +189,7 @@ impl Shared<'_> {
                     match &classifier {
                         Some((classifier, rows, cols))
                             if slot == BOARD
-                                && dispatch!(options.rules.level, simd => pack(simd, classifier.cells(record, &mut cells), &mut bits)) =>
+                                && dispatch!(options.rules.backend, simd => pack(simd, classifier.cells(record, &mut cells), &mut bits)) =>
                         {
                             decoder.take_bits(&bits, 0, *rows, *cols)
                         }

@@ -10,7 +10,7 @@ use parquet::{
 use crate::{
     Error, Result,
     columnar::{leaf::MAX_LEVEL, leaf_count, renamed},
-    input::records::layout::{CARRIED, Carry, Layout},
+    input::layout::{CARRIED, Carry, Layout},
 };
 
 /// A column, or a field of a struct, as if it were at the top level.

@@ -21,7 +21,7 @@ use rawzip::ReaderAt;
 
 use crate::{
     Error, Result,
-    board::fields::take_varint,
+    bits::take_varint,
     input::containers::storage::{Section, Storage},
     memory::has_headroom,
 };

@@ -20,7 +20,7 @@ use super::{
     shapes::Shapes,
 };
 use crate::{
-    board::bitmap::{RowBuilder, Shape},
+    bitmap::{RowBuilder, Shape},
     input::{
         Mine,
         formats::npy::element::{Classifier, Element},

@@ -22,7 +22,12 @@ use self::{
 use super::{Located, failure};
 use crate::{
     Error, Result,
-    board::fields::Value,
+    batch::fields::Value,
+    chunk::{
+        Chunk,
+        notes::Schema,
+        source::{AnySource, Claim, Source},
+    },
     columnar::{
         self, Types,
         leaf::{self, Entries, LeafReader, LeafRecords},
@@ -30,14 +35,8 @@ use crate::{
     input::{
         doubts::JUDGED_BOARDS,
         fast_paths::FastPath,
-        records::{
-            Decoder,
-            layout::{BOARD, CARRIED, Carry, Schema},
-        },
-    },
-    pipeline::{
-        chunk::Chunk,
-        source::{AnySource, Claim, Source},
+        layout::{BOARD, CARRIED, Carry},
+        records::Decoder,
     },
 };
 

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use crate::board::fields::take_varint;
+use crate::bits::take_varint;
 
 pub(super) enum ValueRun<'a> {
     Repeated { value: u32, count: usize },
@@ -159,7 +159,7 @@ mod tests {
             for _ in 0..1 + below(20) {
                 let longest = [3, 20, 200][below(3) as usize];
                 let (len, is_packed) = (1 + below(longest), below(2));
-                crate::board::fields::push_varint(2 * len + is_packed, &mut bytes);
+                crate::bits::push_varint(2 * len + is_packed, &mut bytes);
                 if is_packed == 1 {
                     let packed = Vec::from_iter((0..len).map(|_| below(256) as u8));
                     expected.extend(

@@ -6,7 +6,10 @@
 use std::collections::VecDeque;
 
 use super::runs::{Runs, ValueRun, word};
-use crate::board::bitmap::{MAX_SIDE, Shape, set_bits};
+use crate::{
+    bitmap::{MAX_SIDE, Shape},
+    bits::set_bits,
+};
 
 /// The most boards that are held, which no writer's page comes near.
 const MAX_BOARDS: usize = 1 << 22;

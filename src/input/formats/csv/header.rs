@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fields::{Splitter, blanks};
 use crate::{
     Error,
-    input::{Options, formats::text, records::layout::BOARD},
+    input::{Options, layout::BOARD, text},
 };
 
 const MOST_TITLES: usize = 15;

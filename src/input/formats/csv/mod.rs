@@ -9,32 +9,29 @@ use self::{
     fields::{Splitter, blanks},
     header::Header,
 };
-use super::{
-    Format, Started, count_lines,
-    parser::{Cut, Guesser, Parser, Speculate, Split},
-    text,
-};
 use crate::{
     Error, Result,
-    board::fields::Value,
+    batch::fields::Value,
+    chunk::notes::{Doubt, Schema},
     input::{
         Collector, Options,
-        records::{
-            Decoder,
-            layout::{BOARD, CARRIED, Carry, Schema},
-        },
+        bytes::cut::Cut,
+        layout::{BOARD, CARRIED, Carry},
+        parser::{Format, Guesser, Parser, Speculate, Split, Started},
+        records::Decoder,
+        text,
     },
-    pipeline::notes::Doubt,
+    text::count_lines,
 };
 
-pub(super) const FORMAT: Format =
+pub(in crate::input) const FORMAT: Format =
     Format { sniff: |head, options| header::find(head, options).is_some(), open };
 
 /// The longest record, which only a quote that is never closed comes near.
 const MAX_RECORD: usize = 16 << 20;
 
 /// Whether the first line names columns, rather than being a title or a row of cells.
-pub(super) fn has_header(head: &[u8], options: &Options) -> bool {
+pub(in crate::input) fn has_header(head: &[u8], options: &Options) -> bool {
     (options.mine.is_none() || options.layout.field.is_some())
         && text::significant_lines(head).next().is_some_and(text::is_wordy)
 }

@@ -13,10 +13,13 @@
 use std::ops::Range;
 
 use super::paths::Node;
-use crate::input::{
-    Collector,
-    formats::count_lines,
-    records::{Decoder, layout::BOARD, scanner::Scanner},
+use crate::{
+    input::{
+        Collector,
+        layout::BOARD,
+        records::{Decoder, scanner::Scanner},
+    },
+    text::count_lines,
 };
 
 pub(super) struct Frame {

@@ -9,26 +9,27 @@ mod paths;
 mod record;
 
 use self::{outline::Opener, record::RecordReader};
-use super::{
-    Format, Started, count_lines,
-    parser::{Cut, Guesser, Parser, Speculate, Split},
-    text,
-};
 use crate::{
     Error, Result,
+    chunk::{
+        Chunk,
+        notes::{Doubt, Schema},
+    },
     error::quote,
     input::{
         Collector, Options,
+        bytes::cut::Cut,
+        parser::{Format, Guesser, Parser, Speculate, Split, Started},
         records::{
             Decoder,
-            layout::Schema,
             scanner::{Fault, Item, Items, Scanned, Scanner},
         },
+        text,
     },
-    pipeline::{chunk::Chunk, notes::Doubt},
+    text::count_lines,
 };
 
-pub(super) const FORMAT: Format = Format { sniff: |head, _| sniff(head), open };
+pub(in crate::input) const FORMAT: Format = Format { sniff: |head, _| sniff(head), open };
 
 const MAX_RECORD: usize = 128 << 20;
 

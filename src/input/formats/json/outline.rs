@@ -4,13 +4,17 @@
 
 use std::ops::Range;
 
-use crate::input::{
-    formats::{line_starts, parser::Cut, pttacg},
-    records::{
-        cells::is_cell,
+use crate::{
+    input::{
+        bytes::cut::Cut,
         layout::Layout,
-        scanner::{Items, Scanner, unescape},
+        records::{
+            cells::is_cell,
+            scanner::{Items, Scanner, unescape},
+        },
+        text::link,
     },
+    text::line_starts,
 };
 
 /// Whether the array that `text` begins with is known to hold boards, rather than a board's rows.
@@ -19,7 +23,7 @@ pub(super) fn holds_records(text: &[u8]) -> bool {
     let mut first = Scanner::new(&text[1..]);
     match first.peek() {
         Some(b'{') => true,
-        Some(b'"') => first.value().is_ok_and(pttacg::is_link),
+        Some(b'"') => first.value().is_ok_and(link::is_link),
         Some(b'[') => match Scanner::new(&first.rest()[1..]).peek() {
             Some(b'[') => true,
             Some(b'"') => has_row_string(first).unwrap_or(false),

@@ -5,14 +5,14 @@ use std::ops::Range;
 use super::{frame::Frame, paths::Node};
 use crate::{
     Error,
-    board::fields::Value,
+    batch::fields::Value,
     input::{
         Collector,
         fast_paths::FastPath,
+        layout::{BOARD, CARRIED, Carry},
         learned::Learned,
         records::{
             Decoder,
-            layout::{BOARD, CARRIED, Carry},
             scanner::{Fault, Scanned, Scanner},
         },
     },

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::element::Element;
-use crate::{Error, Result, board::bitmap::Shape};
+use crate::{Error, Result, bitmap::Shape};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Array {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::{
     Error, Result,
     error::{owned_text, quote},
+    input::records::python,
 };
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -50,19 +51,9 @@ pub(crate) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
     let range = literal(head)?;
     let literal = head.get(range.clone()).ok_or_else(cut_short)?;
     // For a plain array, the Python literal is JSON but for its spelling.
-    let mut json: String = owned_text(literal).split_whitespace().collect();
-    let spellings = [
-        ("'", "\""),
-        ("(", "["),
-        (")", "]"),
-        ("True", "true"),
-        ("False", "false"),
-        (",]", "]"),
-        (",}", "}"),
-    ];
-    for (python, spelling) in spellings {
-        json = json.replace(python, spelling);
-    }
+    let mut json = python::to_json(literal);
+    json.retain(|byte| !byte.is_ascii_whitespace());
+    let json = owned_text(&json).replace(",]", "]").replace(",}", "}");
     let header = serde_json::from_str(&json).map_err(|_| {
         Error::input(format_args!(
             "expected a plain array of numbers, but the header is {}",

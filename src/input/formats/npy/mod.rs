@@ -8,16 +8,15 @@ use std::ops::Range;
 
 pub(crate) use self::array::Array;
 use self::element::Classifier;
-use super::{
-    Format, Started,
-    parser::{Cut, Guesser, Parser, Speculate, Split},
-};
 use crate::{
     Error, Result,
-    board::bitmap::Bitmap,
+    bitmap::Bitmap,
+    chunk::notes::Doubt,
     input::{
         Collector, Mine, Options,
+        bytes::cut::Cut,
         doubts::{self, JUDGED_BOARDS, TwoColumns},
+        parser::{Format, Guesser, Parser, Speculate, Split, Started},
         stitch::Stitcher,
     },
     kernel::{
@@ -25,11 +24,11 @@ use crate::{
         pack::Alphabet,
         stencil::{RowLayout, Stencil},
     },
-    pipeline::notes::Doubt,
-    simd::{Level, dispatch},
+    simd::{Backend, dispatch},
 };
 
-pub(super) const FORMAT: Format = Format { sniff: |head, _| head.starts_with(header::MAGIC), open };
+pub(in crate::input) const FORMAT: Format =
+    Format { sniff: |head, _| head.starts_with(header::MAGIC), open };
 
 fn open(head: &[u8], options: &Options) -> Started {
     let (header, start) = header::read(head)?;
@@ -103,13 +102,13 @@ impl ArrayParser {
     /// Calls `read` with a byte for each element of `bytes`.
     fn with_cells<R>(
         &mut self,
-        level: Level,
+        backend: Backend,
         bytes: &[u8],
         read: impl FnOnce(&mut ArrayParser, &[u8]) -> R,
     ) -> R {
         let mut cells = std::mem::take(&mut self.cells);
         let (classifier, buffer) = (&self.classifier, &mut cells);
-        let classified = dispatch!(level, _ => classifier.cells(bytes, buffer));
+        let classified = dispatch!(backend, _ => classifier.cells(bytes, buffer));
         let result = read(self, classified);
         self.cells = cells;
         result
@@ -118,7 +117,7 @@ impl ArrayParser {
     /// Packs rows into `self.board`. Returns how many were valid.
     fn pack(&mut self, cells: &[u8], rows: usize, out: &Collector<'_>) -> usize {
         let (shape, room) = (self.array.shape, self.board.spare(rows));
-        let valid = dispatch!(out.rules.level, simd => {
+        let valid = dispatch!(out.rules.backend, simd => {
             let symbols = BINARY.symbols(simd);
             let mut valid = symbols.pack_even_rows(cells, shape.cols, &[], room);
             while valid < rows && symbols.pack_row(&cells[valid * shape.cols..], shape.cols, &mut room[valid * shape.stride()..]) {
@@ -141,7 +140,7 @@ impl ArrayParser {
             let row = self.row_in_board();
             if let (0, Some(stencil), false) = (row, &stencil, self.is_judging()) {
                 let boards =
-                    out.batch.push_stencilled(out.rules.level, stencil, &cells[at..], usize::MAX);
+                    out.batch.push_stencilled(out.rules.backend, stencil, &cells[at..], usize::MAX);
                 at += boards * stencil.len();
                 self.done += (boards * shape.rows) as u64;
             }
@@ -231,7 +230,7 @@ impl Parser for ArrayParser {
         out.batch.declared_shape = self.array.shape();
         let rows = self.rows_left().min((piece.len() / self.array.row_bytes()) as u64) as usize;
         let (bytes, rest) = piece.split_at(rows * self.array.row_bytes());
-        self.with_cells(out.rules.level, bytes, |rows, cells| rows.read(bytes, cells, out))?;
+        self.with_cells(out.rules.backend, bytes, |rows, cells| rows.read(bytes, cells, out))?;
         if self.rows_left() == 0 && !rest.is_empty() {
             return Err(Error::input(
                 "there is more data than the shape in the header accounts for; if several arrays were saved to \
@@ -271,7 +270,7 @@ impl Speculate for ArrayParser {
             return None;
         }
         let lead = rows.min((shape.rows - parser.row_in_board()) % shape.rows);
-        parser.with_cells(out.rules.level, piece, |parser, cells| {
+        parser.with_cells(out.rules.backend, piece, |parser, cells| {
             std::mem::swap(&mut parser.board, &mut out.band.fresh);
             parser.board.reset(shape.cols);
             let valid = parser.pack(cells, lead, out);

@@ -7,7 +7,7 @@
 
 use super::dominance::Relations;
 use crate::{
-    board::bitmap::set_bits,
+    bits::set_bits,
     kernel::{
         budget::Exhausted,
         chords::layout::{CellLayout, Kind},

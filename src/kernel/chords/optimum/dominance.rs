@@ -14,7 +14,7 @@
 //! liable item that only it has, and one for each separate thing that only `b`'s groups reach. But
 //! such a loss is made up for if any chord that causes it also touches an item that only `b` has.
 
-use crate::board::bitmap::set_bits;
+use crate::bits::set_bits;
 
 /// What the rest of the board can see of the choices so far.
 #[derive(Clone, Copy, Default)]

@@ -20,9 +20,9 @@ use self::{
 };
 use super::layout::{CellLayout, Kind};
 use crate::{
-    board::{bitmap::Grid, context::Cell},
+    bitmap::{Cell, Grid},
     kernel::budget::{Budget, Exhausted},
-    simd::{Level, dispatch},
+    simd::{Backend, dispatch},
 };
 
 pub(crate) const MAX_CELLS: u64 = 1 << 20;
@@ -42,17 +42,17 @@ pub(crate) struct Optimum {
 impl Optimum {
     pub(crate) fn solve(
         &mut self,
-        level: Level,
+        backend: Backend,
         board: Grid<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<u64, Exhausted> {
         // No vectors are used, but the instructions that count bits come with them.
-        dispatch!(level, _ => {
+        dispatch!(backend, _ => {
             self.layout.set_up(board);
             reduce::reduce(&self.layout, &mut self.candidates);
         });
-        let saving = match self.search(level, &Aim::FEW_STATES, budget) {
-            Err(Exhausted::Width) => self.search(level, &Aim::FEW_BITS, budget),
+        let saving = match self.search(backend, &Aim::FEW_STATES, budget) {
+            Err(Exhausted::Width) => self.search(backend, &Aim::FEW_BITS, budget),
             outcome => outcome,
         }?;
         let lone = self.layout.kinds.iter().filter(|&&kind| kind == Kind::Lone).count();
@@ -62,14 +62,14 @@ impl Optimum {
     /// Returns the clicks that the best chords save.
     fn search(
         &mut self,
-        level: Level,
+        backend: Backend,
         aim: &Aim,
         budget: &mut Budget<'_>,
     ) -> Result<u64, Exhausted> {
         let Optimum { layout, candidates, order, cut, sweep } = self;
         budget.grant(1 << 31);
         order.find(layout, candidates, aim);
-        dispatch!(level, _ => {
+        dispatch!(backend, _ => {
             // A dry run finds out at once if the board is too wide, before any long search.
             if layout.line > QUICK_LINE {
                 cut.start(layout, &order.places);

@@ -6,7 +6,7 @@
 //! The rules see a number's block of 3 by 3 cells as nine bits.
 
 use crate::{
-    board::bitmap::set_bits,
+    bits::set_bits,
     kernel::chords::layout::{CellLayout, Openings},
 };
 

@@ -11,7 +11,7 @@ use super::{
     dominance::{Relations, State},
 };
 use crate::{
-    board::bitmap::set_bits,
+    bits::set_bits,
     kernel::budget::{Budget, Exhausted},
 };
 

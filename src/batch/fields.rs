@@ -1,0 +1,70 @@
+//! The values of a record's fields, and how they are packed to travel with its board.
+
+use crate::bits::{push_varint, take_varint};
+
+/// The value of a carried field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Field<'a> {
+    /// The record doesn't have it.
+    Missing,
+    /// A string.
+    Text(&'a str),
+    /// Any value, as JSON text.
+    Json(&'a str),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Value<'a> {
+    Missing,
+    Text(&'a [u8]),
+    /// Well-formed, with no space around it.
+    Json(&'a [u8]),
+    /// With its type, for Parquet output: see [`crate::columnar::leaf`].
+    #[cfg(feature = "parquet")]
+    Leaves(&'a [u8]),
+}
+
+impl<'a> Value<'a> {
+    /// Appends a tag, a length and the bytes.
+    pub(crate) fn pack(self, out: &mut Vec<u8>) {
+        let (tag, bytes) = match self {
+            Value::Missing => (0, &[][..]),
+            Value::Text(bytes) => (1, bytes),
+            Value::Json(bytes) => (2, bytes),
+            #[cfg(feature = "parquet")]
+            Value::Leaves(bytes) => (3, bytes),
+        };
+        push_varint(4 * bytes.len() as u64 + tag, out);
+        out.extend(bytes);
+    }
+
+    /// The packed values in turn, and then `Missing` for ever.
+    pub(crate) fn unpack(mut packed: &'a [u8]) -> impl Iterator<Item = Value<'a>> {
+        std::iter::repeat_with(move || {
+            let header = take_varint(&mut packed);
+            let bytes = packed.split_off(..(header / 4) as usize).unwrap_or_default();
+            match header % 4 {
+                1 => Value::Text(bytes),
+                2 => Value::Json(bytes),
+                #[cfg(feature = "parquet")]
+                3 => Value::Leaves(bytes),
+                _ => Value::Missing,
+            }
+        })
+    }
+
+    /// The text of a string or of JSON. Anything else has none.
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        if let Value::Text(bytes) | Value::Json(bytes) = self { bytes } else { &[] }
+    }
+
+    /// For a value that was packed, and so checked.
+    pub(crate) fn field(self) -> Field<'a> {
+        match self {
+            Value::Text(bytes) => Field::Text(str::from_utf8(bytes).unwrap_or_default()),
+            Value::Json(bytes) => Field::Json(str::from_utf8(bytes).unwrap_or_default()),
+            _ => Field::Missing,
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What a chunk has to tell the user.
+
+use std::sync::Arc;
+
+use crate::Error;
+
+/// A kind of warning that is given once a run, with its count and its first place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Doubt {
+    PassedOver,
+    NoMine,
+    FrameHeader,
+    SizeLine,
+    Coordinates,
+    EmptyRecord,
+    SpansLines,
+    Formula,
+    StartOnMine,
+}
+
+#[derive(Debug)]
+pub(crate) enum Content {
+    Warning(Error),
+    Skipped(Error),
+    /// Only the first of its kind in a chunk needs its message.
+    Doubt(Doubt, Option<Error>),
+    /// A source begins, whose records are made of this.
+    Schema(Arc<str>, Box<Schema>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Note {
+    /// The case that it is about, or else the one that comes next.
+    pub case: u64,
+    pub content: Content,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    /// By case, once the chunk's work is done.
+    pub list: Vec<Note>,
+    /// What ends the run, once the boards before it are answered.
+    pub failure: Option<Error>,
+    doubted: Vec<Doubt>,
+}
+
+impl Notes {
+    pub(crate) fn clear(&mut self) {
+        self.list.clear();
+        self.doubted.clear();
+        self.failure = None;
+    }
+
+    pub(crate) fn push(&mut self, case: u64, content: Content) {
+        self.list.push(Note { case, content });
+    }
+
+    pub(crate) fn doubt(&mut self, case: u64, doubt: Doubt, message: impl FnOnce() -> Error) {
+        let is_first = !self.doubted.contains(&doubt);
+        if is_first {
+            self.doubted.push(doubt);
+        }
+        self.push(case, Content::Doubt(doubt, is_first.then(message)));
+    }
+
+    /// The messages short of a failure.
+    pub(crate) fn messages(&mut self) -> impl Iterator<Item = &mut Error> {
+        self.list.iter_mut().filter_map(|note| match &mut note.content {
+            Content::Warning(error) | Content::Skipped(error) => Some(error),
+            Content::Doubt(_, error) => error.as_mut(),
+            Content::Schema(..) => None,
+        })
+    }
+
+    /// Adds the cases that came before the chunk.
+    pub(crate) fn renumber(&mut self, cases_before: u64) {
+        self.list.iter_mut().for_each(|note| note.case += cases_before);
+        self.messages().for_each(|error| error.shift_case(cases_before));
+        if let Some(failure) = &mut self.failure {
+            failure.shift_case(cases_before);
+        }
+    }
+
+    /// Forgets all that comes after a case.
+    pub(crate) fn end_at(&mut self, case: u64) {
+        // With no board before it, the first source still gives the output its form.
+        self.list.retain(|note| {
+            note.case <= case || note.case == 1 && matches!(note.content, Content::Schema(..))
+        });
+        self.failure = None;
+    }
+
+    /// The boards that were skipped.
+    pub(crate) fn bad_boards(&self) -> u64 {
+        let is_bad = |note: &&Note| matches!(&note.content, Content::Skipped(error) if error.case().is_some());
+        self.list.iter().filter(is_bad).count() as u64
+    }
+}
+
+/// What an input's records are made of. Those that are written together must agree.
+#[derive(Debug, Clone)]
+pub(crate) enum Schema {
+    Json,
+    /// The header's line, and its names.
+    Csv(Vec<u8>, (u8, Vec<Vec<u8>>)),
+    #[cfg(feature = "parquet")]
+    Typed(crate::columnar::Types),
+}

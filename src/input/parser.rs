@@ -1,0 +1,103 @@
+//! What a format can do. Each is a [`Parser`]; most can also [`Speculate`] and [`Split`].
+
+use std::{any::Any, ops::Range};
+
+use super::{Collector, Options, bytes::cut::Cut};
+use crate::{Error, Result, chunk::notes::Schema, text::line_starts};
+
+/// A parser, and where in the head it is to start.
+pub(crate) type Started = Result<(Box<dyn Parser>, usize)>;
+
+/// A format that is read in order.
+#[derive(Clone, Copy)]
+pub(crate) struct Format {
+    /// Whether a head begins as this format does.
+    pub sniff: fn(&[u8], &Options) -> bool,
+    pub open: fn(&[u8], &Options) -> Started,
+}
+
+impl Format {
+    pub(crate) fn open(self, head: &[u8], options: &Options) -> Started {
+        let (parser, start) = (self.open)(head, options)?;
+        if parser.schema().is_none() && !head.trim_ascii().is_empty() {
+            options.layout.refuse_bare()?;
+        }
+        Ok((parser, start))
+    }
+}
+
+/// Reads one input in order, a piece at a time.
+pub(crate) trait Parser: Any + Send {
+    fn cut(&self) -> Cut;
+
+    /// Reads the next piece.
+    fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()>;
+
+    /// What its records are made of, if it has any.
+    fn schema(&self) -> Option<Schema> {
+        None
+    }
+
+    /// A copy of a new parser, if it can [`Speculate`].
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        None
+    }
+
+    /// Itself, if it can [`Split`].
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        None
+    }
+}
+
+/// Lets threads read pieces out of order.
+pub(crate) trait Speculate: Parser + Sync {
+    /// What [`Speculate::adopt`] needs to check a guess.
+    type Guess: Send;
+
+    /// Reads the piece at `offset` on a guess at what came before.
+    fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Self::Guess>;
+
+    /// Moves on as if it had read the piece, if that would have given the same chunk. It takes
+    /// constant time.
+    fn adopt(&mut self, guess: Self::Guess, out: &mut Collector<'_>) -> Result<bool>;
+}
+
+/// Lets processes share a file by ranges of its bytes.
+pub(crate) trait Split {
+    /// Moves on as if it had read `boards` boards. Returns how many bytes at the start of the input
+    /// can't be parted from each other, or `None` if the input can't be split at all.
+    fn resume(&mut self, head: &[u8], boards: u64) -> Option<usize>;
+
+    /// The first offset in `range`, which doesn't begin at 0, where a board seems to start.
+    fn next_start(&self, bytes: &[u8], range: Range<usize>) -> Option<usize> {
+        line_starts(bytes, range).next()
+    }
+
+    /// Whether a parser that was resumed here would go on as this one would.
+    fn is_between_boards(&self) -> bool {
+        true
+    }
+}
+
+/// [`Speculate`], without its types.
+pub(crate) trait Guesser: Send + Sync {
+    fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Adopt>;
+}
+
+pub(crate) type Adopt = Box<dyn FnOnce(&mut dyn Parser, &mut Collector<'_>) -> Result<bool> + Send>;
+
+impl<P: Speculate> Guesser for P {
+    fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Adopt> {
+        let guess = Speculate::guess(self, piece, offset, out)?;
+        Some(Box::new(|parser, out| {
+            (parser as &mut dyn Any)
+                .downcast_mut::<P>()
+                .map_or(Ok(false), |parser| parser.adopt(guess, out))
+        }))
+    }
+}
+
+/// The error of a [`Split`] at a bad place, or of a format that has none.
+pub(crate) fn cant_split() -> Error {
+    Error::input("the file can't be split here; read on to its end as one part")
+}

@@ -1,0 +1,192 @@
+//! An input whose format is yet to be told.
+
+use std::sync::Arc;
+
+use super::reader::{self, Reader};
+use crate::{
+    Error, Result,
+    bitmap::Bitmap,
+    chunk::{
+        Chunk,
+        notes::Doubt,
+        source::{AnySource, Claim, Source},
+    },
+    input::{
+        Collector, Options,
+        bytes::{
+            cut::Cut,
+            open::{Memory, Opened},
+        },
+        containers::Spooling,
+        detect,
+        layout::Carry,
+        parser::{Format, Parser},
+    },
+};
+
+pub(crate) struct Unread<'a> {
+    name: Arc<str>,
+    opened: Result<Opened<'a>>,
+    /// Whether it is passed over if it is of no known format.
+    is_optional: bool,
+    options: &'a Options,
+    /// How much of a pipe's head has been found too little.
+    seen: usize,
+}
+
+impl<'a> Unread<'a> {
+    pub(crate) fn new(
+        name: Arc<str>,
+        opened: Result<Opened<'a>>,
+        is_optional: bool,
+        options: &'a Options,
+    ) -> Unread<'a> {
+        Unread { name, opened, is_optional, options, seen: 0 }
+    }
+
+    /// The length of a file that is small, even once decoded. It is then all in memory.
+    pub(super) fn len_if_within(&mut self, most: usize) -> Option<usize> {
+        let Ok(opened) = &mut self.opened else { return Some(0) };
+        let is_whole =
+            opened.stored_so_far() <= most as u64 && opened.read_head() && opened.rest.is_none();
+        Some(opened.bytes.len()).filter(|&len| {
+            is_whole && len <= most && detect::container(opened, self.options).is_none()
+        })
+    }
+
+    /// Reads a small file on this thread, unless the chunk has failed already.
+    pub(super) fn read_whole(self, chunk: &mut Chunk) {
+        if chunk.notes.failure.is_some() {
+            return;
+        }
+        chunk.bytes += self.opened.as_ref().map_or(0, Opened::stored_so_far);
+        let out = &mut Collector::new(chunk, &self.name, self.options.rules);
+        let read = self.opened.and_then(|mut opened| {
+            match start(&mut opened, self.is_optional, self.options)? {
+                Some(Parsing { parser, offset, .. }) => {
+                    read_whole(&opened.bytes[offset..], parser, self.options, out)
+                }
+                None => pass_over(out),
+            }
+        });
+        read.unwrap_or_else(|error| out.fail(error));
+    }
+
+    /// Returns `None` for a file that is passed over.
+    fn into_reader(self) -> Result<Option<AnySource<'a>>> {
+        let mut opened = self.opened?;
+        if let Some(container) = detect::container(&opened, self.options) {
+            return Ok(Some(Spooling::source(container, self.name, opened, None, self.options)));
+        }
+        let Some(Parsing { format, parser, offset }) =
+            start(&mut opened, self.is_optional, self.options)?
+        else {
+            return Ok(None);
+        };
+        let size = reader::piece_size(opened.head(), format, self.options);
+        Ok(Some(Box::new(Reader::new(
+            self.name,
+            opened,
+            (offset, None),
+            parser,
+            size,
+            self.options,
+        )?)))
+    }
+}
+
+impl<'a> Source<'a> for Unread<'a> {
+    fn weight(&self) -> usize {
+        2 * self.options.rules.weight
+    }
+
+    fn claim(mut self: Box<Self>) -> Claim<'a> {
+        if let Ok(opened) = &mut self.opened
+            && !opened.read_head()
+            && (std::mem::replace(&mut self.seen, opened.bytes.len()) == opened.bytes.len()
+                || !is_settled(opened, self.options))
+        {
+            return Claim::Again(self);
+        }
+        let (name, rules) = (self.name.clone(), self.options.rules);
+        match self.into_reader() {
+            Ok(Some(reader)) => Claim::Again(reader),
+            unread => {
+                let report = move |chunk: &mut Chunk| {
+                    let out = &mut Collector::new(chunk, &name, rules);
+                    unread.and_then(|_| pass_over(out)).unwrap_or_else(|error| out.fail(error));
+                };
+                Claim::independent(report, None)
+            }
+        }
+    }
+}
+
+/// An input's parser, and where in its bytes that is to start.
+struct Parsing {
+    format: Format,
+    parser: Box<dyn Parser>,
+    offset: usize,
+}
+
+/// Opens the parser of a small file or of a large one. Returns `None` if it is passed over.
+fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Result<Option<Parsing>> {
+    let open = |format: Format| {
+        let (parser, offset) = format.open(opened.head(), options)?;
+        Ok(Parsing { format, parser, offset: opened.bom() + offset })
+    };
+    match detect::format(opened, is_optional, options)
+        .and_then(|format| format.map(open).transpose())
+    {
+        Ok(Some(parsing)) => Ok(Some(parsing)),
+        // A head that was cut short says little about the format.
+        unknown => opened.early_error().map_or(unknown, Err),
+    }
+}
+
+fn pass_over(out: &mut Collector<'_>) -> Result<()> {
+    out.doubt(Doubt::PassedOver, || Error::input("no known format"))
+}
+
+fn read_whole(
+    bytes: &[u8],
+    mut parser: Box<dyn Parser>,
+    options: &Options,
+    out: &mut Collector<'_>,
+) -> Result<()> {
+    let (mut bytes, mut gathered) = (bytes, Vec::new());
+    if let Cut::Reordered { gather, .. } = parser.cut() {
+        gather(bytes, 0..bytes.len(), &mut gathered, &mut |_| {})?;
+        bytes = &gathered;
+    }
+    if options.layout.carry != Carry::AsText
+        && let Some(schema) = parser.schema()
+    {
+        out.declare(schema);
+    }
+    parser.parse(bytes, true, out)
+}
+
+/// Whether the start of a pipe tells its format for good: it holds a whole board, or an error.
+fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
+    let head = opened.head();
+    let format = detect::format(opened, false, options);
+    let sample =
+        format.ok().flatten().and_then(|format| reader::sample(head, head.len(), format, options));
+    detect::container(opened, options).is_none()
+        && !detect::is_unsettled(head, options)
+        && sample.is_some_and(|(chunk, _)| chunk.cases() > 0 || chunk.notes.failure.is_some())
+}
+
+/// Reads some bytes that must hold exactly one board, on this thread.
+pub(crate) fn read_one(bytes: &[u8], options: &Options) -> Result<Bitmap> {
+    let mut chunk = Chunk::default();
+    let mut spare = Bitmap::default();
+    let opened = Opened::whole(Memory::Borrowed(bytes), None);
+    Unread::new("<input>".into(), Ok(opened), false, options).read_whole(&mut chunk);
+    match (chunk.notes.failure, chunk.batch.runs()) {
+        (Some(error), _) => Err(error),
+        (_, [run]) if run.count == 1 => Ok(chunk.batch.grid(run, &mut spare).into()),
+        _ => Err(Error::input(format_args!("expected one board, found {}", chunk.batch.len()))),
+    }
+}

@@ -1,0 +1,220 @@
+//! The fast paths for text: rows a block at a time, and runs of like boards by a stencil.
+//!
+//! None reports an error. They stop at the first thing that they don't know, and leave it to
+//! the general parser.
+
+use std::ops::Range;
+
+use super::line::is_padding;
+use crate::{
+    bitmap::{Bitmap, MAX_SIDE, Shape},
+    input::{fast_paths::FastPath, learned::Learned},
+    kernel::{
+        lanes,
+        pack::Alphabet,
+        separated::{
+            Vocabulary,
+            grammar::{self, Cells},
+            styled::{Style, StyledReader},
+        },
+        stencil::{RowLayout, Stencil},
+    },
+    simd::{Backend, dispatch},
+};
+
+/// Packs up to `most` rows from the start of `text`. A board with no width takes the first row's.
+/// Returns the bytes read.
+pub(super) fn pack_rows(
+    backend: Backend,
+    alphabet: Alphabet,
+    text: &[u8],
+    most: usize,
+    board: &mut Bitmap,
+) -> usize {
+    dispatch!(backend, simd => {
+        let symbols = alphabet.symbols(simd);
+        if board.shape().cols == 0 {
+            let cols = symbols.span(&text[indent(text)..]);
+            if cols == 0 || cols > MAX_SIDE || next_line(text, indent(text) + cols).is_none() {
+                return 0;
+            }
+            board.reset(cols);
+        }
+        let (shape, mut at, mut left) = (board.shape(), 0, most);
+        while left > 0
+            && let start = at + indent(&text[at..])
+            && let Some(next) = next_line(text, start + shape.cols)
+        {
+            // Room is made for a few rows at a time, as a header may promise more than there is.
+            let room = board.spare(left.min(if shape.cols < 512 { 128 } else { 2 }));
+            let (ending, mut packed) = (&text[start + shape.cols..next], 0);
+            if ending.len() <= 2 && start == at {
+                packed = symbols.pack_even_rows(&text[at..], shape.cols, ending, room);
+            }
+            if packed == 0 && !symbols.pack_row(&text[start..], shape.cols, room) {
+                break;
+            }
+            packed = packed.max(1);
+            board.keep(packed);
+            (at, left) = (at + packed * (next - at), left - packed);
+        }
+        at
+    })
+}
+
+/// Packs cells that have separators between them.
+#[derive(Debug, Default)]
+pub(super) struct SeparatedRows {
+    bits: Vec<u64>,
+    /// With the shape of the board that it was learned from.
+    style: Learned<(Style, Shape)>,
+    styled: StyledReader,
+}
+
+impl SeparatedRows {
+    /// Packs the first rows of a board, and if it can all of them. Returns the bytes read.
+    pub(super) fn pack_board(
+        &mut self,
+        backend: Backend,
+        vocabulary: Vocabulary,
+        text: &[u8],
+        height: Option<usize>,
+        board: &mut Bitmap,
+    ) -> usize {
+        let cols = board.shape().cols;
+        let styled = self.style.try_with(|&(ref style, last)| {
+            // Without a header, a board most likely has the shape of the one before.
+            let shape = height.map_or(last, |rows| Shape { rows, cols });
+            let len = self.styled.read(backend, style, shape, text, board)?;
+            let has_ended = || text.get(len..).and_then(|rest| next_line(rest, 0)).is_some();
+            (height.is_some() || has_ended()).then_some(len)
+        });
+        if let Some(len) = styled {
+            FastPath::Styled.took(1);
+            return len;
+        }
+        board.reset(cols);
+        let len = self.pack_rows(backend, vocabulary, text, height.unwrap_or(MAX_SIDE), board);
+        let shape = board.shape();
+        self.style.offer(|| Some((Style::learn(&text[..len], shape, vocabulary)?, shape)));
+        len
+    }
+
+    /// Packs a board of the last one's style and `shape`, with that text `before` and `after` its rows.
+    /// Returns the rest.
+    #[inline]
+    pub(super) fn pack_like<'t>(
+        &mut self,
+        backend: Backend,
+        text: &'t [u8],
+        [before, after]: [&[u8]; 2],
+        shape: Shape,
+        board: &mut Bitmap,
+    ) -> Option<&'t [u8]> {
+        let rows = skip(text, before)?;
+        let rest = self.style.try_with(|(style, _)| {
+            skip(&rows[self.styled.read(backend, style, shape, rows, board)?..], after)
+        })?;
+        FastPath::Styled.took(1);
+        Some(rest)
+    }
+
+    /// Like [`pack_rows`].
+    pub(super) fn pack_rows(
+        &mut self,
+        backend: Backend,
+        vocabulary: Vocabulary,
+        text: &[u8],
+        most: usize,
+        board: &mut Bitmap,
+    ) -> usize {
+        let most = Shape { rows: most, ..board.shape() };
+        let (shape, len) = dispatch!(backend, simd => vocabulary.specialize(#[inline(always)] |vocabulary| {
+            grammar::lines(simd, text, most, Cells::new(vocabulary, &mut self.bits))
+        }));
+        if shape.rows > 0 {
+            FastPath::Grammar.took(1);
+            if most.cols == 0 {
+                board.reset(shape.cols);
+            }
+            board.append_rows(&self.bits, 0, shape.rows);
+        }
+        len
+    }
+}
+
+/// Like `strip_prefix`, but with no call, as a header or a blank line is only a few bytes.
+#[inline(always)]
+fn skip<'t>(text: &'t [u8], prefix: &[u8]) -> Option<&'t [u8]> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.iter().zip(prefix).all(|(a, b)| a == b).then_some(rest)
+}
+
+#[inline(always)]
+fn indent(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| b" \t".contains(byte)).count()
+}
+
+/// The start of the next line, if there is only padding from `at` to there.
+#[inline(always)]
+fn next_line(text: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        match *text.get(at)? {
+            b'\n' => return Some(at + 1),
+            byte if is_padding(byte) => at += 1,
+            _ => return None,
+        }
+    }
+}
+
+/// Watches the boards of a piece go by, and makes a stencil once they repeat.
+#[derive(Debug, Default)]
+pub(super) struct StencilFinder {
+    /// With the lines that it spans.
+    pub stencil: Option<(Stencil, u64)>,
+    /// The offset and line at which the last board ended, if nothing odd has come since.
+    pub last_end: Option<(usize, u64)>,
+    /// The open board's rows, if the fast path took them all at once.
+    pub rows: Option<Range<usize>>,
+    last: (Shape, usize),
+    repeats: usize,
+}
+
+impl StencilFinder {
+    /// Boards in a row that are taken as a sign of more. Fewer would not repay the stencil.
+    const PATIENCE: usize = 3;
+
+    /// Notes that a board ended at offset `end`, on `line`.
+    #[inline]
+    pub(super) fn observe(
+        &mut self,
+        text: &[u8],
+        end: usize,
+        line: u64,
+        shape: Shape,
+        alphabet: Option<Alphabet>,
+    ) {
+        let start = self.last_end.replace((end, line));
+        let rows = self.rows.take();
+        let (Some((start, start_line)), Some(rows), Some(alphabet)) = (start, rows, alphabet)
+        else {
+            return;
+        };
+        self.repeats = if self.last == (shape, end - start) { self.repeats + 1 } else { 0 };
+        self.last = (shape, end - start);
+        if self.repeats < StencilFinder::PATIENCE || !lanes::fits(shape) || end - start > 1 << 14 {
+            return;
+        }
+        self.repeats = 0;
+        let pitch = rows.len() / shape.rows;
+        let lead = indent(&text[rows.start..]);
+        let is_regular = text[rows.clone()]
+            .chunks(pitch)
+            .all(|line| line.ends_with(b"\n") && indent(line) == lead);
+        if is_regular && text[end - 1] == b'\n' {
+            let layout = RowLayout { shape, first_row: rows.start + lead - start, pitch };
+            self.stencil =
+                Some((Stencil::new(&text[start..end], layout, alphabet), line - start_line));
+        }
+    }
+}

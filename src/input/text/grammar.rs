@@ -1,0 +1,262 @@
+//! Which line may come where: the state machine's steps, a line at a time, and its messages.
+
+use super::{
+    State, Style, TextParser,
+    line::{self, Notation, Sizes},
+};
+use crate::{
+    Error, Result,
+    bitmap::Shape,
+    chunk::notes::Doubt,
+    error::{plural, quote},
+    input::{
+        Collector,
+        doubts::{self, TwoColumns},
+    },
+    text::number,
+};
+
+/// Whether a line was used up, or is to be read again in the new state.
+#[derive(PartialEq, Eq)]
+pub(super) enum Step {
+    Next,
+    Again,
+}
+
+impl TextParser {
+    pub(super) fn take_line(&mut self, line: &[u8], out: &mut Collector<'_>) -> Result<Step> {
+        let (content, _) = line::trim(line);
+        match self.state {
+            State::Recovering if self.is_grids() && content.is_empty() => {
+                self.state = State::Between
+            }
+            _ if content.is_empty() => {}
+            State::Start => return self.take_first(content, out),
+            State::Counted { number, line } => {
+                return self.take_second(content, number, line, out);
+            }
+            State::Between if self.is_grids() => {
+                self.begin_board(None, 0);
+                return Ok(Step::Again);
+            }
+            State::Between if self.cases_left() > 0 => self.take_header(content, out)?,
+            State::Between | State::Terminated => return self.take_extra(content, out),
+            State::Rows => {
+                if let Err(error) = self.take_row(line) {
+                    self.skip_board(error, out)?;
+                    return Ok(Step::Again);
+                }
+                if self.row.len() == 2 && out.judges_pairs() {
+                    self.two_columns.push(line::fields(content).map(number));
+                }
+            }
+            State::Recovering if !self.is_grids() && self.shape_in(content).is_some() => {
+                self.state = State::Between;
+                return Ok(Step::Again);
+            }
+            State::Recovering | State::Ignoring => {}
+        }
+        Ok(Step::Next)
+    }
+
+    fn take_first(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
+        if line::is_title(content) {
+            self.first_title.get_or_insert(self.line);
+            return Ok(Step::Next);
+        }
+        if let Some(line) = self.first_title.take() {
+            out.warn(Error::input("ignoring the title above the first header").on_line(line))?;
+        }
+        if let Some(Sizes::One(number)) = Sizes::parse(content) {
+            self.state = State::Counted { number, line: self.line };
+            return Ok(Step::Next);
+        }
+        self.state = State::Between;
+        Ok(Step::Again)
+    }
+
+    fn take_second(
+        &mut self,
+        content: &[u8],
+        number: u64,
+        line: u64,
+        out: &mut Collector<'_>,
+    ) -> Result<Step> {
+        let is_row = match self.notation {
+            Notation::Marks => {
+                !matches!(content[0], b'0'..=b'9' | b'-') && Sizes::parse(content).is_none()
+            }
+            _ => Sizes::parse(content).is_none() || line::is_zero_padded(content),
+        };
+        (self.state, self.promised) = (State::Between, Some(number));
+        if is_row && number > 0 && self.style != Some(Style::Rect) {
+            let shape =
+                Shape::new(number, number).map_err(|error| out.blame(error.on_line(line)))?;
+            (self.style, self.promised) = (Some(Style::Square), Some(1));
+            self.begin_board(Some(shape.rows), shape.cols);
+        }
+        Ok(Step::Again)
+    }
+
+    /// The rows and columns in a line that is a header of this input's style.
+    pub(super) fn shape_in(&self, content: &[u8]) -> Option<(Style, u64, u64)> {
+        let sizes = match Sizes::parse(content)? {
+            Sizes::One(side) => (Style::Square, side, side),
+            Sizes::Two(rows, cols) => (Style::Rect, rows, cols),
+        };
+        self.style.is_none_or(|style| style == sizes.0).then_some(sizes)
+    }
+
+    fn take_header(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<()> {
+        let Some((style, rows, cols)) = self.shape_in(content) else {
+            let expected = match self.style {
+                Some(Style::Square) => "`N`",
+                Some(Style::Rect) => "`ROWS COLS`",
+                _ => "`N` or `ROWS COLS`",
+            };
+            let hint = if content.contains(&b'\r') {
+                "; lines must end in LF or CRLF"
+            } else if line::is_plain_row(content) && self.cases > 0 {
+                "; has the board above too many rows?"
+            } else {
+                ""
+            };
+            let message = format_args!(
+                "expected a header {expected} of positive numbers, found {}{hint}",
+                quote(content)
+            );
+            return self.skip_board(Error::input(message), out);
+        };
+        self.style = Some(style);
+        if (style, rows, cols) == (Style::Rect, 0, 0) {
+            self.check_promise()?;
+            self.promise_ended |= self.promised.take().is_some();
+            (self.state, self.terminated) = (State::Terminated, true);
+            return Ok(());
+        }
+        match Shape::new(rows, cols) {
+            Ok(shape) => self.begin_board(Some(shape.rows), shape.cols),
+            Err(error) => self.skip_board(error, out)?,
+        }
+        Ok(())
+    }
+
+    /// Takes a line that comes after the last board.
+    fn take_extra(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
+        let header = Sizes::parse(content);
+        match (self.promised, header) {
+            (None, Some(Sizes::Two(..))) | (_, Some(Sizes::Two(0, 0))) => {
+                self.promise_ended |= self.promised.take().is_some();
+                (self.state, self.style) = (State::Between, Some(Style::Rect));
+                return Ok(Step::Again);
+            }
+            (Some(promised), _) if header.is_some() || self.is_like_last_row(content) => {
+                return Err(Error::input(format_args!(
+                    "there is more after {}; is the number on the first line wrong, or were files joined?",
+                    plural(promised, "case")
+                ))
+                .on_line(self.line));
+            }
+            _ => {}
+        }
+        self.state = State::Ignoring;
+        let message =
+            format!("ignoring {} and all that follows, after the last case", quote(content));
+        out.warn(Error::input(message).on_line(self.line)).map(|()| Step::Next)
+    }
+
+    fn is_like_last_row(&mut self, content: &[u8]) -> bool {
+        self.row.clear();
+        let is_row = line::read_row(content, &self.notation, &mut self.row).is_ok();
+        is_row && (line::is_plain_row(content) || self.row.len() == self.board.shape().cols)
+    }
+
+    pub(super) fn take_row(&mut self, line: &[u8]) -> Result<()> {
+        let row_number = self.rows_read() + 1;
+        let (content, indent) = line::trim(line);
+        self.row.clear();
+        let read = line::read_row(line, &self.notation, &mut self.row).and_then(|()| {
+            // Cells stand for columns only where nothing separates them.
+            let fitting = self.board.shape().cols.min(self.row.len());
+            let column = if content.len() == self.row.len() { fitting } else { content.len() };
+            self.row
+                .append_to(&mut self.board, row_number)
+                .map_err(|error| error.at_column(indent + column + 1))
+        });
+        if let (Err(_), Some(height), false) = (&read, self.height, self.has_digits)
+            && self.shape_in(content).is_some()
+        {
+            return Err(Error::input(format_args!(
+                "row {row_number} of {height} is missing: found {}",
+                quote(content)
+            )));
+        }
+        self.has_digits |= read.is_ok()
+            && self.notation.mine().is_some()
+            && content.iter().any(u8::is_ascii_digit);
+        read
+    }
+
+    pub(super) fn begin_board(&mut self, height: Option<usize>, cols: usize) {
+        (self.state, self.height) = (State::Rows, height);
+        self.board.reset(cols);
+    }
+
+    pub(super) fn end_board(&mut self, out: &mut Collector<'_>) -> Result<()> {
+        if self.board.shape().cols == 2 && self.two_columns.finish(self.notation.mine()) {
+            out.doubt(Doubt::Coordinates, || doubts::coordinates().on_line(self.line))?;
+        }
+        let cols = self.board.shape().cols;
+        self.stitcher.finish(&mut self.board, out);
+        self.board.reset(cols);
+        self.state = State::Between;
+        self.cases += 1;
+        Ok(())
+    }
+
+    /// Gives up on a board, and on the input too unless the run keeps going and can find the next.
+    fn skip_board(&mut self, error: Error, out: &mut Collector<'_>) -> Result<()> {
+        let error = error.on_line(self.line);
+        if self.has_digits && !self.is_grids() {
+            return Err(out.blame(error));
+        }
+        out.reject(error)?;
+        self.stitcher.reset();
+        self.two_columns = TwoColumns::default();
+        self.board.reset(0);
+        self.state = State::Recovering;
+        self.cases += 1;
+        Ok(())
+    }
+
+    fn check_promise(&self) -> Result<()> {
+        match self.promised {
+            Some(promised) if self.cases < promised => Err(Error::input(format_args!(
+                "the input ends after {}, but its first line says {promised}",
+                plural(self.cases, "case")
+            ))
+            .on_line(self.line)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn finish(&mut self, out: &mut Collector<'_>) -> Result<()> {
+        match (self.state, self.height, self.first_title) {
+            (State::Rows, None, _) => self.end_board(out)?,
+            (State::Rows, Some(height), _) => {
+                let message = format_args!(
+                    "the input ends after {} of {}",
+                    self.rows_read(),
+                    plural(height, "row")
+                );
+                return Err(out.blame(Error::input(message).on_line(self.line)));
+            }
+            (State::Counted { number, .. }, ..) => self.promised = Some(number),
+            (State::Start, _, Some(line)) => {
+                return Err(Error::input("there is text, but no header").on_line(line));
+            }
+            _ => {}
+        }
+        self.check_promise()
+    }
+}

@@ -1,0 +1,117 @@
+//! Reads a piece of text without knowing what came before it.
+//!
+//! The guess is that the piece begins with the last rows of some board, the *lead*, and that the
+//! first line that is not one of them is between boards. It is right if the parser that has read
+//! everything so far is missing exactly that many rows, of that width.
+
+use std::mem::swap;
+
+use super::{State, TextParser, line};
+use crate::{Result, bitmap::MAX_SIDE, input::Collector, text::lines};
+
+/// The lead is in the chunk's band.
+pub(super) struct Guessed {
+    /// Whether anything comes after the lead.
+    lead_ended: bool,
+    parser: TextParser,
+}
+
+impl Guessed {
+    pub(super) fn new(
+        model: &TextParser,
+        piece: &[u8],
+        out: &mut Collector<'_>,
+    ) -> Option<Guessed> {
+        let mut parser = model.fresh(State::Rows);
+        swap(&mut parser.board, &mut out.band.fresh);
+        let lead = read_lead(&mut parser, piece, out);
+        swap(&mut parser.board, &mut out.band.fresh);
+        let lead = lead?;
+        parser.state = State::Between;
+        parser.read(&piece[lead..], out).ok()?;
+        Some(Guessed { lead_ended: lead < piece.len(), parser })
+    }
+
+    pub(super) fn adopt(self, text: &mut TextParser, out: &mut Collector<'_>) -> Result<bool> {
+        if !self.fits(text, out) {
+            return Ok(false);
+        }
+        let Guessed { lead_ended, parser: guess } = self;
+        let lead = out.band.fresh.shape();
+        if text.state == State::Between && lead.rows > 0 {
+            text.begin_board(None, lead.cols);
+        }
+        if text.state == State::Rows {
+            if lead_ended || text.height == Some(text.rows_read() + lead.rows) {
+                text.stitcher.close(out);
+                (text.state, text.cases) = (State::Between, text.cases + 1);
+            } else if lead.rows > 0 {
+                text.stitcher.extend(out, text.height).map_err(|error| out.blame(error))?;
+            }
+        }
+        if lead_ended {
+            (text.state, text.height) = (guess.state, guess.height);
+            text.cases += guess.cases;
+            if guess.board.shape().cols > 0 {
+                text.board.reset(guess.board.shape().cols);
+            }
+            text.stitcher.open(guess.board.grid());
+        }
+        text.line += guess.line;
+        text.has_digits |= guess.has_digits;
+        Ok(true)
+    }
+
+    fn fits(&self, text: &TextParser, out: &Collector<'_>) -> bool {
+        let (guess, lead) = (&self.parser, out.band.fresh.shape());
+        let rows = text.rows_read() + lead.rows;
+        let lead_fits = match (text.state, text.height) {
+            (State::Between, _) => lead.rows == 0 || text.is_grids(),
+            (State::Rows, _) if lead.rows > 0 && lead.cols != text.board.shape().cols => false,
+            (State::Rows, Some(height)) => rows == height || rows < height && !self.lead_ended,
+            (State::Rows, None) => rows <= MAX_SIDE,
+            _ => false,
+        };
+        let open = |text: &TextParser| u64::from(text.state == State::Rows);
+        let count_fits = text.promised.is_none()
+            || !guess.terminated && open(text) + guess.cases + open(guess) <= text.cases_left();
+        // Whether a board is coordinates depends on all of its rows, so none may go unseen.
+        let is_unjudged = guess.board.shape().cols == 2 && out.judges_pairs();
+        lead_fits
+            && !is_unjudged
+            && count_fits
+            && text.two_columns.is_empty()
+            && guess.style.is_none_or(|style| text.style == Some(style))
+    }
+}
+
+/// Reads the lead into the parser's board, and returns its length.
+fn read_lead(parser: &mut TextParser, piece: &[u8], out: &Collector<'_>) -> Option<usize> {
+    let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, line::trim(line).0));
+    let mut at = 0;
+    loop {
+        // Where digits are cells, a header would pass for a first row.
+        if parser.rows_read() == 0
+            && next(at).is_some_and(|(_, content)| is_likely_header(parser, content))
+        {
+            return Some(at);
+        }
+        at += parser.plain_rows(&piece[at..], out);
+        at += parser.separated_rows(&piece[at..], out);
+        let Some((line, content)) = next(at) else { return Some(at) };
+        if content.is_empty() && parser.is_grids() {
+            return Some(at);
+        }
+        if !content.is_empty() && parser.take_row(line).is_err() {
+            // This may be a header, but a bare grid ends only at a blank line.
+            return Some(at).filter(|_| !parser.is_grids());
+        }
+        parser.line += 1;
+        at += line.len();
+    }
+}
+
+pub(super) fn is_likely_header(parser: &TextParser, content: &[u8]) -> bool {
+    let fits = |(_, rows, cols): (_, u64, u64)| rows.max(cols) <= MAX_SIDE as u64;
+    !content.starts_with(b"0") && parser.shape_in(content).is_some_and(fits)
+}

@@ -1,0 +1,235 @@
+//! What a line of text can be: blank, a title, a header or a row of cells.
+//!
+//! This is the general parser, a byte at a time. It defines what is valid; the fast paths only
+//! accept a part of that.
+
+use crate::{
+    Error, Result,
+    bitmap::{MAX_SIDE, RowBuilder, side_too_long},
+    error::{owned_text, quote},
+    input::{Mine, doubts, vocabulary},
+    kernel::{pack::Alphabet, separated::Vocabulary},
+    text::number,
+};
+
+pub(in crate::input) const CR_ALONE: &str =
+    "a line ends in CR alone; save the file with LF or CRLF";
+
+/// Which cells are mines.
+#[derive(Debug, Clone)]
+pub(in crate::input) enum Notation {
+    /// `*` or `#`, and `.`.
+    Marks,
+    /// `1` and `0`.
+    Bits,
+    Symbols(Mine),
+}
+
+impl Notation {
+    pub(in crate::input) fn mine(&self) -> Option<&Mine> {
+        if let Notation::Symbols(mine) = self { Some(mine) } else { None }
+    }
+
+    /// Whether a row may be nothing but digits.
+    pub(super) fn has_digits(&self) -> bool {
+        matches!(self, Notation::Bits) || self.mine().is_some_and(Mine::has_number)
+    }
+
+    /// For the fast path of separated cells, by how `head` spells them.
+    pub(super) fn vocabulary(&self, head: &[u8]) -> Option<Vocabulary> {
+        let suffix = if memchr::memmem::find(head, b".0").is_some() { ".0" } else { "" };
+        if self.has_digits() {
+            vocabulary::numbers(self.mine(), suffix)
+        } else {
+            vocabulary::marks(self.mine(), head)
+        }
+    }
+
+    pub(super) fn alphabet(&self) -> Option<Alphabet> {
+        match self {
+            Notation::Bits => Some(Alphabet { mines: *b"11", safe: b'0' }),
+            _ => Mine::alphabet(self.mine()),
+        }
+    }
+}
+
+/// What may follow the content of a line: blanks, and a spreadsheet's empty cells.
+#[inline(always)]
+pub(in crate::input) fn is_padding(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';' | b'\r')
+}
+
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';')
+}
+
+/// The content of a line, and its offset in the line.
+pub(in crate::input) fn trim(line: &[u8]) -> (&[u8], usize) {
+    let end = line
+        .iter()
+        .rposition(|&byte| !is_padding(byte) && byte != b'\n')
+        .map_or(0, |last| last + 1);
+    // Joined files have a byte order mark in the middle.
+    let content = line[..end].strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line[..end]);
+    let indent = content.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
+    (&content[indent..], end - content.len() + indent)
+}
+
+fn unquote(field: &[u8]) -> &[u8] {
+    match field {
+        [b'"', inner @ .., b'"'] => inner,
+        _ => field,
+    }
+}
+
+/// What the separators of a line leave, without quotes.
+pub(in crate::input) fn fields(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    content.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty()).map(unquote)
+}
+
+/// The bytes of each character, if the text is UTF-8.
+#[inline]
+pub(in crate::input) fn characters(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let more = text.get(1..)?.iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
+        text.split_off(..1 + more)
+    })
+}
+
+pub(in crate::input) fn is_title(content: &[u8]) -> bool {
+    !unquote(content).first().is_some_and(u8::is_ascii_digit)
+        && (content.iter().any(u8::is_ascii_alphabetic)
+            || !content.is_ascii() && owned_text(content).contains(char::is_alphabetic))
+}
+
+/// Digits alone. Too many of them are as large a size as any, so that the error can say so.
+pub(in crate::input) fn size(digits: &[u8]) -> Option<u64> {
+    let digit = |n: u64, &d: &u8| {
+        d.is_ascii_digit().then(|| n.saturating_mul(10).saturating_add((d - b'0').into()))
+    };
+    digits.iter().try_fold(0, digit).filter(|_| !digits.is_empty())
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::input) enum Sizes {
+    One(u64),
+    Two(u64, u64),
+}
+
+impl Sizes {
+    pub(in crate::input) fn parse(content: &[u8]) -> Option<Sizes> {
+        // Spares a wide row from being split into fields.
+        content
+            .first()
+            .filter(|&&byte| byte.is_ascii_digit() || byte == b'"' || is_separator(byte))?;
+
+        let mut fields = fields(content);
+        let first = size(fields.next()?)?;
+        match fields.next() {
+            None => Some(Sizes::One(first)),
+            Some(second) => {
+                Some(Sizes::Two(first, size(second)?)).filter(|_| fields.next().is_none())
+            }
+        }
+    }
+}
+
+/// Whether a line begins as a row of digits may, but a size hardly does.
+pub(in crate::input) fn is_zero_padded(content: &[u8]) -> bool {
+    matches!(content, [b'0', b'0'..=b'9', ..])
+}
+
+/// Whether a line has nothing but the usual cells and separators.
+pub(in crate::input) fn is_plain_row(content: &[u8]) -> bool {
+    let is_cell = |byte: &u8| b"*#.".contains(byte);
+    content.iter().any(is_cell)
+        && content.iter().all(|byte| is_cell(byte) || is_separator(*byte) || *byte == b'"')
+}
+
+/// Whether a row with no separators is `-1` or `1.0`, which no row of single digits would be.
+fn is_one_number(cells: &[u8]) -> bool {
+    let is_spelled_out = matches!(cells, [b'-', ..] | [b'0'..=b'9', b'.', b'0', ..]);
+    is_spelled_out && number(cells).is_some()
+}
+
+/// Reads the cells of a line into `row`. An error's column counts from the start of the line.
+pub(in crate::input) fn read_row(
+    line: &[u8],
+    notation: &Notation,
+    row: &mut RowBuilder,
+) -> Result<()> {
+    let (content, indent) = trim(line);
+    let mut push = |cell: &[u8], at: usize| {
+        let is_mine =
+            is_mine(cell, notation, content).map_err(|error| error.at_column(indent + at + 1))?;
+        row.push(is_mine);
+        if row.len() > MAX_SIDE { Err(side_too_long()) } else { Ok(()) }
+    };
+    if !content.iter().any(|&byte| is_separator(byte)) {
+        let cells = unquote(content);
+        // A symbol of several characters can only stand in a row of separated cells: here, of one.
+        if notation.mine().and_then(Mine::long_symbol).is_some()
+            || notation.has_digits() && is_one_number(cells)
+        {
+            return push(cells, 0);
+        }
+        return characters(cells)
+            .try_fold(0, |at, cell| push(cell, at).map(|()| at + cell.len()))
+            .map(drop);
+    }
+    let mut at = 0;
+    while at < content.len() {
+        let len = content[at..].iter().take_while(|&&byte| !is_separator(byte)).count();
+        push(unquote(&content[at..at + len]), at)?;
+        // Spaces run together, but each other separator ends a cell.
+        let spaces = |at: usize| content[at..].iter().take_while(|&&byte| byte == b' ').count();
+        at += len + spaces(at + len);
+        if content.get(at).is_some_and(|&byte| is_separator(byte)) {
+            at += 1 + spaces(at + 1);
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn is_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool> {
+    match (cell, notation) {
+        (b"*" | b"#", Notation::Marks) | (b"1", Notation::Bits) => Ok(true),
+        (b".", Notation::Marks) | (b"0", Notation::Bits) => Ok(false),
+        ([b'!'..=b'~'], Notation::Symbols(mine)) => Ok(mine.matches(cell)),
+        _ => is_unusual_mine(cell, notation, row),
+    }
+}
+
+fn is_unusual_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool> {
+    let is_printable =
+        || String::from_utf8(cell.to_vec()).is_ok_and(|text| !text.contains(char::is_control));
+    let cause = match (notation, number(cell)) {
+        _ if cell.is_empty() => "a cell is empty".to_owned(),
+        _ if cell.contains(&b'\r') => CR_ALONE.to_owned(),
+        (Notation::Bits, Some(bit @ (0.0 | 1.0))) if cell.contains(&b'.') => return Ok(bit == 1.0),
+        (Notation::Symbols(mine), Some(value)) => return Ok(mine.matches_number(value)),
+        _ if !is_printable() => format!("{} is not a cell, nor printable UTF-8", quote(cell)),
+        (Notation::Symbols(mine), _) if mine.matches(cell) => return Ok(true),
+        (Notation::Symbols(mine), _) if !mine.occurs_in(cell) => return Ok(false),
+        (Notation::Bits, _) | (Notation::Marks, Some(_))
+            if !is_plain_row(row) && !row.contains(&b'*') =>
+        {
+            format!(
+                "unknown cell {}; {} and --input-format",
+                quote(cell),
+                doubts::ask_for_mine(fields(row).count())
+            )
+        }
+        (Notation::Bits, _) => format!("unknown cell {} in a file of `0` and `1`", quote(cell)),
+        (Notation::Marks, _) if !is_plain_row(cell) => format!(
+            "unknown cell {}; a mine is `*` or `#` and a safe cell is `.`, unless --mine names the mine",
+            quote(cell)
+        ),
+        _ => format!(
+            "{} is more than one cell; separate all the cells of a row, or none",
+            quote(cell)
+        ),
+    };
+    Err(Error::input(cause))
+}

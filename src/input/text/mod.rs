@@ -1,0 +1,441 @@
+//! Boards as lines of text: `square`, `rect` and `grids`. One state machine reads all three.
+
+pub(super) mod bits;
+mod fast;
+mod grammar;
+mod guess;
+pub(crate) mod line;
+pub(super) mod link;
+mod sniff;
+mod suspect;
+
+use std::ops::Range;
+
+pub(crate) use self::sniff::{
+    check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
+};
+use self::{
+    fast::{SeparatedRows, StencilFinder},
+    grammar::Step,
+    line::Notation,
+};
+use super::{
+    Collector, Mine, Options, Rules,
+    bytes::cut::Cut,
+    doubts::TwoColumns,
+    fast_paths::FastPath,
+    parser::{Format, Guesser, Parser, Speculate, Split, Started},
+    stitch::Stitcher,
+};
+use crate::{
+    Error, InputFormat, Result,
+    batch::Run,
+    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape},
+    chunk::{Chunk, notes::Doubt},
+    kernel::{pack::Alphabet, separated::Vocabulary},
+    text::{line_starts, lines},
+};
+
+pub(super) const GRIDS: Format = Format {
+    sniff: sniff::begins_with_row,
+    open: |head, options| open(head, options, Some(Style::Grids)),
+};
+/// Unless the user names one, the parser tells `rect` from `square` by the first case's header.
+pub(super) const RECT: Format = Format {
+    sniff: sniff::begins_with_header,
+    open: |head, options| open(head, options, options.format.map(|_| Style::Rect)),
+};
+pub(super) const SQUARE: Format =
+    Format { sniff: |_, _| false, open: |head, options| open(head, options, Some(Style::Square)) };
+
+fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
+    let is_numeric = options.mine.as_ref().is_some_and(Mine::has_number);
+    if is_numeric && options.format.is_none() && !head.is_empty() {
+        let names =
+            [InputFormat::Grids, InputFormat::Rect, InputFormat::Square].map(InputFormat::name);
+        return Err(Error::usage(format_args!(
+            "with a number for --mine, rows look like headers; add --input-format {}",
+            names.join("|")
+        )));
+    }
+    let state = if style == Some(Style::Grids) { State::Between } else { State::Start };
+    let notation = Notation::of(head, options.mine.as_ref(), state);
+    let suspect = notation
+        .mine()
+        .filter(|_| state == State::Between)
+        .and_then(|mine| suspect::first_row(head, Some(mine)));
+    Ok((
+        Box::new(TextParser {
+            suspect,
+            vocabulary: notation.vocabulary(&head[..head.len().min(4096)]),
+            ..TextParser::new(notation, style, state)
+        }),
+        0,
+    ))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Style {
+    Square,
+    Rect,
+    Grids,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// Before the first number.
+    Start,
+    /// After a first line of one number, which is the number of cases or a lone case's side.
+    Counted {
+        number: u64,
+        line: u64,
+    },
+    Between,
+    Rows,
+    /// After `0 0`.
+    Terminated,
+    /// In the rest of a bad board.
+    Recovering,
+    /// In other text after the last board.
+    Ignoring,
+}
+
+struct TextParser {
+    notation: Notation,
+    alphabet: Option<Alphabet>,
+    vocabulary: Option<Vocabulary>,
+    separated: SeparatedRows,
+    style: Option<Style>,
+    state: State,
+    /// The lines read.
+    line: u64,
+    first_title: Option<u64>,
+    /// The cases that have ended, and the number that the first line promised.
+    cases: u64,
+    promised: Option<u64>,
+    /// Whether there has been a `0 0`, and whether that was the end of the promised cases.
+    terminated: bool,
+    promise_ended: bool,
+    /// Whether digits have been cells, so that a row can't be told from a header.
+    has_digits: bool,
+    /// The open board: its height if a header gave it, its rows in this piece, and the others.
+    height: Option<usize>,
+    board: Bitmap,
+    stitcher: Stitcher,
+    row: RowBuilder,
+    two_columns: TwoColumns,
+    /// A warning about the first row that is still due.
+    suspect: Option<(Doubt, Error)>,
+}
+
+impl TextParser {
+    fn new(notation: Notation, style: Option<Style>, state: State) -> TextParser {
+        TextParser {
+            alphabet: notation.alphabet(),
+            has_digits: notation.has_digits(),
+            notation,
+            vocabulary: None,
+            separated: SeparatedRows::default(),
+            suspect: None,
+            two_columns: TwoColumns::default(),
+            style,
+            state,
+            line: 0,
+            first_title: None,
+            cases: 0,
+            promised: None,
+            terminated: false,
+            promise_ended: false,
+            height: None,
+            board: Bitmap::default(),
+            stitcher: Stitcher::default(),
+            row: RowBuilder::default(),
+        }
+    }
+
+    /// A parser for the same input that has read nothing.
+    fn fresh(&self, state: State) -> TextParser {
+        TextParser {
+            vocabulary: self.vocabulary,
+            ..TextParser::new(self.notation.clone(), self.style, state)
+        }
+    }
+
+    fn is_grids(&self) -> bool {
+        self.style == Some(Style::Grids)
+    }
+
+    fn rows_read(&self) -> usize {
+        self.stitcher.rows() + self.board.shape().rows
+    }
+
+    fn cases_left(&self) -> u64 {
+        self.promised.map_or(u64::MAX, |promised| promised.saturating_sub(self.cases))
+    }
+
+    /// Reads whole lines: by a fast path while one applies, and otherwise one at a time.
+    fn read(&mut self, text: &[u8], out: &mut Collector<'_>) -> Result<()> {
+        let (mut at, mut finder) = (0, StencilFinder::default());
+        while at < text.len() && self.state != State::Ignoring {
+            let (before, start, mut separated) = (self.state, at, None);
+            if before == State::Between {
+                at += self.stencil_boards(&text[at..], &mut finder, out);
+                finder.last_end = if at > start { Some((at, self.line)) } else { finder.last_end };
+            } else if before == State::Rows {
+                let is_first = self.rows_read() == 0;
+                at += self.plain_rows(&text[at..], out);
+                finder.rows = is_first.then_some(start..at);
+                if at == start {
+                    at += self.separated_rows(&text[at..], out);
+                    (finder.rows, separated) = (None, is_first.then_some(start..at));
+                }
+            }
+            let is_complete = |text: &TextParser| {
+                text.state == State::Rows && text.height == Some(text.rows_read())
+            };
+            let mut ended = is_complete(self);
+            if let (false, Some(line)) = (ended, lines(&text[at..]).next()) {
+                let rows = self.rows_read();
+                let is_blank = line::trim(line).0.is_empty();
+                ended = is_blank && self.is_grids() && self.state == State::Rows;
+                self.line += 1;
+                match self.take_line(line, out)? {
+                    Step::Next => at += line.len(),
+                    Step::Again => self.line -= 1,
+                }
+                if self.rows_read() != rows || is_blank && !ended {
+                    (finder.rows, separated) = (None, None);
+                }
+                ended |= is_complete(self);
+            }
+            if ended {
+                let (shape, last_end) = (self.board.shape(), finder.last_end);
+                finder.observe(text, at, self.line, shape, self.alphabet);
+                self.end_board(out)?;
+                if let (Some(rows), Some((start, line))) = (separated, last_end) {
+                    let around = [&text[start..rows.start], &text[rows.end..at]];
+                    at += self.styled_boards(&text[at..], around, shape, self.line - line, out);
+                    finder.last_end = Some((at, self.line));
+                }
+            } else if !matches!(self.state, State::Between | State::Rows) {
+                finder.last_end = None;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the bytes read.
+    fn stencil_boards(
+        &mut self,
+        text: &[u8],
+        finder: &mut StencilFinder,
+        out: &mut Collector<'_>,
+    ) -> usize {
+        let Some((stencil, lines)) = &finder.stencil else { return 0 };
+        let most = self.cases_left().min(text.len() as u64) as usize;
+        let boards = out.batch.push_stencilled(out.rules.backend, stencil, text, most);
+        FastPath::Stencil.took(boards);
+        self.cases += boards as u64;
+        self.line += boards as u64 * lines;
+        let read = boards * stencil.len();
+        if boards == 0 {
+            finder.stencil = None;
+        }
+        read
+    }
+
+    /// Reads the boards of separated cells that are like the last, which spanned so many `lines` and
+    /// had some text `around` its rows. Returns the bytes read.
+    fn styled_boards(
+        &mut self,
+        text: &[u8],
+        around: [&[u8]; 2],
+        shape: Shape,
+        lines: u64,
+        out: &mut Collector<'_>,
+    ) -> usize {
+        let mut rest = text;
+        while self.cases_left() > 0
+            && let Some(after) =
+                self.separated.pack_like(out.rules.backend, rest, around, shape, &mut self.board)
+        {
+            out.batch.push(self.board.grid());
+            (rest, self.cases, self.line) = (after, self.cases + 1, self.line + lines);
+        }
+        self.board.reset(shape.cols);
+        text.len() - rest.len()
+    }
+
+    /// Returns the bytes read.
+    fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
+        let Some(alphabet) = self.alphabet.filter(|_| !out.rules.general_parsers_only) else {
+            return 0;
+        };
+        let before = self.rows_read();
+        let most = self.height.unwrap_or(MAX_SIDE) - before;
+        let read = fast::pack_rows(out.rules.backend, alphabet, text, most, &mut self.board);
+        self.line += (self.rows_read() - before) as u64;
+        read
+    }
+
+    /// Returns the bytes read.
+    fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
+        let (Some(vocabulary), before) =
+            (self.vocabulary.filter(|_| !out.rules.general_parsers_only), self.rows_read())
+        else {
+            return 0;
+        };
+        let may_be_two_wide = || match self.board.shape().cols {
+            0 => lines(text)
+                .next()
+                .is_none_or(|line| line::fields(line::trim(line).0).nth(2).is_none()),
+            cols => cols == 2,
+        };
+        if out.judges_pairs() && may_be_two_wide() {
+            return 0;
+        }
+        let left = self.height.map(|height| height - before);
+        let read = match before {
+            0 => self.separated.pack_board(
+                out.rules.backend,
+                vocabulary,
+                text,
+                left,
+                &mut self.board,
+            ),
+            _ => {
+                let most = left.unwrap_or(MAX_SIDE - before);
+                self.separated.pack_rows(out.rules.backend, vocabulary, text, most, &mut self.board)
+            }
+        };
+        self.line += (self.rows_read() - before) as u64;
+        if !self.has_digits && self.notation.mine().is_some() {
+            self.has_digits =
+                text[..read].iter().fold(false, |any, byte| any | byte.is_ascii_digit());
+        }
+        read
+    }
+}
+
+/// Reads a string that is one board of `grids` or `rect` text.
+pub(crate) fn read_one(
+    text: &[u8],
+    mine: Option<&Mine>,
+    rules: Rules,
+    chunk: &mut Chunk,
+    board: &mut Bitmap,
+) -> Result<()> {
+    let mut read = |style, state| {
+        let notation = Notation::of(text, mine, state);
+        chunk.discard();
+        let out = &mut Collector::new(
+            chunk,
+            &"".into(),
+            Rules { strict: true, keep_going: false, ..rules },
+        );
+        TextParser::new(notation, Some(style), state)
+            .parse(text, true, out)
+            .map_err(Error::without_place)?;
+        let [run @ Run { count: 1, .. }] = chunk.batch.runs() else {
+            return Err(Error::input(format_args!(
+                "expected one board in the string, found {}",
+                chunk.batch.len()
+            )));
+        };
+        *board = chunk.batch.grid(run, &mut Bitmap::default()).into();
+        Ok(())
+    };
+    match significant_lines(text).next().and_then(line::Sizes::parse) {
+        Some(line::Sizes::Two(..)) => read(Style::Rect, State::Start)
+            .or_else(|error| read(Style::Grids, State::Between).map_err(|_| error)),
+        _ => read(Style::Grids, State::Between),
+    }
+}
+
+impl Notation {
+    fn of(head: &[u8], mine: Option<&Mine>, state: State) -> Notation {
+        let begins_with_bits =
+            || state == State::Between && significant_lines(head).next().is_some_and(bits::is_row);
+        match mine {
+            Some(mine) => Notation::Symbols(mine.clone()),
+            None if bits::are_the_cells(head) || begins_with_bits() => Notation::Bits,
+            None => Notation::Marks,
+        }
+    }
+}
+
+impl Parser for TextParser {
+    fn cut(&self) -> Cut {
+        Cut::Lines
+    }
+
+    fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
+        if let Some((doubt, message)) = self.suspect.take() {
+            out.doubt(doubt, || message)?;
+        }
+        self.read(piece, out)?;
+        if last {
+            self.finish(out)
+        } else if self.state == State::Rows {
+            self.stitcher
+                .suspend(&mut self.board, out, self.height)
+                .map_err(|error| out.blame(error))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn guesser(&self) -> Option<Box<dyn Guesser>> {
+        Some(Box::new(self.fresh(State::Between)))
+    }
+
+    fn splitter(&mut self) -> Option<&mut dyn Split> {
+        Some(self)
+    }
+}
+
+impl Speculate for TextParser {
+    type Guess = guess::Guessed;
+
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<guess::Guessed> {
+        guess::Guessed::new(self, piece, out)
+    }
+
+    fn adopt(&mut self, guess: guess::Guessed, out: &mut Collector<'_>) -> Result<bool> {
+        guess.adopt(self, out)
+    }
+}
+
+impl Split for TextParser {
+    fn resume(&mut self, head: &[u8], boards: u64) -> Option<usize> {
+        let mut chunk = Chunk::default();
+        let mut lines = lines(head);
+        let mut len = 0;
+        let out = &mut Collector::new(&mut chunk, &"".into(), Rules::default());
+        while self.state != State::Rows && !self.is_grids() {
+            let line = lines.next()?;
+            self.read(line, out).ok()?;
+            len += line.len();
+        }
+        let fresh = self.fresh(State::Between);
+        *self = TextParser { cases: boards, promised: self.promised, ..fresh };
+        Some(len)
+    }
+
+    fn next_start(&self, bytes: &[u8], range: Range<usize>) -> Option<usize> {
+        line_starts(bytes, range).find(|&at| {
+            let content = line::trim(lines(&bytes[at..]).next().unwrap_or_default()).0;
+            let follows_blank = || {
+                bytes[..at - 1]
+                    .iter()
+                    .rfind(|&&byte| !line::is_padding(byte))
+                    .is_none_or(|&byte| byte == b'\n')
+            };
+            if self.is_grids() { follows_blank() } else { guess::is_likely_header(self, content) }
+        })
+    }
+
+    fn is_between_boards(&self) -> bool {
+        matches!(self.state, State::Between | State::Terminated) && !self.promise_ended
+    }
+}

@@ -1,0 +1,128 @@
+//! Tells the text formats apart, from each other and from prose.
+
+use super::{
+    GRIDS, RECT, bits,
+    line::{self, Notation, Sizes},
+    suspect,
+};
+use crate::{
+    Error, Result,
+    bitmap::RowBuilder,
+    error::quote,
+    input::{Options, parser::Format},
+    text::lines,
+};
+
+/// The content of each line that is not blank.
+pub(crate) fn significant_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(head).map(|line| line::trim(line).0).filter(|content| !content.is_empty())
+}
+
+/// Whether a line is words, with nothing of a row about it.
+pub(crate) fn is_wordy(content: &[u8]) -> bool {
+    line::is_title(content)
+        && 2 * content.iter().filter(|byte| b"*#.".contains(byte)).count() < content.len().min(6)
+}
+
+/// Whether a header of sizes comes after any titles.
+pub(crate) fn is_headed(head: &[u8]) -> bool {
+    significant_lines(head)
+        .find(|content| !line::is_title(content))
+        .and_then(Sizes::parse)
+        .is_some()
+}
+
+pub(crate) fn has_rows(head: &[u8]) -> bool {
+    significant_lines(head).any(line::is_plain_row)
+}
+
+pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
+    let is_titled = significant_lines(head).next().is_some_and(line::is_title);
+    let mut lines = significant_lines(head).skip_while(|content| line::is_title(content));
+    // Prose may have a line that is a number, but a board doesn't follow it.
+    let is_board = |next: &[u8]| {
+        options.mine.is_some()
+            || line::is_plain_row(next)
+            || bits::is_row(next)
+            || Sizes::parse(next).is_some()
+    };
+    lines.next().and_then(Sizes::parse).is_some()
+        && (!is_titled || lines.next().is_some_and(is_board))
+}
+
+pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
+    let mut lines = significant_lines(head);
+    let Some(first) = lines.next() else { return true };
+    let Some(mine) = &options.mine else {
+        return line::is_plain_row(first) || bits::are_grids(head);
+    };
+    let notation = Notation::Symbols(mine.clone());
+    let width = |content| {
+        let mut row = RowBuilder::default();
+        line::read_row(content, &notation, &mut row).ok().map(|()| row.len())
+    };
+    let is_padded_number = line::is_zero_padded(first);
+    let is_header = Sizes::parse(first).is_some() && !is_padded_number;
+    // A title as wide as the header below it is more likely a row, if it has a mine.
+    let may_be_row = !is_headed(head) || is_padded_number || mine.occurs_in(first);
+    !is_header
+        && may_be_row
+        && width(first).is_some()
+        && lines.next().is_none_or(|second| width(second) == width(first))
+}
+
+pub(crate) fn check_line_endings(head: &[u8]) -> Result<()> {
+    match significant_lines(head).next() {
+        Some(first) if first.contains(&b'\r') => Err(Error::input(line::CR_ALONE).on_line(1)),
+        _ => Ok(()),
+    }
+}
+
+/// The format whose parser will best explain what is wrong with a head that fits none.
+pub(crate) fn closest(head: &[u8], options: &Options) -> Result<Format> {
+    let unknown = |detail: &str| Error::input(format_args!("no known board format: {detail}"));
+    let first = significant_lines(head).next().unwrap_or_default();
+    if head.iter().take(4096).any(|&byte| byte < b'\t')
+        || String::from_utf8(first.to_vec()).is_err_and(|e| e.utf8_error().error_len().is_some())
+    {
+        return Err(unknown(
+            "the content is not UTF-8 text; if it is a board file, name its format with --input-format",
+        ));
+    }
+    check_line_endings(head)?;
+    if let (Some((_, suspect)), None) = (suspect::first_row(head, None), &options.mine) {
+        return Err(suspect);
+    }
+    let after_titles = significant_lines(head).find(|content| !line::is_title(content));
+    if is_wordy(first)
+        && after_titles.is_some_and(|row| line::is_plain_row(row) || bits::is_row(row))
+        && options.mine.is_none()
+    {
+        return Err(Error::input(format_args!(
+            "{} is no row, and bare grids can't have a title",
+            quote(first)
+        ))
+        .on_line(1));
+    }
+    let looks_like_sizes = |content: &[u8]| {
+        let fields =
+            content.split(|&byte| line::is_padding(byte)).filter(|field| !field.is_empty());
+        matches!(content, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
+            && !content.contains(&b'*')
+            && fields.count() <= 2
+    };
+    let before_cells = significant_lines(head)
+        .skip_while(|content| line::is_title(content))
+        .nth(1)
+        .is_some_and(line::is_plain_row);
+    if options.mine.is_none()
+        && (after_titles.is_some_and(looks_like_sizes) || before_cells && first[0].is_ascii_digit())
+    {
+        return Ok(RECT);
+    }
+    if options.mine.is_none() && is_wordy(first) {
+        let cure = "if that is a row of cells, say which is a mine with --mine";
+        return Err(unknown(&format!("it begins with {}; {cure}", quote(first))));
+    }
+    Ok(GRIDS)
+}

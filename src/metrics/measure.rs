@@ -1,0 +1,70 @@
+//! Adds the quick columns to a table, with no more kernels than they need.
+
+use super::{
+    Column, Columns, Table,
+    grouping::Grouper,
+    method::{Kernel, Scratch},
+};
+use crate::{
+    batch::Batch,
+    bitmap::Bitmap,
+    kernel::{
+        components::{Wanted, large::Metrics},
+        strip::Strip,
+    },
+    simd::Backend,
+};
+
+/// A thread's working memory for filling tables.
+#[derive(Default)]
+pub(crate) struct Measurer {
+    grouper: Grouper,
+    pub(crate) spare: Bitmap,
+    pub(crate) scratch: Scratch,
+}
+
+fn wanted(columns: Columns) -> Wanted {
+    Wanted {
+        mines: columns.has(Column::Mines),
+        clicks: columns.has_any(&[Column::Clicks, Column::Openings]),
+        islands: columns.has(Column::Islands),
+        cells: columns.has_any(Columns::CELLS),
+    }
+}
+
+impl Measurer {
+    pub(crate) fn fill(
+        &mut self,
+        backend: Backend,
+        batch: &Batch,
+        columns: Columns,
+        table: &mut Table,
+    ) {
+        if columns == Columns::NONE {
+            return;
+        }
+        table.add(columns);
+        for (row, run) in batch.rows() {
+            table.label(row..row + run.count, run.first, batch.source(run.first), run.shape);
+        }
+        if wanted(columns) != Wanted::default() {
+            self.grouper.measure(backend, wanted(columns), batch, table);
+        }
+        for column in columns.iter() {
+            let Kernel::Text(write) = column.method().kernel else { continue };
+            for board in batch.boards() {
+                table.push_text(column, |out| write(batch.grid(&board, &mut self.spare), out));
+            }
+        }
+    }
+
+    pub(crate) fn solve_band(
+        &mut self,
+        backend: Backend,
+        strip: &Strip<'_>,
+        columns: Columns,
+        out: &mut Metrics,
+    ) {
+        self.grouper.strips.solve(backend, wanted(columns), strip, out);
+    }
+}

@@ -1,0 +1,150 @@
+//! The slow methods: each plays one board, and answers with some columns.
+
+use super::{
+    Column,
+    method::{Finding, Request},
+};
+use crate::{
+    Error, Result,
+    bitmap::{Cell, Grid},
+    error::plural,
+    kernel::{
+        budget::{Budget, Exhausted},
+        chords::{optimum::Optimum, zini::Zini},
+        logic::{GUESS, Goal, Outcome, Player},
+    },
+    names::named_enum,
+    simd::Backend,
+};
+
+/// The first click, from which `logic` and the columns like it start.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// This row and column, from 0.
+    At(usize, usize),
+    /// The opening from which deduction gets furthest, at the lowest level.
+    Best,
+}
+
+named_enum! {
+    /// A moment of a game, at which to look at the board as its player does.
+    pub enum Reveal as "moment" {
+        /// After the first click.
+        Start = "start",
+        /// When deduction ends.
+        Logic = "logic",
+    }
+}
+
+pub(super) fn zini(
+    request: &mut Request<'_>,
+    column: Column,
+    heuristic: fn(&mut Zini, Backend, Grid<'_>) -> u64,
+) -> Result<()> {
+    let clicks = heuristic(request.scratch.get(), request.parameters.backend, request.board);
+    (request.answer)(column, clicks);
+    Ok(())
+}
+
+pub(super) fn optimum(request: &mut Request<'_>) -> Result<()> {
+    let parameters = request.parameters;
+    let optimum = request.scratch.get::<Optimum>();
+    let clicks = optimum.solve(
+        parameters.backend,
+        request.board,
+        &mut Budget::new(parameters.effort, request.stop),
+    );
+    (request.answer)(Column::Optimum, clicks.map_err(|why| refusal(why, Column::Optimum))?);
+    Ok(())
+}
+
+pub(super) fn logic(request: &mut Request<'_>) -> Result<()> {
+    let goal = match request.columns {
+        columns if columns.has_any(&[Column::Logic, Column::Stuck]) => Goal::UpTo(4),
+        columns if columns.has(Column::Noguess) => Goal::Verdict,
+        _ => Goal::UpTo(0),
+    };
+    let (Outcome { level, stuck }, (row, col)) = play(request, goal, start(request)?)?;
+    (request.answer)(Column::Logic, level.into());
+    (request.answer)(Column::Noguess, (level < GUESS).into());
+    (request.answer)(Column::Stuck, stuck);
+    (request.answer)(Column::StartRow, row as u64 + 1);
+    (request.answer)(Column::StartCol, col as u64 + 1);
+    Ok(())
+}
+
+pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
+    let goal = Goal::UpTo(if request.parameters.reveal == Some(Reveal::Start) { 0 } else { 4 });
+    let mut start = start(request)?;
+    if start == Start::Best {
+        let (_, (row, col)) = play(request, goal, start)?;
+        start = Start::At(row, col);
+    }
+    play(request, goal, start)?;
+    (request.report)(Finding::Open(request.scratch.get::<Player>().open_cells()));
+    Ok(())
+}
+
+fn start(request: &Request<'_>) -> Result<Start> {
+    let at = |(row, col)| Start::At(row, col);
+    let shape = request.board.shape;
+    let start = match &request.parameters.starts {
+        Some(starts) => {
+            let too_few = || {
+                Error::input(format_args!(
+                    "--at gives only {}",
+                    plural(starts.len(), "first click")
+                ))
+            };
+            let place = request.case - request.parameters.first_case;
+            Some(at(*starts.get(place as usize).ok_or_else(too_few)?))
+        }
+        None => request.parameters.start.or(request.context.start.map(at)),
+    };
+    match start {
+        None => Err(Error::input(
+            "the board has no first click; give one with --at ROW,COL, --at best or --at-field PATH",
+        )),
+        Some(Start::At(row, col)) if row >= shape.rows || col >= shape.cols => {
+            Err(Error::input(format_args!(
+                "the first click, at row {} and column {}, is outside a board of {} rows and {} columns; see --at and --at-field",
+                row as u128 + 1,
+                col as u128 + 1,
+                shape.rows,
+                shape.cols
+            )))
+        }
+        Some(start) => Ok(start),
+    }
+}
+
+fn play(request: &mut Request<'_>, goal: Goal, start: Start) -> Result<(Outcome, Cell)> {
+    let backend = request.parameters.backend;
+    let board = request.board;
+    let player = request.scratch.get::<Player>();
+    let budget = &mut Budget::new(request.parameters.effort, request.stop);
+    let played = match start {
+        Start::At(row, col) => player
+            .play(backend, board, (row, col), goal, budget)
+            .map(|outcome| (outcome, (row, col))),
+        Start::Best => player.best(backend, board, budget),
+    };
+    let (outcome, (row, col)) = played.map_err(|why| refusal(why, Column::Logic))?;
+    if board.get(row, col) {
+        (request.report)(Finding::StartOnMine);
+    }
+    Ok((outcome, (row, col)))
+}
+
+pub(crate) fn refusal(why: Exhausted, column: Column) -> Error {
+    match why {
+        Exhausted::Budget => Error::input(format_args!(
+            "`{column}` ran out of its budget on this board; raise --effort, or skip such boards with --keep-going"
+        )),
+        Exhausted::Width => Error::input(format_args!(
+            "this board is too wide for `{column}` at any --effort; --keep-going skips such boards"
+        )),
+        Exhausted::Stopped => Error::cancelled(),
+    }
+}

@@ -1,0 +1,88 @@
+//! What conditions test and rankings sort by: a column, or the exact ratio of two.
+
+use std::{cmp::Ordering, fmt, str::FromStr};
+
+use super::{Column, Table};
+use crate::{Error, Result};
+
+/// A numeric column, or the ratio of two: `clicks`, `clicks/zini`.
+///
+/// Ratios are compared exactly. One with a divisor of zero meets no condition, and ranks last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Quantity {
+    column: Column,
+    divisor: Option<Column>,
+}
+
+impl Quantity {
+    /// `column / divisor`.
+    pub fn ratio(column: Column, divisor: Column) -> Quantity {
+        Quantity { column, divisor: Some(divisor) }
+    }
+
+    pub(crate) fn columns(self) -> impl Iterator<Item = Column> {
+        [self.column].into_iter().chain(self.divisor)
+    }
+
+    pub(crate) fn require_numeric(self) -> Result<Quantity> {
+        self.columns().try_for_each(|column| column.require_numeric().map(drop)).map(|()| self)
+    }
+
+    #[inline]
+    pub(crate) fn values(self, table: &Table) -> impl Iterator<Item = Fraction> {
+        let divisors = self.divisor.map_or(&[][..], |divisor| table.values(divisor));
+        let values = table.values(self.column).iter().enumerate();
+        values.map(move |(row, &value)| Fraction(value, divisors.get(row).copied().unwrap_or(1)))
+    }
+}
+
+impl From<Column> for Quantity {
+    fn from(column: Column) -> Quantity {
+        Quantity { column, divisor: None }
+    }
+}
+
+impl FromStr for Quantity {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Quantity> {
+        let quantity = match text.split_once('/') {
+            Some((column, divisor)) => Quantity::ratio(column.parse()?, divisor.parse()?),
+            None => text.parse::<Column>()?.into(),
+        };
+        quantity.require_numeric()
+    }
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.column)?;
+        self.divisor.map_or(Ok(()), |divisor| write!(f, "/{divisor}"))
+    }
+}
+
+/// A numerator and a denominator.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Fraction(pub u64, pub u64);
+
+impl Fraction {
+    /// Reads `200`, `1_000` or `1.8`.
+    pub(crate) fn from_decimal(text: &str) -> Option<Fraction> {
+        let text = text.trim().replace('_', "");
+        let (whole, decimals) = text.split_once('.').unwrap_or((&text, ""));
+        let digits =
+            format!("{whole}{decimals}").parse().ok().filter(|_| !decimals.contains('+'))?;
+        Some(Fraction(digits, 10u64.checked_pow(decimals.len() as u32)?))
+    }
+
+    pub(crate) fn is_defined(self) -> bool {
+        self.1 != 0
+    }
+
+    #[inline]
+    pub(crate) fn compare(self, other: Fraction) -> Option<Ordering> {
+        let cross = |a: Fraction, b: Fraction| u128::from(a.0) * u128::from(b.1);
+        (self.is_defined() && other.is_defined())
+            .then(|| cross(self, other).cmp(&cross(other, self)))
+    }
+}

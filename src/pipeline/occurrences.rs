@@ -1,0 +1,56 @@
+//! Whether what the user has named occurs at all: the mine's symbol, and each carried field.
+
+use std::sync::Arc;
+
+use crate::{batch::fields::Value, bitmap::Bitmap, chunk::Chunk, input::Options};
+
+/// Whether a source has had a mine.
+pub(super) struct SourceMines {
+    pub source: Arc<str>,
+    pub has_mine: bool,
+    first_case: u64,
+}
+
+/// What one chunk has, before any board is dropped.
+#[derive(Default)]
+pub(super) struct Occurrences {
+    /// For each source that has boards in it.
+    pub mines: Vec<SourceMines>,
+    /// For each carried field.
+    pub fields: Vec<bool>,
+}
+
+impl Occurrences {
+    pub(super) fn look_at(&mut self, chunk: &Chunk, options: &Options) {
+        let (batch, mut spare) = (&chunk.batch, Bitmap::default());
+        let has_field = |place: usize| {
+            batch.boards().any(|board| {
+                Value::unpack(batch.context(board.first).fields).nth(place) != Some(Value::Missing)
+            })
+        };
+        self.fields = (0..options.layout.carried.len()).map(has_field).collect();
+        if options.mine.is_none() {
+            return;
+        }
+        let band = chunk.band().map(|band| (band.label, band.strip.grid.any()));
+        let sources = batch.runs().chunk_by(|a, b| a.first.source == b.first.source).map(|runs| {
+            (
+                runs[0].first,
+                runs.iter()
+                    .flat_map(|run| run.boards())
+                    .any(|board| batch.grid(&board, &mut spare).any()),
+            )
+        });
+        for (first, has_mine) in band.into_iter().chain(sources) {
+            self.mines.push(SourceMines {
+                source: batch.source(first).clone(),
+                has_mine,
+                first_case: first.case,
+            });
+        }
+    }
+
+    pub(super) fn end_at(&mut self, case: u64) {
+        self.mines.retain(|source_mines| source_mines.first_case <= case);
+    }
+}

@@ -1,0 +1,59 @@
+//! Bytes as text: lines, numbers and JSON strings.
+
+use std::{borrow::Cow, io::Write, ops::Range};
+
+use jiter::Jiter;
+
+use crate::{Error, Result};
+
+/// The lines of `text`, each with its line ending.
+pub(crate) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', text).map_or(text.len(), |at| at + 1);
+        text.split_off(..end).filter(|line| !line.is_empty())
+    })
+}
+
+/// The offsets in `range`, which doesn't begin at 0, where lines start.
+pub(crate) fn line_starts(bytes: &[u8], range: Range<usize>) -> impl Iterator<Item = usize> {
+    let before = bytes.get(range.start - 1..range.end - 1).unwrap_or_default();
+    memchr::memchr_iter(b'\n', before).map(move |at| range.start + at)
+}
+
+pub(crate) fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+/// A decimal number, but not `inf` or `nan`.
+pub(crate) fn number(text: impl AsRef<[u8]>) -> Option<f64> {
+    // Mapped bytes may change at any time, so only a copy becomes a string.
+    let (text, mut copy) = (text.as_ref(), [0; 64]);
+    let copy = copy.get_mut(..text.len())?;
+    copy.copy_from_slice(text);
+    str::from_utf8(copy).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// The content of a JSON string, which has its quotes.
+pub(crate) fn json_string(string: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let content = string.get(1..string.len().saturating_sub(1)).unwrap_or_default();
+    if !content.contains(&b'\\') {
+        return Ok(content.into());
+    }
+    // Mapped bytes may change at any time, so only a copy becomes a string.
+    let copy = string.to_vec();
+    let unescaped = Jiter::new(&copy).next_str().map(|text| text.as_bytes().to_vec());
+    Ok(unescaped
+        .map_err(|error| Error::input(format_args!("broken JSON: {}", error.error_type)))?
+        .into())
+}
+
+/// Writes a float as Python's `json` does. One that is not `is_double` has only an `f32`'s digits.
+pub(crate) fn write_float(value: f64, is_double: bool, out: &mut Vec<u8>) {
+    // Writing to a vector can't fail.
+    let _ = match value {
+        f64::INFINITY => write!(out, "Infinity"),
+        f64::NEG_INFINITY => write!(out, "-Infinity"),
+        _ if is_double => write!(out, "{value:?}"),
+        _ => write!(out, "{:?}", value as f32),
+    };
+}
