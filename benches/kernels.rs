@@ -1,11 +1,12 @@
-//! Each kernel on one thread, from memory, at each vector level: `cargo bench --bench kernels`.
+//! Each kernel on one thread, from memory, at each vector level.
 
 use std::io;
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use minebatch::{
     BoardFormat, Column, CountsFormat, Generator, Input, MineCells, SimdLevel, Solver,
 };
+
+use super::{median, timed};
 
 fn random(spec: &str, boards: u64) -> Input<'static> {
     Input::random(&Generator::new(spec.parse().unwrap(), 1), 0, boards)
@@ -26,48 +27,41 @@ fn sum(solver: &Solver<'_>, input: Input<'_>, column: Column) -> u64 {
 }
 
 /// Times `run` at each level. Every answer must be the baseline's.
-fn at_each_level(
-    criterion: &mut Criterion,
-    name: &str,
-    boards: u64,
-    run: impl Fn(&Solver<'_>) -> u64,
-) {
+fn at_each_level(name: &str, boards: u64, run: impl Fn(&Solver<'_>) -> u64) {
     let expected = run(&Solver::new().simd(SimdLevel::Baseline));
-    let mut group = criterion.benchmark_group(name);
-    group.throughput(Throughput::Elements(boards));
-    for level in SimdLevel::available() {
+    let cell = |level| {
         let solver = Solver::new().threads(1).simd(level);
-        group.bench_function(level.name(), |bencher| {
-            bencher.iter(|| assert_eq!(run(&solver), expected))
-        });
-    }
+        let seconds = (0..101).map(|_| timed(|| assert_eq!(run(&solver), expected)).0);
+        format!(" {:.0} |", 1e9 * median(seconds.collect()) / boards as f64)
+    };
+    println!("| {name} |{}", String::from_iter(SimdLevel::available().map(cell)));
 }
 
-fn kernels(criterion: &mut Criterion) {
+pub(crate) fn kernels() {
+    let levels: String =
+        SimdLevel::available().map(|level| format!(" {level}, ns a board |")).collect();
+    println!("\n| Kernel |{levels}");
     for (name, spec, boards, column) in [
         ("pack by stencil", "expert", 8000, Column::Mines),
         ("pack by rows", "300x300/12%", 40, Column::Mines),
         ("clicks in lanes", "expert", 8000, Column::Clicks),
-        ("clicks by outlines", "300x300/1-30%", 40, Column::Clicks),
+        ("clicks by erosion", "300x300/1-30%", 40, Column::Clicks),
         ("islands", "expert", 8000, Column::Islands),
         ("cells", "expert", 8000, Column::Cell1),
         ("zini", "expert", 1000, Column::Zini),
     ] {
         let text = text(spec, boards);
-        at_each_level(criterion, name, boards, |solver| sum(solver, Input::bytes(&text), column));
+        at_each_level(name, boards, |solver| sum(solver, Input::bytes(&text), column));
     }
     let text = text("expert", 8000);
-    at_each_level(criterion, "counts", 8000, |solver| {
+    at_each_level("counts", 8000, |solver| {
         let mut out = flate2::CrcWriter::new(io::sink());
         solver
             .counts(Input::bytes(&text), CountsFormat::Plain, &MineCells::Default, &mut out)
             .unwrap();
         out.crc().sum().into()
     });
-    at_each_level(criterion, "generate and solve", 20_000, |solver| {
+    at_each_level("generate and solve", 20_000, |solver| {
         sum(solver, random("expert", 20_000), Column::Clicks)
     });
 }
-
-criterion_group!(benches, kernels);
-criterion_main!(benches);

@@ -14,6 +14,7 @@ pub struct Error(Box<Details>);
 #[derive(Debug, Clone)]
 struct Details {
     kind: ErrorKind,
+    reason: Reason,
     file: Option<Arc<str>>,
     line: Option<u64>,
     column: Option<u64>,
@@ -38,7 +39,60 @@ pub enum ErrorKind {
     Cancelled,
 }
 
+/// The particular cause of an error or a warning. Unlike a message, it is never reworded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The input breaks the rules of its format, or doesn't fit what was asked for.
+    Invalid,
+    /// The request makes no sense, whatever the input holds.
+    Usage,
+    /// A read or a write failed.
+    Io,
+    /// The event handler asked to stop.
+    Cancelled,
+    /// A board, a record or a ranking is past a fixed limit.
+    PastLimit,
+    /// A board needs a higher [`effort`](crate::Solver::effort).
+    OutOfEffort,
+    /// The input has no case of the number that was asked for.
+    NoSuchCase,
+    /// A part of a file doesn't end between boards.
+    CantSplit,
+    /// Files in a folder are of no known format.
+    UnknownFormat,
+    /// The mine symbol never occurs in a file.
+    NoMine,
+    /// A first row looks like the header of a data frame.
+    FrameHeader,
+    /// A first row looks like a size.
+    SizeLine,
+    /// A board looks like a list of coordinates.
+    Coordinates,
+    /// A record holds no board.
+    EmptyRecord,
+    /// A record of CSV spans lines.
+    SpansLines,
+    /// A field was kept from being a spreadsheet's formula.
+    Formula,
+    /// A first click is a mine.
+    StartOnMine,
+    /// Text before or after the boards was ignored.
+    IgnoredText,
+    /// No record has a field that was named.
+    MissingField,
+    /// A first click was given that nothing uses.
+    UnusedStart,
+    /// Fewer boards match than the limit asks for, or none has for a long time.
+    FewMatches,
+}
+
 impl Error {
+    /// The particular cause.
+    pub fn reason(&self) -> Reason {
+        self.0.reason
+    }
+
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -62,8 +116,15 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Error {
         let message = message.to_string();
+        let reason = match kind {
+            ErrorKind::Input => Reason::Invalid,
+            ErrorKind::Usage => Reason::Usage,
+            ErrorKind::Read(_) | ErrorKind::Write(_) => Reason::Io,
+            ErrorKind::Cancelled => Reason::Cancelled,
+        };
         Error(Box::new(Details {
             kind,
+            reason,
             file: None,
             line: None,
             column: None,
@@ -75,6 +136,15 @@ impl Error {
 
     pub(crate) fn input(message: impl ToString) -> Error {
         Error::new(ErrorKind::Input, message)
+    }
+
+    pub(crate) fn past_limit(message: impl ToString) -> Error {
+        Error::input(message).because(Reason::PastLimit)
+    }
+
+    pub(crate) fn because(mut self, reason: Reason) -> Error {
+        self.0.reason = reason;
+        self
     }
 
     pub(crate) fn usage(message: impl ToString) -> Error {
@@ -118,7 +188,7 @@ impl Error {
     }
 
     pub(crate) fn without_place(self) -> Error {
-        Error::new(self.0.kind, self.0.message)
+        Error::new(self.0.kind, self.0.message).because(self.0.reason)
     }
 
     pub(crate) fn on_line(mut self, line: u64) -> Error {
@@ -138,6 +208,14 @@ impl Error {
 
     pub(crate) fn map_line(&mut self, change: impl FnOnce(u64) -> Option<u64>) {
         self.0.line = self.0.line.and_then(change);
+    }
+
+    /// Adds the text that came before the piece in which this was found.
+    pub(crate) fn shift_place(&mut self, lines: u64, columns: u64) {
+        if self.0.line == Some(1) {
+            self.0.column = self.0.column.map(|column| column + columns);
+        }
+        self.map_line(|line| Some(line + lines));
     }
 
     /// Adds the cases that came before the chunk in which this was found.

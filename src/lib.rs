@@ -40,6 +40,7 @@ mod metrics;
 mod names;
 mod output;
 mod pipeline;
+mod pool;
 mod random;
 #[allow(unsafe_code)]
 mod simd;
@@ -51,11 +52,14 @@ pub use crate::{
     analysis::{Condition, Group, Histogram},
     batch::fields::Field,
     board::{Board, Solution, moves::Logic},
-    error::{Error, ErrorKind, Result},
+    error::{Error, ErrorKind, Reason, Result},
     input::{Input, InputFormat, layout::Coords},
     kernel::chords::replay::{Action, Move},
-    metrics::{Column, Quantity, Reveal, Start, Table},
-    output::{BoardFormat, CountsFormat, MineCells, TableFormat},
+    metrics::{Column, Decimal, Quantity, Reveal, Start, Table, ValueType},
+    output::{
+        BoardFormat, CountsFormat, MineCells, TableFormat,
+        grid::data::{CountGrid, CountGrids},
+    },
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},
     simd::SimdLevel,

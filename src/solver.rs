@@ -3,24 +3,25 @@
 use std::{collections::BTreeMap, fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
 
 use crate::{
-    Board, BoardFormat, Column, Condition, Coords, CountsFormat, Error, Event, Group, Histogram,
-    Input, InputFormat, MineCells, Move, Quantity, Result, Reveal, SimdLevel, Start, Summary,
-    Table, TableFormat,
+    Board, BoardFormat, Column, Condition, Coords, CountGrids, CountsFormat, Error, Event, Group,
+    Histogram, Input, InputFormat, MineCells, Move, Quantity, Result, Reveal, SimdLevel, Start,
+    Summary, Table, TableFormat,
     bitmap::Bitmap,
     board::moves,
     input::{
-        CHUNK_SIZE, Mine, Options, Rules,
+        Mine, Options, Rules,
         layout::{Layout, ShapeRule},
         vocabulary::Vocabularies,
     },
     metrics::method::Parameters,
     pipeline::{
-        Settings,
+        Picking, Settings,
         driver::Flow,
         jobs::{self, Weight},
         ranking::Ranking,
         report::Handler,
     },
+    pool::Pool,
     simd::Backend,
 };
 
@@ -43,22 +44,16 @@ use crate::{
 pub struct Solver<'a> {
     threads: usize,
     simd: SimdLevel,
+    gzip: bool,
     mmap: bool,
-    chunk_size: usize,
     format: Option<InputFormat>,
     mines: Vec<String>,
-    layout: Layout,
     shape: Option<String>,
-    keep_going: bool,
-    strict: bool,
-    general_parsers_only: bool,
-    conditions: Vec<Condition>,
-    ranking: Option<Ranking>,
-    limit: Option<u64>,
-    start: Option<Start>,
-    starts: Option<Arc<[(usize, usize)]>>,
-    effort: u64,
+    layout: Layout,
+    rules: Rules,
+    parameters: Parameters,
     reveal: Option<Reveal>,
+    picking: Picking,
     handler: Arc<Handler<'a>>,
 }
 
@@ -68,22 +63,16 @@ impl<'a> Solver<'a> {
         Solver {
             threads: 0,
             simd: SimdLevel::Auto,
+            gzip: false,
             mmap: true,
-            chunk_size: CHUNK_SIZE,
             format: None,
             mines: Vec::new(),
-            layout: Layout::default(),
             shape: None,
-            keep_going: false,
-            strict: false,
-            general_parsers_only: false,
-            conditions: Vec::new(),
-            ranking: None,
-            limit: None,
-            start: None,
-            starts: None,
-            effort: 1,
+            layout: Layout::default(),
+            rules: Rules::plain(),
+            parameters: Parameters::default(),
             reveal: None,
+            picking: Picking::default(),
             handler: Arc::new(|_| ControlFlow::Continue(())),
         }
     }
@@ -101,18 +90,23 @@ impl<'a> Solver<'a> {
     /// Whether to map large files, which is the default, or to read them.
     ///
     /// If another process truncates a file while it is mapped, this one dies of `SIGBUS`.
-    pub fn mmap(self, mmap: bool) -> Self {
-        Solver { mmap, ..self }
+    pub fn mmap(mut self, mmap: bool) -> Self {
+        self.mmap = mmap;
+        self
     }
 
-    /// About how many bytes of input a thread takes at a time. The default, 1 MiB, suits most CPUs.
-    pub fn chunk_size(self, bytes: usize) -> Self {
-        Solver { chunk_size: bytes.clamp(1, 16 << 20), ..self }
+    /// About how many bytes of input a thread takes at a time. The default, 1 MiB, suits most CPUs,
+    /// and grows up to 8 MiB on long files.
+    pub fn chunk_size(mut self, bytes: usize) -> Self {
+        self.rules.chunk_size = bytes.clamp(1, 16 << 20);
+        self.rules.weight = self.rules.chunk_size;
+        self
     }
 
     /// Reads every input as this format, instead of detecting it.
-    pub fn input_format(self, format: InputFormat) -> Self {
-        Solver { format: Some(format), ..self }
+    pub fn input_format(mut self, format: InputFormat) -> Self {
+        self.format = Some(format);
+        self
     }
 
     /// Takes cells equal to `symbol` as mines, and all others as safe.
@@ -172,20 +166,23 @@ impl<'a> Solver<'a> {
 
     /// Sets every board's first click. It overrules that of a format or a generator, and a run that
     /// has no use for it warns.
-    pub fn start(self, start: Start) -> Self {
-        Solver { start: Some(start), ..self }
+    pub fn start(mut self, start: Start) -> Self {
+        self.parameters.start = Some(start);
+        self
     }
 
     /// Gives the row and column of the first click for each board of the input in turn, bad ones
     /// too. These overrule any other.
-    pub fn starts(self, cells: impl IntoIterator<Item = (usize, usize)>) -> Self {
-        Solver { starts: Some(cells.into_iter().collect()), ..self }
+    pub fn starts(mut self, cells: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        self.parameters.starts = Some(cells.into_iter().collect());
+        self
     }
 
     /// Multiplies the work and memory that `logic` or `optimum` may spend on one board. The default
     /// is 1. A board that needs more is a bad board.
-    pub fn effort(self, effort: u64) -> Self {
-        Solver { effort, ..self }
+    pub fn effort(mut self, effort: u64) -> Self {
+        self.parameters.effort = effort;
+        self
     }
 
     /// Has [`counts`](Solver::counts) show only the cells that are open at this moment.
@@ -194,24 +191,28 @@ impl<'a> Solver<'a> {
     }
 
     /// Whether to skip bad boards and files, with an [`Event::Skipped`] for each, instead of failing.
-    pub fn keep_going(self, keep_going: bool) -> Self {
-        Solver { keep_going, ..self }
+    pub fn keep_going(mut self, keep_going: bool) -> Self {
+        self.rules.keep_going = keep_going;
+        self.parameters.keep_going = keep_going;
+        self
     }
 
     /// Whether warnings are errors.
-    pub fn strict(self, strict: bool) -> Self {
-        Solver { strict, ..self }
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.rules.strict = strict;
+        self
     }
 
     /// Turns the readers' fast paths off, for comparison with them.
     #[cfg(any(test, fuzzing))]
-    pub fn general_parsers_only(self) -> Self {
-        Solver { general_parsers_only: true, ..self }
+    pub fn general_parsers_only(mut self) -> Self {
+        self.rules.general_parsers_only = true;
+        self
     }
 
     /// Keeps only the boards that meet this condition, and any others given.
     pub fn filter(mut self, condition: Condition) -> Self {
-        self.conditions.push(condition);
+        self.picking.conditions.push(condition);
         self
     }
 
@@ -226,19 +227,27 @@ impl<'a> Solver<'a> {
     }
 
     /// Like [`top`](Solver::top), by a column or a ratio.
-    pub fn top_by(self, count: usize, by: Quantity) -> Self {
-        Solver { ranking: Some(Ranking { by, count, highest: true }), ..self }
+    pub fn top_by(mut self, count: usize, by: Quantity) -> Self {
+        self.picking.ranking = Some(Ranking { by, count, highest: true });
+        self
     }
 
     /// Like [`bottom`](Solver::bottom), by a column or a ratio.
-    pub fn bottom_by(self, count: usize, by: Quantity) -> Self {
-        Solver { ranking: Some(Ranking { by, count, highest: false }), ..self }
+    pub fn bottom_by(mut self, count: usize, by: Quantity) -> Self {
+        self.picking.ranking = Some(Ranking { by, count, highest: false });
+        self
     }
 
     /// Stops after the first `count` boards that meet the conditions, and warns if there are fewer.
     /// A run fails if it has a ranking too.
-    pub fn limit(self, count: u64) -> Self {
-        Solver { limit: Some(count), ..self }
+    pub fn limit(mut self, count: u64) -> Self {
+        self.picking.limit = Some(count);
+        self
+    }
+
+    /// Whether to compress what is written, as one gzip member and on the run's threads.
+    pub fn gzip(self, gzip: bool) -> Self {
+        Solver { gzip, ..self }
     }
 
     /// Calls `handler` with progress and warnings. It can cancel the run by returning `Break`.
@@ -255,9 +264,39 @@ impl<'a> Solver<'a> {
         input: Input<'_>,
         columns: &[Column],
         format: TableFormat,
-        mut output: impl Write + Send,
+        output: impl Write + Send,
     ) -> Result<Summary> {
-        jobs::solve(self.settings()?, input, columns, format, &mut output)
+        self.solve_quantities(input, &quantities(columns), format, output)
+    }
+
+    /// Like [`solve`](Solver::solve), for columns and ratios.
+    ///
+    /// ```
+    /// use minebatch::{Input, Solver, TableFormat};
+    ///
+    /// let (ratio, mut csv) = ("clicks/mines".parse()?, Vec::new());
+    /// Solver::new().solve_quantities(Input::bytes(b"*.*\n.*.\n..."), &[ratio], TableFormat::Csv, &mut csv)?;
+    /// assert_eq!(csv, b"clicks/mines\n2.000000\n");
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn solve_quantities(
+        &self,
+        input: Input<'_>,
+        columns: &[Quantity],
+        format: TableFormat,
+        output: impl Write + Send,
+    ) -> Result<Summary> {
+        self.write_to(output, |settings, out| jobs::solve(settings, input, columns, format, out))
+    }
+
+    /// The CRC-32 of the text that [`solve`](Solver::solve) would write, taken on all threads.
+    pub fn checksum(
+        &self,
+        input: Input<'_>,
+        columns: &[Column],
+        format: TableFormat,
+    ) -> Result<(u32, Summary)> {
+        jobs::checksum(self.settings()?, input, &quantities(columns), format)
     }
 
     /// Calls `each` with `columns` for one stretch of boards after another.
@@ -284,6 +323,15 @@ impl<'a> Solver<'a> {
 
     /// The distribution of each of `columns`.
     pub fn stats(&self, input: Input<'_>, columns: &[Column]) -> Result<(Vec<Histogram>, Summary)> {
+        self.stats_quantities(input, &quantities(columns))
+    }
+
+    /// Like [`stats`](Solver::stats), for columns and ratios.
+    pub fn stats_quantities(
+        &self,
+        input: Input<'_>,
+        columns: &[Quantity],
+    ) -> Result<(Vec<Histogram>, Summary)> {
         jobs::stats(self.settings()?, input, columns)
     }
 
@@ -293,6 +341,16 @@ impl<'a> Solver<'a> {
         input: Input<'_>,
         columns: &[Column],
         by: Column,
+    ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
+        self.stats_quantities_by(input, &quantities(columns), by.into())
+    }
+
+    /// Like [`stats_by`](Solver::stats_by), for columns and ratios.
+    pub fn stats_quantities_by(
+        &self,
+        input: Input<'_>,
+        columns: &[Quantity],
+        by: Quantity,
     ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
         jobs::stats_by(self.settings()?, input, columns, by)
     }
@@ -313,16 +371,31 @@ impl<'a> Solver<'a> {
         input: Input<'_>,
         format: CountsFormat,
         mine_cells: &MineCells,
-        mut output: impl Write + Send,
+        output: impl Write + Send,
     ) -> Result<Summary> {
-        let mut settings = self.settings()?;
-        settings.parameters.reveal = self.reveal;
-        jobs::write_grids(
-            settings,
-            input,
-            &format.writer(mine_cells, self.reveal.is_some())?,
-            &mut output,
-        )
+        let writer = format.writer(mine_cells, self.reveal.is_some())?;
+        self.write_to(output, |mut settings, out| {
+            settings.parameters.reveal = self.reveal;
+            jobs::write_grids(settings, input, &writer, out)
+        })
+    }
+
+    /// Calls `each` with the neighbour counts of one stretch of boards after another.
+    ///
+    /// ```
+    /// use minebatch::{Input, Solver};
+    ///
+    /// let mut cells = Vec::<u8>::new();
+    /// Solver::new().count_grids(Input::bytes(b"*..\n\n.*.\n"), |grids| cells.extend(grids.cells()))?;
+    /// assert_eq!(cells, [0, 1, 0, 1, 0, 1]);
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn count_grids(
+        &self,
+        input: Input<'_>,
+        mut each: impl FnMut(&CountGrids) + Send,
+    ) -> Result<Summary> {
+        jobs::count_grids(self.settings()?, input, &mut each)
     }
 
     /// Writes the boards themselves.
@@ -330,9 +403,9 @@ impl<'a> Solver<'a> {
         &self,
         input: Input<'_>,
         format: BoardFormat,
-        mut output: impl Write + Send,
+        output: impl Write + Send,
     ) -> Result<Summary> {
-        jobs::convert(self.settings()?, input, format, &mut output)
+        self.write_to(output, |settings, out| jobs::convert(settings, input, format, out))
     }
 
     /// Writes the selected records of JSON, CSV or Parquet whole, in their own format.
@@ -352,9 +425,9 @@ impl<'a> Solver<'a> {
         &self,
         input: Input<'_>,
         format: Option<InputFormat>,
-        mut output: impl Write + Send,
+        output: impl Write + Send,
     ) -> Result<Summary> {
-        jobs::records(self.settings()?, input, format, &mut output)
+        self.write_to(output, |settings, out| jobs::records(settings, input, format, out))
     }
 
     /// Calls `each` with the case number and the board of one selected board after another.
@@ -437,57 +510,47 @@ impl<'a> Solver<'a> {
 
     /// Like [`Board::moves`], with this solver's effort.
     pub fn moves(&self, board: &Board, column: Column) -> Result<Vec<Move>> {
-        moves::moves(board, column, self.settings()?.parameters)
+        moves::moves(board, column, self.parameters()?)
     }
 
-    pub(crate) fn settings(&self) -> Result<Settings<'_>> {
+    fn write_to(
+        &self,
+        mut output: impl Write + Send,
+        job: impl FnOnce(Settings<'_>, &mut (dyn Write + Send)) -> Result<Summary>,
+    ) -> Result<Summary> {
+        let settings = self.settings()?;
+        jobs::write_to(&mut output, self.gzip, &settings.pool.clone(), |out| job(settings, out))
+    }
+
+    fn settings(&self) -> Result<Settings<'_>> {
         let all_cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let threads = NonZero::new(self.threads).map_or_else(all_cores, NonZero::get);
         if threads > 4096 {
             return Err(Error::usage("a run has at most 4096 threads"));
         }
-        if self.effort == 0 {
-            return Err(Error::usage("--effort is at least 1"));
-        }
-        if self.ranking.is_some() && self.limit.is_some() {
-            return Err(Error::usage("--limit can't be combined with --top or --bottom"));
-        }
-        let tested = self.conditions.iter().map(|condition| condition.quantity);
-        tested
-            .chain(self.ranking.map(|ranking| ranking.by))
-            .try_for_each(|quantity| quantity.require_numeric().map(drop))?;
-        let options = self.options()?;
+        self.picking.check()?;
         Ok(Settings {
-            threads,
-            parameters: Parameters {
-                backend: options.rules.backend,
-                keep_going: self.keep_going,
-                start: self.start,
-                starts: self.starts.clone(),
-                effort: self.effort,
-                ..Parameters::default()
-            },
-            options,
-            conditions: &self.conditions,
-            ranking: self.ranking,
-            limit: self.limit,
+            parameters: self.parameters()?,
+            options: self.options()?,
+            picking: &self.picking,
             handler: &*self.handler,
             declare: &|_| Ok(()),
+            pool: Pool::new(threads)?,
         })
+    }
+
+    fn parameters(&self) -> Result<Parameters> {
+        if self.parameters.effort == 0 {
+            return Err(Error::usage("--effort is at least 1"));
+        }
+        Ok(Parameters { backend: Backend::new(self.simd)?, ..self.parameters.clone() })
     }
 
     pub(crate) fn options(&self) -> Result<Options> {
         let mine = Mine::new(&self.mines)?;
-        let rules = Rules {
-            backend: Backend::new(self.simd)?,
-            keep_going: self.keep_going,
-            strict: self.strict,
-            doubts_pairs: mine.as_ref().is_some_and(Mine::may_be_coordinate),
-            general_parsers_only: self.general_parsers_only,
-            chunk_size: self.chunk_size,
-            weight: self.chunk_size,
-            ..Rules::default()
-        };
+        let mut rules = self.rules;
+        rules.backend = Backend::new(self.simd)?;
+        rules.doubts_pairs = mine.as_ref().is_some_and(Mine::may_be_coordinate);
         let layout = Layout {
             shape: self.shape.as_deref().map(ShapeRule::new).transpose()?,
             ..self.layout.clone()
@@ -498,15 +561,19 @@ impl<'a> Solver<'a> {
             ));
         }
         Ok(Options {
-            format: self.format,
             vocabularies: Vocabularies::new(mine.as_ref()).into(),
             mine,
             layout: layout.into(),
-            mmap: self.mmap,
             rules,
+            format: self.format,
+            mmap: self.mmap,
             ..Options::default()
         })
     }
+}
+
+fn quantities(columns: &[Column]) -> Vec<Quantity> {
+    columns.iter().copied().map(Quantity::from).collect()
 }
 
 impl Default for Solver<'_> {

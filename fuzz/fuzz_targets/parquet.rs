@@ -2,7 +2,7 @@
 
 use minebatch::InputFormat;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| minebatch_fuzz::check_container(
-    bytes,
-    InputFormat::Parquet
-));
+libfuzzer_sys::fuzz_target!(
+    init: minebatch_fuzz::allow_caught_panics(),
+    |bytes: &[u8]| minebatch_fuzz::check_container(bytes, InputFormat::Parquet)
+);

@@ -72,3 +72,9 @@ pub fn check_container(bytes: &[u8], format: InputFormat) {
     let carrying = solver.with(["id", "meta"]);
     let _ = carrying.solve(Input::bytes(bytes), &[Column::Case], TableFormat::Parquet, sink());
 }
+
+/// libFuzzer's hook aborts at any panic, even one of the `parquet` crate that the library turns
+/// into an error. A panic that isn't caught aborts without the hook too.
+pub fn allow_caught_panics() {
+    drop(std::panic::take_hook());
+}

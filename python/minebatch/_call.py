@@ -136,11 +136,15 @@ def names(value: Names) -> list[str]:
     return value.split(",") if isinstance(value, str) else list(value)
 
 
-def finish(call: Call, report: tuple[int, list[str]]) -> None:
-    cases, messages = report
+# The name of a warning's reason, and its message.
+Note = tuple[str, str]
+
+
+def finish(call: Call, report: tuple[int, list[Note]]) -> None:
+    cases, notes = report
     if isinstance(call.at, np.ndarray) and call.limit is None and len(call.at) != cases:
         raise ValueError(f"`at=` has {len(call.at)} first clicks, for {cases} boards")
-    warn(messages)
+    warn(message for _, message in notes)
 
 
 def warn(messages: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._call import Call, finish
+from ._call import Call, Note, finish
 from ._sources import Array, Random, Records
 
 # The values are arrays, but for some carried fields.
@@ -16,7 +16,7 @@ Table = dict[str, Any]
 Grids = NDArray[Any] | list[NDArray[Any]]
 
 
-def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[str]]]:
+def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[Note]]]:
     for name in set(columns) & set(call.with_fields):
         raise ValueError(f"`{name}` is both in `columns=` and in `with_fields=`")
     values, fields, report = _core.measure(call, columns)

@@ -6,24 +6,27 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from . import _core
-from ._call import Call, finish
+from ._call import Call, Note, finish
 
 PERCENTILES = (1, 5, 25, 50, 75, 95, 99)
 
 
 class Metric(TypedDict):
-    """The distribution of one column. Its statistics are None if there were no boards."""
+    """The distribution of one column. Its statistics are None if there were no boards.
+
+    A ratio's values are floats of six places, and boards with a divisor of zero are left out.
+    """
 
     mean: float | None
     sd: float | None
-    min: int | None
-    max: int | None
-    percentiles: dict[int, int | None]
-    histogram: dict[int, int]
+    min: float | None
+    max: float | None
+    percentiles: dict[int, float | None]
+    histogram: dict[float, int]
 
 
 class Stats(TypedDict):
-    """What `minebatch stats -f json` prints, with integers for keys."""
+    """What `minebatch stats -f json` prints, with numbers for keys."""
 
     boards: int
     metrics: dict[str, Metric]
@@ -34,14 +37,14 @@ class GroupedStats(TypedDict):
 
     boards: int
     group_by: str
-    groups: dict[int | str, Stats]
+    groups: dict[float | str | None, Stats]
 
 
 @dataclass
 class Tally:
     boards: int
     histograms: dict[str, Counter[int]]
-    warnings: list[str]
+    warnings: list[Note]
 
 
 def tally(call: Call, columns: Sequence[str]) -> Tally:
@@ -58,7 +61,13 @@ def of_all(call: Call, columns: Sequence[str]) -> Stats:
 def by_group(call: Call, columns: Sequence[str], by: str) -> GroupedStats:
     found, report = _core.histograms(call, columns, by)
     finish(call, report)
-    key = int if _core.is_numeric(by) else str
+    unit = _core.unit(by)
+
+    def key(value: str) -> float | str | None:
+        if unit is None:
+            return value
+        return int(value) if unit == 1 else None if value == "none" else float(value)
+
     groups = {key(value): describe(Tally(n, _counters(named), [])) for value, n, named in found}
     return {"boards": sum(n for _, n, _ in found), "group_by": by, "groups": groups}
 
@@ -78,18 +87,26 @@ def merge(tallies: Iterable[Tally]) -> Tally:
 
 
 def describe(total: Tally) -> Stats:
-    metrics = {name: _metric(counts) for name, counts in total.histograms.items()}
+    metrics = {name: _metric(name, counts) for name, counts in total.histograms.items()}
     return {"boards": total.boards, "metrics": metrics}
 
 
-def _metric(histogram: Counter[int]) -> Metric:
+def _metric(name: str, histogram: Counter[int]) -> Metric:
+    unit = _core.unit(name) or 1
+
+    def scaled(value: float) -> float:
+        return value if unit == 1 else value / unit
+
+    def figure(value: float | None) -> float | None:
+        return None if value is None else scaled(value)
+
     counts = sorted(histogram.items())
     mean, sd, percentiles = _core.describe(counts, PERCENTILES)
     return {
-        "mean": mean,
-        "sd": sd,
-        "min": min(histogram, default=None),
-        "max": max(histogram, default=None),
-        "percentiles": dict(zip(PERCENTILES, percentiles, strict=True)),
-        "histogram": dict(counts),
+        "mean": figure(mean),
+        "sd": figure(sd),
+        "min": figure(min(histogram, default=None)),
+        "max": figure(max(histogram, default=None)),
+        "percentiles": dict(zip(PERCENTILES, map(figure, percentiles), strict=True)),
+        "histogram": {scaled(value): count for value, count in counts},
     }

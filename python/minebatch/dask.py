@@ -64,7 +64,7 @@ def stats(
     while len(tallies) > 1:
         groups = (tallies[start : start + 32] for start in range(0, len(tallies), 32))
         tallies = [delayed(_stats.merge)(group) for group in groups]
-    _call.warn(nothing.warnings)
+    _call.warn(message for _, message in nothing.warnings)
     return _stats.describe(_stats.merge([nothing, *compute(*tallies)]))
 
 
@@ -154,7 +154,7 @@ class _File:
 @dataclass(frozen=True)
 class _Count:
     boards: int
-    warnings: list[str]
+    warnings: list[_call.Note]
 
 
 @dataclass(frozen=True)
@@ -223,8 +223,8 @@ def _warn(pieces: list[_Piece]) -> None:
     found = Counter(warning for piece in pieces for warning in piece.count.warnings)
     messages = [
         warning if times == 1 else f"{warning} ({times} times)"
-        for warning, times in found.items()
-        if times == len(pieces) or not warning.endswith("never occurs")
+        for (reason, warning), times in found.items()
+        if times == len(pieces) or reason != "NoMine"
     ]
     _call.warn(messages)
 

@@ -20,8 +20,8 @@ use crate::errors::{reword, to_python};
 /// More skipped boards than this are only counted.
 const MOST_WARNINGS: usize = 100;
 
-/// The cases that were read, good or bad, and the warnings.
-pub(crate) type Report = (u64, Vec<String>);
+/// The cases that were read, good or bad, and each warning after the name of its reason.
+pub(crate) type Report = (u64, Vec<(String, String)>);
 
 /// Mirrors `Call` in `_call.py`.
 #[derive(FromPyObject)]
@@ -146,14 +146,17 @@ impl Call<'_> {
         let done = AtomicU64::new(0);
         let bad = AtomicU64::new(0);
         let warnings = Mutex::new(Vec::new());
+        let reason = |error: &minebatch::Error| format!("{:?}", error.reason());
         let solver = self.solver().map_err(to_python)?.on_event(|event| {
             match (event, warnings.lock()) {
                 (Event::Progress(summary), _) => done.store(summary.boards, Relaxed),
-                (Event::Warning(warning), Ok(mut warnings)) => warnings.push(reword(warning)),
+                (Event::Warning(warning), Ok(mut warnings)) => {
+                    warnings.push((reason(warning), reword(warning)))
+                }
                 (Event::Skipped(error), Ok(mut warnings)) => {
                     bad.fetch_add(error.case().is_some().into(), Relaxed);
                     if warnings.len() < MOST_WARNINGS {
-                        warnings.push(format!("skipped {}", reword(error)));
+                        warnings.push((reason(error), format!("skipped {}", reword(error))));
                     }
                 }
                 _ => {}
@@ -187,7 +190,8 @@ impl Call<'_> {
         tick(py, summary.boards, true)?;
         let mut warnings = warnings.into_inner().unwrap_or_default();
         if warnings.len() >= MOST_WARNINGS {
-            warnings.push(format!("skipped {} bad boards or files in all", summary.skipped));
+            let total = format!("skipped {} bad boards or files in all", summary.skipped);
+            warnings.push((String::new(), total));
         }
         Ok((value, (summary.boards + bad.into_inner(), warnings)))
     }

@@ -3,7 +3,7 @@
 mod call;
 mod errors;
 
-use minebatch::{Column, Field, Histogram, MineCells, Table};
+use minebatch::{Field, Histogram, MineCells, Quantity, Table, ValueType};
 use numpy::PyArray1;
 use pyo3::{prelude::*, types::PyDict};
 
@@ -12,10 +12,10 @@ use crate::{
     errors::to_python,
 };
 
-fn parse_columns(names: &[String]) -> PyResult<Vec<Column>> {
+fn parse_columns(names: &[String]) -> PyResult<Vec<Quantity>> {
     let mut columns = Vec::new();
     for name in names {
-        let column = name.parse().map_err(to_python)?;
+        let column = Quantity::named(name).map_err(to_python)?;
         if !columns.contains(&column) {
             columns.push(column);
         }
@@ -31,7 +31,7 @@ fn measure<'py>(
     columns: Vec<String>,
 ) -> PyResult<(Bound<'py, PyDict>, Vec<String>, Report)> {
     let columns = parse_columns(&columns)?;
-    let mut values = vec![(Vec::new(), Vec::new()); columns.len()];
+    let mut values = vec![(Vec::new(), Vec::new(), Vec::new()); columns.len()];
     let mut fields = vec![String::new(); call.with_fields.len()];
     let add = |table: &Table| {
         for (place, array) in fields.iter_mut().enumerate() {
@@ -44,20 +44,31 @@ fn measure<'py>(
                 }
             }
         }
-        for (&column, (numbers, texts)) in columns.iter().zip(&mut values) {
-            numbers.extend(table.numbers(column).iter().map(|number| number.cast_signed()));
-            texts.extend(table.texts(column).map(str::to_owned));
+        for (&column, (numbers, decimals, texts)) in columns.iter().zip(&mut values) {
+            match column.value_type() {
+                ValueType::Whole => {
+                    numbers
+                        .extend(table.numbers(column.dividend()).iter().map(|n| n.cast_signed()));
+                }
+                ValueType::Decimal => {
+                    decimals
+                        .extend(table.decimals(column).map(|n| n.map_or(f64::NAN, |n| n.to_f64())));
+                }
+                _ => texts.extend(table.texts(column.dividend()).map(str::to_owned)),
+            }
         }
     };
+    let needed = Vec::from_iter(columns.iter().flat_map(|column| column.columns()));
     let ((), report) =
-        call.run(py, |solver, input| Ok(((), solver.measure(input, &columns, add)?)))?;
+        call.run(py, |solver, input| Ok(((), solver.measure(input, &needed, add)?)))?;
     let table = PyDict::new(py);
-    for (column, (numbers, texts)) in columns.iter().zip(values) {
-        if column.is_numeric() {
-            table.set_item(column.name(), PyArray1::from_vec(py, numbers))?;
-        } else {
-            table.set_item(column.name(), texts)?;
-        }
+    for (column, (numbers, decimals, texts)) in columns.iter().zip(values) {
+        let name = column.to_string();
+        match column.value_type() {
+            ValueType::Whole => table.set_item(name, PyArray1::from_vec(py, numbers)),
+            ValueType::Decimal => table.set_item(name, PyArray1::from_vec(py, decimals)),
+            _ => table.set_item(name, texts),
+        }?;
     }
     let arrays = fields.iter().map(|array| format!("[{}]", array.get(1..).unwrap_or_default()));
     Ok((table, arrays.collect(), report))
@@ -66,7 +77,7 @@ fn measure<'py>(
 type Counts = Vec<(u64, u64)>;
 
 /// The value that some boards share, their number, and each column's name and histogram.
-type Group = (String, u64, Vec<(&'static str, Counts)>);
+type Group = (String, u64, Vec<(String, Counts)>);
 
 /// Without `by`, all boards are one group.
 #[pyfunction]
@@ -79,24 +90,30 @@ fn histograms(
     let columns = parse_columns(&columns)?;
     let name = |histograms: Vec<Histogram>| {
         let named = columns.iter().zip(histograms);
-        named.map(|(column, histogram)| (column.name(), histogram.counts().collect())).collect()
+        named
+            .map(|(column, histogram)| (column.to_string(), histogram.counts().collect()))
+            .collect()
     };
     call.run(py, |solver, input| {
         let Some(by) = by else {
-            let (histograms, summary) = solver.stats(input, &columns)?;
+            let (histograms, summary) = solver.stats_quantities(input, &columns)?;
             return Ok((vec![(String::new(), summary.matched, name(histograms))], summary));
         };
-        let (groups, summary) = solver.stats_by(input, &columns, by.parse()?)?;
+        let (groups, summary) =
+            solver.stats_quantities_by(input, &columns, Quantity::named(by)?)?;
         let groups = groups.into_iter().map(|(group, histograms)| {
-            (group.to_string(), histograms.first().map_or(0, Histogram::total), name(histograms))
+            let boards = histograms.first().map_or(0, |first| first.total() + first.missing());
+            (group.to_string(), boards, name(histograms))
         });
         Ok((groups.collect(), summary))
     })
 }
 
+/// What stands for 1 in a column's histogram. Text has nothing.
 #[pyfunction]
-fn is_numeric(column: &str) -> PyResult<bool> {
-    column.parse().map(Column::is_numeric).map_err(to_python)
+fn unit(column: &str) -> PyResult<Option<u64>> {
+    let value_type = Quantity::named(column).map_err(to_python)?.value_type();
+    Ok((value_type != ValueType::Text).then(|| value_type.unit()))
 }
 
 /// Returns the mean, the sd and some percentiles of a histogram.
@@ -160,8 +177,16 @@ fn list_files(
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::{describe, grids, histograms, is_numeric, list_files, measure};
+    use super::{describe, grids, histograms, list_files, measure, unit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// A panic becomes an exception, or an error about a damaged file, so it needn't be printed.
+    /// The hook is this module's own: no other extension shares it.
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        std::panic::set_hook(Box::new(|_| {}));
+        Ok(())
+    }
 }

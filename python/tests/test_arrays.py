@@ -1,9 +1,9 @@
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -72,15 +72,34 @@ def test_strided_views():
         same(minebatch.solve(view, COLUMNS), minebatch.solve(view.tolist(), COLUMNS))
 
 
-@pytest.mark.parametrize("element", [bool, np.uint8])
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's peak resident memory")
+@pytest.mark.parametrize("element", ["bool", "uint8"])
 def test_contiguous_input_is_not_copied(element):
-    boards = np.zeros((20_000, 16, 30), element)
-    boards.flags.writeable = False
-    tracemalloc.start()
-    minebatch.solve(boards)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < boards.nbytes / 10
+    """A process of its own shows copies on either side, in Python or in Rust."""
+    script = f"""
+import numpy as np, minebatch
+def peak():
+    status = open("/proc/self/status").read()
+    return 1024 * int(status.split("VmHWM:")[1].split()[0])
+boards = np.ones((400_000, 16, 30), "{element}")
+boards.flags.writeable = False
+for job in (lambda: minebatch.solve(boards, columns=["mines"], threads=2), boards.copy):
+    before = peak()
+    job()
+    print((peak() - before) / boards.nbytes)
+"""
+    solved, copied = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
+    assert solved < 0.3 and copied > 0.6
+
+
+def test_a_ratio_is_a_column_of_floats():
+    boards = np.array([[[1, 0, 1, 1]], [[0, 0, 0, 0]]])
+    ratios = minebatch.solve(boards, columns=["clicks/mines"])["clicks/mines"]
+    assert np.array_equal(ratios, [0.333333, np.nan], equal_nan=True)
+    stats = minebatch.stats(boards, columns=["clicks/mines"])
+    assert stats["boards"] == 2
+    assert stats["metrics"]["clicks/mines"]["histogram"] == {0.333333: 1}
+    assert list(minebatch.stats(boards, group_by="clicks/mines")["groups"]) == [0.333333, None]
 
 
 def test_counts():

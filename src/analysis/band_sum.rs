@@ -1,7 +1,7 @@
 //! Sums up the bands of a large board, in order.
 
 use super::selection::Plan;
-use crate::{Table, chunk::Chunk, kernel::components::large::Metrics};
+use crate::{Column, Table, chunk::Chunk, kernel::components::large::Metrics};
 
 #[derive(Default)]
 pub(crate) struct BandSum(Metrics);
@@ -24,7 +24,10 @@ impl BandSum {
         if band.strip.is_last() {
             table.reset(1);
             table.add(plan.columns());
-            table.label(0..1, band.label, chunk.batch.source(band.label), band.shape);
+            table.label(0..1, band.label, band.shape);
+            if plan.columns().has(Column::Source) {
+                table.push_source(chunk.batch.source(band.label), 1);
+            }
             table.set_metrics(0, &self.0);
             plan.select_row(table);
         }

@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, fmt};
 
-/// How often each value of a column occurred.
+use crate::Decimal;
+
+/// How often each value of a column occurred. [`Decimal`]s are counted as millionths.
 ///
 /// Histograms merge exactly: collect or extend from their [`counts`](Histogram::counts).
 ///
@@ -13,34 +15,55 @@ use std::{collections::BTreeMap, fmt};
 /// assert_eq!(histogram.percentile(50.0), Some(2));
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Histogram(BTreeMap<u64, u64>);
+pub struct Histogram {
+    counts: BTreeMap<u64, u64>,
+    missing: u64,
+}
 
 impl Histogram {
     /// Each value that occurred and how often, lowest first.
     pub fn counts(&self) -> impl Iterator<Item = (u64, u64)> + '_ {
-        self.0.iter().map(|(&value, &count)| (value, count))
+        self.counts.iter().map(|(&value, &count)| (value, count))
     }
 
-    /// The number of boards.
+    /// The number of boards that have no value, as a ratio with a divisor of zero has none. No other
+    /// figure includes them.
+    pub fn missing(&self) -> u64 {
+        self.missing
+    }
+
+    pub(crate) fn add(&mut self, value: Option<u64>) {
+        match value {
+            Some(value) => self.extend([(value, 1)]),
+            None => self.missing += 1,
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: &Histogram) {
+        self.extend(other.counts());
+        self.missing += other.missing;
+    }
+
+    /// The number of boards that have a value.
     pub fn total(&self) -> u64 {
-        self.0.values().sum()
+        self.counts.values().sum()
     }
 
     /// The lowest value. Like the other statistics, it is `None` if there were no boards.
     pub fn min(&self) -> Option<u64> {
-        self.0.keys().next().copied()
+        self.counts.keys().next().copied()
     }
 
     /// The highest value.
     pub fn max(&self) -> Option<u64> {
-        self.0.keys().next_back().copied()
+        self.counts.keys().next_back().copied()
     }
 
     /// The mean.
     pub fn mean(&self) -> Option<f64> {
         let sum: u128 =
             self.counts().map(|(value, count)| u128::from(value) * u128::from(count)).sum();
-        (!self.0.is_empty()).then(|| sum as f64 / self.total() as f64)
+        (!self.counts.is_empty()).then(|| sum as f64 / self.total() as f64)
     }
 
     /// The standard deviation of the population.
@@ -67,7 +90,7 @@ impl Histogram {
 impl Extend<(u64, u64)> for Histogram {
     fn extend<I: IntoIterator<Item = (u64, u64)>>(&mut self, counts: I) {
         for (value, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
-            *self.0.entry(value).or_default() += count;
+            *self.counts.entry(value).or_default() += count;
         }
     }
 }
@@ -88,6 +111,10 @@ pub enum Group {
     Number(u64),
     /// That of a text column.
     Text(String),
+    /// That of a ratio.
+    Decimal(Decimal),
+    /// That of a ratio with a divisor of zero.
+    Missing,
 }
 
 impl fmt::Display for Group {
@@ -95,6 +122,8 @@ impl fmt::Display for Group {
         match self {
             Group::Number(number) => number.fmt(f),
             Group::Text(text) => text.fmt(f),
+            Group::Decimal(number) => number.fmt(f),
+            Group::Missing => "none".fmt(f),
         }
     }
 }
@@ -103,7 +132,7 @@ impl fmt::Display for Group {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Tally {
     small: Vec<u64>,
-    large: Histogram,
+    pub large: Histogram,
 }
 
 impl Tally {
@@ -117,7 +146,8 @@ impl Tally {
         }
     }
 
-    pub(crate) fn counts(&self) -> impl Iterator<Item = (u64, u64)> + '_ {
-        (0..).zip(self.small.iter().copied()).chain(self.large.counts())
+    pub(crate) fn into_histogram(mut self) -> Histogram {
+        self.large.extend((0..).zip(self.small));
+        self.large
     }
 }

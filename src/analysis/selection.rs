@@ -1,6 +1,6 @@
 //! Fills a chunk's table and drops the boards that fail a condition, round by round.
 //!
-//! Cheap conditions come first, so a dear column is only measured on the boards that are left. No
+//! Cheap conditions come first, so a costly column is only measured on the boards that are left. No
 //! method runs twice: when one runs, it gives every column of its own that will be wanted.
 
 use std::sync::{
@@ -10,9 +10,9 @@ use std::sync::{
 
 use super::Condition;
 use crate::{
-    Error,
+    Error, Reason,
     batch::{Batch, Run},
-    chunk::{Chunk, notes::Doubt},
+    chunk::Chunk,
     memory::allocated,
     metrics::{
         Columns, Table,
@@ -68,17 +68,11 @@ impl Plan {
 
     /// Slow methods go first, as they may drop a board, and text is never filtered.
     fn add_rounds(&mut self, columns: Columns, conditions: &[Condition], missing: &mut Columns) {
-        let mut methods: Vec<_> =
-            (columns & *missing).iter().map(|column| column.method()).collect();
-        methods.sort_by_key(|method| method.cost);
-        methods.dedup_by_key(|method| method.cost);
         let (slow, quick): (Vec<_>, Vec<_>) =
-            methods.into_iter().partition(|method| method.is_slow());
+            (columns & *missing).methods().into_iter().partition(|method| method.is_slow());
         for methods in slow.into_iter().map(|method| vec![method]).chain([quick]) {
-            let columns = missing
-                .iter()
-                .filter(|column| methods.iter().any(|method| method.cost == column.method().cost))
-                .collect();
+            let columns =
+                missing.iter().filter(|column| methods.contains(&column.method())).collect();
             *missing = *missing - columns;
             self.rounds.push(Round { columns, methods, conditions: Vec::new() });
         }
@@ -104,19 +98,19 @@ impl Plan {
         self.rounds.iter().fold(Columns::NONE, |all, round| all | round.columns)
     }
 
-    fn kernels(&self) -> impl Iterator<Item = &Kernel> {
-        self.rounds.iter().flat_map(|round| &round.methods).map(|method| &method.kernel)
+    fn methods(&self) -> impl Iterator<Item = &Method> {
+        self.rounds.iter().flat_map(|round| &round.methods).copied()
     }
 
     pub(crate) fn needs_whole_boards(&self) -> bool {
-        self.kernels().any(|kernel| !matches!(kernel, Kernel::Batch))
+        self.methods().any(|method| !method.takes_bands)
     }
 
     pub(crate) fn slowness(&self) -> usize {
-        let slowness = |kernel: &Kernel| {
-            if let Kernel::Slow { slowness, .. } = kernel { *slowness } else { 1 }
+        let slowness = |method: &Method| {
+            if let Kernel::Slow { slowness, .. } = method.kernel { slowness } else { 1 }
         };
-        self.kernels().map(slowness).fold(1, usize::max)
+        self.methods().map(slowness).fold(1, usize::max)
     }
 
     /// Empties a table of one row, which has every column, unless it meets every condition.
@@ -162,9 +156,7 @@ impl Selection {
             if self.is_paused() {
                 self.collect(plan, parameters, chunk);
             } else {
-                for method in
-                    round.methods.iter().filter(|method| !matches!(method.kernel, Kernel::Batch))
-                {
+                for method in round.methods.iter().filter(|method| !method.takes_bands) {
                     chunk.reject_shapes(method.check, parameters.keep_going);
                 }
                 if round.methods.iter().any(|method| method.is_slow()) && !chunk.table.is_empty() {
@@ -269,10 +261,10 @@ impl Selection {
             let label = self.boards[row].first;
             match finding {
                 Finding::Bad(error) => errors.push((row, error)),
-                Finding::Open(cells) => chunk.open_cells.push(cells),
+                Finding::Plane(cells) => chunk.batch.set_plane(label, cells),
                 Finding::StartOnMine if plan.start_round() == Some(self.round) => {
                     let message = "the first click is a mine, so no cell opens and `logic` is 5";
-                    chunk.notes.doubt(label.case, Doubt::StartOnMine, || {
+                    chunk.notes.doubt(label.case, Reason::StartOnMine, || {
                         chunk.batch.blame(label, Error::input(message))
                     });
                 }

@@ -173,6 +173,10 @@ impl Batch {
         self.contexts.get(label.ordinal as usize)
     }
 
+    pub(crate) fn set_plane(&mut self, label: Label, plane: Bitmap) {
+        self.contexts.set_plane(label.ordinal as usize, plane);
+    }
+
     /// Gives the board that was added last a context.
     #[inline]
     pub(crate) fn set_context(&mut self, context: Context<'_>) {

@@ -77,7 +77,7 @@ pub(crate) fn check_shape(found: Shape, stated: Shape) -> Result<()> {
 }
 
 pub(crate) fn side_too_long() -> Error {
-    Error::input("a side of a board is at most 1,048,576 cells")
+    Error::past_limit("a side of a board is at most 1,048,576 cells")
 }
 
 /// A borrowed bitmap.

@@ -13,7 +13,7 @@ pub(crate) const STANDARD_SHAPES: [Shape; 3] =
 
 pub(crate) fn check_size(shape: Shape) -> Result<()> {
     if shape.cells() > 1 << 24 {
-        return Err(Error::input("a PTTACG string holds at most 16,777,216 cells"));
+        return Err(Error::past_limit("a PTTACG string holds at most 16,777,216 cells"));
     }
     Ok(())
 }

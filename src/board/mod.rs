@@ -13,14 +13,14 @@ use std::{
 
 pub use self::solution::Solution;
 use crate::{
-    Column, Error, Input, Logic, Move, Result, Reveal, Start,
+    Column, Error, Generator, Input, Logic, Move, Result, Reveal, Start,
     analysis::selection::{Plan, Selection},
     bitmap::{Bitmap, Grid, RowBuilder, Shape, symmetry},
     chunk::Chunk,
     input::{Options, read_one},
-    kernel::counts::{OVERRUN, Spelling},
+    kernel::counts::append_counts,
     metrics::{Columns, method::Parameters},
-    simd::{Backend, dispatch},
+    simd::Backend,
 };
 
 /// A layout of mines. Rows and columns count from 0.
@@ -132,9 +132,9 @@ impl Board {
             Parameters { start: Some(start), reveal: Some(moment), ..Parameters::default() };
         let chunk = self.run(Columns::NONE, parameters)?;
         let cols = self.cols();
-        let open = chunk.open_cells[0].grid();
+        let open = chunk.batch.context(chunk.batch.runs()[0].first).plane;
         let counts = self.counts().into_iter().enumerate();
-        Ok(counts.map(|(n, count)| open.get(n / cols, n % cols).then_some(count)).collect())
+        Ok(counts.map(|(n, count)| open?.get(n / cols, n % cols).then_some(count)).collect())
     }
 
     /// The true fewest clicks with flags and chords. Fails on a board that is out of reach at the
@@ -181,12 +181,16 @@ impl Board {
 
     /// The number of mines next to each cell, row by row. A mine doesn't count itself.
     pub fn counts(&self) -> Vec<u8> {
-        let (grid, cells) = (self.grid(), self.rows() * self.cols());
-        let mut counts = vec![0; cells + OVERRUN];
-        let spelling = Spelling { zero: 0, mine: None, end: None };
-        dispatch!(Backend::default(), simd => spelling.write_rows(simd, grid, 0..self.rows(), &mut counts));
-        counts.truncate(cells);
+        let mut counts = Vec::new();
+        append_counts(Backend::default(), self.grid(), &mut counts);
         counts
+    }
+}
+
+impl Generator {
+    /// The board of a case, from 1.
+    pub fn board(&self, case: u64) -> Board {
+        Board::from_bitmap(self.mines(case))
     }
 }
 
@@ -251,7 +255,7 @@ mod tests {
             let parameters =
                 Parameters { effort: 0, start: Some(Start::At(0, 0)), ..Parameters::default() };
             let error = board.measure([column], parameters).unwrap_err();
-            assert!(error.to_string().contains("raise --effort"), "{column}: {error}");
+            assert_eq!(error.reason(), crate::Reason::OutOfEffort, "{column}: {error}");
         }
     }
 }

@@ -27,7 +27,7 @@ impl Solution {
     pub fn new(board: &Board) -> Result<Solution> {
         let (rows, cols) = (board.rows(), board.cols());
         if rows * cols > MAX_CELLS {
-            return Err(Error::input(
+            return Err(Error::past_limit(
                 "listing the clicks is limited to boards of 16,777,216 cells",
             ));
         }

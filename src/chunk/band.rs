@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     batch::{Label, context::Context},
-    bitmap::{Bitmap, Grid, Shape},
+    bitmap::{Bitmap, Shape},
     kernel::strip::Strip,
 };
 
@@ -51,8 +51,6 @@ pub(crate) struct BoardRows<'a> {
     pub strip: Strip<'a>,
     pub label: Label,
     pub context: Context<'a>,
-    /// The cells that a player sees, of the whole board, if not all are to be shown.
-    pub open: Option<Grid<'a>>,
     /// The board's row that the strip's first row is.
     pub top: usize,
     /// The board's shape. It has no rows if its height is still unknown.

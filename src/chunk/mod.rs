@@ -11,7 +11,7 @@ use self::{
 use crate::{
     Error, Result, Table,
     batch::{Batch, Label, context::Context},
-    bitmap::{Bitmap, Shape, check_shape},
+    bitmap::{Shape, check_shape},
     kernel::strip::Strip,
     memory::Footprint,
 };
@@ -23,8 +23,6 @@ pub(crate) struct Chunk {
     pub batch: Batch,
     /// A row for each board of the batch.
     pub table: Table,
-    /// For each board of the batch, if the run reveals them.
-    pub open_cells: Vec<Bitmap>,
     pub notes: Notes,
     pub numbering: Numbering,
     /// The input that it stands for, as stored.
@@ -62,7 +60,6 @@ impl Chunk {
         self.band.fresh.reset(0);
         self.batch.clear();
         self.table.reset(0);
-        self.open_cells.clear();
         self.notes.clear();
     }
 
@@ -111,7 +108,6 @@ impl Chunk {
             strip: Strip { grid, own },
             label: self.band_label(),
             context: Context::default(),
-            open: None,
             top,
             shape,
         })
@@ -221,7 +217,6 @@ impl Footprint for Chunk {
             + band
             + self.batch.footprint()
             + self.table.footprint()
-            + self.open_cells.iter().map(Bitmap::footprint).sum::<usize>()
             + NOTE * self.notes.list.len()
     }
 }

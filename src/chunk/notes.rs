@@ -2,28 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::Error;
-
-/// A kind of warning that is given once a run, with its count and its first place.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Doubt {
-    PassedOver,
-    NoMine,
-    FrameHeader,
-    SizeLine,
-    Coordinates,
-    EmptyRecord,
-    SpansLines,
-    Formula,
-    StartOnMine,
-}
+use crate::{Error, Reason};
 
 #[derive(Debug)]
 pub(crate) enum Content {
     Warning(Error),
     Skipped(Error),
-    /// Only the first of its kind in a chunk needs its message.
-    Doubt(Doubt, Option<Error>),
+    /// A warning that is given once a run, with its count. Only a chunk's first needs its message.
+    Doubt(Reason, Option<Error>),
     /// A source begins, whose records are made of this.
     Schema(Arc<str>, Box<Schema>),
 }
@@ -41,7 +27,7 @@ pub(crate) struct Notes {
     pub list: Vec<Note>,
     /// What ends the run, once the boards before it are answered.
     pub failure: Option<Error>,
-    doubted: Vec<Doubt>,
+    doubted: Vec<Reason>,
 }
 
 impl Notes {
@@ -55,7 +41,7 @@ impl Notes {
         self.list.push(Note { case, content });
     }
 
-    pub(crate) fn doubt(&mut self, case: u64, doubt: Doubt, message: impl FnOnce() -> Error) {
+    pub(crate) fn doubt(&mut self, case: u64, doubt: Reason, message: impl FnOnce() -> Error) {
         let is_first = !self.doubted.contains(&doubt);
         if is_first {
             self.doubted.push(doubt);

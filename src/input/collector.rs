@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::{doubts::JUDGED_BOARDS, options::Rules};
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     batch::Batch,
     chunk::{
         Chunk,
         band::Band,
-        notes::{Content, Doubt, Note, Notes, Schema},
+        notes::{Content, Note, Notes, Schema},
     },
 };
 
@@ -18,8 +18,8 @@ pub(crate) struct Collector<'a> {
     pub batch: &'a mut Batch,
     notes: &'a mut Notes,
     pub rules: Rules,
-    /// A guess can't know its lines, so it gives up at whatever would need a message.
-    is_guess: bool,
+    /// A guess gives up at a warning. It may skip bad boards, with lines that count from its start.
+    pub is_guess: bool,
     /// Whether the input has paused, so that no complete board should be put off.
     pub is_urgent: bool,
     /// The cases that the source had before this chunk.
@@ -86,7 +86,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Counts something that is warned of once a run.
-    pub(crate) fn doubt(&mut self, doubt: Doubt, message: impl FnOnce() -> Error) -> Result<()> {
+    pub(crate) fn doubt(&mut self, doubt: Reason, message: impl FnOnce() -> Error) -> Result<()> {
         if self.is_guess {
             return Err(message());
         }
@@ -106,6 +106,12 @@ impl<'a> Collector<'a> {
         self.notes.list.len()
     }
 
+    /// Gives the messages of a guess their true places: its piece began after so many lines, and
+    /// after so many bytes of the next.
+    pub(crate) fn place_guess(&mut self, lines: u64, columns: usize) {
+        self.notes.messages().for_each(|message| message.shift_place(lines, columns as u64));
+    }
+
     /// Gives the last doubt a place, which takes too long to work out for every record.
     pub(crate) fn amend_last_note(&mut self, place: impl FnOnce(Error) -> Error) {
         if let Some(Note { content: Content::Doubt(_, message), .. }) = self.notes.list.last_mut() {
@@ -116,7 +122,7 @@ impl<'a> Collector<'a> {
     /// Skips the board that is being read under `keep_going`, and otherwise returns its error.
     pub(crate) fn reject(&mut self, error: Error) -> Result<()> {
         let error = self.blame(error);
-        if !self.rules.keep_going || self.is_guess {
+        if !self.rules.keep_going {
             return Err(error);
         }
         self.fail(error);

@@ -20,25 +20,24 @@ pub(crate) mod vocabulary;
 
 use std::{fmt, io::Read, ops::Range, path::Path, thread::Scope, time::Duration};
 
-use ignore::overrides::Override;
-
 pub use self::format::InputFormat;
 use self::{
     bytes::open::{Memory, Opened},
     collector::Collector,
-    formats::npy::Array,
+    formats::npy::Axes,
     sources::{
         boards::{Boards, Held},
         files::Files,
         generated::{END_OF_CASES, Generated, add_cases},
-        listing::{self, Listing},
+        globs::Globs,
+        listing::Listing,
         part::Part,
         reader::Reader,
         unread::Unread,
     },
 };
 pub(crate) use self::{
-    options::{CHUNK_SIZE, Mine, Options, Rules},
+    options::{Mine, Options, Rules},
     sources::unread::read_one,
 };
 use crate::{
@@ -61,7 +60,7 @@ enum Kind<'a> {
     Part(Part),
     Reader(Box<dyn Read + Send + 'a>),
     Bytes(&'a [u8]),
-    Array(Array, &'a [u8]),
+    Array(Axes, &'a [u8]),
     Boards(Box<dyn Boards<'a> + 'a>),
     /// Without a count, there is no end.
     Generated {
@@ -86,7 +85,7 @@ impl<'a> Input<'a> {
     /// Folders are listed now, in sorted order and without the names that begin with a dot. Errors
     /// are reported in their turn.
     pub fn paths(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Input<'a> {
-        Input::new(Kind::Files(Listing::new(paths, &Override::empty())))
+        Input::new(Kind::Files(Listing::new(paths, &Globs::default())))
     }
 
     /// Like [`Input::paths`], but takes only those files from folders that match `globs`.
@@ -97,7 +96,7 @@ impl<'a> Input<'a> {
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
         globs: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Input<'a>> {
-        let globs = listing::globs(globs)?;
+        let globs = Globs::new(globs)?;
         let listing = Listing::new(paths, &globs);
         if listing.entries.is_empty() && !globs.is_empty() {
             return Err(Error::input("no file in the folders matches --glob"));
@@ -107,6 +106,7 @@ impl<'a> Input<'a> {
 
     /// A file that is read as if it were found in a folder: it is passed over, with a warning, if it
     /// is of no known format.
+    #[doc(hidden)]
     pub fn optional(path: impl AsRef<Path>) -> Input<'a> {
         Input::new(Kind::Files(Listing::optional(path.as_ref())))
     }
@@ -118,6 +118,7 @@ impl<'a> Input<'a> {
     /// exactly those of the whole file. To learn `boards_before`, first count each part with 0 for
     /// it. A part that fails then may only be a bad place to cut: read it, and all after it, as one.
     /// A compressed file has no good place, so it needs [`Input::path`].
+    #[doc(hidden)]
     pub fn part(path: impl AsRef<Path>, bytes: Range<u64>, boards_before: u64) -> Input<'a> {
         Input::new(Kind::Part(Part { path: path.as_ref().to_owned(), bytes, boards_before }))
     }
@@ -135,11 +136,12 @@ impl<'a> Input<'a> {
     }
 
     /// The elements of an array of shape `[rows, cols]` or `[boards, rows, cols]`, row by row.
-    /// The latter may have a channel axis of length 1, second or last.
+    /// The latter may have a channel axis of length 1, second or last. With
+    /// [`Solver::shape`](crate::Solver::shape), it may also be `[boards, cells]`.
     ///
     /// `element` is NumPy's name for their type: `|b1`, `|u1`, `<i4`, `<f8` and so on.
     pub fn array(data: &'a [u8], element: &str, shape: &[u64]) -> Result<Input<'a>> {
-        Ok(Input::new(Kind::Array(Array::new(element, shape, false, None)?, data)))
+        Ok(Input::new(Kind::Array(Axes::new(element, shape)?, data)))
     }
 
     /// Some items, and how to find the board in each.
@@ -172,6 +174,7 @@ impl<'a> Input<'a> {
     /// assert_eq!(cases, [11, 12]);
     /// # Ok::<(), minebatch::Error>(())
     /// ```
+    #[doc(hidden)]
     #[must_use]
     pub fn after(self, cases: u64) -> Input<'a> {
         Input { earlier_cases: cases, ..self }
@@ -185,10 +188,10 @@ impl<'a> Input<'a> {
     }
 
     /// The number of boards, where it is certain in advance.
-    pub(crate) fn known_count(&self) -> Option<u64> {
+    pub(crate) fn known_count(&self, options: &Options) -> Option<u64> {
         match &self.kind {
             Kind::Generated { count, .. } => *count,
-            Kind::Array(array, _) => Some(array.boards),
+            Kind::Array(axes, _) => Some(axes.array(options).ok()?.boards),
             _ => None,
         }
     }
@@ -203,11 +206,11 @@ impl<'a> Input<'a> {
     }
 
     /// The shape of every board, where it is certain in advance.
-    pub(crate) fn known_shape(&self) -> Option<Shape> {
+    pub(crate) fn known_shape(&self, options: &Options) -> Option<Shape> {
         match &self.kind {
             Kind::Generated { generator, .. } => Some(generator.spec().largest())
                 .filter(|&shape| shape == generator.spec().smallest()),
-            Kind::Array(array, _) => array.shape(),
+            Kind::Array(axes, _) => axes.array(options).ok()?.shape(),
             _ => None,
         }
     }
@@ -269,14 +272,14 @@ impl<'a> Input<'a> {
                 let count = count.unwrap_or((END_OF_CASES - 1).saturating_sub(skip));
                 Box::new(Generated::new(generator, skip, count, options.rules)?)
             }
-            Kind::Array(array, data) => {
+            Kind::Array(axes, data) => {
                 let opened = Opened::whole(Memory::Borrowed(data), None);
                 let size = options.rules.chunk_size;
                 Box::new(Reader::new(
                     "<array>".into(),
                     opened,
                     (0, None),
-                    array.parser(options)?,
+                    axes.array(options)?.parser(options)?,
                     size,
                     options,
                 )?)

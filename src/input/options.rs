@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The default for [`Rules::chunk_size`].
-pub(crate) const CHUNK_SIZE: usize = 1 << 20;
+const CHUNK_SIZE: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
@@ -29,7 +29,7 @@ pub(crate) struct Options {
 impl Options {
     /// For one board of the usual cells.
     pub(crate) fn plain() -> Options {
-        let rules = Rules { chunk_size: CHUNK_SIZE, weight: CHUNK_SIZE, ..Rules::default() };
+        let rules = Rules::plain();
         Options { vocabularies: Vocabularies::new(None).into(), rules, ..Options::default() }
     }
 
@@ -53,6 +53,18 @@ pub(crate) struct Rules {
     pub chunk_size: usize,
     /// About how many bytes of results that makes.
     pub weight: usize,
+    /// The run's threads, if chunks may be larger than that where there are enough for them all.
+    pub grows_for_threads: Option<usize>,
+}
+
+impl Rules {
+    pub(crate) fn has_usual_chunks(&self) -> bool {
+        self.chunk_size == CHUNK_SIZE
+    }
+
+    pub(crate) fn plain() -> Rules {
+        Rules { chunk_size: CHUNK_SIZE, weight: CHUNK_SIZE, ..Rules::default() }
+    }
 }
 
 /// The user's symbols for a mine: one or more. Every other cell is then safe.

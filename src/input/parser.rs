@@ -3,7 +3,7 @@
 use std::{any::Any, ops::Range};
 
 use super::{Collector, Options, bytes::cut::Cut};
-use crate::{Error, Result, chunk::notes::Schema, text::line_starts};
+use crate::{Error, Reason, Result, chunk::notes::Schema, text::line_starts};
 
 /// A parser, and where in the head it is to start.
 pub(crate) type Started = Result<(Box<dyn Parser>, usize)>;
@@ -57,8 +57,8 @@ pub(crate) trait Speculate: Parser + Sync {
     /// Reads the piece at `offset` on a guess at what came before.
     fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Self::Guess>;
 
-    /// Moves on as if it had read the piece, if that would have given the same chunk. It takes
-    /// constant time.
+    /// Moves on as if it had read the piece, if that would have given the same chunk. It doesn't
+    /// look at boards or bytes.
     fn adopt(&mut self, guess: Self::Guess, out: &mut Collector<'_>) -> Result<bool>;
 }
 
@@ -100,4 +100,5 @@ impl<P: Speculate> Guesser for P {
 /// The error of a [`Split`] at a bad place, or of a format that has none.
 pub(crate) fn cant_split() -> Error {
     Error::input("the file can't be split here; read on to its end as one part")
+        .because(Reason::CantSplit)
 }

@@ -114,7 +114,7 @@ impl Stitcher {
 
 pub(super) fn check_whole(shape: Shape) -> Result<()> {
     if shape.cells() > MAX_WHOLE_CELLS {
-        return Err(Error::input(
+        return Err(Error::past_limit(
             "this job needs a whole board in memory, which is limited to 1,073,741,824 cells",
         ));
     }

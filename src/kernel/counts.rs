@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::lanes::{LANES, Lanes};
 use crate::{
     bitmap::{Grid, Shape},
-    simd::{Block, Simd, Vector},
+    simd::{Backend, Block, Simd, Vector, dispatch},
 };
 
 /// Bytes past their end that the functions here may overwrite.
@@ -27,6 +27,15 @@ pub(crate) struct Spelling {
     pub mine: Option<u8>,
     /// The byte after each row.
     pub end: Option<u8>,
+}
+
+/// Adds a byte for each cell of a board: its count, even if it is a mine.
+pub(crate) fn append_counts(backend: Backend, board: Grid<'_>, out: &mut Vec<u8>) {
+    let (start, cells) = (out.len(), board.shape.cells() as usize);
+    out.resize(start + cells + OVERRUN, 0);
+    let spelling = Spelling { zero: 0, mine: None, end: None };
+    dispatch!(backend, simd => spelling.write_rows(simd, board, 0..board.shape.rows, &mut out[start..]));
+    out.truncate(start + cells);
 }
 
 impl Spelling {

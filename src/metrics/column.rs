@@ -5,14 +5,11 @@ use std::{
     ops::{BitAnd, BitOr, Sub},
 };
 
-use super::method::{self, Method};
+use super::{
+    ValueType,
+    method::{self, Method},
+};
 use crate::{Error, Result, names::named_enum};
-
-#[derive(PartialEq, Eq)]
-enum Type {
-    Number,
-    Text,
-}
 
 /// Declares [`Column`] from a line for each: its names, its type and its method.
 macro_rules! columns {
@@ -24,70 +21,70 @@ macro_rules! columns {
             }
         }
 
-        static COLUMNS: [(Type, &Method); COUNT] = [$((Type::$type, &method::$method)),+];
+        static COLUMNS: [(ValueType, &Method); COUNT] = [$((ValueType::$type, &method::$method)),+];
     };
 }
 
 // New columns go at the end, since `Column::ALL` is public.
 columns! {
     /// The board's number across all inputs, from 1.
-    Case = "case", Number, LABEL;
+    Case = "case", Whole, LABEL;
     /// The file that it came from, as text.
     Source = "source", Text, SOURCE;
     /// Its number in that file, from 1.
-    Index = "index", Number, LABEL;
+    Index = "index", Whole, LABEL;
     /// Its height.
-    Rows = "rows", Number, LABEL;
+    Rows = "rows", Whole, LABEL;
     /// Its width.
-    Cols = "cols", Number, LABEL;
+    Cols = "cols", Whole, LABEL;
     /// Its mines.
-    Mines = "mines", Number, CLICKS;
+    Mines = "mines", Whole, CLICKS;
     /// The fewest left clicks that reveal every safe cell: 3BV.
-    Clicks = "clicks" | "3bv", Number, CLICKS;
+    Clicks = "clicks" | "3bv", Whole, CLICKS;
     /// The 8-connected groups of zeros.
-    Openings = "openings", Number, CLICKS;
+    Openings = "openings", Whole, CLICKS;
     /// The 8-connected groups of numbers that touch no zero.
-    Islands = "islands", Number, ISLANDS;
+    Islands = "islands", Whole, ISLANDS;
     /// The safe cells that show 0.
-    Cell0 = "cell0", Number, CELLS;
+    Cell0 = "cell0", Whole, CELLS;
     /// The safe cells that show 1.
-    Cell1 = "cell1", Number, CELLS;
+    Cell1 = "cell1", Whole, CELLS;
     /// The safe cells that show 2.
-    Cell2 = "cell2", Number, CELLS;
+    Cell2 = "cell2", Whole, CELLS;
     /// The safe cells that show 3.
-    Cell3 = "cell3", Number, CELLS;
+    Cell3 = "cell3", Whole, CELLS;
     /// The safe cells that show 4.
-    Cell4 = "cell4", Number, CELLS;
+    Cell4 = "cell4", Whole, CELLS;
     /// The safe cells that show 5.
-    Cell5 = "cell5", Number, CELLS;
+    Cell5 = "cell5", Whole, CELLS;
     /// The safe cells that show 6.
-    Cell6 = "cell6", Number, CELLS;
+    Cell6 = "cell6", Whole, CELLS;
     /// The safe cells that show 7.
-    Cell7 = "cell7", Number, CELLS;
+    Cell7 = "cell7", Whole, CELLS;
     /// The safe cells that show 8.
-    Cell8 = "cell8", Number, CELLS;
+    Cell8 = "cell8", Whole, CELLS;
     /// Clicks with flags and chords, by the greedy heuristic.
-    Zini = "zini", Number, ZINI;
+    Zini = "zini", Whole, ZINI;
     /// Clicks with flags and chords, by the human heuristic.
-    Hzini = "hzini", Number, HZINI;
+    Hzini = "hzini", Whole, HZINI;
     /// The least greedy result over eight scan orders.
-    Zini8 = "zini8", Number, ZINI8;
+    Zini8 = "zini8", Whole, ZINI8;
     /// The layout as a PTTACG string, as text.
     Board = "board", Text, BOARD;
     /// How hard the deductions are: from 0, for none, to 4. At 5 the board needs a guess.
-    Logic = "logic", Number, LOGIC;
+    Logic = "logic", Whole, LOGIC;
     /// 1 if no guess is needed, and 0 if one is.
-    Noguess = "noguess", Number, LOGIC;
+    Noguess = "noguess", Whole, LOGIC;
     /// The safe cells that are still closed when deduction ends.
-    Stuck = "stuck", Number, LOGIC;
+    Stuck = "stuck", Whole, LOGIC;
     /// The row of the first click, from 1.
-    StartRow = "start_row", Number, LOGIC;
+    StartRow = "start_row", Whole, LOGIC;
     /// The column of the first click, from 1.
-    StartCol = "start_col", Number, LOGIC;
+    StartCol = "start_col", Whole, LOGIC;
     /// A PTTACG string that a board shares with its rotations and reflections, as text.
     Canonical = "canonical", Text, CANONICAL;
     /// The true fewest clicks with flags and chords.
-    Optimum = "optimum", Number, OPTIMUM;
+    Optimum = "optimum", Whole, OPTIMUM;
 }
 
 pub(crate) const COUNT: usize = Column::ALL.len();
@@ -95,7 +92,12 @@ pub(crate) const COUNT: usize = Column::ALL.len();
 impl Column {
     /// Whether its values are numbers, rather than text.
     pub fn is_numeric(self) -> bool {
-        COLUMNS[self as usize].0 == Type::Number
+        self.value_type() != ValueType::Text
+    }
+
+    /// What its values are.
+    pub fn value_type(self) -> ValueType {
+        COLUMNS[self as usize].0
     }
 
     pub(crate) fn require_numeric(self) -> Result<Column> {
@@ -125,6 +127,18 @@ impl Columns {
 
     pub(crate) fn has_any(&self, columns: &[Column]) -> bool {
         columns.iter().any(|&column| self.has(column))
+    }
+
+    /// The methods that give these columns, each once and the cheapest first.
+    pub(crate) fn methods(self) -> Vec<&'static Method> {
+        let mut methods = Vec::new();
+        for method in self.iter().map(Column::method) {
+            if !methods.contains(&method) {
+                methods.push(method);
+            }
+        }
+        methods.sort_by_key(|method| method.cost);
+        methods
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Column> {

@@ -3,7 +3,7 @@
 use super::{
     Column, Columns, Table,
     grouping::Grouper,
-    method::{Kernel, Scratch},
+    method::{BatchRequest, Kernel, Scratch},
 };
 use crate::{
     batch::Batch,
@@ -44,16 +44,12 @@ impl Measurer {
             return;
         }
         table.add(columns);
-        for (row, run) in batch.rows() {
-            table.label(row..row + run.count, run.first, batch.source(run.first), run.shape);
-        }
         if wanted(columns) != Wanted::default() {
             self.grouper.measure(backend, wanted(columns), batch, table);
         }
-        for column in columns.iter() {
-            let Kernel::Text(write) = column.method().kernel else { continue };
-            for board in batch.boards() {
-                table.push_text(column, |out| write(batch.grid(&board, &mut self.spare), out));
+        for method in columns.methods() {
+            if let Kernel::Batch(fill) = method.kernel {
+                fill(&mut BatchRequest { batch, table, spare: &mut self.spare });
             }
         }
     }

@@ -5,11 +5,11 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use super::{Column, Columns, play};
+use super::{Column, Columns, Table, labels, play};
 use crate::{
     Error, Result, Reveal, Start,
-    batch::context::Context,
-    bitmap::{Bitmap, Cell, Grid, Shape, pttacg, symmetry},
+    batch::{Batch, context::Context},
+    bitmap::{Bitmap, Cell, Grid, Shape, pttacg},
     kernel::{
         chords::{
             optimum,
@@ -22,41 +22,58 @@ use crate::{
 
 /// One piece of work, which may give several columns.
 pub(crate) struct Method {
-    /// Conditions on cheaper methods are tested first. No two methods have the same.
+    /// Conditions on cheaper methods are tested first.
     pub cost: u8,
     pub kernel: Kernel,
     /// Refuses a board that is too large.
     pub check: fn(Shape) -> Result<()>,
     pub uses_start: bool,
+    /// Whether it can take a large board band by band.
+    pub takes_bands: bool,
 }
 
 pub(crate) enum Kernel {
-    /// Runs on a whole batch at once, and can take a large board in bands.
-    Batch,
-    /// Writes one board as text.
-    Text(fn(Grid<'_>, &mut Vec<u8>)),
+    /// A part of the one pass that finds zeros, and the groups of zeros and of numbers.
+    Components,
+    /// Fills its columns for a whole batch.
+    Batch(fn(&mut BatchRequest<'_>)),
     /// Takes so long that threads share a chunk's boards. Chunks shrink by `slowness`, which
     /// keeps answers flowing.
     Slow { slowness: usize, measure: fn(&mut Request<'_>) -> Result<()> },
 }
 
+/// Two methods are the same only if they are one `static`.
+impl PartialEq for Method {
+    fn eq(&self, other: &Method) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 impl Method {
-    const fn batch(cost: u8) -> Method {
-        Method { cost, kernel: Kernel::Batch, check: |_| Ok(()), uses_start: false }
+    const fn new(cost: u8, kernel: Kernel) -> Method {
+        Method { cost, kernel, check: |_| Ok(()), uses_start: false, takes_bands: false }
     }
 
-    const fn text(cost: u8, write: fn(Grid<'_>, &mut Vec<u8>)) -> Method {
-        Method { cost, kernel: Kernel::Text(write), check: pttacg::check_size, uses_start: false }
+    const fn banded(cost: u8, kernel: Kernel) -> Method {
+        Method { takes_bands: true, ..Method::new(cost, kernel) }
+    }
+
+    const fn pttacg(cost: u8, fill: fn(&mut BatchRequest<'_>)) -> Method {
+        Method { check: pttacg::check_size, ..Method::new(cost, Kernel::Batch(fill)) }
     }
 
     const fn zini(cost: u8, measure: fn(&mut Request<'_>) -> Result<()>) -> Method {
         let check = |shape| limit(shape, zini::MAX_CELLS, "ZiNi");
-        Method { cost, kernel: Kernel::Slow { slowness: 2, measure }, check, uses_start: false }
+        Method { check, ..Method::new(cost, Kernel::Slow { slowness: 2, measure }) }
     }
 
     const fn logic(cost: u8, measure: fn(&mut Request<'_>) -> Result<()>) -> Method {
         let check = |shape| limit(shape, logic::MAX_CELLS, "deduction");
-        Method { cost, kernel: Kernel::Slow { slowness: 4, measure }, check, uses_start: true }
+        Method {
+            check,
+            uses_start: true,
+            ..Method::new(cost, Kernel::Slow { slowness: 4, measure })
+        }
     }
 
     pub(crate) fn is_slow(&self) -> bool {
@@ -64,14 +81,13 @@ impl Method {
     }
 }
 
-pub(crate) static LABEL: Method = Method::batch(0);
-pub(crate) static CLICKS: Method = Method::batch(1);
-pub(crate) static CELLS: Method = Method::batch(2);
-pub(crate) static ISLANDS: Method = Method::batch(3);
-pub(crate) static BOARD: Method = Method::text(4, pttacg::encode);
-pub(crate) static SOURCE: Method = Method::batch(5);
-pub(crate) static CANONICAL: Method =
-    Method::text(6, |board, out| pttacg::encode(symmetry::canonical(board).grid(), out));
+pub(crate) static LABEL: Method = Method::banded(0, Kernel::Batch(labels::numbers));
+pub(crate) static CLICKS: Method = Method::banded(1, Kernel::Components);
+pub(crate) static CELLS: Method = Method::banded(2, Kernel::Components);
+pub(crate) static ISLANDS: Method = Method::banded(3, Kernel::Components);
+pub(crate) static BOARD: Method = Method::pttacg(4, labels::board);
+pub(crate) static SOURCE: Method = Method::banded(5, Kernel::Batch(labels::source));
+pub(crate) static CANONICAL: Method = Method::pttacg(6, labels::canonical);
 pub(crate) static ZINI: Method =
     Method::zini(7, |request| play::zini(request, Column::Zini, Zini::greedy));
 pub(crate) static HZINI: Method =
@@ -80,10 +96,8 @@ pub(crate) static LOGIC: Method = Method::logic(9, play::logic);
 pub(crate) static ZINI8: Method =
     Method::zini(10, |request| play::zini(request, Column::Zini8, Zini::eight_way));
 pub(crate) static OPTIMUM: Method = Method {
-    cost: 11,
-    kernel: Kernel::Slow { slowness: 64, measure: play::optimum },
     check: |shape| limit(shape, optimum::MAX_CELLS, "`optimum`, at any --effort,"),
-    uses_start: false,
+    ..Method::new(11, Kernel::Slow { slowness: 64, measure: play::optimum })
 };
 /// Gives no column, but the cells that are open.
 pub(crate) static REVEAL: Method = Method::logic(12, play::reveal);
@@ -91,7 +105,9 @@ pub(crate) static REVEAL: Method = Method::logic(12, play::reveal);
 fn limit(shape: Shape, most: u64, subject: &str) -> Result<()> {
     if shape.cells() > most {
         let most = grouped(most);
-        return Err(Error::input(format_args!("{subject} is limited to boards of {most} cells")));
+        return Err(Error::past_limit(format_args!(
+            "{subject} is limited to boards of {most} cells"
+        )));
     }
     Ok(())
 }
@@ -115,7 +131,7 @@ pub(crate) struct Parameters {
     pub starts: Option<Arc<[Cell]>>,
     pub first_case: u64,
     pub effort: u64,
-    /// Has each chunk come with its boards' open cells.
+    /// Gives each board its open cells as a plane.
     pub reveal: Option<Reveal>,
 }
 
@@ -137,7 +153,15 @@ impl Default for Parameters {
 pub(crate) enum Finding {
     Bad(Error),
     StartOnMine,
-    Open(Bitmap),
+    Plane(Bitmap),
+}
+
+/// Some boards for a quick method. The table has a row for each, and has its columns already.
+pub(crate) struct BatchRequest<'a> {
+    pub batch: &'a Batch,
+    pub table: &'a mut Table,
+    /// Room for a board that the batch doesn't keep as a bitmap.
+    pub spare: &'a mut Bitmap,
 }
 
 /// One board for a slow method.

@@ -5,7 +5,7 @@ use super::{
     method::{Finding, Request},
 };
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     bitmap::{Cell, Grid},
     error::plural,
     kernel::{
@@ -82,7 +82,7 @@ pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
         start = Start::At(row, col);
     }
     play(request, goal, start)?;
-    (request.report)(Finding::Open(request.scratch.get::<Player>().open_cells()));
+    (request.report)(Finding::Plane(request.scratch.get::<Player>().open_cells()));
     Ok(())
 }
 
@@ -141,8 +141,8 @@ pub(crate) fn refusal(why: Exhausted, column: Column) -> Error {
     match why {
         Exhausted::Budget => Error::input(format_args!(
             "`{column}` ran out of its budget on this board; raise --effort, or skip such boards with --keep-going"
-        )),
-        Exhausted::Width => Error::input(format_args!(
+        )).because(Reason::OutOfEffort),
+        Exhausted::Width => Error::past_limit(format_args!(
             "this board is too wide for `{column}` at any --effort; --keep-going skips such boards"
         )),
         Exhausted::Stopped => Error::cancelled(),

@@ -1,13 +1,14 @@
-//! What conditions test and rankings sort by: a column, or the exact ratio of two.
+//! What is written, tested, ranked by or counted: a column, or the exact ratio of two.
 
 use std::{cmp::Ordering, fmt, str::FromStr};
 
-use super::{Column, Table};
+use super::{Column, Decimal, Table, ValueType};
 use crate::{Error, Result};
 
-/// A numeric column, or the ratio of two: `clicks`, `clicks/zini`.
+/// A column, or the ratio of two: `clicks`, `clicks/zini`.
 ///
 /// Ratios are compared exactly. One with a divisor of zero meets no condition, and ranks last.
+/// Tables and histograms round them to [`Decimal`]s.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Quantity {
     column: Column,
@@ -20,8 +21,38 @@ impl Quantity {
         Quantity { column, divisor: Some(divisor) }
     }
 
-    pub(crate) fn columns(self) -> impl Iterator<Item = Column> {
+    /// Like [`str::parse`], which takes only numeric quantities, but for text columns too.
+    pub fn named(name: &str) -> Result<Quantity> {
+        match name.split_once('/') {
+            Some((column, divisor)) => {
+                Quantity::ratio(column.parse()?, divisor.parse()?).require_numeric()
+            }
+            None => name.parse::<Column>().map(Quantity::from),
+        }
+    }
+
+    /// What its values are.
+    pub fn value_type(self) -> ValueType {
+        if self.divisor.is_some() { ValueType::Decimal } else { self.column.value_type() }
+    }
+
+    /// Its only column, or the one that is divided.
+    pub fn dividend(self) -> Column {
+        self.column
+    }
+
+    /// The columns that it is made of.
+    pub fn columns(self) -> impl Iterator<Item = Column> {
         [self.column].into_iter().chain(self.divisor)
+    }
+
+    pub(crate) fn columns_of(quantities: &[Quantity]) -> Vec<Column> {
+        quantities.iter().flat_map(|quantity| quantity.columns()).collect()
+    }
+
+    /// Refuses a ratio that has text in it.
+    pub(crate) fn check(self) -> Result<Quantity> {
+        if self.divisor.is_some() { self.require_numeric() } else { Ok(self) }
     }
 
     pub(crate) fn require_numeric(self) -> Result<Quantity> {
@@ -32,7 +63,8 @@ impl Quantity {
     pub(crate) fn values(self, table: &Table) -> impl Iterator<Item = Fraction> {
         let divisors = self.divisor.map_or(&[][..], |divisor| table.values(divisor));
         let values = table.values(self.column).iter().enumerate();
-        values.map(move |(row, &value)| Fraction(value, divisors.get(row).copied().unwrap_or(1)))
+        let unit = self.column.value_type().unit();
+        values.map(move |(row, &value)| Fraction(value, divisors.get(row).copied().unwrap_or(unit)))
     }
 }
 
@@ -46,11 +78,7 @@ impl FromStr for Quantity {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Quantity> {
-        let quantity = match text.split_once('/') {
-            Some((column, divisor)) => Quantity::ratio(column.parse()?, divisor.parse()?),
-            None => text.parse::<Column>()?.into(),
-        };
-        quantity.require_numeric()
+        Quantity::named(text)?.require_numeric()
     }
 }
 
@@ -73,6 +101,10 @@ impl Fraction {
         let digits =
             format!("{whole}{decimals}").parse().ok().filter(|_| !decimals.contains('+'))?;
         Some(Fraction(digits, 10u64.checked_pow(decimals.len() as u32)?))
+    }
+
+    pub(crate) fn rounded(self) -> Option<Decimal> {
+        Decimal::quotient(self.0, self.1)
     }
 
     pub(crate) fn is_defined(self) -> bool {

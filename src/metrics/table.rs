@@ -2,7 +2,7 @@
 
 use std::{iter::repeat_n, ops::Range, sync::Arc};
 
-use super::{Column, Columns, column::COUNT};
+use super::{Column, Columns, Decimal, Quantity, column::COUNT, quantity::Fraction};
 use crate::{
     batch::{
         Batch, Label,
@@ -63,6 +63,13 @@ impl Table {
         if self.shown.has(column) && column.is_numeric() { self.values(column) } else { &[] }
     }
 
+    /// The values of a numeric quantity, rounded, or `None` where its divisor is zero. Empty unless
+    /// all of its [`columns`](Quantity::columns) were asked for.
+    pub fn decimals(&self, quantity: Quantity) -> impl Iterator<Item = Option<Decimal>> {
+        let is_shown = quantity.columns().all(|column| !self.numbers(column).is_empty());
+        is_shown.then(|| quantity.values(self)).into_iter().flatten().map(Fraction::rounded)
+    }
+
     /// The values of a text column. Empty for one that is numeric, or was not asked for.
     pub fn texts(&self, column: Column) -> impl Iterator<Item = &str> {
         let sources = if column == Column::Source { &self.sources[..] } else { &[] };
@@ -78,8 +85,11 @@ impl Table {
     /// The values of one of the fields that [`Solver::with`](crate::Solver::with) names, by its
     /// place among them.
     pub fn fields(&self, place: usize) -> impl Iterator<Item = Field<'_>> {
-        (0..self.len)
-            .map(move |row| self.carried(row).nth(place).map_or(Field::Missing, Value::field))
+        self.carried_field(place).map(Value::field)
+    }
+
+    pub(crate) fn carried_field(&self, place: usize) -> impl Iterator<Item = Value<'_>> {
+        (0..self.len).map(move |row| self.carried(row).nth(place).unwrap_or(Value::Missing))
     }
 
     pub(crate) fn carried(&self, row: usize) -> impl Iterator<Item = Value<'_>> {
@@ -165,21 +175,17 @@ impl Table {
 
     /// Sets what is known unsolved of the next rows: consecutive cases of one shape.
     #[inline]
-    pub(crate) fn label(
-        &mut self,
-        rows: Range<usize>,
-        first: Label,
-        source: &Arc<str>,
-        shape: Shape,
-    ) {
+    pub(crate) fn label(&mut self, rows: Range<usize>, first: Label, shape: Shape) {
         let (row, offsets) = (rows.start, 0..rows.len());
         self.set(Column::Case, row, offsets.clone().map(|n| first.case + n as u64));
         self.set(Column::Index, row, offsets.clone().map(|n| first.index + n as u64));
         self.set(Column::Rows, row, offsets.clone().map(|_| shape.rows as u64));
         self.set(Column::Cols, row, offsets.map(|_| shape.cols as u64));
-        if self.filling.has(Column::Source) {
-            self.sources.push((source.clone(), rows.len()));
-        }
+    }
+
+    /// Gives the next so many rows their source.
+    pub(crate) fn push_source(&mut self, source: &Arc<str>, rows: usize) {
+        self.sources.push((source.clone(), rows));
     }
 
     #[inline]

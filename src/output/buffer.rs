@@ -1,6 +1,8 @@
 //! A byte buffer that lends out room, so that writers can store whole words and keep a part.
 
-use crate::memory::Footprint;
+use std::io;
+
+use crate::{Decimal, memory::Footprint};
 
 /// The most that [`write_number`] touches.
 pub(crate) const NUMBER_ROOM: usize = 24;
@@ -50,6 +52,25 @@ impl Buffer {
     pub(crate) fn number(&mut self, number: u64) {
         let len = write_number(self.spare(NUMBER_ROOM), number);
         self.keep(len);
+    }
+
+    pub(crate) fn decimal(&mut self, number: Decimal) {
+        let (whole, places) = number.parts();
+        self.number(whole);
+        let [_, _, first, second] = FOUR_DIGITS[(places / 10_000) as usize];
+        self.put(&[b'.', first, second]);
+        self.put(&FOUR_DIGITS[(places % 10_000) as usize]);
+    }
+}
+
+impl io::Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.put(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@
 pub(crate) mod buffer;
 pub(crate) mod document;
 pub(crate) mod grid;
+pub(crate) mod gzip;
 mod numbers;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;

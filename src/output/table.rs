@@ -1,7 +1,10 @@
 //! A line of values for each board. Every format is some fixed text before each value.
 
 use super::{buffer::Buffer, numbers::NumberRows, value};
-use crate::{Column, Error, Result, Table, batch::fields::Value, names::named_enum, text::number};
+use crate::{
+    Column, Decimal, Error, Quantity, Result, Table, ValueType, batch::fields::Value,
+    names::named_enum, text::number,
+};
 
 named_enum! {
     /// A way to write a row of values for each board.
@@ -16,16 +19,48 @@ named_enum! {
         Codejam = "codejam",
         /// `{"case":1,"clicks":2}`
         Jsonl = "jsonl" | "ndjson",
-        /// Columns of `int64` and of strings. It needs the feature of that name.
+        /// Columns of `int64`, `double` and strings. It needs the feature of that name.
         Parquet = "parquet",
     }
 }
 
+/// What a field of the output shows.
 #[derive(Debug, Clone, Copy)]
 enum Content {
-    Column(Column),
-    /// The next of the carried fields.
-    Carried,
+    Quantity(Quantity),
+    /// A carried field, by its place among them.
+    Carried(usize),
+}
+
+/// A field of one row.
+enum Datum<'t> {
+    Whole(u64),
+    Decimal(Option<Decimal>),
+    /// Text of our own, which needs no escape and no guard.
+    Plain(&'t str),
+    Source(&'t str),
+    Carried(Value<'t>),
+}
+
+impl Content {
+    fn data(self, table: &Table) -> Box<dyn Iterator<Item = Datum<'_>> + '_> {
+        let quantity = match self {
+            Content::Quantity(quantity) => quantity,
+            Content::Carried(place) => {
+                return Box::new(table.carried_field(place).map(Datum::Carried));
+            }
+        };
+        match (quantity.value_type(), quantity.dividend()) {
+            (ValueType::Whole, column) => {
+                Box::new(table.numbers(column).iter().copied().map(Datum::Whole))
+            }
+            (ValueType::Decimal, _) => Box::new(table.decimals(quantity).map(Datum::Decimal)),
+            (ValueType::Text, Column::Source) => {
+                Box::new(table.texts(Column::Source).map(Datum::Source))
+            }
+            (ValueType::Text, column) => Box::new(table.texts(column).map(Datum::Plain)),
+        }
+    }
 }
 
 pub(crate) struct RowWriter {
@@ -39,7 +74,7 @@ impl RowWriter {
     pub(crate) fn new(
         format: TableFormat,
         carried: &[String],
-        columns: &[Column],
+        columns: &[Quantity],
     ) -> Result<RowWriter> {
         use TableFormat::*;
         let (case, first, others, end) = match format {
@@ -52,13 +87,13 @@ impl RowWriter {
             Parquet => return Err(Error::usage("Parquet is not text")),
         };
         let names: Vec<_> =
-            carried.iter().cloned().chain(columns.iter().map(Column::to_string)).collect();
-        let contents = carried
-            .iter()
-            .map(|_| Content::Carried)
-            .chain(columns.iter().copied().map(Content::Column));
-        let mut fields =
-            Vec::from_iter(case.map(|case| (case.to_owned(), Content::Column(Column::Case))));
+            carried.iter().cloned().chain(columns.iter().map(Quantity::to_string)).collect();
+        let contents = (0..carried.len())
+            .map(Content::Carried)
+            .chain(columns.iter().copied().map(Content::Quantity));
+        let mut fields = Vec::from_iter(
+            case.map(|case| (case.to_owned(), Content::Quantity(Column::Case.into()))),
+        );
         for (n, (name, content)) in names.iter().zip(contents).enumerate() {
             let key = if format == Jsonl {
                 format!("{}:", serde_json::Value::from(&**name))
@@ -71,112 +106,137 @@ impl RowWriter {
     }
 
     pub(crate) fn columns(&self) -> Vec<Column> {
-        self.fields
-            .iter()
-            .filter_map(|(_, content)| match content {
-                Content::Column(column) => Some(*column),
-                Content::Carried => None,
-            })
-            .collect()
+        let quantities = self.fields.iter().filter_map(|(_, content)| match content {
+            Content::Quantity(quantity) => Some(quantity),
+            Content::Carried(_) => None,
+        });
+        quantities.flat_map(|quantity| quantity.columns()).collect()
     }
 
     pub(crate) fn header(&self) -> Vec<u8> {
-        let (Some(delimiter), mut out) = (self.delimiter(), Buffer::default()) else {
-            return Vec::new();
-        };
-        for (name, after) in
-            self.names.iter().zip((1..self.names.len()).map(|_| delimiter).chain([b'\n']))
-        {
-            write_csv_field(&[name.as_bytes()], delimiter, &mut out);
-            out.put(&[after]);
+        let mut out = Buffer::default();
+        if let Some(mut csv) = self.csv_writer(&mut out) {
+            csv.write_record(&self.names).expect(BUFFERS_TAKE_ALL);
         }
         out.take().to_vec()
     }
 
-    fn delimiter(&self) -> Option<u8> {
-        match self.format {
-            TableFormat::Csv => Some(b','),
-            TableFormat::Tsv => Some(b'\t'),
-            _ => None,
-        }
+    /// It flushes when it is dropped.
+    fn csv_writer<'b>(&self, out: &'b mut Buffer) -> Option<csv::Writer<&'b mut Buffer>> {
+        let delimiter = match self.format {
+            TableFormat::Csv => b',',
+            TableFormat::Tsv => b'\t',
+            _ => return None,
+        };
+        Some(csv::WriterBuilder::new().delimiter(delimiter).from_writer(out))
     }
 
     /// Returns the first row in which a field had to be kept from being a formula.
     pub(crate) fn write(&self, table: &Table, out: &mut Buffer) -> Option<usize> {
         let numbers = self.fields.iter().map(|(before, content)| match content {
-            Content::Column(column) if column.is_numeric() => {
-                Some((&**before, table.numbers(*column)))
+            Content::Quantity(quantity) if quantity.value_type() == ValueType::Whole => {
+                Some((&**before, table.numbers(quantity.dividend())))
             }
             _ => None,
         });
-        match numbers
-            .collect::<Option<Vec<_>>>()
-            .and_then(|fields| NumberRows::new(&fields, self.end))
-        {
-            Some(rows) => rows.write(out),
-            None => return self.write_with_text(table, out),
+        let numbers = numbers.collect::<Option<Vec<_>>>();
+        if let Some(rows) = numbers.and_then(|fields| NumberRows::new(&fields, self.end)) {
+            rows.write(out);
+            return None;
         }
-        None
-    }
-
-    fn write_with_text(&self, table: &Table, out: &mut Buffer) -> Option<usize> {
-        let mut texts =
-            Vec::from_iter(self.columns().into_iter().map(|column| table.texts(column)));
-        let mut first_formula = None;
-        let quote: &[u8] = if self.format == TableFormat::Jsonl { b"\"" } else { b"" };
-        for row in 0..table.len() {
-            let mut carried = table.carried(row);
-            let mut texts = texts.iter_mut();
-            for (before, content) in &self.fields {
+        if let Some(csv) = self.csv_writer(out) {
+            return self.write_csv(table, csv);
+        }
+        let mut columns = Vec::from_iter(self.fields.iter().map(|field| field.1.data(table)));
+        for _ in 0..table.len() {
+            for ((before, _), datum) in
+                self.fields.iter().zip(columns.iter_mut().flat_map(Iterator::next))
+            {
                 out.put(before.as_bytes());
-                let Content::Column(column) = *content else {
-                    if self.write_value(carried.next().unwrap_or(Value::Missing), b"'", out) {
-                        first_formula.get_or_insert(row);
-                    }
-                    continue;
-                };
-                match texts.next().and_then(Iterator::next).map(str::as_bytes) {
-                    None => out.number(table.numbers(column)[row]),
-                    Some(name) if column == Column::Source => {
-                        _ = self.write_value(Value::Text(name), b"./", out)
-                    }
-                    Some(board) => [quote, board, quote].iter().for_each(|part| out.put(part)),
+                if self.format == TableFormat::Jsonl {
+                    datum.write_json(out)
+                } else {
+                    datum.write_for_judge(out)
                 }
             }
             out.put(self.end.as_bytes());
         }
-        first_formula
+        None
     }
 
-    /// Tells whether it put `guard` before what a spreadsheet would take for a formula.
-    fn write_value(&self, value: Value<'_>, guard: &[u8], out: &mut Buffer) -> bool {
-        if self.format == TableFormat::Jsonl {
-            out.put(&value::json(value));
-            return false;
+    fn write_csv(&self, table: &Table, mut csv: csv::Writer<&mut Buffer>) -> Option<usize> {
+        let mut columns = Vec::from_iter(self.fields.iter().map(|field| field.1.data(table)));
+        let (mut record, mut field) = (csv::ByteRecord::new(), Buffer::default());
+        let mut first_formula = None;
+        for row in 0..table.len() {
+            record.clear();
+            for datum in columns.iter_mut().flat_map(Iterator::next) {
+                if datum.write_for_spreadsheet(&mut field) {
+                    first_formula.get_or_insert(row);
+                }
+                record.push_field(field.take());
+            }
+            csv.write_byte_record(&record).expect(BUFFERS_TAKE_ALL);
         }
-        let text = value::text(value).unwrap_or_default();
-        let Some(delimiter) = self.delimiter() else {
-            out.put(String::from_utf8_lossy(&text).replace(char::is_control, "?").as_bytes());
-            return false;
-        };
-        // A file's name must stay one, even if it is a number.
-        let is_formula =
-            value::is_formula(value, &text) && (guard == b"./" || number(&text).is_none());
-        write_csv_field(&[if is_formula { guard } else { b"" }, &text], delimiter, out);
-        is_formula
+        first_formula
     }
 }
 
-/// Writes the parts as one field, in quotes if it needs them.
-fn write_csv_field(parts: &[&[u8]], delimiter: u8, out: &mut Buffer) {
-    let is_special = |byte: &u8| [delimiter, b'"', b'\n', b'\r'].contains(byte);
-    if !parts.iter().any(|part| part.iter().any(is_special)) {
-        return parts.iter().for_each(|part| out.put(part));
+const BUFFERS_TAKE_ALL: &str = "rows have one length, and a buffer takes any bytes";
+
+impl Datum<'_> {
+    /// Writes it bare, with `missing` for a ratio that has no value.
+    fn write(&self, missing: &[u8], out: &mut Buffer) {
+        match *self {
+            Datum::Whole(number) => out.number(number),
+            Datum::Decimal(Some(number)) => out.decimal(number),
+            Datum::Decimal(None) => out.put(missing),
+            Datum::Plain(text) | Datum::Source(text) => out.put(text.as_bytes()),
+            Datum::Carried(value) => out.put(&value::text(value).unwrap_or_default()),
+        }
     }
-    out.put(b"\"");
-    for part in parts {
-        let (_, _, written) = csv_core::quote(part, out.spare(2 * part.len()), b'"', b'\\', true);
-        out.keep(written);
+
+    /// Text that comes from the input, and so may hold anything.
+    fn foreign(&self) -> Option<Value<'_>> {
+        match *self {
+            Datum::Source(name) => Some(Value::Text(name.as_bytes())),
+            Datum::Carried(value) => Some(value),
+            _ => None,
+        }
     }
-    out.put(b"\"");
+
+    fn write_json(&self, out: &mut Buffer) {
+        match (self, self.foreign()) {
+            (_, Some(value)) => out.put(&value::json(value)),
+            (Datum::Plain(text), _) => {
+                ["\"", text, "\""].iter().for_each(|part| out.put(part.as_bytes()))
+            }
+            _ => self.write(b"null", out),
+        }
+    }
+
+    fn write_for_judge(&self, out: &mut Buffer) {
+        let Some(value) = self.foreign() else { return self.write(b"-", out) };
+        let text = value::text(value).unwrap_or_default();
+        out.put(String::from_utf8_lossy(&text).replace(char::is_control, "?").as_bytes());
+    }
+
+    /// Tells whether it put `'` before a carried field that would be taken for a formula.
+    fn write_for_spreadsheet(&self, out: &mut Buffer) -> bool {
+        let Some(value) = self.foreign() else {
+            self.write(b"", out);
+            return false;
+        };
+        let text = value::text(value).unwrap_or_default();
+        let guard = match self {
+            _ if !value::is_formula(value, &text) => "",
+            // A file's name must stay one, even if it looks like a number.
+            Datum::Source(_) => "./",
+            _ if number(&text).is_none() => "'",
+            _ => "",
+        };
+        out.put(guard.as_bytes());
+        out.put(&text);
+        guard == "'"
+    }
 }

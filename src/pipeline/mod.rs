@@ -25,27 +25,45 @@ use self::{
     stages::Pass,
 };
 use crate::{
-    Column, Condition, Error, Input, Result, Start,
+    Column, Condition, Error, Input, Reason, Result, Start,
     analysis::selection::Plan,
     chunk::{Chunk, band::Banding, notes::Schema},
     error::plural,
-    input::Options,
+    input::{Options, layout::Carry},
     memory::Footprint,
     metrics::{Columns, method::Parameters},
+    pool::{Pool, Times},
     sync::lock,
 };
 
 /// Everything about a run but its job.
 pub(crate) struct Settings<'a> {
-    pub threads: usize,
+    pub pool: Pool,
     pub options: Options,
     pub parameters: Parameters,
-    pub conditions: &'a [Condition],
-    pub ranking: Option<Ranking>,
-    pub limit: Option<u64>,
+    pub picking: &'a Picking,
     pub handler: &'a Handler<'a>,
     /// Takes the schema of each source in turn, if the options carry more than text.
     pub declare: &'a (dyn Fn(&Schema) -> Result<()> + Sync),
+}
+
+/// Which boards a job gets.
+#[derive(Clone, Default)]
+pub(crate) struct Picking {
+    pub conditions: Vec<Condition>,
+    pub ranking: Option<Ranking>,
+    pub limit: Option<u64>,
+}
+
+impl Picking {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.ranking.is_some() && self.limit.is_some() {
+            return Err(Error::usage("--limit can't be combined with --top or --bottom"));
+        }
+        let tested = self.conditions.iter().map(|condition| condition.quantity);
+        let mut quantities = tested.chain(self.ranking.map(|ranking| ranking.by));
+        quantities.try_for_each(|quantity| quantity.require_numeric().map(drop))
+    }
 }
 
 /// What a job reads of each chunk.
@@ -58,7 +76,7 @@ pub(crate) enum Needs<'a> {
 }
 
 /// What to do with the selected boards. Each chunk under way has a `Part` to leave its results in,
-/// and each thread a `Scratch`.
+/// and each worker a `Scratch`.
 pub(crate) struct Job<'j, Part, Scratch> {
     pub needs: Needs<'j>,
     /// About how many bytes of results a cell makes. Chunks shrink to match.
@@ -71,7 +89,7 @@ pub(crate) struct Job<'j, Part, Scratch> {
 type Commit<'j, Part, Scratch> =
     dyn FnMut(&Chunk, &mut Part, &mut Scratch) -> Result<Flow> + Send + 'j;
 
-/// Returns each thread's scratch too.
+/// Returns the workers' scratches too.
 pub(crate) fn run<Part, Scratch>(
     mut settings: Settings<'_>,
     input: Input<'_>,
@@ -81,22 +99,27 @@ where
     Part: Footprint + Default + Send + Sync,
     Scratch: Default + Send,
 {
+    let Picking { conditions, ranking, .. } = settings.picking;
     let asked =
         Columns::from_iter(if let Needs::Table(columns) = job.needs { columns } else { &[] });
-    let ranked = settings.ranking.iter().flat_map(|ranking| ranking.by.columns()).collect();
-    let first_plan = match settings.ranking {
-        Some(_) => Plan::new(settings.conditions, ranked, asked, Columns::NONE),
-        None => Plan::new(settings.conditions, asked, asked, Columns::NONE)
-            .revealing(&settings.parameters),
+    let ranked = ranking.iter().flat_map(|ranking| ranking.by.columns()).collect();
+    let first_plan = match ranking {
+        Some(_) => Plan::new(conditions, ranked, asked, Columns::NONE),
+        None => Plan::new(conditions, asked, asked, Columns::NONE).revealing(&settings.parameters),
     };
     let winners_plan =
         Plan::new(&[], asked, asked, first_plan.columns() & asked).revealing(&settings.parameters);
-    let resources =
-        Resources { threads: settings.threads, chunk_size: settings.options.rules.chunk_size };
+    let pool = &settings.pool.clone();
+    let resources = Resources { pool, chunk_size: settings.options.rules.chunk_size };
     let rules = &mut settings.options.rules;
     rules.chunk_size = rules.chunk_size.div_ceil(job.expansion.max(first_plan.slowness()));
+    // Parquet's row groups end with chunks, and must be the same on any number of threads.
+    let is_light = matches!(job.needs, Needs::Table(_))
+        && settings.options.layout.carry == Carry::AsText
+        && !first_plan.needs_whole_boards();
+    rules.grows_for_threads = (is_light && rules.has_usual_chunks()).then(|| pool.threads());
     rules.banding = match job.needs {
-        _ if settings.ranking.is_some() || first_plan.needs_whole_boards() => Banding::Never,
+        _ if ranking.is_some() || first_plan.needs_whole_boards() => Banding::Never,
         Needs::Table(_) => Banding::Always,
         Needs::Boards(banding) => banding,
     };
@@ -109,7 +132,7 @@ where
 
     let (settings, listed) = (&settings, input.listed_files());
     let reporter = Mutex::new(Reporter::new(settings.handler, &settings.options));
-    lock(&reporter).summary.serial_time = input.listing_time();
+    pool.charge(Times::serial(input.listing_time()));
     if let Some(warning) = unused_start {
         lock(&reporter).warn(warning)?;
     }
@@ -118,12 +141,12 @@ where
     let scratches = std::thread::scope(|scope| {
         let is_endless = input.is_endless();
         let source = input.open(&settings.options, scope)?;
-        let Some(ranking) = settings.ranking else {
+        let Some(ranking) = *ranking else {
             let scratches = pass(&first_plan).run(source, cases_before, is_endless, job)?;
             return close(&reporter, listed).map(|()| scratches);
         };
 
-        let top = TopK::new(ranking, first_plan.columns() & asked);
+        let top = TopK::new(pool, ranking, first_plan.columns() & asked);
         let nominate =
             |chunk: &mut Chunk, part: &mut Candidates, _: &mut ()| *part = top.nominate(chunk);
         let mut admit = |_: &Chunk, part: &mut Candidates, _: &mut ()| {
@@ -139,11 +162,11 @@ where
         close(&reporter, listed)?;
 
         let chunk_size = resources.chunk_size.div_ceil(job.expansion.max(winners_plan.slowness()));
-        let winners = top.into_winners(resources, chunk_size)?;
+        let winners = pool.serially(|| top.into_winners(resources.chunk_size, chunk_size));
         let scratches = pass(&winners_plan).run_again(winners, job)?;
         close(&reporter, 0).map(|()| scratches)
     })?;
-    let summary = lock(&reporter).summary;
+    let summary = lock(&reporter).summary.timed(pool);
     Ok((summary, scratches))
 }
 
@@ -167,7 +190,7 @@ fn check_start(
         }
         _ => return Ok(None),
     };
-    Ok((!uses_start).then(|| Error::input(message)))
+    Ok((!uses_start).then(|| Error::input(message).because(Reason::UnusedStart)))
 }
 
 /// Ends the reading of `listed` files.
@@ -179,7 +202,8 @@ fn close(reporter: &Mutex<Reporter<'_>>, listed: u64) -> Result<()> {
         return Err(Error::input(format_args!(
             "found {}, of no known format; {cure}",
             plural(listed, "file")
-        )));
+        ))
+        .because(Reason::UnknownFormat));
     }
     reporter.close()
 }

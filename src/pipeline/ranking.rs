@@ -1,16 +1,15 @@
 //! The best few boards, in memory that depends only on how few.
 //!
-//! Each chunk nominates the boards that beat the bar, packed as tightly as any batch. Once twice as
-//! many are held as are wanted, the worse half goes and the bar rises.
+//! Each chunk nominates the boards that beat a threshold, packed as tightly as any batch. Once twice
+//! as many are held as are wanted, the worse half goes and the threshold rises.
 
 use std::{
     cmp::Ordering,
     sync::{Arc, Mutex},
 };
 
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 
-use super::driver::Resources;
 use crate::{
     Column, Error, Quantity, Result,
     batch::{Batch, Run},
@@ -21,11 +20,14 @@ use crate::{
     },
     memory::{Footprint, allocated, has_headroom},
     metrics::{Columns, quantity::Fraction},
+    pool::Pool,
     sync::lock,
 };
 
 /// The most memory for the boards that are held: some 40 million Expert boards.
 const MAX_HELD: u64 = 4 << 30;
+/// So many entries are worth a thread, to sort them or to copy their boards.
+const ENTRIES_PER_TASK: usize = 1 << 13;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Ranking {
@@ -51,10 +53,10 @@ impl Ranking {
     /// Leaves the best entries, in any order. Returns the score of the worst, if there are enough.
     fn cut(&self, entries: &mut Vec<Entry>) -> Option<Fraction> {
         let last = self.count.checked_sub(1).filter(|&last| last < entries.len());
-        let bar =
+        let threshold =
             last.map(|last| entries.select_nth_unstable_by(last, |a, b| self.order(a, b)).1.score);
         entries.truncate(self.count);
-        bar
+        threshold
     }
 }
 
@@ -100,14 +102,14 @@ impl Block {
         (board, &self.values[row as usize * width..][..width])
     }
 
-    /// Copies in the boards of some entries, which then refer to this block, as block 0.
-    fn adopt(&mut self, entries: &mut [Entry], blocks: &[Block]) {
+    /// Copies in the boards of some entries, which then refer to this block by `number`.
+    fn adopt(&mut self, number: usize, entries: &mut [Entry], blocks: &[Block]) {
         let mut spare = Bitmap::default();
         for entry in entries {
             let block = &blocks[entry.block as usize];
             let (board, values) = block.get(entry.row);
             (entry.block, entry.row) =
-                (0, self.push(&block.batch, board, values.iter().copied(), &mut spare));
+                (number as u32, self.push(&block.batch, board, values.iter().copied(), &mut spare));
         }
     }
 
@@ -130,11 +132,12 @@ impl Footprint for Candidates {
 }
 
 pub(super) struct TopK {
+    pool: Pool,
     ranking: Ranking,
     /// The columns whose values are kept.
     columns: Vec<Column>,
     /// What a board must beat. It is read once a chunk.
-    bar: Mutex<Option<Fraction>>,
+    threshold: Mutex<Option<Fraction>>,
     held: Mutex<Held>,
 }
 
@@ -149,23 +152,26 @@ struct Held {
 }
 
 impl TopK {
-    pub(super) fn new(ranking: Ranking, columns: Columns) -> TopK {
+    pub(super) fn new(pool: &Pool, ranking: Ranking, columns: Columns) -> TopK {
         let held = Held { blocks: vec![Block::default()], ..Held::default() };
         TopK {
+            pool: pool.clone(),
             ranking,
             columns: columns.iter().collect(),
-            bar: Mutex::new(None),
+            threshold: Mutex::new(None),
             held: Mutex::new(held),
         }
     }
 
     /// In parallel: copies out the boards of a chunk that may be among the best.
     pub(super) fn nominate(&self, chunk: &Chunk) -> Candidates {
-        let (ranking, bar) = (self.ranking, *lock(&self.bar));
-        // The boards that are held are all earlier cases, so a tie with the bar loses.
+        let (ranking, threshold) = (self.ranking, *lock(&self.threshold));
+        // The boards that are held are all earlier cases, so a tie with the threshold loses.
         let scores = (0..).zip(ranking.by.values(&chunk.table));
         let mut entries: Vec<_> = scores
-            .filter(|&(_, score)| bar.is_none_or(|bar| ranking.compare(score, bar).is_lt()))
+            .filter(|&(_, score)| {
+                threshold.is_none_or(|threshold| ranking.compare(score, threshold).is_lt())
+            })
             .map(|(row, score)| Entry { score, case: row.into(), block: 0, row })
             .collect();
         ranking.cut(&mut entries);
@@ -194,7 +200,7 @@ impl TopK {
         const SMALL_BLOCK: usize = 16 << 10;
         let held = &mut *lock(&self.held);
         if block.footprint() < SMALL_BLOCK {
-            held.blocks[0].adopt(&mut entries, &[block]);
+            held.blocks[0].adopt(0, &mut entries, &[block]);
         } else {
             entries.iter_mut().for_each(|entry| entry.block = held.blocks.len() as u32);
             held.bytes += block.footprint();
@@ -202,43 +208,45 @@ impl TopK {
         }
         held.entries.extend(entries);
         if held.entries.len() / 2 >= self.ranking.count {
-            *lock(&self.bar) = self.ranking.cut(&mut held.entries);
-            let mut best = Block::default();
-            best.adopt(&mut held.entries, &held.blocks);
-            (held.blocks, held.bytes) = (vec![best], 0);
+            *lock(&self.threshold) = self.ranking.cut(&mut held.entries);
+            self.pool.in_parallel(held.entries.len() / ENTRIES_PER_TASK, || held.compact());
         }
         held.check_room()
     }
 
     /// The best boards as a source, best first, under their own case numbers.
-    pub(super) fn into_winners(
-        self,
-        resources: Resources,
-        chunk_size: usize,
-    ) -> Result<AnySource<'static>> {
+    pub(super) fn into_winners(self, weight: usize, chunk_size: usize) -> AnySource<'static> {
         let Held { mut entries, blocks, .. } = std::mem::take(&mut *lock(&self.held));
         let order = |a: &Entry, b: &Entry| self.ranking.order(a, b);
-        match resources.threads.min(entries.len() >> 16) {
-            0 | 1 => entries.sort_unstable_by(order),
-            threads => {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-                pool.map_err(Error::usage)?.install(|| entries.par_sort_unstable_by(order));
-            }
-        }
+        let threads = entries.len() / ENTRIES_PER_TASK;
+        self.pool.in_parallel(threads, || entries.par_sort_unstable_by(order));
         entries.truncate(self.ranking.count);
         let shapes =
             blocks.iter().flat_map(|block| block.batch.runs()).map(|run| run.shape.cells());
         let largest = shapes.max().unwrap_or(0) as usize;
-        Ok(Box::new(Winners {
+        Box::new(Winners {
             per_chunk: chunk_size.div_ceil(largest + 256),
-            weight: resources.chunk_size + largest / 8,
+            weight: weight + largest / 8,
             sorted: Arc::new((entries, blocks, self.columns)),
             next: 0,
-        }))
+        })
     }
 }
 
 impl Held {
+    /// Frees the boards that no entry refers to.
+    fn compact(&mut self) {
+        let copy = |(n, entries): (usize, &mut [Entry])| {
+            let mut block = Block::default();
+            block.adopt(n + 1, entries, &self.blocks);
+            block
+        };
+        let mut blocks = vec![Block::default()];
+        blocks.par_extend(self.entries.par_chunks_mut(ENTRIES_PER_TASK).enumerate().map(copy));
+        self.bytes = blocks.iter().map(Block::footprint).sum();
+        self.blocks = blocks;
+    }
+
     /// Refuses while there is still memory to say so.
     fn check_room(&mut self) -> Result<()> {
         const STEP: usize = 32 << 20;
@@ -250,7 +258,7 @@ impl Held {
         if bytes as u64 <= MAX_HELD && has_headroom(bytes + 4 * STEP) {
             return Ok(());
         }
-        Err(Error::input(format_args!(
+        Err(Error::past_limit(format_args!(
             "a ranking holds at most 4 GiB of boards, or what the system has to spare, and {} take {} MiB; \
              keep fewer, or drop some first with --where",
             self.entries.len(),

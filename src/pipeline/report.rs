@@ -7,13 +7,11 @@ use super::{
     occurrences::{Occurrences, SourceMines},
 };
 use crate::{
-    Error, Result,
-    chunk::{
-        Chunk,
-        notes::{Content, Doubt},
-    },
+    Error, Reason, Result,
+    chunk::{Chunk, notes::Content},
     error::plural,
     input::Options,
+    pool::Pool,
 };
 
 /// What a run has done.
@@ -32,6 +30,14 @@ pub struct Summary {
     pub serial_time: Duration,
     /// Time that threads spent in the other steps.
     pub parallel_time: Duration,
+}
+
+impl Summary {
+    /// With the times that the pool has counted so far.
+    pub(super) fn timed(self, pool: &Pool) -> Summary {
+        let (serial_time, parallel_time) = pool.times();
+        Summary { serial_time, parallel_time, ..self }
+    }
 }
 
 /// What a run tells its handler, in the order of the input.
@@ -56,7 +62,7 @@ pub(super) struct Reporter<'a> {
     /// What progress has shown, which never goes back.
     shown: Ahead,
     /// The count and the first of each kind.
-    doubts: BTreeMap<Doubt, (u64, Option<Error>)>,
+    doubts: BTreeMap<Reason, (u64, Option<Error>)>,
     /// The source that is being read, and how many have been.
     source_mines: Option<SourceMines>,
     sources: u64,
@@ -125,19 +131,19 @@ impl<'a> Reporter<'a> {
         self.tell(Event::Progress(&Summary { boards, bytes, ..self.summary }))
     }
 
-    fn doubt(&mut self, doubt: Doubt, first: Option<Error>) {
+    fn doubt(&mut self, doubt: Reason, first: Option<Error>) {
         self.doubts.entry(doubt).or_insert((0, first)).0 += 1;
     }
 
     /// Notes that the source which was being read has ended.
     pub(super) fn close_source(&mut self) {
         if let Some(SourceMines { source, has_mine: false, .. }) = self.source_mines.take() {
-            self.doubt(Doubt::NoMine, Some(Error::input("").in_file(&source)));
+            self.doubt(Reason::NoMine, Some(Error::input("").in_file(&source)));
         }
     }
 
     pub(super) fn passed_over(&self) -> u64 {
-        self.doubts.get(&Doubt::PassedOver).map_or(0, |(count, _)| *count)
+        self.doubts.get(&Reason::UnknownFormat).map_or(0, |(count, _)| *count)
     }
 
     /// Gives the warnings that count something over the whole run.
@@ -147,21 +153,25 @@ impl<'a> Reporter<'a> {
             .zip(&self.options.layout.carried)
             .filter(|(occurs, _)| !occurs);
         for (_, path) in unseen.filter(|_| self.summary.boards > 0) {
-            self.warn(Error::input(format_args!(
-                "no record has the field `{path}` of --with, so it is left empty"
-            )))?;
+            self.warn(
+                Error::input(format_args!(
+                    "no record has the field `{path}` of --with, so it is left empty"
+                ))
+                .because(Reason::MissingField),
+            )?;
         }
         for (doubt, (count, first)) in std::mem::take(&mut self.doubts) {
             let Some(first) = first else { continue };
-            self.warn(match (doubt, count) {
-                (Doubt::PassedOver, _) => Error::input(format_args!(
+            let warning = match (doubt, count) {
+                (Reason::UnknownFormat, _) => Error::input(format_args!(
                     "passed over {} of no known format",
                     plural(count, "file")
                 )),
-                (Doubt::NoMine, _) => first.with_suffix(&self.no_mine(count)),
-                (Doubt::Formula, _) | (_, 1) => first,
+                (Reason::NoMine, _) => first.with_suffix(&self.no_mine(count)),
+                (Reason::Formula, _) | (_, 1) => first,
                 _ => first.with_suffix(&format!(" (the first of {count} like it)")),
-            })?;
+            };
+            self.warn(warning.because(doubt))?;
         }
         Ok(())
     }

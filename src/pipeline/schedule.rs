@@ -5,11 +5,12 @@
 //! on its chunks to be numbered. A chunk that comes to an ordered step before its turn is parked,
 //! and its thread takes other work.
 //!
-//! Memory is what holds the threads back, not a number of chunks. A parked chunk is charged only
-//! what it holds, which is far less than its text, so many fit behind a slow one. Whatever the
-//! budget, the earliest chunk can always go on.
+//! A budget of memory limits how far the threads run ahead. A chunk is charged an estimate, its
+//! *weight*, while a thread has it, and its true size while it is parked. That is far less than its
+//! text, so many can wait behind a slow one. The earliest chunk may exceed the budget, so that the
+//! run never stalls.
 //!
-//! No step scans anything: each is a few operations on deques and ordered maps.
+//! Every step runs under the driver's lock, so none loops over chunks or queues.
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -21,8 +22,10 @@ use crate::chunk::{
     source::{AnySource, Claim, Piece},
 };
 
-/// A queue's place in the input. A key is always the last with its prefix, which leaves room for
-/// the halves of a split right behind it.
+/// A queue's place in the input. Keys sort like the section numbers of a book.
+///
+/// When queue `[3]` splits, its front becomes `[4, 0]` and its back `[5]`. Both sort right after
+/// it, because a queue that can still split has the highest last number among its siblings.
 type Key = Arc<[u64]>;
 
 /// Where a piece comes from, and the memory that is set aside for it.
@@ -70,7 +73,7 @@ pub(super) enum Done<'a, R> {
     Confirmed(Origin, Box<Chunk>, usize),
     /// Work goes on once so many slow boards are measured.
     Paused(Slot<R>, usize),
-    /// With the slot, for the thread that finished last.
+    /// Only the thread that measured the last board gets the slot back.
     Measured(Option<Slot<R>>),
     Worked(Slot<R>, usize),
     Committed(Slot<R>),
@@ -79,7 +82,8 @@ pub(super) enum Done<'a, R> {
 /// Lets items that arrive in any order through one at a time, by their turns.
 struct InOrder<T> {
     turn: u64,
-    /// From the present turn on. The first is `None` while it is out, too.
+    /// A place for each turn from the present one on. It is `None` until its item arrives, and again
+    /// once a thread has taken that.
     parked: VecDeque<Option<T>>,
 }
 
@@ -108,7 +112,7 @@ impl<T> InOrder<T> {
 }
 
 struct Queue<'a> {
-    /// Unless a thread has it, or it has ended.
+    /// `None` while a thread claims from it, and once it has ended.
     source: Option<AnySource<'a>>,
     has_ended: bool,
     claimed: u64,
@@ -133,14 +137,17 @@ enum Next {
 
 pub(super) struct Schedule<'a, R> {
     queues: BTreeMap<Key, Queue<'a>>,
-    /// The queues whose sources are free to take, and how many are taken.
+    /// The queues whose sources no thread has.
     idle: BTreeSet<Key>,
+    /// How many sources threads are claiming from.
     claims: usize,
+    /// The chunks that have slow boards left to take, by their turns.
     pub shared: BTreeMap<u64, Arc<Shared<R>>>,
     numbered: u64,
     cases: u64,
     uncommitted: InOrder<Slot<R>>,
-    /// The most that chunks may take before they are numbered, and again after.
+    /// The limit on `reading`, the memory of chunks that have no number yet, and on `working`, that
+    /// of the others.
     budget: usize,
     reading: usize,
     working: usize,
@@ -177,7 +184,7 @@ impl<'a, R: Default> Schedule<'a, R> {
         self.next().is_some()
     }
 
-    /// Whether a thread that is claiming is the only one that can be.
+    /// Whether the one claim under way keeps all other threads from claiming.
     pub(super) fn is_claim_serial(&self) -> bool {
         self.claims == 1 && !self.can_claim()
     }

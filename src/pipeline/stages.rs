@@ -13,7 +13,7 @@ use super::{
     schedule::Slot,
 };
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     analysis::{
         band_sum::BandSum,
         selection::{Plan, Selection},
@@ -34,7 +34,7 @@ pub(super) struct Pass<'p, 'r> {
     pub settings: &'p Settings<'p>,
     pub plan: &'p Plan,
     pub reporter: &'p Mutex<Reporter<'r>>,
-    pub resources: Resources,
+    pub resources: Resources<'p>,
 }
 
 impl Pass<'_, '_> {
@@ -49,7 +49,7 @@ impl Pass<'_, '_> {
         Part: Footprint + Default + Send + Sync,
         Scratch: Default + Send,
     {
-        let limit = self.settings.limit;
+        let limit = self.settings.picking.limit;
         let stages = PassStages::new(self, job, true);
 
         *lock(&stages.last_match) = is_endless.then(|| (Instant::now(), 0));
@@ -59,9 +59,12 @@ impl Pass<'_, '_> {
             reporter.close_source();
             if let Some(limit) = limit {
                 let found = plural(reporter.summary.matched, "matching board");
-                reporter.warn(Error::input(format_args!(
-                    "the input ends after {found}, short of --limit {limit}"
-                )))?;
+                reporter.warn(
+                    Error::input(format_args!(
+                        "the input ends after {found}, short of --limit {limit}"
+                    ))
+                    .because(Reason::FewMatches),
+                )?;
             }
         }
         Ok(scratches)
@@ -140,10 +143,7 @@ where
     }
 
     fn drive(self, source: AnySource<'_>, cases_before: u64) -> Result<(Flow, Vec<Scratch>)> {
-        let (times, scratches) = drive(&self, source, cases_before, self.pass.resources)?;
-        let summary = &mut lock(self.pass.reporter).summary;
-        summary.serial_time += times.serial;
-        summary.parallel_time += times.parallel;
+        let scratches = drive(&self, source, cases_before, self.pass.resources);
         let flow = lock(&self.outcome).clone()?;
         Ok((flow, scratches.into_iter().map(|(_, scratch)| scratch).collect()))
     }
@@ -156,7 +156,7 @@ where
     ) -> Result<Flow> {
         let Committer { commit, matched, bands, band_row: (row, row_part) } =
             &mut *lock(&self.committer);
-        let room = self.pass.settings.limit.map_or(u64::MAX, |limit| limit - *matched);
+        let room = self.pass.settings.picking.limit.map_or(u64::MAX, |limit| limit - *matched);
         let mut in_band = u64::from(chunk.band.is_last()).min(room);
         if self.takes_rows && bands.add(chunk, &mut results.band, self.pass.plan, &mut row.table) {
             row.table.truncate(room.min(1) as usize);
@@ -172,17 +172,10 @@ where
             let last = cases.last().unwrap_or(chunk.numbering.cases_before + in_band);
             chunk.end_at(last);
             results.occurrences.end_at(last);
-            (self.work)(chunk, &mut results.part, scratch);
         }
-        let refusal = chunk.notes.list.iter().find_map(|note| match &note.content {
-            Content::Schema(source, schema) => {
-                Some((note.case, (self.pass.settings.declare)(schema).err()?.in_file(source)))
-            }
-            _ => None,
-        });
-        if let Some((case, error)) = refusal {
-            chunk.end_at(case - 1);
-            chunk.notes.failure = Some(error);
+        let is_refused = self.declare_schemas(chunk);
+        // Only the last chunk of a run is cut short, so this is not worth a trip to another thread.
+        if is_full || is_refused {
             (self.work)(chunk, &mut results.part, scratch);
         }
         let flow = commit(chunk, &mut results.part, scratch)?;
@@ -200,6 +193,20 @@ where
         Ok(if is_full { Flow::Last } else { flow })
     }
 
+    /// Tells the job of each source that begins in a chunk. If it refuses one, the chunk ends there.
+    fn declare_schemas(&self, chunk: &mut Chunk) -> bool {
+        let refusal = chunk.notes.list.iter().find_map(|note| match &note.content {
+            Content::Schema(source, schema) => {
+                Some((note.case, (self.pass.settings.declare)(schema).err()?.in_file(source)))
+            }
+            _ => None,
+        });
+        let Some((case, error)) = refusal else { return false };
+        chunk.end_at(case - 1);
+        chunk.notes.failure = Some(error);
+        true
+    }
+
     fn try_tick(&self, ahead: Ahead) -> Result<Flow> {
         let mut reporter = lock(self.pass.reporter);
         let mut last_match = lock(&self.last_match);
@@ -212,7 +219,7 @@ where
                 let tried = plural(reporter.summary.boards, "board");
                 reporter.warn(Error::input(format_args!(
                     "no match in ten seconds, after {tried}; the search goes on, and -n would bound it"
-                )))?;
+                )).because(Reason::FewMatches))?;
             }
             _ => {}
         }

@@ -14,7 +14,7 @@ use self::{
     stream::SplitMix,
 };
 use crate::{
-    Board, Error, Result,
+    Error, Result,
     bitmap::{Bitmap, Cell, Shape},
     names::named_enum,
     simd::{Backend, Simd, dispatch},
@@ -75,13 +75,12 @@ impl Generator {
         Ok(generator)
     }
 
-    /// The board of a case, from 1.
-    pub fn board(&self, case: u64) -> Board {
+    pub(crate) fn mines(&self, case: u64) -> Bitmap {
         let mut layer = MineLayer::new(Arc::new(self.clone()));
         let mut board = Bitmap::default();
         let shape = dispatch!(Backend::default(), simd => layer.lay::<1>(simd, case));
         layer.copy_rows(0..shape.rows, &mut board);
-        Board::from_bitmap(board)
+        board
     }
 
     pub(crate) fn spec(&self) -> &Spec {

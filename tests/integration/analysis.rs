@@ -86,3 +86,37 @@ fn a_handler_can_cancel() {
         Solver::new().on_event(|_| ControlFlow::Break(())).stats(input, &[Column::Clicks]);
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Cancelled);
 }
+
+#[test]
+fn a_ratio_is_a_column_of_six_places() {
+    let shell = crate::shell::Shell::new();
+    std::fs::write(shell.path("in.txt"), "*.*\n.*.\n\n...\n\n*.**\n\n*.*\n.*.\n").unwrap();
+    let solve = |flags: &str| shell.ok(&format!("solve in.txt -c case,clicks/mines {flags}"));
+    assert_eq!(solve("-f csv"), "case,clicks/mines\n1,1.000000\n2,\n3,0.333333\n4,1.000000\n");
+    assert_has(
+        &solve("-f jsonl"),
+        "{\"case\":2,\"clicks/mines\":null}\n{\"case\":3,\"clicks/mines\":0.333333}",
+    );
+    assert_has(&solve("-f judge"), "#2 2 -\n");
+    // The condition sees a third, and not what is printed.
+    assert_has(&solve("--where clicks/mines>0.333333"), "\n3,0.333333\n");
+
+    shell.ok("solve in.txt -c board,clicks/mines -o out.parquet");
+    let carried = shell.ok("solve out.parquet --with clicks/mines -c case");
+    assert_eq!(carried, "clicks/mines,case\n1.0,1\n,2\n0.333333,3\n1.0,4\n");
+
+    let stats = |flags: &str| shell.ok(&format!("stats in.txt {flags}"));
+    assert_eq!(
+        stats("-c clicks/mines -f csv"),
+        "metric,value,count\nclicks/mines,0.333333,1\nclicks/mines,1.000000,2\n"
+    );
+    assert_has(
+        &stats("-c clicks/mines --plot ratio.svg"),
+        "left out for a divisor of zero: 1 board",
+    );
+    assert_has(&stats("-c clicks/mines -f json"), "\"min\":0.333333,\"max\":1.0");
+    assert_has(
+        &stats("--group-by clicks/mines -f csv"),
+        "0.333333,clicks,1,1\n1.000000,clicks,3,2\nnone,clicks,1,1\n",
+    );
+}

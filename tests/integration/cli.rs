@@ -284,3 +284,18 @@ fn every_command_has_an_example() {
     }
     assert_has(&shell.ok("completions bash"), "--first-click");
 }
+
+#[test]
+fn counts_are_exact() {
+    let shell = Shell::new();
+    let skip =
+        |count: &str| format!("solve --random beginner --seed 1 -n 1 -c case --skip={count}");
+    for (text, value) in
+        [("1e9", 1_000_000_000), ("2M", 2_000_000), ("1_000", 1000), ("2.5k", 2500), ("0", 0)]
+    {
+        assert_eq!(shell.ok(&skip(text)), format!("case\n{}\n", value + 1));
+    }
+    for text in ["", "1.5", "-1", "1e20", "M", "1e-3", "ten"] {
+        shell.run(&skip(text), 2);
+    }
+}

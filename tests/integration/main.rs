@@ -6,6 +6,8 @@ mod faults;
 mod formats;
 mod generator;
 mod kernels;
+mod layers;
+mod library;
 mod oracle;
 mod play;
 mod properties;

@@ -6,7 +6,7 @@ type Cell = (usize, usize);
 
 pub(crate) struct Naive<'a> {
     board: &'a Board,
-    counts: Vec<u8>,
+    pub counts: Vec<u8>,
 }
 
 impl Naive<'_> {

@@ -235,7 +235,7 @@ fn a_damaged_parquet_file_is_an_error_or_reads() {
         let mut damaged = file.clone();
         damaged[at] = rng.pick(&[0, 0x7f, 0xff, file[at] ^ 1]);
         if let Ok(boards) = boards(&damaged) {
-            assert!(boards <= 50, "byte {at}: {boards} boards");
+            assert_eq!(boards, 50, "byte {at}");
         }
     }
 }

@@ -7,10 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use flate2::{Compression, write::GzEncoder};
 use minebatch::Input;
 use same_file::Handle;
 
-use crate::{gzip, temporary::TemporaryFile, usage::Usage};
+use crate::{temporary::TemporaryFile, usage::Usage};
 
 #[derive(Clone, Copy)]
 enum Packing {
@@ -37,7 +38,8 @@ pub(crate) fn extension(path: &Path) -> Option<String> {
 enum Writer {
     Stdout(io::Stdout),
     Plain(File),
-    Gzip(gzip::Encoder<File>),
+    /// Whoever writes to it compresses, so that a run can do that on its own threads.
+    Gzip(File),
     Zstd(Unflushed<zstd::Encoder<'static, File>>),
 }
 
@@ -61,8 +63,8 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    /// Opens `path`, or standard output. Refuses a file that `input` is to read. Compression takes up
-    /// to so many threads.
+    /// Opens `path`, or standard output. Refuses a file that `input` is to read. zstd takes up to
+    /// so many threads.
     pub(crate) fn open(
         path: Option<&Path>,
         input: Option<&Input<'_>>,
@@ -104,7 +106,7 @@ impl Destination {
         };
         let writer = match Packing::of(path) {
             None => Writer::Plain(file),
-            Some(Packing::Gzip) => Writer::Gzip(gzip::Encoder::new(file, threads)?),
+            Some(Packing::Gzip) => Writer::Gzip(file),
             Some(Packing::Zstd) => {
                 let mut encoder = zstd::Encoder::new(file, 0)?;
                 encoder.include_checksum(true)?;
@@ -121,18 +123,28 @@ impl Destination {
         matches!(&self.writer, Writer::Stdout(stdout) if io::IsTerminal::is_terminal(stdout))
     }
 
+    /// Whether what is written to [`Destination::writer`] must be gzip already.
+    pub(crate) fn takes_gzip(&self) -> bool {
+        matches!(self.writer, Writer::Gzip(_))
+    }
+
     pub(crate) fn writer(&mut self) -> &mut (dyn Write + Send) {
         match &mut self.writer {
             Writer::Stdout(writer) => writer,
-            Writer::Plain(writer) => writer,
-            Writer::Gzip(writer) => writer,
+            Writer::Plain(writer) | Writer::Gzip(writer) => writer,
             Writer::Zstd(writer) => writer,
         }
     }
 
     /// Writes all of the output at once, and commits it.
     pub(crate) fn put(mut self, content: impl AsRef<[u8]>) -> Result<()> {
-        self.writer().write_all(content.as_ref()).context("can't write the output")?;
+        let written = if self.takes_gzip() {
+            let mut encoder = GzEncoder::new(self.writer(), Compression::default());
+            encoder.write_all(content.as_ref()).and_then(|()| encoder.try_finish())
+        } else {
+            self.writer().write_all(content.as_ref())
+        };
+        written.context("can't write the output")?;
         self.commit()
     }
 
@@ -141,8 +153,7 @@ impl Destination {
         let commit = || {
             let file = match self.writer {
                 Writer::Stdout(mut stdout) => return stdout.flush(),
-                Writer::Plain(file) => file,
-                Writer::Gzip(encoder) => encoder.finish()?,
+                Writer::Plain(file) | Writer::Gzip(file) => file,
                 Writer::Zstd(encoder) => encoder.0.finish()?,
             };
             let Some((temporary, target)) = self.rename else { return Ok(()) };

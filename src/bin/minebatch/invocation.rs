@@ -24,7 +24,7 @@ impl Invocation<'_> {
         job: impl FnOnce(Solver<'_>, Input<'_>, &mut (dyn Write + Send)) -> minebatch::Result<Summary>,
     ) -> Result<()> {
         let job = |solver: Solver<'_>, input: Input<'_>, out: &mut Destination| {
-            Ok(((), job(solver, input, out.writer())?))
+            Ok(((), job(solver.gzip(out.takes_gzip()), input, out.writer())?))
         };
         self.run(true, job, |(), _, out| out.commit())
     }

@@ -8,7 +8,6 @@ mod convert;
 mod counts;
 mod destination;
 mod filter;
-mod gzip;
 mod invocation;
 mod plot;
 mod progress;
@@ -22,7 +21,9 @@ mod usage;
 
 use std::{
     io::{self, Write},
+    panic,
     process::ExitCode,
+    sync::{Mutex, PoisonError},
 };
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -60,7 +61,19 @@ enum Command {
     },
 }
 
+/// The library turns a panic of the `parquet` crate on a damaged file into an error. So a panic is
+/// only reported if it gets as far as this.
 fn main() -> ExitCode {
+    static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+    let last_panic = || LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner);
+    panic::set_hook(Box::new(move |panic| *last_panic() = panic.to_string()));
+    panic::catch_unwind(run).unwrap_or_else(|_| {
+        text::say(format_args!("error: this is a bug in minebatch, which {}", last_panic()));
+        ExitCode::from(101)
+    })
+}
+
+fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Solve(command) => command.run(),
         Command::Counts(command) => command.run(),

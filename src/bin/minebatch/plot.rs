@@ -7,12 +7,12 @@ use std::{
 
 use anyhow::{Result, bail};
 use indicatif::HumanCount;
-use minebatch::{Column, Group, Histogram, Input};
+use minebatch::{Column, Group, Histogram, Input, Quantity};
 use plotters::{coord::Shift, prelude::*};
 
 use crate::{
     destination::{Destination, extension},
-    stats::Distributions,
+    stats::{Distributions, moments},
     usage::Usage,
 };
 
@@ -83,19 +83,20 @@ fn sheet(
     Ok(svg)
 }
 
-pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
+pub(crate) fn histograms(metrics: &[(Quantity, Histogram)]) -> Result<String> {
     sheet(metrics.len(), (560, 380), |n, panel| {
         let (column, histogram) = &metrics[n];
         let bins = bins(histogram, 240);
         // A bar is centred on its values.
-        let edge = |value: u64| value as f64 - 0.5;
+        let unit = column.value_type().unit() as f64;
+        let edge = |value: u64| (value as f64 - 0.5) / unit;
         let total = histogram.total();
         let percent = |count: u64| 100.0 * count as f64 / total as f64;
         let (first, last) =
             bins.first().zip(bins.last()).map_or((0..1, 0..1), |(a, b)| (a.0.clone(), b.0.clone()));
         let tallest = bins.iter().map(|&(_, count)| percent(count)).fold(0.01, f64::max);
         let mut caption = format!("{} boards", HumanCount(total));
-        if let Some((mean, sd)) = histogram.mean().zip(histogram.sd()) {
+        if let [Some(mean), Some(sd)] = moments(*column, histogram) {
             caption += &format!(": mean {mean:.2}, sd {sd:.2}");
         }
         let mut chart = ChartBuilder::on(panel)
@@ -104,10 +105,10 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
             .x_label_area_size(48)
             .y_label_area_size(58)
             .build_cartesian_2d(
-                edge(first.start) - 1.0..edge(last.end) + 1.0,
+                edge(first.start) - 1.0 / unit..edge(last.end) + 1.0 / unit,
                 0.0..tallest * 1.05,
             )?;
-        let width = first.end - first.start;
+        let width = (first.end - first.start) as f64 / unit;
         chart
             .configure_mesh()
             .disable_x_mesh()
@@ -115,9 +116,13 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
             .bold_line_style(GRID)
             .x_labels(if last.end > 99_999 { 5 } else { 9 })
             .y_labels(7)
-            .x_label_formatter(&whole_number)
-            .x_desc(if *column == Column::Clicks { "clicks (3BV)" } else { column.name() })
-            .y_desc(if width == 1 {
+            .x_label_formatter(&labels_of(*column))
+            .x_desc(if *column == Column::Clicks.into() {
+                "clicks (3BV)".into()
+            } else {
+                column.to_string()
+            })
+            .y_desc(if width == 1.0 {
                 "% of boards".to_owned()
             } else {
                 format!("% of boards, in bins of {width}")
@@ -125,7 +130,7 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
             .label_style((FONT, 16))
             .axis_desc_style((FONT, 18))
             .draw()?;
-        let gap = if bins.len() < 60 { 0.06 * width as f64 } else { 0.0 };
+        let gap = if bins.len() < 60 { 0.06 * width } else { 0.0 };
         chart.draw_series(bins.iter().map(|(values, count)| {
             let corners =
                 [(edge(values.start) + gap, 0.0), (edge(values.end) - gap, percent(*count))];
@@ -137,14 +142,16 @@ pub(crate) fn histograms(metrics: &[(Column, Histogram)]) -> Result<String> {
 
 /// Each column's mean over the values of `by`, in a band from its 5th to its 95th percentile.
 pub(crate) fn groups(
-    by: Column,
-    columns: &[Column],
+    by: Quantity,
+    columns: &[Quantity],
     groups: &[(Group, Distributions)],
 ) -> Result<String> {
     sheet(columns.len(), (640, 420), |n, panel| {
+        let unit = columns[n].value_type().unit() as f64;
         let curve = |figure: &dyn Fn(&Histogram) -> Option<f64>| -> Vec<_> {
             let point = |(group, metrics): &(Group, Distributions)| match group {
-                Group::Number(x) => Some((*x as f64, figure(&metrics[n].1)?)),
+                Group::Number(x) => Some((*x as f64, figure(&metrics[n].1)? / unit)),
+                Group::Decimal(x) => Some((x.to_f64(), figure(&metrics[n].1)? / unit)),
                 _ => None,
             };
             groups.iter().filter_map(point).collect()
@@ -165,9 +172,9 @@ pub(crate) fn groups(
             .max_light_lines(0)
             .bold_line_style(GRID)
             .x_labels(if right > 99_999.0 { 5 } else { 9 })
-            .x_label_formatter(&whole_number)
-            .x_desc(by.name())
-            .y_desc(columns[n].name())
+            .x_label_formatter(&labels_of(by))
+            .x_desc(by.to_string())
+            .y_desc(columns[n].to_string())
             .label_style((FONT, 16))
             .axis_desc_style((FONT, 18))
             .draw()?;
@@ -179,6 +186,13 @@ pub(crate) fn groups(
         )?;
         Ok(())
     })
+}
+
+fn labels_of(quantity: Quantity) -> fn(&f64) -> String {
+    match quantity.value_type().unit() {
+        1 => whole_number,
+        _ => |x| ((x * 1e6).round() / 1e6).to_string(),
+    }
 }
 
 fn whole_number(x: &f64) -> String {

@@ -1,11 +1,17 @@
 //! What a run says on standard error: warnings, the progress bar and the summary line.
 
 use std::{
-    fmt,
+    fmt::{self, Write},
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
-use indicatif::{DecimalBytes, HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{
+    DecimalBytes, HumanCount, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle,
+};
 use minebatch::{Event, Summary};
 
 use crate::{
@@ -15,27 +21,45 @@ use crate::{
 
 pub(crate) struct Progress {
     bar: Option<ProgressBar>,
+    /// The boards so far, of which the bar works out the rate when it is drawn.
+    boards: Arc<AtomicU64>,
     size: Size,
     has_summary: bool,
     start: Instant,
+    held: Mutex<Held>,
 }
+
+/// Messages wait a moment for others, since every thread waits while one is written.
+#[derive(Default)]
+struct Held {
+    lines: String,
+    since: Option<Instant>,
+}
+
+const LONGEST_HOLD: Duration = Duration::from_millis(50);
+const MOST_HELD: usize = 32 << 10;
 
 impl Progress {
     /// There is no bar if answers are going to the terminal meanwhile, unless the user insists.
     pub(crate) fn new(common: &Common, boards: &SizedInput, answers_on_terminal: bool) -> Progress {
         let has_summary = common.shows_progress();
         let has_bar = has_summary && (!answers_on_terminal || common.progress == When::Always);
+        let done = Arc::<AtomicU64>::default();
         Progress {
-            bar: has_bar.then(|| bar(boards)),
+            bar: has_bar.then(|| bar(boards, done.clone())),
+            boards: done,
             size: boards.size,
             has_summary,
             start: Instant::now(),
+            held: Mutex::default(),
         }
     }
 
     pub(crate) fn handle(&self, event: Event<'_>) {
-        let message = |line: fmt::Arguments<'_>| {
-            self.bar.as_ref().map_or_else(|| say(line), |bar| bar.suspend(|| say(line)))
+        let held = &mut *self.held.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut message = |line: fmt::Arguments<'_>| {
+            held.since.get_or_insert_with(Instant::now);
+            _ = writeln!(held.lines, "{line}");
         };
         match (event, &self.bar) {
             (Event::Warning(warning), _) => message(format_args!("warning: {warning}")),
@@ -46,16 +70,27 @@ impl Progress {
                     Size::Boards(_) => summary.boards,
                     Size::Matches(_) => summary.matched,
                 });
-                bar.set_message(format!(
-                    "{} boards/s",
-                    rate(summary.boards as f64 / self.seconds())
-                ));
+                self.boards.store(summary.boards, Relaxed);
             }
             _ => {}
         }
+        if held.lines.len() > MOST_HELD
+            || held.since.is_some_and(|since| since.elapsed() > LONGEST_HOLD)
+        {
+            self.release(held);
+        }
     }
 
+    fn release(&self, held: &mut Held) {
+        if let Some(lines) = std::mem::take(held).lines.strip_suffix('\n') {
+            let write = || say(format_args!("{lines}"));
+            self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
+        }
+    }
+
+    /// Gives the messages that are left, and takes the bar away.
     pub(crate) fn clear(&self) {
+        self.release(&mut self.held.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(bar) = &self.bar {
             bar.finish_and_clear();
         }
@@ -83,17 +118,17 @@ impl Progress {
     }
 }
 
-fn bar(boards: &SizedInput) -> ProgressBar {
+fn bar(boards: &SizedInput, done: Arc<AtomicU64>) -> ProgressBar {
     let file_size = |path: &std::path::Path| {
         path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())
     };
     let (total, template) = match (boards.size, boards.input.files().map(file_size).sum()) {
         (Size::Boards(count) | Size::Matches(count), _) => {
-            (Some(count), "{wide_bar} {human_pos}/{human_len}  {msg}  ETA {eta}")
+            (Some(count), "{wide_bar} {human_pos}/{human_len}  {rate}  ETA {eta}")
         }
-        (Size::Files, None) => (None, "{spinner} {decimal_bytes}  {msg}"),
+        (Size::Files, None) => (None, "{spinner} {decimal_bytes}  {rate}"),
         (Size::Files, bytes) => {
-            (bytes, "{wide_bar} {decimal_bytes}/{decimal_total_bytes}  {msg}  ETA {eta}")
+            (bytes, "{wide_bar} {decimal_bytes}/{decimal_total_bytes}  {rate}  ETA {eta}")
         }
     };
     // Unlike the default target, this one also draws where standard error is no terminal.
@@ -101,6 +136,10 @@ fn bar(boards: &SizedInput) -> ProgressBar {
         ProgressDrawTarget::term_like_with_hz(Box::new(console::Term::buffered_stderr()), 10);
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style = style.with_key("rate", move |state: &ProgressState, out: &mut dyn fmt::Write| {
+        let per_second = done.load(Relaxed) as f64 / state.elapsed().as_secs_f64().max(1e-6);
+        _ = write!(out, "{} boards/s", rate(per_second));
+    });
     let bar = ProgressBar::with_draw_target(total, target).with_style(style);
     // A thread of its own draws the bar, so that the pipeline never waits for the terminal.
     bar.enable_steady_tick(Duration::from_millis(100));

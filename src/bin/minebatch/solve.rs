@@ -1,6 +1,6 @@
 //! `minebatch solve`
 
-use minebatch::{Column, TableFormat};
+use minebatch::{Column, Quantity, TableFormat};
 
 use crate::{
     args::{Carried, Filters, Ranks, Running, Sources, one_of},
@@ -20,10 +20,11 @@ pub(crate) struct Solve {
     #[arg(short, long, value_name = "NAME", value_parser = one_of(TableFormat::ALL, TableFormat::name))]
     format: Option<TableFormat>,
     /// Any of case, source, index, rows, cols, mines, clicks (or 3bv), openings, islands, cell0 to
-    /// cell8, zini, hzini, zini8, optimum, logic, noguess, stuck, start_row, start_col, board, canonical
+    /// cell8, zini, hzini, zini8, optimum, logic, noguess, stuck, start_row, start_col, board, canonical,
+    /// or a ratio such as clicks/zini
     /// [default: case,rows,cols,mines,clicks; for judges, clicks]
-    #[arg(short, long, value_name = "LIST", value_delimiter = ',')]
-    columns: Vec<Column>,
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = Quantity::named)]
+    columns: Vec<Quantity>,
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
@@ -43,8 +44,8 @@ impl Solve {
         let format =
             running.common.format(self.format, TableFormat::Csv, |name| name.parse().ok())?;
         let columns = match (&self.columns[..], format) {
-            ([], TableFormat::Judge | TableFormat::Codejam) => &[Clicks][..],
-            ([], _) => &[Case, Rows, Cols, Mines, Clicks],
+            ([], TableFormat::Judge | TableFormat::Codejam) => &[Clicks.into()][..],
+            ([], _) => &[Case, Rows, Cols, Mines, Clicks].map(Quantity::from),
             (columns, _) => columns,
         };
         Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
@@ -52,7 +53,7 @@ impl Solve {
                 ranks
                     .apply(sources.apply(solver))
                     .with(&self.carried.fields)
-                    .solve(input, columns, format, out)
+                    .solve_quantities(input, columns, format, out)
             },
         )
     }

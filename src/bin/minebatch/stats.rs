@@ -5,14 +5,14 @@ use std::{fmt::Write, path::PathBuf};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use indicatif::HumanCount;
-use minebatch::{Column, Group, Histogram};
+use minebatch::{Decimal, Group, Histogram, Quantity, ValueType};
 use serde_json::{Map, Value, json};
 
 use crate::{
     args::{Filters, Report, Running, Sources},
     invocation::Invocation,
     plot,
-    text::{align, csv_field},
+    text::{self, align, guarded},
     usage::Usage,
 };
 
@@ -25,12 +25,12 @@ pub(crate) struct Stats {
     /// The output format [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]
     format: Option<Report>,
-    /// Any numeric columns of `solve`
+    /// Any numeric columns or ratios of `solve`
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', default_value = "clicks")]
-    columns: Vec<Column>,
+    columns: Vec<Quantity>,
     /// Give the figures for each value of this column
-    #[arg(long, value_name = "COLUMN")]
-    group_by: Option<Column>,
+    #[arg(long, value_name = "COLUMN", value_parser = Quantity::named)]
+    group_by: Option<Quantity>,
     /// Draw the histograms too, or with --group-by the means and percentiles
     #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
     plot: Option<PathBuf>,
@@ -50,7 +50,7 @@ impl Stats {
         let format = running
             .common
             .format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;
-        if plot.is_some() && group_by.is_some_and(|by| !by.is_numeric()) {
+        if plot.is_some() && group_by.is_some_and(|by| by.value_type() == ValueType::Text) {
             bail!(Usage("--plot needs a --group-by column of numbers".into()));
         }
         let boards = sources.open(Some(filters))?;
@@ -61,7 +61,7 @@ impl Stats {
             |histograms: Vec<Histogram>| Vec::from_iter(columns.iter().copied().zip(histograms));
         let Some(by) = *group_by else {
             return invocation.collect(
-                |solver, input| sources.apply(solver).stats(input, columns),
+                |solver, input| sources.apply(solver).stats_quantities(input, columns),
                 |histograms, summary, destination| {
                     let metrics = name(histograms);
                     if let Some(chart) = chart {
@@ -69,14 +69,14 @@ impl Stats {
                     }
                     destination.put(match format {
                         Report::Text => text(summary.matched, &metrics)?,
-                        Report::Csv => format!("metric,value,count\n{}", csv("", &metrics)),
+                        Report::Csv => csv(None, &[(Group::Missing, metrics)])?,
                         Report::Json => format!("{}\n", json(summary.matched, &metrics)),
                     })
                 },
             );
         };
         invocation.collect(
-            |solver, input| sources.apply(solver).stats_by(input, columns, by),
+            |solver, input| sources.apply(solver).stats_quantities_by(input, columns, by),
             |groups, summary, destination| {
                 let groups: Vec<_> = groups
                     .into_iter()
@@ -87,7 +87,7 @@ impl Stats {
                 }
                 destination.put(match format {
                     Report::Text => grouped_text(summary.matched, by, &groups),
-                    Report::Csv => grouped_csv(by, &groups),
+                    Report::Csv => csv(Some(by), &groups)?,
                     Report::Json => format!("{}\n", grouped_json(summary.matched, by, &groups)),
                 })
             },
@@ -95,27 +95,54 @@ impl Stats {
     }
 }
 
-pub(crate) type Distributions = Vec<(Column, Histogram)>;
+pub(crate) type Distributions = Vec<(Quantity, Histogram)>;
 
-fn grouped_csv(by: Column, groups: &[(Group, Distributions)]) -> String {
-    let rows =
-        groups.iter().map(|(group, metrics)| csv(&(csv_field(&group.to_string()) + ","), metrics));
-    format!("{by},metric,value,count\n{}", String::from_iter(rows))
+/// A value of a histogram, as the column is written.
+fn shown(column: Quantity, value: u64) -> String {
+    match column.value_type() {
+        ValueType::Decimal => Decimal::from_millionths(value).to_string(),
+        _ => value.to_string(),
+    }
 }
 
-fn grouped_json(boards: u64, by: Column, groups: &[(Group, Distributions)]) -> Value {
+/// The mean and the standard deviation.
+pub(crate) fn moments(column: Quantity, histogram: &Histogram) -> [Option<f64>; 2] {
+    let unit = column.value_type().unit() as f64;
+    [histogram.mean(), histogram.sd()].map(|moment| Some(moment? / unit))
+}
+
+fn boards_in(metrics: &Distributions) -> u64 {
+    metrics[0].1.total() + metrics[0].1.missing()
+}
+
+/// Without `by`, the groups' own values are left out.
+fn csv(by: Option<Quantity>, groups: &[(Group, Distributions)]) -> Result<String> {
+    let header = ["metric", "value", "count"].map(String::from);
+    let mut rows = vec![by.map(|by| by.to_string()).into_iter().chain(header)];
+    for (group, metrics) in groups {
+        for (column, histogram) in metrics {
+            rows.extend(histogram.counts().map(|(value, count)| {
+                let row = [column.to_string(), shown(*column, value), count.to_string()];
+                by.map(|_| guarded(&group.to_string())).into_iter().chain(row)
+            }));
+        }
+    }
+    text::csv(rows)
+}
+
+fn grouped_json(boards: u64, by: Quantity, groups: &[(Group, Distributions)]) -> Value {
     let groups = groups
         .iter()
-        .map(|(group, metrics)| (group.to_string(), json(metrics[0].1.total(), metrics)));
-    json!({"boards": boards, "group_by": by.name(), "groups": Map::from_iter(groups)})
+        .map(|(group, metrics)| (group.to_string(), json(boards_in(metrics), metrics)));
+    json!({"boards": boards, "group_by": by.to_string(), "groups": Map::from_iter(groups)})
 }
 
-fn grouped_text(boards: u64, by: Column, groups: &[(Group, Distributions)]) -> String {
+fn grouped_text(boards: u64, by: Quantity, groups: &[(Group, Distributions)]) -> String {
     let mut rows = vec![[vec![by.to_string(), "boards".into()], headings()].concat()];
     for n in 0..groups.first().map_or(0, |(_, metrics)| metrics.len()) {
         rows.extend(groups.iter().map(|(group, metrics)| {
             [
-                vec![group.to_string(), HumanCount(metrics[n].1.total()).to_string()],
+                vec![group.to_string(), HumanCount(boards_in(metrics)).to_string()],
                 figures(&metrics[n]),
             ]
             .concat()
@@ -124,29 +151,30 @@ fn grouped_text(boards: u64, by: Column, groups: &[(Group, Distributions)]) -> S
     if boards == 0 { title(0) } else { format!("{}\n{}", title(boards), align(&rows)) }
 }
 
-fn csv(prefix: &str, metrics: &[(Column, Histogram)]) -> String {
-    let rows = metrics.iter().flat_map(|(column, histogram)| {
-        histogram.counts().map(move |(value, count)| format!("{prefix}{column},{value},{count}\n"))
-    });
-    rows.collect()
-}
-
-fn json(boards: u64, metrics: &[(Column, Histogram)]) -> Value {
-    let describe = |histogram: &Histogram| {
+fn json(boards: u64, metrics: &[(Quantity, Histogram)]) -> Value {
+    let describe = |column: Quantity, histogram: &Histogram| {
+        let exact = |value: Option<u64>| match column.value_type() {
+            ValueType::Decimal => {
+                json!(value.map(|value| Decimal::from_millionths(value).to_f64()))
+            }
+            _ => json!(value),
+        };
         let percentiles =
-            PERCENTILES.map(|p| (p.to_string(), json!(histogram.percentile(p.into()))));
-        let counts = histogram.counts().map(|(value, count)| (value.to_string(), json!(count)));
+            PERCENTILES.map(|p| (p.to_string(), exact(histogram.percentile(p.into()))));
+        let counts = histogram.counts().map(|(value, count)| (shown(column, value), json!(count)));
+        let [mean, sd] = moments(column, histogram);
         json!({
-            "mean": histogram.mean(),
-            "sd": histogram.sd(),
-            "min": histogram.min(),
-            "max": histogram.max(),
+            "mean": mean,
+            "sd": sd,
+            "min": exact(histogram.min()),
+            "max": exact(histogram.max()),
             "percentiles": Map::from_iter(percentiles),
             "histogram": Map::from_iter(counts),
         })
     };
-    let metrics =
-        metrics.iter().map(|(column, histogram)| (column.to_string(), describe(histogram)));
+    let metrics = metrics
+        .iter()
+        .map(|(column, histogram)| (column.to_string(), describe(*column, histogram)));
     json!({"boards": boards, "metrics": Map::from_iter(metrics)})
 }
 
@@ -159,15 +187,17 @@ fn headings() -> Vec<String> {
     names.chain(PERCENTILES.map(|p| format!("p{p}"))).chain(["max".into()]).collect()
 }
 
-fn figures((column, histogram): &(Column, Histogram)) -> Vec<String> {
-    let moments =
-        [histogram.mean(), histogram.sd()].into_iter().flatten().map(|value| format!("{value:.4}"));
+fn figures((column, histogram): &(Quantity, Histogram)) -> Vec<String> {
+    let moments = moments(*column, histogram)
+        .map(|value| value.map_or("-".into(), |value| format!("{value:.4}")));
     let ranks =
-        [0].iter().chain(&PERCENTILES).chain(&[100]).flat_map(|&p| histogram.percentile(p.into()));
-    [column.to_string()].into_iter().chain(moments).chain(ranks.map(|n| n.to_string())).collect()
+        [0].iter().chain(&PERCENTILES).chain(&[100]).map(|&p| {
+            histogram.percentile(p.into()).map_or("-".into(), |value| shown(*column, value))
+        });
+    [column.to_string()].into_iter().chain(moments).chain(ranks).collect()
 }
 
-fn text(boards: u64, metrics: &[(Column, Histogram)]) -> Result<String> {
+fn text(boards: u64, metrics: &[(Quantity, Histogram)]) -> Result<String> {
     let mut out = title(boards);
     if boards == 0 {
         return Ok(out);
@@ -179,9 +209,9 @@ fn text(boards: u64, metrics: &[(Column, Histogram)]) -> Result<String> {
         let tallest = bins.iter().map(|(_, count)| *count).max().unwrap_or(1);
         let mut rows = vec![vec![column.to_string(), "boards".to_owned()]];
         rows.extend(bins.iter().map(|(values, count)| {
-            let (low, high) = (values.start, values.end - 1);
+            let [low, high] = [values.start, values.end - 1].map(|value| shown(*column, value));
             vec![
-                if low == high { low.to_string() } else { format!("{low}-{high}") },
+                if low == high { low } else { format!("{low}-{high}") },
                 HumanCount(*count).to_string(),
             ]
         }));
@@ -191,6 +221,9 @@ fn text(boards: u64, metrics: &[(Column, Histogram)]) -> Result<String> {
         out.push('\n');
         for (line, bar) in align(&rows).lines().zip(bars) {
             writeln!(out, "{}", format!("{line}  {bar}").trim_end())?;
+        }
+        if histogram.missing() > 0 {
+            write!(out, "left out for a divisor of zero: {}", title(histogram.missing()))?;
         }
     }
     Ok(out)

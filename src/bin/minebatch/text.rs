@@ -19,14 +19,19 @@ pub(crate) fn rate(per_second: f64) -> String {
     format!("{value:.*}{prefix}", usize::from(value < 100.0) + usize::from(value < 10.0))
 }
 
-/// A field of CSV. A file name that a spreadsheet would take for a formula gets `./` before it.
-pub(crate) fn csv_field(text: &str) -> String {
-    let folder = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "./" } else { "" };
-    if text.contains([',', '"', '\n', '\r']) {
-        format!("\"{folder}{}\"", text.replace('"', "\"\""))
-    } else {
-        format!("{folder}{text}")
-    }
+/// A whole table as CSV.
+pub(crate) fn csv(
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<[u8]>>>,
+) -> anyhow::Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+/// A file name that a spreadsheet would take for a formula gets `./` before it.
+pub(crate) fn guarded(name: &str) -> String {
+    let folder = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "./" } else { "" };
+    format!("{folder}{name}")
 }
 
 /// Lines up a table: the first column to the left, and the others to the right.

@@ -2,7 +2,14 @@
 
 use std::ops::Range;
 
-use crate::Result;
+use crate::{Error, Result};
+
+/// The longest line, unless the input is mapped. The widest row, with the longest numbers for cells, is half of it.
+pub(super) const MAX_LINE: usize = 64 << 20;
+
+pub(super) fn line_too_long() -> Error {
+    Error::past_limit("a line is over 64 MiB long")
+}
 
 /// Where a parser can take the end of a piece.
 pub(crate) enum Cut {

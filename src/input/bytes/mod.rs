@@ -7,5 +7,6 @@ pub(super) mod pieces;
 mod pipe;
 #[allow(unsafe_code)]
 mod region;
+mod unmapped;
 
 type ByteStream<'a> = Box<dyn std::io::Read + Send + 'a>;

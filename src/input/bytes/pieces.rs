@@ -13,14 +13,13 @@ use memchr::{memchr, memrchr};
 
 use super::{
     ByteStream,
-    cut::Cut,
+    cut::{Cut, MAX_LINE, line_too_long},
     open::Opened,
     region::{Memory, Region},
+    unmapped::Unmapped,
 };
 use crate::{Error, Result, sync::lock, text::count_lines};
 
-/// A stream's longest line. The widest row, with the longest numbers for cells, is half of it.
-const MAX_LINE: usize = 64 << 20;
 /// The most of a stream that is kept in memory for a format that can't be read in order.
 const MAX_REORDERED: usize = 256 << 20;
 
@@ -39,6 +38,7 @@ pub(crate) struct Cutter<'a> {
 enum Supply<'a> {
     /// Each worker finds the ends of its own piece, so not even a page fault is taken in order.
     Memory(Arc<Region<'a>>),
+    File(Arc<Unmapped>),
     Stream(Stream<'a>),
 }
 
@@ -52,9 +52,12 @@ struct Stream<'a> {
 
 /// The bytes of one piece.
 pub(crate) struct Bytes<'a> {
-    /// Without one, they are in `buffer`.
+    /// Without one, they are in `buffer`, after `skip` bytes.
     region: Option<Arc<Region<'a>>>,
+    /// The file that they are yet to be read from.
+    file: Option<Arc<Unmapped>>,
     buffer: Vec<u8>,
+    skip: usize,
     spares: &'a SpareBuffers,
     /// Where they lie in the input.
     pub range: Range<usize>,
@@ -70,7 +73,7 @@ pub(crate) struct Bytes<'a> {
 impl<'a> Cutter<'a> {
     /// Cuts up the input from byte `start` to `end`, or to its own end, into about `size` bytes each.
     pub(crate) fn new(
-        Opened { bytes, rest, stored, .. }: Opened<'a>,
+        Opened { bytes, rest, stored, file, .. }: Opened<'a>,
         (start, end): (usize, Option<usize>),
         cut: Cut,
         size: usize,
@@ -80,12 +83,13 @@ impl<'a> Cutter<'a> {
             let range = start..end.unwrap_or(memory.len());
             Supply::Memory(Arc::new(Region::new(memory, range)))
         };
-        let supply = match (rest, &cut) {
-            (None, _) => in_memory(bytes),
-            (Some(rest), Cut::Reordered { .. }) => {
+        let supply = match (rest, &cut, file) {
+            (None, ..) => in_memory(bytes),
+            (Some(rest), Cut::Reordered { .. }, _) => {
                 in_memory(Memory::Owned(read_reordered(bytes.to_vec(), rest)?))
             }
-            (Some(reader), _) => Supply::Stream(Stream {
+            (Some(_), _, Some(file)) => Supply::File(Unmapped::new(file, start)?.into()),
+            (Some(reader), _, None) => Supply::Stream(Stream {
                 reader,
                 ahead: bytes[start..].to_vec(),
                 stored,
@@ -100,9 +104,12 @@ impl<'a> Cutter<'a> {
         let mut piece = self.end();
         match &mut self.supply {
             Supply::Memory(region) => {
-                piece.range.end = region.range.len().min(self.offset + self.size);
-                piece.is_last = piece.range.end == region.range.len();
-                (piece.stored, piece.region) = (piece.range.len() as u64, Some(region.clone()));
+                piece.extend(self.size, region.range.len());
+                piece.region = Some(region.clone());
+            }
+            Supply::File(file) => {
+                piece.extend(self.size, file.len);
+                piece.file = Some(file.clone());
             }
             Supply::Stream(stream) => {
                 piece.buffer = lock(&self.spares.0).pop().unwrap_or_default();
@@ -118,11 +125,21 @@ impl<'a> Cutter<'a> {
         Some(piece)
     }
 
+    /// Whether a piece's bytes take memory of their own.
+    pub(crate) fn copies(&self) -> bool {
+        !matches!(
+            (&self.supply, &self.cut),
+            (Supply::Memory(_), Cut::Lines | Cut::Preferring(_) | Cut::Every(_))
+        )
+    }
+
     /// An empty last piece.
     pub(crate) fn end(&self) -> Bytes<'a> {
         Bytes {
             region: None,
+            file: None,
             buffer: Vec::new(),
+            skip: 0,
             spares: self.spares,
             range: self.offset..self.offset,
             stored: 0,
@@ -151,7 +168,7 @@ fn read_reordered(mut bytes: Vec<u8>, rest: ByteStream<'_>) -> Result<Vec<u8>> {
     }
     if bytes.len() > MAX_REORDERED {
         let cure = "name a plain file, or save the array in C order";
-        return Err(Error::input(format_args!(
+        return Err(Error::past_limit(format_args!(
             "an array in Fortran order is limited to 256 MiB unless it is mapped; {cure}"
         )));
     }
@@ -159,8 +176,21 @@ fn read_reordered(mut bytes: Vec<u8>, rest: ByteStream<'_>) -> Result<Vec<u8>> {
 }
 
 impl Bytes<'_> {
+    /// Takes up to `size` bytes of an input of known length.
+    fn extend(&mut self, size: usize, input_len: usize) {
+        self.range.end = input_len.min(self.range.start + size);
+        (self.stored, self.is_last) = (self.range.len() as u64, self.range.end == input_len);
+    }
+
     /// In parallel: moves the ends to where the format can be cut.
     pub(crate) fn load(&mut self, cut: &Cut, size: usize) {
+        if let Some(file) = self.file.take() {
+            self.buffer = lock(&self.spares.0).pop().unwrap_or_default();
+            match file.load(self.range.clone(), cut, size, &mut self.buffer) {
+                Ok(loaded) => (self.range, self.skip) = loaded,
+                Err(error) => (self.range, self.error) = (0..0, Some(error)),
+            }
+        }
         let Some(region) = self.region.clone() else { return };
         region.release_used();
         let bytes = region.bytes();
@@ -200,7 +230,7 @@ impl Bytes<'_> {
     pub(crate) fn get(&self) -> &[u8] {
         match &self.region {
             Some(region) => &region.bytes()[self.range.clone()],
-            None => &self.buffer[..self.range.len()],
+            None => &self.buffer[self.skip..][..self.range.len()],
         }
     }
 }
@@ -241,9 +271,7 @@ impl Stream<'_> {
                 (Err(error), _) => piece.error = Some(Error::read(error)),
                 _ if piece.is_last => break filled,
                 (_, Some(end)) => break end,
-                _ if filled > MAX_LINE => {
-                    piece.error = Some(Error::input("a line is over 64 MiB long"))
-                }
+                _ if filled > MAX_LINE => piece.error = Some(line_too_long()),
                 _ => {
                     searched = filled;
                     continue;

@@ -15,7 +15,10 @@ use super::{Container, Located, failure};
 use crate::{
     Error, Result,
     chunk::source::{AnySource, Claim, Source},
-    input::{Options, bytes::open::Opened},
+    input::{
+        Options,
+        bytes::open::{Memory, Opened},
+    },
 };
 
 /// Threads read it side by side, as each read names its offset.
@@ -30,8 +33,18 @@ impl Storage {
         Ok(Storage { len: file.metadata()?.len(), bytes: Arc::new(FileReader::from(file)) })
     }
 
-    fn memory(bytes: &[u8]) -> Storage {
-        Storage { len: bytes.len() as u64, bytes: Arc::new(bytes.to_vec()) }
+    /// A caller's bytes are read where they are.
+    #[allow(unsafe_code)]
+    fn memory(memory: &Memory<'_>) -> Storage {
+        let bytes: Arc<dyn ReaderAt + Send + Sync> = match *memory {
+            // SAFETY: the `parquet` crate takes only readers that are `'static`, but these bytes do
+            // outlive every `Storage`. One is made only by a `Spooling<'a>` and kept only by the
+            // sources and pieces that come of that, which are all bound to the `'a` of the bytes. A
+            // `Storage` hands out copies, never references.
+            Memory::Borrowed(bytes) => Arc::new(unsafe { &*std::ptr::from_ref(bytes) }),
+            _ => Arc::new(memory.to_vec()),
+        };
+        Storage { len: memory.len() as u64, bytes }
     }
 
     pub(super) fn len(&self) -> u64 {

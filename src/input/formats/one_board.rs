@@ -44,7 +44,7 @@ impl Parser for OneBoard {
         if last {
             let (board, start) = (self.decode)(&self.bytes).map_err(|error| out.blame(error))?;
             out.batch.push(board.grid());
-            out.batch.set_context(Context { start, fields: &[] });
+            out.batch.set_context(Context { start, ..Context::default() });
         }
         Ok(())
     }

@@ -65,7 +65,8 @@ impl Speculate for Lines {
         Some(parser.line)
     }
 
-    fn adopt(&mut self, lines: u64, _: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(&mut self, lines: u64, out: &mut Collector<'_>) -> Result<bool> {
+        out.place_guess(self.line, 0);
         self.line += lines;
         Ok(true)
     }

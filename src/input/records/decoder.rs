@@ -10,10 +10,10 @@ use super::{
     scanner::{Fault, Items, Scanned, Scanner, unescape},
 };
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     batch::{context::Context, fields::Value},
     bitmap::{Bitmap, RowBuilder, Shape, check_shape},
-    chunk::{Chunk, notes::Doubt},
+    chunk::Chunk,
     error::quote,
     input::{
         Collector, Mine, Options,
@@ -112,11 +112,11 @@ impl Decoder {
             }
         }
         if self.looks_like_pairs {
-            out.doubt(Doubt::Coordinates, doubts::coordinates)
+            out.doubt(Reason::Coordinates, doubts::coordinates)
                 .map_err(|error| (BOARD, error.into()))?;
         }
         out.batch.push(self.board.grid());
-        out.batch.set_context(Context { start, fields: &self.packed });
+        out.batch.set_context(Context { start, fields: &self.packed, plane: None });
         Ok(())
     }
 

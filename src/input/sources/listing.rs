@@ -6,9 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ignore::overrides::{Override, OverrideBuilder};
 use walkdir::WalkDir;
 
+use super::globs::Globs;
 use crate::{
     Error, Result,
     input::{Options, bytes::open::Opened, detect},
@@ -38,10 +38,7 @@ enum Kind {
 }
 
 impl Listing {
-    pub(crate) fn new(
-        paths: impl IntoIterator<Item = impl AsRef<Path>>,
-        globs: &Override,
-    ) -> Listing {
+    pub(crate) fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>, globs: &Globs) -> Listing {
         let start = Instant::now();
         let mut entries = Vec::new();
         let mut has_stdin = false;
@@ -81,29 +78,11 @@ impl Listing {
     }
 }
 
-pub(crate) fn globs(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Override> {
-    let mut globs = OverrideBuilder::new(std::env::current_dir().unwrap_or_default());
-    for pattern in patterns {
-        // Where `\` separates folders, users don't mean it as an escape.
-        globs
-            .add(&pattern.as_ref().replace(std::path::MAIN_SEPARATOR, "/"))
-            .map_err(Error::usage)?;
-    }
-    globs.build().map_err(Error::usage)
-}
-
-fn walk(folder: &Path, globs: &Override) -> impl Iterator<Item = Entry> {
+fn walk(folder: &Path, globs: &Globs) -> impl Iterator<Item = Entry> {
     let is_wanted = move |path: &Path, is_folder: bool| {
         let is_hidden =
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        // A pattern with a slash may start from the working folder, as in ripgrep, or from this one.
-        let is_ignored = || {
-            let matches = [path, path.strip_prefix(folder).unwrap_or(path)]
-                .map(|path| globs.matched(path, is_folder));
-            !matches.iter().any(|found| found.is_whitelist())
-                && matches.iter().any(|found| found.is_ignore())
-        };
-        path == folder || !is_hidden && !is_ignored()
+        path == folder || !is_hidden && (globs.is_empty() || globs.take(path, folder, is_folder))
     };
     let walk =
         WalkDir::new(folder).follow_links(true).sort_by(|a, b| a.file_name().cmp(b.file_name()));

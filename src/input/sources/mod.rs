@@ -3,6 +3,7 @@
 pub(super) mod boards;
 pub(super) mod files;
 pub(super) mod generated;
+pub(super) mod globs;
 pub(super) mod listing;
 pub(super) mod part;
 pub(super) mod reader;

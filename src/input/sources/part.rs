@@ -58,7 +58,7 @@ impl Part {
         let Some(start) = start.filter(|_| !self.bytes.is_empty()) else { return Ok(None) };
         let end = splitter.next_start(body, offset(self.bytes.end)..body.len().max(1));
         let range = (origin + start, end.map(|end| origin + end));
-        let size = reader::piece_size(opened.head(), format, options);
+        let size = reader::piece_size(&opened, format, options);
         let parser = if start > 0 { resumed } else { first };
         let mut reader = Reader::new(name.clone(), opened, range, parser, size, options)?;
         reader.resume(self.boards_before, start > 0);

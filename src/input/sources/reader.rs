@@ -1,9 +1,9 @@
 //! Reads one input on all threads.
 //!
 //! A worker can't know what came before its piece, so it parses on a guess. When the piece's turn
-//! comes, the one parser that has seen everything so far checks the guess, in constant time, and
-//! adopts it. If the guess was wrong or met anything unusual, that parser reads the piece again.
-//! Errors and warnings therefore always come from a parse in order, with true line numbers.
+//! comes, the one parser that has seen everything so far checks the guess, without looking at
+//! the bytes, and adopts it. It also gives the messages about skipped boards their true lines. If
+//! the guess was wrong, or met a warning or a fatal error, that parser reads the piece again.
 
 use std::sync::{
     Arc, Mutex,
@@ -130,7 +130,13 @@ pub(super) fn sample(
 
 /// How many bytes make a chunk of the usual size. That is fewer if the head shows that a few
 /// bytes stand for a board or a message.
-pub(super) fn piece_size(head: &[u8], format: Format, options: &Options) -> usize {
+///
+/// Every chunk takes a few microseconds in order, and that limits how many cores can be kept busy.
+/// So a long input in memory gets larger pieces, as long as each thread still gets many.
+pub(super) fn piece_size(opened: &Opened<'_>, format: Format, options: &Options) -> usize {
+    const PIECES_PER_THREAD: usize = 48;
+    const MOST_GROWTH: usize = 8;
+    let head = opened.head();
     const SAMPLE: usize = 8 << 10;
     const RESULTS_PER_BOARD: usize = 64;
     let start = &head[..head.len().min(8 * SAMPLE)];
@@ -139,7 +145,17 @@ pub(super) fn piece_size(head: &[u8], format: Format, options: &Options) -> usiz
     let Some((chunk, len)) = sample(head, SAMPLE, format, options) else { return size };
     let made = chunk.footprint() - size_of::<Chunk>() + RESULTS_PER_BOARD * chunk.cases() as usize;
     let fitting = (usual as u64 * 3 * len.max(SAMPLE) as u64 / made.max(1) as u64) as usize;
-    if fitting < usual { fitting.max(1) } else { size }
+    let grown = match options.rules.grows_for_threads {
+        Some(threads) if opened.rest.is_none() => {
+            opened.bytes.len() / (PIECES_PER_THREAD * threads)
+        }
+        _ => 0,
+    };
+    if fitting < usual {
+        fitting.max(1)
+    } else {
+        size.max(grown.min(fitting).min(MOST_GROWTH * usual))
+    }
 }
 
 /// A band repeats work on a few rows of the one before, so wide rows get larger pieces.
@@ -150,7 +166,13 @@ fn size_for_rows(row: usize, rules: Rules) -> usize {
 impl<'a> Source<'a> for Reader<'a> {
     fn weight(&self) -> usize {
         // The bytes, and then the boards, the working memory and the results.
-        2 * self.cutter.size.max(self.shared.rules.weight)
+        let Rules { weight, chunk_size, .. } = self.shared.rules;
+        let size = if self.cutter.copies() {
+            self.cutter.size
+        } else {
+            self.cutter.size.min(2 * chunk_size)
+        };
+        2 * size.max(weight)
     }
 
     fn claim(mut self: Box<Self>) -> Claim<'a> {
@@ -205,6 +227,9 @@ impl ReaderPiece<'_> {
         };
         if !is_read {
             self.parse_in_order(parser, chunk)?;
+        } else if !self.is_first && chunk.band.is_last() {
+            // The guess could not know that a board ends in its first rows.
+            chunk.notes.renumber(1);
         }
         self.bytes.error.take().map_or(Ok(()), Err)?;
         if self.bytes.is_last
@@ -261,8 +286,8 @@ mod tests {
     use crate::{BoardFormat, Generator, Input, Solver, input::sources::unread::Unread};
 
     /// Returns how many pieces there are, and how many of them were parsed in order.
-    fn pieces_parsed_in_order(file: &[u8]) -> (usize, usize) {
-        let options = Solver::new().chunk_size(40_000).options().unwrap();
+    fn pieces_parsed_in_order(file: &[u8], keep_going: bool) -> (usize, usize) {
+        let options = Solver::new().chunk_size(40_000).keep_going(keep_going).options().unwrap();
         let opening = Unread::new(
             "".into(),
             Ok(Opened::memory(file, crate::input::detect::expect(None, &options))),
@@ -293,14 +318,45 @@ mod tests {
         (pieces, in_order)
     }
 
+    fn written(spec: &str, boards: u64, format: BoardFormat) -> Vec<u8> {
+        let mut file = Vec::new();
+        let generator = Generator::new(spec.parse().unwrap(), 1);
+        Solver::new().convert(Input::random(&generator, 0, boards), format, &mut file).unwrap();
+        file
+    }
+
+    #[test]
+    fn guesses_skip_bad_boards_with_the_messages_of_a_parse_in_order() {
+        use BoardFormat::*;
+        for (format, cell, fault) in [(Rect, b'.', b'Q'), (Grids, b'.', b'Q'), (Json, b'0', b'7')] {
+            let text = String::from_utf8(written("20/15%", 4000, format)).unwrap();
+            let mut file = text.replace("false", "0").replace("true", "1").into_bytes();
+            let cells = file.iter_mut().filter(|byte| **byte == cell);
+            cells.skip(5000).step_by(13_001).for_each(|byte| *byte = fault);
+            let (pieces, in_order) = pieces_parsed_in_order(&file, true);
+            assert!(in_order <= pieces / 8, "{format}: {in_order} of {pieces}");
+
+            let messages = |chunk_size| {
+                let told = Mutex::new(Vec::new());
+                let solver =
+                    Solver::new().chunk_size(chunk_size).keep_going(true).on_event(|event| {
+                        if let crate::Event::Skipped(error) = event {
+                            lock(&told).push(error.to_string());
+                        }
+                        std::ops::ControlFlow::Continue(())
+                    });
+                solver.measure(Input::bytes(&file), &[], |_| {}).unwrap();
+                lock(&told).clone()
+            };
+            let expected = messages(16 << 20);
+            assert!(expected.len() > 50);
+            assert_eq!(messages(40_000), expected);
+            assert_eq!(messages(1_500), expected);
+        }
+    }
+
     #[test]
     fn every_guess_at_a_tidy_file_is_adopted() {
-        let written = |spec: &str, boards, format| {
-            let mut file = Vec::new();
-            let generator = Generator::new(spec.parse().unwrap(), 1);
-            Solver::new().convert(Input::random(&generator, 0, boards), format, &mut file).unwrap();
-            file
-        };
         use BoardFormat::*;
         let mut files = Vec::from(
             [Rect, Square, Grids, Json, Pttacg, Npy].map(|format| written("20/15%", 4000, format)),
@@ -315,7 +371,7 @@ mod tests {
         files.push(format!("[{}]", records.join(", ")).into());
         files.push(format!("[{}]", matrices.trim().replace('\n', ",")).into());
         for file in files {
-            let (pieces, in_order) = pieces_parsed_in_order(&file);
+            let (pieces, in_order) = pieces_parsed_in_order(&file, false);
             // The one is the empty piece that ends the input.
             assert!(
                 pieces > 5 && in_order == 1,

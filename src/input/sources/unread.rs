@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use super::reader::{self, Reader};
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     bitmap::Bitmap,
     chunk::{
         Chunk,
-        notes::Doubt,
         source::{AnySource, Claim, Source},
     },
     input::{
@@ -83,7 +82,7 @@ impl<'a> Unread<'a> {
         else {
             return Ok(None);
         };
-        let size = reader::piece_size(opened.head(), format, self.options);
+        let size = reader::piece_size(&opened, format, self.options);
         Ok(Some(Box::new(Reader::new(
             self.name,
             opened,
@@ -145,7 +144,7 @@ fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Resul
 }
 
 fn pass_over(out: &mut Collector<'_>) -> Result<()> {
-    out.doubt(Doubt::PassedOver, || Error::input("no known format"))
+    out.doubt(Reason::UnknownFormat, || Error::input("no known format"))
 }
 
 fn read_whole(

@@ -5,9 +5,8 @@ use super::{
     line::{self, Notation, Sizes},
 };
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     bitmap::Shape,
-    chunk::notes::Doubt,
     error::{plural, quote},
     input::{
         Collector,
@@ -65,7 +64,11 @@ impl TextParser {
             return Ok(Step::Next);
         }
         if let Some(line) = self.first_title.take() {
-            out.warn(Error::input("ignoring the title above the first header").on_line(line))?;
+            out.warn(
+                Error::input("ignoring the title above the first header")
+                    .because(Reason::IgnoredText)
+                    .on_line(line),
+            )?;
         }
         if let Some(Sizes::One(number)) = Sizes::parse(content) {
             self.state = State::Counted { number, line: self.line };
@@ -109,6 +112,9 @@ impl TextParser {
 
     fn take_header(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let Some((style, rows, cols)) = self.shape_in(content) else {
+            if out.is_guess && self.cases == 0 {
+                return Err(Error::input("the message depends on what came before"));
+            }
             let expected = match self.style {
                 Some(Style::Square) => "`N`",
                 Some(Style::Rect) => "`ROWS COLS`",
@@ -162,7 +168,8 @@ impl TextParser {
         self.state = State::Ignoring;
         let message =
             format!("ignoring {} and all that follows, after the last case", quote(content));
-        out.warn(Error::input(message).on_line(self.line)).map(|()| Step::Next)
+        out.warn(Error::input(message).because(Reason::IgnoredText).on_line(self.line))
+            .map(|()| Step::Next)
     }
 
     fn is_like_last_row(&mut self, content: &[u8]) -> bool {
@@ -204,7 +211,7 @@ impl TextParser {
 
     pub(super) fn end_board(&mut self, out: &mut Collector<'_>) -> Result<()> {
         if self.board.shape().cols == 2 && self.two_columns.finish(self.notation.mine()) {
-            out.doubt(Doubt::Coordinates, || doubts::coordinates().on_line(self.line))?;
+            out.doubt(Reason::Coordinates, || doubts::coordinates().on_line(self.line))?;
         }
         let cols = self.board.shape().cols;
         self.stitcher.finish(&mut self.board, out);

@@ -37,6 +37,7 @@ impl Guessed {
             return Ok(false);
         }
         let Guessed { lead_ended, parser: guess } = self;
+        out.place_guess(text.line, 0);
         let lead = out.band.fresh.shape();
         if text.state == State::Between && lead.rows > 0 {
             text.begin_board(None, lead.cols);
@@ -77,7 +78,10 @@ impl Guessed {
             || !guess.terminated && open(text) + guess.cases + open(guess) <= text.cases_left();
         // Whether a board is coordinates depends on all of its rows, so none may go unseen.
         let is_unjudged = guess.board.shape().cols == 2 && out.judges_pairs();
+        // Once digits have been cells, no header can be found after a bad board.
+        let could_skip = out.note_count() == 0 || !text.has_digits || text.is_grids();
         lead_fits
+            && could_skip
             && !is_unjudged
             && count_fits
             && text.two_columns.is_empty()

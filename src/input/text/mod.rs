@@ -28,10 +28,10 @@ use super::{
     stitch::Stitcher,
 };
 use crate::{
-    Error, InputFormat, Result,
+    Error, InputFormat, Reason, Result,
     batch::Run,
     bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape},
-    chunk::{Chunk, notes::Doubt},
+    chunk::Chunk,
     kernel::{pack::Alphabet, separated::Vocabulary},
     text::{line_starts, lines},
 };
@@ -125,7 +125,7 @@ struct TextParser {
     row: RowBuilder,
     two_columns: TwoColumns,
     /// A warning about the first row that is still due.
-    suspect: Option<(Doubt, Error)>,
+    suspect: Option<(Reason, Error)>,
 }
 
 impl TextParser {

@@ -2,8 +2,7 @@
 
 use super::line::{self, fields};
 use crate::{
-    Error,
-    chunk::notes::Doubt,
+    Error, Reason,
     input::Mine,
     text::{lines, number},
 };
@@ -43,18 +42,18 @@ fn is_solved(first: &[u8], second: &[u8], mine: &Mine) -> bool {
 }
 
 /// What is suspect about the first row of bare grids.
-pub(super) fn first_row(head: &[u8], mine: Option<&Mine>) -> Option<(Doubt, Error)> {
+pub(super) fn first_row(head: &[u8], mine: Option<&Mine>) -> Option<(Reason, Error)> {
     let mut rows =
         (1..).zip(lines(head).map(|line| line::trim(line).0)).skip_while(|(_, row)| row.is_empty());
     let (line, first) = rows.next()?;
     let second = rows.next().map_or(&[][..], |(_, row)| row);
     let (doubt, message) = if is_frame_header(first) {
         (
-            Doubt::FrameHeader,
+            Reason::FrameHeader,
             "the first row looks like a data frame's header, not cells; save the frame with header=False and index=False",
         )
     } else if is_size(first) {
-        (Doubt::SizeLine, "the first row looks like a size, not cells; remove that line")
+        (Reason::SizeLine, "the first row looks like a size, not cells; remove that line")
     } else {
         return None;
     };

@@ -95,7 +95,7 @@ fn check_square(shape: Shape) -> Result<()> {
 
 fn check_mbf(shape: Shape) -> Result<()> {
     if shape.rows.max(shape.cols) > 255 {
-        return Err(Error::input(format_args!(
+        return Err(Error::past_limit(format_args!(
             "`mbf` holds at most 255 cells a side, and this board is {shape}"
         )));
     }

@@ -2,6 +2,7 @@
 
 pub(super) mod boards;
 pub(super) mod counts;
+pub(crate) mod data;
 mod npy;
 pub(crate) mod sink;
 
@@ -157,7 +158,7 @@ impl GridWriter {
         }
         let written = mark.parts - usize::from(band.is_some());
         for (row, run) in chunk.batch.rows().filter(|(row, run)| row + run.count > written) {
-            let (row, run) = (row.max(written), run.skip(written.saturating_sub(row)));
+            let run = run.skip(written.saturating_sub(row));
             if let (Some(write), Place::Lane(_)) = (&self.write_lanes, run.place) {
                 let step = (STEP_CHUNKS * chunk_size).div_ceil(run.shape.cells() as usize);
                 for first in (0..run.count).step_by(step) {
@@ -168,12 +169,11 @@ impl GridWriter {
                 }
                 continue;
             }
-            for (row, board) in (row..).zip(run.boards()) {
+            for board in run.boards() {
                 let part = BoardRows {
                     strip: Strip::whole(chunk.batch.grid(&board, spare)),
                     label: board.first,
                     context: chunk.batch.context(board.first),
-                    open: chunk.open_cells.get(row).map(Bitmap::grid),
                     top: 0,
                     shape: board.shape,
                 };

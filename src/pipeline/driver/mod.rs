@@ -1,4 +1,5 @@
-//! Runs the tasks of a [`Schedule`] on threads, which start only when there is work for them.
+//! Runs the tasks of a [`Schedule`] on the run's pool. A worker that finds no task gives its
+//! thread back, and one that leaves a task waiting calls another.
 //!
 //! The calling thread does no tasks. It watches the clock, so that progress is reported and a
 //! request to stop is heard even while every worker is deep in one board.
@@ -11,13 +12,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rayon::{Scope, ThreadBuilder};
+use rayon::Scope;
 
 use super::schedule::{Done, Schedule, Shared, Slot, Task};
 use crate::{
-    Error, Result,
     chunk::{Chunk, source::AnySource},
     memory::Footprint,
+    pool::{Pool, Seat, Times},
     sync::{into_inner, lock},
 };
 
@@ -40,7 +41,7 @@ impl Flow {
 pub(super) trait Stages: Sync {
     /// Goes with a chunk from work to commit.
     type Results: Footprint + Default + Send + Sync;
-    /// Stays with a thread.
+    /// Stays with a worker.
     type Scratch: Default + Send;
 
     /// In parallel. Returns 0 when it is done, or else how many boards must be measured before it
@@ -79,84 +80,55 @@ pub(super) struct Ahead {
     pub bytes: u64,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Resources {
-    pub threads: usize,
+#[derive(Clone, Copy)]
+pub(super) struct Resources<'p> {
+    pub pool: &'p Pool,
     /// About how many bytes of results a chunk has.
     pub chunk_size: usize,
 }
 
-/// Time spent, summed over threads.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Times {
-    /// In the steps that only one thread could be in, and on the driver's lock.
-    pub serial: Duration,
-    pub parallel: Duration,
-}
-
-/// Takes a source to its end, or until a stage says [`Flow::Last`]. Returns each thread's scratch.
+/// Takes a source to its end, or until a stage says [`Flow::Last`]. Returns the workers' scratches.
 pub(super) fn drive<S: Stages>(
     stages: &S,
     source: AnySource<'_>,
     cases_before: u64,
-    Resources { threads, chunk_size }: Resources,
-) -> Result<(Times, Vec<S::Scratch>)> {
-    let no_threads =
-        |error: &dyn std::fmt::Display| Error::usage(format_args!("can't start a thread: {error}"));
-    // rayon would start all of its threads at once, so they are collected instead.
-    let mut unstarted = Vec::new();
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|thread| {
-        unstarted.push(thread);
-        Ok(())
-    });
-    let pool = pool.build().map_err(|error| no_threads(&error))?;
-    if let Some(first) = unstarted.pop() {
-        start(first).map_err(|error| no_threads(&error))?;
-    }
-
+    Resources { pool, chunk_size }: Resources<'_>,
+) -> Vec<S::Scratch> {
     let state = State {
-        schedule: Schedule::new(source, cases_before, (32 + 2 * threads) * chunk_size),
-        unstarted,
-        is_starting: true,
-        idle: 0,
-        times: Times::default(),
+        schedule: Schedule::new(source, cases_before, (32 + 2 * pool.threads()) * chunk_size),
+        is_help_coming: true,
         scratches: Vec::new(),
     };
     let driver = Driver {
         stages,
+        pool,
         state: Mutex::new(state),
         stop: AtomicBool::new(false),
-        has_task: Condvar::new(),
         has_stopped: Condvar::new(),
         largest_spare: 8 * chunk_size.max(1 << 20),
     };
-    pool.in_place_scope(|scope| {
-        scope.spawn(|scope| driver.work(scope));
+    pool.scope(|scope| {
+        let seat = pool.seat();
+        scope.spawn(|scope| driver.work(scope, seat));
         driver.watch();
     });
-    let state = into_inner(driver.state);
-    Ok((state.times, state.scratches))
-}
-
-fn start(thread: ThreadBuilder) -> std::io::Result<()> {
-    std::thread::Builder::new().spawn(|| thread.run()).map(drop)
+    into_inner(driver.state).scratches
 }
 
 struct State<'a, S: Stages> {
     schedule: Schedule<'a, S::Results>,
-    unstarted: Vec<ThreadBuilder>,
-    is_starting: bool,
-    idle: usize,
-    times: Times,
+    /// Workers are called one at a time, so that no more threads start than there are tasks.
+    is_help_coming: bool,
+    /// Those that no worker has at present.
     scratches: Vec<S::Scratch>,
 }
 
 struct Driver<'d, 'a, S: Stages> {
     stages: &'d S,
+    pool: &'d Pool,
     state: Mutex<State<'a, S>>,
-    /// Only set under the lock, so that no thread goes to sleep after it.
+    /// Only set under the lock, so that the watching thread can't miss it.
     stop: AtomicBool,
-    has_task: Condvar,
     has_stopped: Condvar,
     /// Buffers that have grown past this are not used again.
     largest_spare: usize,
@@ -186,22 +158,25 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         }
     }
 
-    fn work<'s>(&'s self, scope: &Scope<'s>) {
-        let _guard = StopOnExit(self);
-        let mut scratch = S::Scratch::default();
+    /// Does tasks until there is none. Time on the lock counts as serial.
+    fn work<'s>(&'s self, scope: &Scope<'s>, seat: Option<Seat>) {
+        let guard = StopOnExit(self);
         let mut times = Times::default();
         let mut clock = Clock(Instant::now());
         let (mut state, mut next) = (lock(&self.state), None);
-        state.is_starting = false;
-        while !self.is_stopped() && !state.schedule.is_finished() {
-            let Some(task) = next.take().or_else(|| state.schedule.take()) else {
+        let mut scratch = state.scratches.pop().unwrap_or_default();
+        state.is_help_coming = false;
+        while !self.is_stopped() {
+            // What follows from a task is mostly an ordered step, which others may be waiting for.
+            if next.is_none() && self.pool.has_chore() {
+                self.unlock_and_call_help(state, scope);
                 times.serial += clock.lap();
-                state.idle += 1;
-                state = self.has_task.wait(state).unwrap_or_else(PoisonError::into_inner);
-                state.idle -= 1;
+                self.pool.do_chore();
                 clock.lap();
+                state = lock(&self.state);
                 continue;
-            };
+            }
+            let Some(task) = next.take().or_else(|| state.schedule.take()) else { break };
             times.serial += clock.lap();
             self.unlock_and_call_help(state, scope);
 
@@ -218,28 +193,31 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             }
             next = state.schedule.finish(done);
         }
-        state.times.serial += times.serial;
-        state.times.parallel += times.parallel;
         state.scratches.push(scratch);
+        // The seat is freed under the lock, so that whoever makes the next task finds it.
+        drop(seat);
+        if !state.schedule.is_finished() {
+            std::mem::forget(guard);
+        }
+        drop(state);
+        self.pool.charge(times);
     }
 
-    /// Calls one more thread if there is a task left, which then does the same.
+    /// Calls one more worker if there is a task left, which then does the same.
     fn unlock_and_call_help<'s>(
         &'s self,
         mut state: MutexGuard<'_, State<'a, S>>,
         scope: &Scope<'s>,
     ) {
-        let can_start = !state.is_starting && !state.unstarted.is_empty();
-        if !(state.idle > 0 || can_start) || !state.schedule.has_task() {
+        if state.is_help_coming || !self.pool.has_seat() || !state.schedule.has_task() {
             return;
         }
-        let thread = if state.idle == 0 { state.unstarted.pop() } else { None };
-        state.is_starting |= thread.is_some();
+        state.is_help_coming = true;
         drop(state);
-        let Some(thread) = thread else { return self.has_task.notify_one() };
-        scope.spawn(|scope| self.work(scope));
-        // If the system has no more threads to give, the run does without.
-        let _ = start(thread);
+        match self.pool.seat() {
+            Some(seat) => scope.spawn(|scope| self.work(scope, Some(seat))),
+            None => lock(&self.state).is_help_coming = false,
+        }
     }
 
     fn run(
@@ -313,7 +291,6 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
     fn stop(&self) {
         let _state = lock(&self.state);
         if !self.stop.swap(true, Relaxed) {
-            self.has_task.notify_all();
             self.has_stopped.notify_all();
         }
     }
@@ -329,7 +306,7 @@ impl Clock {
     }
 }
 
-/// Releases the other threads when one leaves, be it at the end or by a panic.
+/// Stops the other threads when one leaves at the end of the run, or by a panic.
 struct StopOnExit<'g, 'd, 'a, S: Stages>(&'g Driver<'d, 'a, S>);
 
 impl<S: Stages> Drop for StopOnExit<'_, '_, '_, S> {

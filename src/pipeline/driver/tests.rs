@@ -109,9 +109,10 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Returns what was committed, and how many threads started.
+    /// Returns what was committed, and how many workers there were at once.
     fn run(self, source: AnySource<'_>, threads: usize, chunk_size: usize) -> (Vec<u64>, usize) {
-        let (_, scratches) = drive(&self, source, 0, Resources { threads, chunk_size }).unwrap();
+        let pool = &Pool::new(threads).unwrap();
+        let scratches = drive(&self, source, 0, Resources { pool, chunk_size });
         (self.committed.into_inner().unwrap(), scratches.len())
     }
 }

@@ -1,43 +1,65 @@
 //! Each job as the two steps that the pipeline takes: work in parallel, and commit in order.
 
+mod data;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
 mod stats;
 
-use std::{io::Write, sync::Mutex};
+use std::io::Write;
+
+use flate2::Crc;
 
 pub(crate) use self::{
+    data::{Weight, count_grids, find, map, measure},
     records::records,
     stats::{stats, stats_by},
 };
 
 use super::{Job, Needs, Settings, driver::Flow, run};
 use crate::{
-    BoardFormat, Column, Error, Input, Result, Summary, Table, TableFormat,
-    batch::Run,
-    bitmap::Bitmap,
-    chunk::{Chunk, band::Banding, notes::Doubt},
-    error::plural,
-    memory::{Footprint, allocated},
+    BoardFormat, Error, Input, Quantity, Reason, Result, Summary, TableFormat,
+    chunk::{Chunk, band::Banding},
+    memory::Footprint,
     output::{
         buffer::Buffer,
         document::Document,
         grid::{GridBuffer, GridScratch, GridWriter, sink::GridSink},
+        gzip,
         table::RowWriter,
     },
-    sync::get_mut,
+    pool::Pool,
 };
+
+/// Runs a job that writes, and compresses what it writes if that is asked for.
+pub(crate) fn write_to(
+    output: &mut (dyn Write + Send),
+    is_gzip: bool,
+    pool: &Pool,
+    job: impl FnOnce(&mut (dyn Write + Send)) -> Result<Summary>,
+) -> Result<Summary> {
+    if !is_gzip {
+        return job(output).map(|summary| summary.timed(pool));
+    }
+    let mut encoder = gzip::Encoder::new(output, pool);
+    let outcome = job(&mut encoder);
+    if outcome.is_err() && encoder.is_empty() {
+        return outcome;
+    }
+    let finished = pool.serially(|| encoder.finish()).map_err(Error::write);
+    outcome.and_then(|summary| finished.map(|()| summary.timed(pool)))
+}
 
 pub(crate) fn solve(
     settings: Settings<'_>,
     input: Input<'_>,
-    columns: &[Column],
+    columns: &[Quantity],
     format: TableFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let carried = settings.options.layout.carried.clone();
-    check_names(&carried, columns.iter().map(|column| column.name()))?;
+    let names = columns.iter().map(|column| Ok(column.check()?.to_string()));
+    check_names(&carried, names.collect::<Result<Vec<_>>>()?.iter().map(String::as_str))?;
     if format == TableFormat::Parquet {
         return parquet::solve(settings, input, columns, output);
     }
@@ -48,7 +70,7 @@ pub(crate) fn solve(
         let formula = writer.write(&chunk.table, out).and_then(|row| chunk.batch.boards().nth(row));
         if let Some(board) = formula {
             let message = "a field that a spreadsheet would take for a formula has `'` before it; jsonl and Parquet output are exact";
-            chunk.notes.doubt(board.first.case, Doubt::Formula, || {
+            chunk.notes.doubt(board.first.case, Reason::Formula, || {
                 chunk.batch.blame(board.first, Error::input(message))
             });
         }
@@ -69,6 +91,38 @@ pub(crate) fn solve(
     document.close(outcome.map(|(summary, _)| summary), b"")
 }
 
+/// The CRC-32 of what [`solve`] would write.
+pub(crate) fn checksum(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    columns: &[Quantity],
+    format: TableFormat,
+) -> Result<(u32, Summary)> {
+    columns.iter().try_for_each(|column| column.check().map(drop))?;
+    let writer = RowWriter::new(format, &settings.options.layout.carried, columns)?;
+    let mut whole = Crc::new();
+    whole.update(&writer.header());
+    let work = |chunk: &mut Chunk, part: &mut Crc, text: &mut Buffer| {
+        writer.write(&chunk.table, text);
+        part.reset();
+        part.update(text.take());
+    };
+    let mut commit = |_: &Chunk, part: &mut Crc, _: &mut Buffer| {
+        whole.combine(part);
+        Ok(Flow::More)
+    };
+    let needs = Needs::Table(&writer.columns());
+    let (summary, _) =
+        run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit })?;
+    Ok((whole.sum(), summary))
+}
+
+impl Footprint for Crc {
+    fn footprint(&self) -> usize {
+        0
+    }
+}
+
 #[cfg(not(feature = "parquet"))]
 mod parquet {
     use super::*;
@@ -76,7 +130,7 @@ mod parquet {
     pub(super) fn solve(
         settings: Settings<'_>,
         input: Input<'_>,
-        _: &[Column],
+        _: &[Quantity],
         output: &mut (dyn Write + Send),
     ) -> Result<Summary> {
         convert(settings, input, output)
@@ -121,85 +175,6 @@ pub(crate) fn convert(
     }
 }
 
-/// Calls `map` on each board in parallel, and `sink` with the results in order.
-pub(crate) fn map<T: Send>(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    weight: Weight<T>,
-    map: &(dyn Fn(u64, &mut Bitmap) -> T + Sync),
-    sink: &mut (dyn FnMut(T) -> Flow + Send),
-) -> Result<Summary> {
-    let work = |chunk: &mut Chunk, mapped: &mut Mapped<T>, [spare, own]: &mut [Bitmap; 2]| {
-        let results = get_mut(&mut mapped.results);
-        // A chunk that a limit cuts short comes again, and has its results already.
-        results.truncate(chunk.table.len());
-        for board in chunk.batch.boards().skip(results.len()) {
-            own.reset(0);
-            own.append(chunk.batch.grid(&board, spare));
-            results.push(map(board.first.case, own));
-        }
-        mapped.bytes = allocated(results) + results.iter().map(weight.bytes).sum::<usize>();
-    };
-    let mut commit = |_: &Chunk, mapped: &mut Mapped<T>, _: &mut [Bitmap; 2]| {
-        let mut results = get_mut(&mut mapped.results).drain(..);
-        Ok(Flow::last_if(results.any(|result| sink(result) == Flow::Last)))
-    };
-    let job = Job {
-        needs: Needs::Boards(Banding::Never),
-        expansion: weight.expansion,
-        work: &work,
-        commit: &mut commit,
-    };
-    Ok(run(settings, input, job)?.0)
-}
-
-/// What a closure's results cost.
-pub(crate) struct Weight<T> {
-    /// As in [`Job`].
-    pub expansion: usize,
-    /// The memory that a result holds, beyond its own size.
-    pub bytes: fn(&T) -> usize,
-}
-
-struct Mapped<T> {
-    /// The lock is never taken. It only spares `T` from having to be `Sync`.
-    results: Mutex<Vec<T>>,
-    bytes: usize,
-}
-
-impl<T> Default for Mapped<T> {
-    fn default() -> Mapped<T> {
-        Mapped { results: Mutex::default(), bytes: 0 }
-    }
-}
-
-impl<T> Footprint for Mapped<T> {
-    fn footprint(&self) -> usize {
-        self.bytes
-    }
-}
-
-pub(crate) fn measure(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    columns: &[Column],
-    each: &mut (dyn FnMut(&Table) + Send),
-) -> Result<Summary> {
-    let mut commit = |chunk: &Chunk, _: &mut (), _: &mut ()| {
-        if !chunk.table.is_empty() {
-            each(&chunk.table);
-        }
-        Ok(Flow::More)
-    };
-    let job = Job {
-        needs: Needs::Table(columns),
-        expansion: 1,
-        work: &|_, _, _| {},
-        commit: &mut commit,
-    };
-    Ok(run(settings, input, job)?.0)
-}
-
 pub(crate) fn write_grids(
     settings: Settings<'_>,
     input: Input<'_>,
@@ -207,15 +182,16 @@ pub(crate) fn write_grids(
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let rules = settings.options.rules;
-    let takes_all =
-        settings.conditions.is_empty() && settings.ranking.is_none() && !rules.keep_going;
+    let takes_all = settings.picking.conditions.is_empty()
+        && settings.picking.ranking.is_none()
+        && !rules.keep_going;
     // Rows that have been written can't be taken back if their board is then dropped.
     let banding = if takes_all { writer.banding } else { Banding::Never };
     let count = input
-        .known_count()
+        .known_count(&settings.options)
         .filter(|_| takes_all)
-        .map(|count| count.min(settings.limit.unwrap_or(count)));
-    let mut sink = GridSink::open(writer, output, count, input.known_shape())?;
+        .map(|count| count.min(settings.picking.limit.unwrap_or(count)));
+    let mut sink = GridSink::open(writer, output, count, input.known_shape(&settings.options))?;
     let work = |chunk: &mut Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch| {
         scratch.set_up(rules.backend, rules.chunk_size);
         writer.fill(chunk, buffer, scratch);
@@ -232,35 +208,4 @@ pub(crate) fn write_grids(
     };
     let outcome = run(settings, input, job);
     sink.close(outcome.map(|(summary, _)| summary))
-}
-
-pub(crate) fn find(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    case: u64,
-) -> Result<(Bitmap, Summary)> {
-    let mut found = None;
-    let mut commit = |chunk: &Chunk, _: &mut (), spare: &mut Bitmap| {
-        let has_case =
-            |run: &&Run| (run.first.case..run.first.case + run.count as u64).contains(&case);
-        if let Some(run) = chunk.batch.runs().iter().find(has_case) {
-            found =
-                Some(chunk.batch.grid(&run.skip((case - run.first.case) as usize), spare).into());
-        }
-        Ok(Flow::last_if(found.is_some()))
-    };
-    let job = Job {
-        needs: Needs::Boards(Banding::Never),
-        expansion: 1,
-        work: &|_, _, _| {},
-        commit: &mut commit,
-    };
-    let (summary, _) = run(settings, input, job)?;
-    let missing = || {
-        Error::input(format_args!(
-            "there is no case {case}: the input holds {}",
-            plural(summary.boards, "board")
-        ))
-    };
-    Ok((found.ok_or_else(missing)?, summary))
 }

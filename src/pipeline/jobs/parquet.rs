@@ -3,12 +3,12 @@
 use std::{io::Write, sync::Mutex};
 
 use crate::{
-    Column, Error, Input, Result, Summary,
+    Column, Error, Input, Quantity, Result, Summary, ValueType,
     batch::fields::Value,
     bitmap::{Bitmap, Shape},
     chunk::{Chunk, band::Banding, notes::Schema},
     input::layout::Carry,
-    output::parquet::{ChunkRows, ParquetSink, board_type, column_type},
+    output::parquet::{ChunkRows, ParquetSink, board_type, quantity_type},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::{into_inner, lock},
 };
@@ -16,26 +16,39 @@ use crate::{
 pub(crate) fn solve(
     settings: Settings<'_>,
     input: Input<'_>,
-    columns: &[Column],
+    columns: &[Quantity],
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     if columns.is_empty() || (1..columns.len()).any(|n| columns[..n].contains(&columns[n])) {
         return Err(Error::usage("a Parquet table has at least one column, and none twice"));
     }
     let carried = settings.options.layout.carried.len();
-    let types = columns.iter().map(|&column| column_type(column)).collect::<Result<_>>()?;
-    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, settings.threads);
+    let types = columns.iter().map(|&column| quantity_type(column)).collect::<Result<_>>()?;
+    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, &settings.pool);
     let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, _: &mut Bitmap| {
         let table = &chunk.table;
-        for row in 0..table.len() {
+        for row in (0..table.len()).take_while(|_| carried > 0) {
             rows.push_carried(table.carried(row).take(carried));
         }
         for (field, &column) in (carried..).zip(columns) {
-            table.numbers(column).iter().for_each(|&number| rows.push_number(field, number));
-            table.texts(column).for_each(|text| rows.push(field, Value::Text(text.as_bytes())));
+            match column.value_type() {
+                ValueType::Whole => {
+                    rows.push_whole(field, table.numbers(column.dividend()).iter().copied())
+                }
+                ValueType::Decimal => {
+                    rows.push_decimals(
+                        field,
+                        table.decimals(column).map(|value| Some(value?.to_f64())),
+                    );
+                }
+                ValueType::Text => {
+                    let texts = table.texts(column.dividend());
+                    texts.for_each(|text| rows.push(field, Value::Text(text.as_bytes())));
+                }
+            }
         }
     };
-    write(settings, input, Needs::Table(columns), sink, &fill)
+    write(settings, input, Needs::Table(&Quantity::columns_of(columns)), sink, &fill)
 }
 
 pub(crate) fn convert(
@@ -44,19 +57,19 @@ pub(crate) fn convert(
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let carried = settings.options.layout.carried.len();
-    let types = vec![column_type(Column::Case)?, board_type()?];
-    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, settings.threads);
+    let types = vec![quantity_type(Column::Case.into())?, board_type()?];
+    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, &settings.pool);
     let check = |shape: Shape| match shape.cells() {
         ..=0x100_0000 => Ok(()),
-        _ => Err(Error::input(
+        _ => Err(Error::past_limit(
             "a board is written to Parquet with at most 16,777,216 cells; use .npy",
         )),
     };
     let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
         chunk.require(check);
+        rows.push_whole(carried, chunk.batch.boards().map(|board| board.first.case));
         for board in chunk.batch.boards() {
             rows.push_carried(Value::unpack(chunk.batch.context(board.first).fields).take(carried));
-            rows.push_number(carried, board.first.case);
             rows.push_board(carried + 1, chunk.batch.grid(&board, spare));
         }
     };
@@ -81,10 +94,12 @@ fn write(
         lock(&sink).add(std::mem::take(rows)).map(|()| Flow::More)
     };
     let declare = |schema: &Schema| lock(&sink).declare(schema);
+    let pool = settings.pool.clone();
     let outcome = run(
         Settings { declare: &declare, ..settings },
         input,
         Job { needs, expansion: 1, work: &work, commit: &mut commit },
     );
-    into_inner(sink).close(outcome.map(|(summary, _)| summary))
+    let outcome = outcome.map(|(summary, _)| summary);
+    pool.serially(|| into_inner(sink).close(outcome))
 }

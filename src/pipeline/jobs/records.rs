@@ -10,6 +10,7 @@ use crate::{
     memory::Footprint,
     output::document::Document,
     pipeline::{Job, Needs, Settings, driver::Flow, run},
+    pool::Pool,
     sync::{into_inner, lock},
 };
 #[cfg(feature = "parquet")]
@@ -54,8 +55,8 @@ pub(crate) fn records(
     input.require_records()?;
     settings.options.carry(Carry::Record);
     let sink = Mutex::new(Sink::Undecided(Some(output)));
-    let threads = settings.threads;
-    let declare = |schema: &Schema| lock(&sink).declare(schema, format, threads);
+    let pool = settings.pool.clone();
+    let declare = |schema: &Schema| lock(&sink).declare(schema, format, &pool);
     let mut commit = |chunk: &Chunk, part: &mut Part, _: &mut ()| {
         lock(&sink).add(chunk, part).map(|()| Flow::More)
     };
@@ -71,7 +72,7 @@ pub(crate) fn records(
         Sink::Undecided(_) => outcome,
         Sink::Lines(_, document) => document.close(outcome, b""),
         #[cfg(feature = "parquet")]
-        Sink::Parquet(_, sink) => sink.close(outcome),
+        Sink::Parquet(_, sink) => pool.serially(|| sink.close(outcome)),
     }
 }
 
@@ -124,7 +125,7 @@ impl Sink<'_> {
         &mut self,
         schema: &Schema,
         format: Option<InputFormat>,
-        _threads: usize,
+        _pool: &Pool,
     ) -> Result<()> {
         const CURE: &str = "use `convert` with --with for the fields to keep";
         let first = match self {
@@ -145,7 +146,7 @@ impl Sink<'_> {
                     #[cfg(feature = "parquet")]
                     Schema::Typed(types) => Sink::Parquet(
                         schema.clone(),
-                        Box::new(ParquetSink::like(output, types.clone(), _threads)),
+                        Box::new(ParquetSink::like(output, types.clone(), _pool)),
                     ),
                 };
                 return Ok(());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Column, Group, Histogram, Input, Result, Summary, Table,
+    Error, Group, Histogram, Input, Quantity, Result, Summary, Table, ValueType,
     analysis::histogram::Tally,
     chunk::Chunk,
     pipeline::{Job, Needs, Settings, driver::Flow, run},
@@ -14,74 +14,103 @@ type Groups = BTreeMap<Group, Vec<Histogram>>;
 pub(crate) fn stats(
     settings: Settings<'_>,
     input: Input<'_>,
-    columns: &[Column],
+    quantities: &[Quantity],
 ) -> Result<(Vec<Histogram>, Summary)> {
-    let (summary, parts) =
-        tally(settings, input, columns, None, |table, tallies: &mut Vec<Tally>| {
-            tallies.resize(columns.len(), Tally::default());
-            tallies
-                .iter_mut()
-                .zip(columns)
-                .for_each(|(tally, &column)| tally.add(table.numbers(column)));
-        })?;
-    let merge = |column: usize| {
-        parts.iter().filter_map(|tallies| tallies.get(column)).flat_map(Tally::counts).collect()
+    let count = |table: &Table, tallies: &mut Vec<Tally>| {
+        tallies.resize(quantities.len(), Tally::default());
+        for (tally, &quantity) in tallies.iter_mut().zip(quantities) {
+            match quantity.value_type() {
+                ValueType::Whole => tally.add(table.numbers(quantity.dividend())),
+                _ => units(table, quantity)?.into_iter().for_each(|value| tally.large.add(value)),
+            }
+        }
+        Ok(())
     };
-    Ok(((0..columns.len()).map(merge).collect(), summary))
+    let (summary, parts) = tally(settings, input, quantities, None, count)?;
+    let mut histograms = vec![Histogram::default(); quantities.len()];
+    for part in parts {
+        merge(&mut histograms, part.into_iter().map(Tally::into_histogram));
+    }
+    Ok((histograms, summary))
 }
 
 pub(crate) fn stats_by(
     settings: Settings<'_>,
     input: Input<'_>,
-    columns: &[Column],
-    by: Column,
+    quantities: &[Quantity],
+    by: Quantity,
 ) -> Result<(Groups, Summary)> {
-    let empty = || vec![Histogram::default(); columns.len()];
-    let (summary, parts) =
-        tally(settings, input, columns, Some(by), |table, groups: &mut Groups| {
-            let numbers = table.numbers(by).iter().map(|&number| Group::Number(number));
-            for (row, group) in
-                numbers.chain(table.texts(by).map(|text| Group::Text(text.into()))).enumerate()
-            {
-                for (histogram, &column) in
-                    groups.entry(group).or_insert_with(empty).iter_mut().zip(columns)
-                {
-                    histogram.extend([(table.values(column)[row], 1)]);
-                }
-            }
-        })?;
+    let empty = || vec![Histogram::default(); quantities.len()];
+    let count = |table: &Table, groups: &mut Groups| {
+        let columns = quantities.iter().map(|&quantity| units(table, quantity));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        for (row, group) in groups_of(table, by).enumerate() {
+            let histograms = groups.entry(group).or_insert_with(empty).iter_mut();
+            histograms.zip(&columns).for_each(|(histogram, values)| histogram.add(values[row]));
+        }
+        Ok(())
+    };
+    let (summary, parts) = tally(settings, input, quantities, Some(by.check()?), count)?;
     let mut groups = Groups::new();
     for (group, part) in parts.into_iter().flatten() {
-        let histograms = groups.entry(group).or_insert_with(empty);
-        histograms
-            .iter_mut()
-            .zip(part)
-            .for_each(|(histogram, part)| histogram.extend(part.counts()));
+        merge(groups.entry(group).or_insert_with(empty), part);
     }
     Ok((groups, summary))
+}
+
+fn merge(histograms: &mut [Histogram], part: impl IntoIterator<Item = Histogram>) {
+    histograms.iter_mut().zip(part).for_each(|(histogram, part)| histogram.merge(&part));
+}
+
+/// A quantity's values as a histogram counts them.
+fn units(table: &Table, quantity: Quantity) -> Result<Vec<Option<u64>>> {
+    if quantity.value_type() == ValueType::Whole {
+        return Ok(table.numbers(quantity.dividend()).iter().copied().map(Some).collect());
+    }
+    let values =
+        table.decimals(quantity).map(|value| value.map(|value| value.millionths().try_into()));
+    values.map(Option::transpose).collect::<Result<_, _>>().map_err(|_| {
+        Error::input(format_args!(
+            "`{quantity}` is past 18 trillion, the most that a histogram holds"
+        ))
+    })
+}
+
+fn groups_of(table: &Table, by: Quantity) -> Box<dyn Iterator<Item = Group> + '_> {
+    match by.value_type() {
+        ValueType::Whole => {
+            Box::new(table.numbers(by.dividend()).iter().copied().map(Group::Number))
+        }
+        ValueType::Decimal => {
+            Box::new(table.decimals(by).map(|value| value.map_or(Group::Missing, Group::Decimal)))
+        }
+        ValueType::Text => {
+            Box::new(table.texts(by.dividend()).map(|text| Group::Text(text.into())))
+        }
+    }
 }
 
 fn tally<T: Default + Send>(
     settings: Settings<'_>,
     input: Input<'_>,
-    columns: &[Column],
-    by: Option<Column>,
-    count: impl Fn(&Table, &mut T) + Sync,
+    quantities: &[Quantity],
+    by: Option<Quantity>,
+    count: impl Fn(&Table, &mut T) -> Result<()> + Sync,
 ) -> Result<(Summary, Vec<T>)> {
-    columns.iter().try_for_each(|column| column.require_numeric().map(drop))?;
+    quantities.iter().try_for_each(|quantity| quantity.require_numeric().map(drop))?;
     // Under a limit, a chunk doesn't know whether it counts until its turn.
-    let is_limited = settings.limit.is_some();
+    let is_limited = settings.picking.limit.is_some();
     let work = |chunk: &mut Chunk, _: &mut (), tallies: &mut T| {
-        if !is_limited {
-            count(&chunk.table, tallies);
+        if !is_limited && let Err(error) = count(&chunk.table, tallies) {
+            chunk.notes.failure = Some(error);
         }
     };
     let mut commit = |chunk: &Chunk, _: &mut (), tallies: &mut T| {
         if is_limited {
-            count(&chunk.table, tallies);
+            count(&chunk.table, tallies)?;
         }
         Ok(Flow::More)
     };
-    let needs = Needs::Table(&[columns, by.as_slice()].concat());
+    let needs = Needs::Table(&Quantity::columns_of(&[quantities, by.as_slice()].concat()));
     run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit })
 }

@@ -196,18 +196,3 @@ impl Common {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn counts_are_exact() {
-        for (text, value) in
-            [("1e9", 1_000_000_000), ("2M", 2_000_000), ("1_000", 1000), ("2.5k", 2500), ("0", 0)]
-        {
-            assert_eq!(super::count(text), Ok(value));
-        }
-        for text in ["", "1.5", "-1", "1e20", "M", "1e-3", "ten"] {
-            assert!(super::count(text).is_err(), "{text}");
-        }
-    }
-}

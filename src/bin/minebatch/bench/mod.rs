@@ -141,7 +141,7 @@ impl Bench {
         if let Some(chart) = chart {
             chart.put(report::chart(&machine, baseline.as_ref(), &rows)?)?;
         }
-        destination.put(report::write(format, &machine, baseline.as_ref(), &rows))
+        destination.put(report::write(format, &machine, baseline.as_ref(), &rows)?)
     }
 
     fn thread_counts(&self, cores: usize) -> Vec<usize> {

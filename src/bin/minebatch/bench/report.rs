@@ -9,7 +9,7 @@ use super::{baseline::Baseline, machine::Machine};
 use crate::{
     args::Report,
     plot,
-    text::{align, csv_field, rate},
+    text::{align, csv, guarded, rate},
 };
 
 /// One workload on one number of threads. `docs/performance.md` explains each field.
@@ -40,8 +40,8 @@ pub(super) fn write(
     machine: &Machine,
     baseline: Option<&Baseline>,
     rows: &[Row],
-) -> String {
-    match format {
+) -> anyhow::Result<String> {
+    Ok(match format {
         Report::Text => text(machine, baseline, rows),
         Report::Json => {
             format!("{}\n", json!({"machine": machine, "results": flat(machine, rows)}))
@@ -50,9 +50,9 @@ pub(super) fn write(
             let rows = flat(machine, rows);
             let header = rows.first().map(|row| Vec::from_iter(row.keys().cloned()));
             let values = rows.iter().map(|row| row.values().map(csv_value).collect());
-            header.into_iter().chain(values).map(|line| line.join(",") + "\n").collect()
+            csv(header.into_iter().chain(values))?
         }
-    }
+    })
 }
 
 /// Each row with the facts of the machine, so that CSV files from many machines can be joined.
@@ -75,7 +75,7 @@ fn flat(machine: &Machine, rows: &[Row]) -> Vec<Map<String, Value>> {
 
 fn csv_value(value: &Value) -> String {
     match value {
-        Value::String(text) => csv_field(text),
+        Value::String(text) => guarded(text),
         Value::Null => String::new(),
         _ => value.to_string(),
     }

@@ -2,14 +2,13 @@
 
 use std::{
     fs::File,
-    io,
     path::{Path, PathBuf},
     time::Instant,
 };
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use flate2::{Crc, CrcWriter};
+use flate2::Crc;
 use minebatch::{BoardFormat, Column, FirstClick, Generator, Input, Solver, Summary, TableFormat};
 use rayon::prelude::*;
 
@@ -114,9 +113,7 @@ impl<'a> Workload<'a> {
                 return Ok((crc.sum(), summary));
             }
         };
-        let mut answers = CrcWriter::new(io::sink());
-        let summary = solver.solve(input, &[Column::Clicks], TableFormat::Judge, &mut answers)?;
-        Ok((answers.crc().sum(), summary))
+        Ok(solver.checksum(input, &[Column::Clicks], TableFormat::Judge)?)
     }
 
     /// The seconds to map the workload and compare every byte, if it is one file.

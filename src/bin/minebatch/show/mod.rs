@@ -3,7 +3,7 @@
 mod svg;
 mod text;
 
-use std::{collections::HashMap, fmt::Write};
+use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
@@ -191,18 +191,18 @@ impl Picture {
     }
 
     fn csv(&self) -> Result<String> {
-        if let Some(game) = &self.game {
-            let rows = game
-                .moves
-                .iter()
-                .map(|step| format!("{},{},{}\n", step.action, step.row + 1, step.col + 1));
-            return Ok(format!("action,row,col\n{}", String::from_iter(rows)));
-        }
-        let mut out = String::from("row,col\n");
-        self.solution
-            .clicks()
-            .iter()
-            .try_for_each(|(row, col)| writeln!(out, "{},{}", row + 1, col + 1))?;
-        Ok(out)
+        let row = |row: usize, col: usize| vec![(row + 1).to_string(), (col + 1).to_string()];
+        let (header, rows): (_, Vec<_>) = match &self.game {
+            Some(Game { moves, .. }) => {
+                let line =
+                    |step: &Move| [vec![step.action.to_string()], row(step.row, step.col)].concat();
+                (&["action", "row", "col"][..], moves.iter().map(line).collect())
+            }
+            None => (
+                &["row", "col"],
+                self.solution.clicks().iter().map(|cell| row(cell.0, cell.1)).collect(),
+            ),
+        };
+        crate::text::csv([header.iter().map(ToString::to_string).collect()].into_iter().chain(rows))
     }
 }

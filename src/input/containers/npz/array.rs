@@ -136,7 +136,7 @@ impl ArrayReader {
             > MAX_HELD
             || dimensions.len() > 8
         {
-            return Err(Error::input(
+            return Err(Error::past_limit(
                 "a record, or an array in Fortran order, is limited to 256 MiB in an npz file; use .npy",
             ));
         }

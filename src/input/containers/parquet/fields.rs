@@ -59,7 +59,7 @@ pub(super) fn select(
             .any(|leaf| schema.column(leaf).max_def_level() - field.shift > MAX_LEVEL)
     };
     match fields.iter().flatten().find(is_too_deep) {
-        Some(field) => Err(Error::input(format_args!(
+        Some(field) => Err(Error::past_limit(format_args!(
             "the column `{}` is nested too deeply",
             field.kind.name()
         ))),

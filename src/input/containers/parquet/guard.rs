@@ -1,10 +1,9 @@
 //! Keeps a damaged file from the `parquet` crate, which may panic on one or trust its sizes.
 
 use std::{
-    cell::Cell,
     io::{BufReader, Read},
     panic::{self, AssertUnwindSafe},
-    sync::{Arc, Once},
+    sync::Arc,
 };
 
 use bytes::Bytes;
@@ -26,23 +25,9 @@ use crate::{
     memory::has_headroom,
 };
 
-thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
-
-/// Turns the crate's errors and panics into one error. Any other panic is reported as before.
+/// Turns the crate's errors and panics into one error. The process's panic hook still sees a panic.
 pub(super) fn guarded<T>(read: impl FnOnce() -> Outcome<T>) -> Result<T> {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !IS_GUARDED.get() {
-                report(panic);
-            }
-        }));
-    });
-    let was_guarded = IS_GUARDED.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(read));
-    IS_GUARDED.set(was_guarded);
-    let cause = match outcome {
+    let cause = match panic::catch_unwind(AssertUnwindSafe(read)) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(ParquetError::General(cause) | ParquetError::EOF(cause))) => cause,
         Ok(Err(error)) => error.to_string(),

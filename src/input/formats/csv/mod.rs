@@ -10,9 +10,9 @@ use self::{
     header::Header,
 };
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     batch::fields::Value,
-    chunk::notes::{Doubt, Schema},
+    chunk::notes::Schema,
     input::{
         Collector, Options,
         bytes::cut::Cut,
@@ -43,13 +43,13 @@ fn open(head: &[u8], options: &Options) -> Started {
     let line = count_lines(&head[..range.start]) + 1;
     let mut columns: Vec<_> =
         layout.paths().iter().map(|path| header::position(&names, (*path)?)).collect();
-    let mut warnings = Vec::from_iter(
-        has_title.then(|| Error::input("ignoring the lines above the header").on_line(1)),
-    );
+    let mut warnings = Vec::from_iter(has_title.then(|| {
+        Error::input("ignoring the lines above the header").because(Reason::IgnoredText).on_line(1)
+    }));
     if columns[BOARD].replace(board).is_none() {
         let message =
             format_args!("there is no column `{}`, so `board` is read", layout.board_path());
-        warnings.push(Error::input(message).on_line(line));
+        warnings.push(Error::input(message).because(Reason::MissingField).on_line(line));
     }
     if let Some(slot) =
         (0..CARRIED).find(|&slot| layout.paths()[slot].is_some() && columns[slot].is_none())
@@ -131,7 +131,7 @@ impl Csv {
             if spans_lines {
                 let message =
                     "a quoted field spans lines, so a stray quote may have swallowed records";
-                out.doubt(Doubt::SpansLines, || Error::input(message).on_line(line_at(start)))?;
+                out.doubt(Reason::SpansLines, || Error::input(message).on_line(line_at(start)))?;
             }
             match if is_empty { Ok(()) } else { self.decoder.push(slots, value, out) } {
                 Ok(()) if out.note_count() == notes => {}
@@ -193,9 +193,10 @@ impl Speculate for Csv {
         Some((parser.lines, parser.pending))
     }
 
-    fn adopt(&mut self, (lines, pending): Self::Guess, _: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(&mut self, (lines, pending): Self::Guess, out: &mut Collector<'_>) -> Result<bool> {
         let fits = self.pending.is_empty();
         if fits {
+            out.place_guess(self.lines, 0);
             (self.lines, self.pending) = (self.lines + lines, pending);
         }
         Ok(fits)

@@ -10,11 +10,8 @@ mod record;
 
 use self::{outline::Opener, record::RecordReader};
 use crate::{
-    Error, Result,
-    chunk::{
-        Chunk,
-        notes::{Doubt, Schema},
-    },
+    Error, Reason, Result,
+    chunk::{Chunk, notes::Schema},
     error::quote,
     input::{
         Collector, Options,
@@ -218,7 +215,7 @@ impl Json {
         for place in doubted.into_iter().flatten() {
             let message =
                 "`[]` holds no board, so the `index` of each later one is less than its line";
-            out.doubt(Doubt::EmptyRecord, || place.mark(Error::input(message)))?;
+            out.doubt(Reason::EmptyRecord, || place.mark(Error::input(message)))?;
         }
         self.empty = here.filter(|_| self.values == 0);
         let is_list =
@@ -341,7 +338,8 @@ impl Parser for Json {
         if self.pending.len() >= MAX_RECORD {
             let cure =
                 "if it holds many boards, name them with --each; if one, use a text format or .npy";
-            let error = Error::input(format_args!("a JSON record is limited to 128 MiB; {cure}"));
+            let error =
+                Error::past_limit(format_args!("a JSON record is limited to 128 MiB; {cure}"));
             return Err(out.blame(self.position.mark(error)));
         }
         match self.open.last().filter(|_| last) {
@@ -379,7 +377,7 @@ impl Speculate for Json {
             .then_some((inside.map(|items| items.is_object), parser))
     }
 
-    fn adopt(&mut self, (is_object, guess): Self::Guess, _: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(&mut self, (is_object, guess): Self::Guess, out: &mut Collector<'_>) -> Result<bool> {
         let fits = match self.open.last() {
             Some(&(items, role)) => {
                 role == Role::Records && items.read > 0 && is_object == Some(items.is_object)
@@ -392,6 +390,7 @@ impl Speculate for Json {
         self.open.pop();
         self.open.extend(guess.open);
         (self.pending, self.retry_at) = (guess.pending, 0);
+        out.place_guess(self.position.line, self.position.column);
         self.position = self.position.plus(guess.position);
         Ok(true)
     }

@@ -1,4 +1,5 @@
-//! What the start of some JSON says of where its records are, and so where to cut it.
+//! Guesses from a few bytes of JSON: whether an array is one board or a list of them, and where a
+//! record begins, so that a piece can be cut there.
 //!
 //! A cut only has to be likely: a piece that was cut in a wrong place is parsed again in order.
 
@@ -17,8 +18,10 @@ use crate::{
     text::line_starts,
 };
 
-/// Whether the array that `text` begins with is known to hold boards, rather than a board's rows.
-/// While that is still open, the array is not complete either, so it is put off as a record.
+/// Whether the array that `text` begins with is a list of boards, rather than one board.
+///
+/// If the text ends too soon to tell, this says no. The array is then read as a record, which
+/// finds it incomplete and asks again once there is more.
 pub(super) fn holds_records(text: &[u8]) -> bool {
     let mut first = Scanner::new(&text[1..]);
     match first.peek() {
@@ -33,7 +36,7 @@ pub(super) fn holds_records(text: &[u8]) -> bool {
     }
 }
 
-/// Whether an array is all strings, of which some are rows.
+/// Whether an array holds only strings, and one is a whole row. Otherwise they are a row's cells.
 fn has_row_string(mut scanner: Scanner<'_>) -> Option<bool> {
     let (mut items, mut has_row) = (Items::ARRAY, false);
     while scanner.next(&mut items).ok()?.is_some() {
@@ -53,7 +56,7 @@ pub(super) fn opener(text: &[u8]) -> Opener {
     }
 }
 
-/// Before a line that begins a value, for records at the top level.
+/// For records at the top level: cuts before a line that begins a value, or else before any line.
 pub(super) fn cut_at_lines() -> Cut {
     Cut::Preferring(Box::new(|bytes, range| {
         let begins_value = |&at: &usize| bytes.get(at).is_some_and(|byte| b"{[\"".contains(byte));
@@ -63,7 +66,8 @@ pub(super) fn cut_at_lines() -> Cut {
     }))
 }
 
-/// Before a comma that a record follows, for those in an array or an object.
+/// For records inside an array or an object: cuts before a comma whose next value begins as the
+/// `first` record did, and has the board's key if it is an object.
 pub(super) fn cut_at_commas(first: Opener, layout: &Layout) -> Cut {
     /// How far into an object its board's key is looked for.
     const REACH: usize = 1 << 16;
@@ -84,7 +88,8 @@ pub(super) fn cut_at_commas(first: Opener, layout: &Layout) -> Cut {
     }))
 }
 
-/// For text that begins with a comma: what it seems to be inside, and the next value.
+/// Takes text that begins with a comma. Returns whether that seems to be in an array or an object,
+/// and a scanner at the value after it.
 pub(super) fn next_item(text: &[u8]) -> Option<(Items, Scanner<'_>)> {
     let mut value = Scanner::new(text.strip_prefix(b",")?);
     let mut key = value.clone();

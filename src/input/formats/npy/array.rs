@@ -3,15 +3,43 @@
 use std::ops::Range;
 
 use super::element::Element;
-use crate::{Error, Result, bitmap::Shape};
+use crate::{
+    Error, Result,
+    bitmap::{MAX_SIDE, Shape},
+    input::Options,
+};
+
+/// A caller's array, before it is known whether a shape is stated for its boards.
+pub(crate) struct Axes {
+    element: String,
+    dimensions: Vec<u64>,
+}
+
+impl Axes {
+    /// Refuses what no stated shape could make boards of.
+    pub(crate) fn new(element: &str, dimensions: &[u64]) -> Result<Axes> {
+        match *dimensions {
+            [boards, cells] if boards > MAX_SIDE as u64 => {
+                Array::new(element, &[1, cells], false, None)
+            }
+            _ => Array::new(element, dimensions, false, None),
+        }?;
+        Ok(Axes { element: element.to_owned(), dimensions: dimensions.to_vec() })
+    }
+
+    pub(crate) fn array(&self, options: &Options) -> Result<Array> {
+        Array::new(&self.element, &self.dimensions, false, options.layout.fixed_shape())
+    }
+}
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Array {
     pub(super) element: Element,
     pub boards: u64,
-    /// One cell, if there are no boards and the header's shape is none.
+    /// An array of no boards may have impossible sides. Then this is one cell, and `has_shape` is false.
     pub(super) shape: Shape,
     has_shape: bool,
+    /// Whether one axis holds all the cells of a board.
     is_flat: bool,
     pub(super) fortran: bool,
 }
@@ -62,6 +90,10 @@ impl Array {
     }
 
     /// Copies a range of the bytes in C order out of `data`, which is in Fortran order.
+    ///
+    /// In Fortran order one cell of every board lies together, then the next cell of every board,
+    /// and so on. So this goes cell by cell, and reads `data` once from front to back. It tells
+    /// `passed` how far it has got, so that the pages behind can be released.
     pub(super) fn gather(
         self,
         data: &[u8],
@@ -75,8 +107,10 @@ impl Array {
             return Err(Error::input("the array's length doesn't match the shape in its header"));
         }
         let boards = self.boards as usize;
+        // A line is a row of some board, counted through all boards.
         let lines = range.start / self.row_bytes()..range.end / self.row_bytes();
         out.resize(range.len(), 0);
+        // Copies one cell of line `first`, and the same cell of each later board in the range.
         let mut copy = |first: usize, col: usize| {
             let cell =
                 if self.is_flat { first % rows * cols + col } else { first % rows + rows * col };

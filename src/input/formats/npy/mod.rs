@@ -6,12 +6,11 @@ pub(crate) mod header;
 
 use std::ops::Range;
 
-pub(crate) use self::array::Array;
+pub(crate) use self::array::{Array, Axes};
 use self::element::Classifier;
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     bitmap::Bitmap,
-    chunk::notes::Doubt,
     input::{
         Collector, Mine, Options,
         bytes::cut::Cut,
@@ -178,7 +177,7 @@ impl ArrayParser {
             pairs.push([at, at + 1].map(|at| Some(self.array.element.value(bytes, at))))
         });
         if is_end && pairs.finish(Some(mine)) {
-            out.doubt(Doubt::Coordinates, doubts::coordinates)
+            out.doubt(Reason::Coordinates, doubts::coordinates)
         } else {
             Ok(())
         }
@@ -282,7 +281,8 @@ impl Speculate for ArrayParser {
             parser.read(&piece[lead * row_bytes..], &cells[lead * shape.cols..], out).ok()
         })?;
         parser.cells = Vec::new();
-        Some(Guessed { lead, parser })
+        // The rest of a bad board may lie in the next piece.
+        (out.note_count() == 0).then_some(Guessed { lead, parser })
     }
 
     fn adopt(&mut self, guess: Guessed, out: &mut Collector<'_>) -> Result<bool> {

@@ -3,13 +3,11 @@
 //! Each block is deflated by itself and flushed to a byte boundary, so the blocks join into one
 //! stream. Their size is fixed, so the bytes don't depend on the threads or on how they were written.
 
-use std::{
-    collections::VecDeque,
-    io::{self, Write},
-    thread::{self, JoinHandle},
-};
+use std::io::{self, Write};
 
 use flate2::{Compression, Crc, write::DeflateEncoder};
+
+use crate::pool::{Chores, Pool};
 
 const BLOCK: usize = 1 << 20;
 /// Deflate, with no name or time, from an unknown system.
@@ -19,9 +17,9 @@ const END: [u8; 2] = [3, 0];
 
 pub(crate) struct Encoder<W> {
     output: W,
-    threads: usize,
+    is_started: bool,
     block: Vec<u8>,
-    running: VecDeque<JoinHandle<io::Result<Deflated>>>,
+    running: Chores<io::Result<Deflated>>,
     crc: Crc,
 }
 
@@ -42,46 +40,41 @@ fn deflate(mut block: Vec<u8>) -> io::Result<Deflated> {
 }
 
 impl<W: Write> Encoder<W> {
-    pub(crate) fn new(mut output: W, threads: usize) -> io::Result<Encoder<W>> {
-        output.write_all(&HEADER)?;
-        Ok(Encoder {
-            output,
-            threads,
-            block: Vec::new(),
-            running: VecDeque::new(),
-            crc: Crc::new(),
-        })
+    pub(crate) fn new(output: W, pool: &Pool) -> Encoder<W> {
+        let running = Chores::new(pool);
+        Encoder { output, is_started: false, block: Vec::new(), running, crc: Crc::new() }
     }
 
-    pub(crate) fn finish(mut self) -> io::Result<W> {
-        let last = deflate(std::mem::take(&mut self.block))?;
-        self.drain_to(0)?;
-        self.append(last)?;
-        self.output.write_all(
-            &[&END[..], &self.crc.sum().to_le_bytes(), &self.crc.amount().to_le_bytes()].concat(),
-        )?;
-        Ok(self.output)
+    /// Whether nothing has been written to it.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.block.is_empty() && self.running.is_empty() && !self.is_started
+    }
+
+    pub(crate) fn finish(mut self) -> io::Result<()> {
+        self.start_block()?;
+        while let Some(deflated) = self.running.pop() {
+            self.append(deflated?)?;
+        }
+        let (sum, len) = (self.crc.sum().to_le_bytes(), self.crc.amount().to_le_bytes());
+        self.output.write_all(&[&END[..], &sum, &len].concat())?;
+        self.output.flush()
     }
 
     fn start_block(&mut self) -> io::Result<()> {
         let block = std::mem::take(&mut self.block);
-        if self.threads == 1 {
-            return self.append(deflate(block)?);
-        }
-        self.running.push_back(thread::Builder::new().spawn(|| deflate(block))?);
-        self.drain_to(self.threads)
-    }
-
-    fn drain_to(&mut self, running: usize) -> io::Result<()> {
-        while self.running.len() > running
-            && let Some(oldest) = self.running.pop_front()
+        self.running.push(|| deflate(block));
+        if self.running.is_full()
+            && let Some(deflated) = self.running.pop()
         {
-            self.append(oldest.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)?;
+            self.append(deflated?)?;
         }
         Ok(())
     }
 
     fn append(&mut self, Deflated { bytes, crc, spent }: Deflated) -> io::Result<()> {
+        if !std::mem::replace(&mut self.is_started, true) {
+            self.output.write_all(&HEADER)?;
+        }
         self.crc.combine(&crc);
         self.block = spent;
         self.output.write_all(&bytes)

@@ -5,7 +5,7 @@ use std::{fs, io::Write, process::Stdio};
 use flate2::{Compression, write::GzEncoder};
 
 use super::{
-    FILE, FOLDER, WORKLOADS, baselines, checked, checksum, generate, install, judge_text,
+    BINARY, FILE, FOLDER, WORKLOADS, baselines, checked, checksum, generate, install, judge_text,
     minebatch, race,
 };
 
@@ -53,6 +53,11 @@ pub(crate) fn cores() {
     shard(&text, 500, <[u8]>::to_vec);
     compare("500 files beside one", ["solve FOLDER -f judge", "solve FILE -f judge"], expected);
     speed_up("500 files", "solve FOLDER -f judge", expected);
+
+    speed_up("--no-mmap", "solve FILE -f judge --no-mmap", expected);
+    let parquet = format!("{FOLDER}/out.parquet");
+    speed_up("convert to Parquet", &format!("convert FILE -o {parquet}"), 0);
+    checked(&format!("solve {parquet} -f judge"), expected);
 
     let text = generate("expert -n 128000");
     install(&text);
@@ -112,7 +117,7 @@ pub(crate) fn memory() {
         });
         let peak = |threads: &str| {
             let mut time = std::process::Command::new("time");
-            time.args(["-f", "%M", env!("CARGO_BIN_EXE_minebatch"), "solve", FILE, "-j", threads]);
+            time.args(["-f", "%M", BINARY, "solve", FILE, "-j", threads]);
             let output = time.stdout(Stdio::null()).output().unwrap();
             format!(
                 " {} |",

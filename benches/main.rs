@@ -1,11 +1,12 @@
 //! Whole runs of the command beside `wc -l` and other solvers, as Markdown tables.
 //!
-//! `cargo bench --bench process [-- SECTION...]`. The workloads are made one at a time
+//! `cargo bench -p minebatch-benches [-- SECTION...]`. The workloads are made one at a time
 //! under `target/`, and answers are checked before they are timed; `docs/performance.md` says how.
 
 mod baselines;
 mod cores;
 mod datasets;
+mod kernels;
 mod play;
 
 use std::{
@@ -19,6 +20,7 @@ use flate2::CrcWriter;
 use minebatch::{Column, Input, SimdLevel, Solver, TableFormat};
 use rayon::prelude::*;
 
+const BINARY: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/../release/minebatch");
 const FILE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/workload");
 const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/shards");
 
@@ -31,6 +33,9 @@ const WORKLOADS: [(&str, &str); 5] = [
 ];
 
 fn main() {
+    let build =
+        Command::new(env!("CARGO")).args(["build", "--release", "-p", "minebatch"]).status();
+    assert!(build.unwrap().success());
     // ms_toollib recurses once for each cell of an opening.
     rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build_global().unwrap();
     let chosen: Vec<_> =
@@ -42,6 +47,7 @@ fn main() {
         ("cores", cores::cores),
         ("memory", cores::memory),
         ("datasets", datasets::datasets),
+        ("kernels", kernels::kernels),
         ("logic", play::logic),
         ("optimum", play::optimum),
     ] {
@@ -55,7 +61,7 @@ fn main() {
 
 /// The command, with `FILE` or `FOLDER` standing for the workload.
 fn minebatch(line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_minebatch"));
+    let mut command = Command::new(BINARY);
     command.args(line.split(' ').map(|word| match word {
         "FILE" => FILE,
         "FOLDER" => FOLDER,
@@ -138,9 +144,9 @@ fn time_levels(line: &str, expected: u32) -> (f64, String) {
 }
 
 fn table() {
-    let levels: String = SimdLevel::available().map(|level| format!(" {level} |")).collect();
+    let levels: String = SimdLevel::available().map(|level| format!(" {level} ÷ wc |")).collect();
     println!(
-        "\n| Workload | wc -l | minebatch |{levels} Speed-up | Serial | Flood fill | ms_toollib |"
+        "\n| Workload | wc -l | minebatch |{levels} Two threads over one | Serial share | Flood fill ÷ wc | ms_toollib ÷ wc |"
     );
     for (name, arguments) in WORKLOADS {
         let text = generate(arguments);
@@ -218,7 +224,8 @@ fn sweep() {
     }
     println!("\n| Figure | 100x100 | 1000x1000 | 10000x10000 |");
     type IsMine = fn(usize, usize, usize) -> bool;
-    let figures: [(&str, IsMine); 4] = [
+    let figures: [(&str, IsMine); 5] = [
+        ("diagonals", |row, col, _| (row + col) % 6 == 0),
         ("stripes", |_, col, _| col % 4 == 2),
         ("serpentine", |row, col, side| row % 4 == 2 && (col + 3 * (row / 4 % 2)) % side > 2),
         ("nested rings", |row, col, side| {

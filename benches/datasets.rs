@@ -7,7 +7,7 @@ use super::{
 };
 
 fn python(arguments: &[&str]) -> String {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/process/datasets.py");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/datasets.py");
     let output = Command::new("python3").arg(script).args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()

@@ -1,0 +1,208 @@
+//! Writes Parquet. Rows are gathered in order, and each row group is encoded as a chore.
+
+mod boards;
+mod rows;
+
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
+
+use parquet::{
+    basic::{Compression, Encoding, Repetition, Type as Physical, ZstdLevel},
+    errors::{ParquetError, Result as Outcome},
+    file::{properties::WriterProperties, writer::SerializedFileWriter},
+    schema::types::{Type, TypePtr},
+};
+
+pub(crate) use self::rows::ChunkRows;
+use self::rows::{Encoded, encode};
+use crate::{
+    Column, Error, Quantity, Result, ValueType,
+    chunk::notes::Schema,
+    columnar::{self, Types},
+    memory::Footprint,
+    pool::{Chores, Pool},
+};
+
+/// A row group ends with the chunk that takes it past either. Each thread may be encoding one.
+const GROUP_ROWS: usize = 1 << 17;
+const GROUP_BYTES: usize = 8 << 20;
+
+pub(crate) fn quantity_type(quantity: Quantity) -> Result<TypePtr> {
+    let name = quantity.to_string();
+    let number = |physical, repetition| {
+        Type::primitive_type_builder(&name, physical)
+            .with_repetition(repetition)
+            .build()
+            .map(Arc::new)
+    };
+    let built = match quantity.value_type() {
+        ValueType::Whole => number(Physical::INT64, Repetition::REQUIRED),
+        ValueType::Decimal => number(Physical::DOUBLE, Repetition::OPTIONAL),
+        ValueType::Text => columnar::string(&name),
+    };
+    built.map_err(failed)
+}
+
+pub(crate) fn board_type() -> Result<TypePtr> {
+    let cell = Type::primitive_type_builder("element", Physical::BOOLEAN)
+        .with_repetition(Repetition::REQUIRED)
+        .build();
+    cell.and_then(|cell| columnar::lists_of("board", cell, 2, Repetition::REQUIRED)).map_err(failed)
+}
+
+fn failed(error: ParquetError) -> Error {
+    Error::write(match error {
+        ParquetError::External(cause) => {
+            cause.downcast().map_or_else(io::Error::other, |cause| *cause)
+        }
+        error => io::Error::other(error),
+    })
+}
+
+type Output<'a> = &'a mut (dyn Write + Send);
+
+pub(crate) struct ParquetSink<'a> {
+    /// The fields that come from the input, by name, and then our own.
+    carried: Vec<String>,
+    types: Types,
+    own: Vec<TypePtr>,
+    /// The output until the first row group, which settles the types, and then the file.
+    output: Option<Output<'a>>,
+    file: Option<SerializedFileWriter<Output<'a>>>,
+    group: Vec<ChunkRows>,
+    /// The rows and the bytes in `group`.
+    size: (usize, usize),
+    running: Chores<Outcome<Encoded>>,
+}
+
+impl<'a> ParquetSink<'a> {
+    pub(crate) fn new(
+        output: Output<'a>,
+        carried: &[String],
+        own: Vec<TypePtr>,
+        pool: &Pool,
+    ) -> ParquetSink<'a> {
+        let types = Types { fields: vec![None; carried.len()], metadata: None };
+
+        ParquetSink {
+            carried: carried.to_vec(),
+            types,
+            own,
+            output: Some(output),
+            file: None,
+            group: Vec::new(),
+            size: (0, 0),
+            running: Chores::new(pool),
+        }
+    }
+
+    /// For whole records of these types.
+    pub(crate) fn like(output: Output<'a>, types: Types, pool: &Pool) -> ParquetSink<'a> {
+        ParquetSink { types, ..ParquetSink::new(output, &[], Vec::new(), pool) }
+    }
+
+    /// Takes the types of another input's carried fields, which must agree with those so far.
+    pub(crate) fn declare(&mut self, schema: &Schema) -> Result<()> {
+        for (n, name) in self.carried.iter().enumerate() {
+            let found = match schema {
+                Schema::Typed(types) => types.fields[n].clone(),
+                _ => Some(columnar::string(name).map_err(failed)?),
+            };
+            match (&mut self.types.fields[n], found) {
+                (Some(known), Some(found)) if !columnar::is_same(known, &found) => {
+                    let cure = "write such inputs apart, or as jsonl";
+                    return Err(Error::input(format_args!(
+                        "the field `{name}` has another type here than before; {cure}"
+                    )));
+                }
+                (unknown @ None, found) => *unknown = found,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn add(&mut self, rows: ChunkRows) -> Result<()> {
+        self.size.0 += rows.len;
+        self.size.1 += rows.footprint();
+        if rows.len > 0 {
+            self.group.push(rows);
+        }
+        if self.size.0 >= GROUP_ROWS || self.size.1 >= GROUP_BYTES {
+            self.end_group().map_err(failed)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Ends the file with the rows so far, unless the run failed before there were any.
+    pub(crate) fn close<T>(mut self, outcome: Result<T>) -> Result<T> {
+        if outcome.is_err() && self.file.is_none() && self.group.is_empty() {
+            return outcome;
+        }
+        let mut finish = || {
+            self.end_group()?;
+            while self.write_oldest()? {}
+            self.file()?.finish()
+        };
+        let finished = finish().map_err(failed);
+        outcome.and_then(|value| finished.map(|_| value))
+    }
+
+    fn file(&mut self) -> Outcome<&mut SerializedFileWriter<Output<'a>>> {
+        if let Some(output) = self.output.take() {
+            for (unknown, name) in
+                self.types.fields.iter_mut().zip(&self.carried).filter(|(field, _)| field.is_none())
+            {
+                *unknown = Some(columnar::string(name)?);
+            }
+            let fields = self.types.fields.iter().flatten().chain(&self.own).cloned().collect();
+            let schema = Type::group_type_builder("schema").with_fields(fields).build()?;
+            let properties = self.properties();
+            self.file = Some(SerializedFileWriter::new(output, schema.into(), properties.into())?);
+        }
+        self.file
+            .as_mut()
+            .ok_or_else(|| ParquetError::General("the file could not be started".into()))
+    }
+
+    fn end_group(&mut self) -> Outcome<()> {
+        let group = std::mem::take(&mut self.group);
+        let file = self.file()?;
+        let schema = file.schema_descr().clone();
+        let properties = file.properties().clone();
+        self.size = (0, 0);
+        if !group.is_empty() {
+            self.running.push(move || encode(&group, &schema, &properties));
+        }
+        if self.running.is_full() {
+            self.write_oldest()?;
+        }
+        Ok(())
+    }
+
+    /// Tells whether there was a row group to write.
+    fn write_oldest(&mut self) -> Outcome<bool> {
+        let Some(columns) = self.running.pop().transpose()? else { return Ok(false) };
+        let mut group = self.file()?.next_row_group()?;
+        columns.into_iter().try_for_each(|(bytes, closed)| group.append_column(&bytes, closed))?;
+        group.close().map(|_| true)
+    }
+
+    fn properties(&self) -> WriterProperties {
+        let mut properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_key_value_metadata(self.types.metadata.clone());
+        // These mostly rise by one, so a dictionary would only fill up.
+        let is_counter =
+            |name: &&str| [Column::Case, Column::Index].map(Column::name).contains(name);
+        for name in self.own.iter().map(|field| field.name()).filter(is_counter) {
+            properties = properties
+                .set_column_dictionary_enabled(name.into(), false)
+                .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+        }
+        properties.build()
+    }
+}

@@ -1,0 +1,161 @@
+//! The values that wait for their row group, and how a group is encoded.
+
+use bytes::Bytes;
+use parquet::{
+    column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer},
+    errors::Result,
+    file::{
+        properties::WriterPropertiesPtr,
+        writer::{SerializedPageWriter, TrackedWrite},
+    },
+    schema::types::SchemaDescriptor,
+};
+
+use super::boards;
+use crate::{
+    batch::fields::Value,
+    bitmap::{Grid, Shape},
+    columnar::{
+        self,
+        leaf::{self, Entries, Entry},
+    },
+    memory::Footprint,
+    output::value,
+};
+
+/// The rows of one chunk.
+#[derive(Default)]
+pub(crate) struct ChunkRows {
+    pub len: usize,
+    /// The fields after the last of these have no values.
+    fields: Vec<Values>,
+}
+
+/// One field's values. Only the vectors that suit its type are used.
+#[derive(Default)]
+struct Values {
+    /// Carried fields and text.
+    packed: Vec<u8>,
+    whole: Vec<i64>,
+    decimals: Vec<Option<f64>>,
+    shapes: Vec<Shape>,
+    words: Vec<u64>,
+}
+
+impl Values {
+    fn boards(&self) -> impl Iterator<Item = Grid<'_>> {
+        let mut words = &self.words[..];
+        let board =
+            move |&shape: &Shape| Some(Grid { shape, words: words.split_off(..shape.words())? });
+        self.shapes.iter().map_while(board)
+    }
+}
+
+impl Footprint for ChunkRows {
+    /// It counts what is used rather than allocated, since row groups are cut by it.
+    fn footprint(&self) -> usize {
+        let size = |Values { packed, whole, decimals, shapes, words }: &Values| {
+            packed.len()
+                + size_of_val(&whole[..])
+                + size_of_val(&decimals[..])
+                + size_of_val(&shapes[..])
+                + size_of_val(&words[..])
+        };
+        self.fields.iter().map(size).sum()
+    }
+}
+
+impl ChunkRows {
+    fn field(&mut self, field: usize) -> &mut Values {
+        self.fields.resize_with(self.fields.len().max(field + 1), Values::default);
+        &mut self.fields[field]
+    }
+
+    pub(crate) fn push(&mut self, field: usize, value: Value<'_>) {
+        value.pack(&mut self.field(field).packed);
+    }
+
+    /// Adds a row's first fields.
+    pub(crate) fn push_carried<'v>(&mut self, values: impl Iterator<Item = Value<'v>>) {
+        values.enumerate().for_each(|(field, value)| self.push(field, value));
+    }
+
+    pub(crate) fn push_whole(&mut self, field: usize, numbers: impl Iterator<Item = u64>) {
+        self.field(field).whole.extend(numbers.map(u64::cast_signed));
+    }
+
+    pub(crate) fn push_decimals(
+        &mut self,
+        field: usize,
+        values: impl Iterator<Item = Option<f64>>,
+    ) {
+        self.field(field).decimals.extend(values);
+    }
+
+    pub(crate) fn push_board(&mut self, field: usize, board: Grid<'_>) {
+        let values = self.field(field);
+        values.shapes.push(board.shape);
+        values.words.extend(board.words);
+    }
+}
+
+/// The columns of a row group, ready to be appended to the file.
+pub(super) type Encoded = Vec<(Bytes, ColumnCloseResult)>;
+
+pub(super) fn encode(
+    group: &[ChunkRows],
+    schema: &SchemaDescriptor,
+    properties: &WriterPropertiesPtr,
+) -> Result<Encoded> {
+    let (mut columns, none) = (Vec::new(), Values::default());
+    for (field, kind) in schema.root_schema().get_fields().iter().enumerate() {
+        let parts = || group.iter().map(|rows| (rows.fields.get(field).unwrap_or(&none), rows.len));
+        for leaf in 0..columnar::leaf_count(kind) {
+            let column = schema.column(columns.len());
+            let mut bytes = TrackedWrite::new(Vec::new());
+            let mut pages = SerializedPageWriter::new(&mut bytes);
+            let closed = if parts().any(|(values, _)| !values.shapes.is_empty()) {
+                boards::write(parts().flat_map(|(values, _)| values.boards()), column, &mut pages)?
+            } else {
+                let mut writer = get_column_writer(column, properties.clone(), Box::new(pages));
+                parts().try_for_each(|(values, len)| write(values, len, leaf, &mut writer))?;
+                writer.close()?
+            };
+            columns.push((bytes.into_inner()?.into(), closed));
+        }
+    }
+    Ok(columns)
+}
+
+/// Writes one leaf of a field, for `len` rows.
+fn write(values: &Values, len: usize, leaf: usize, writer: &mut ColumnWriter<'_>) -> Result<()> {
+    match writer {
+        ColumnWriter::Int64ColumnWriter(writer) if !values.whole.is_empty() => {
+            writer.write_batch(&values.whole, None, None).map(drop)
+        }
+        ColumnWriter::DoubleColumnWriter(writer) if !values.decimals.is_empty() => {
+            let levels = Vec::from_iter(values.decimals.iter().map(|value| value.is_some().into()));
+            let present = Vec::from_iter(values.decimals.iter().flatten().copied());
+            writer.write_batch(&present, Some(&levels), None).map(drop)
+        }
+        _ => {
+            let mut entries = Vec::new();
+            Value::unpack(&values.packed)
+                .take(len)
+                .for_each(|value| push_leaf(value, leaf, &mut entries));
+            leaf::write(writer, Entries(&entries))
+        }
+    }
+}
+
+/// Adds one leaf's entries. A value with no type is an optional string.
+fn push_leaf(value: Value<'_>, leaf: usize, entries: &mut Vec<u8>) {
+    if let Value::Leaves(leaves) = value {
+        return entries.extend(Entries::of_leaves(leaves).nth(leaf).map_or(&[][..], |leaf| leaf.0));
+    }
+    let text = value::text(value);
+    leaf::push_levels(0, text.is_some().into(), entries);
+    if let Some(text) = text {
+        Entry::Bytes(&text).push(entries);
+    }
+}
