@@ -59,7 +59,7 @@ pub(crate) trait Speculate: Parser + Sync {
 
     /// Moves on as if it had read the piece, if that would have given the same chunk. It doesn't
     /// look at boards or bytes.
-    fn adopt(&mut self, guess: Self::Guess, out: &mut Collector<'_>) -> Result<bool>;
+    fn adopt(&mut self, guess: &mut Self::Guess, out: &mut Collector<'_>) -> Result<bool>;
 }
 
 /// Lets processes share a file by ranges of its bytes.
@@ -84,15 +84,16 @@ pub(crate) trait Guesser: Send + Sync {
     fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Adopt>;
 }
 
-pub(crate) type Adopt = Box<dyn FnOnce(&mut dyn Parser, &mut Collector<'_>) -> Result<bool> + Send>;
+/// It keeps its guess, so that the memory can be freed outside the ordered step.
+pub(crate) type Adopt = Box<dyn FnMut(&mut dyn Parser, &mut Collector<'_>) -> Result<bool> + Send>;
 
 impl<P: Speculate> Guesser for P {
     fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Adopt> {
-        let guess = Speculate::guess(self, piece, offset, out)?;
-        Some(Box::new(|parser, out| {
+        let mut guess = Speculate::guess(self, piece, offset, out)?;
+        Some(Box::new(move |parser, out| {
             (parser as &mut dyn Any)
                 .downcast_mut::<P>()
-                .map_or(Ok(false), |parser| parser.adopt(guess, out))
+                .map_or(Ok(false), |parser| parser.adopt(&mut guess, out))
         }))
     }
 }

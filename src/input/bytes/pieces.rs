@@ -235,7 +235,7 @@ impl Bytes<'_> {
     }
 }
 
-/// Pieces are dropped in order, so all that comes before one is done with.
+/// Pieces are confirmed in order before they are dropped, so all that comes before one is done with.
 impl Drop for Bytes<'_> {
     fn drop(&mut self) {
         if let Some(region) = &self.region {

@@ -65,9 +65,9 @@ impl Speculate for Lines {
         Some(parser.line)
     }
 
-    fn adopt(&mut self, lines: u64, out: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(&mut self, lines: &mut u64, out: &mut Collector<'_>) -> Result<bool> {
         out.place_guess(self.line, 0);
-        self.line += lines;
+        self.line += *lines;
         Ok(true)
     }
 }

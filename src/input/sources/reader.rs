@@ -218,7 +218,7 @@ impl ReaderPiece<'_> {
     }
 
     fn settle(&mut self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
-        let is_read = match self.guess.take() {
+        let is_read = match &mut self.guess {
             Some(adopt) => {
                 let out = &mut Collector::resume(chunk, self.shared.rules);
                 !out.has_unjudged_pairs() && adopt(parser, out)?

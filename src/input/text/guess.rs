@@ -32,11 +32,11 @@ impl Guessed {
         Some(Guessed { lead_ended: lead < piece.len(), parser })
     }
 
-    pub(super) fn adopt(self, text: &mut TextParser, out: &mut Collector<'_>) -> Result<bool> {
+    pub(super) fn adopt(&self, text: &mut TextParser, out: &mut Collector<'_>) -> Result<bool> {
         if !self.fits(text, out) {
             return Ok(false);
         }
-        let Guessed { lead_ended, parser: guess } = self;
+        let (lead_ended, guess) = (self.lead_ended, &self.parser);
         out.place_guess(text.line, 0);
         let lead = out.band.fresh.shape();
         if text.state == State::Between && lead.rows > 0 {

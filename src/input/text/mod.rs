@@ -401,7 +401,7 @@ impl Speculate for TextParser {
         guess::Guessed::new(self, piece, out)
     }
 
-    fn adopt(&mut self, guess: guess::Guessed, out: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(&mut self, guess: &mut guess::Guessed, out: &mut Collector<'_>) -> Result<bool> {
         guess.adopt(self, out)
     }
 }

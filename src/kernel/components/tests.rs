@@ -139,7 +139,7 @@ fn samples(rows: usize, cols: usize) -> Vec<Bitmap> {
             &|row, col| (row.abs_diff(rows / 2) + col.abs_diff(cols / 2)) % (step + 1) == 0,
             &|row, col| (depth(row, col) % step == 0) != (row < rows / 2 && col + 1 == row),
             &|row, col| (row + col) % (step + 1) == 0,
-            &|row, col| (row + cols - col) % (step + 1) == 0,
+            &|row, col| (row + cols - col).is_multiple_of(step + 1),
         ];
         sets.extend(figures.map(|figure| set_of(rows, cols, figure)));
     }

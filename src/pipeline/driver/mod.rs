@@ -16,7 +16,10 @@ use rayon::Scope;
 
 use super::schedule::{Done, Schedule, Shared, Slot, Task};
 use crate::{
-    chunk::{Chunk, source::AnySource},
+    chunk::{
+        Chunk,
+        source::{AnySource, Piece},
+    },
     memory::Footprint,
     pool::{Pool, Seat, Times},
     sync::{into_inner, lock},
@@ -165,6 +168,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         let mut clock = Clock(Instant::now());
         let (mut state, mut next) = (lock(&self.state), None);
         let mut scratch = state.scratches.pop().unwrap_or_default();
+        let mut spent = Vec::new();
         state.is_help_coming = false;
         while !self.is_stopped() {
             // What follows from a task is mostly an ordered step, which others may be waiting for.
@@ -181,7 +185,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             self.unlock_and_call_help(state, scope);
 
             let is_ordered = matches!(task, Task::Confirm(_) | Task::Commit(_));
-            let done = self.run(task, &mut scratch, &mut clock, &mut times);
+            let done = self.run(task, &mut scratch, &mut spent);
             let time = clock.lap();
             state = lock(&self.state);
             let is_serial =
@@ -200,6 +204,9 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             std::mem::forget(guard);
         }
         drop(state);
+        clock.lap();
+        drop(spent);
+        times.parallel += clock.lap();
         self.pool.charge(times);
     }
 
@@ -220,13 +227,17 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         }
     }
 
+    /// Freeing a piece takes time, and a file's last one unmaps it. So pieces that are confirmed wait
+    /// in `spent` for a task that holds up no other thread.
     fn run(
         &self,
         task: Task<'a, S::Results>,
         scratch: &mut S::Scratch,
-        clock: &mut Clock,
-        times: &mut Times,
+        spent: &mut Vec<Box<dyn Piece + 'a>>,
     ) -> Done<'a, S::Results> {
+        if matches!(task, Task::Parse(_) | Task::Work(_) | Task::Measure(_)) {
+            spent.clear();
+        }
         match task {
             Task::Claim(origin, source) => Done::Claimed(origin, source.claim()),
             Task::Parse(mut parsed) => {
@@ -236,10 +247,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             }
             Task::Confirm(mut parsed) => {
                 parsed.piece.confirm(&mut parsed.chunk);
-                // A file's last piece unmaps it, and no other waits for that.
-                times.serial += clock.lap();
-                drop(parsed.piece);
-                times.parallel += clock.lap();
+                spent.push(parsed.piece);
                 let held = parsed.chunk.footprint();
                 Done::Confirmed(parsed.origin, parsed.chunk, held)
             }

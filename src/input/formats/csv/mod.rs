@@ -193,11 +193,15 @@ impl Speculate for Csv {
         Some((parser.lines, parser.pending))
     }
 
-    fn adopt(&mut self, (lines, pending): Self::Guess, out: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(
+        &mut self,
+        (lines, pending): &mut Self::Guess,
+        out: &mut Collector<'_>,
+    ) -> Result<bool> {
         let fits = self.pending.is_empty();
         if fits {
             out.place_guess(self.lines, 0);
-            (self.lines, self.pending) = (self.lines + lines, pending);
+            (self.lines, self.pending) = (self.lines + *lines, std::mem::take(pending));
         }
         Ok(fits)
     }

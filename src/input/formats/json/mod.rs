@@ -377,10 +377,14 @@ impl Speculate for Json {
             .then_some((inside.map(|items| items.is_object), parser))
     }
 
-    fn adopt(&mut self, (is_object, guess): Self::Guess, out: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(
+        &mut self,
+        (is_object, guess): &mut Self::Guess,
+        out: &mut Collector<'_>,
+    ) -> Result<bool> {
         let fits = match self.open.last() {
             Some(&(items, role)) => {
-                role == Role::Records && items.read > 0 && is_object == Some(items.is_object)
+                role == Role::Records && items.read > 0 && *is_object == Some(items.is_object)
             }
             None => is_object.is_none() && self.values > 0,
         };
@@ -388,8 +392,8 @@ impl Speculate for Json {
             return Ok(false);
         }
         self.open.pop();
-        self.open.extend(guess.open);
-        (self.pending, self.retry_at) = (guess.pending, 0);
+        self.open.append(&mut guess.open);
+        (self.pending, self.retry_at) = (std::mem::take(&mut guess.pending), 0);
         out.place_guess(self.position.line, self.position.column);
         self.position = self.position.plus(guess.position);
         Ok(true)

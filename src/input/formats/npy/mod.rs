@@ -285,7 +285,7 @@ impl Speculate for ArrayParser {
         (out.note_count() == 0).then_some(Guessed { lead, parser })
     }
 
-    fn adopt(&mut self, guess: Guessed, out: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(&mut self, guess: &mut Guessed, out: &mut Collector<'_>) -> Result<bool> {
         if self.stitcher.rows() != self.row_in_board() || self.is_judging() {
             return Ok(false);
         }
