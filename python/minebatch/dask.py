@@ -241,7 +241,7 @@ def _frame(call: Call, names: list[str]) -> pd.DataFrame:
     table, _ = _results.measure(call, names)
     # A carried field may be of another type in each partition.
     types = {
-        name: np.int64 if name not in call.with_fields and values.dtype == np.int64 else object
+        name: values.dtype if name not in call.with_fields and values.dtype.kind in "if" else object
         for name, values in table.items()
     }
     return pd.DataFrame({name: pd.Series(table[name], dtype=kind) for name, kind in types.items()})

@@ -144,3 +144,11 @@ def test_a_first_click_that_nothing_uses_warns(stats):
             ]["max"]
             == 5
         )
+
+
+def test_a_ratio_is_a_column_of_floats(tmp_path):
+    (tmp_path / "boards.txt").write_text(RECT)
+    frame = minebatch.dask.solve_file(tmp_path / "boards.txt", "clicks/mines", blocksize=60)
+    ratios = frame.compute(scheduler="sync")["clicks/mines"]
+    assert ratios.dtype == np.float64
+    assert list(ratios) == list(minebatch.solve(BOARDS, "clicks/mines")["clicks/mines"])
