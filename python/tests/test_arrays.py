@@ -74,7 +74,7 @@ def test_strided_views():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's peak resident memory")
 @pytest.mark.parametrize("element", ["bool", "uint8"])
-def test_contiguous_input_is_not_copied(element):
+def test_contiguous_input_is_not_copied(element, tmp_path):
     """A process of its own shows copies on either side, in Python or in Rust."""
     script = f"""
 import numpy as np, minebatch
@@ -88,7 +88,8 @@ for job in (lambda: minebatch.solve(boards, columns=["mines"], threads=2), board
     job()
     print((peak() - before) / boards.nbytes)
 """
-    solved, copied = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
+    shares = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    solved, copied = map(float, shares.split())
     assert solved < 0.3 and copied > 0.6
 
 

@@ -203,9 +203,9 @@ fn filter_writes_records_whole() {
 #[test]
 fn parquet_reads_back_whatever_the_threads() {
     let shell = Shell::new();
-    let expected = shell.ok("solve --random 1-40x1-9/20% -n 60000 --seed 1 -c case,board");
+    let expected = shell.ok("solve --random 1-130x1-3/20% -n 60000 --seed 1 -c case,board");
     let [one, three] = [1, 3].map(|threads| {
-        shell.ok(&format!("gen 1-40x1-9/20% -n 60000 --seed 1 -j {threads} -o a.parquet"));
+        shell.ok(&format!("gen 1-130x1-3/20% -n 60000 --seed 1 -j {threads} -o a.parquet"));
         std::fs::read(shell.path("a.parquet")).unwrap()
     });
     assert!(one == three);

@@ -54,7 +54,7 @@ impl OpenPage {
         }
         self.repetition_levels.extend(&*levels);
         for row in board.words.chunks(board.shape.stride()) {
-            for (n, &word) in row.iter().enumerate() {
+            for (n, &word) in row[..cols.div_ceil(64)].iter().enumerate() {
                 self.cells.push_bits(word, (cols - 64 * n).min(64));
             }
         }
