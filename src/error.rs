@@ -85,6 +85,14 @@ pub enum Reason {
     UnusedStart,
     /// Fewer boards match than the limit asks for, or none has for a long time.
     FewMatches,
+    /// A folder is a Delta table, whose files may hold deleted rows.
+    DeltaTable,
+    /// A record of CSV has more fields than its header.
+    ExtraFields,
+    /// Something in the input is left out of the output, or was not read.
+    LeftOut,
+    /// Boards one cell wide may be the rows of one board.
+    OneColumn,
 }
 
 impl Error {
@@ -257,8 +265,12 @@ pub(crate) fn owned_text(bytes: &[u8]) -> String {
 pub(crate) fn quote(text: &[u8]) -> String {
     const SHOWN: usize = 40;
     let start = owned_text(&text[..text.len().min(SHOWN)]);
+    let escape = |part: &str| {
+        let text = part.trim_end_matches(['"', '\'']);
+        format!("{}{}", text.escape_debug(), &part[text.len()..])
+    };
     let more = if text.len() > SHOWN { "…" } else { "" };
-    format!("`{}{more}`", start.escape_debug().to_string().replace("\\\"", "\""))
+    format!("`{}{more}`", start.split_inclusive(['"', '\'']).map(escape).collect::<String>())
 }
 
 /// A count with its noun: `1 cell`, `2 cells`.

@@ -143,7 +143,7 @@ impl<'a> Solver<'a> {
 
     /// How records address a cell.
     pub fn coords(self, coords: Coords) -> Self {
-        Solver { layout: Layout { coords, ..self.layout }, ..self }
+        Solver { layout: Layout { coords, has_coords: true, ..self.layout }, ..self }
     }
 
     /// Takes the elements or the values at this path of a JSON document as its records.
@@ -352,7 +352,18 @@ impl<'a> Solver<'a> {
         columns: &[Quantity],
         by: Quantity,
     ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
-        jobs::stats_by(self.settings()?, input, columns, by)
+        jobs::stats_by(self.settings()?, input, columns, jobs::Key::Quantity(by))
+    }
+
+    /// As [`stats_quantities_by`](Solver::stats_quantities_by), for each value of the records' field
+    /// at `path`.
+    pub fn stats_by_field(
+        &self,
+        input: Input<'_>,
+        columns: &[Quantity],
+        path: &str,
+    ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
+        jobs::stats_by(self.settings()?, input, columns, jobs::Key::Field(path))
     }
 
     /// Writes each board's grid of neighbour counts.
@@ -406,6 +417,12 @@ impl<'a> Solver<'a> {
         output: impl Write + Send,
     ) -> Result<Summary> {
         self.write_to(output, |settings, out| jobs::convert(settings, input, format, out))
+    }
+
+    /// Makes [`records`](Solver::records) write CSV with tabs between its fields, or without.
+    /// By default it keeps the input's delimiter.
+    pub fn tabs(self, tabs: bool) -> Self {
+        Solver { layout: Layout { tabs: Some(tabs), ..self.layout }, ..self }
     }
 
     /// Writes the selected records of JSON, CSV or Parquet whole, in their own format.
@@ -560,6 +577,7 @@ impl<'a> Solver<'a> {
                 "--pairs needs --shape, as coordinates don't tell a board's size",
             ));
         }
+        layout.check_start()?;
         Ok(Options {
             vocabularies: Vocabularies::new(mine.as_ref()).into(),
             mine,

@@ -1,8 +1,8 @@
 //! Bytes as text: lines, numbers and JSON strings.
 
-use std::{borrow::Cow, io::Write, ops::Range};
+use std::{borrow::Cow, fmt, io::Write, ops::Range};
 
-use jiter::Jiter;
+use serde::{Deserializer, de::Visitor};
 
 use crate::{Error, Result};
 
@@ -33,26 +33,38 @@ pub(crate) fn number(text: impl AsRef<[u8]>) -> Option<f64> {
     str::from_utf8(copy).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// The content of a JSON string, which has its quotes.
+/// The content of a JSON string, which has its quotes. A lone surrogate comes out as three bytes
+/// that are no UTF-8.
 pub(crate) fn json_string(string: &[u8]) -> Result<Cow<'_, [u8]>> {
+    struct Bytes;
+
+    impl Visitor<'_> for Bytes {
+        type Value = Vec<u8>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+            Ok(bytes.to_vec())
+        }
+    }
+
     let content = string.get(1..string.len().saturating_sub(1)).unwrap_or_default();
     if !content.contains(&b'\\') {
         return Ok(content.into());
     }
-    // Mapped bytes may change at any time, so only a copy becomes a string.
-    let copy = string.to_vec();
-    let unescaped = Jiter::new(&copy).next_str().map(|text| text.as_bytes().to_vec());
-    Ok(unescaped
-        .map_err(|error| Error::input(format_args!("broken JSON: {}", error.error_type)))?
-        .into())
+    let unescaped = serde_json::Deserializer::from_slice(string).deserialize_bytes(Bytes);
+    unescaped.map(Cow::Owned).map_err(|_| Error::input("broken JSON: invalid escape"))
 }
 
-/// Writes a float as Python's `json` does. One that is not `is_double` has only an `f32`'s digits.
+/// Writes a float as valid JSON, which has no NaN or infinity. One that is not `is_double` has only an `f32`'s digits.
 pub(crate) fn write_float(value: f64, is_double: bool, out: &mut Vec<u8>) {
     // Writing to a vector can't fail.
     let _ = match value {
-        f64::INFINITY => write!(out, "Infinity"),
-        f64::NEG_INFINITY => write!(out, "-Infinity"),
+        _ if value.is_nan() => write!(out, "null"),
+        f64::INFINITY => write!(out, "1e999"),
+        f64::NEG_INFINITY => write!(out, "-1e999"),
         _ if is_double => write!(out, "{value:?}"),
         _ => write!(out, "{:?}", value as f32),
     };

@@ -68,7 +68,7 @@ class Call:
     at_field: str | None
     pairs: str | None
     shape: str | None
-    coords: str
+    coords: str | None
     each: str | None
     glob: Sequence[str]
     with_fields: Sequence[str]
@@ -118,7 +118,7 @@ def call(
         at_field=given.get("at_field"),
         pairs=given.get("pairs"),
         shape=shape_text(given.get("shape")),
-        coords=given.get("coords", "rc0"),
+        coords=given.get("coords"),
         each=given.get("each"),
         glob=[glob] if isinstance(glob, str) else list(glob),
         with_fields=names(given.get("with_fields", ())),

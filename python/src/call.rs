@@ -37,7 +37,7 @@ pub(crate) struct Call<'py> {
     at_field: Option<String>,
     pairs: Option<String>,
     shape: Option<String>,
-    coords: String,
+    coords: Option<String>,
     each: Option<String>,
     glob: Vec<String>,
     pub with_fields: Vec<String>,
@@ -100,10 +100,12 @@ impl Call<'_> {
         let mut solver = Solver::new()
             .threads(self.threads.unwrap_or(0))
             .mines(&self.mine)
-            .coords(self.coords.parse()?)
             .with(&self.with_fields)
             .keep_going(self.keep_going)
             .effort(self.effort);
+        if let Some(coords) = &self.coords {
+            solver = solver.coords(coords.parse()?);
+        }
         solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
         solver = self.pairs.as_deref().into_iter().fold(solver, Solver::pairs);
         solver = self.shape.as_deref().into_iter().fold(solver, Solver::shape);

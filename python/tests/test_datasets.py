@@ -257,3 +257,148 @@ def test_damaged_files_give_a_message(binary, run, name):
         )
         assert done.returncode in (0, 1)
         assert b"panicked" not in done.stderr
+
+
+def shard(name, **columns):
+    Path("shards").mkdir(exist_ok=True)
+    count = len(next(iter(columns.values())))
+    pq.write_table(pa.table({"board": LINKS[:count], **columns}), f"shards/{name}.parquet")
+
+
+def test_a_range_index_is_dropped_with_a_warning(run):
+    frame = pd.DataFrame({"id": range(100, 200), "board": LINKS[:100]})
+    frame.set_index(pd.RangeIndex(100, 200, name="id")).drop(columns="id").to_parquet("a.parquet")
+    assert "`id` as a range" in run("filter a.parquet --top 100 -o b.parquet")[1]
+    assert pd.read_parquet("b.parquet").index.name is None
+    frame.set_index(frame["id"] ** 2).drop(columns="id").to_parquet("a.parquet")
+    assert run("filter a.parquet --top 100 -o b.parquet")[1] == ""
+    assert pd.read_parquet("b.parquet").sort_index().equals(pd.read_parquet("a.parquet"))
+
+
+def test_categories_of_several_shards(run):
+    names = [[f"{letter}{n}" for n in range(100)] for letter in "ab"]
+    for folder in ["pandas", "polars"]:
+        Path(folder).mkdir()
+    for n, kinds in enumerate(names):
+        columns = {"board": LINKS[:100], "kind": kinds}
+        pd.DataFrame(columns).astype({"kind": "category"}).to_parquet(f"pandas/{n}.parquet")
+        pl.DataFrame(columns).cast({"kind": pl.Enum(kinds)}).write_parquet(f"polars/{n}.parquet")
+    for line in ["filter pandas", "filter polars", "solve pandas --with kind"]:
+        run(f"{line} -o all.parquet")
+        for kinds in [
+            pd.read_parquet("all.parquet")["kind"],
+            pl.read_parquet("all.parquet")["kind"],
+        ]:
+            assert list(kinds) == names[0] + names[1]
+            assert str(kinds.dtype).lower().startswith("categor")
+
+
+@pytest.mark.parametrize(
+    ("value", "first", "second"),
+    [
+        (1, pa.duration("s"), pa.duration("ns")),
+        (1, pa.duration("s"), pa.int64()),
+        (1, pa.timestamp("us", "Asia/Tokyo"), pa.timestamp("us", "UTC")),
+        (None, pa.list_(pa.int8(), 2), pa.list_(pa.int8(), 3)),
+    ],
+)
+def test_types_that_differ_are_refused_by_name(run, value, first, second):
+    for name, kind in [("a", first), ("b", second)]:
+        shard(name, extra=pa.array([value or [0] * kind.list_size], kind))
+    for line in ["filter shards", "solve shards --with extra"]:
+        assert "`extra` has another type" in run(f"{line} -o all.parquet", status=1)[1]
+
+
+def test_shards_may_differ_in_what_can_be_null(run):
+    strict = pa.struct([pa.field("a", pa.list_(pa.field("item", pa.int64(), False)), False)])
+    schema = pa.schema([pa.field("board", pa.string(), False), pa.field("s", strict, False)])
+    first = [{"board": LINKS[0], "s": {"a": [1, 2]}}, {"board": LINKS[1], "s": {"a": []}}]
+    second = [{"board": LINKS[2], "s": s} for s in [None, {"a": None}, {"a": [None, 3]}]]
+    Path("shards").mkdir()
+    write("pyarrow", pa.Table.from_pylist(first, schema), "shards/a.parquet")
+    write("duckdb", pa.Table.from_pylist(second), "shards/b.parquet")
+    run("filter shards -o all.parquet")
+    assert read_everywhere("all.parquet") == first + second
+
+
+def test_arrow_types_are_carried(run):
+    columns = {
+        "wait": pa.array([5], pa.duration("ms")),
+        "when": pa.array([5], pa.timestamp("us", "Asia/Tokyo")),
+        "at": pa.array([datetime.time(1, 2, 3, 400000)]),
+        "big": pa.array([decimal.Decimal("-" + "9" * 50 + ".25")], pa.decimal256(60, 2)),
+        "odd": pa.array([float("nan")]),
+    }
+    shard("a", **columns)
+    for command in ["solve", "convert"]:
+        run(f"{command} shards --with {','.join(columns)} -o out.parquet")
+        assert pq.read_schema("out.parquet").types[:5] == [array.type for array in columns.values()]
+    line = run("solve shards --with at,big,odd -c case -f jsonl")[0]
+    assert line == '{"at":"01:02:03.400","big":-' + "9" * 50 + '.25,"odd":null,"case":1}\n'
+    query = f"select '{LINKS[0]}' as board, interval '1 month 2 days 3 seconds' as span"
+    duckdb.sql(query).write_parquet("a.parquet")
+    assert rows(run, "a.parquet --with span -c case")[0]["span"] == "P1M2DT3.000S"
+
+
+def test_tensors_have_their_own_shape(run):
+    boards = BOARDS[:50].astype(np.uint8)
+    for array in [boards, np.ascontiguousarray(boards.transpose(0, 2, 1)).transpose(0, 2, 1)]:
+        kind = pa.fixed_shape_tensor(
+            pa.uint8(),
+            (7, 11) if array is boards else (11, 7),
+            permutation=(0, 1) if array is boards else (1, 0),
+        )
+        cells = pa.FixedSizeListArray.from_arrays(array.ravel("K"), 77)
+        write("pyarrow", pa.table({"board": pa.ExtensionArray.from_storage(kind, cells)}))
+        assert [row["board"] for row in rows(run, "a.parquet -c board")] == LINKS[:50]
+        run("solve a.parquet --shape 11,7", status=1)
+
+
+@pytest.mark.parametrize("dictionary", [True, False])
+@pytest.mark.parametrize(
+    ("kind", "safe", "mine"),
+    [(pa.uint32(), 1, 2**32 - 1), (pa.uint64(), 1, 2**63), (pa.float64(), float("nan"), 1)],
+)
+def test_the_encoding_never_changes_a_cell(run, kind, safe, mine, dictionary):
+    board = [[mine if cell else safe for cell in row] for row in BOARDS[0]]
+    for values in [[board], [None, board]]:
+        table = pa.table({"board": pa.array(values, pa.list_(pa.list_(kind)))})
+        pq.write_table(table, "a.parquet", use_dictionary=dictionary)
+        found = rows(run, f"a.parquet --mine {mine} --keep-going -c board", status=len(values) - 1)
+        assert found == [{"board": LINKS[0]}]
+
+
+def test_folders_name_fields(run):
+    table = pa.table({"board": LINKS[:2], "split": ["a b/c", None]})
+    pq.write_to_dataset(table, "hive", partition_cols=["split"])
+    found = rows(run, "hive --with split -c board")
+    assert sorted(found, key=lambda row: row["split"] is None) == table.to_pylist()
+    assert "`split` is in a folder's name" in run("filter hive -o a.parquet")[1]
+
+
+def test_no_records_make_a_readable_file(run):
+    Path("none").mkdir()
+    run("filter none -o a.parquet")
+    assert read_everywhere("a.parquet") == []
+
+
+def test_large_boards_as_pairs(run):
+    pairs = np.zeros((300, 1, 2), np.int32)
+    np.savez("a.npz", m=pairs)
+    write("pyarrow", pa.table({"m": pairs.tolist()}))
+    for name in ["a.npz", "a.parquet"]:
+        found = rows(run, f"{name} --pairs m --shape 1000,1000 -c index,mines")
+        assert found == [{"index": n + 1, "mines": 1} for n in range(300)]
+
+
+def test_odd_arrays_are_named(run):
+    np.savez("a.npz", np.where(BOARDS[0], "*", "."))
+    assert rows(run, "a.npz -c board") == [{"board": LINKS[0]}]
+    for array, message in [
+        (np.zeros((2, 3, 4, 5)), "2, 3, 4, 5"),
+        (np.array([[], [1]], object), "stack"),
+    ]:
+        np.savez("a.npz", array)
+        np.save("a.npy", array)
+        for name in ["a.npz", "a.npy"]:
+            assert message in run(f"solve {name}", status=1)[1]

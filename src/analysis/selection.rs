@@ -3,9 +3,12 @@
 //! Cheap conditions come first, so a costly column is only measured on the boards that are left. No
 //! method runs twice: when one runs, it gives every column of its own that will be wanted.
 
-use std::sync::{
-    Mutex,
-    atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+use std::{
+    ops::Range,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use super::Condition;
@@ -94,6 +97,15 @@ impl Plan {
         self.rounds.iter().position(|round| round.methods.iter().any(|method| method.uses_start))
     }
 
+    /// Whether a board that passes some round may still be left out, and the run go on.
+    fn may_drop_after(&self, round: usize, parameters: &Parameters) -> bool {
+        let may_drop = |round: &Round| {
+            !round.conditions.is_empty()
+                || parameters.keep_going && round.methods.iter().any(|method| !method.takes_bands)
+        };
+        self.rounds[round + 1..].iter().any(may_drop)
+    }
+
     pub(crate) fn columns(&self) -> Columns {
         self.rounds.iter().fold(Columns::NONE, |all, round| all | round.columns)
     }
@@ -133,6 +145,8 @@ pub(crate) struct Selection {
     /// The boards of a slow round, while they are being measured, and their values, row by row.
     boards: Vec<Run>,
     values: Vec<AtomicU64>,
+    /// The rows that are being measured now. Under a limit, later ones may never be needed.
+    wave: Range<usize>,
     findings: Mutex<Vec<(usize, Finding)>>,
     /// No row from this one on matters, as the run ends before it.
     end: AtomicUsize,
@@ -144,33 +158,40 @@ impl Selection {
     }
 
     /// Goes on to the end of the plan, and returns 0. Or pauses at a slow round, and returns the
-    /// number of boards that [`Selection::measure`] must be called for.
+    /// number of boards that [`Selection::measure`] must be called for. The run ends within `room`
+    /// more selected boards.
     pub(crate) fn advance(
         &mut self,
         plan: &Plan,
         parameters: &Parameters,
         chunk: &mut Chunk,
         measurer: &mut Measurer,
+        room: u64,
     ) -> usize {
+        let room = usize::try_from(room).unwrap_or(usize::MAX).max(1);
         while let Some(round) = plan.rounds.get(self.round) {
             if self.is_paused() {
+                self.copy_values(round, &mut chunk.table);
+                if let boards @ 1.. = self.next_wave(round, &chunk.table, room) {
+                    return boards;
+                }
                 self.collect(plan, parameters, chunk);
             } else {
                 for method in round.methods.iter().filter(|method| !method.takes_bands) {
                     chunk.reject_shapes(method.check, parameters.keep_going);
                 }
                 if round.methods.iter().any(|method| method.is_slow()) && !chunk.table.is_empty() {
-                    return self.pause(round, &chunk.batch);
+                    let is_decisive = !plan.may_drop_after(self.round, parameters);
+                    return self.pause(
+                        round,
+                        &chunk.batch,
+                        if is_decisive { room } else { usize::MAX },
+                    );
                 }
                 measurer.fill(parameters.backend, &chunk.batch, round.columns, &mut chunk.table);
             }
             if !round.conditions.is_empty() {
-                self.passes.clear();
-                self.passes.resize(chunk.table.len(), true);
-                round
-                    .conditions
-                    .iter()
-                    .for_each(|condition| condition.test(&chunk.table, &mut self.passes));
+                self.test(round, &chunk.table);
                 chunk.retain(&self.passes);
             }
             self.round += 1;
@@ -185,19 +206,46 @@ impl Selection {
         let mut selection = Selection::default();
         let mut measurer = Measurer::default();
         let stop = AtomicBool::new(false);
-        while let boards @ 1.. = selection.advance(plan, parameters, chunk, &mut measurer) {
+        while let boards @ 1.. = selection.advance(plan, parameters, chunk, &mut measurer, u64::MAX)
+        {
             (0..boards).for_each(|row| {
                 selection.measure(plan, parameters, &chunk.batch, row, &mut measurer, &stop)
             });
         }
     }
 
-    fn pause(&mut self, round: &Round, batch: &Batch) -> usize {
+    fn pause(&mut self, round: &Round, batch: &Batch, most: usize) -> usize {
         self.boards.extend(batch.boards());
         self.values
             .resize_with(self.boards.len() * round.columns.iter().count(), AtomicU64::default);
         self.end = usize::MAX.into();
-        self.boards.len()
+        self.wave = 0..self.boards.len().min(most);
+        self.wave.len()
+    }
+
+    /// Returns how many more boards to measure, if those so far don't fill the `room`.
+    fn next_wave(&mut self, round: &Round, table: &Table, room: usize) -> usize {
+        let done = self.wave.end;
+        if done == self.boards.len() || *self.end.get_mut() < done {
+            return 0;
+        }
+        self.test(round, table);
+        for (row, finding) in lock(&self.findings).iter() {
+            self.passes[*row] &= !matches!(finding, Finding::Bad(_));
+        }
+        let missing =
+            room.saturating_sub(self.passes[..done].iter().filter(|&&passes| passes).count());
+        if missing == 0 {
+            return 0;
+        }
+        self.wave = done..self.boards.len().min(done + missing.max(done));
+        self.wave.len()
+    }
+
+    fn test(&mut self, round: &Round, table: &Table) {
+        self.passes.clear();
+        self.passes.resize(table.len(), true);
+        round.conditions.iter().for_each(|condition| condition.test(table, &mut self.passes));
     }
 
     /// Measures one board of the slow round.
@@ -211,6 +259,7 @@ impl Selection {
         stop: &AtomicBool,
     ) {
         let Round { columns, methods, .. } = &plan.rounds[self.round];
+        let row = self.wave.start + row;
         let (Kernel::Slow { measure, .. }, true) =
             (&methods[0].kernel, row < self.end.load(Relaxed))
         else {
@@ -243,14 +292,16 @@ impl Selection {
         }
     }
 
-    fn collect(&mut self, plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
-        let round = &plan.rounds[self.round];
-        chunk.table.add(round.columns);
+    fn copy_values(&self, round: &Round, table: &mut Table) {
+        table.add(round.columns);
         let width = self.values.len() / self.boards.len();
         for (place, column) in round.columns.iter().enumerate() {
             let values = self.values[place..].iter().step_by(width);
-            chunk.table.set(column, 0, values.map(|value| value.load(Relaxed)));
+            table.set(column, 0, values.map(|value| value.load(Relaxed)));
         }
+    }
+
+    fn collect(&mut self, plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
         let mut findings = std::mem::take(&mut *lock(&self.findings));
         let mut errors = Vec::new();
         findings.sort_by_key(|&(row, _)| row);
@@ -272,6 +323,9 @@ impl Selection {
             }
         }
         chunk.reject(errors, parameters.keep_going);
+        if self.wave.end < self.boards.len() && *self.end.get_mut() >= self.wave.end {
+            chunk.end_at(self.boards[self.wave.end - 1].first.case);
+        }
         self.boards.clear();
     }
 

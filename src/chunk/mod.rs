@@ -33,6 +33,8 @@ pub(crate) struct Chunk {
     pub first_shape: Option<Shape>,
     /// Whether the input has paused, so that the output should not wait for more.
     pub is_urgent: bool,
+    /// Whether it ended before its piece did, because its boards take so much memory.
+    pub is_full: bool,
 }
 
 /// Where a chunk stands in the input.
@@ -61,6 +63,7 @@ impl Chunk {
         self.batch.clear();
         self.table.reset(0);
         self.notes.clear();
+        self.is_full = false;
     }
 
     /// The cases that end in this chunk and are yet to be numbered.

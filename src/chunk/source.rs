@@ -9,6 +9,11 @@ pub(crate) trait Source<'a>: Send {
     /// About how much memory the next piece will take, from its bytes to its results.
     fn weight(&self) -> usize;
 
+    /// The memory that it takes from its next claim until its end, for a decoder's window.
+    fn window(&self) -> usize {
+        0
+    }
+
     /// Does only what can't be left to the piece, and never waits for more than a moment.
     fn claim(self: Box<Self>) -> Claim<'a>;
 }
@@ -34,25 +39,39 @@ impl<'a> Claim<'a> {
         parse: impl FnOnce(&mut Chunk) + Send + 'a,
         rest: Option<AnySource<'a>>,
     ) -> Claim<'a> {
-        Claim::piece(Independent(Some(parse)), rest)
+        let mut parse = Some(parse);
+        Claim::resumable(move |chunk| parse.take().map_or((), |parse| parse(chunk)), rest)
+    }
+
+    /// An independent piece that is called again after each chunk that it leaves full.
+    pub(crate) fn resumable(
+        parse: impl FnMut(&mut Chunk) + Send + 'a,
+        rest: Option<AnySource<'a>>,
+    ) -> Claim<'a> {
+        Claim::piece(Independent(parse), rest)
     }
 }
 
-/// What becomes one chunk.
+/// What becomes one chunk, or rarely several.
 pub(crate) trait Piece: Send {
     /// In parallel: makes the boards, as well as can be without knowing what came before.
     fn parse(&mut self, chunk: &mut Chunk);
 
     /// In the order of its source: makes the chunk right.
     fn confirm(&mut self, _chunk: &mut Chunk) {}
+
+    /// Fills another chunk, in order, after one that [`is_full`](Chunk::is_full).
+    fn go_on(&mut self, _chunk: &mut Chunk) {}
 }
 
-struct Independent<F>(Option<F>);
+struct Independent<F>(F);
 
-impl<F: FnOnce(&mut Chunk) + Send> Piece for Independent<F> {
+impl<F: FnMut(&mut Chunk) + Send> Piece for Independent<F> {
     fn parse(&mut self, chunk: &mut Chunk) {
-        if let Some(parse) = self.0.take() {
-            parse(chunk);
-        }
+        self.0(chunk);
+    }
+
+    fn go_on(&mut self, chunk: &mut Chunk) {
+        self.0(chunk);
     }
 }

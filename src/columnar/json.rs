@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use chrono::{DateTime, NaiveDate};
+use chrono::{DateTime, NaiveDate, NaiveTime};
 use half::f16;
 use parquet::{
     basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical},
@@ -117,12 +117,14 @@ fn write_primitive(field: &Type, entries: &mut Entries<'_>, out: &mut Vec<u8>) {
             (&[low, high], Some(LogicalType::Float16), _) => {
                 write_float(f16::from_le_bytes([low, high]).into(), false, out)
             }
-            (bytes @ [first, ..], _, ConvertedType::DECIMAL) if bytes.len() <= 16 => {
-                let digits =
-                    bytes[1..].iter().fold(first.cast_signed().into(), |number: i128, &byte| {
-                        number << 8 | i128::from(byte)
-                    });
-                write_decimal(digits, field.get_scale(), out);
+            (bytes @ [_, ..], _, ConvertedType::DECIMAL) if bytes.len() <= 64 => {
+                write_decimal(bytes, field.get_scale(), out)
+            }
+            (bytes, _, ConvertedType::INTERVAL) if bytes.len() == 12 => {
+                let [months, days, millis] =
+                    [0, 1, 2].map(|n| u32::from_le_bytes(bytes.as_chunks().0[n]));
+                let _ =
+                    write!(out, "\"P{months}M{days}DT{}.{:03}S\"", millis / 1000, millis % 1000);
             }
             (bytes, logical, _) => match str::from_utf8(bytes) {
                 Ok(text) if logical != Some(&LogicalType::Uuid) => write_string(text, out),
@@ -145,16 +147,18 @@ fn write_integer(field: &Type, number: i64, out: &mut Vec<u8>) {
     let date = || NaiveDate::from_epoch_days(number as i32);
     let _ = match (info.logical_type_ref(), info.converted_type()) {
         (Some(LogicalType::Timestamp(time)), _) => {
-            let per_second = match time.unit {
-                TimeUnit::MILLIS => 1_000,
-                TimeUnit::MICROS => 1_000_000,
-                TimeUnit::NANOS => 1_000_000_000,
-            };
-            return write_time(number, per_second, time.is_adjusted_to_u_t_c, out);
+            return write_time(number, per_second(&time.unit), time.is_adjusted_to_u_t_c, out);
         }
+        (Some(LogicalType::Time(time)), _) => {
+            return write_time_of_day(number, per_second(&time.unit), out);
+        }
+        (_, ConvertedType::TIME_MILLIS) => return write_time_of_day(number, 1_000, out),
+        (_, ConvertedType::TIME_MICROS) => return write_time_of_day(number, 1_000_000, out),
         (_, ConvertedType::TIMESTAMP_MILLIS) => return write_time(number, 1_000, true, out),
         (_, ConvertedType::TIMESTAMP_MICROS) => return write_time(number, 1_000_000, true, out),
-        (_, ConvertedType::DECIMAL) => return write_decimal(number.into(), field.get_scale(), out),
+        (_, ConvertedType::DECIMAL) => {
+            return write_decimal(&number.to_be_bytes(), field.get_scale(), out);
+        }
         (_, ConvertedType::DATE) if date().is_some() => {
             write!(out, "\"{}\"", date().unwrap_or_default())
         }
@@ -174,14 +178,49 @@ fn write_time(ticks: i64, per_second: i64, is_utc: bool, out: &mut Vec<u8>) {
     };
 }
 
-fn write_decimal(digits: i128, scale: i32, out: &mut Vec<u8>) {
+fn per_second(unit: &TimeUnit) -> i64 {
+    match unit {
+        TimeUnit::MILLIS => 1_000,
+        TimeUnit::MICROS => 1_000_000,
+        TimeUnit::NANOS => 1_000_000_000,
+    }
+}
+
+fn write_time_of_day(ticks: i64, per_second: i64, out: &mut Vec<u8>) {
+    let nanos = ticks.rem_euclid(per_second) * (1_000_000_000 / per_second);
+    let seconds = u32::try_from(ticks.div_euclid(per_second)).unwrap_or(u32::MAX);
+    let _ = match NaiveTime::from_num_seconds_from_midnight_opt(seconds, nanos as u32) {
+        Some(time) => write!(out, "\"{time}\""),
+        None => write!(out, "{ticks}"),
+    };
+}
+
+/// `bytes` are a signed number, most significant first.
+fn write_decimal(bytes: &[u8], scale: i32, out: &mut Vec<u8>) {
+    let is_negative = bytes[0] >= 0x80;
+    // The decimal digits of the magnitude, least significant first.
+    let mut digits = vec![0];
+    let mut multiply_and_add = |factor: u32, mut carry: u32| {
+        for digit in &mut digits {
+            (*digit, carry) = ((*digit * factor + carry) % 10, (*digit * factor + carry) / 10);
+        }
+        while carry > 0 {
+            digits.push(carry % 10);
+            carry /= 10;
+        }
+    };
+    bytes
+        .iter()
+        .for_each(|&byte| multiply_and_add(256, if is_negative { !byte } else { byte }.into()));
+    multiply_and_add(1, is_negative.into());
+    let digits: String = digits.iter().rev().map(|&digit| char::from(b'0' + digit as u8)).collect();
     let scale = scale.clamp(0, 100) as usize;
-    let text = format!("{:01$}", digits.unsigned_abs(), scale + 1);
+    let text = format!("{digits:0>0$}", scale + 1);
     let (whole, fraction) = text.split_at(text.len() - scale);
     let _ = write!(
         out,
         "{}{whole}{}{fraction}",
-        if digits < 0 { "-" } else { "" },
+        if is_negative { "-" } else { "" },
         if scale > 0 { "." } else { "" }
     );
 }

@@ -152,21 +152,19 @@ pub(crate) struct LeafReader {
     levels: Levels,
 }
 
-#[derive(Clone, Copy)]
 struct Levels {
     max_repetition: i16,
-    max_definition: i16,
-    /// What the move to the top level takes off the definition levels.
-    shift: i16,
+    /// For each definition level of the column, the one that it becomes.
+    definitions: Vec<i16>,
 }
 
 impl LeafReader {
-    pub(crate) fn new(column: ColumnDescPtr, pages: Box<dyn PageReader>, shift: i16) -> LeafReader {
-        let levels = Levels {
-            max_repetition: column.max_rep_level(),
-            max_definition: column.max_def_level(),
-            shift,
-        };
+    pub(crate) fn new(
+        column: ColumnDescPtr,
+        pages: Box<dyn PageReader>,
+        definitions: Vec<i16>,
+    ) -> LeafReader {
+        let levels = Levels { max_repetition: column.max_rep_level(), definitions };
         LeafReader { column: get_column_reader(column, pages), levels }
     }
 
@@ -178,14 +176,14 @@ impl LeafReader {
                 BoolColumnReader, Int32ColumnReader, Int64ColumnReader, Int96ColumnReader, FloatColumnReader,
                 DoubleColumnReader, ByteArrayColumnReader, FixedLenByteArrayColumnReader
             },
-            column => read(column, self.levels, skip, records)
+            column => read(column, &self.levels, skip, records)
         )
     }
 }
 
 fn read<T: DataType<T: Primitive>>(
     column: &mut ColumnReaderImpl<T>,
-    Levels { max_repetition, max_definition, shift }: Levels,
+    Levels { max_repetition, definitions: new_definitions }: &Levels,
     skip: usize,
     records: usize,
 ) -> Result<LeafRecords> {
@@ -193,6 +191,7 @@ fn read<T: DataType<T: Primitive>>(
     let mut repetitions = Vec::new();
     let mut values = Vec::new();
     let mut out = LeafRecords::default();
+    let max_definition = new_definitions.len() as i16 - 1;
     let skipped = column.skip_records(skip)?;
     let (_, _, levels) = column.read_records(
         records,
@@ -209,11 +208,11 @@ fn read<T: DataType<T: Primitive>>(
             out.starts.push(out.entries.len());
         }
         if !(0..=max_definition).contains(&definition)
-            || !(0..=max_repetition).contains(&repetition)
+            || !(0..=*max_repetition).contains(&repetition)
         {
             return Err(damaged());
         }
-        push_levels(repetition, (definition - shift).max(0), &mut out.entries);
+        push_levels(repetition, new_definitions[definition as usize], &mut out.entries);
         if definition == max_definition {
             values.next().ok_or_else(damaged)?.push(&mut out.entries);
         }

@@ -1,24 +1,19 @@
 //! What reading and writing Parquet share: types, and values that keep them.
 
+pub(crate) mod arrow;
 pub(crate) mod json;
 pub(crate) mod leaf;
+mod types;
 
 use std::sync::Arc;
 
 use parquet::{
     basic::{ConvertedType, LogicalType, Repetition, Type as Physical},
     errors::Result,
-    file::metadata::KeyValue,
     schema::types::{Type, TypePtr},
 };
 
-/// The types of an input's carried fields, or `None` for one that it lacks.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Types {
-    pub fields: Vec<Option<TypePtr>>,
-    /// For whole records. It tells Arrow the types that Parquet has no name for.
-    pub metadata: Option<Vec<KeyValue>>,
-}
+pub(crate) use self::types::{FieldType, Types};
 
 pub(crate) fn string(name: &str) -> Result<TypePtr> {
     let string = Type::primitive_type_builder(name, Physical::BYTE_ARRAY)
@@ -74,9 +69,35 @@ pub(crate) fn renamed(field: &Type, name: &str, repetition: Repetition) -> Resul
     .map(Arc::new)
 }
 
+/// A field in which everything that can be null may be, so that it holds the values of any input
+/// that differs only in that.
+pub(crate) fn loosened(field: &Type) -> Result<TypePtr> {
+    loosen(field, false)
+}
+
+fn loosen(field: &Type, is_map_entry: bool) -> Result<TypePtr> {
+    let info = field.get_basic_info();
+    let repetition = match info.repetition() {
+        Repetition::REQUIRED => Repetition::OPTIONAL,
+        repetition => repetition,
+    };
+    let Type::GroupType { fields, .. } = field else {
+        return renamed(field, field.name(), repetition);
+    };
+    let is_map = info.converted_type() == ConvertedType::MAP;
+    let fields = fields.iter().enumerate().map(|(n, inner)| match n {
+        // A map's keys are never null.
+        0 if is_map_entry => Ok(inner.clone()),
+        _ => loosen(inner, is_map),
+    });
+    let group =
+        Type::GroupType { basic_info: info.clone(), fields: fields.collect::<Result<_>>()? };
+    renamed(&group, field.name(), repetition)
+}
+
 /// Whether the values of one type can be written as the other's. Writers differ in how they name
 /// the inside of a list, and in whether they spell out that a plain integer is one.
-pub(crate) fn is_same(a: &Type, b: &Type) -> bool {
+fn is_same(a: &Type, b: &Type) -> bool {
     let meaning = |field: &Type| {
         let info = field.get_basic_info();
         let converted = Some(info.converted_type()).filter(|converted| {

@@ -22,6 +22,7 @@ pub(crate) struct Collector<'a> {
     pub is_guess: bool,
     /// Whether the input has paused, so that no complete board should be put off.
     pub is_urgent: bool,
+    is_full: &'a mut bool,
     /// The cases that the source had before this chunk.
     in_source_before: u64,
 }
@@ -35,15 +36,33 @@ impl<'a> Collector<'a> {
 
     /// Goes on with the chunk's last source.
     pub(crate) fn resume(
-        Chunk { band, batch, notes, is_urgent, numbering, .. }: &'a mut Chunk,
+        Chunk { band, batch, notes, is_urgent, is_full, numbering, .. }: &'a mut Chunk,
         rules: Rules,
     ) -> Collector<'a> {
         let (is_urgent, in_source_before) = (*is_urgent, numbering.in_source_before);
-        Collector { band, batch, notes, rules, is_guess: false, is_urgent, in_source_before }
+        Collector {
+            band,
+            batch,
+            notes,
+            rules,
+            is_guess: false,
+            is_urgent,
+            is_full,
+            in_source_before,
+        }
     }
 
     pub(crate) fn guessing(self) -> Collector<'a> {
         Collector { is_guess: true, ..self }
+    }
+
+    /// Ends the chunk before its piece does. The parser keeps the rest, and is called again.
+    pub(crate) fn set_full(&mut self) {
+        *self.is_full = true;
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        *self.is_full
     }
 
     /// The case that is being read, counting from the start of the chunk.

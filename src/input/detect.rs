@@ -103,5 +103,8 @@ pub(super) fn format(
 
 /// Whether more bytes could change the format of a head that reads well so far.
 pub(crate) fn is_unsettled(head: &[u8], options: &Options) -> bool {
-    options.format.is_none() && options.mine.is_none() && text::bits::is_ambiguous(head)
+    let lines = &head[..memchr::memrchr(b'\n', head).map_or(0, |at| at + 1)];
+    let may_be_bits = || text::bits::is_ambiguous(head) || world::is_unsettled(lines);
+    options.format.is_none()
+        && (options.mine.is_none() && may_be_bits() || text::totals::is_unsettled(lines))
 }

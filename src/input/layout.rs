@@ -23,9 +23,11 @@ pub(crate) const BOARD: usize = 0;
 /// Or the pair of both sides.
 pub(crate) const ROWS: usize = 1;
 pub(crate) const COLS: usize = 2;
+/// The pair, or else each of its two numbers.
 pub(crate) const START: usize = 3;
+pub(crate) const START_PARTS: [usize; 2] = [4, 5];
 /// The first of any number.
-pub(crate) const CARRIED: usize = 4;
+pub(crate) const CARRIED: usize = 6;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Layout {
@@ -34,10 +36,18 @@ pub(crate) struct Layout {
     pub is_pairs: bool,
     pub shape: Option<ShapeRule>,
     pub coords: Coords,
+    /// Whether `coords` was given.
+    pub has_coords: bool,
     pub start: Option<String>,
     pub each: Option<String>,
     pub carried: Vec<String>,
     pub carry: Carry,
+    /// Whether the one carried field is what the boards are grouped by.
+    pub is_grouped: bool,
+    /// Whether typed fields may come from several files, which may differ in what can be null.
+    pub has_many_inputs: bool,
+    /// Whether whole records of CSV are to be written with tabs, if that was said.
+    pub tabs: Option<bool>,
 }
 
 /// What the job needs carried.
@@ -101,8 +111,34 @@ impl Layout {
             Some(ShapeRule::Pair(path)) => [Some(&**path), None],
             None => [None; 2],
         };
-        let fixed = [Some(self.board_path()), sides[0], sides[1], self.start.as_deref()];
+        let start = self.start.as_deref();
+        let (first, second) = start.and_then(|start| start.split_once(',')).unzip();
+        let [first, second] = [first, second].map(|path| path.map(str::trim));
+        let fixed = [Some(self.board_path()), sides[0], sides[1], start, first, second];
         fixed.into_iter().chain(self.carried.iter().map(|path| Some(&**path))).collect()
+    }
+
+    /// The first slot that every record needs and that is not `found`.
+    pub(crate) fn first_missing(&self, is_found: impl Fn(usize) -> bool) -> Option<usize> {
+        let paths = self.paths();
+        let is_in_parts = paths[START_PARTS[0]].is_some() && !is_found(START);
+        let start = if is_in_parts { START_PARTS } else { [START; 2] };
+        [BOARD, ROWS, COLS]
+            .into_iter()
+            .chain(start)
+            .find(|&slot| paths[slot].is_some() && !is_found(slot))
+    }
+
+    /// Refuses to guess where a first click counts from, if its fields have our own columns' names.
+    pub(crate) fn check_start(&self) -> Result<()> {
+        let paths = self.paths();
+        let is_ours = |slot: usize| matches!(paths[slot], Some("start_row" | "start_col"));
+        if !self.has_coords && START_PARTS.into_iter().all(is_ours) {
+            return Err(Error::usage(
+                "start_row and start_col count from 1 if minebatch wrote them, and often from 0 if not; say which with --coords rc1 or rc0",
+            ));
+        }
+        Ok(())
     }
 
     pub(crate) fn board_path(&self) -> &str {
@@ -150,7 +186,8 @@ impl Layout {
             BOARD if self.field.is_none() => "--field, or --pairs for coordinates",
             BOARD => "--field",
             ROWS | COLS => "--shape",
-            START => "--at-field",
+            START..CARRIED => "--at-field",
+            _ if self.is_grouped => "--group-by",
             _ => "--with",
         }
     }
@@ -161,6 +198,8 @@ impl Layout {
             Err(Error::input(
                 "only the records of JSON, CSV and Parquet can be written whole; use `convert` for this format",
             ))
+        } else if self.is_grouped {
+            Err(no_such_key(&self.carried[0]))
         } else if self.is_pairs {
             Err(Error::input(
                 "--pairs reads records of JSON, CSV, Parquet or npz, and this is none of them",
@@ -169,4 +208,10 @@ impl Layout {
             Ok(())
         }
     }
+}
+
+pub(crate) fn no_such_key(path: &str) -> Error {
+    Error::usage(format_args!(
+        "`{path}` of --group-by is neither a column nor a field of the records; `solve --help` lists the columns"
+    ))
 }

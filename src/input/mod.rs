@@ -180,6 +180,18 @@ impl<'a> Input<'a> {
         Input { earlier_cases: cases, ..self }
     }
 
+    /// Takes as empty each file for which `is_left_out` holds, such as the one that the output goes
+    /// to. It is asked on any thread, just before the file is opened.
+    pub fn except(
+        mut self,
+        is_left_out: impl Fn(&Path) -> bool + Send + Sync + 'static,
+    ) -> Input<'a> {
+        if let Kind::Files(listing) = &mut self.kind {
+            listing.except = Some(Box::new(is_left_out));
+        }
+        self
+    }
+
     /// The files that will be read, with the folders listed.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let entries =
@@ -249,6 +261,10 @@ impl<'a> Input<'a> {
         }
     }
 
+    pub(crate) fn listing_warnings(&self) -> &[Error] {
+        if let Kind::Files(listing) = &self.kind { &listing.warnings } else { &[] }
+    }
+
     pub(crate) fn listing_time(&self) -> Duration {
         if let Kind::Files(listing) = &self.kind { listing.time } else { Duration::ZERO }
     }
@@ -263,10 +279,10 @@ impl<'a> Input<'a> {
     {
         let unnamed = |opened| Box::new(Unread::new("<input>".into(), opened, false, options));
         Ok(match self.kind {
-            Kind::Files(listing) => Box::new(Files::new(listing.entries, options)),
+            Kind::Files(listing) => Box::new(Files::new(listing, options)),
             Kind::Part(part) => match part.open(options)? {
                 Some(source) => source,
-                None => Box::new(Files::new(Vec::new(), options)),
+                None => Box::new(Files::new(Listing::default(), options)),
             },
             Kind::Generated { generator, skip, count } => {
                 let count = count.unwrap_or((END_OF_CASES - 1).saturating_sub(skip));

@@ -33,8 +33,9 @@ impl Options {
         Options { vocabularies: Vocabularies::new(None).into(), rules, ..Options::default() }
     }
 
-    pub(crate) fn carry(&mut self, carry: Carry) {
-        Arc::make_mut(&mut self.layout).carry = carry;
+    pub(crate) fn carry(&mut self, carry: Carry, files: u64) {
+        let layout = Arc::make_mut(&mut self.layout);
+        (layout.carry, layout.has_many_inputs) = (carry, files > 1);
     }
 }
 

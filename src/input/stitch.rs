@@ -12,6 +12,7 @@ use crate::{
     Error, Result,
     bitmap::{Bitmap, Grid, Shape},
     chunk::band::{Banding, Extent},
+    error::plural,
     kernel::strip::{HALO_ABOVE, HALO_BELOW, MIN_ROWS},
 };
 
@@ -26,6 +27,9 @@ pub(crate) struct Stitcher {
     carry: Bitmap,
     /// The board's row that the first of `carry` is.
     top: usize,
+    /// The mines that the open board's header states, and if so those above `carry`.
+    pub total: Option<u64>,
+    mines_above: u64,
 }
 
 impl Stitcher {
@@ -37,7 +41,23 @@ impl Stitcher {
     /// Forgets the open board.
     pub(crate) fn reset(&mut self) {
         self.carry.reset(0);
-        self.top = 0;
+        (self.top, self.total, self.mines_above) = (0, None, 0);
+    }
+
+    /// Fails if the open board, with these last rows, has another number of mines than was stated.
+    #[inline]
+    pub(crate) fn check_total(&self, last_rows: Grid<'_>) -> Result<()> {
+        match self.total.map(|total| (total, self.mines() + last_rows.count_ones())) {
+            Some((total, found)) if total != found => Err(Error::input(format_args!(
+                "the header says {}, but the board has {found}",
+                plural(total, "mine")
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn mines(&self) -> u64 {
+        self.mines_above + self.carry.grid().count_ones()
     }
 
     /// Takes the first rows of a board that begins in this chunk.
@@ -56,12 +76,14 @@ impl Stitcher {
         } else if shape.cells() > out.rules.chunk_size as u64 / 4 && shape.rows > MIN_ROWS {
             let own = self.first_own()..shape.rows - HALO_BELOW;
             out.band.extent = Some(Extent { top: self.top, own, is_last: false, height });
+            let mines = self.total.map(|_| self.mines() + fresh.count_ones());
             swap(&mut self.carry, &mut out.band.rows);
             let kept = shape.rows - HALO;
             self.carry.reset(0);
             self.carry.append(out.band.rows.grid().slice(kept.min(carried)..carried));
             self.carry.append(fresh.slice(kept.saturating_sub(carried)..fresh.shape.rows));
             self.top += kept;
+            self.mines_above = mines.map_or(0, |mines| mines - self.carry.grid().count_ones());
             return Ok(());
         }
         self.carry.append(fresh);

@@ -108,11 +108,11 @@ fn start(request: &Request<'_>) -> Result<Start> {
         )),
         Some(Start::At(row, col)) if row >= shape.rows || col >= shape.cols => {
             Err(Error::input(format_args!(
-                "the first click, at row {} and column {}, is outside a board of {} rows and {} columns; see --at and --at-field",
+                "the first click, at row {} and column {}, is outside a board of {} and {}; see --at and --at-field",
                 row as u128 + 1,
                 col as u128 + 1,
-                shape.rows,
-                shape.cols
+                plural(shape.rows, "row"),
+                plural(shape.cols, "column")
             )))
         }
         Some(start) => Ok(start),

@@ -9,6 +9,9 @@ pub(crate) fn text(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
     match value {
         Value::Text(text) => Some(text.into()),
         Value::Json(b"null") => None,
+        // JSON has no word for these.
+        Value::Json(b"1e999") => Some(b"Infinity".into()),
+        Value::Json(b"-1e999") => Some(b"-Infinity".into()),
         Value::Json(string @ [b'"', ..]) => Some(json_string(string).unwrap_or(string.into())),
         Value::Json(json) => Some(on_one_line(json)),
         _ => None,
@@ -26,7 +29,7 @@ pub(crate) fn json(value: Value<'_>) -> Cow<'_, [u8]> {
 }
 
 /// A line ending in JSON is never inside a string, and nor is the indent after it.
-fn on_one_line(json: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn on_one_line(json: &[u8]) -> Cow<'_, [u8]> {
     match memchr::memchr2(b'\n', b'\r', json) {
         Some(_) => json
             .split(|byte| b"\r\n".contains(byte))

@@ -133,7 +133,7 @@ where
     let (settings, listed) = (&settings, input.listed_files());
     let reporter = Mutex::new(Reporter::new(settings.handler, &settings.options));
     pool.charge(Times::serial(input.listing_time()));
-    if let Some(warning) = unused_start {
+    for warning in unused_start.into_iter().chain(input.listing_warnings().iter().cloned()) {
         lock(&reporter).warn(warning)?;
     }
     let pass = |plan| Pass { settings, plan, reporter: &reporter, resources };
@@ -163,7 +163,9 @@ where
 
         let chunk_size = resources.chunk_size.div_ceil(job.expansion.max(winners_plan.slowness()));
         let winners = pool.serially(|| top.into_winners(resources.chunk_size, chunk_size));
+        let skipped_before = lock(&reporter).summary.skipped;
         let scratches = pass(&winners_plan).run_again(winners, job)?;
+        lock(&reporter).warn_of_lost_winners(skipped_before)?;
         close(&reporter, 0).map(|()| scratches)
     })?;
     let summary = lock(&reporter).summary.timed(pool);

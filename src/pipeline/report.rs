@@ -10,7 +10,7 @@ use crate::{
     Error, Reason, Result,
     chunk::{Chunk, notes::Content},
     error::plural,
-    input::Options,
+    input::{Options, layout::no_such_key},
     pool::Pool,
 };
 
@@ -153,6 +153,9 @@ impl<'a> Reporter<'a> {
             .zip(&self.options.layout.carried)
             .filter(|(occurs, _)| !occurs);
         for (_, path) in unseen.filter(|_| self.summary.boards > 0) {
+            if self.options.layout.is_grouped {
+                return Err(no_such_key(path));
+            }
             self.warn(
                 Error::input(format_args!(
                     "no record has the field `{path}` of --with, so it is left empty"
@@ -193,6 +196,16 @@ impl<'a> Reporter<'a> {
             );
         }
         message
+    }
+
+    /// The runners-up are gone by the time that a winner's other columns are measured.
+    pub(super) fn warn_of_lost_winners(&self, skipped_before: u64) -> Result<()> {
+        let lost = self.summary.skipped - skipped_before;
+        let message = format!(
+            "the ranking is {} short, since others don't move up for those that are skipped after it",
+            plural(lost, "board")
+        );
+        if lost > 0 { self.warn(Error::input(message).because(Reason::FewMatches)) } else { Ok(()) }
     }
 
     /// Gives a warning, or under `strict` returns it as an error.

@@ -8,7 +8,8 @@
 //! A budget of memory limits how far the threads run ahead. A chunk is charged an estimate, its
 //! *weight*, while a thread has it, and its true size while it is parked. That is far less than its
 //! text, so many can wait behind a slow one. The earliest chunk may exceed the budget, so that the
-//! run never stalls.
+//! run never stalls. Decoders' windows have a budget of their own, since one can be larger than all
+//! chunks together, and a source holds it from its first claim to its last.
 //!
 //! Every step runs under the driver's lock, so none loops over chunks or queues.
 
@@ -21,6 +22,9 @@ use crate::chunk::{
     Chunk,
     source::{AnySource, Claim, Piece},
 };
+
+/// The limit on the windows of all sources but the first.
+const WINDOW_BUDGET: usize = 512 << 20;
 
 /// A queue's place in the input. Keys sort like the section numbers of a book.
 ///
@@ -40,6 +44,8 @@ pub(super) struct Unconfirmed<'a> {
     turn: u64,
     pub piece: Box<dyn Piece + 'a>,
     pub chunk: Box<Chunk>,
+    /// Whether it has filled a chunk already.
+    pub has_begun: bool,
 }
 
 /// A numbered chunk, and the room for its results.
@@ -71,6 +77,8 @@ pub(super) enum Done<'a, R> {
     Claimed(Origin, Claim<'a>),
     Parsed(Unconfirmed<'a>),
     Confirmed(Origin, Box<Chunk>, usize),
+    /// The chunk is confirmed, and the piece has more.
+    Filled(Unconfirmed<'a>, usize),
     /// Work goes on once so many slow boards are measured.
     Paused(Slot<R>, usize),
     /// Only the thread that measured the last board gets the slot back.
@@ -118,7 +126,10 @@ struct Queue<'a> {
     claimed: u64,
     unconfirmed: InOrder<Unconfirmed<'a>>,
     confirmed: VecDeque<Confirmed>,
+    /// A piece that has more, once its last chunk is numbered.
+    unfinished: Option<Unconfirmed<'a>>,
     charged: usize,
+    window: usize,
 }
 
 struct Confirmed {
@@ -131,6 +142,7 @@ struct Confirmed {
 #[derive(Clone, Copy)]
 enum Next {
     Work,
+    GoOn,
     Claim,
     Measure,
 }
@@ -151,6 +163,7 @@ pub(super) struct Schedule<'a, R> {
     budget: usize,
     reading: usize,
     working: usize,
+    windows: usize,
     #[allow(clippy::vec_box, reason = "a box moves from stage to stage in constant time")]
     spare_chunks: Vec<Box<Chunk>>,
     spare_results: Vec<Box<R>>,
@@ -169,6 +182,7 @@ impl<'a, R: Default> Schedule<'a, R> {
             budget,
             reading: 0,
             working: 0,
+            windows: 0,
             spare_chunks: Vec::new(),
             spare_results: Vec::new(),
         };
@@ -193,6 +207,13 @@ impl<'a, R: Default> Schedule<'a, R> {
     fn next(&self) -> Option<Next> {
         if self.can_work() {
             Some(Next::Work)
+        } else if self
+            .queues
+            .values()
+            .next()
+            .is_some_and(|queue| queue.confirmed.is_empty() && queue.unfinished.is_some())
+        {
+            Some(Next::GoOn)
         } else if self.can_claim() {
             Some(Next::Claim)
         } else if !self.shared.is_empty() {
@@ -214,20 +235,26 @@ impl<'a, R: Default> Schedule<'a, R> {
     fn can_claim(&self) -> bool {
         let Some(key) = self.idle.first() else { return false };
         let queue = &self.queues[key];
-        let weight = queue.source.as_ref().map_or(0, |source| source.weight());
+        let Some(source) = &queue.source else { return false };
+        let (weight, window) = (source.weight(), source.window().saturating_sub(queue.window));
         if self.queues.keys().next() == Some(key) {
             self.fits(queue.charged + self.working, weight)
         } else {
             self.reading + weight <= self.budget
+                && (window == 0 || self.windows + window <= WINDOW_BUDGET)
         }
     }
 
     pub(super) fn take(&mut self) -> Option<Task<'a, R>> {
         match self.next()? {
             Next::Work => self.number().map(Task::Work),
+            Next::GoOn => self.queues.values_mut().next()?.unfinished.take().map(Task::Confirm),
             Next::Claim => {
                 let key = self.idle.pop_first()?;
                 let source = self.queue(&key).source.take()?;
+                let window = source.window().saturating_sub(self.queue(&key).window);
+                self.queue(&key).window += window;
+                self.windows += window;
                 let origin = Origin { queue: key, weight: source.weight() };
                 self.recharge(&origin.queue, 0, origin.weight);
                 self.claims += 1;
@@ -251,6 +278,15 @@ impl<'a, R: Default> Schedule<'a, R> {
                 let queue = self.queue(&key);
                 queue.confirmed.push_back(Confirmed { chunk, held, weight: weight.max(held) });
                 queue.unconfirmed.advance().map(Task::Confirm)
+            }
+            Done::Filled(mut rest, held) => {
+                let spare = self.spare_chunks.pop().unwrap_or_default();
+                let chunk = std::mem::replace(&mut rest.chunk, spare);
+                self.recharge(&rest.origin.queue, 0, held);
+                let queue = self.queue(&rest.origin.queue);
+                queue.confirmed.push_back(Confirmed { chunk, held, weight: held });
+                queue.unfinished = Some(Unconfirmed { has_begun: true, ..rest });
+                None
             }
             Done::Paused(slot, boards) => {
                 let shared = Arc::new(Shared { slot, boards, taken: AtomicUsize::new(0) });
@@ -289,6 +325,8 @@ impl<'a, R: Default> Schedule<'a, R> {
         };
         if rest.is_some() {
             self.idle.insert(key.clone());
+        } else {
+            self.windows -= std::mem::take(&mut self.queue(&key).window);
         }
         let queue = self.queue(&key);
         (queue.has_ended, queue.source) = (rest.is_none(), rest);
@@ -304,6 +342,7 @@ impl<'a, R: Default> Schedule<'a, R> {
             turn,
             piece,
             chunk: self.spare_chunks.pop().unwrap_or_default(),
+            has_begun: false,
         })
     }
 
@@ -326,7 +365,9 @@ impl<'a, R: Default> Schedule<'a, R> {
             claimed: 0,
             unconfirmed: InOrder::new(),
             confirmed: VecDeque::new(),
+            unfinished: None,
             charged: 0,
+            window: 0,
         };
         self.idle.insert(key.clone());
         self.queues.insert(key, queue);

@@ -1,7 +1,10 @@
 //! What happens to each numbered chunk: selection, the job's work, and then its commit.
 
 use std::{
-    sync::{Mutex, atomic::AtomicBool},
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -91,6 +94,8 @@ struct PassStages<'p, 'r, 'j, Part, Scratch> {
     takes_rows: bool,
     work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
     committer: Mutex<Committer<'j, Part, Scratch>>,
+    /// How many more boards the limit allows.
+    room: AtomicU64,
     /// Why the run has stopped, if it has.
     outcome: Mutex<Result<Flow>>,
     /// When the number of matches last changed, and that number, while a warning may be due.
@@ -99,7 +104,6 @@ struct PassStages<'p, 'r, 'j, Part, Scratch> {
 
 struct Committer<'j, Part, Scratch> {
     commit: &'j mut Commit<'j, Part, Scratch>,
-    matched: u64,
     bands: BandSum,
     /// For the row of a board that came in bands.
     band_row: (Chunk, Part),
@@ -127,7 +131,6 @@ where
     fn new(pass: &'p Pass<'p, 'r>, job: Job<'j, Part, Scratch>, is_first_pass: bool) -> Self {
         let committer = Committer {
             commit: job.commit,
-            matched: 0,
             bands: BandSum::default(),
             band_row: Default::default(),
         };
@@ -137,6 +140,7 @@ where
             takes_rows: matches!(job.needs, Needs::Table(_)),
             work: job.work,
             committer: Mutex::new(committer),
+            room: pass.settings.picking.limit.unwrap_or(u64::MAX).into(),
             outcome: Mutex::new(Ok(Flow::More)),
             last_match: Mutex::new(None),
         }
@@ -154,9 +158,8 @@ where
         results: &mut Results<Part>,
         scratch: &mut Scratch,
     ) -> Result<Flow> {
-        let Committer { commit, matched, bands, band_row: (row, row_part) } =
-            &mut *lock(&self.committer);
-        let room = self.pass.settings.picking.limit.map_or(u64::MAX, |limit| limit - *matched);
+        let Committer { commit, bands, band_row: (row, row_part) } = &mut *lock(&self.committer);
+        let room = self.room.load(Relaxed);
         let mut in_band = u64::from(chunk.band.is_last()).min(room);
         if self.takes_rows && bands.add(chunk, &mut results.band, self.pass.plan, &mut row.table) {
             row.table.truncate(room.min(1) as usize);
@@ -184,7 +187,7 @@ where
         }
 
         let found = in_band + chunk.table.len() as u64;
-        *matched += found;
+        self.room.store(room - found, Relaxed);
         if !self.is_first_pass {
             chunk.boards_read = 0;
         }
@@ -273,7 +276,13 @@ where
                 );
             }
         }
-        let slow_boards = results.selection.advance(plan, &settings.parameters, chunk, measurer);
+        let slow_boards = results.selection.advance(
+            plan,
+            &settings.parameters,
+            chunk,
+            measurer,
+            self.room.load(Relaxed),
+        );
         if slow_boards == 0 {
             if self.takes_rows && !settings.options.layout.carried.is_empty() {
                 chunk.table.carry(&chunk.batch);

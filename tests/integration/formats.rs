@@ -64,7 +64,7 @@ fn bad_json() {
     let deep = "[".repeat(1_000_000) + &"]".repeat(1_000_000);
     assert_has(
         &Solver::new().measure(Input::bytes(deep.as_bytes()), &[], |_| {}).unwrap_err().to_string(),
-        "recursion limit",
+        "expected a cell",
     );
     let found =
         read_as(&Solver::new().keep_going(true), b"[[2]]\n[[0]]\n[[0,]]\n[[0]]\n", Column::Clicks);
@@ -203,7 +203,7 @@ fn replays() {
     assert_has(&read(InputFormat::Mbf, &[3, 2, 0, 2, 1, 1, 1, 1]), "repeated");
     assert_has(
         &read(InputFormat::Evf, &at(&[3, 0, 0, 2, 3, 0, 3], 23, &[0x30])),
-        "says 3 mines, but there are 2",
+        "says 3 mines, but the board has 2",
     );
     assert_has(&read(InputFormat::Evf, &[2; 40]), "EVF version 2 is not supported");
     assert_has(&read(InputFormat::Rmv, b"*rmv\0\x03"), "RMV version 3 is not supported");

@@ -10,6 +10,7 @@ mod layers;
 mod library;
 mod oracle;
 mod play;
+mod producers;
 mod properties;
 mod records;
 mod scheduling;

@@ -178,7 +178,7 @@ fn carried_fields_in_each_output() {
 fn filter_writes_records_whole() {
     let shell = Shell::new();
     shell.write("a.json", b"[{\"board\": [[1]],\n \"x\": 1.50}, {\"board\": [[0]]}]");
-    assert_eq!(shell.ok("filter a.json --where mines=1"), "{\"board\": [[1]],\n \"x\": 1.50}\n");
+    assert_eq!(shell.ok("filter a.json --where mines=1"), "{\"board\": [[1]],\"x\": 1.50}\n");
     shell.write("a.csv", b"id;board\r\n\"1\n\";b=11&m=g\r\n2;b=11\r\n");
     shell.write("b.csv", b"id;board\n3;b=21&m=o");
     shell.write("c.csv", b"name;board\n3;b=21&m=o");

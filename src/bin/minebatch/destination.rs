@@ -4,6 +4,8 @@ use std::{
     fs::{self, File},
     io::{self, Write},
     path::{Path, PathBuf},
+    sync::Mutex,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail};
@@ -123,6 +125,11 @@ impl Destination {
         matches!(&self.writer, Writer::Stdout(stdout) if io::IsTerminal::is_terminal(stdout))
     }
 
+    pub(crate) fn reader(&self) -> Option<Reader> {
+        matches!(self.writer, Writer::Stdout(_))
+            .then(|| Reader { last_look: Instant::now().into() })
+    }
+
     /// Whether what is written to [`Destination::writer`] must be gzip already.
     pub(crate) fn takes_gzip(&self) -> bool {
         matches!(self.writer, Writer::Gzip(_))
@@ -168,10 +175,57 @@ impl Destination {
     }
 }
 
+/// Whoever reads standard output. A search that finds nothing never writes, and so would never
+/// learn that the pipe is closed.
+pub(crate) struct Reader {
+    last_look: Mutex<Instant>,
+}
+
+impl Reader {
+    pub(crate) fn has_left(&self) -> bool {
+        let Ok(mut last_look) = self.last_look.try_lock() else { return false };
+        if last_look.elapsed() < Duration::from_millis(50) {
+            return false;
+        }
+        *last_look = Instant::now();
+        #[cfg(unix)]
+        {
+            use rustix::event::{PollFd, PollFlags, Timespec, poll};
+            let stdout = io::stdout();
+            let mut polled = [PollFd::new(&stdout, PollFlags::empty())];
+            poll(&mut polled, Some(&Timespec::default())).is_ok()
+                && polled[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+        }
+        #[cfg(not(unix))]
+        false
+    }
+}
+
 /// Where a chain of symbolic links ends, even if nothing is there yet.
 fn follow_links(path: &Path) -> PathBuf {
     let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), next).take(64).last().unwrap_or_default()
+}
+
+/// The shell makes the file of `> folder/out.txt` before the folder is listed. It was empty when
+/// the run began, and must be read as such however much has been written since.
+pub(crate) fn without_stdout(input: Input<'_>) -> Input<'_> {
+    let is_file = |stdout: &Handle| stdout.as_file().metadata().is_ok_and(|file| file.is_file());
+    match Handle::stdout().ok().filter(is_file) {
+        Some(stdout) => input.except(move |path| is_same_file(path, &stdout)),
+        None => input,
+    }
+}
+
+fn is_same_file(path: &Path, handle: &Handle) -> bool {
+    // This is asked of every input, and costs less than opening it.
+    #[cfg(unix)]
+    return path.metadata().is_ok_and(|file| {
+        use std::os::unix::fs::MetadataExt;
+        (file.dev(), file.ino()) == (handle.dev(), handle.ino())
+    });
+    #[cfg(not(unix))]
+    Handle::from_path(path).is_ok_and(|file| file == *handle)
 }
 
 /// The input that is the same regular file as the output.

@@ -1,9 +1,10 @@
 //! `minebatch filter`
 
-use minebatch::InputFormat;
+use minebatch::{InputFormat, Solver};
 
 use crate::{
     args::{Filters, Ranks, Running, Sources},
+    destination::extension,
     invocation::Invocation,
 };
 
@@ -32,8 +33,17 @@ impl Filter {
         let format = running
             .common
             .format(None, None, |name| name.parse().ok().filter(is_written).map(Some))?;
+        let tabs = match running.common.output.as_deref().and_then(extension).as_deref() {
+            Some("tsv") => Some(true),
+            Some("csv") => Some(false),
+            _ => None,
+        };
         Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
-            |solver, input, out| ranks.apply(sources.apply(solver)).records(input, format, out),
+            |solver, input, out| {
+                tabs.into_iter()
+                    .fold(ranks.apply(sources.apply(solver)), Solver::tabs)
+                    .records(input, format, out)
+            },
         )
     }
 }

@@ -1,13 +1,16 @@
 //! What every run of a command goes through: open the output, report progress, commit, sum up.
 
-use std::{io::Write, ops::ControlFlow};
+use std::{
+    io::{self, Write},
+    ops::ControlFlow,
+};
 
 use anyhow::{Result, bail};
-use minebatch::{Input, Solver, Summary};
+use minebatch::{ErrorKind, Input, Solver, Summary};
 
 use crate::{
     args::{Filters, Running, SizedInput},
-    destination::Destination,
+    destination::{Destination, Reader},
     progress::Progress,
 };
 
@@ -49,16 +52,21 @@ impl Invocation<'_> {
         let mut destination =
             Destination::open(common.output.as_deref(), Some(&self.boards.input), threads)?;
         let progress = Progress::new(common, &self.boards, streams && destination.is_terminal());
+        let reader = destination.reader();
         let solver =
             Solver::new().threads(threads).simd(common.simd).effort(self.running.effort).on_event(
                 |event| {
                     progress.handle(event);
-                    ControlFlow::Continue(())
+                    let is_unread = reader.as_ref().is_some_and(Reader::has_left);
+                    if is_unread { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
                 },
             );
         let solver = self.filters.iter().fold(solver, |solver, filters| filters.apply(solver));
         let outcome = job(solver, self.boards.input, &mut destination);
         progress.clear();
+        if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
+            bail!(io::Error::from(io::ErrorKind::BrokenPipe));
+        }
         let (result, summary) = outcome?;
         finish(result, &summary, destination)?;
         progress.summarize(&summary, self.filters.is_some_and(Filters::are_set));

@@ -142,7 +142,7 @@ pub(crate) fn histograms(metrics: &[(Quantity, Histogram)]) -> Result<String> {
 
 /// Each column's mean over the values of `by`, in a band from its 5th to its 95th percentile.
 pub(crate) fn groups(
-    by: Quantity,
+    by: &str,
     columns: &[Quantity],
     groups: &[(Group, Distributions)],
 ) -> Result<String> {
@@ -172,8 +172,8 @@ pub(crate) fn groups(
             .max_light_lines(0)
             .bold_line_style(GRID)
             .x_labels(if right > 99_999.0 { 5 } else { 9 })
-            .x_label_formatter(&labels_of(by))
-            .x_desc(by.to_string())
+            .x_label_formatter(&labels_of(Quantity::named(by).unwrap_or(Column::Case.into())))
+            .x_desc(by)
             .y_desc(columns[n].to_string())
             .label_style((FONT, 16))
             .axis_desc_style((FONT, 18))

@@ -28,9 +28,9 @@ pub(crate) struct Stats {
     /// Any numeric columns or ratios of `solve`
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', default_value = "clicks")]
     columns: Vec<Quantity>,
-    /// Give the figures for each value of this column
-    #[arg(long, value_name = "COLUMN", value_parser = Quantity::named)]
-    group_by: Option<Quantity>,
+    /// Give the figures for each value of this column, or else of this field of the records
+    #[arg(long, value_name = "COLUMN|PATH")]
+    group_by: Option<String>,
     /// Draw the histograms too, or with --group-by the means and percentiles
     #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
     plot: Option<PathBuf>,
@@ -50,7 +50,8 @@ impl Stats {
         let format = running
             .common
             .format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;
-        if plot.is_some() && group_by.is_some_and(|by| by.value_type() == ValueType::Text) {
+        let by_column = group_by.as_deref().and_then(|name| Quantity::named(name).ok());
+        if plot.is_some() && by_column.is_some_and(|by| by.value_type() == ValueType::Text) {
             bail!(Usage("--plot needs a --group-by column of numbers".into()));
         }
         let boards = sources.open(Some(filters))?;
@@ -59,7 +60,7 @@ impl Stats {
         let invocation = Invocation { running, filters: Some(filters), boards };
         let name =
             |histograms: Vec<Histogram>| Vec::from_iter(columns.iter().copied().zip(histograms));
-        let Some(by) = *group_by else {
+        let Some(by) = &by_column.map(|by| by.to_string()).or(group_by.clone()) else {
             return invocation.collect(
                 |solver, input| sources.apply(solver).stats_quantities(input, columns),
                 |histograms, summary, destination| {
@@ -76,13 +77,19 @@ impl Stats {
             );
         };
         invocation.collect(
-            |solver, input| sources.apply(solver).stats_quantities_by(input, columns, by),
+            |solver, input| match by_column {
+                Some(by) => sources.apply(solver).stats_quantities_by(input, columns, by),
+                None => sources.apply(solver).stats_by_field(input, columns, by),
+            },
             |groups, summary, destination| {
                 let groups: Vec<_> = groups
                     .into_iter()
                     .map(|(group, histograms)| (group, name(histograms)))
                     .collect();
                 if let Some(chart) = chart {
+                    if groups.iter().any(|(group, _)| matches!(group, Group::Text(_))) {
+                        bail!("--plot needs a --group-by field of whole numbers");
+                    }
                     chart.put(plot::groups(by, columns, &groups)?)?;
                 }
                 destination.put(match format {
@@ -116,7 +123,7 @@ fn boards_in(metrics: &Distributions) -> u64 {
 }
 
 /// Without `by`, the groups' own values are left out.
-fn csv(by: Option<Quantity>, groups: &[(Group, Distributions)]) -> Result<String> {
+fn csv(by: Option<&str>, groups: &[(Group, Distributions)]) -> Result<String> {
     let header = ["metric", "value", "count"].map(String::from);
     let mut rows = vec![by.map(|by| by.to_string()).into_iter().chain(header)];
     for (group, metrics) in groups {
@@ -130,14 +137,14 @@ fn csv(by: Option<Quantity>, groups: &[(Group, Distributions)]) -> Result<String
     text::csv(rows)
 }
 
-fn grouped_json(boards: u64, by: Quantity, groups: &[(Group, Distributions)]) -> Value {
+fn grouped_json(boards: u64, by: &str, groups: &[(Group, Distributions)]) -> Value {
     let groups = groups
         .iter()
         .map(|(group, metrics)| (group.to_string(), json(boards_in(metrics), metrics)));
     json!({"boards": boards, "group_by": by.to_string(), "groups": Map::from_iter(groups)})
 }
 
-fn grouped_text(boards: u64, by: Quantity, groups: &[(Group, Distributions)]) -> String {
+fn grouped_text(boards: u64, by: &str, groups: &[(Group, Distributions)]) -> String {
     let mut rows = vec![[vec![by.to_string(), "boards".into()], headings()].concat()];
     for n in 0..groups.first().map_or(0, |(_, metrics)| metrics.len()) {
         rows.extend(groups.iter().map(|(group, metrics)| {

@@ -26,6 +26,19 @@ fn is_zstd(bytes: &[u8]) -> bool {
     matches!(bytes, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
+/// The most bytes that the header of a zstd frame has.
+pub(super) const ZSTD_HEADER: u64 = 18;
+
+/// How much of its output the decoder of a zstd frame keeps, or 0 if `start` begins none.
+pub(super) fn zstd_window(start: &[u8]) -> usize {
+    const LARGEST: u64 = 128 << 20;
+    let &[0x28, 0xb5, 0x2f, 0xfd, flags, size, ..] = start else { return 0 };
+    let is_one_segment = flags & 0x20 != 0;
+    let window = (8 + u64::from(size & 7)) << (7 + (size >> 3));
+    let content = zstd::zstd_safe::get_frame_content_size(start).ok().flatten().unwrap_or(LARGEST);
+    (if is_one_segment { content } else { window.min(content) }).min(LARGEST) as usize
+}
+
 fn is_utf16(bytes: &[u8]) -> bool {
     matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }
@@ -59,6 +72,24 @@ pub(super) fn peek(mut stream: ByteStream<'_>, len: u64) -> (Vec<u8>, ByteStream
         stream = failing(error);
     }
     (start.clone(), Box::new(Cursor::new(start).chain(stream)))
+}
+
+/// Puts off making a stream until it is read.
+pub(super) fn on_first_read<'a>(
+    make: impl FnOnce() -> ByteStream<'a> + Send + 'a,
+) -> ByteStream<'a> {
+    struct Later<'a, F>(Option<F>, ByteStream<'a>);
+
+    impl<'a, F: FnOnce() -> ByteStream<'a>> Read for Later<'a, F> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            if let Some(make) = self.0.take() {
+                self.1 = make();
+            }
+            self.1.read(buffer)
+        }
+    }
+
+    Box::new(Later(Some(make), Box::new(io::empty())))
 }
 
 pub(super) fn failing(error: io::Error) -> ByteStream<'static> {

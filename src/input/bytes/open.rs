@@ -13,7 +13,7 @@ use std::{
 
 use super::{
     ByteStream,
-    decode::{decode, failing, is_plain, peek},
+    decode::{ZSTD_HEADER, decode, failing, is_plain, on_first_read, peek, zstd_window},
     pipe::pipe,
 };
 pub(crate) use super::{decode::Binary, region::Memory};
@@ -21,6 +21,9 @@ use crate::{Error, InputFormat, Result};
 
 /// How much of an input is looked at to tell its format. A smaller file is simply read.
 pub(crate) const HEAD: usize = 256 << 10;
+
+/// The largest window of zstd's usual levels. A decoder that needs more waits for the schedule.
+pub(crate) const USUAL_WINDOW: usize = 8 << 20;
 
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -43,6 +46,8 @@ pub(crate) struct Opened<'a> {
     pub by_extension: Option<InputFormat>,
     /// The file, if it holds these bytes as they are and they are not all in memory.
     pub file: Option<File>,
+    /// The memory that decoding takes, where it is known in advance.
+    pub window: usize,
     /// Whether reading the head ended in an error, which `rest` then gives.
     has_failed: bool,
 }
@@ -91,7 +96,15 @@ impl<'a> Opened<'a> {
     }
 
     pub(crate) fn whole(bytes: Memory<'a>, by_extension: Option<InputFormat>) -> Opened<'a> {
-        Opened { bytes, rest: None, stored: None, by_extension, file: None, has_failed: false }
+        Opened {
+            bytes,
+            rest: None,
+            stored: None,
+            by_extension,
+            file: None,
+            window: 0,
+            has_failed: false,
+        }
     }
 
     fn file(mut file: File, expected: Expected) -> Result<Opened<'a>> {
@@ -122,8 +135,12 @@ impl<'a> Opened<'a> {
 
     fn stream(stream: ByteStream<'a>, expected: Expected) -> Opened<'a> {
         let stored = Arc::<AtomicU64>::default();
-        let rest = decode(Box::new(Counted(stream, stored.clone())), expected.binary);
+        let (start, stream) = peek(stream, ZSTD_HEADER);
+        let (window, stream) = (zstd_window(&start), Box::new(Counted(stream, stored.clone())));
+        let decoded = move || decode(stream, expected.binary);
+        let rest = if window <= USUAL_WINDOW { decoded() } else { on_first_read(decoded) };
         Opened {
+            window,
             rest: Some(rest),
             stored: Some(stored),
             ..Opened::whole(Memory::Owned(Vec::new()), expected.by_extension)

@@ -47,20 +47,23 @@ struct Located<'a> {
 }
 
 impl Located<'_> {
-    /// Starts a chunk with `records` out of `total`. Each tells what they are made of, as
+    /// Starts a chunk with `records` out of `total`, less so many that are `done`. Each tells what they are made of, as
     /// the first of the file may be damaged, or in another part.
     fn collector<'c>(
         &self,
         chunk: &'c mut Chunk,
         records: Range<u64>,
+        done: usize,
         total: u64,
         schema: &Schema,
     ) -> Collector<'c> {
         let share = |records: u64| {
             (u128::from(self.storage.len()) * u128::from(records) / u128::from(total.max(1))) as u64
         };
-        (chunk.numbering.in_source_before, chunk.bytes) =
-            (records.start, share(records.end) - share(records.start));
+        (chunk.numbering.in_source_before, chunk.bytes) = match done {
+            0 => (records.start, share(records.end) - share(records.start)),
+            _ => (records.start + done as u64, 0),
+        };
         let mut out = Collector::new(chunk, &self.name, self.options.rules);
         if self.options.layout.carry != Carry::AsText {
             out.declare(schema.clone());

@@ -1,4 +1,4 @@
-//! Archives and compression that are not read, but named.
+//! Archives, compression and tables that are not read, but named.
 
 use crate::{Error, Result};
 
@@ -13,6 +13,15 @@ pub(in crate::input) fn refuse(head: &[u8]) -> Result<()> {
         | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, ..] => {
             ("compressed with bzip2", "run `bzip2 -dc FILE | minebatch …`")
         }
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..] => (
+            "an Arrow IPC (Feather) file",
+            "convert it with `polars.read_ipc(FILE).write_parquet(NEW)`",
+        ),
+        // A stream has no magic number, but begins with a marker and the length of its schema.
+        [0xff, 0xff, 0xff, 0xff, _, _, _, 0, _, 0, 0, 0, ..] => (
+            "an Arrow IPC stream",
+            "convert it with `polars.read_ipc_stream(FILE).write_parquet(NEW)`",
+        ),
         _ if head.get(257..262) == Some(b"ustar") && head[..257].contains(&0) => {
             ("a tar archive", "unpack it with `tar -xf FILE -C FOLDER`, and name the folder")
         }

@@ -132,9 +132,10 @@ fn lay(
 pub(super) fn check_count(board: &Bitmap, stated: u64) -> Result<()> {
     match board.grid().count_ones() {
         found if found == stated => Ok(()),
-        found => {
-            Err(Error::input(format_args!("the header says {stated} mines, but there are {found}")))
-        }
+        found => Err(Error::input(format_args!(
+            "the header says {}, but the board has {found}",
+            crate::error::plural(stated, "mine")
+        ))),
     }
 }
 

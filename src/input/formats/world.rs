@@ -44,6 +44,12 @@ fn sniff(head: &[u8], options: &Options) -> bool {
         && !is_rect()
 }
 
+/// Whether some whole lines are the start of a world, and too few to tell it.
+pub(in crate::input) fn is_unsettled(lines: &[u8]) -> bool {
+    let is_pair = |content| matches!(Sizes::parse(content), Some(Sizes::Two(1.., 1..)));
+    text::significant_lines(lines).nth(2).is_none() && text::significant_lines(lines).all(is_pair)
+}
+
 fn decode(bytes: &[u8]) -> Result<(Bitmap, Option<Cell>)> {
     let mut lines = (1..).zip(lines(bytes)).filter(|(_, line)| !line::trim(line).0.is_empty());
     let mut pair = |what: &str| {

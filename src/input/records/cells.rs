@@ -145,7 +145,9 @@ impl<'a> CellReader<'a> {
             (b"true" | b"false", Some(mine)) => self.row.push(mine.matches_bool(cell == b"true")),
             (b"true" | b"false", None) => self.push_plain(cell == b"true", 1)?,
             ([b'[' | b'{', ..], _) => return Err(expected("a cell", cell)),
-            ([b'N' | b'I', ..] | [b'-', b'I', ..], _) => return Err(expected("a cell", cell)),
+            // Data frames mark a cell that has no number with NaN, and it is never the mine.
+            ([b'N' | b'I', ..] | [b'-', b'I', ..], Some(_)) => self.row.push(false),
+            ([b'N' | b'I', ..] | [b'-', b'I', ..], None) => return Err(expected("a cell", cell)),
             ([b'"', ..], mine) => {
                 let text = unescape(cell).map_err(|fault| fault.error)?;
                 // A row in a cell's place would otherwise pass for one safe cell.

@@ -6,26 +6,35 @@ use super::{
     ahead::{Found, ReadAhead, Span},
     cells::{self, CellReader},
     pair::{self, Pair},
-    python,
+    path, python,
     scanner::{Fault, Items, Scanned, Scanner, unescape},
 };
 use crate::{
     Error, Reason, Result,
     batch::{context::Context, fields::Value},
-    bitmap::{Bitmap, RowBuilder, Shape, check_shape},
+    bitmap::{Bitmap, Cell, RowBuilder, Shape, check_shape},
     chunk::Chunk,
     error::quote,
     input::{
         Collector, Mine, Options,
         doubts::{self, TwoColumns},
-        layout::{BOARD, CARRIED, COLS, Carry, Layout, ROWS, START, ShapeRule, Side},
+        layout::{BOARD, CARRIED, COLS, Carry, Layout, ROWS, START, START_PARTS, ShapeRule, Side},
         stitch::check_whole,
         text::{self, line::characters, link},
     },
 };
 
+/// How a container's type says that each flat list of cells is laid out.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "parquet"), allow(dead_code))]
+pub(crate) struct Tensor {
+    pub stored: Shape,
+    pub is_transposed: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Decoder {
+    pub tensor: Option<Tensor>,
     pub layout: Arc<Layout>,
     mine: Option<Mine>,
     ahead: ReadAhead,
@@ -89,16 +98,18 @@ impl Decoder {
         let ahead = self.ahead.take();
         let shape = self.stated_shape(&value)?;
         self.looks_like_pairs = false;
-        self.read(ahead, value(BOARD), shape, out).map_err(|fault| (BOARD, fault))?;
+        let stored = self.tensor.map(|tensor| tensor.stored).or(shape);
+        self.read(ahead, value(BOARD), stored, out).map_err(|fault| (BOARD, fault))?;
+        if self.tensor.is_some_and(|tensor| tensor.is_transposed) {
+            self.board = transposed(&self.board);
+        }
         let found = self.board.shape();
         shape
             .map_or(Ok(()), |stated| check_shape(found, stated))
             .map_err(|error| (BOARD, error.into()))?;
 
-        let start = self.layout.start.as_ref().map(|_| {
-            Pair::new(required(value(START))?)?.cell(self.layout.coords, found, "the start")
-        });
-        let start = start.transpose().map_err(|error| (START, error.into()))?;
+        let start = self.layout.start.as_ref().map(|path| self.start(path, &value, found));
+        let start = start.transpose().map_err(|(slot, error)| (slot, error.into()))?;
         self.packed.clear();
         for slot in CARRIED..slots {
             let (start, value) = (self.packed.len(), value(slot));
@@ -120,12 +131,62 @@ impl Decoder {
         Ok(())
     }
 
+    /// As [`Decoder::push`], where a container's value may only be on the way to a slot's. `rests`
+    /// then has the rest of the path, and is otherwise empty.
+    #[inline]
+    pub(crate) fn push_following<'v>(
+        &mut self,
+        rests: &[(usize, String)],
+        slots: usize,
+        value: impl Fn(usize) -> Value<'v>,
+        out: &mut Collector<'_>,
+    ) -> Result<(), (usize, Fault)> {
+        if rests.is_empty() {
+            return self.push(slots, value, out);
+        }
+        let found: Vec<_> =
+            rests.iter().map(|(slot, rest)| (*slot, path::follow(value(*slot), rest))).collect();
+        let value = |slot: usize| match found.iter().find(|found| found.0 == slot) {
+            Some((_, json)) => json.as_deref().map_or(Value::Missing, Value::Json),
+            None => value(slot),
+        };
+        self.push(slots, value, out).map_err(|(slot, fault)| (slot, fault.error.into()))
+    }
+
+    /// Whether the chunk must end before the next record. A few pairs can stand for a large board.
+    #[inline]
+    pub(crate) fn ends_chunk(&self, out: &mut Collector<'_>) -> bool {
+        const FULL_WORDS: usize = 1 << 20;
+        let is_full = self.layout.is_pairs && out.batch.word_count() > FULL_WORDS;
+        if is_full {
+            out.set_full();
+        }
+        is_full
+    }
+
     /// Puts the name of a slot's field before an error.
     pub(crate) fn in_field(&self, slot: usize, error: Error) -> Error {
         match self.layout.paths().get(slot) {
             Some(Some(path)) => error.with_prefix(&format!("field `{path}`: ")),
             _ => error,
         }
+    }
+
+    fn start<'v>(
+        &self,
+        path: &str,
+        value: &impl Fn(usize) -> Value<'v>,
+        shape: Shape,
+    ) -> Result<Cell, (usize, Error)> {
+        let (slot, pair) = if value(START) == Value::Missing && path.contains(',') {
+            let [first, second] = START_PARTS
+                .map(|slot| whole(value(slot), "--at-field").map_err(|error| (slot, error)));
+            (START_PARTS[0], Ok(Pair::of([first?, second?])))
+        } else {
+            (START, required(value(START)).and_then(Pair::new))
+        };
+        pair.and_then(|pair| pair.cell(self.layout.coords, shape, "the start"))
+            .map_err(|error| (slot, error))
     }
 
     #[inline]
@@ -136,15 +197,7 @@ impl Decoder {
         let side = |slot: usize, side: &Side| {
             match side {
                 Side::Fixed(side) => Ok(*side as i64),
-                Side::Path(_) => required(value(slot)).and_then(|value| {
-                    let text = value.bytes();
-                    pair::whole(text).ok_or_else(|| {
-                        Error::input(format_args!(
-                            "expected a whole number for --shape, found {}",
-                            quote(text)
-                        ))
-                    })
-                }),
+                Side::Path(_) => whole(value(slot), "--shape"),
             }
             .map_err(|error| (slot, error.into()))
         };
@@ -181,12 +234,12 @@ impl Decoder {
                 Ok(())
             }
             (Found::Pairs(pairs), Some(shape)) => {
-                self.blank(shape, out)?;
+                self.blank(shape)?;
                 if self.ahead.lay(pairs, self.layout.coords, out.rules.backend, &mut self.board) {
                     return Ok(());
                 }
                 // Only the general parser can tell which pair is at fault, and where.
-                self.read_pairs(value.bytes(), shape, out)
+                self.read_pairs(value.bytes(), shape)
             }
             _ => self.read_value(required(value)?, shape, out),
         }
@@ -226,7 +279,7 @@ impl Decoder {
             return self.read(ahead, Value::Json(json), shape, out);
         }
         if let (true, Some(shape)) = (self.layout.is_pairs, shape) {
-            return self.read_pairs(json, shape, out);
+            return self.read_pairs(json, shape);
         }
         let mut reader = CellReader::new(self.mine.as_ref(), &mut self.row);
         reader.two_columns = out.judges_pairs().then(TwoColumns::default);
@@ -236,8 +289,8 @@ impl Decoder {
         Ok(())
     }
 
-    fn read_pairs(&mut self, json: &[u8], shape: Shape, out: &Collector<'_>) -> Scanned<()> {
-        self.blank(shape, out)?;
+    fn read_pairs(&mut self, json: &[u8], shape: Shape) -> Scanned<()> {
+        self.blank(shape)?;
         let (mut scanner, mut pairs) = (Scanner::new(json), Items::ARRAY);
         while scanner.next(&mut pairs)?.is_some() {
             let at = scanner.at;
@@ -250,15 +303,12 @@ impl Decoder {
 
     fn read_text(&mut self, text: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Result<()> {
         let content = text.trim_ascii();
-        if content.starts_with(b"[") || self.layout.is_pairs && content.starts_with(b"(") {
-            let is_whole =
-                |json: &[u8]| Scanner::new(json).skip().map(|value| value.end == json.len());
-            let respelled = (!is_whole(content).unwrap_or(false)).then(|| python::to_json(content));
-            let json = respelled.as_deref().unwrap_or(content);
-            if !is_whole(json).map_err(|fault| fault.error)? {
-                return Err(Error::input("there is more after the list"));
-            }
-            return self.read_list(json, shape, out).map_err(|fault| fault.error);
+        if let ([b'[', ..], _) | ([b'(', ..], true) = (content, self.layout.is_pairs) {
+            // Pairs may stand without brackets around them all.
+            let is_bare = self.layout.is_pairs && pair::starts_with_one(content);
+            let bracketed = is_bare.then(|| [b"[", content, b"]"].concat());
+            let json = python::as_json(bracketed.as_deref().unwrap_or(content))?;
+            return self.read_list(&json, shape, out).map_err(|fault| fault.error);
         }
         match shape {
             _ if self.layout.is_pairs => {
@@ -293,13 +343,8 @@ impl Decoder {
         }
     }
 
-    fn blank(&mut self, shape: Shape, out: &Collector<'_>) -> Result<()> {
+    fn blank(&mut self, shape: Shape) -> Result<()> {
         check_whole(shape)?;
-        if shape.cells() > 1 << 16 && out.batch.word_count() > link::MAX_CHUNK_WORDS {
-            return Err(Error::input(
-                "too many huge boards in a row are given as pairs; store them as arrays or text",
-            ));
-        }
         self.board.blank(shape);
         Ok(())
     }
@@ -315,4 +360,18 @@ fn required(value: Value<'_>) -> Result<Value<'_>> {
         }
         _ => Ok(value),
     }
+}
+
+fn whole(value: Value<'_>, flag: &str) -> Result<i64> {
+    let text = required(value)?.bytes();
+    pair::whole(text).ok_or_else(|| {
+        Error::input(format_args!("expected a whole number for {flag}, found {}", quote(text)))
+    })
+}
+
+fn transposed(board: &Bitmap) -> Bitmap {
+    let (Shape { rows, cols }, mut turned) = (board.shape(), Bitmap::default());
+    turned.blank(Shape { rows: cols, cols: rows });
+    board.grid().ones().for_each(|(row, col)| _ = turned.insert(col, row));
+    turned
 }

@@ -4,7 +4,10 @@ mod ahead;
 pub(super) mod cells;
 mod decoder;
 mod pair;
+pub(crate) mod path;
 pub(super) mod python;
 pub(crate) mod scanner;
 
 pub(super) use self::decoder::Decoder;
+#[cfg(feature = "parquet")]
+pub(crate) use self::decoder::Tensor;

@@ -59,7 +59,18 @@ impl Coords {
     }
 }
 
+/// Whether a list as Python prints it is one pair, rather than a list of them.
+pub(super) fn starts_with_one(list: &[u8]) -> bool {
+    let inside = list[1..].trim_ascii_start();
+    inside.first().is_some_and(|first| first.is_ascii_digit() || *first == b'-')
+        || inside.starts_with(b"np.")
+}
+
 impl Pair {
+    pub(super) fn of(numbers: [i64; 2]) -> Pair {
+        Pair { numbers, is_named: false }
+    }
+
     pub(super) fn new(value: Value<'_>) -> Result<Pair> {
         let (pair, text) = match value {
             Value::Json(json) => (Pair::from_json(json), json),
@@ -76,10 +87,7 @@ impl Pair {
             return Pair::from_json(&python::to_json(text.trim_ascii()));
         }
         let comma = memchr::memchr(b',', text)?;
-        Some(Pair {
-            numbers: [whole(&text[..comma])?, whole(&text[comma + 1..])?],
-            is_named: false,
-        })
+        Some(Pair::of([whole(&text[..comma])?, whole(&text[comma + 1..])?]))
     }
 
     fn from_json(json: &[u8]) -> Option<Pair> {

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, ops::Range};
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
+use serde::de::IgnoredAny;
 
 use crate::{Error, error::quote, text::json_string};
 
@@ -95,7 +96,8 @@ impl<'t> Scanner<'t> {
                 let key =
                     if is_first { jiter.next_object_bytes() } else { jiter.next_key_bytes() }?;
                 Ok(key.map(|key| (key.as_ptr().addr() - text.as_ptr().addr(), key.len())))
-            })?;
+            });
+            let key = key.or_else(|fault| self.odd_key(is_first, fault))?;
             key.map(|(start, len)| unescape(&text[start - 1..start + len + 1]).map(Item::Key))
                 .transpose()?
         } else {
@@ -111,7 +113,69 @@ impl<'t> Scanner<'t> {
     pub(crate) fn skip(&mut self) -> Scanned<Range<usize>> {
         self.peek();
         let start = self.at;
-        self.step(Jiter::next_skip).map(|()| start..self.at)
+        self.step(Jiter::next_skip).or_else(|_| self.skip_by_steps())?;
+        Ok(start..self.at)
+    }
+
+    /// Skips what `jiter` won't in one call, though it is valid: deep nesting, and the half of an
+    /// emoji that is left where a string was cut short.
+    #[cold]
+    fn skip_by_steps(&mut self) -> Scanned<()> {
+        let mut inner = self.clone();
+        // For each open bracket, whether it is an object's.
+        let mut open = Vec::new();
+        loop {
+            let mut items = inner.items();
+            if items.is_none() {
+                match inner.peek() {
+                    Some(b'"') => inner.skip_string()?,
+                    _ => inner.step(Jiter::next_skip)?,
+                }
+            }
+            loop {
+                let outer = || open.pop().map(|is_object| Items { is_object, read: 1 });
+                let Some(mut items) = items.take().or_else(outer) else {
+                    self.at = inner.at;
+                    return Ok(());
+                };
+                if inner.next(&mut items)?.is_some() {
+                    break open.push(items.is_object);
+                }
+            }
+        }
+    }
+
+    /// Unlike `jiter`, `serde_json` takes half an emoji in a string that it only skips.
+    fn skip_string(&mut self) -> Scanned<()> {
+        let mut values =
+            serde_json::Deserializer::from_slice(self.rest()).into_iter::<IgnoredAny>();
+        match values.next() {
+            Some(Ok(_)) => self.at += values.byte_offset(),
+            other => {
+                let is_cut = other.is_some_and(|read| read.is_err_and(|error| error.is_eof()));
+                self.step(Jiter::next_skip).map_err(|fault| Fault { is_cut, ..fault })?
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves past the next key of an object and its colon, where `jiter` has found a `fault`.
+    #[cold]
+    fn odd_key(&mut self, is_first: bool, fault: Fault) -> Scanned<Option<(usize, usize)>> {
+        let mut inner = self.clone();
+        let before = inner.peek();
+        inner.at += usize::from(before.is_some());
+        if before != Some(if is_first { b'{' } else { b',' }) || inner.peek() != Some(b'"') {
+            return Err(fault);
+        }
+        let start = inner.at;
+        inner.skip_string()?;
+        let len = inner.at - start - 2;
+        match inner.peek() {
+            Some(b':') => self.at = inner.at + 1,
+            next => return Err(Fault { is_cut: next.is_none(), ..fault }),
+        }
+        Ok(Some((start + 1, len)))
     }
 
     /// Moves past a value, and returns its text.

@@ -2,7 +2,10 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{listing::Entry, unread::Unread};
+use super::{
+    listing::Listing,
+    unread::{Rest, Unread},
+};
 use crate::{
     chunk::{
         Chunk,
@@ -15,7 +18,7 @@ use crate::{
 const FILES_PER_TURN: usize = 32;
 
 pub(crate) struct Files<'a> {
-    entries: Arc<Vec<Entry>>,
+    listing: Arc<Listing>,
     range: Range<usize>,
     /// The file before the range, if it was opened and turned out not to be small.
     large: Option<Unread<'a>>,
@@ -23,8 +26,8 @@ pub(crate) struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub(crate) fn new(entries: Vec<Entry>, options: &'a Options) -> Files<'a> {
-        Files { range: 0..entries.len(), entries: Arc::new(entries), large: None, options }
+    pub(crate) fn new(listing: Listing, options: &'a Options) -> Files<'a> {
+        Files { range: 0..listing.entries.len(), listing: Arc::new(listing), large: None, options }
     }
 }
 
@@ -38,7 +41,7 @@ impl<'a> Source<'a> for Files<'a> {
             let range = self.range.start..self.range.start + FILES_PER_TURN;
             self.range.start = range.end;
             let front =
-                Files { entries: self.entries.clone(), range, large: None, options: self.options };
+                Files { listing: self.listing.clone(), range, large: None, options: self.options };
             return Claim::Split(Box::new(front), self);
         }
         // A few bytes can stand for a board, so these chunks are kept well under the usual size.
@@ -49,10 +52,10 @@ impl<'a> Source<'a> for Files<'a> {
             && bytes <= room
             && let Some(next) = self.range.next()
         {
-            let entry = &self.entries[next];
+            let entry = &self.listing.entries[next];
             let mut file = Unread::new(
                 entry.name(),
-                entry.open(self.options),
+                self.listing.open(entry, self.options),
                 entry.is_optional,
                 self.options,
             );
@@ -66,9 +69,16 @@ impl<'a> Source<'a> for Files<'a> {
         }
         if !small.is_empty() {
             let has_more = self.large.is_some() || !self.range.is_empty();
-            let parse =
-                |chunk: &mut Chunk| small.into_iter().for_each(|file| file.read_whole(chunk));
-            return Claim::independent(parse, has_more.then_some(self));
+            let (mut small, mut rest) = (small.into_iter(), None::<Rest>);
+            let parse = move |chunk: &mut Chunk| {
+                rest = rest.take().and_then(|rest| rest.read(chunk));
+                while rest.is_none()
+                    && let Some(file) = small.next()
+                {
+                    rest = file.read_whole(chunk);
+                }
+            };
+            return Claim::resumable(parse, has_more.then_some(self));
         }
         match self.large.take().map(|file| -> AnySource<'a> { Box::new(file) }) {
             Some(file) if self.range.is_empty() => Claim::Again(file),

@@ -10,16 +10,27 @@ use walkdir::WalkDir;
 
 use super::globs::Globs;
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     input::{Options, bytes::open::Opened, detect},
 };
 
+#[derive(Default)]
 pub(crate) struct Listing {
     pub entries: Vec<Entry>,
     /// Whether it is an error if every file is passed over.
     pub must_read_one: bool,
     pub time: Duration,
+    pub warnings: Vec<Error>,
+    /// Tells the files that are to be taken as empty.
+    pub except: Option<Box<Exception>>,
 }
+
+type Exception = dyn Fn(&Path) -> bool + Send + Sync;
+
+/// What Spark and Hadoop keep beside their data. Some of it looks like data.
+const BOOKKEEPING: [&str; 5] =
+    ["_temporary", "_metadata", "_common_metadata", "_SUCCESS", DELTA_LOG];
+const DELTA_LOG: &str = "_delta_log";
 
 pub(crate) struct Entry {
     pub path: PathBuf,
@@ -40,7 +51,7 @@ enum Kind {
 impl Listing {
     pub(crate) fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>, globs: &Globs) -> Listing {
         let start = Instant::now();
-        let mut entries = Vec::new();
+        let (mut entries, mut warnings) = (Vec::new(), Vec::new());
         let mut has_stdin = false;
         for path in paths {
             let path = path.as_ref();
@@ -54,7 +65,7 @@ impl Listing {
                 }
                 Ok(found) if found.is_dir() => {
                     let first = entries.len();
-                    entries.extend(walk(path, globs));
+                    entries.extend(walk(path, globs, &mut warnings));
                     // The walk gives a folder's errors before its files.
                     if entries[first..]
                         .iter()
@@ -69,19 +80,33 @@ impl Listing {
             };
             entries.push(Entry { path: path.to_owned(), is_optional: false, kind });
         }
-        Listing { entries, must_read_one: true, time: start.elapsed() }
+        Listing { entries, must_read_one: true, time: start.elapsed(), warnings, except: None }
     }
 
     pub(crate) fn optional(path: &Path) -> Listing {
         let entry = Entry { path: path.to_owned(), is_optional: true, kind: Kind::Regular };
-        Listing { entries: vec![entry], must_read_one: false, time: Duration::ZERO }
+        Listing { entries: vec![entry], ..Listing::default() }
+    }
+
+    pub(super) fn open(&self, entry: &Entry, options: &Options) -> Result<Opened<'static>> {
+        let expected = detect::expect(Some(&entry.path), options);
+        let is_excepted = self.except.as_ref().is_some_and(|except| except(&entry.path));
+        match &entry.kind {
+            Kind::Regular if !is_excepted => Opened::path(&entry.path, expected),
+            Kind::Special => Opened::special(entry.path.clone(), expected),
+            Kind::Stdin => Opened::stdin(expected),
+            Kind::Regular | Kind::Spent => Ok(Opened::memory(&[], expected)),
+            Kind::Unreadable(error) => Err(error.clone()),
+        }
     }
 }
 
-fn walk(folder: &Path, globs: &Globs) -> impl Iterator<Item = Entry> {
+fn walk(folder: &Path, globs: &Globs, warnings: &mut Vec<Error>) -> impl Iterator<Item = Entry> {
     let is_wanted = move |path: &Path, is_folder: bool| {
-        let is_hidden =
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let is_hidden = path.file_name().is_some_and(|name| {
+            name.as_encoded_bytes().starts_with(b".")
+                || BOOKKEEPING.iter().any(|kept| name == *kept)
+        });
         path == folder || !is_hidden && (globs.is_empty() || globs.take(path, folder, is_folder))
     };
     let walk =
@@ -90,6 +115,17 @@ fn walk(folder: &Path, globs: &Globs) -> impl Iterator<Item = Entry> {
         .filter_entry(move |found| is_wanted(found.path(), found.file_type().is_dir()))
         .filter_map(move |found| {
             let (path, kind) = match found {
+                Ok(found) if found.file_type().is_dir() => {
+                    let doubt = doubt_folder(found.path())?;
+                    if !globs.is_empty() {
+                        let name = found.path().to_string_lossy().into();
+                        warnings.extend(
+                            (doubt.reason() == Reason::DeltaTable).then(|| doubt.in_file(&name)),
+                        );
+                        return None;
+                    }
+                    (found.into_path(), Kind::Unreadable(doubt))
+                }
                 Ok(found) => {
                     (found.file_type().is_file().then(|| found.into_path())?, Kind::Regular)
                 }
@@ -114,23 +150,28 @@ fn walk(folder: &Path, globs: &Globs) -> impl Iterator<Item = Entry> {
         })
 }
 
+/// Why the files of a folder don't hold its records, if it is a table of a kind that isn't read.
+fn doubt_folder(folder: &Path) -> Option<Error> {
+    let has = |name| folder.join(name).exists();
+    if has(DELTA_LOG) {
+        let message = "this is a Delta table, whose files may hold deleted rows; export it with \
+            `polars.read_delta(FOLDER).write_parquet(FILE)`";
+        return Some(Error::input(message).because(Reason::DeltaTable));
+    }
+    (has("dataset_dict.json") || has("state.json") && has("dataset_info.json")).then(|| {
+        Error::input(
+            "Hugging Face's `save_to_disk` wrote this folder, as Arrow IPC; export each split with \
+             `datasets.load_from_disk(SPLIT_FOLDER).to_parquet(FILE)`",
+        )
+    })
+}
+
 impl Entry {
     pub(super) fn name(&self) -> Arc<str> {
         if let Kind::Stdin | Kind::Spent = self.kind {
             "<stdin>".into()
         } else {
             self.path.to_string_lossy().into()
-        }
-    }
-
-    pub(super) fn open(&self, options: &Options) -> Result<Opened<'static>> {
-        let expected = detect::expect(Some(&self.path), options);
-        match &self.kind {
-            Kind::Regular => Opened::path(&self.path, expected),
-            Kind::Special => Opened::special(self.path.clone(), expected),
-            Kind::Stdin => Opened::stdin(expected),
-            Kind::Spent => Ok(Opened::memory(&[], expected)),
-            Kind::Unreadable(error) => Err(error.clone()),
         }
     }
 }

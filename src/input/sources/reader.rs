@@ -202,11 +202,13 @@ struct ReaderPiece<'a> {
 }
 
 impl ReaderPiece<'_> {
+    fn is_end(&self) -> bool {
+        self.bytes.is_last && self.bytes.error.is_none() && !self.shared.goes_on
+    }
+
     fn parse_in_order(&self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
-        let Shared { name, rules, goes_on, .. } = &*self.shared;
-        let bytes = &self.bytes;
+        let Shared { name, rules, .. } = &*self.shared;
         chunk.discard();
-        let is_end = bytes.is_last && bytes.error.is_none() && !goes_on;
         let out = &mut Collector::new(chunk, name, *rules);
         if self.is_first
             && self.shared.declares
@@ -214,7 +216,7 @@ impl ReaderPiece<'_> {
         {
             out.declare(schema);
         }
-        parser.parse(bytes.get(), is_end, out)
+        parser.parse(self.bytes.get(), self.is_end(), out)
     }
 
     fn settle(&mut self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
@@ -231,6 +233,10 @@ impl ReaderPiece<'_> {
             // The guess could not know that a board ends in its first rows.
             chunk.notes.renumber(1);
         }
+        Ok(())
+    }
+
+    fn finish(&mut self, parser: &mut dyn Parser) -> Result<()> {
         self.bytes.error.take().map_or(Ok(()), Err)?;
         if self.bytes.is_last
             && self.shared.goes_on
@@ -239,6 +245,35 @@ impl ReaderPiece<'_> {
             return Err(cant_split());
         }
         Ok(())
+    }
+
+    /// Does `read` with the parser that has seen everything so far.
+    fn in_order(
+        &mut self,
+        chunk: &mut Chunk,
+        read: fn(&mut Self, &mut dyn Parser, &mut Chunk) -> Result<()>,
+    ) {
+        let shared = self.shared.clone();
+        if shared.has_failed.load(Relaxed) {
+            return chunk.discard();
+        }
+        let (parser, cases) = &mut *lock(&shared.in_order);
+        chunk.numbering.in_source_before = *cases;
+        let read = read(self, &mut **parser, chunk);
+        if let Err(error) =
+            read.and_then(|()| if chunk.is_full { Ok(()) } else { self.finish(&mut **parser) })
+        {
+            Collector::resume(chunk, shared.rules).fail(error);
+            shared.has_failed.store(true, Relaxed);
+        }
+        if let Some(lines_before) = &shared.lines_before {
+            // Only a failure is worth reading the rest of the file for its line number.
+            if let Some(failure) = &mut chunk.notes.failure {
+                failure.map_line(|line| Some(line + lines_before()));
+            }
+            chunk.notes.messages().for_each(|note| note.map_line(|_| None));
+        }
+        *cases += chunk.cases();
     }
 }
 
@@ -258,25 +293,15 @@ impl Piece for ReaderPiece<'_> {
     }
 
     fn confirm(&mut self, chunk: &mut Chunk) {
-        let shared = self.shared.clone();
         (chunk.bytes, chunk.is_urgent) = (self.bytes.stored, self.bytes.is_urgent);
-        if shared.has_failed.load(Relaxed) {
-            return chunk.discard();
-        }
-        let (parser, cases) = &mut *lock(&shared.in_order);
-        chunk.numbering.in_source_before = *cases;
-        if let Err(error) = self.settle(&mut **parser, chunk) {
-            Collector::resume(chunk, shared.rules).fail(error);
-            shared.has_failed.store(true, Relaxed);
-        }
-        if let Some(lines_before) = &shared.lines_before {
-            // Only a failure is worth reading the rest of the file for its line number.
-            if let Some(failure) = &mut chunk.notes.failure {
-                failure.map_line(|line| Some(line + lines_before()));
-            }
-            chunk.notes.messages().for_each(|note| note.map_line(|_| None));
-        }
-        *cases += chunk.cases();
+        self.in_order(chunk, Self::settle);
+    }
+
+    fn go_on(&mut self, chunk: &mut Chunk) {
+        self.in_order(chunk, |piece, parser, chunk| {
+            let Shared { name, rules, .. } = &*piece.shared;
+            parser.parse(&[], piece.is_end(), &mut Collector::new(chunk, name, *rules))
+        });
     }
 }
 

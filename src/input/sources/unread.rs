@@ -11,10 +11,10 @@ use crate::{
         source::{AnySource, Claim, Source},
     },
     input::{
-        Collector, Options,
+        Collector, Options, Rules,
         bytes::{
             cut::Cut,
-            open::{Memory, Opened},
+            open::{Memory, Opened, USUAL_WINDOW},
         },
         containers::Spooling,
         detect,
@@ -46,29 +46,40 @@ impl<'a> Unread<'a> {
     /// The length of a file that is small, even once decoded. It is then all in memory.
     pub(super) fn len_if_within(&mut self, most: usize) -> Option<usize> {
         let Ok(opened) = &mut self.opened else { return Some(0) };
-        let is_whole =
-            opened.stored_so_far() <= most as u64 && opened.read_head() && opened.rest.is_none();
+        let is_whole = opened.window <= USUAL_WINDOW
+            && opened.stored_so_far() <= most as u64
+            && opened.read_head()
+            && opened.rest.is_none();
         Some(opened.bytes.len()).filter(|&len| {
             is_whole && len <= most && detect::container(opened, self.options).is_none()
         })
     }
 
-    /// Reads a small file on this thread, unless the chunk has failed already.
-    pub(super) fn read_whole(self, chunk: &mut Chunk) {
+    /// Reads a small file on this thread, unless the chunk has failed already. Returns the rest of
+    /// it if the chunk is full.
+    pub(super) fn read_whole(self, chunk: &mut Chunk) -> Option<Rest> {
         if chunk.notes.failure.is_some() {
-            return;
+            return None;
         }
         chunk.bytes += self.opened.as_ref().map_or(0, Opened::stored_so_far);
+        let before = chunk.cases();
         let out = &mut Collector::new(chunk, &self.name, self.options.rules);
         let read = self.opened.and_then(|mut opened| {
             match start(&mut opened, self.is_optional, self.options)? {
-                Some(Parsing { parser, offset, .. }) => {
-                    read_whole(&opened.bytes[offset..], parser, self.options, out)
+                Some(Parsing { mut parser, offset, .. }) => {
+                    read_whole(&opened.bytes[offset..], &mut *parser, self.options, out)
+                        .map(|()| Some(parser))
                 }
-                None => pass_over(out),
+                None => pass_over(out).map(|()| None),
             }
         });
-        read.unwrap_or_else(|error| out.fail(error));
+        let parser = read.map_err(|error| out.fail(error)).ok()??;
+        chunk.is_full.then(|| Rest {
+            name: self.name,
+            parser,
+            rules: self.options.rules,
+            cases: chunk.cases() - before,
+        })
     }
 
     /// Returns `None` for a file that is passed over.
@@ -99,6 +110,10 @@ impl<'a> Source<'a> for Unread<'a> {
         2 * self.options.rules.weight
     }
 
+    fn window(&self) -> usize {
+        self.opened.as_ref().map_or(0, |opened| opened.window)
+    }
+
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         if let Ok(opened) = &mut self.opened
             && !opened.read_head()
@@ -118,6 +133,24 @@ impl<'a> Source<'a> for Unread<'a> {
                 Claim::independent(report, None)
             }
         }
+    }
+}
+
+/// What a parser holds of a small file that did not fit its chunk.
+pub(super) struct Rest {
+    name: Arc<str>,
+    parser: Box<dyn Parser>,
+    rules: Rules,
+    cases: u64,
+}
+
+impl Rest {
+    /// Reads on into an empty chunk, and returns what does not fit that either.
+    pub(super) fn read(mut self, chunk: &mut Chunk) -> Option<Rest> {
+        chunk.numbering.in_source_before = self.cases;
+        let out = &mut Collector::new(chunk, &self.name, self.rules);
+        self.parser.parse(&[], true, out).map_err(|error| out.fail(error)).ok()?;
+        chunk.is_full.then(|| Rest { cases: self.cases + chunk.cases(), ..self })
     }
 }
 
@@ -149,7 +182,7 @@ fn pass_over(out: &mut Collector<'_>) -> Result<()> {
 
 fn read_whole(
     bytes: &[u8],
-    mut parser: Box<dyn Parser>,
+    parser: &mut dyn Parser,
     options: &Options,
     out: &mut Collector<'_>,
 ) -> Result<()> {

@@ -101,9 +101,17 @@ impl TextParser {
         Ok(Step::Again)
     }
 
+    fn sizes(&self, content: &[u8]) -> Option<Sizes> {
+        if !self.has_totals {
+            return Sizes::parse(content);
+        }
+        let end = || Sizes::parse(content).filter(|&sizes| sizes == Sizes::Two(0, 0));
+        line::three_numbers(content).map(|[rows, cols, _]| Sizes::Two(rows, cols)).or_else(end)
+    }
+
     /// The rows and columns in a line that is a header of this input's style.
     pub(super) fn shape_in(&self, content: &[u8]) -> Option<(Style, u64, u64)> {
-        let sizes = match Sizes::parse(content)? {
+        let sizes = match self.sizes(content)? {
             Sizes::One(side) => (Style::Square, side, side),
             Sizes::Two(rows, cols) => (Style::Rect, rows, cols),
         };
@@ -117,6 +125,7 @@ impl TextParser {
             }
             let expected = match self.style {
                 Some(Style::Square) => "`N`",
+                _ if self.has_totals => "`ROWS COLS MINES`",
                 Some(Style::Rect) => "`ROWS COLS`",
                 _ => "`N` or `ROWS COLS`",
             };
@@ -141,7 +150,12 @@ impl TextParser {
             return Ok(());
         }
         match Shape::new(rows, cols) {
-            Ok(shape) => self.begin_board(Some(shape.rows), shape.cols),
+            Ok(shape) => {
+                self.begin_board(Some(shape.rows), shape.cols);
+                if self.has_totals {
+                    self.stitcher.total = line::three_numbers(content).map(|[.., mines]| mines);
+                }
+            }
             Err(error) => self.skip_board(error, out)?,
         }
         Ok(())
@@ -149,7 +163,7 @@ impl TextParser {
 
     /// Takes a line that comes after the last board.
     fn take_extra(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
-        let header = Sizes::parse(content);
+        let header = self.sizes(content);
         match (self.promised, header) {
             (None, Some(Sizes::Two(..))) | (_, Some(Sizes::Two(0, 0))) => {
                 self.promise_ended |= self.promised.take().is_some();
@@ -210,6 +224,11 @@ impl TextParser {
     }
 
     pub(super) fn end_board(&mut self, out: &mut Collector<'_>) -> Result<()> {
+        if let Err(error) = self.stitcher.check_total(self.board.grid()) {
+            out.reject(error.on_line(self.line))?;
+            self.forget_board(State::Between);
+            return Ok(());
+        }
         if self.board.shape().cols == 2 && self.two_columns.finish(self.notation.mine()) {
             out.doubt(Reason::Coordinates, || doubts::coordinates().on_line(self.line))?;
         }
@@ -228,12 +247,16 @@ impl TextParser {
             return Err(out.blame(error));
         }
         out.reject(error)?;
+        self.forget_board(State::Recovering);
+        Ok(())
+    }
+
+    fn forget_board(&mut self, next: State) {
         self.stitcher.reset();
         self.two_columns = TwoColumns::default();
         self.board.reset(0);
-        self.state = State::Recovering;
+        self.state = next;
         self.cases += 1;
-        Ok(())
     }
 
     fn check_promise(&self) -> Result<()> {

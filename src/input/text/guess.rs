@@ -57,6 +57,7 @@ impl Guessed {
                 text.board.reset(guess.board.shape().cols);
             }
             text.stitcher.open(guess.board.grid());
+            text.stitcher.total = guess.stitcher.total;
         }
         text.line += guess.line;
         text.has_digits |= guess.has_digits;
@@ -69,7 +70,10 @@ impl Guessed {
         let lead_fits = match (text.state, text.height) {
             (State::Between, _) => lead.rows == 0 || text.is_grids(),
             (State::Rows, _) if lead.rows > 0 && lead.cols != text.board.shape().cols => false,
-            (State::Rows, Some(height)) => rows == height || rows < height && !self.lead_ended,
+            (State::Rows, Some(height)) if rows == height => {
+                text.stitcher.check_total(out.band.fresh.grid()).is_ok()
+            }
+            (State::Rows, Some(height)) => rows < height && !self.lead_ended,
             (State::Rows, None) => rows <= MAX_SIDE,
             _ => false,
         };

@@ -134,6 +134,12 @@ impl Sizes {
     }
 }
 
+pub(super) fn three_numbers(content: &[u8]) -> Option<[u64; 3]> {
+    let mut fields = fields(content);
+    let numbers = [size(fields.next()?)?, size(fields.next()?)?, size(fields.next()?)?];
+    fields.next().is_none().then_some(numbers)
+}
+
 /// Whether a line begins as a row of digits may, but a size hardly does.
 pub(in crate::input) fn is_zero_padded(content: &[u8]) -> bool {
     matches!(content, [b'0', b'0'..=b'9', ..])

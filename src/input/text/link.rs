@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A few bytes can describe a large empty board, so a chunk's boards need a limit of their own.
-pub(crate) const MAX_CHUNK_WORDS: usize = 4 << 20;
+const MAX_CHUNK_WORDS: usize = 4 << 20;
 
 /// Whether a string is meant as one.
 pub(crate) fn is_link(text: &[u8]) -> bool {

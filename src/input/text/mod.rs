@@ -8,6 +8,7 @@ pub(crate) mod line;
 pub(super) mod link;
 mod sniff;
 mod suspect;
+pub(super) mod totals;
 
 use std::ops::Range;
 
@@ -59,7 +60,15 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
         )));
     }
     let state = if style == Some(Style::Grids) { State::Between } else { State::Start };
-    let notation = Notation::of(head, options.mine.as_ref(), state);
+    let is_said = style == Some(Style::Rect);
+    let header = totals::first_header(head)
+        .filter(|_| is_said || style.is_none() && totals::are_headers(head, options));
+    let (has_totals, style) =
+        if header.is_some() { (true, Some(Style::Rect)) } else { (false, style) };
+    let notation = match header.and_then(|(_, mut rows)| rows.next()) {
+        Some(row) => Notation::of(row, options.mine.as_ref(), State::Between),
+        None => Notation::of(head, options.mine.as_ref(), state),
+    };
     let suspect = notation
         .mine()
         .filter(|_| state == State::Between)
@@ -67,6 +76,7 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
     Ok((
         Box::new(TextParser {
             suspect,
+            has_totals,
             vocabulary: notation.vocabulary(&head[..head.len().min(4096)]),
             ..TextParser::new(notation, style, state)
         }),
@@ -118,6 +128,8 @@ struct TextParser {
     promise_ended: bool,
     /// Whether digits have been cells, so that a row can't be told from a header.
     has_digits: bool,
+    /// Whether each header has the number of mines too.
+    has_totals: bool,
     /// The open board: its height if a header gave it, its rows in this piece, and the others.
     height: Option<usize>,
     board: Bitmap,
@@ -146,6 +158,7 @@ impl TextParser {
             promised: None,
             terminated: false,
             promise_ended: false,
+            has_totals: false,
             height: None,
             board: Bitmap::default(),
             stitcher: Stitcher::default(),
@@ -157,6 +170,7 @@ impl TextParser {
     fn fresh(&self, state: State) -> TextParser {
         TextParser {
             vocabulary: self.vocabulary,
+            has_totals: self.has_totals,
             ..TextParser::new(self.notation.clone(), self.style, state)
         }
     }
@@ -208,7 +222,10 @@ impl TextParser {
                 }
                 ended |= is_complete(self);
             }
-            if ended {
+            if ended && self.has_totals {
+                // The paths for runs of like boards would not count their mines.
+                self.end_board(out)?;
+            } else if ended {
                 let (shape, last_end) = (self.board.shape(), finder.last_end);
                 finder.observe(text, at, self.line, shape, self.alphabet);
                 self.end_board(out)?;
@@ -325,15 +342,18 @@ pub(crate) fn read_one(
     chunk: &mut Chunk,
     board: &mut Bitmap,
 ) -> Result<()> {
-    let mut read = |style, state| {
-        let notation = Notation::of(text, mine, state);
+    let mut read = |style, state, has_totals| {
+        let notation = match significant_lines(text).nth(1).filter(|_| has_totals) {
+            Some(row) => Notation::of(row, mine, State::Between),
+            None => Notation::of(text, mine, state),
+        };
         chunk.discard();
         let out = &mut Collector::new(
             chunk,
             &"".into(),
             Rules { strict: true, keep_going: false, ..rules },
         );
-        TextParser::new(notation, Some(style), state)
+        TextParser { has_totals, ..TextParser::new(notation, Some(style), state) }
             .parse(text, true, out)
             .map_err(Error::without_place)?;
         let [run @ Run { count: 1, .. }] = chunk.batch.runs() else {
@@ -345,10 +365,16 @@ pub(crate) fn read_one(
         *board = chunk.batch.grid(run, &mut Bitmap::default()).into();
         Ok(())
     };
-    match significant_lines(text).next().and_then(line::Sizes::parse) {
-        Some(line::Sizes::Two(..)) => read(Style::Rect, State::Start)
-            .or_else(|error| read(Style::Grids, State::Between).map_err(|_| error)),
-        _ => read(Style::Grids, State::Between),
+    let first = significant_lines(text).next().unwrap_or_default();
+    match line::Sizes::parse(first) {
+        Some(line::Sizes::Two(..)) => read(Style::Rect, State::Start, false)
+            .or_else(|error| read(Style::Grids, State::Between, false).map_err(|_| error)),
+        _ => read(Style::Grids, State::Between, false).or_else(|error| {
+            match line::three_numbers(first) {
+                Some(_) => read(Style::Rect, State::Start, true),
+                None => Err(error),
+            }
+        }),
     }
 }
 

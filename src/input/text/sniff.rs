@@ -3,7 +3,7 @@
 use super::{
     GRIDS, RECT, bits,
     line::{self, Notation, Sizes},
-    suspect,
+    suspect, totals,
 };
 use crate::{
     Error, Result,
@@ -48,11 +48,15 @@ pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
     };
     lines.next().and_then(Sizes::parse).is_some()
         && (!is_titled || lines.next().is_some_and(is_board))
+        || totals::are_headers(head, options)
 }
 
 pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
     let mut lines = significant_lines(head);
     let Some(first) = lines.next() else { return true };
+    if totals::are_headers(head, options) {
+        return false;
+    }
     let Some(mine) = &options.mine else {
         return line::is_plain_row(first) || bits::are_grids(head);
     };

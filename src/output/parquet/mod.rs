@@ -84,8 +84,7 @@ impl<'a> ParquetSink<'a> {
         own: Vec<TypePtr>,
         pool: &Pool,
     ) -> ParquetSink<'a> {
-        let types = Types { fields: vec![None; carried.len()], metadata: None };
-
+        let types = Types { fields: vec![None; carried.len()], metadata: Vec::new() };
         ParquetSink {
             carried: carried.to_vec(),
             types,
@@ -103,25 +102,26 @@ impl<'a> ParquetSink<'a> {
         ParquetSink { types, ..ParquetSink::new(output, &[], Vec::new(), pool) }
     }
 
-    /// Takes the types of another input's carried fields, which must agree with those so far.
+    /// Takes the types of another input's fields, which must agree with those so far.
     pub(crate) fn declare(&mut self, schema: &Schema) -> Result<()> {
-        for (n, name) in self.carried.iter().enumerate() {
-            let found = match schema {
-                Schema::Typed(types) => types.fields[n].clone(),
-                _ => Some(columnar::string(name).map_err(failed)?),
-            };
-            match (&mut self.types.fields[n], found) {
-                (Some(known), Some(found)) if !columnar::is_same(known, &found) => {
-                    let cure = "write such inputs apart, or as jsonl";
-                    return Err(Error::input(format_args!(
-                        "the field `{name}` has another type here than before; {cure}"
-                    )));
-                }
-                (unknown @ None, found) => *unknown = found,
-                _ => {}
+        let strings = || {
+            self.carried
+                .iter()
+                .map(|name| Ok(Some(columnar::string(name)?.into())))
+                .collect::<Outcome<_>>()
+        };
+        let merged = match schema {
+            Schema::Typed(types) => self.types.merge(types),
+            _ => {
+                self.types.merge(&Types { fields: strings().map_err(failed)?, ..Types::default() })
             }
-        }
-        Ok(())
+        };
+        merged.map_err(|name| {
+            let cure = "write such inputs apart, or `convert` them to JSON";
+            Error::input(format_args!(
+                "the field `{name}` has another type here than before; {cure}"
+            ))
+        })
     }
 
     pub(crate) fn add(&mut self, rows: ChunkRows) -> Result<()> {
@@ -145,6 +145,10 @@ impl<'a> ParquetSink<'a> {
         let mut finish = || {
             self.end_group()?;
             while self.write_oldest()? {}
+            // Only now is it known what is true of all the inputs.
+            for pair in self.types.file_metadata(&self.own) {
+                self.file()?.append_key_value_metadata(pair);
+            }
             self.file()?.finish()
         };
         let finished = finish().map_err(failed);
@@ -156,9 +160,17 @@ impl<'a> ParquetSink<'a> {
             for (unknown, name) in
                 self.types.fields.iter_mut().zip(&self.carried).filter(|(field, _)| field.is_none())
             {
-                *unknown = Some(columnar::string(name)?);
+                *unknown = Some(columnar::string(name)?.into());
             }
-            let fields = self.types.fields.iter().flatten().chain(&self.own).cloned().collect();
+            let fields = self
+                .types
+                .fields
+                .iter()
+                .flatten()
+                .map(|field| &field.parquet)
+                .chain(&self.own)
+                .cloned()
+                .collect();
             let schema = Type::group_type_builder("schema").with_fields(fields).build()?;
             let properties = self.properties();
             self.file = Some(SerializedFileWriter::new(output, schema.into(), properties.into())?);
@@ -192,9 +204,8 @@ impl<'a> ParquetSink<'a> {
     }
 
     fn properties(&self) -> WriterProperties {
-        let mut properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
-            .set_key_value_metadata(self.types.metadata.clone());
+        let mut properties =
+            WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
         // These mostly rise by one, so a dictionary would only fill up.
         let is_counter =
             |name: &&str| [Column::Case, Column::Index].map(Column::name).contains(name);

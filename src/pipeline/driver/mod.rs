@@ -246,9 +246,18 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
                 Done::Parsed(parsed)
             }
             Task::Confirm(mut parsed) => {
-                parsed.piece.confirm(&mut parsed.chunk);
-                spent.push(parsed.piece);
+                if parsed.has_begun {
+                    parsed.chunk.reset();
+                    parsed.piece.go_on(&mut parsed.chunk);
+                } else {
+                    parsed.piece.confirm(&mut parsed.chunk);
+                }
                 let held = parsed.chunk.footprint();
+                if std::mem::take(&mut parsed.chunk.is_full) && parsed.chunk.notes.failure.is_none()
+                {
+                    return Done::Filled(parsed, held);
+                }
+                spent.push(parsed.piece);
                 Done::Confirmed(parsed.origin, parsed.chunk, held)
             }
             Task::Work(mut slot) => {

@@ -13,7 +13,7 @@ use flate2::Crc;
 pub(crate) use self::{
     data::{Weight, count_grids, find, map, measure},
     records::records,
-    stats::{stats, stats_by},
+    stats::{Key, stats, stats_by},
 };
 
 use super::{Job, Needs, Settings, driver::Flow, run};

@@ -2,21 +2,18 @@
 
 use std::{io::Write, sync::Mutex};
 
+#[cfg(feature = "parquet")]
+use crate::output::parquet::{ChunkRows, ParquetSink, board_type};
 use crate::{
     Error, Input, InputFormat, Result, Summary,
     batch::fields::Value,
     chunk::{Chunk, band::Banding, notes::Schema},
     input::layout::Carry,
     memory::Footprint,
-    output::document::Document,
+    output::{document::Document, value::on_one_line},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
     pool::Pool,
     sync::{into_inner, lock},
-};
-#[cfg(feature = "parquet")]
-use crate::{
-    columnar::is_same,
-    output::parquet::{ChunkRows, ParquetSink},
 };
 
 /// The first input decides what is written.
@@ -32,6 +29,13 @@ struct Part {
     lines: Vec<u8>,
     #[cfg(feature = "parquet")]
     rows: ChunkRows,
+}
+
+impl Part {
+    fn push_line(&mut self, line: &[u8]) {
+        self.lines.extend(line);
+        self.lines.push(b'\n');
+    }
 }
 
 impl Footprint for Part {
@@ -53,7 +57,7 @@ pub(crate) fn records(
         return Err(Error::usage("whole records have all their fields, so --with has no use here"));
     }
     input.require_records()?;
-    settings.options.carry(Carry::Record);
+    settings.options.carry(Carry::Record, input.listed_files());
     let sink = Mutex::new(Sink::Undecided(Some(output)));
     let pool = settings.pool.clone();
     let declare = |schema: &Schema| lock(&sink).declare(schema, format, &pool);
@@ -69,6 +73,11 @@ pub(crate) fn records(
     let outcome =
         run(Settings { declare: &declare, ..settings }, input, job).map(|(summary, _)| summary);
     match into_inner(sink) {
+        // Readers refuse a Parquet file of no bytes, or of no columns.
+        #[cfg(feature = "parquet")]
+        Sink::Undecided(Some(output)) if format == Some(InputFormat::Parquet) => {
+            ParquetSink::new(output, &[], vec![board_type()?], &pool).close(outcome)
+        }
         Sink::Undecided(_) => outcome,
         Sink::Lines(_, document) => document.close(outcome, b""),
         #[cfg(feature = "parquet")]
@@ -86,10 +95,8 @@ fn fill(chunk: &Chunk, part: &mut Part) {
     for board in chunk.batch.boards() {
         for (_field, value) in Value::unpack(chunk.batch.context(board.first).fields).enumerate() {
             match value {
-                Value::Json(line) | Value::Text(line) => {
-                    part.lines.extend(line);
-                    part.lines.push(b'\n');
-                }
+                Value::Json(json) => part.push_line(&on_one_line(json)),
+                Value::Text(row) => part.push_line(row),
                 #[cfg(feature = "parquet")]
                 Value::Leaves(_) => part.rows.push(_field, value),
                 Value::Missing => break,
@@ -112,9 +119,9 @@ fn agree(a: &Schema, b: &Schema) -> bool {
         (Schema::Csv(_, columns), Schema::Csv(_, others)) => columns == others,
         #[cfg(feature = "parquet")]
         (Schema::Typed(a), Schema::Typed(b)) => {
-            let mut pairs = a.fields.iter().flatten().zip(b.fields.iter().flatten());
-            a.fields.len() == b.fields.len()
-                && pairs.all(|(a, b)| a.name() == b.name() && is_same(a, b))
+            let [a, b] =
+                [a, b].map(|types| types.fields.iter().flatten().map(|field| field.parquet.name()));
+            a.eq(b)
         }
         _ => format_of(a) == format_of(b),
     }
@@ -159,6 +166,10 @@ impl Sink<'_> {
             return Err(Error::input(format_args!(
                 "its format or its columns differ from the first input's; {CURE}"
             )));
+        }
+        #[cfg(feature = "parquet")]
+        if let Sink::Parquet(_, sink) = self {
+            sink.declare(schema)?;
         }
         Ok(())
     }

@@ -1,12 +1,20 @@
 //! Distributions. Each thread keeps its own tallies, which are merged at the end.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
 
 use crate::{
     Error, Group, Histogram, Input, Quantity, Result, Summary, Table, ValueType,
     analysis::histogram::Tally,
+    batch::fields::Value,
     chunk::Chunk,
+    error::owned_text,
+    input::layout::no_such_key,
+    output::value,
     pipeline::{Job, Needs, Settings, driver::Flow, run},
+    sync::{into_inner, lock},
 };
 
 type Groups = BTreeMap<Group, Vec<Histogram>>;
@@ -34,28 +42,56 @@ pub(crate) fn stats(
     Ok((histograms, summary))
 }
 
+/// What puts a board in its group.
+#[derive(Clone, Copy)]
+pub(crate) enum Key<'a> {
+    Quantity(Quantity),
+    Field(&'a str),
+}
+
 pub(crate) fn stats_by(
-    settings: Settings<'_>,
+    mut settings: Settings<'_>,
     input: Input<'_>,
     quantities: &[Quantity],
-    by: Quantity,
+    key: Key<'_>,
 ) -> Result<(Groups, Summary)> {
+    const MAX_GROUPS: usize = 1 << 20;
+    const MAX_PER_THREAD: usize = 1 << 12;
     let empty = || vec![Histogram::default(); quantities.len()];
-    let count = |table: &Table, groups: &mut Groups| {
-        let columns = quantities.iter().map(|&quantity| units(table, quantity));
-        let columns = columns.collect::<Result<Vec<_>>>()?;
-        for (row, group) in groups_of(table, by).enumerate() {
-            let histograms = groups.entry(group).or_insert_with(empty).iter_mut();
-            histograms.zip(&columns).for_each(|(histogram, values)| histogram.add(values[row]));
+    let all = Mutex::new(Groups::new());
+    let add_to_all = |groups: Groups| {
+        let mut all = lock(&all);
+        for (group, part) in groups {
+            merge(all.entry(group).or_insert_with(empty), part);
+        }
+        if all.len() > MAX_GROUPS {
+            return Err(Error::past_limit(
+                "--group-by is limited to 1,048,576 groups; for a row for each board, use `solve`",
+            ));
         }
         Ok(())
     };
-    let (summary, parts) = tally(settings, input, quantities, Some(by.check()?), count)?;
-    let mut groups = Groups::new();
-    for (group, part) in parts.into_iter().flatten() {
-        merge(groups.entry(group).or_insert_with(empty), part);
-    }
-    Ok((groups, summary))
+    let count = |table: &Table, groups: &mut Groups| {
+        let columns = quantities.iter().map(|&quantity| units(table, quantity));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        for (row, group) in groups_of(table, key).enumerate() {
+            let histograms = groups.entry(group).or_insert_with(empty).iter_mut();
+            histograms.zip(&columns).for_each(|(histogram, values)| histogram.add(values[row]));
+        }
+        if groups.len() > MAX_PER_THREAD { add_to_all(std::mem::take(groups)) } else { Ok(()) }
+    };
+    let by = match key {
+        Key::Quantity(by) => Some(by.check()?),
+        Key::Field(path) => {
+            input.require_records().map_err(|_| no_such_key(path))?;
+            let layout = Arc::make_mut(&mut settings.options.layout);
+            (layout.carried, layout.is_grouped) = (vec![path.to_owned()], true);
+            None
+        }
+    };
+    let (summary, parts) = tally(settings, input, quantities, by, count)?;
+    parts.into_iter().try_for_each(add_to_all)?;
+    Ok((into_inner(all), summary))
 }
 
 fn merge(histograms: &mut [Histogram], part: impl IntoIterator<Item = Histogram>) {
@@ -76,7 +112,22 @@ fn units(table: &Table, quantity: Quantity) -> Result<Vec<Option<u64>>> {
     })
 }
 
-fn groups_of(table: &Table, by: Quantity) -> Box<dyn Iterator<Item = Group> + '_> {
+/// Whole numbers sort by their value, whether the format has types or not.
+fn group_of_field(value: Value<'_>) -> Group {
+    let text = owned_text(&value::text(value).unwrap_or_default());
+    match text.parse::<u64>() {
+        Ok(number) if number.to_string() == text => Group::Number(number),
+        _ if text.is_empty() => Group::Missing,
+        _ => Group::Text(text),
+    }
+}
+
+fn groups_of<'t>(table: &'t Table, key: Key<'_>) -> Box<dyn Iterator<Item = Group> + 't> {
+    let Key::Quantity(by) = key else {
+        return Box::new(
+            (0..table.len()).filter_map(|row| table.carried(row).next()).map(group_of_field),
+        );
+    };
     match by.value_type() {
         ValueType::Whole => {
             Box::new(table.numbers(by.dividend()).iter().copied().map(Group::Number))

@@ -7,7 +7,7 @@ use clap::Args;
 use minebatch::{Coords, FirstClick, Generator, Input, InputFormat, Solver, Spec, Start};
 
 use super::{Filters, count, one_of, wildcards};
-use crate::text::say;
+use crate::{destination, text::say};
 
 fn start(text: &str) -> Result<Start, String> {
     if text.eq_ignore_ascii_case("best") {
@@ -76,7 +76,7 @@ impl Records {
         let solver = self.shape.as_deref().into_iter().fold(solver, Solver::shape);
         let solver = self.each.as_deref().into_iter().fold(solver, Solver::each);
         let solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
-        solver.coords(self.coords.unwrap_or_default())
+        self.coords.into_iter().fold(solver, Solver::coords)
     }
 }
 
@@ -222,7 +222,10 @@ impl Sources {
     }
 
     pub(crate) fn files(&self) -> Result<Input<'static>> {
-        Ok(Input::matching(wildcards::expand(&self.paths)?, &self.reading.glob)?)
+        Ok(destination::without_stdout(Input::matching(
+            wildcards::expand(&self.paths)?,
+            &self.reading.glob,
+        )?))
     }
 
     pub(crate) fn open(&self, filters: Option<&Filters>) -> Result<SizedInput> {

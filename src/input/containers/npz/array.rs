@@ -44,6 +44,7 @@ impl Scalar {
         match (len("<U"), len("|S")) {
             (Some(len), _) => Ok(Scalar::Unicode(len)),
             (_, Some(len)) => Ok(Scalar::Bytes(len)),
+            _ if name == "|O" => Element::new(name).map(Scalar::Number),
             _ => Element::new(name).map(Scalar::Number).map_err(|_| {
                 Error::input(format_args!(
                     "it holds {}; save it as booleans, numbers or strings, with astype",

@@ -5,12 +5,12 @@ mod array;
 mod typed;
 mod zip;
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use self::array::{ArrayReader, Form, Scalar};
 use super::{Located, failure};
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     batch::fields::Value,
     bitmap::Shape,
     chunk::{
@@ -18,6 +18,7 @@ use crate::{
         notes::Schema,
         source::{AnySource, Claim, Source},
     },
+    error::{plural, quote},
     input::{
         Collector,
         formats::{archive::UNZIP, npy::element::Classifier},
@@ -42,11 +43,25 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
     if file.part.is_some() {
         return Err(crate::input::parser::cant_split());
     }
-    let mut members = zip::members(&file.storage)?;
-    members.retain(|member| member.name.ends_with(".npy"));
+    let (mut members, others): (Vec<_>, Vec<_>) =
+        zip::members(&file.storage)?.into_iter().partition(|member| member.name.ends_with(".npy"));
     for member in &mut members {
         member.name.truncate(member.name.len() - ".npy".len());
     }
+    // Of two members with one name, NumPy takes the last.
+    let mut seen = HashSet::new();
+    members.reverse();
+    members.retain(|member| seen.insert(member.name.clone()));
+    members.reverse();
+    let mut others = others.iter().filter(|member| !member.name.ends_with('/'));
+    let warning = others.next().map(|first| {
+        let message = format_args!(
+            "only the arrays of this zip archive are read, and not {} ({} in all); to read those too, {UNZIP}",
+            quote(first.name.as_bytes()),
+            plural(1 + others.count(), "other file")
+        );
+        Error::input(message).because(Reason::LeftOut)
+    });
     let mut paths = layout.paths();
     let names = || members.iter().map(|member| &member.name);
     match &members[..] {
@@ -54,12 +69,13 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         [only] if layout.field.is_none() => paths[BOARD] = Some(&only.name),
         _ => {}
     }
+    let member = |slot: usize| members.iter().find(|member| Some(&*member.name) == paths[slot]);
+    if let Some(slot) = layout.first_missing(|slot| member(slot).is_some()) {
+        return Err(layout.missing(slot, "array", names()));
+    }
     let mut arrays = Vec::new();
-    for (slot, path) in paths.iter().enumerate() {
-        let Some(member) = members.iter().find(|member| Some(&*member.name) == *path) else {
-            if path.is_some() && slot < CARRIED {
-                return Err(layout.missing(slot, "array", names()));
-            }
+    for slot in 0..paths.len() {
+        let Some(member) = member(slot) else {
             arrays.push(None);
             continue;
         };
@@ -70,7 +86,7 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
                     .fixed_shape()
                     .is_none_or(|fixed| [fixed.rows as u64, fixed.cols as u64] != shape);
             slot == BOARD
-                && matches!(scalar, Scalar::Number(_))
+                && matches!(scalar, Scalar::Number(_) | Scalar::Bytes(1) | Scalar::Unicode(1))
                 && shape.len() == 2
                 && (layout.is_pairs || !is_flat)
         };
@@ -88,8 +104,8 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         .find(|(_, array)| array.records.is_some_and(|records| records != total))
     {
         let message = format_args!(
-            "it has {} records, and the boards are {total}",
-            array.records.unwrap_or(0)
+            "it has {}, and the boards are {total}",
+            plural(array.records.unwrap_or(0), "record")
         );
         return Err(in_array(name, Error::input(message)));
     }
@@ -99,6 +115,7 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         file: file.clone(),
         forms,
         total,
+        warning,
     };
     Ok(Box::new(Records { shared: Arc::new(shared), arrays, read: 0 }))
 }
@@ -109,13 +126,12 @@ fn in_array(name: &str, error: Error) -> Error {
 
 #[cfg(feature = "parquet")]
 fn schema(forms: &[Option<Arc<Form>>], names: &[String]) -> Result<Schema> {
-    let fields = forms
-        .iter()
-        .zip(names)
-        .map(|(form, name)| form.as_ref().map(|form| form.parquet_type(name)).transpose());
+    let fields = forms.iter().zip(names).map(|(form, name)| {
+        form.as_ref().map(|form| form.parquet_type(name).map(Into::into)).transpose()
+    });
     Ok(Schema::Typed(crate::columnar::Types {
         fields: fields.collect::<Result<_, _>>().map_err(Error::input)?,
-        metadata: None,
+        metadata: Vec::new(),
     }))
 }
 
@@ -131,6 +147,8 @@ struct Shared<'a> {
     forms: Vec<Option<Arc<Form>>>,
     schema: Schema,
     total: u64,
+    /// For the first record.
+    warning: Option<Error>,
 }
 
 struct Records<'a> {
@@ -142,6 +160,12 @@ struct Records<'a> {
 impl Shared<'_> {
     fn record_bytes(&self) -> usize {
         self.forms.iter().flatten().map(|form| form.bytes).sum()
+    }
+
+    fn has_string_rows(&self) -> bool {
+        self.forms[BOARD].as_ref().is_some_and(|form| {
+            !matches!(form.scalar, Scalar::Number(_)) && form.dimensions.len() == 1
+        })
     }
 
     /// How to read the board's array without going through JSON, and the rows and columns of that.
@@ -163,25 +187,35 @@ impl Shared<'_> {
                 }
                 (Some(rows), cols)
             }
+            [_, _, _, ..] => {
+                let shape = [&[self.total as usize], &form.dimensions[..]].concat();
+                return Err(Error::input(format_args!(
+                    "the array has shape {shape:?}, but boards need (boards, rows, cols); save the one channel with the mines, such as `array[:, 0]`"
+                )));
+            }
             _ => return Ok(None),
         };
         Ok(Some((element.classifier(options.mine.as_ref())?, rows, cols)))
     }
 
-    fn parse(&self, records: Range<u64>, arrays: &[Vec<u8>], chunk: &mut Chunk) {
+    /// Reads on from the `next` of the records that `arrays` hold.
+    fn parse(&self, records: Range<u64>, next: &mut usize, arrays: &[Vec<u8>], chunk: &mut Chunk) {
         let options = self.file.options;
         let count = (records.end - records.start) as usize;
-        let mut out = self.file.collector(chunk, records, self.total, &self.schema);
+        let warning = self.warning.clone().filter(|_| records.start == 0 && *next == 0);
+        let mut out = self.file.collector(chunk, records, *next, self.total, &self.schema);
         let mut decoder = Decoder::new(options);
         let mut cells = Vec::new();
         let mut bits = Vec::new();
         let mut values = vec![Vec::new(); arrays.len()];
-        let mut read = || {
+        let read = || {
+            warning.into_iter().try_for_each(|warning| out.warn(warning))?;
             let classifier = self.classifier(&out)?;
             if let Some((_, Some(rows), cols)) = classifier {
                 out.batch.declared_shape = Some(Shape { rows, cols });
             }
-            for n in 0..count {
+            while *next < count && !decoder.ends_chunk(&mut out) {
+                let n = std::mem::replace(next, *next + 1);
                 for (slot, (form, value)) in self.forms.iter().zip(&mut values).enumerate() {
                     let Some(form) = form else { continue };
                     let record = &arrays[slot][n * form.bytes..][..form.bytes];
@@ -211,6 +245,12 @@ impl Shared<'_> {
                 if let Err((slot, fault)) = decoder.push(values.len(), value, &mut out) {
                     out.reject(decoder.in_field(slot, fault.error))?;
                 }
+            }
+            if self.has_string_rows()
+                && out.batch.runs().iter().any(|run| run.shape.cols == 1 && run.shape.rows > 1)
+            {
+                let message = "each row of this matrix of strings is read as a board one cell wide; if it is one board, save it with astype('U1')";
+                out.doubt(Reason::OneColumn, || Error::input(message))?;
             }
             Ok(())
         };
@@ -250,9 +290,10 @@ impl<'a> Source<'a> for Records<'a> {
             }
             None => Ok(Vec::new()),
         };
+        let mut next = 0;
         match self.arrays.iter_mut().map(read).collect::<Result<Vec<_>>>() {
-            Ok(arrays) => Claim::independent(
-                move |chunk| shared.parse(records, &arrays, chunk),
+            Ok(arrays) => Claim::resumable(
+                move |chunk| shared.parse(records.clone(), &mut next, &arrays, chunk),
                 (!is_last).then_some(self),
             ),
             Err(error) => failure(&shared.file.name, shared.file.options, error),

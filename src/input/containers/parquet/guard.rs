@@ -18,6 +18,7 @@ use parquet::{
 };
 use rawzip::ReaderAt;
 
+use super::runs::take_sized;
 use crate::{
     Error, Result,
     bits::take_varint,
@@ -91,11 +92,34 @@ impl Pages {
         let file = Checked(storage.clone(), column.uncompressed_size().max(0).cast_unsigned());
         SerializedPageReader::new(Arc::new(file), column, rows as usize, None).map(Pages)
     }
+
+    /// The length to reckon with for a string from the column's dictionary, or 0 if it has none. A
+    /// few bits stand for such a string, and any of them may be the common one.
+    pub(super) fn dictionary_entry_len(mut self) -> i64 {
+        /// By how much a chunk may outgrow its size, if it has only the longest string.
+        const MOST_EXCESS: usize = 16;
+        let is_dictionary =
+            self.peek_next_page().is_ok_and(|page| page.is_some_and(|page| page.is_dict));
+        let Some(Ok(Page::DictionaryPage { buf, num_values, .. })) =
+            is_dictionary.then(|| self.next()).flatten()
+        else {
+            return 0;
+        };
+        let mut entries = &buf[..];
+        let longest = std::iter::from_fn(|| take_sized(&mut entries)).map(<[u8]>::len).max();
+        (buf.len() / num_values.max(1) as usize).max(longest.unwrap_or(0) / MOST_EXCESS) as i64
+    }
 }
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> Outcome<Option<Page>> {
-        match self.0.get_next_page()? {
+        let is_empty = |page: &Page| page.num_values() == 0 && !page.is_dictionary_page();
+        let mut page = self.0.get_next_page()?;
+        // The crate's readers take a page of no values for the end of the column.
+        while page.as_ref().is_some_and(is_empty) {
+            page = self.0.get_next_page()?;
+        }
+        match page {
             Some(Page::DictionaryPage { buf, num_values, .. })
                 if num_values as usize > buf.len() =>
             {
@@ -106,6 +130,13 @@ impl PageReader for Pages {
     }
 
     fn peek_next_page(&mut self) -> Outcome<Option<PageMetadata>> {
+        while self
+            .0
+            .peek_next_page()?
+            .is_some_and(|page| !page.is_dict && page.num_levels == Some(0))
+        {
+            self.0.skip_next_page()?;
+        }
         self.0.peek_next_page()
     }
 

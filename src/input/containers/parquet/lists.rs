@@ -16,7 +16,7 @@ use parquet::{
 
 use super::{
     guard::Pages,
-    runs::{self, Runs, ValueRun, word},
+    runs::{self, Runs, ValueRun, take_sized, word},
     shapes::Shapes,
 };
 use crate::{
@@ -64,7 +64,11 @@ impl Lists {
         let is_plain = match column.logical_type_ref() {
             Some(logical) => matches!(logical, LogicalType::Integer(_)),
             None => {
-                !matches!(column.converted_type(), ConvertedType::DECIMAL | ConvertedType::DATE)
+                use ConvertedType::*;
+                matches!(
+                    column.converted_type(),
+                    NONE | INT_8 | INT_16 | INT_32 | INT_64 | UINT_8 | UINT_16 | UINT_32 | UINT_64
+                )
             }
         };
         let element = match column.physical_type() {
@@ -73,6 +77,8 @@ impl Lists {
             {
                 None
             }
+            Physical::INT32 if column.converted_type() == ConvertedType::UINT_32 => Some("<u4"),
+            Physical::INT64 if column.converted_type() == ConvertedType::UINT_64 => Some("<u8"),
             Physical::INT32 if is_plain => Some("<i4"),
             Physical::INT64 if is_plain => Some("<i8"),
             Physical::FLOAT => Some("<f4"),
@@ -178,12 +184,6 @@ impl Lists {
             _ => None,
         }
     }
-}
-
-/// Takes the bytes that follow their length.
-fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let len = word(bytes.split_off(..4)?);
-    bytes.split_off(..len as usize)
 }
 
 /// Adds up to 64 cells, unless one is neither 0 nor 1.

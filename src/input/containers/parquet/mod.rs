@@ -1,6 +1,7 @@
 //! Parquet. Row groups are read side by side, and each a few pages at a time.
 
 mod fields;
+mod folders;
 mod guard;
 mod lists;
 mod runs;
@@ -15,7 +16,7 @@ use parquet::{
 };
 
 use self::{
-    fields::SchemaField,
+    fields::{SchemaField, Selection},
     guard::{Checked, Pages, guarded},
     lists::{Boards, Lists},
 };
@@ -29,14 +30,14 @@ use crate::{
         source::{AnySource, Claim, Source},
     },
     columnar::{
-        self, Types,
+        self,
         leaf::{self, Entries, LeafReader, LeafRecords},
     },
     input::{
         doubts::JUDGED_BOARDS,
         fast_paths::FastPath,
-        layout::{BOARD, CARRIED, Carry},
-        records::Decoder,
+        layout::BOARD,
+        records::{Decoder, Tensor},
     },
 };
 
@@ -44,14 +45,9 @@ pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
     let metadata = guarded(|| {
         ParquetMetaDataReader::new().parse_and_finish(&Checked(located.storage.clone(), u64::MAX))
     })?;
-    let about = metadata.file_metadata();
     let layout = &located.options.layout;
-    let fields = guarded(|| Ok(fields::select(about.schema_descr(), layout)))??;
-    let types = Types {
-        fields: fields[CARRIED..].iter().map(|field| Some(field.as_ref()?.kind.clone())).collect(),
-        metadata: (layout.carry == Carry::Record)
-            .then(|| about.key_value_metadata().cloned().unwrap_or_default()),
-    };
+    let Selection { fields, rests, tensor, types, warnings } =
+        guarded(|| Ok(fields::select(metadata.file_metadata(), &located.name, layout)))??;
     let mut first_rows = vec![0u64];
     for group in metadata.row_groups() {
         let end = u64::try_from(group.num_rows())
@@ -80,6 +76,9 @@ pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
             metadata,
             first_rows,
             fields,
+            rests,
+            tensor,
+            warnings,
             schema: Schema::Typed(types),
         }),
         groups,
@@ -93,6 +92,10 @@ struct File<'a> {
     first_rows: Vec<u64>,
     /// For each slot.
     fields: Vec<Option<SchemaField>>,
+    rests: Vec<(usize, String)>,
+    tensor: Option<Tensor>,
+    /// For the first record.
+    warnings: Vec<Error>,
     schema: Schema,
 }
 
@@ -113,7 +116,7 @@ impl<'a> Source<'a> for RowGroups<'a> {
             Some(group) if self.groups.is_empty() => Claim::Again(RowGroup::source(file, group)),
             Some(group) => Claim::Split(RowGroup::source(file, group), self),
             // A file with no rows still has a schema to tell.
-            None => Claim::independent(move |chunk| file.parse(0..0, None, &[], chunk), None),
+            None => Claim::independent(move |chunk| file.parse(&mut Rows::default(), chunk), None),
         }
     }
 }
@@ -127,13 +130,26 @@ struct RowGroup<'a> {
     lists: Option<Box<Lists>>,
     /// For each slot, the leaves that have been opened.
     leaves: Vec<Vec<LeafReader>>,
+    /// About how many bytes a row takes while it is read. The first claim learns it.
+    row_bytes: Option<u64>,
+}
+
+/// Some rows that have been read, to be made into boards.
+#[derive(Default)]
+struct Rows {
+    numbers: Range<u64>,
+    /// How many of them are in chunks already.
+    done: usize,
+    /// From the fast path, and whether each is a flat list.
+    boards: Option<(Boards, bool)>,
+    slots: Vec<Vec<LeafRecords>>,
 }
 
 impl<'a> RowGroup<'a> {
     fn source(file: Arc<File<'a>>, number: usize) -> AnySource<'a> {
         let rows = file.first_rows[number]..file.first_rows[number + 1];
         let leaves = file.fields.iter().map(|_| Vec::new()).collect();
-        let mut group = RowGroup { file, number, rows, lists: None, leaves };
+        let mut group = RowGroup { file, number, rows, lists: None, leaves, row_bytes: None };
         group.lists = guarded(|| Ok(group.open_lists())).ok().flatten().map(Box::new);
         Box::new(group)
     }
@@ -153,7 +169,8 @@ impl<'a> RowGroup<'a> {
     fn open_lists(&self) -> Option<Lists> {
         let board = self.file.fields[BOARD].as_ref()?;
         let options = self.file.located.options;
-        let is_lists = board.leaves.len() == 1 && columnar::json::is_only_lists(&board.kind);
+        let is_lists =
+            board.leaves.len() == 1 && columnar::json::is_only_lists(&board.kind.parquet);
         if !is_lists || options.layout.is_pairs || options.rules.general_parsers_only {
             return None;
         }
@@ -162,17 +179,28 @@ impl<'a> RowGroup<'a> {
             self.pages(board.leaves.start).ok()?,
             options.mine.as_ref(),
         );
-        lists.filter(|lists| !lists.is_flat() || options.layout.shape.is_some())
+        lists.filter(|lists| {
+            !lists.is_flat() || options.layout.shape.is_some() || self.file.tensor.is_some()
+        })
     }
 
-    /// About how many bytes a row takes while it is read.
-    fn row_bytes(&self) -> u64 {
-        let leaves = self.file.fields.iter().flatten().flat_map(|field| {
-            self.metadata().columns().get(field.leaves.clone()).unwrap_or_default()
-        });
-        let bytes = leaves.map(|leaf| match leaf.column_type() {
-            Physical::BYTE_ARRAY => leaf.uncompressed_size().max(leaf.num_values()),
-            _ => leaf.num_values(),
+    fn estimate_row_bytes(&self) -> u64 {
+        let leaves = self.file.fields.iter().flatten().flat_map(|field| field.leaves.clone());
+        let bytes = leaves.filter_map(|number| {
+            let leaf = self.metadata().columns().get(number)?;
+            let unpacked = leaf.unencoded_byte_array_data_bytes().unwrap_or(0);
+            let each = match leaf.column_type() {
+                Physical::BYTE_ARRAY => {
+                    guarded(|| Ok(self.pages(number)?.dictionary_entry_len())).unwrap_or(0)
+                }
+                Physical::FIXED_LEN_BYTE_ARRAY => leaf.column_descr().type_length().into(),
+                _ => return Some(leaf.num_values()),
+            };
+            Some(
+                leaf.uncompressed_size()
+                    .max(unpacked)
+                    .max(leaf.num_values().saturating_mul(each.max(1))),
+            )
         });
         64 + (bytes.fold(0, i64::saturating_add) / self.metadata().num_rows().max(1))
             .clamp(0, 1 << 32)
@@ -198,10 +226,10 @@ impl<'a> RowGroup<'a> {
                 (field, self.leaves[slot].is_empty() && (slot != BOARD || boards.is_none()))
             {
                 skip = (self.rows.start - self.file.first_rows[self.number]) as usize;
-                for leaf in field.leaves.clone() {
+                for (leaf, definitions) in field.leaves.clone().zip(&field.definitions) {
                     let column = self.metadata().column(leaf).column_descr_ptr();
                     let pages = Box::new(self.pages(leaf)?);
-                    self.leaves[slot].push(LeafReader::new(column, pages, field.shift));
+                    self.leaves[slot].push(LeafReader::new(column, pages, definitions.clone()));
                 }
             }
             slots.push(
@@ -217,13 +245,15 @@ impl<'a> RowGroup<'a> {
 
 impl<'a> Source<'a> for RowGroup<'a> {
     fn weight(&self) -> usize {
-        2 * self.file.located.options.rules.weight + self.row_bytes() as usize
+        2 * self.file.located.options.rules.weight + self.row_bytes.unwrap_or(0) as usize
     }
 
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         let file = self.file.clone();
+        let row_bytes = self.row_bytes.unwrap_or_else(|| self.estimate_row_bytes());
+        self.row_bytes = Some(row_bytes);
         let count = (file.located.options.rules.chunk_size as u64)
-            .div_ceil(self.row_bytes())
+            .div_ceil(row_bytes)
             .min(self.rows.end - self.rows.start);
         let (boards, slots) = match guarded(|| self.read(count as usize)) {
             Ok(read) => read,
@@ -232,29 +262,32 @@ impl<'a> Source<'a> for RowGroup<'a> {
         let rows = self.rows.start..self.rows.start + count;
         let is_flat = self.lists.as_ref().is_some_and(|lists| lists.is_flat());
         self.rows.start = rows.end;
-        let parse = move |chunk: &mut Chunk| {
-            file.parse(rows, boards.map(|boards| (boards, is_flat)), &slots, chunk)
-        };
-        Claim::independent(parse, (!self.rows.is_empty()).then_some(self))
+        let mut rows =
+            Rows { numbers: rows, done: 0, boards: boards.map(|boards| (boards, is_flat)), slots };
+        Claim::resumable(
+            move |chunk| file.parse(&mut rows, chunk),
+            (!self.rows.is_empty()).then_some(self),
+        )
     }
 }
 
 impl File<'_> {
-    fn parse(
-        &self,
-        rows: Range<u64>,
-        mut boards: Option<(Boards, bool)>,
-        slots: &[Vec<LeafRecords>],
-        chunk: &mut Chunk,
-    ) {
-        let count = (rows.end - rows.start) as usize;
+    fn parse(&self, Rows { numbers, done, boards, slots }: &mut Rows, chunk: &mut Chunk) {
+        let count = (numbers.end - numbers.start) as usize;
         let total = self.first_rows[self.first_rows.len() - 1];
-        let mut out = self.located.collector(chunk, rows, total, &self.schema);
+        let mut out = self.located.collector(chunk, numbers.clone(), *done, total, &self.schema);
+        for warning in self.warnings.iter().filter(|_| numbers.start == 0 && *done == 0) {
+            if let Err(error) = out.doubt(warning.reason(), || warning.clone()) {
+                return out.fail(error);
+            }
+        }
         let mut decoder = Decoder::new(self.located.options);
+        decoder.tensor = self.tensor;
         let mut values = vec![Vec::new(); slots.len()];
         let mut cursors = Vec::new();
-        for row in 0..count {
-            for ((field, leaves), value) in self.fields.iter().zip(slots).zip(&mut values) {
+        while *done < count && !decoder.ends_chunk(&mut out) {
+            let row = std::mem::replace(done, *done + 1);
+            for ((field, leaves), value) in self.fields.iter().zip(&*slots).zip(&mut values) {
                 value.clear();
                 match field {
                     Some(field) if field.is_typed => {
@@ -263,12 +296,13 @@ impl File<'_> {
                     Some(field) if !leaves.is_empty() => {
                         cursors.clear();
                         cursors.extend(leaves.iter().map(|leaf| Entries(leaf.get(row))));
-                        columnar::json::write(&field.kind, &mut cursors, value);
+                        columnar::json::write(&field.kind.parquet, &mut cursors, value);
                     }
+                    Some(SchemaField { constant: Some(json), .. }) => value.extend(json.as_bytes()),
                     _ => {}
                 }
             }
-            if let Some((Boards { bits, start, shapes }, is_flat)) = &mut boards {
+            if let Some((Boards { bits, start, shapes }, is_flat)) = boards {
                 decoder.take_bits(
                     bits,
                     *start,
@@ -282,7 +316,8 @@ impl File<'_> {
                 Some(_) => Value::Json(&values[slot]),
                 None => Value::Missing,
             };
-            if let Err((slot, fault)) = decoder.push(values.len(), value, &mut out)
+            if let Err((slot, fault)) =
+                decoder.push_following(&self.rests, values.len(), value, &mut out)
                 && let Err(error) = out.reject(decoder.in_field(slot, fault.error))
             {
                 return out.fail(error);

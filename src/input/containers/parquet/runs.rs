@@ -143,6 +143,12 @@ pub(super) fn are_all(bytes: &[u8], width: usize, count: usize, expected: u32) -
     })
 }
 
+/// Takes the bytes that follow their length.
+pub(super) fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let len = word(bytes.split_off(..4)?);
+    bytes.split_off(..len as usize)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

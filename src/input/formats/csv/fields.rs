@@ -1,5 +1,7 @@
 //! Splits CSV text into records and fields.
 
+use std::borrow::Cow;
+
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 pub(super) struct Splitter {
@@ -67,4 +69,21 @@ impl Splitter {
 /// The length of the line endings that `text` begins with.
 pub(super) fn blanks(text: &[u8]) -> usize {
     text.iter().take_while(|byte| b"\r\n".contains(byte)).count()
+}
+
+/// A record, which has no line ending, with another delimiter between the same fields.
+pub(super) fn with_delimiter(record: &[u8], old: u8, new: u8) -> Cow<'_, [u8]> {
+    if old == new {
+        return record.into();
+    }
+    if memchr::memchr2(new, b'"', record).is_none() {
+        return record.iter().map(|&byte| if byte == old { new } else { byte }).collect();
+    }
+    let mut writer = csv::WriterBuilder::new().delimiter(new).from_writer(Vec::new());
+    // Writing to a vector can't fail.
+    Splitter::new(old).split(record, true, |field| _ = writer.write_field(field));
+    let _ = writer.write_record(None::<&[u8]>);
+    let mut written = writer.into_inner().unwrap_or_default();
+    written.pop();
+    written.into()
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::fields::{Splitter, blanks};
+use crate::input::records::path::splits;
 use crate::{
     Error,
     input::{Options, layout::BOARD, text},
@@ -22,12 +23,19 @@ pub(super) struct Header {
 }
 
 /// A name as it is written, or else in any letter case.
-pub(super) fn position(names: &[Vec<u8>], name: &str) -> Option<usize> {
+fn position(names: &[Vec<u8>], name: &str) -> Option<usize> {
     let is_like = |known: &Vec<u8>| known.eq_ignore_ascii_case(name.as_bytes());
     names
         .iter()
         .position(|known| known == name.as_bytes())
         .or_else(|| names.iter().position(is_like))
+}
+
+/// The column that a path names, and the rest of the path if it goes on inside that.
+pub(super) fn column<'p>(names: &[Vec<u8>], path: &'p str) -> Option<(usize, Option<&'p str>)> {
+    let inside =
+        || splits(path).find_map(|(name, rest)| Some((position(names, name)?, Some(rest))));
+    position(names, path).map(|column| (column, None)).or_else(inside)
 }
 
 /// The records of a head that are not empty, each with its bytes.
@@ -48,7 +56,9 @@ pub(super) fn find(head: &[u8], options: &Options) -> Option<Header> {
     let is_expected = layout.field.is_some() || layout.shape.is_some();
     let fallback =
         || find_with(head, "board", false).filter(|_| layout.field.is_some() && !layout.is_pairs);
-    find_with(head, layout.board_path(), is_expected).or_else(fallback)
+    let path = layout.board_path();
+    let mut names = [path].into_iter().chain(splits(path).map(|(name, _)| name));
+    names.find_map(|name| find_with(head, name, is_expected)).or_else(fallback)
 }
 
 fn find_with(head: &[u8], name: &str, is_expected: bool) -> Option<Header> {

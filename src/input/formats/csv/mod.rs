@@ -6,7 +6,7 @@ mod header;
 use std::{ops::Range, sync::Arc};
 
 use self::{
-    fields::{Splitter, blanks},
+    fields::{Splitter, blanks, with_delimiter},
     header::Header,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     input::{
         Collector, Options,
         bytes::cut::Cut,
-        layout::{BOARD, CARRIED, Carry},
+        layout::{BOARD, Carry},
         parser::{Format, Guesser, Parser, Speculate, Split, Started},
         records::Decoder,
         text,
@@ -41,8 +41,12 @@ fn open(head: &[u8], options: &Options) -> Started {
         header::find(head, options).ok_or_else(|| header::missing(head, options))?;
     let layout = &options.layout;
     let line = count_lines(&head[..range.start]) + 1;
-    let mut columns: Vec<_> =
-        layout.paths().iter().map(|path| header::position(&names, (*path)?)).collect();
+    let (mut columns, mut rests) = (Vec::new(), Vec::new());
+    for (slot, path) in layout.paths().into_iter().enumerate() {
+        let (column, rest) = path.and_then(|path| header::column(&names, path)).unzip();
+        columns.push(column);
+        rests.extend(rest.flatten().map(|rest| (slot, rest.to_owned())));
+    }
     let mut warnings = Vec::from_iter(has_title.then(|| {
         Error::input("ignoring the lines above the header").because(Reason::IgnoredText).on_line(1)
     }));
@@ -51,14 +55,24 @@ fn open(head: &[u8], options: &Options) -> Started {
             format_args!("there is no column `{}`, so `board` is read", layout.board_path());
         warnings.push(Error::input(message).because(Reason::MissingField).on_line(line));
     }
-    if let Some(slot) =
-        (0..CARRIED).find(|&slot| layout.paths()[slot].is_some() && columns[slot].is_none())
-    {
+    if let Some(slot) = layout.first_missing(|slot| columns[slot].is_some()) {
         return Err(layout.missing(slot, "column", &names).on_line(line));
     }
-    let text = without_ending(&head[range.clone()]).to_vec();
-    let dialect =
-        Arc::new(Dialect { delimiter, columns, schema: Schema::Csv(text, (delimiter, names)) });
+    let written = match layout.tabs {
+        Some(true) => b'\t',
+        Some(false) if delimiter == b'\t' => b',',
+        _ => delimiter,
+    };
+    let text =
+        with_delimiter(without_ending(&head[range.clone()]), delimiter, written).into_owned();
+    let dialect = Arc::new(Dialect {
+        delimiter,
+        written,
+        width: names.len(),
+        columns,
+        rests,
+        schema: Schema::Csv(text, (written, names)),
+    });
     let parser = Csv::new(dialect, Decoder::new(options), count_lines(&head[..range.end]));
     Ok((Box::new(Csv { warnings, ..parser }), range.end))
 }
@@ -67,10 +81,37 @@ fn without_ending(record: &[u8]) -> &[u8] {
     &record[..record.len() - record.iter().rev().take_while(|byte| b"\r\n".contains(byte)).count()]
 }
 
+/// Whether a field in some column reads like the end of its row and the rows after it.
+fn may_hold_records(field: &[u8], delimiter: u8, column: usize, width: usize) -> bool {
+    if memchr::memchr(b'\n', field).is_none() {
+        return false;
+    }
+    // Many writers of TSV never quote, and leave a quote in the text as it is.
+    if delimiter == b'\t' {
+        return true;
+    }
+    // The next quote closes a stray one, and is most likely in the same column of a later row.
+    let fields = |line: &[u8]| memchr::memchr_iter(delimiter, line).count() + 1;
+    let counts: Vec<_> = field.split(|&byte| byte == b'\n').map(fields).collect();
+    let [first, between @ .., last] = &counts[..] else { return false };
+    let is_list = field.trim_ascii_start().starts_with(b"[");
+    width > 1
+        && !is_list
+        && column + first == width
+        && between.iter().all(|&count| count == width)
+        && (*last == column + 1 && column > 0 || !between.is_empty() && *last <= width)
+}
+
 struct Dialect {
     delimiter: u8,
+    /// The delimiter for whole records.
+    written: u8,
+    /// The fields of the header.
+    width: usize,
     /// For each slot.
     columns: Vec<Option<usize>>,
+    /// The slots whose paths go on inside their columns.
+    rests: Vec<(usize, String)>,
     schema: Schema,
 }
 
@@ -92,7 +133,7 @@ impl Csv {
 
     /// Reads the complete records, and returns their length.
     fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
-        let Dialect { delimiter, columns, .. } = &*self.dialect;
+        let Dialect { delimiter, written, width, columns, rests, .. } = &*self.dialect;
         let slots = columns.len() + usize::from(self.decoder.layout.carry == Carry::Record);
         let mut splitter = Splitter::new(*delimiter);
         let mut values = Vec::new();
@@ -102,10 +143,10 @@ impl Csv {
             self.lines += count_lines(&text[std::mem::replace(&mut counted, at)..at]);
             self.lines + 1
         };
-        while start < text.len() {
-            let mut column = 0;
-            let mut is_empty = true;
-            let mut spans_lines = false;
+        while start < text.len() && !self.decoder.ends_chunk(out) {
+            // The fields so far, and those up to the last that is not blank.
+            let (mut column, mut filled) = (0, 0);
+            let mut has_swallowed = false;
             values.clear();
             spans.fill(None);
             let keep = |field: &[u8]| {
@@ -115,25 +156,36 @@ impl Csv {
                     *span = Some(values.len()..values.len() + field.len());
                     values.extend(field);
                 }
-                spans_lines |= *delimiter == b'\t' && field.contains(&b'\n');
-                (column, is_empty) = (column + 1, is_empty && field.trim_ascii().is_empty());
+                has_swallowed |= may_hold_records(field, *delimiter, column, *width);
+                column += 1;
+                filled = if field.trim_ascii().is_empty() { filled } else { column };
             };
             let Some(len) = splitter.split(&text[start..], last, keep) else { break };
-            let record = without_ending(&text[start..start + len]);
-            let notes = out.note_count();
+            let record =
+                with_delimiter(without_ending(&text[start..start + len]), *delimiter, *written);
             let value = |slot: usize| match spans.get(slot) {
                 Some(span) => {
                     span.clone().map_or(Value::Missing, |span| Value::Text(&values[span]))
                 }
-                None => Value::Text(record),
+                None => Value::Text(&record),
             };
-            // Many writers of TSV never quote, and leave a quote in the text as it is.
-            if spans_lines {
+            if has_swallowed {
                 let message =
                     "a quoted field spans lines, so a stray quote may have swallowed records";
                 out.doubt(Reason::SpansLines, || Error::input(message).on_line(line_at(start)))?;
             }
-            match if is_empty { Ok(()) } else { self.decoder.push(slots, value, out) } {
+            if filled > *width {
+                let message = format_args!(
+                    "the row has {filled} fields and the header {width}, so its values may be shifted; quote a field that holds the delimiter"
+                );
+                out.doubt(Reason::ExtraFields, || Error::input(message).on_line(line_at(start)))?;
+            }
+            let notes = out.note_count();
+            match if filled == 0 {
+                Ok(())
+            } else {
+                self.decoder.push_following(rests, slots, value, out)
+            } {
                 Ok(()) if out.note_count() == notes => {}
                 Ok(()) => out.amend_last_note(|note| note.on_line(line_at(start))),
                 Err((slot, fault)) => {
@@ -166,9 +218,8 @@ impl Parser for Csv {
             &joined
         };
         self.pending = text[self.read(text, last, out)?..].to_vec();
-        if last && !self.pending.is_empty()
-            || self.pending.len() > MAX_RECORD && self.pending.contains(&b'\n')
-        {
+        let is_too_long = self.pending.len() > MAX_RECORD && self.pending.contains(&b'\n');
+        if !out.is_full() && (last && !self.pending.is_empty() || is_too_long) {
             return Err(out.blame(Error::input("a quote is never closed").on_line(self.lines + 1)));
         }
         Ok(())

@@ -60,7 +60,7 @@ impl RecordReader {
         let text = scanner.text;
         spans.fill(0..0);
         decoder.forget();
-        walk(&roots[usize::from(is_bare)], scanner, spans, decoder, out)?;
+        let ends_in_string = walk(&roots[usize::from(is_bare)], scanner, spans, decoder, out)?;
         if !last && scanner.rest().is_empty() && text[scanner.at - 1].is_ascii_digit() {
             return Err(Fault {
                 error: Error::input("the number may go on"),
@@ -68,7 +68,16 @@ impl RecordReader {
                 is_cut: true,
             });
         }
-        let Err((slot, fault)) = push(decoder, text, spans, out) else { return Ok(Ok(())) };
+        let mut rests = Vec::new();
+        if ends_in_string {
+            for (slot, path) in decoder.layout.paths().into_iter().enumerate() {
+                if let (Some(path), true) = (path, spans[slot].is_empty()) {
+                    rests.push((slot, path.to_owned()));
+                    spans[slot] = start..scanner.at;
+                }
+            }
+        }
+        let Err((slot, fault)) = push(decoder, &rests, text, spans, out) else { return Ok(Ok(())) };
         Ok(Err(match decoder.layout.paths().get(slot) {
             Some(Some(path)) if spans[slot].is_empty() => {
                 let nearest = nearest(Scanner { text, at: start }, path);
@@ -106,10 +115,12 @@ impl RecordReader {
         let RecordReader { decoder, spans, frame, .. } = self;
         let (mut records, mut lines) = (0, 0);
         // A record with a fault is left as it is, to be read again for the message.
-        while let Some((end, more_lines)) = frame.try_with(|frame| {
-            let found = frame.find(text, scanner.at, spans, decoder, out)?;
-            push(decoder, text, spans, out).ok().map(|()| found)
-        }) {
+        while !decoder.ends_chunk(out)
+            && let Some((end, more_lines)) = frame.try_with(|frame| {
+                let found = frame.find(text, scanner.at, spans, decoder, out)?;
+                push(decoder, &[], text, spans, out).ok().map(|()| found)
+            })
+        {
             (scanner.at, records, lines) = (end, records + 1, lines + more_lines);
         }
         FastPath::Frame.took(records);
@@ -120,6 +131,7 @@ impl RecordReader {
 #[inline(always)]
 fn push(
     decoder: &mut Decoder,
+    rests: &[(usize, String)],
     text: &[u8],
     spans: &[Range<usize>],
     out: &mut Collector<'_>,
@@ -128,16 +140,18 @@ fn push(
         span if span.is_empty() => Value::Missing,
         span => Value::Json(&text[span]),
     };
-    decoder.push(spans.len(), value, out)
+    decoder.push_following(rests, spans.len(), value, out)
 }
 
+/// Returns whether some path met a string before its end.
 fn walk(
     node: &Node,
     scanner: &mut Scanner<'_>,
     spans: &mut [Range<usize>],
     decoder: &mut Decoder,
     out: &Collector<'_>,
-) -> Scanned<()> {
+) -> Scanned<bool> {
+    let mut ends_in_string = !node.children.is_empty() && scanner.peek() == Some(b'"');
     let items = scanner.items().filter(|_| !node.children.is_empty());
     let start = scanner.at;
     let ahead =
@@ -146,7 +160,7 @@ fn walk(
         (Some(mut items), _) => {
             while let Some(item) = scanner.next(&mut items)? {
                 match node.find(&item) {
-                    Some(child) => walk(child, scanner, spans, decoder, out)?,
+                    Some(child) => ends_in_string |= walk(child, scanner, spans, decoder, out)?,
                     None => _ = scanner.skip()?,
                 }
             }
@@ -155,7 +169,7 @@ fn walk(
         (None, None) => _ = scanner.skip()?,
     }
     node.slots.iter().for_each(|&slot| spans[slot] = start..scanner.at);
-    Ok(())
+    Ok(ends_in_string)
 }
 
 /// The deepest value on the way to a path that a record lacks.

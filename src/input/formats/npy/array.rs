@@ -52,6 +52,7 @@ impl Array {
         fortran: bool,
         stated: Option<Shape>,
     ) -> Result<Array> {
+        let element = Element::new(element)?;
         let flat = stated
             .filter(|shape| dimensions.len() <= 2 && dimensions.last() == Some(&shape.cells()));
         let (boards, shape) = match *dimensions {
@@ -71,14 +72,7 @@ impl Array {
         };
         let has_shape = shape.is_ok();
         let shape = if boards == 0 { shape.unwrap_or(Shape { rows: 1, cols: 1 }) } else { shape? };
-        Ok(Array {
-            element: Element::new(element)?,
-            boards,
-            shape,
-            has_shape,
-            is_flat: flat.is_some(),
-            fortran,
-        })
+        Ok(Array { element, boards, shape, has_shape, is_flat: flat.is_some(), fortran })
     }
 
     pub(crate) fn shape(&self) -> Option<Shape> {

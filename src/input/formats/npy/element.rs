@@ -42,6 +42,9 @@ impl Element {
             {
                 Ok(Element { kind, size: usize::from(size - b'0'), big_endian: order == b'>' })
             }
+            [_, b'O', ..] => Err(Error::input(
+                "this is an array of Python objects, which only pickle reads; save `numpy.stack(array)`, or boards of several shapes as JSON Lines",
+            )),
             _ => Err(Error::input(format_args!(
                 "the array holds {}; expected booleans, integers or floats",
                 quote(name.as_bytes())
@@ -121,7 +124,8 @@ impl Element {
             (b'f', 4) => (value as f32).to_bits().into(),
             (b'f', _) => value.to_bits(),
             _ => {
-                Some(value as i64 as u64).filter(|&bits| self.decode(self.widen(bits)) == value)?
+                let bits = if self.kind == b'i' { value as i64 as u64 } else { value as u64 };
+                Some(bits).filter(|&bits| self.decode(self.widen(bits)) == value)?
             }
         };
         Some(self.swap(bits.to_le_bytes()))

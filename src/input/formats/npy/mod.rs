@@ -237,8 +237,10 @@ impl Parser for ArrayParser {
             ));
         }
         if self.rows_left() > 0 && (last || !rest.is_empty()) {
-            let message =
-                format_args!("the array ends early: its header says {} boards", self.array.boards);
+            let message = format_args!(
+                "the array ends early: its header says {}",
+                crate::error::plural(self.array.boards, "board")
+            );
             return Err(out.blame(Error::input(message)));
         }
         self.suspend(out)
