@@ -50,6 +50,8 @@ fn main() {
         ("kernels", kernels::kernels),
         ("logic", play::logic),
         ("optimum", play::optimum),
+        ("odds", play::odds),
+        ("games", play::games),
     ] {
         if chosen.is_empty() || chosen.iter().any(|choice| choice == name) {
             run();

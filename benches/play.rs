@@ -1,9 +1,10 @@
-//! Deduction and the optimum on one thread, beside ms_toollib.
+//! Deduction, the optimum, odds and games on one thread, beside ms_toollib.
 
 use minebatch::Column;
 
 use super::{
-    baselines, checked, cores::speed_up, generate, judge_text, median, minebatch, race, timed,
+    baselines, checked, cores::speed_up, generate, install, judge_text, median, minebatch, race,
+    timed,
 };
 
 type Numbered = Vec<Vec<i32>>;
@@ -88,5 +89,70 @@ pub(crate) fn optimum() {
                 judge_text(&answers[..200]),
             );
         }
+    }
+}
+
+fn output(line: &str) -> Vec<u8> {
+    minebatch(line).output().unwrap().stdout
+}
+
+pub(crate) fn odds() {
+    const COUNT: usize = 100_000;
+    const CELLS: usize = 480;
+    let stuck = "--first-click opening --where noguess=0 --reveal logic";
+    let text = output(&format!("counts --random expert --seed 1 {stuck} --limit {COUNT}"));
+    install(&text);
+    let rows = text.split(|&byte| byte == b'\n').filter(|line| line.len() == 30).take(300 * 16);
+    let cell = |&cell: &u8| if cell == b'?' { 10 } else { i32::from(cell - b'0') };
+    let rows = Vec::from_iter(rows.map(|row| Vec::from_iter(row.iter().map(cell))));
+    let positions = Vec::from_iter(rows.chunks(16).map(<[_]>::to_vec));
+    let theirs = |position: &Numbered| {
+        let (odds, _) = ms_toollib::cal_probability_onboard(position, 99.0).unwrap();
+        let closed =
+            odds.concat().into_iter().zip(position.concat()).filter(|(_, cell)| *cell == 10);
+        closed.map(|(odds, _)| odds * odds).sum::<f64>()
+    };
+
+    let line = "odds FILE --total 99 -f npy";
+    let array = output(line);
+    let cells = array[array.len() - 4 * CELLS * COUNT..].as_chunks().0;
+    for (position, cells) in positions.iter().zip(cells.chunks(CELLS)) {
+        let ours: f64 = cells.iter().map(|&odds| f64::from(f32::from_le_bytes(odds)).powi(2)).sum();
+        assert!((ours - theirs(position)).abs() < 1e-4);
+    }
+    let mut crc = flate2::Crc::new();
+    crc.update(&array);
+    let mut command = [checked(&format!("{line} -j 1"), crc.sum())];
+    let round = |_| {
+        let their_time = timed(|| Vec::from_iter(positions.iter().map(theirs))).0;
+        (race(1, &mut command)[0] / COUNT as f64, their_time / positions.len() as f64)
+    };
+    let (ours, theirs) = (0..5).map(round).unzip();
+    let (ours, theirs) = (median(ours), median(theirs));
+    println!("\n| Job | minebatch | cal_probability_onboard | Times faster |");
+    println!("| odds | {:.1} µs | {:.0} µs | {:.0} |", 1e6 * ours, 1e6 * theirs, theirs / ours);
+    speed_up("odds", line, crc.sum());
+}
+
+pub(crate) fn games() {
+    let boards = numbered("expert --first-click opening --at 8,15 -n 2000");
+    let is_solvable = |board: &Numbered| ms_toollib::is_solvable(board, 7, 14);
+    println!("\n| Player | Won | A game | is_solvable | Times as long |");
+    for (player, count, published) in [("safest", 50_000, 0.386), ("lookahead", 10_000, 0.408)] {
+        let line = format!(
+            "solve --random expert -n {count} --seed 1 --first-click safe -c won --player {player}"
+        );
+        let answers = values(&line);
+        let won = answers.iter().sum::<u64>() as f64 / count as f64;
+        assert!((won - published).abs() < 0.015);
+        let (ours, theirs) = beside(&line, count, judge_text(&answers), &boards, is_solvable);
+        println!(
+            "| {player} | {:.1}% | {:.0} µs | {:.0} µs | {:.2} |",
+            100.0 * won,
+            1e6 * ours,
+            1e6 * theirs,
+            ours / theirs
+        );
+        speed_up(player, &format!("{line} -f judge"), judge_text(&answers));
     }
 }

@@ -93,6 +93,10 @@ pub enum Reason {
     LeftOut,
     /// Boards one cell wide may be the rows of one board.
     OneColumn,
+    /// What was read as layouts looks like positions.
+    Positions,
+    /// No layout fits a position.
+    Impossible,
 }
 
 impl Error {

@@ -51,14 +51,19 @@ mod text;
 pub use crate::{
     analysis::{Condition, Group, Histogram},
     batch::fields::Field,
-    board::{Board, Solution, moves::Logic},
+    board::{
+        Board, Solution,
+        moves::{Game, Logic},
+        position::{Analysis, Position, Square},
+    },
     error::{Error, ErrorKind, Reason, Result},
     input::{Input, InputFormat, layout::Coords},
     kernel::chords::replay::{Action, Move},
-    metrics::{Column, Decimal, Quantity, Reveal, Start, Table, ValueType},
+    metrics::{Column, Decimal, Moment, Player, Quantity, Reveal, Start, Table, ValueType},
     output::{
-        BoardFormat, CountsFormat, MineCells, TableFormat,
-        grid::data::{CountGrid, CountGrids},
+        BoardFormat, CountsFormat, MineCells, OddsFormat, TableFormat,
+        grid::data::{Cells, CountGrid, CountGrids},
+        odds::data::OddsGrids,
     },
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},

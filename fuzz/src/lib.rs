@@ -5,7 +5,7 @@
 use std::io::sink;
 
 use minebatch::{
-    Column, Condition, Input, InputFormat, SimdLevel, Solver, TableFormat,
+    Column, Condition, Input, InputFormat, OddsFormat, Player, SimdLevel, Solver, TableFormat,
 };
 
 /// The boards that were read, and the error that ended the run.
@@ -71,6 +71,25 @@ pub fn check_container(bytes: &[u8], format: InputFormat) {
     let _ = solver.records(Input::bytes(bytes), None, sink());
     let carrying = solver.with(["id", "meta"]);
     let _ = carrying.solve(Input::bytes(bytes), &[Column::Case], TableFormat::Parquet, sink());
+}
+
+/// Positions read the same in one piece and in many, and may be impossible in any way.
+pub fn check_positions(bytes: &[u8]) {
+    let (solver, choice) = (solver(None).filter(Condition::new(Column::Closed, ..150)), bytes.len());
+    let solver = match choice % 7 {
+        0 => solver.zeros([" "]),
+        1 => solver.closed(["#", "-3"]).mine("M").zeros(["."]),
+        2 => solver.shape("3,3"),
+        _ => solver,
+    };
+    let solver = solver.total(choice as u64 % 13).player(Player::Lookahead).keep_going(true);
+    let [whole, cut] = [1 << 20, 61].map(|chunk_size| {
+        let (mut out, columns) = (Vec::new(), [Column::Solutions, Column::NextRow].map(Into::into));
+        let solver = solver.clone().chunk_size(chunk_size);
+        let outcome = solver.odds(Input::bytes(bytes), &columns, OddsFormat::Jsonl, &mut out);
+        outcome.ok().filter(|summary| summary.skipped == 0).map(|_| String::from_utf8(out))
+    });
+    assert_eq!(whole, cut);
 }
 
 /// libFuzzer's hook aborts at any panic, even one of the `parquet` crate that the library turns

@@ -13,14 +13,14 @@ use std::{
 
 use super::Condition;
 use crate::{
-    Error, Reason,
+    Column, Error, Moment, Reason,
     batch::{Batch, Run},
     chunk::Chunk,
     memory::allocated,
     metrics::{
         Columns, Table,
         measure::Measurer,
-        method::{Finding, Kernel, Method, Parameters, REVEAL, Request},
+        method::{ANALYSIS, Finding, Kernel, Method, Parameters, REVEAL, Request, TOTAL},
     },
     sync::lock,
 };
@@ -47,6 +47,7 @@ impl Plan {
         needed: Columns,
         asked: Columns,
         known: Columns,
+        parameters: &Parameters,
     ) -> Plan {
         let tested = |conditions: &[Condition]| {
             conditions
@@ -54,28 +55,44 @@ impl Plan {
                 .flat_map(|condition| condition.quantity.columns())
                 .collect::<Columns>()
         };
+        let (all_tested, due) = (tested(conditions), (tested(conditions) | needed) - known);
+        let is_analysed = due.iter().any(|column| *column.method() == ANALYSIS);
+        let method = |column: Column| match column {
+            Column::Mines if !parameters.reads_positions => column.method(),
+            Column::Mines | Column::Solutions if is_analysed && !all_tested.has(column) => {
+                &ANALYSIS
+            }
+            Column::Mines => &TOTAL,
+            _ => column.method(),
+        };
         let cost = |condition: &Condition| {
-            condition.quantity.columns().map(|column| column.method().cost).max()
+            condition.quantity.columns().map(|column| method(column).cost).max()
         };
         let mut conditions = conditions.to_vec();
         conditions.sort_by_key(cost);
 
         let mut plan = Plan { rounds: Vec::new(), asked };
-        let mut missing = (tested(&conditions) | needed | asked) - known;
+        let mut missing = (due | asked) - known;
         for tier in conditions.chunk_by(|a, b| cost(a) == cost(b)) {
-            plan.add_rounds(tested(tier), tier, &mut missing);
+            plan.add_rounds(tested(tier), tier, &mut missing, &method);
         }
-        plan.add_rounds(needed, &[], &mut missing);
+        plan.add_rounds(needed, &[], &mut missing, &method);
         plan
     }
 
     /// Slow methods go first, as they may drop a board, and text is never filtered.
-    fn add_rounds(&mut self, columns: Columns, conditions: &[Condition], missing: &mut Columns) {
+    fn add_rounds(
+        &mut self,
+        columns: Columns,
+        conditions: &[Condition],
+        missing: &mut Columns,
+        method: &dyn Fn(Column) -> &'static Method,
+    ) {
         let (slow, quick): (Vec<_>, Vec<_>) =
-            (columns & *missing).methods().into_iter().partition(|method| method.is_slow());
+            (columns & *missing).methods(method).into_iter().partition(|method| method.is_slow());
         for methods in slow.into_iter().map(|method| vec![method]).chain([quick]) {
             let columns =
-                missing.iter().filter(|column| methods.contains(&column.method())).collect();
+                missing.iter().filter(|&column| methods.contains(&method(column))).collect();
             *missing = *missing - columns;
             self.rounds.push(Round { columns, methods, conditions: Vec::new() });
         }
@@ -84,12 +101,18 @@ impl Plan {
         }
     }
 
-    /// Adds a last round that finds each board's open cells, if those are wanted.
-    pub(crate) fn revealing(mut self, parameters: &Parameters) -> Plan {
+    /// Adds a round that finds each board's open cells, as late as it can be.
+    pub(crate) fn add_reveal(&mut self) {
         let round =
-            |_| Round { columns: Columns::NONE, methods: vec![&REVEAL], conditions: Vec::new() };
-        self.rounds.extend(parameters.reveal.map(round));
-        self
+            Round { columns: Columns::NONE, methods: vec![&REVEAL], conditions: Vec::new() };
+        self.rounds.insert(self.position_round().unwrap_or(self.rounds.len() - 1), round);
+    }
+
+    /// The first round that needs a position.
+    pub(crate) fn position_round(&self) -> Option<usize> {
+        self.rounds
+            .iter()
+            .position(|round| round.methods.iter().any(|method| method.takes_position))
     }
 
     /// The first round that needs a first click.
@@ -99,8 +122,10 @@ impl Plan {
 
     /// Whether a board that passes some round may still be left out, and the run go on.
     fn may_drop_after(&self, round: usize, parameters: &Parameters) -> bool {
+        let is_share = matches!(parameters.reveal, Some(Moment::Share(..)));
         let may_drop = |round: &Round| {
             !round.conditions.is_empty()
+                || is_share && round.methods == [&REVEAL]
                 || parameters.keep_going && round.methods.iter().any(|method| !method.takes_bands)
         };
         self.rounds[round + 1..].iter().any(may_drop)
@@ -231,7 +256,7 @@ impl Selection {
         }
         self.test(round, table);
         for (row, finding) in lock(&self.findings).iter() {
-            self.passes[*row] &= !matches!(finding, Finding::Bad(_));
+            self.passes[*row] &= !matches!(finding, Finding::Bad(_) | Finding::LeftOut);
         }
         let missing =
             room.saturating_sub(self.passes[..done].iter().filter(|&&passes| passes).count());
@@ -303,7 +328,7 @@ impl Selection {
 
     fn collect(&mut self, plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
         let mut findings = std::mem::take(&mut *lock(&self.findings));
-        let mut errors = Vec::new();
+        let (mut errors, mut left_out) = (Vec::new(), Vec::new());
         findings.sort_by_key(|&(row, _)| row);
         findings.dedup_by(|a, b| {
             a.0 == b.0 && matches!((&a.1, &b.1), (Finding::StartOnMine, Finding::StartOnMine))
@@ -312,9 +337,11 @@ impl Selection {
             let label = self.boards[row].first;
             match finding {
                 Finding::Bad(error) => errors.push((row, error)),
-                Finding::Plane(cells) => chunk.batch.set_plane(label, cells),
+                Finding::Plane(cells) => chunk.batch.play_mut(label).plane = Some(cells),
+                Finding::Odds(odds) => chunk.batch.play_mut(label).odds = odds,
+                Finding::LeftOut => left_out.push(label.case),
                 Finding::StartOnMine if plan.start_round() == Some(self.round) => {
-                    let message = "the first click is a mine, so no cell opens and `logic` is 5";
+                    let message = "the first click is a mine, so no cell opens, `logic` is 5 and a game is lost";
                     chunk.notes.doubt(label.case, Reason::StartOnMine, || {
                         chunk.batch.blame(label, Error::input(message))
                     });
@@ -325,6 +352,10 @@ impl Selection {
         chunk.reject(errors, parameters.keep_going);
         if self.wave.end < self.boards.len() && *self.end.get_mut() >= self.wave.end {
             chunk.end_at(self.boards[self.wave.end - 1].first.case);
+        }
+        if !left_out.is_empty() {
+            let is_kept = |board: Run| left_out.binary_search(&board.first.case).is_err();
+            chunk.retain(&Vec::from_iter(chunk.batch.boards().map(is_kept)));
         }
         self.boards.clear();
     }

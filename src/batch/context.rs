@@ -5,14 +5,34 @@ use crate::{
     memory::allocated,
 };
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Context<'a> {
     /// The first click that its record or its format gives.
     pub start: Option<Cell>,
     /// The carried fields of its record, packed.
     pub fields: &'a [u8],
-    /// A second bit for each cell, such as whether it is open.
+    pub play: Play<'a>,
+}
+
+/// What a board has if it is a position, or has been made one.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Play<'a> {
+    /// The codes of a position's cells, or the open cells of a layout.
     pub plane: Option<Grid<'a>>,
+    /// The mines in all, if its record or its header says.
+    pub total: Option<u64>,
+    /// The cell that its record chooses.
+    pub chosen: Option<Cell>,
+    /// For each cell, by rows, once they are known.
+    pub odds: &'a [f64],
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct OwnedPlay {
+    pub plane: Option<Bitmap>,
+    pub total: Option<u64>,
+    pub chosen: Option<Cell>,
+    pub odds: Vec<f64>,
 }
 
 /// The contexts of a batch's boards, by the order in which they were added. Boards without one
@@ -22,17 +42,18 @@ pub(super) struct Contexts {
     /// Each start, and where the fields end.
     entries: Vec<(Option<(u32, u32)>, usize)>,
     fields: Vec<u8>,
-    planes: Vec<Option<Bitmap>>,
+    plays: Vec<OwnedPlay>,
 }
 
 impl Contexts {
     pub(super) fn clear(&mut self) {
         self.entries.clear();
         self.fields.clear();
-        self.planes.clear();
+        self.plays.clear();
     }
 
     /// Sets the context of a board that comes after all that have one.
+    #[inline]
     pub(super) fn push(&mut self, board: usize, context: Context<'_>) {
         if context.start.is_some() || !context.fields.is_empty() {
             self.entries.resize(board, (None, self.fields.len()));
@@ -40,31 +61,42 @@ impl Contexts {
             let start = context.start.map(|(row, col)| (row as u32, col as u32));
             self.entries.push((start, self.fields.len()));
         }
-        if let Some(plane) = context.plane {
-            self.set_plane(board, plane.into());
+        let Play { plane, total, chosen, odds } = context.play;
+        if plane.is_some() || total.is_some() || chosen.is_some() {
+            *self.play_mut(board) =
+                OwnedPlay { plane: plane.map(Bitmap::from), total, chosen, odds: odds.to_vec() };
         }
     }
 
-    pub(super) fn set_plane(&mut self, board: usize, plane: Bitmap) {
-        self.planes.resize_with(self.planes.len().max(board + 1), || None);
-        self.planes[board] = Some(plane);
+    pub(super) fn play_mut(&mut self, board: usize) -> &mut OwnedPlay {
+        self.plays.resize_with(self.plays.len().max(board + 1), OwnedPlay::default);
+        &mut self.plays[board]
     }
 
+    #[inline]
     pub(super) fn get(&self, board: usize) -> Context<'_> {
-        let plane = self.planes.get(board).and_then(|plane| Some(plane.as_ref()?.grid()));
+        let play = self.plays.get(board).map_or_else(Play::default, |play| Play {
+            plane: play.plane.as_ref().map(Bitmap::grid),
+            total: play.total,
+            chosen: play.chosen,
+            odds: &play.odds,
+        });
         let Some(&(start, end)) = self.entries.get(board) else {
-            return Context { plane, ..Context::default() };
+            return Context { play, ..Context::default() };
         };
         let begin = board.checked_sub(1).map_or(0, |before| self.entries[before].1);
         Context {
             start: start.map(|(row, col)| (row as usize, col as usize)),
             fields: &self.fields[begin..end],
-            plane,
+            play,
         }
     }
 
     pub(super) fn footprint(&self) -> usize {
-        let planes = self.planes.iter().flatten().map(Bitmap::footprint).sum::<usize>();
-        allocated(&self.entries) + self.fields.capacity() + allocated(&self.planes) + planes
+        let held = |play: &OwnedPlay| {
+            play.plane.as_ref().map_or(0, Bitmap::footprint) + allocated(&play.odds)
+        };
+        let planes = self.plays.iter().map(held).sum::<usize>();
+        allocated(&self.entries) + self.fields.capacity() + allocated(&self.plays) + planes
     }
 }

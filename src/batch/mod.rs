@@ -9,10 +9,10 @@ pub(crate) mod fields;
 
 use std::{ops::Range, sync::Arc};
 
-use self::context::{Context, Contexts};
+use self::context::{Context, Contexts, OwnedPlay};
 use crate::{
     Error,
-    bitmap::{Bitmap, Grid, Shape},
+    bitmap::{Bitmap, Grid, Shape, codes::CODE_BITS},
     kernel::{
         lanes::{self, LANES, LaneGroup, Lanes},
         stencil::{RowLayout, Stencil, Strings},
@@ -173,8 +173,23 @@ impl Batch {
         self.contexts.get(label.ordinal as usize)
     }
 
-    pub(crate) fn set_plane(&mut self, label: Label, plane: Bitmap) {
-        self.contexts.set_plane(label.ordinal as usize, plane);
+    pub(crate) fn play_mut(&mut self, label: Label) -> &mut OwnedPlay {
+        self.contexts.play_mut(label.ordinal as usize)
+    }
+
+    /// Takes the bitmaps that were read for the codes of positions, and makes each a board's plane.
+    /// The board itself is then blank, and only its shape means anything.
+    pub(crate) fn take_as_positions(&mut self) {
+        let mut spare = Bitmap::default();
+        for board in Vec::from_iter(self.boards()) {
+            self.play_mut(board.first).plane = Some(self.grid(&board, &mut spare).into());
+        }
+        for run in &mut self.runs {
+            (run.shape.cols, run.place) = (run.shape.cols / CODE_BITS, Place::Word(0));
+        }
+        let longest = self.runs.iter().map(|run| run.count * run.shape.words()).max();
+        self.words.clear();
+        self.words.resize(longest.unwrap_or(0), 0);
     }
 
     /// Gives the board that was added last a context.

@@ -4,11 +4,13 @@
 //! is always clear, so a kernel can shift the whole bitmap as one long number and nothing leaks
 //! from one row into the next.
 
+pub(crate) mod codes;
 pub(crate) mod pttacg;
 pub(crate) mod symmetry;
 
 use std::{fmt, ops::Range};
 
+use self::codes::CODE_BITS;
 use crate::{Error, Result, bits::set_bits, memory::allocated};
 
 /// A row and a column, from 0.
@@ -34,6 +36,12 @@ impl Shape {
         } else {
             Ok(Shape { rows: rows as usize, cols: cols as usize })
         }
+    }
+
+    /// The shape of a bitmap that has so many bits for each of these cells.
+    #[inline]
+    pub(crate) fn widened(self, cell_bits: usize) -> Shape {
+        Shape { cols: self.cols * cell_bits, ..self }
     }
 
     pub(crate) fn cells(self) -> u64 {
@@ -245,7 +253,10 @@ impl From<Grid<'_>> for Bitmap {
 #[derive(Debug, Default)]
 pub(crate) struct RowBuilder {
     words: Vec<u64>,
+    /// In bits.
     len: usize,
+    /// Whether each cell is one of a position's [`codes`], rather than a bit.
+    has_codes: bool,
 }
 
 impl RowBuilder {
@@ -258,6 +269,21 @@ impl RowBuilder {
         self.len
     }
 
+    pub(crate) fn cells(&self) -> usize {
+        self.len / self.cell_bits()
+    }
+
+    pub(crate) fn cell_bits(&self) -> usize {
+        if self.has_codes { CODE_BITS } else { 1 }
+    }
+
+    /// Adds up to 16 cells of a position, from the lowest bits of `codes` on.
+    #[inline]
+    pub(crate) fn push_codes(&mut self, codes: u64, cells: usize) {
+        self.has_codes = true;
+        self.push_bits(codes, CODE_BITS * cells);
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, mine: bool) {
         if self.len.is_multiple_of(64) {
@@ -268,7 +294,6 @@ impl RowBuilder {
     }
 
     /// Adds the lowest `cells` of `mines`, from 1 to 64.
-    #[cfg(feature = "parquet")]
     #[inline]
     pub(crate) fn push_bits(&mut self, mines: u64, cells: usize) {
         let (mines, used) = (mines & !0 >> (64 - cells), self.len % 64);
@@ -296,11 +321,11 @@ impl RowBuilder {
     /// Adds the row to `board`, which takes its width if it has none yet.
     pub(crate) fn append_to(&self, board: &mut Bitmap, row_number: usize) -> Result<()> {
         if board.shape.cols == 0 {
-            board.reset(Shape::new(1, self.len as u64)?.cols);
+            board.reset(Shape::new(1, self.cells() as u64)?.cols * self.cell_bits());
         }
         if self.len != board.shape.cols {
-            let found = crate::error::plural(self.len, "cell");
-            let expected = board.shape.cols;
+            let found = crate::error::plural(self.cells(), "cell");
+            let expected = board.shape.cols / self.cell_bits();
             let message = format_args!("row {row_number} has {found}, expected {expected}");
             return Err(Error::input(message));
         }

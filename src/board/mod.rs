@@ -1,6 +1,7 @@
 //! One board, for callers who hold their own.
 
 pub(crate) mod moves;
+pub(crate) mod position;
 mod solution;
 
 use std::{
@@ -13,7 +14,7 @@ use std::{
 
 pub use self::solution::Solution;
 use crate::{
-    Column, Error, Generator, Input, Logic, Move, Result, Reveal, Start,
+    Column, Error, Game, Generator, Input, Logic, Move, Player, Result, Reveal, Start,
     analysis::selection::{Plan, Selection},
     bitmap::{Bitmap, Grid, RowBuilder, Shape, symmetry},
     chunk::Chunk,
@@ -129,12 +130,27 @@ impl Board {
     /// What a player sees at that moment, row by row: the count of an open cell, or `None`.
     pub fn reveal(&self, start: Start, moment: Reveal) -> Result<Vec<Option<u8>>> {
         let parameters =
-            Parameters { start: Some(start), reveal: Some(moment), ..Parameters::default() };
+            Parameters { start: Some(start), reveal: Some(moment.into()), ..Parameters::default() };
         let chunk = self.run(Columns::NONE, parameters)?;
         let cols = self.cols();
-        let open = chunk.batch.context(chunk.batch.runs()[0].first).plane;
+        let open = chunk.batch.context(chunk.batch.runs()[0].first).play.plane;
         let counts = self.counts().into_iter().enumerate();
         Ok(counts.map(|(n, count)| open?.get(n / cols, n % cols).then_some(count)).collect())
+    }
+
+    /// Plays a whole game from a first click.
+    ///
+    /// ```
+    /// use minebatch::{Board, Player, Start};
+    ///
+    /// let game = "..\n..\n.*".parse::<Board>()?.play(Start::At(0, 0), Player::Safest)?;
+    /// assert_eq!((game.won, game.guesses), (true, 1));
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn play(&self, start: Start, player: Player) -> Result<Game> {
+        let parameters = Parameters { start: Some(start), player, ..Parameters::default() };
+        let [won, guesses] = self.measure([Column::Won, Column::Guesses], parameters)?;
+        Ok(Game { won: won == 1, guesses })
     }
 
     /// The true fewest clicks with flags and chords. Fails on a board that is out of reach at the
@@ -174,7 +190,15 @@ impl Board {
         chunk.batch.start_source(&Arc::from("<board>"));
         chunk.batch.push(self.grid());
         chunk.table.reset(1);
-        let plan = Plan::new(&[], asked, asked, Columns::NONE).revealing(&parameters);
+        if let Some(column) = asked.iter().find(|column| column.is_of_position()) {
+            return Err(Error::usage(format_args!(
+                "`{column}` is measured on a position, and this is a layout"
+            )));
+        }
+        let mut plan = Plan::new(&[], asked, asked, Columns::NONE, &parameters);
+        if parameters.reveal.is_some() {
+            plan.add_reveal();
+        }
         Selection::run_alone(&plan, &parameters, &mut chunk);
         chunk.notes.failure.take().map_or(Ok(chunk), |error| Err(error.without_place()))
     }

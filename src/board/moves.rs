@@ -35,11 +35,23 @@ pub(crate) fn moves(board: &Board, column: Column, parameters: Parameters) -> Re
         Column::Optimum => {
             let mut optimum = Optimum::default();
             let budget = &mut Budget::new(parameters.effort, &stop);
-            optimum.solve(parameters.backend, board, budget).map_err(|why| refusal(why, column))?;
+            optimum
+                .solve(parameters.backend, board, budget)
+                .map_err(|why| refusal(why, &format!("`{column}`")))?;
             Ok(replay::moves(board, &optimum.chords(), false))
         }
         _ => Err(Error::usage(format_args!(
             "there are moves for `zini` and `optimum`, not for `{column}`"
         ))),
     }
+}
+
+/// How a whole game went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Game {
+    /// Whether the player opened every safe cell.
+    pub won: bool,
+    /// Its guesses after the first click, with any that lost the game.
+    pub guesses: u64,
 }

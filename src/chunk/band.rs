@@ -26,6 +26,8 @@ pub(crate) struct Band {
     pub fresh: Bitmap,
     /// `None` while the chunk has no band.
     pub extent: Option<Extent>,
+    /// The mines that the header of a position that ends here states.
+    pub total: Option<u64>,
 }
 
 impl Band {

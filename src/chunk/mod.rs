@@ -76,7 +76,7 @@ impl Chunk {
     }
 
     /// Makes the numbers absolute and puts the band together, once the chunk's place is known.
-    pub(crate) fn seal(&mut self) {
+    pub(crate) fn seal(&mut self, has_positions: bool) {
         if std::mem::replace(&mut self.numbering.is_absolute, true) {
             return;
         }
@@ -90,7 +90,13 @@ impl Chunk {
                 let label = self.band_label();
                 self.batch.prepend(&mut self.band.rows, label);
                 self.band.extent = None;
+                if let Some(total) = self.band.total {
+                    self.batch.play_mut(label).total = Some(total);
+                }
             }
+        }
+        if has_positions {
+            self.batch.take_as_positions();
         }
         self.table.reset(self.batch.len());
         self.boards_read = self.boards();

@@ -121,12 +121,14 @@ pub(crate) fn implied(kind: &ParquetType) -> Option<Field> {
         }
         ParquetType::GroupType { .. } => return None,
         ParquetType::PrimitiveType { physical_type, .. } => {
-            let double = ipc::FloatingPoint { precision: ipc::Precision::Double };
+            let float = |precision| Type::FloatingPoint(ipc::FloatingPoint { precision }.into());
             let type_ = match (physical_type, converted) {
                 (Physical::BOOLEAN, _) => Type::Bool(Box::default()),
                 (Physical::INT32, ConvertedType::NONE | ConvertedType::INT_32) => int(32),
                 (Physical::INT64, ConvertedType::NONE | ConvertedType::INT_64) => int(64),
-                (Physical::DOUBLE, _) => Type::FloatingPoint(double.into()),
+                (Physical::DOUBLE, _) => float(ipc::Precision::Double),
+                (Physical::FLOAT, _) => float(ipc::Precision::Single),
+                (Physical::INT32, ConvertedType::INT_8) => int(8),
                 (Physical::BYTE_ARRAY, ConvertedType::UTF8) => Type::Utf8(Box::default()),
                 _ => return None,
             };

@@ -46,15 +46,15 @@ impl Types {
         // A refused input must leave the types as they were.
         let mut fields = self.fields.clone();
         for pair in fields.iter_mut().zip(&other.fields) {
-            match pair {
-                (Some(known), Some(new)) => {
-                    if !known.merge(new) {
-                        return Err(known.parquet.name().to_owned());
-                    }
+            let fits = match pair {
+                (Some(known), Some(new)) => known.merge(new).then_some(()).ok_or(new),
+                (unknown @ None, new) => {
+                    unknown.clone_from(new);
+                    Ok(())
                 }
-                (unknown @ None, new) => unknown.clone_from(new),
-                _ => {}
-            }
+                _ => Ok(()),
+            };
+            fits.map_err(|new| new.parquet.name().to_owned())?;
         }
         self.fields = fields;
         // The rest of pandas' entry describes the types, and counts that no reader relies on.

@@ -10,7 +10,7 @@ use super::{
     parser::Format,
     text,
 };
-use crate::{InputFormat, Result};
+use crate::{Error, InputFormat, Result};
 
 /// In the order in which they are tried.
 static FORMATS: [(InputFormat, Format); 14] = [
@@ -81,10 +81,31 @@ pub(super) fn format(
         Err(error) if !matches!(named, Some(Mbf | Mvf)) => return Err(error),
         _ => {}
     }
+    let sniffed = || FORMATS.iter().find(|(_, format)| (format.sniff)(head, options));
+    if options.legend.is_some() {
+        let sniffed =
+            sniffed().map(|(name, _)| *name).filter(|name| !matches!(name, World | Grids | Rect));
+        return match named.or(sniffed).or(by_extension) {
+            Some(Csv) if named.or(sniffed).is_none() && (text::POSITIONS.sniff)(head, options) => {
+                Ok(Some(text::POSITIONS))
+            }
+            Some(format @ (Npy | Json | Csv)) => Ok(find(format)),
+            Some(format @ (Grids | Rect | Square)) if named.is_some() => Ok(find(format)),
+            Some(format) if !matches!(format, Grids | Rect | Square) => Err(Error::input(
+                format_args!("`{format}` holds only layouts; make positions of them with --reveal"),
+            )),
+            None if optional && !(text::POSITIONS.sniff)(head, options) => Ok(None),
+            _ => text::check_line_endings(head).map(|()| Some(text::POSITIONS)),
+        };
+    }
     if let Some(format) = named {
         return Ok(find(format));
     }
-    let sniffed = FORMATS.iter().find(|(_, format)| (format.sniff)(head, options));
+    let sniffed = sniffed();
+    if options.mine.is_none() && sniffed.map_or(!optional, |(name, _)| matches!(name, Grids | Rect))
+    {
+        text::refuse_positions(head)?;
+    }
     match (sniffed, by_extension) {
         (Some((Pttacg | Rawvf, format)), _) => {
             text::check_line_endings(head).map(|()| Some(*format))
@@ -106,5 +127,7 @@ pub(crate) fn is_unsettled(head: &[u8], options: &Options) -> bool {
     let lines = &head[..memchr::memrchr(b'\n', head).map_or(0, |at| at + 1)];
     let may_be_bits = || text::bits::is_ambiguous(head) || world::is_unsettled(lines);
     options.format.is_none()
-        && (options.mine.is_none() && may_be_bits() || text::totals::is_unsettled(lines))
+        && (options.mine.is_none() && may_be_bits()
+            || text::totals::is_unsettled(lines)
+            || text::are_positions_unsettled(lines, options))
 }

@@ -1,7 +1,14 @@
 //! Under a mine symbol nearly anything reads as a board. These tell what is probably none.
 
 use super::Mine;
-use crate::Error;
+use crate::{
+    Error,
+    batch::Batch,
+    bitmap::{
+        Bitmap,
+        codes::{Codes, MINE},
+    },
+};
 
 /// Only so many boards of each source are judged, so that the fast paths can take all the rest.
 pub(super) const JUDGED_BOARDS: u64 = 16;
@@ -50,6 +57,13 @@ impl TwoColumns {
     }
 }
 
+pub(super) const CLOSED_CELL: &str =
+    "that is a closed cell, so this is a position: ask for `odds`, or for a column such as `safe`";
+
+pub(super) fn is_closed(cell: &[u8]) -> bool {
+    cell == b"?" || crate::text::number(cell) == Some(-2.0)
+}
+
 pub(super) fn coordinates() -> Error {
     Error::input(
         "this board is two wide and looks like a list of coordinates; \
@@ -57,9 +71,42 @@ pub(super) fn coordinates() -> Error {
     )
 }
 
-/// The end of the message for a cell that is neither 0 nor 1, in a row of so many.
-pub(super) fn ask_for_mine(cols: usize) -> &'static str {
+/// Judges the first boards of a source that is said to hold layouts, read as if they were positions.
+pub(super) fn positions(batch: &Batch, mine: Option<&Mine>) -> Option<Error> {
+    const CURE: &str = "so these may be positions; those are read with --closed";
+    let (mut spare, mut all_closed) = (Bitmap::default(), 0);
+    for board in batch.boards().take(JUDGED_BOARDS as usize) {
+        let codes = Codes(batch.grid(&board, &mut spare));
+        let shape = codes.shape();
+        let values = shape.positions().fold(0u16, |set, (row, col)| set | 1 << codes.get(row, col));
+        let is_wrong = |&(row, col): &(usize, usize)| {
+            let near = |at: usize, side: usize| at.saturating_sub(1)..side.min(at + 2);
+            let cells = near(row, shape.rows)
+                .flat_map(|row| near(col, shape.cols).map(move |col| codes.get(row, col)));
+            let shown = codes.get(row, col);
+            (1..=8).contains(&shown)
+                && cells.filter(|&code| code == MINE).count() != usize::from(shown)
+        };
+        if mine.is_some()
+            && values.count_ones() >= 3
+            && let Some((row, col)) = shape.positions().find(is_wrong)
+        {
+            let (index, row, col) = (board.first.index, row + 1, col + 1);
+            return Some(Error::input(format_args!(
+                "on board {index} the number at row {row}, column {col} contradicts the mines around it, {CURE}"
+            )));
+        }
+        all_closed += usize::from(values == 1 << MINE);
+    }
+    let is_hash = mine.is_none_or(|mine| matches!(mine.symbols(), [only] if only.text == "#"));
+    (is_hash && all_closed > 1)
+        .then(|| Error::input(format_args!("{all_closed} boards are nothing but `#`, {CURE}")))
+}
+
+/// The end of the message for a cell that no layout has, in a row of so many.
+pub(super) fn ask_for_mine(cell: &[u8], cols: usize) -> &'static str {
     match cols {
+        _ if is_closed(cell) => CLOSED_CELL,
         2 => {
             "if these are coordinates, records of them are read with --pairs and --shape; \
              if it is a grid, say which value is a mine with --mine"

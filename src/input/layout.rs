@@ -23,11 +23,13 @@ pub(crate) const BOARD: usize = 0;
 /// Or the pair of both sides.
 pub(crate) const ROWS: usize = 1;
 pub(crate) const COLS: usize = 2;
-/// The pair, or else each of its two numbers.
+/// The first click as a pair. The two slots after it are for its numbers, if they are apart.
 pub(crate) const START: usize = 3;
-pub(crate) const START_PARTS: [usize; 2] = [4, 5];
+/// The chosen cell of a position, likewise.
+pub(crate) const MOVE: usize = 6;
+pub(crate) const TOTAL: usize = 9;
 /// The first of any number.
-pub(crate) const CARRIED: usize = 6;
+pub(crate) const CARRIED: usize = 10;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Layout {
@@ -39,6 +41,8 @@ pub(crate) struct Layout {
     /// Whether `coords` was given.
     pub has_coords: bool,
     pub start: Option<String>,
+    pub chosen: Option<String>,
+    pub total: Option<String>,
     pub each: Option<String>,
     pub carried: Vec<String>,
     pub carry: Carry,
@@ -111,32 +115,44 @@ impl Layout {
             Some(ShapeRule::Pair(path)) => [Some(&**path), None],
             None => [None; 2],
         };
-        let start = self.start.as_deref();
-        let (first, second) = start.and_then(|start| start.split_once(',')).unzip();
-        let [first, second] = [first, second].map(|path| path.map(str::trim));
-        let fixed = [Some(self.board_path()), sides[0], sides[1], start, first, second];
-        fixed.into_iter().chain(self.carried.iter().map(|path| Some(&**path))).collect()
+        fn cell(path: Option<&str>) -> [Option<&str>; 3] {
+            let (first, second) = path.and_then(|path| path.split_once(',')).unzip();
+            [path, first.map(str::trim), second.map(str::trim)]
+        }
+        let shape = [Some(self.board_path()), sides[0], sides[1]];
+        let fixed = [shape, cell(self.start.as_deref()), cell(self.chosen.as_deref())].concat();
+        let carried = self.carried.iter().map(|path| Some(&**path));
+        fixed.into_iter().chain([self.total.as_deref()]).chain(carried).collect()
     }
 
     /// The first slot that every record needs and that is not `found`.
     pub(crate) fn first_missing(&self, is_found: impl Fn(usize) -> bool) -> Option<usize> {
         let paths = self.paths();
-        let is_in_parts = paths[START_PARTS[0]].is_some() && !is_found(START);
-        let start = if is_in_parts { START_PARTS } else { [START; 2] };
-        [BOARD, ROWS, COLS]
-            .into_iter()
-            .chain(start)
-            .find(|&slot| paths[slot].is_some() && !is_found(slot))
+        let cell = |slot: usize| {
+            if paths[slot + 1].is_some() && !is_found(slot) {
+                [slot + 1, slot + 2]
+            } else {
+                [slot; 2]
+            }
+        };
+        let mut needed =
+            [BOARD, ROWS, COLS, TOTAL].into_iter().chain(cell(START)).chain(cell(MOVE));
+        needed.find(|&slot| paths[slot].is_some() && !is_found(slot))
     }
 
-    /// Refuses to guess where a first click counts from, if its fields have our own columns' names.
-    pub(crate) fn check_start(&self) -> Result<()> {
+    /// Refuses to guess where a cell counts from, if its fields have our own columns' names.
+    pub(crate) fn check_coords(&self) -> Result<()> {
         let paths = self.paths();
-        let is_ours = |slot: usize| matches!(paths[slot], Some("start_row" | "start_col"));
-        if !self.has_coords && START_PARTS.into_iter().all(is_ours) {
-            return Err(Error::usage(
-                "start_row and start_col count from 1 if minebatch wrote them, and often from 0 if not; say which with --coords rc1 or rc0",
-            ));
+        for slot in [START, MOVE].into_iter().filter(|_| !self.has_coords) {
+            if let [Some(first), Some(second)] = paths[slot + 1..slot + 3]
+                && [first, second]
+                    .iter()
+                    .all(|name| ["start_row", "start_col", "next_row", "next_col"].contains(name))
+            {
+                return Err(Error::usage(format_args!(
+                    "{first} and {second} count from 1 if minebatch wrote them, and often from 0 if not; say which with --coords rc1 or rc0"
+                )));
+            }
         }
         Ok(())
     }
@@ -186,7 +202,9 @@ impl Layout {
             BOARD if self.field.is_none() => "--field, or --pairs for coordinates",
             BOARD => "--field",
             ROWS | COLS => "--shape",
-            START..CARRIED => "--at-field",
+            START..MOVE => "--at-field",
+            MOVE..TOTAL => "--move",
+            TOTAL => "--total",
             _ if self.is_grouped => "--group-by",
             _ => "--with",
         }
@@ -198,6 +216,10 @@ impl Layout {
             Err(Error::input(
                 "only the records of JSON, CSV and Parquet can be written whole; use `convert` for this format",
             ))
+        } else if let Some(path) = &self.total {
+            Err(Error::input(format_args!(
+                "--total `{path}` is no number, and this format has no fields"
+            )))
         } else if self.is_grouped {
             Err(no_such_key(&self.carried[0]))
         } else if self.is_pairs {

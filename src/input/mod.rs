@@ -4,12 +4,14 @@ mod bytes;
 mod collector;
 mod containers;
 mod detect;
+mod doubted;
 mod doubts;
 mod fast_paths;
 mod format;
 mod formats;
 pub(crate) mod layout;
 mod learned;
+pub(crate) mod legend;
 mod options;
 mod parser;
 mod records;
@@ -39,6 +41,7 @@ use self::{
 pub(crate) use self::{
     options::{Mine, Options, Rules},
     sources::unread::read_one,
+    text::read_one_position,
 };
 use crate::{
     Error, Generator, Result,
@@ -227,6 +230,11 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Whether its boards can only be layouts.
+    pub(crate) fn has_layouts(&self) -> bool {
+        matches!(self.kind, Kind::Generated { .. } | Kind::Boards(_))
+    }
+
     /// Refuses boards that come from no file.
     pub(crate) fn require_records(&self) -> Result<()> {
         match self.kind {
@@ -245,12 +253,19 @@ impl<'a> Input<'a> {
         matches!(&self.kind, Kind::Generated { generator, .. } if generator.has_rule())
     }
 
+    /// Has each generated board draw its own first click.
+    pub(crate) fn draw_starts(&mut self) -> Result<()> {
+        let Kind::Generated { generator, .. } = &mut self.kind else {
+            return Err(Error::usage(
+                "--at random is for generated boards, whose seed it draws from",
+            ));
+        };
+        *generator = generator.clone().random_start()?;
+        Ok(())
+    }
+
     pub(crate) fn default_start(&self) -> Option<Cell> {
-        if let Kind::Generated { generator, .. } = &self.kind {
-            Some(generator.start())
-        } else {
-            None
-        }
+        if let Kind::Generated { generator, .. } = &self.kind { generator.start() } else { None }
     }
 
     /// The number of files, of which some must be read.

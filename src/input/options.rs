@@ -6,6 +6,7 @@ use super::{
     InputFormat,
     bytes::pieces::SpareBuffers,
     layout::{Carry, Layout},
+    legend::Legend,
     vocabulary::Vocabularies,
 };
 use crate::{
@@ -15,10 +16,17 @@ use crate::{
 /// The default for [`Rules::chunk_size`].
 const CHUNK_SIZE: usize = 1 << 20;
 
+/// How many bytes of each file get a second look.
+const SECOND_LOOK: usize = 16 << 10;
+
 #[derive(Debug, Default)]
 pub(crate) struct Options {
     pub format: Option<InputFormat>,
     pub mine: Option<Mine>,
+    /// Set if the input is positions.
+    pub legend: Option<Arc<Legend>>,
+    /// How to read the start of each file again, to see whether its layouts are really positions.
+    pub second_look: Option<Box<Options>>,
     pub layout: Arc<Layout>,
     pub vocabularies: Arc<Vocabularies>,
     pub mmap: bool,
@@ -31,6 +39,28 @@ impl Options {
     pub(crate) fn plain() -> Options {
         let rules = Rules::plain();
         Options { vocabularies: Vocabularies::new(None).into(), rules, ..Options::default() }
+    }
+
+    /// Has the input read as positions.
+    pub(crate) fn read_positions(&mut self, legend: Legend) {
+        (self.legend, self.mine) = (Some(legend.into()), None);
+        (self.rules.reads_positions, self.rules.doubts_pairs) = (true, false);
+    }
+
+    /// Has the first boards of each file checked for being positions.
+    pub(crate) fn doubt_layouts(&mut self) {
+        let layout = Layout {
+            carried: Vec::new(),
+            carry: Carry::AsText,
+            is_grouped: false,
+            ..Layout::clone(&self.layout)
+        };
+        let rules =
+            Rules { backend: self.rules.backend, chunk_size: SECOND_LOOK, ..Rules::plain() };
+        let mut again =
+            Options { format: self.format, layout: layout.into(), rules, ..Options::default() };
+        again.read_positions(Legend::lenient(self.mine.as_ref()));
+        self.second_look = (!self.layout.is_pairs).then(|| again.into());
     }
 
     pub(crate) fn carry(&mut self, carry: Carry, files: u64) {
@@ -49,6 +79,7 @@ pub(crate) struct Rules {
     pub doubts_pairs: bool,
     /// Turns the fast paths off, so that tests and fuzzers can compare them with the general parsers.
     pub general_parsers_only: bool,
+    pub reads_positions: bool,
     pub banding: Banding,
     /// The size to aim for, in bytes of input or in cells.
     pub chunk_size: usize,
@@ -78,18 +109,32 @@ pub(crate) struct Symbol {
     pub number: Option<f64>,
 }
 
+impl Symbol {
+    pub(super) fn new(text: &str) -> Symbol {
+        Symbol { text: text.to_owned(), number: number(text) }
+    }
+
+    pub(super) fn is_forbidden(character: char) -> bool {
+        character.is_whitespace() || character.is_control() || ",;\"".contains(character)
+    }
+
+    /// Numbers compare by value, so that `-1` finds `-1.0`.
+    #[inline]
+    pub(super) fn matches(&self, cell: &[u8]) -> bool {
+        let by_value = || cell.len() > 1 || self.text.len() > 1;
+        cell == self.text.as_bytes()
+            || self.number.is_some() && by_value() && number(cell) == self.number
+    }
+}
+
 impl Mine {
     pub(crate) fn new(symbols: &[String]) -> Result<Option<Mine>> {
-        let splits = |c: char| c.is_whitespace() || c.is_control() || ",;\"".contains(c);
-        if symbols.iter().any(|symbol| symbol.is_empty() || symbol.contains(splits)) {
+        if symbols.iter().any(|symbol| symbol.is_empty() || symbol.contains(Symbol::is_forbidden)) {
             return Err(Error::usage(
                 "a mine symbol can't be empty, or hold a separator or a quote; for several, repeat --mine",
             ));
         }
-        let symbols: Vec<_> = symbols
-            .iter()
-            .map(|text| Symbol { text: text.clone(), number: number(text) })
-            .collect();
+        let symbols: Vec<_> = symbols.iter().map(|text| Symbol::new(text)).collect();
         Ok((!symbols.is_empty()).then_some(Mine(symbols)))
     }
 
@@ -97,13 +142,9 @@ impl Mine {
         &self.0
     }
 
-    /// Numbers compare by value, so that `-1` finds `-1.0`.
     #[inline]
     pub(crate) fn matches(&self, cell: &[u8]) -> bool {
-        self.0.iter().any(|Symbol { text, number: value }| {
-            let by_value = || cell.len() > 1 || text.len() > 1;
-            cell == text.as_bytes() || value.is_some() && by_value() && number(cell) == *value
-        })
+        self.0.iter().any(|symbol| symbol.matches(cell))
     }
 
     pub(crate) fn matches_number(&self, cell: f64) -> bool {

@@ -7,9 +7,10 @@
 
 use std::mem::swap;
 
-use super::Collector;
+use super::{Collector, Rules};
 use crate::{
     Error, Result,
+    batch::context::{Context, Play},
     bitmap::{Bitmap, Grid, Shape},
     chunk::band::{Banding, Extent},
     error::plural,
@@ -46,8 +47,12 @@ impl Stitcher {
 
     /// Fails if the open board, with these last rows, has another number of mines than was stated.
     #[inline]
-    pub(crate) fn check_total(&self, last_rows: Grid<'_>) -> Result<()> {
-        match self.total.map(|total| (total, self.mines() + last_rows.count_ones())) {
+    pub(crate) fn check_total(&self, last_rows: Grid<'_>, rules: &Rules) -> Result<()> {
+        match self
+            .total
+            .filter(|_| !rules.reads_positions)
+            .map(|total| (total, self.mines() + last_rows.count_ones()))
+        {
             Some((total, found)) if total != found => Err(Error::input(format_args!(
                 "the header says {}, but the board has {found}",
                 plural(total, "mine")
@@ -96,6 +101,7 @@ impl Stitcher {
         let own = self.first_own()..rows;
         let height = Some(self.top + rows);
         out.band.extent = Some(Extent { top: self.top, own, is_last: true, height });
+        out.band.total = self.total.filter(|_| out.rules.reads_positions);
         swap(&mut self.carry, &mut out.band.rows);
         self.reset();
     }
@@ -123,6 +129,10 @@ impl Stitcher {
     pub(crate) fn finish(&mut self, rows: &mut Bitmap, out: &mut Collector<'_>) {
         if self.rows() == 0 {
             out.batch.push(rows.grid());
+            if out.rules.reads_positions {
+                let play = Play { total: self.total, ..Play::default() };
+                out.batch.set_context(Context { play, ..Context::default() });
+            }
         } else {
             swap(rows, &mut out.band.fresh);
             self.close(out);

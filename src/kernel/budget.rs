@@ -29,6 +29,19 @@ impl<'a> Budget<'a> {
         self.steps = steps.saturating_mul(self.effort);
     }
 
+    /// Runs an attempt that may use a quarter of what is left. Returns `None` if that is too little.
+    pub(crate) fn attempt<T>(
+        &mut self,
+        run: impl FnOnce(&mut Budget<'a>) -> Result<T, Exhausted>,
+    ) -> Result<Option<T>, Exhausted> {
+        let mut part = Budget { steps: self.steps / 4, ..*self };
+        self.steps -= part.steps;
+        match run(&mut part) {
+            Err(Exhausted::Budget) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
     #[inline]
     pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {
         self.steps = self.steps.checked_sub(steps as u64).ok_or(Exhausted::Budget)?;

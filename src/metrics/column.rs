@@ -13,15 +13,15 @@ use crate::{Error, Result, names::named_enum};
 
 /// Declares [`Column`] from a line for each: its names, its type and its method.
 macro_rules! columns {
-    ($($(#[$doc:meta])* $variant:ident = $($name:literal)|+, $type:ident, $method:ident;)+) => {
+    ($(#[doc = $doc:literal] $variant:ident = $($name:literal)|+, $type:ident, $method:ident;)+) => {
         named_enum! {
             /// A metric of a board, or a fact about where it came from. `docs/metrics.md` defines each.
             pub enum Column as "column" {
-                $($(#[$doc])* $variant = $($name)|+,)+
+                $(#[doc = $doc] $variant = $($name)|+,)+
             }
         }
 
-        static COLUMNS: [(ValueType, &Method); COUNT] = [$((ValueType::$type, &method::$method)),+];
+        static COLUMNS: [(ValueType, &Method, &str); COUNT] = [$((ValueType::$type, &method::$method, $doc)),+];
     };
 }
 
@@ -29,21 +29,21 @@ macro_rules! columns {
 columns! {
     /// The board's number across all inputs, from 1.
     Case = "case", Whole, LABEL;
-    /// The file that it came from, as text.
+    /// The file that the board came from.
     Source = "source", Text, SOURCE;
-    /// Its number in that file, from 1.
+    /// The board's number in that file, from 1.
     Index = "index", Whole, LABEL;
-    /// Its height.
+    /// The board's height.
     Rows = "rows", Whole, LABEL;
-    /// Its width.
+    /// The board's width.
     Cols = "cols", Whole, LABEL;
-    /// Its mines.
+    /// The number of mines.
     Mines = "mines", Whole, CLICKS;
-    /// The fewest left clicks that reveal every safe cell: 3BV.
+    /// The fewest left clicks that open every safe cell; also called 3bv.
     Clicks = "clicks" | "3bv", Whole, CLICKS;
-    /// The 8-connected groups of zeros.
+    /// The areas of zeros, each of which one click opens.
     Openings = "openings", Whole, CLICKS;
-    /// The 8-connected groups of numbers that touch no zero.
+    /// The groups of touching numbers that no opening reveals.
     Islands = "islands", Whole, ISLANDS;
     /// The safe cells that show 0.
     Cell0 = "cell0", Whole, CELLS;
@@ -63,28 +63,52 @@ columns! {
     Cell7 = "cell7", Whole, CELLS;
     /// The safe cells that show 8.
     Cell8 = "cell8", Whole, CELLS;
-    /// Clicks with flags and chords, by the greedy heuristic.
+    /// The clicks needed with flags and chords, as a greedy method finds them.
     Zini = "zini", Whole, ZINI;
-    /// Clicks with flags and chords, by the human heuristic.
+    /// The same, by a method that plays more like a person.
     Hzini = "hzini", Whole, HZINI;
-    /// The least greedy result over eight scan orders.
+    /// The best `zini` over the eight ways to turn and mirror the board.
     Zini8 = "zini8", Whole, ZINI8;
-    /// The layout as a PTTACG string, as text.
+    /// The layout on one line of text, as a PTTACG string.
     Board = "board", Text, BOARD;
-    /// How hard the deductions are: from 0, for none, to 4. At 5 the board needs a guess.
+    /// The hardest deduction needed, from 0 (none) to 4; 5 if a guess is needed.
     Logic = "logic", Whole, LOGIC;
-    /// 1 if no guess is needed, and 0 if one is.
+    /// 1 if the board can be cleared without a guess, else 0.
     Noguess = "noguess", Whole, LOGIC;
-    /// The safe cells that are still closed when deduction ends.
+    /// The safe cells that are still closed when no more can be deduced.
     Stuck = "stuck", Whole, LOGIC;
     /// The row of the first click, from 1.
     StartRow = "start_row", Whole, LOGIC;
     /// The column of the first click, from 1.
     StartCol = "start_col", Whole, LOGIC;
-    /// A PTTACG string that a board shares with its rotations and reflections, as text.
+    /// Like `board`, but the same for a layout however it is turned or mirrored.
     Canonical = "canonical", Text, CANONICAL;
-    /// The true fewest clicks with flags and chords.
+    /// The true fewest clicks with flags and chords; slow.
     Optimum = "optimum", Whole, OPTIMUM;
+    /// A position's closed cells.
+    Closed = "closed", Whole, CLOSED;
+    /// How many layouts fit a position: 0, 1, or 2 for two or more.
+    Solutions = "solutions", Whole, SOLUTIONS;
+    /// A position's closed cells that are certainly safe.
+    Safe = "safe", Whole, ANALYSIS;
+    /// A position's closed cells that are certainly mines.
+    Forced = "forced", Whole, ANALYSIS;
+    /// The least odds of a mine among a position's closed cells.
+    Risk = "risk", Decimal, ANALYSIS;
+    /// The row that the player opens next, from 1; 0 if no cell can be safe.
+    NextRow = "next_row", Whole, ANALYSIS;
+    /// The column that the player opens next, likewise.
+    NextCol = "next_col", Whole, ANALYSIS;
+    /// The odds of a mine at the move that a position's record gives.
+    MoveRisk = "move_risk", Decimal, ANALYSIS;
+    /// The position as lines of digits, `?` and `*`.
+    Position = "position", Text, POSITION;
+    /// 1 if the player wins the whole game from the first click, else 0.
+    Won = "won", Whole, GAME;
+    /// The player's guesses after the first click, with any that loses.
+    Guesses = "guesses", Whole, GAME;
+    /// The layout as lines of `.` and `*`.
+    Layout = "layout", Text, LAYOUT;
 }
 
 pub(crate) const COUNT: usize = Column::ALL.len();
@@ -95,9 +119,25 @@ impl Column {
         self.value_type() != ValueType::Text
     }
 
+    /// What it means, in one line.
+    pub fn description(self) -> &'static str {
+        COLUMNS[self as usize].2.trim().trim_end_matches('.')
+    }
+
     /// What its values are.
     pub fn value_type(self) -> ValueType {
         COLUMNS[self as usize].0
+    }
+
+    /// Whether it is measured on a position, rather than on a layout or on either.
+    pub fn is_of_position(self) -> bool {
+        self.method().takes_position
+    }
+
+    /// Whether it needs to know where all the mines are.
+    pub(crate) fn is_of_layout(self) -> bool {
+        use Column::*;
+        !self.is_of_position() && !matches!(self, Case | Source | Index | Rows | Cols | Mines)
     }
 
     pub(crate) fn require_numeric(self) -> Result<Column> {
@@ -130,9 +170,12 @@ impl Columns {
     }
 
     /// The methods that give these columns, each once and the cheapest first.
-    pub(crate) fn methods(self) -> Vec<&'static Method> {
+    pub(crate) fn methods(
+        self,
+        method_of: impl Fn(Column) -> &'static Method,
+    ) -> Vec<&'static Method> {
         let mut methods = Vec::new();
-        for method in self.iter().map(Column::method) {
+        for method in self.iter().map(method_of) {
             if !methods.contains(&method) {
                 methods.push(method);
             }

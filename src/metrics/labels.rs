@@ -27,3 +27,17 @@ pub(super) fn canonical(BatchRequest { batch, table, spare }: &mut BatchRequest<
         table.push_text(Column::Canonical, |out| pttacg::encode(least.grid(), out));
     }
 }
+
+pub(super) fn layout(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>) {
+    for board in batch.boards() {
+        let mines = batch.grid(&board, spare);
+        table.push_text(Column::Layout, |out| {
+            for row in 0..mines.shape.rows {
+                out.extend(
+                    (0..mines.shape.cols).map(|col| if mines.get(row, col) { b'*' } else { b'.' }),
+                );
+                out.push(b'\n');
+            }
+        });
+    }
+}

@@ -47,7 +47,7 @@ impl Measurer {
         if wanted(columns) != Wanted::default() {
             self.grouper.measure(backend, wanted(columns), batch, table);
         }
-        for method in columns.methods() {
+        for method in columns.methods(Column::method) {
             if let Kernel::Batch(fill) = method.kernel {
                 fill(&mut BatchRequest { batch, table, spare: &mut self.spare });
             }

@@ -5,9 +5,9 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use super::{Column, Columns, Table, labels, play};
+use super::{Column, Columns, Table, game, labels, play, position};
 use crate::{
-    Error, Result, Reveal, Start,
+    Error, Moment, Player, Result, Start,
     batch::{Batch, context::Context},
     bitmap::{Bitmap, Cell, Grid, Shape, pttacg},
     kernel::{
@@ -28,6 +28,7 @@ pub(crate) struct Method {
     /// Refuses a board that is too large.
     pub check: fn(Shape) -> Result<()>,
     pub uses_start: bool,
+    pub takes_position: bool,
     /// Whether it can take a large board band by band.
     pub takes_bands: bool,
 }
@@ -51,7 +52,14 @@ impl PartialEq for Method {
 
 impl Method {
     const fn new(cost: u8, kernel: Kernel) -> Method {
-        Method { cost, kernel, check: |_| Ok(()), uses_start: false, takes_bands: false }
+        Method {
+            cost,
+            kernel,
+            check: |_| Ok(()),
+            uses_start: false,
+            takes_position: false,
+            takes_bands: false,
+        }
     }
 
     const fn banded(cost: u8, kernel: Kernel) -> Method {
@@ -74,6 +82,11 @@ impl Method {
             uses_start: true,
             ..Method::new(cost, Kernel::Slow { slowness: 4, measure })
         }
+    }
+
+    const fn position(cost: u8, kernel: Kernel) -> Method {
+        let check = |shape| limit(shape, logic::MAX_CELLS, "the work on positions");
+        Method { check, takes_position: true, ..Method::new(cost, kernel) }
     }
 
     pub(crate) fn is_slow(&self) -> bool {
@@ -100,7 +113,22 @@ pub(crate) static OPTIMUM: Method = Method {
     ..Method::new(11, Kernel::Slow { slowness: 64, measure: play::optimum })
 };
 /// Gives no column, but the cells that are open.
-pub(crate) static REVEAL: Method = Method::logic(12, play::reveal);
+pub(crate) static REVEAL: Method = Method::logic(13, play::reveal);
+pub(crate) static GAME: Method = Method {
+    kernel: Kernel::Slow { slowness: 64, measure: game::play },
+    ..Method::logic(12, game::play)
+};
+pub(crate) static LAYOUT: Method = Method::new(6, Kernel::Batch(labels::layout));
+/// Gives `mines` for positions that were read as such.
+pub(crate) static TOTAL: Method =
+    Method::position(14, Kernel::Slow { slowness: 1, measure: position::total });
+pub(crate) static CLOSED: Method = Method::position(15, Kernel::Batch(position::closed));
+pub(crate) static POSITION: Method = Method::position(16, Kernel::Batch(position::text));
+/// Apart from [`ANALYSIS`], so that a condition on it can drop the positions that nothing fits.
+pub(crate) static SOLUTIONS: Method =
+    Method::position(17, Kernel::Slow { slowness: 8, measure: position::analyse });
+pub(crate) static ANALYSIS: Method =
+    Method::position(18, Kernel::Slow { slowness: 8, measure: position::analyse });
 
 fn limit(shape: Shape, most: u64, subject: &str) -> Result<()> {
     if shape.cells() > most {
@@ -132,7 +160,14 @@ pub(crate) struct Parameters {
     pub first_case: u64,
     pub effort: u64,
     /// Gives each board its open cells as a plane.
-    pub reveal: Option<Reveal>,
+    pub reveal: Option<Moment>,
+    /// Whether the boards were read as positions.
+    pub reads_positions: bool,
+    /// The mines of every position.
+    pub total: Option<u64>,
+    pub player: Player,
+    /// Whether each position keeps the odds of its cells, once `risk` is measured.
+    pub keeps_odds: bool,
 }
 
 impl Default for Parameters {
@@ -145,6 +180,10 @@ impl Default for Parameters {
             first_case: 1,
             effort: 1,
             reveal: None,
+            reads_positions: false,
+            total: None,
+            player: Player::default(),
+            keeps_odds: false,
         }
     }
 }
@@ -154,6 +193,9 @@ pub(crate) enum Finding {
     Bad(Error),
     StartOnMine,
     Plane(Bitmap),
+    Odds(Vec<f64>),
+    /// Its game was lost before the moment that is wanted.
+    LeftOut,
 }
 
 /// Some boards for a quick method. The table has a row for each, and has its columns already.

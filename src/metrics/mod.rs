@@ -2,11 +2,13 @@
 
 mod column;
 mod decimal;
+mod game;
 mod grouping;
 mod labels;
 pub(crate) mod measure;
 pub(crate) mod method;
 pub(crate) mod play;
+pub(crate) mod position;
 pub(crate) mod quantity;
 mod table;
 
@@ -14,7 +16,9 @@ pub(crate) use self::column::Columns;
 pub use self::{
     column::Column,
     decimal::{Decimal, ValueType},
+    game::Moment,
     play::{Reveal, Start},
+    position::Player,
     quantity::Quantity,
     table::Table,
 };

@@ -1,7 +1,7 @@
 //! The slow methods: each plays one board, and answers with some columns.
 
 use super::{
-    Column,
+    Column, Moment, game,
     method::{Finding, Request},
 };
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     kernel::{
         budget::{Budget, Exhausted},
         chords::{optimum::Optimum, zini::Zini},
-        logic::{GUESS, Goal, Outcome, Player},
+        logic::{Deducer, GUESS, Goal, Outcome},
     },
     names::named_enum,
     simd::Backend,
@@ -25,6 +25,8 @@ pub enum Start {
     At(usize, usize),
     /// The opening from which deduction gets furthest, at the lowest level.
     Best,
+    /// For generated boards: a cell that is drawn for each board, from the seed and the case.
+    Random,
 }
 
 named_enum! {
@@ -55,7 +57,7 @@ pub(super) fn optimum(request: &mut Request<'_>) -> Result<()> {
         request.board,
         &mut Budget::new(parameters.effort, request.stop),
     );
-    (request.answer)(Column::Optimum, clicks.map_err(|why| refusal(why, Column::Optimum))?);
+    (request.answer)(Column::Optimum, clicks.map_err(|why| refusal(why, "`optimum`"))?);
     Ok(())
 }
 
@@ -75,15 +77,32 @@ pub(super) fn logic(request: &mut Request<'_>) -> Result<()> {
 }
 
 pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
-    let goal = Goal::UpTo(if request.parameters.reveal == Some(Reveal::Start) { 0 } else { 4 });
+    let goal = match request.parameters.reveal {
+        Some(Moment::Share(least, most)) => return game::reveal_share(request, least, most),
+        Some(Moment::Start) => Goal::UpTo(0),
+        _ => Goal::UpTo(4),
+    };
     let mut start = start(request)?;
     if start == Start::Best {
         let (_, (row, col)) = play(request, goal, start)?;
         start = Start::At(row, col);
     }
     play(request, goal, start)?;
-    (request.report)(Finding::Plane(request.scratch.get::<Player>().open_cells()));
+    (request.report)(Finding::Plane(request.scratch.get::<Deducer>().open_cells()));
     Ok(())
+}
+
+/// The cell that a game begins with.
+pub(super) fn first_click(request: &mut Request<'_>) -> Result<Cell> {
+    match start(request)? {
+        Start::At(row, col) => {
+            if request.board.get(row, col) {
+                (request.report)(Finding::StartOnMine);
+            }
+            Ok((row, col))
+        }
+        best => Ok(play(request, Goal::UpTo(4), best)?.1),
+    }
 }
 
 fn start(request: &Request<'_>) -> Result<Start> {
@@ -103,7 +122,7 @@ fn start(request: &Request<'_>) -> Result<Start> {
         None => request.parameters.start.or(request.context.start.map(at)),
     };
     match start {
-        None => Err(Error::input(
+        None | Some(Start::Random) => Err(Error::input(
             "the board has no first click; give one with --at ROW,COL, --at best or --at-field PATH",
         )),
         Some(Start::At(row, col)) if row >= shape.rows || col >= shape.cols => {
@@ -122,28 +141,28 @@ fn start(request: &Request<'_>) -> Result<Start> {
 fn play(request: &mut Request<'_>, goal: Goal, start: Start) -> Result<(Outcome, Cell)> {
     let backend = request.parameters.backend;
     let board = request.board;
-    let player = request.scratch.get::<Player>();
+    let player = request.scratch.get::<Deducer>();
     let budget = &mut Budget::new(request.parameters.effort, request.stop);
     let played = match start {
         Start::At(row, col) => player
             .play(backend, board, (row, col), goal, budget)
             .map(|outcome| (outcome, (row, col))),
-        Start::Best => player.best(backend, board, budget),
+        _ => player.best(backend, board, budget),
     };
-    let (outcome, (row, col)) = played.map_err(|why| refusal(why, Column::Logic))?;
+    let (outcome, (row, col)) = played.map_err(|why| refusal(why, "`logic`"))?;
     if board.get(row, col) {
         (request.report)(Finding::StartOnMine);
     }
     Ok((outcome, (row, col)))
 }
 
-pub(crate) fn refusal(why: Exhausted, column: Column) -> Error {
+pub(crate) fn refusal(why: Exhausted, subject: &str) -> Error {
     match why {
         Exhausted::Budget => Error::input(format_args!(
-            "`{column}` ran out of its budget on this board; raise --effort, or skip such boards with --keep-going"
+            "{subject} ran out of its budget on this board; raise --effort, or skip such boards with --keep-going"
         )).because(Reason::OutOfEffort),
         Exhausted::Width => Error::past_limit(format_args!(
-            "this board is too wide for `{column}` at any --effort; --keep-going skips such boards"
+            "this board is too wide for {subject} at any --effort; --keep-going skips such boards"
         )),
         Exhausted::Stopped => Error::cancelled(),
     }

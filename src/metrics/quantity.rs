@@ -64,7 +64,11 @@ impl Quantity {
         let divisors = self.divisor.map_or(&[][..], |divisor| table.values(divisor));
         let values = table.values(self.column).iter().enumerate();
         let unit = self.column.value_type().unit();
-        values.map(move |(row, &value)| Fraction(value, divisors.get(row).copied().unwrap_or(unit)))
+        let divisor_unit = self.divisor.map_or(1, |divisor| divisor.value_type().unit());
+        values.map(move |(row, &value)| {
+            let divisor = divisors.get(row).copied().unwrap_or(1);
+            Fraction(value.saturating_mul(divisor_unit), divisor.saturating_mul(unit))
+        })
     }
 }
 

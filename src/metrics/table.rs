@@ -22,7 +22,7 @@ pub struct Table {
     filling: Columns,
     shown: Columns,
     numbers: [Vec<u64>; COUNT],
-    /// A line for each row.
+    /// Each row's text, with a NUL after it.
     texts: [Vec<u8>; COUNT],
     /// Each source, and how many rows in turn are from it.
     sources: Vec<(Arc<str>, usize)>,
@@ -58,7 +58,7 @@ impl Table {
         self.len == 0
     }
 
-    /// The values of a numeric column. Empty for one that is text, or was not asked for.
+    /// The values of a numeric column, in its [`unit`](crate::ValueType::unit)s. Empty for one that is text, or was not asked for.
     pub fn numbers(&self, column: Column) -> &[u64] {
         if self.shown.has(column) && column.is_numeric() { self.values(column) } else { &[] }
     }
@@ -75,7 +75,7 @@ impl Table {
         let sources = if column == Column::Source { &self.sources[..] } else { &[] };
         let sources = sources.iter().flat_map(|(name, rows)| repeat_n(&**name, *rows));
         let lines = str::from_utf8(&self.texts[column as usize]).unwrap_or_default();
-        sources.chain(lines.split_terminator('\n')).take(if self.shown.has(column) {
+        sources.chain(lines.split_terminator('\0')).take(if self.shown.has(column) {
             self.len
         } else {
             0
@@ -223,7 +223,7 @@ impl Table {
     /// Sets the next row of a text column.
     pub(crate) fn push_text(&mut self, column: Column, write: impl FnOnce(&mut Vec<u8>)) {
         write(&mut self.texts[column as usize]);
-        self.texts[column as usize].push(b'\n');
+        self.texts[column as usize].push(0);
     }
 
     pub(crate) fn footprint(&self) -> usize {

@@ -6,6 +6,7 @@ pub(crate) mod document;
 pub(crate) mod grid;
 pub(crate) mod gzip;
 mod numbers;
+pub(crate) mod odds;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;
 pub(crate) mod table;
@@ -16,5 +17,6 @@ pub use self::{
         boards::BoardFormat,
         counts::{CountsFormat, MineCells},
     },
+    odds::OddsFormat,
     table::TableFormat,
 };

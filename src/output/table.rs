@@ -38,6 +38,8 @@ enum Datum<'t> {
     Decimal(Option<Decimal>),
     /// Text of our own, which needs no escape and no guard.
     Plain(&'t str),
+    /// Rows of cells, each with its line ending.
+    Lines(&'t str),
     Source(&'t str),
     Carried(Value<'t>),
 }
@@ -57,6 +59,9 @@ impl Content {
             (ValueType::Decimal, _) => Box::new(table.decimals(quantity).map(Datum::Decimal)),
             (ValueType::Text, Column::Source) => {
                 Box::new(table.texts(Column::Source).map(Datum::Source))
+            }
+            (ValueType::Text, column @ (Column::Position | Column::Layout)) => {
+                Box::new(table.texts(column).map(Datum::Lines))
             }
             (ValueType::Text, column) => Box::new(table.texts(column).map(Datum::Plain)),
         }
@@ -144,8 +149,18 @@ impl RowWriter {
             rows.write(out);
             return None;
         }
+        self.write_each(table, out, None)
+    }
+
+    /// As [`RowWriter::write`], and can note where each row `ends`.
+    pub(crate) fn write_each(
+        &self,
+        table: &Table,
+        out: &mut Buffer,
+        mut ends: Option<&mut Vec<usize>>,
+    ) -> Option<usize> {
         if let Some(csv) = self.csv_writer(out) {
-            return self.write_csv(table, csv);
+            return self.write_csv(table, csv, ends);
         }
         let mut columns = Vec::from_iter(self.fields.iter().map(|field| field.1.data(table)));
         for _ in 0..table.len() {
@@ -160,11 +175,17 @@ impl RowWriter {
                 }
             }
             out.put(self.end.as_bytes());
+            ends.iter_mut().for_each(|ends| ends.push(out.len()));
         }
         None
     }
 
-    fn write_csv(&self, table: &Table, mut csv: csv::Writer<&mut Buffer>) -> Option<usize> {
+    fn write_csv(
+        &self,
+        table: &Table,
+        mut csv: csv::Writer<&mut Buffer>,
+        mut ends: Option<&mut Vec<usize>>,
+    ) -> Option<usize> {
         let mut columns = Vec::from_iter(self.fields.iter().map(|field| field.1.data(table)));
         let (mut record, mut field) = (csv::ByteRecord::new(), Buffer::default());
         let mut first_formula = None;
@@ -177,6 +198,10 @@ impl RowWriter {
                 record.push_field(field.take());
             }
             csv.write_byte_record(&record).expect(BUFFERS_TAKE_ALL);
+            if let Some(ends) = &mut ends {
+                csv.flush().expect(BUFFERS_TAKE_ALL);
+                ends.push(csv.get_ref().len());
+            }
         }
         first_formula
     }
@@ -191,7 +216,9 @@ impl Datum<'_> {
             Datum::Whole(number) => out.number(number),
             Datum::Decimal(Some(number)) => out.decimal(number),
             Datum::Decimal(None) => out.put(missing),
-            Datum::Plain(text) | Datum::Source(text) => out.put(text.as_bytes()),
+            Datum::Plain(text) | Datum::Lines(text) | Datum::Source(text) => {
+                out.put(text.as_bytes())
+            }
             Datum::Carried(value) => out.put(&value::text(value).unwrap_or_default()),
         }
     }
@@ -208,6 +235,7 @@ impl Datum<'_> {
     fn write_json(&self, out: &mut Buffer) {
         match (self, self.foreign()) {
             (_, Some(value)) => out.put(&value::json(value)),
+            (Datum::Lines(text), _) => out.put(&value::json(Value::Text(text.as_bytes()))),
             (Datum::Plain(text), _) => {
                 ["\"", text, "\""].iter().for_each(|part| out.put(part.as_bytes()))
             }
@@ -216,6 +244,9 @@ impl Datum<'_> {
     }
 
     fn write_for_judge(&self, out: &mut Buffer) {
+        if let Datum::Lines(text) = self {
+            return out.put(text.trim_end().replace('\n', "/").as_bytes());
+        }
         let Some(value) = self.foreign() else { return self.write(b"-", out) };
         let text = value::text(value).unwrap_or_default();
         out.put(String::from_utf8_lossy(&text).replace(char::is_control, "?").as_bytes());

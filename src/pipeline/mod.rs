@@ -11,6 +11,7 @@
 pub(crate) mod driver;
 pub(crate) mod jobs;
 mod occurrences;
+pub(crate) mod positions;
 pub(crate) mod ranking;
 pub(crate) mod report;
 mod schedule;
@@ -25,11 +26,11 @@ use self::{
     stages::Pass,
 };
 use crate::{
-    Column, Condition, Error, Input, Reason, Result, Start,
+    Column, Condition, Error, Input, Moment, Reason, Result, Start,
     analysis::selection::Plan,
     chunk::{Chunk, band::Banding, notes::Schema},
     error::plural,
-    input::{Options, layout::Carry},
+    input::{Options, layout::Carry, legend::Symbols},
     memory::Footprint,
     metrics::{Columns, method::Parameters},
     pool::{Pool, Times},
@@ -42,6 +43,8 @@ pub(crate) struct Settings<'a> {
     pub options: Options,
     pub parameters: Parameters,
     pub picking: &'a Picking,
+    /// For the input, should it be read as positions.
+    pub symbols: &'a Symbols,
     pub handler: &'a Handler<'a>,
     /// Takes the schema of each source in turn, if the options carry more than text.
     pub declare: &'a (dyn Fn(&Schema) -> Result<()> + Sync),
@@ -71,8 +74,14 @@ impl Picking {
 pub(crate) enum Needs<'a> {
     /// These columns of its table.
     Table(&'a [Column]),
-    /// Its boards.
+    /// Its layouts.
     Boards(Banding),
+    /// Its layouts and their open cells.
+    Revealed,
+    /// Its positions.
+    Positions,
+    /// Its whole boards, whether they are layouts or positions.
+    Either,
 }
 
 /// What to do with the selected boards. Each chunk under way has a `Part` to leave its results in,
@@ -92,7 +101,7 @@ type Commit<'j, Part, Scratch> =
 /// Returns the workers' scratches too.
 pub(crate) fn run<Part, Scratch>(
     mut settings: Settings<'_>,
-    input: Input<'_>,
+    mut input: Input<'_>,
     job: Job<'_, Part, Scratch>,
 ) -> Result<(Summary, Vec<Scratch>)>
 where
@@ -103,12 +112,21 @@ where
     let asked =
         Columns::from_iter(if let Needs::Table(columns) = job.needs { columns } else { &[] });
     let ranked = ranking.iter().flat_map(|ranking| ranking.by.columns()).collect();
-    let first_plan = match ranking {
-        Some(_) => Plan::new(conditions, ranked, asked, Columns::NONE),
-        None => Plan::new(conditions, asked, asked, Columns::NONE).revealing(&settings.parameters),
-    };
-    let winners_plan =
-        Plan::new(&[], asked, asked, first_plan.columns() & asked).revealing(&settings.parameters);
+    let tested = conditions.iter().flat_map(|condition| condition.quantity.columns()).collect();
+    positions::decide(&mut settings, &input, asked | ranked | tested, job.needs)?;
+    let parameters = &settings.parameters;
+    let needed = if ranking.is_some() { ranked } else { asked };
+    let mut first_plan = Plan::new(conditions, needed, asked, Columns::NONE, parameters);
+    let mut winners_plan = Plan::new(&[], asked, asked, first_plan.columns() & asked, parameters);
+    match parameters.reveal {
+        Some(Moment::Start | Moment::Logic)
+            if ranking.is_some() && first_plan.position_round().is_none() =>
+        {
+            winners_plan.add_reveal()
+        }
+        Some(_) => first_plan.add_reveal(),
+        None => {}
+    }
     let pool = &settings.pool.clone();
     let resources = Resources { pool, chunk_size: settings.options.rules.chunk_size };
     let rules = &mut settings.options.rules;
@@ -119,12 +137,18 @@ where
         && !first_plan.needs_whole_boards();
     rules.grows_for_threads = (is_light && rules.has_usual_chunks()).then(|| pool.threads());
     rules.banding = match job.needs {
-        _ if ranking.is_some() || first_plan.needs_whole_boards() => Banding::Never,
+        _ if ranking.is_some() || first_plan.needs_whole_boards() || rules.reads_positions => {
+            Banding::Never
+        }
         Needs::Table(_) => Banding::Always,
         Needs::Boards(banding) => banding,
+        Needs::Revealed | Needs::Positions | Needs::Either => Banding::Never,
     };
     let uses_start = first_plan.start_round().or(winners_plan.start_round()).is_some();
     let unused_start = check_start(&settings, &input, uses_start)?;
+    if settings.parameters.start.take_if(|start| *start == Start::Random).is_some() {
+        input.draw_starts()?;
+    }
     settings.parameters.start =
         settings.parameters.start.or(input.default_start().map(|(row, col)| Start::At(row, col)));
     let cases_before = input.cases_before()?;
@@ -152,12 +176,7 @@ where
         let mut admit = |_: &Chunk, part: &mut Candidates, _: &mut ()| {
             top.admit(std::mem::take(part)).map(|()| Flow::More)
         };
-        let rank = Job {
-            needs: Needs::Boards(Banding::Never),
-            expansion: 1,
-            work: &nominate,
-            commit: &mut admit,
-        };
+        let rank = Job { needs: Needs::Either, expansion: 1, work: &nominate, commit: &mut admit };
         pass(&first_plan).run(source, cases_before, is_endless, rank)?;
         close(&reporter, listed)?;
 

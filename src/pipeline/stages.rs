@@ -260,7 +260,7 @@ where
     ) -> usize {
         let Pass { settings, plan, .. } = self.pass;
         if !results.selection.is_paused() {
-            chunk.seal();
+            chunk.seal(settings.parameters.reads_positions);
             if self.is_first_pass {
                 if let Some(stated) = settings.options.layout.fixed_shape() {
                     chunk.require_shape(stated, settings.parameters.keep_going);

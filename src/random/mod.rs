@@ -51,13 +51,14 @@ pub struct Generator {
     /// The seed, scrambled.
     key: u64,
     rule: FirstClick,
-    at: (usize, usize),
+    /// `None` if each case draws its own.
+    at: Option<Cell>,
 }
 
 impl Generator {
     /// Boards with no promise to the first click.
     pub fn new(spec: Spec, seed: u64) -> Generator {
-        Generator { spec, key: SplitMix(seed).next(), rule: FirstClick::None, at: (0, 0) }
+        Generator { spec, key: SplitMix(seed).next(), rule: FirstClick::None, at: Some((0, 0)) }
     }
 
     /// Applies `rule` to the cell at `row` and `col`, from 0.
@@ -70,9 +71,30 @@ impl Generator {
                 "the first click is outside a board {smallest}"
             )));
         }
-        let generator = Generator { rule, at: (row, col), ..self };
-        generator.spec.check_room(|shape| generator.reserved(shape).count() as u64)?;
+        let generator = Generator { rule, at: Some((row, col)), ..self };
+        generator.spec.check_room(|shape| generator.reserved(shape, (row, col)).count() as u64)?;
         Ok(generator)
+    }
+
+    /// Draws the cell of the first click for each board, uniformly. The board is then the one that
+    /// [`first_click`](Generator::first_click) gives for that cell, under the same rule.
+    ///
+    /// Fails if some cell would leave no room for the mines.
+    pub fn random_start(self) -> Result<Generator> {
+        self.spec.check_room(|shape| {
+            self.reserved(shape, (shape.rows / 2, shape.cols / 2)).count() as u64
+        })?;
+        Ok(Generator { at: None, ..self })
+    }
+
+    /// The row and the column of a case's first click, from 0.
+    pub fn start_of(&self, case: u64) -> (usize, usize) {
+        self.at.unwrap_or_else(|| {
+            // A stream of its own leaves the draws for the mines as they are.
+            let (shape, mut stream) = (self.shape(case), SplitMix(!self.seeds(case).next()));
+            let cell = stream.pick(&(0..=shape.cells() - 1));
+            ((cell / shape.cols as u64) as usize, (cell % shape.cols as u64) as usize)
+        })
     }
 
     pub(crate) fn mines(&self, case: u64) -> Bitmap {
@@ -97,8 +119,8 @@ impl Generator {
         self.rule != FirstClick::None
     }
 
-    /// The cell of the first click.
-    pub(crate) fn start(&self) -> Cell {
+    /// The cell of the first click, if it is the same for every case.
+    pub(crate) fn start(&self) -> Option<Cell> {
         self.at
     }
 
@@ -111,14 +133,14 @@ impl Generator {
     }
 
     /// The cells that must stay safe, in reading order.
-    fn reserved(&self, shape: Shape) -> impl Iterator<Item = u64> + use<> {
+    fn reserved(&self, shape: Shape, at: Cell) -> impl Iterator<Item = u64> + use<> {
         let near = |at: usize, len: usize| match self.rule {
             FirstClick::None => 0..0,
             FirstClick::Safe => at as u64..at as u64 + 1,
             FirstClick::Opening => at.saturating_sub(1) as u64..len.min(at + 2) as u64,
         };
-        let rows = near(self.at.0, shape.rows);
-        let cols = near(self.at.1, shape.cols);
+        let rows = near(at.0, shape.rows);
+        let cols = near(at.1, shape.cols);
         rows.flat_map(move |row| cols.clone().map(move |col| row * shape.cols as u64 + col))
     }
 }
@@ -161,7 +183,8 @@ impl MineLayer {
         board.append_rows(self.blocks(0).as_flattened(), rows.start * self.shape.cols, rows.len());
     }
 
-    /// Lays `N` boards from `case` on. More than one takes a spec that has no ranges.
+    /// Lays `N` boards from `case` on. More than one takes a spec that has no ranges,
+    /// and one first click.
     #[inline(always)]
     pub(crate) fn lay<const N: usize>(&mut self, simd: impl Simd, case: u64) -> Shape {
         let mut seeds = self.generator.seeds(case);
@@ -171,8 +194,8 @@ impl MineLayer {
         }
 
         let shape = self.generator.spec.shape(|sides| streams[0].pick(sides));
-        if shape != self.shape {
-            self.reshape(shape);
+        if shape != self.shape || self.generator.at.is_none() {
+            self.reshape(shape, self.generator.start_of(case));
         }
         let free = shape.cells() - self.reserved.len() as u64;
         let mines = streams[0].pick(&self.counts);
@@ -200,10 +223,10 @@ impl MineLayer {
         }
     }
 
-    fn reshape(&mut self, shape: Shape) {
+    fn reshape(&mut self, shape: Shape, start: Cell) {
         (self.shape, self.pitch) = (shape, shape.cells().div_ceil(512) as usize);
         self.counts = self.generator.spec.mines(shape);
         self.reserved.clear();
-        self.reserved.extend(self.generator.reserved(shape));
+        self.reserved.extend(self.generator.reserved(shape, start));
     }
 }

@@ -103,9 +103,11 @@ fn what_is_probably_no_board_gets_a_warning() {
     for text in [pairs.as_bytes(), &npy("|u1", false, "3, 2", [0, 0, 2, 0, 1, 4])] {
         assert_has(&read(text), "--pairs");
     }
-    for (mine, board) in
-        [("9", "[[9,2],[2,9],[1,1]]"), ("1", "[[1,0],[0,0],[0,1]]"), ("-1", "[[-1,5],[6,7],[8,9]]")]
-    {
+    for (mine, board) in [
+        ("9", "[[9,2],[2,9],[1,1]]"),
+        ("1", "[[1,0],[0,0],[0,1]]"),
+        ("-1", "[[-1,15],[16,17],[18,19]]"),
+    ] {
         assert!(!with(&[mine], None, board).contains("warning"), "{board}");
     }
 }

@@ -308,7 +308,7 @@ fn the_command_says_what_is_wrong_with_a_start() {
         (
             "solve two.txt -c noguess --at 1,3",
             0,
-            "is a mine, so no cell opens and `logic` is 5 (the first of 2",
+            "is a mine, so no cell opens, `logic` is 5 and a game is lost (the first of 2",
         ),
         ("counts two.txt --where logic=5 --reveal start --at 1,3", 0, "(the first of 2"),
         ("solve two.txt --at best", 0, "--at does nothing"),

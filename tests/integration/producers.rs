@@ -16,7 +16,7 @@ const LINK: &str = "board\nb=32&m=a0\n";
 fn read(name: &str, content: &str, flags: &str) -> String {
     let shell = Shell::new();
     shell.write(name, content.as_bytes());
-    shell.ok(&format!("solve {name} -c board {flags}").trim_end())
+    shell.ok(format!("solve {name} -c board {flags}").trim_end())
 }
 
 #[test]

@@ -77,8 +77,7 @@ impl Writing {
         apply: impl for<'s> FnOnce(Solver<'s>) -> Solver<'s>,
         open: impl FnOnce(Option<&Filters>) -> Result<SizedInput>,
     ) -> Result<()> {
-        let format =
-            self.running.common.format(self.format, BoardFormat::Rect, |name| name.parse().ok())?;
+        let format = self.running.common.data_format(self.format, BoardFormat::Rect)?;
         self.check_readable(format)?;
         Invocation {
             running: &self.running,

@@ -1,6 +1,6 @@
 //! `minebatch counts`
 
-use minebatch::{CountsFormat, MineCells, Reveal, Solver};
+use minebatch::{CountsFormat, MineCells};
 
 use crate::{
     args::{Filters, Running, Sources, one_of},
@@ -18,11 +18,8 @@ pub(crate) struct Counts {
     #[arg(short, long, value_name = "NAME", value_parser = one_of(CountsFormat::ALL, CountsFormat::name))]
     format: Option<CountsFormat>,
     /// What a mine's cell shows: `count`, or a character in text, or an integer in json and npy
-    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true, conflicts_with = "reveal")]
     mine_cells: Option<MineCells>,
-    /// Show only what a player sees after the first click, or when deduction ends
-    #[arg(long, value_name = "MOMENT", conflicts_with = "mine_cells", value_parser = one_of(Reveal::ALL, Reveal::name))]
-    reveal: Option<Reveal>,
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
@@ -33,18 +30,14 @@ pub(crate) struct Counts {
 
 impl Counts {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        let Counts { format, mine_cells, reveal, sources, filters, running } = self;
-        let format =
-            running.common.format(format, CountsFormat::Judge, |name| name.parse().ok())?;
+        let Counts { format, mine_cells, sources, filters, running } = self;
+        let format = running.common.data_format(format, CountsFormat::Judge)?;
         let mine_cells = mine_cells.unwrap_or_default();
         Invocation {
             running: &running,
             filters: Some(&filters),
             boards: sources.open(Some(&filters))?,
         }
-        .stream(|solver, input, out| {
-            let solver = reveal.into_iter().fold(sources.apply(solver), Solver::reveal);
-            solver.counts(input, format, &mine_cells, out)
-        })
+        .stream(|solver, input, out| sources.apply(solver).counts(input, format, &mine_cells, out))
     }
 }

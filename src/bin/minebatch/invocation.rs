@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use minebatch::{ErrorKind, Input, Solver, Summary};
 
 use crate::{
-    args::{Filters, Running, SizedInput},
+    args::{BINARY_ON_TERMINAL, Filters, Running, SizedInput},
     destination::{Destination, Reader},
     progress::Progress,
 };
@@ -26,10 +26,15 @@ impl Invocation<'_> {
         self,
         job: impl FnOnce(Solver<'_>, Input<'_>, &mut (dyn Write + Send)) -> minebatch::Result<Summary>,
     ) -> Result<()> {
-        let job = |solver: Solver<'_>, input: Input<'_>, out: &mut Destination| {
-            Ok(((), job(solver.gzip(out.takes_gzip()), input, out.writer())?))
-        };
-        self.run(true, job, |(), _, out| out.commit())
+        let job =
+            |solver: Solver<'_>, input: Input<'_>, out: &mut Destination, progress: &Progress| {
+                let summary = match out.is_terminal() {
+                    true => job(solver, input, &mut Terminal { progress, last_line: Vec::new() }),
+                    false => job(solver.gzip(out.takes_gzip()), input, out.writer()),
+                };
+                Ok(((), summary?))
+            };
+        self.run(job, |(), _, out| out.commit())
     }
 
     /// Runs a job, and then has its result written.
@@ -38,31 +43,37 @@ impl Invocation<'_> {
         job: impl FnOnce(Solver<'_>, Input<'_>) -> minebatch::Result<(T, Summary)>,
         write: impl FnOnce(T, &Summary, Destination) -> Result<()>,
     ) -> Result<()> {
-        self.run(false, |solver, input, _| job(solver, input), write)
+        self.run(|solver, input, _, _| job(solver, input), write)
     }
 
     fn run<T>(
         self,
-        streams: bool,
-        job: impl FnOnce(Solver<'_>, Input<'_>, &mut Destination) -> minebatch::Result<(T, Summary)>,
+        job: impl FnOnce(
+            Solver<'_>,
+            Input<'_>,
+            &mut Destination,
+            &Progress,
+        ) -> minebatch::Result<(T, Summary)>,
         finish: impl FnOnce(T, &Summary, Destination) -> Result<()>,
     ) -> Result<()> {
         let threads = self.running.threads();
         let common = &self.running.common;
         let mut destination =
             Destination::open(common.output.as_deref(), Some(&self.boards.input), threads)?;
-        let progress = Progress::new(common, &self.boards, streams && destination.is_terminal());
+        let progress = Progress::new(common, &self.boards);
         let reader = destination.reader();
-        let solver =
-            Solver::new().threads(threads).simd(common.simd).effort(self.running.effort).on_event(
-                |event| {
-                    progress.handle(event);
-                    let is_unread = reader.as_ref().is_some_and(Reader::has_left);
-                    if is_unread { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-                },
-            );
+        let solver = Solver::new()
+            .threads(threads)
+            .simd(self.running.simd)
+            .effort(self.running.effort)
+            .player(self.running.player)
+            .on_event(|event| {
+                progress.handle(event);
+                let is_unread = reader.as_ref().is_some_and(Reader::has_left);
+                if is_unread { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
         let solver = self.filters.iter().fold(solver, |solver, filters| filters.apply(solver));
-        let outcome = job(solver, self.boards.input, &mut destination);
+        let outcome = job(solver, self.boards.input, &mut destination, &progress);
         progress.clear();
         if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
             bail!(io::Error::from(io::ErrorKind::BrokenPipe));
@@ -75,5 +86,32 @@ impl Invocation<'_> {
             1 => bail!("skipped 1 bad board or file"),
             skipped => bail!("skipped {skipped} bad boards or files"),
         }
+    }
+}
+
+/// Answers on the terminal, which go above the bar a whole line at a time.
+struct Terminal<'a> {
+    progress: &'a Progress,
+    last_line: Vec<u8>,
+}
+
+impl Write for Terminal<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // Only the input tells whether `filter` writes Parquet.
+        if bytes.starts_with(b"PAR1") {
+            return Err(io::Error::other(BINARY_ON_TERMINAL));
+        }
+        let (lines, rest) = bytes.split_at(memchr::memrchr(b'\n', bytes).map_or(0, |at| at + 1));
+        if !lines.is_empty() {
+            self.last_line.extend(lines);
+            self.progress.above_bar(|| io::stdout().write_all(&self.last_line))?;
+            self.last_line.clear();
+        }
+        self.last_line.extend(rest);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().write_all(&std::mem::take(&mut self.last_line))
     }
 }

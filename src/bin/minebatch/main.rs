@@ -8,7 +8,9 @@ mod convert;
 mod counts;
 mod destination;
 mod filter;
+mod help;
 mod invocation;
+mod odds;
 mod plot;
 mod progress;
 mod show;
@@ -26,10 +28,13 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{
+    CommandFactory, FromArgMatches, Parser, Subcommand,
+    error::{ContextKind, ContextValue},
+};
 use minebatch::ErrorKind;
 
-/// Solves huge sets of Minesweeper boards, in parallel.
+/// Measures, plays and converts huge sets of Minesweeper boards, on all cores.
 #[derive(Parser)]
 #[command(
     version,
@@ -45,6 +50,7 @@ struct Cli {
 enum Command {
     Solve(solve::Solve),
     Counts(counts::Counts),
+    Odds(odds::Odds),
     Gen(convert::Gen),
     Convert(convert::Convert),
     Filter(filter::Filter),
@@ -73,10 +79,24 @@ fn main() -> ExitCode {
     })
 }
 
+fn parse() -> Cli {
+    let matches = Cli::command().mut_subcommands(help::arrange).try_get_matches();
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|mut error| {
+        let words = Vec::from_iter(std::env::args_os().filter_map(|word| word.into_string().ok()));
+        let has_spec = words.iter().any(|word| word == "gen" || word.starts_with("--random"));
+        let tip = words.iter().find_map(|word| args::random_tip(word)).filter(|_| !has_spec);
+        if let (Some(tip), clap::error::ErrorKind::ArgumentConflict) = (tip, error.kind()) {
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    })
+}
+
 fn run() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match parse().command {
         Command::Solve(command) => command.run(),
         Command::Counts(command) => command.run(),
+        Command::Odds(command) => command.run(),
         Command::Gen(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Filter(command) => command.run(),

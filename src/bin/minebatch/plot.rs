@@ -16,10 +16,10 @@ use crate::{
     usage::Usage,
 };
 
-const FONT: &str = "sans-serif";
-const GRID: RGBColor = RGBColor(226, 226, 226);
+pub(crate) const FONT: &str = "sans-serif";
+pub(crate) const GRID: RGBColor = RGBColor(226, 226, 226);
 /// Okabe and Ito's colours, which stay distinct for colour-blind readers.
-const COLOURS: [RGBColor; 7] = [
+pub(crate) const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 114, 178),
     RGBColor(230, 159, 0),
     RGBColor(0, 158, 115),
@@ -29,7 +29,7 @@ const COLOURS: [RGBColor; 7] = [
     RGBColor(0, 0, 0),
 ];
 
-type Panel<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(crate) type Panel<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 pub(crate) fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
@@ -197,62 +197,4 @@ fn labels_of(quantity: Quantity) -> fn(&f64) -> String {
 
 fn whole_number(x: &f64) -> String {
     if *x >= 0.0 && x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
-}
-
-/// A workload's speed-up at each number of threads.
-pub(crate) struct Scaling {
-    pub name: String,
-    pub points: Vec<(f64, f64)>,
-    pub baseline: Vec<(f64, f64)>,
-}
-
-pub(crate) fn scaling(title: &str, workloads: &[Scaling]) -> Result<String> {
-    let points =
-        || workloads.iter().flat_map(|workload| workload.points.iter().chain(&workload.baseline));
-    let threads = points().map(|point| point.0).fold(2.0, f64::max);
-    let highest = points().map(|point| point.1).fold(threads, f64::max);
-    sheet(1, (720, 480), |_, panel| {
-        let mut chart = ChartBuilder::on(panel)
-            .caption(title, (FONT, 18))
-            .margin(18)
-            .x_label_area_size(48)
-            .y_label_area_size(58)
-            .build_cartesian_2d(0.95..threads * 1.025, 0.0..highest * 1.08)?;
-        chart
-            .configure_mesh()
-            .max_light_lines(0)
-            .bold_line_style(GRID)
-            .x_labels((threads as usize + 1).min(12))
-            .x_label_formatter(&whole_number)
-            .x_desc("threads")
-            .y_desc("speed-up over one thread")
-            .label_style((FONT, 16))
-            .axis_desc_style((FONT, 18))
-            .draw()?;
-        let key = |style: ShapeStyle| move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style);
-        let grey = RGBColor(130, 130, 130).stroke_width(1);
-        chart
-            .draw_series(DashedLineSeries::new([(1.0, 1.0), (threads, threads)], 6, 4, grey))?
-            .label("linear")
-            .legend(key(grey));
-        for (Scaling { name, points, baseline }, colour) in
-            workloads.iter().zip(COLOURS.iter().cycle())
-        {
-            let line = LineSeries::new(points.iter().copied(), colour.filled().stroke_width(2))
-                .point_size(4);
-            chart.draw_series(line)?.label(name).legend(key(colour.stroke_width(2)));
-            chart.draw_series(DashedLineSeries::new(
-                baseline.clone(),
-                2,
-                4,
-                colour.stroke_width(2),
-            ))?;
-        }
-        if workloads.iter().any(|workload| !workload.baseline.is_empty()) {
-            chart.draw_series(LineSeries::new([], WHITE))?.label("dotted: the baseline");
-        }
-        let mut legend = chart.configure_series_labels();
-        legend.position(SeriesLabelPosition::UpperLeft).background_style(WHITE).border_style(GRID);
-        Ok(legend.label_font((FONT, 16)).draw()?)
-    })
 }

@@ -15,7 +15,7 @@ use indicatif::{
 use minebatch::{Event, Summary};
 
 use crate::{
-    args::{Common, Size, SizedInput, When},
+    args::{Common, Size, SizedInput},
     text::{rate, say},
 };
 
@@ -40,13 +40,11 @@ const LONGEST_HOLD: Duration = Duration::from_millis(50);
 const MOST_HELD: usize = 32 << 10;
 
 impl Progress {
-    /// There is no bar if answers are going to the terminal meanwhile, unless the user insists.
-    pub(crate) fn new(common: &Common, boards: &SizedInput, answers_on_terminal: bool) -> Progress {
+    pub(crate) fn new(common: &Common, boards: &SizedInput) -> Progress {
         let has_summary = common.shows_progress();
-        let has_bar = has_summary && (!answers_on_terminal || common.progress == When::Always);
         let done = Arc::<AtomicU64>::default();
         Progress {
-            bar: has_bar.then(|| bar(boards, done.clone())),
+            bar: has_summary.then(|| bar(boards, done.clone())),
             boards: done,
             size: boards.size,
             has_summary,
@@ -83,8 +81,15 @@ impl Progress {
 
     fn release(&self, held: &mut Held) {
         if let Some(lines) = std::mem::take(held).lines.strip_suffix('\n') {
-            let write = || say(format_args!("{lines}"));
-            self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
+            self.above_bar(|| say(format_args!("{lines}")));
+        }
+    }
+
+    /// Takes the bar away while something else is written to the terminal.
+    pub(crate) fn above_bar<T>(&self, write: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
         }
     }
 
@@ -131,15 +136,19 @@ fn bar(boards: &SizedInput, done: Arc<AtomicU64>) -> ProgressBar {
             (bytes, "{wide_bar} {decimal_bytes}/{decimal_total_bytes}  {rate}  ETA {eta}")
         }
     };
-    // Unlike the default target, this one also draws where standard error is no terminal.
-    let target =
-        ProgressDrawTarget::term_like_with_hz(Box::new(console::Term::buffered_stderr()), 10);
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     let style = style.with_key("rate", move |state: &ProgressState, out: &mut dyn fmt::Write| {
         let per_second = done.load(Relaxed) as f64 / state.elapsed().as_secs_f64().max(1e-6);
         _ = write!(out, "{} boards/s", rate(per_second));
     });
+    start_bar(total, style)
+}
+
+pub(crate) fn start_bar(total: Option<u64>, style: ProgressStyle) -> ProgressBar {
+    // Unlike the default target, this one also draws where standard error is no terminal.
+    let target =
+        ProgressDrawTarget::term_like_with_hz(Box::new(console::Term::buffered_stderr()), 10);
     let bar = ProgressBar::with_draw_target(total, target).with_style(style);
     // A thread of its own draws the bar, so that the pipeline never waits for the terminal.
     bar.enable_steady_tick(Duration::from_millis(100));

@@ -5,11 +5,11 @@ use std::{fmt::Write, path::PathBuf};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use indicatif::HumanCount;
-use minebatch::{Decimal, Group, Histogram, Quantity, ValueType};
+use minebatch::{Decimal, Group, Histogram, Quantity, Solver, ValueType};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    args::{Filters, Report, Running, Sources},
+    args::{Filters, Report, Running, Sources, main_column},
     invocation::Invocation,
     plot,
     text::{self, align, guarded},
@@ -25,8 +25,8 @@ pub(crate) struct Stats {
     /// The output format [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]
     format: Option<Report>,
-    /// Any numeric columns or ratios of `solve`
-    #[arg(short, long, value_name = "LIST", value_delimiter = ',', default_value = "clicks")]
+    /// Any numeric columns or ratios of `solve` [default: clicks; for positions, safe]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',')]
     columns: Vec<Quantity>,
     /// Give the figures for each value of this column, or else of this field of the records
     #[arg(long, value_name = "COLUMN|PATH")]
@@ -47,6 +47,8 @@ const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
 impl Stats {
     pub(crate) fn run(self) -> Result<()> {
         let Stats { format, columns, group_by, plot, sources, filters, running } = &self;
+        let main = [main_column(&filters.apply(sources.apply(Solver::new())))];
+        let columns = if columns.is_empty() { &main[..] } else { columns };
         let format = running
             .common
             .format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;

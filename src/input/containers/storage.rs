@@ -14,11 +14,13 @@ use rawzip::{FileReader, ReaderAt};
 use super::{Container, Located, failure};
 use crate::{
     Error, Result,
+    chunk::Chunk,
     chunk::source::{AnySource, Claim, Source},
     input::{
         Options,
         bytes::open::{Memory, Opened},
     },
+    input::{doubted::Doubted, doubts},
 };
 
 /// Threads read it side by side, as each read names its offset.
@@ -120,12 +122,33 @@ impl<'a> Spooling<'a> {
     }
 
     fn open(&self, storage: Storage) -> Result<AnySource<'a>> {
-        (self.container.open)(Located {
-            name: self.name.clone(),
-            storage,
-            part: self.part.clone(),
-            options: self.options,
-        })
+        let open = |options| {
+            let (name, storage, part) = (self.name.clone(), storage.clone(), self.part.clone());
+            (self.container.open)(Located { name, storage, part, options })
+        };
+        let again = self
+            .options
+            .second_look
+            .as_ref()
+            .filter(|_| self.options.mine.is_some() && self.part.is_none());
+        let first = again.and_then(|again| first_chunk(open(again).ok()?));
+        let doubt =
+            first.and_then(|chunk| doubts::positions(&chunk.batch, self.options.mine.as_ref()));
+        Ok(Doubted::source(doubt, self.name.clone(), self.options.rules, open(self.options)?))
+    }
+}
+
+fn first_chunk(mut source: AnySource<'_>) -> Option<Chunk> {
+    loop {
+        source = match source.claim() {
+            Claim::Piece(mut piece, _) => {
+                let mut chunk = Chunk::default();
+                piece.parse(&mut chunk);
+                return Some(chunk);
+            }
+            Claim::Again(front) | Claim::Split(front, _) => front,
+            Claim::End => return None,
+        };
     }
 }
 

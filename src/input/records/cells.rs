@@ -1,6 +1,8 @@
 //! A JSON list of cells as a board, a value at a time. This defines what is valid; the fast path
 //! takes a part of it.
 
+use std::sync::Arc;
+
 use super::scanner::{Fault, Items, Scanned, Scanner, unescape};
 use crate::{
     Error, Result,
@@ -9,7 +11,8 @@ use crate::{
     input::{
         Mine,
         doubts::{self, TwoColumns},
-        text::line::characters,
+        legend::Legend,
+        text::line::{characters, read_position_row},
     },
     text::number,
 };
@@ -37,6 +40,7 @@ pub(super) fn check_count(found: usize, shape: Shape) -> Result<()> {
 
 pub(super) struct CellReader<'a> {
     mine: Option<&'a Mine>,
+    legend: Option<&'a Arc<Legend>>,
     pub row: &'a mut RowBuilder,
     /// Whether the board has marks, and whether it has numbers. With both, a 1 is a count.
     notations: [bool; 2],
@@ -47,9 +51,13 @@ pub(super) struct CellReader<'a> {
 }
 
 impl<'a> CellReader<'a> {
-    pub(super) fn new(mine: Option<&'a Mine>, row: &'a mut RowBuilder) -> CellReader<'a> {
+    pub(super) fn new(
+        mine: Option<&'a Mine>,
+        legend: Option<&'a Arc<Legend>>,
+        row: &'a mut RowBuilder,
+    ) -> CellReader<'a> {
         row.clear();
-        CellReader { mine, row, notations: [false; 2], cols: 0, two_columns: None }
+        CellReader { mine, legend, row, notations: [false; 2], cols: 0, two_columns: None }
     }
 
     /// Reads a list of rows or, if there is a `shape`, of cells.
@@ -104,14 +112,17 @@ impl<'a> CellReader<'a> {
 
     /// Makes a board of the one long row.
     pub(super) fn cut_rows(&self, shape: Shape, board: &mut Bitmap) -> Result<()> {
-        check_count(self.row.len(), shape)?;
-        board.reset(shape.cols);
+        check_count(self.row.cells(), shape)?;
+        board.reset(shape.widened(self.row.cell_bits()).cols);
         board.append_rows(self.row.words(), 0, shape.rows);
         Ok(())
     }
 
     /// Reads a character for each cell.
     pub(super) fn read_string(&mut self, row: &[u8]) -> Result<()> {
+        if let Some(legend) = self.legend {
+            return read_position_row(row, legend, self.row).map_err(Error::without_place);
+        }
         if let Some(symbol) = self.mine.and_then(Mine::long_symbol) {
             return Err(Error::input(format_args!(
                 "a row that is a string has no room for `{symbol}` in a cell"
@@ -133,7 +144,7 @@ impl<'a> CellReader<'a> {
                 self.push_json(cell).map_err(|error| Fault::new(error, at))?;
                 break;
             }
-            if self.row.len() > most {
+            if self.row.cells() > most {
                 return Err(Fault::new(side_too_long(), at));
             }
         }
@@ -142,6 +153,10 @@ impl<'a> CellReader<'a> {
 
     fn push_json(&mut self, cell: &[u8]) -> Result<()> {
         match (cell, self.mine) {
+            ([b'"', ..], _) if self.legend.is_some() => {
+                self.push_text(&unescape(cell).map_err(|fault| fault.error)?)?
+            }
+            _ if self.legend.is_some() => self.push_text(cell)?,
             (b"true" | b"false", Some(mine)) => self.row.push(mine.matches_bool(cell == b"true")),
             (b"true" | b"false", None) => self.push_plain(cell == b"true", 1)?,
             ([b'[' | b'{', ..], _) => return Err(expected("a cell", cell)),
@@ -168,6 +183,9 @@ impl<'a> CellReader<'a> {
 
     #[inline]
     pub(super) fn push_text(&mut self, cell: &[u8]) -> Result<()> {
+        if let Some(legend) = self.legend {
+            return legend.push(cell, self.row);
+        }
         match (self.mine, cell) {
             (Some(mine), _) => self.row.push(mine.matches(cell)),
             (None, b"*" | b"#" | b".") => self.push_plain(cell != b".", 0)?,
@@ -175,7 +193,8 @@ impl<'a> CellReader<'a> {
             (None, _) => match number(cell) {
                 Some(bit @ (0.0 | 1.0)) => self.push_plain(bit == 1.0, 1)?,
                 value => {
-                    let cure = doubts::ask_for_mine(if value.is_some() { self.cols } else { 0 });
+                    let cure =
+                        doubts::ask_for_mine(cell, if value.is_some() { self.cols } else { 0 });
                     return Err(Error::input(format_args!("unknown cell {}; {cure}", quote(cell))));
                 }
             },

@@ -11,14 +11,21 @@ use super::{
 };
 use crate::{
     Error, Reason, Result,
-    batch::{context::Context, fields::Value},
-    bitmap::{Bitmap, Cell, RowBuilder, Shape, check_shape},
+    batch::{
+        context::{Context, Play},
+        fields::Value,
+    },
+    bitmap::{
+        Bitmap, Cell, RowBuilder, Shape, check_shape,
+        codes::{CODE_BITS, Codes},
+    },
     chunk::Chunk,
     error::quote,
     input::{
         Collector, Mine, Options,
         doubts::{self, TwoColumns},
-        layout::{BOARD, CARRIED, COLS, Carry, Layout, ROWS, START, START_PARTS, ShapeRule, Side},
+        layout::{BOARD, CARRIED, COLS, Carry, Layout, MOVE, ROWS, START, ShapeRule, Side, TOTAL},
+        legend::Legend,
         stitch::check_whole,
         text::{self, line::characters, link},
     },
@@ -37,6 +44,8 @@ pub(crate) struct Decoder {
     pub tensor: Option<Tensor>,
     pub layout: Arc<Layout>,
     mine: Option<Mine>,
+    legend: Option<Arc<Legend>>,
+    total_in_header: Option<u64>,
     ahead: ReadAhead,
     board: Bitmap,
     row: RowBuilder,
@@ -49,12 +58,18 @@ pub(crate) struct Decoder {
 impl Decoder {
     pub(crate) fn new(options: &Options) -> Decoder {
         let ahead = ReadAhead::new(options.vocabularies.clone());
-        Decoder::with(options.layout.clone(), options.mine.clone(), ahead)
+        Decoder {
+            legend: options.legend.clone(),
+            ..Decoder::with(options.layout.clone(), options.mine.clone(), ahead)
+        }
     }
 
     /// Another with the same settings.
     pub(crate) fn fresh(&self) -> Decoder {
-        Decoder::with(self.layout.clone(), self.mine.clone(), self.ahead.fresh())
+        Decoder {
+            legend: self.legend.clone(),
+            ..Decoder::with(self.layout.clone(), self.mine.clone(), self.ahead.fresh())
+        }
     }
 
     fn with(layout: Arc<Layout>, mine: Option<Mine>, ahead: ReadAhead) -> Decoder {
@@ -64,6 +79,9 @@ impl Decoder {
     /// Reads the next record's board from the start of some JSON, if a fast path takes it.
     #[inline]
     pub(crate) fn read_ahead(&mut self, json: &[u8], out: &Collector<'_>) -> Option<Span> {
+        if self.legend.is_some() {
+            return None;
+        }
         self.ahead.read(json, &self.layout, out, &mut self.board)
     }
 
@@ -97,19 +115,37 @@ impl Decoder {
     ) -> Result<(), (usize, Fault)> {
         let ahead = self.ahead.take();
         let shape = self.stated_shape(&value)?;
-        self.looks_like_pairs = false;
+        (self.looks_like_pairs, self.total_in_header) = (false, None);
         let stored = self.tensor.map(|tensor| tensor.stored).or(shape);
         self.read(ahead, value(BOARD), stored, out).map_err(|fault| (BOARD, fault))?;
         if self.tensor.is_some_and(|tensor| tensor.is_transposed) {
-            self.board = transposed(&self.board);
+            self.board = transposed(&self.board, self.cell_bits());
         }
-        let found = self.board.shape();
+        let found = if self.legend.is_some() {
+            Codes(self.board.grid()).shape()
+        } else {
+            self.board.shape()
+        };
         shape
             .map_or(Ok(()), |stated| check_shape(found, stated))
             .map_err(|error| (BOARD, error.into()))?;
 
-        let start = self.layout.start.as_ref().map(|path| self.start(path, &value, found));
-        let start = start.transpose().map_err(|(slot, error)| (slot, error.into()))?;
+        let start = self
+            .layout
+            .start
+            .as_ref()
+            .map(|path| self.cell((START, path), &value, found))
+            .transpose()?;
+        let chosen = self
+            .layout
+            .chosen
+            .as_ref()
+            .map(|path| self.cell((MOVE, path), &value, found))
+            .transpose()?;
+        let total = match self.layout.total {
+            Some(_) => self.total(value(TOTAL)).map_err(|error| (TOTAL, error.into()))?,
+            None => self.total_in_header,
+        };
         self.packed.clear();
         for slot in CARRIED..slots {
             let (start, value) = (self.packed.len(), value(slot));
@@ -127,7 +163,11 @@ impl Decoder {
                 .map_err(|error| (BOARD, error.into()))?;
         }
         out.batch.push(self.board.grid());
-        out.batch.set_context(Context { start, fields: &self.packed, plane: None });
+        out.batch.set_context(Context {
+            start,
+            fields: &self.packed,
+            play: Play { total, chosen, ..Play::default() },
+        });
         Ok(())
     }
 
@@ -172,21 +212,40 @@ impl Decoder {
         }
     }
 
-    fn start<'v>(
+    /// The first click or the move, whose slot is `slot`.
+    fn cell<'v>(
         &self,
-        path: &str,
+        (slot, path): (usize, &str),
         value: &impl Fn(usize) -> Value<'v>,
         shape: Shape,
-    ) -> Result<Cell, (usize, Error)> {
-        let (slot, pair) = if value(START) == Value::Missing && path.contains(',') {
-            let [first, second] = START_PARTS
-                .map(|slot| whole(value(slot), "--at-field").map_err(|error| (slot, error)));
-            (START_PARTS[0], Ok(Pair::of([first?, second?])))
+    ) -> Result<Cell, (usize, Fault)> {
+        let what = if slot == START { "the start" } else { "the move" };
+        let (slot, pair) = if value(slot) == Value::Missing && path.contains(',') {
+            let number = |slot| {
+                whole(value(slot), self.layout.flag(slot)).map_err(|error| (slot, error.into()))
+            };
+            (slot + 1, Ok(Pair::of([number(slot + 1)?, number(slot + 2)?])))
         } else {
-            (START, required(value(START)).and_then(Pair::new))
+            (slot, required(value(slot)).and_then(Pair::new))
         };
-        pair.and_then(|pair| pair.cell(self.layout.coords, shape, "the start"))
-            .map_err(|error| (slot, error))
+        pair.and_then(|pair| pair.cell(self.layout.coords, shape, what))
+            .map_err(|error| (slot, error.into()))
+    }
+
+    /// The total that the record's field states, or else the header in its string.
+    fn total(&self, field: Value<'_>) -> Result<Option<u64>> {
+        let total = u64::try_from(whole(field, "--total")?)
+            .map_err(|_| Error::input("the total of mines is negative"))?;
+        match self.total_in_header {
+            Some(stated) if stated != total => Err(Error::input(format_args!(
+                "it is {total}, but the position's header says {stated}"
+            ))),
+            _ => Ok(Some(total)),
+        }
+    }
+
+    pub(crate) fn cell_bits(&self) -> usize {
+        if self.legend.is_some() { CODE_BITS } else { 1 }
     }
 
     #[inline]
@@ -281,7 +340,7 @@ impl Decoder {
         if let (true, Some(shape)) = (self.layout.is_pairs, shape) {
             return self.read_pairs(json, shape);
         }
-        let mut reader = CellReader::new(self.mine.as_ref(), &mut self.row);
+        let mut reader = CellReader::new(self.mine.as_ref(), self.legend.as_ref(), &mut self.row);
         reader.two_columns = out.judges_pairs().then(TwoColumns::default);
         reader.read(json, shape, &mut self.board)?;
         self.looks_like_pairs =
@@ -303,6 +362,10 @@ impl Decoder {
 
     fn read_text(&mut self, text: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Result<()> {
         let content = text.trim_ascii();
+        // Spaces may be cells of a position, and even fill its first and last rows.
+        let has_spaces = self.legend.as_ref().is_some_and(|legend| legend.has_space());
+        let has_lines = if has_spaces { text.strip_suffix(b"\n").unwrap_or(text) } else { content }
+            .contains(&b'\n');
         if let ([b'[', ..], _) | ([b'(', ..], true) = (content, self.layout.is_pairs) {
             // Pairs may stand without brackets around them all.
             let is_bare = self.layout.is_pairs && pair::starts_with_one(content);
@@ -314,18 +377,23 @@ impl Decoder {
             _ if self.layout.is_pairs => {
                 Err(Error::input(format_args!("expected a list of pairs, found {}", quote(text))))
             }
+            _ if link::is_link(content) && self.legend.is_some() => Err(Error::input(
+                "a PTTACG string is a layout; make positions of those with --reveal",
+            )),
             _ if link::is_link(content) => self.links.decode(content, out, &mut self.board),
-            _ if content.contains(&b'\n') || shape.is_none() && text.ends_with(b"\n") => {
-                text::read_one(
-                    text,
-                    self.mine.as_ref(),
-                    out.rules,
-                    self.spare.get_or_insert_default(),
-                    &mut self.board,
-                )
+            _ if has_lines || shape.is_none() && text.ends_with(b"\n") => {
+                let (spare, board) = (self.spare.get_or_insert_default(), &mut self.board);
+                match &self.legend {
+                    Some(legend) => {
+                        text::read_one_position(text, legend, shape, out.rules, spare, board)
+                            .map(|total| self.total_in_header = total)
+                    }
+                    None => text::read_one(text, self.mine.as_ref(), out.rules, spare, board),
+                }
             }
             Some(shape) => {
-                let mut reader = CellReader::new(self.mine.as_ref(), &mut self.row);
+                let mut reader =
+                    CellReader::new(self.mine.as_ref(), self.legend.as_ref(), &mut self.row);
                 // Spaces may be cells, so they only separate where the count says so.
                 if characters(text).count() as u64 != shape.cells()
                     && text::line::fields(content).nth(1).is_some()
@@ -369,9 +437,11 @@ fn whole(value: Value<'_>, flag: &str) -> Result<i64> {
     })
 }
 
-fn transposed(board: &Bitmap) -> Bitmap {
+fn transposed(board: &Bitmap, cell_bits: usize) -> Bitmap {
     let (Shape { rows, cols }, mut turned) = (board.shape(), Bitmap::default());
-    turned.blank(Shape { rows: cols, cols: rows });
-    board.grid().ones().for_each(|(row, col)| _ = turned.insert(col, row));
+    turned.blank(Shape { rows: cols / cell_bits, cols: rows * cell_bits });
+    board.grid().ones().for_each(|(row, bit)| {
+        _ = turned.insert(bit / cell_bits, row * cell_bits + bit % cell_bits)
+    });
     turned
 }

@@ -4,6 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use crate::{
     Error, Generator, Result,
+    batch::context::Context,
     bitmap::{Bitmap, Shape},
     chunk::{
         Chunk,
@@ -70,7 +71,8 @@ impl Generated {
         let shape = spec.largest();
         let mut layer = MineLayer::new(self.generator.clone());
         self.start(chunk);
-        if spec.is_fixed() && lanes::fits(shape) {
+        let draws_starts = self.generator.start().is_none();
+        if spec.is_fixed() && !draws_starts && lanes::fits(shape) {
             let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
             let mut case = self.cases.start;
             let words = 8 * shape.cells().div_ceil(512) as usize;
@@ -96,6 +98,12 @@ impl Generated {
             }
             layer.copy_rows(0..shape.rows, &mut board);
             chunk.batch.push_taking(&mut board);
+            if draws_starts {
+                chunk.batch.set_context(Context {
+                    start: Some(self.generator.start_of(case)),
+                    ..Context::default()
+                });
+            }
         }
     }
 }

@@ -18,6 +18,8 @@ use crate::{
         },
         containers::Spooling,
         detect,
+        doubted::Doubted,
+        doubts,
         layout::Carry,
         parser::{Format, Parser},
     },
@@ -66,7 +68,10 @@ impl<'a> Unread<'a> {
         let out = &mut Collector::new(chunk, &self.name, self.options.rules);
         let read = self.opened.and_then(|mut opened| {
             match start(&mut opened, self.is_optional, self.options)? {
-                Some(Parsing { mut parser, offset, .. }) => {
+                Some(Parsing { mut parser, offset, format }) => {
+                    if let Some(doubt) = second_look(&opened, format, self.options) {
+                        out.doubt(Reason::Positions, || doubt)?;
+                    }
                     read_whole(&opened.bytes[offset..], &mut *parser, self.options, out)
                         .map(|()| Some(parser))
                 }
@@ -94,14 +99,10 @@ impl<'a> Unread<'a> {
             return Ok(None);
         };
         let size = reader::piece_size(&opened, format, self.options);
-        Ok(Some(Box::new(Reader::new(
-            self.name,
-            opened,
-            (offset, None),
-            parser,
-            size,
-            self.options,
-        )?)))
+        let doubt = second_look(&opened, format, self.options);
+        let reader =
+            Reader::new(self.name.clone(), opened, (offset, None), parser, size, self.options)?;
+        Ok(Some(Doubted::source(doubt, self.name, self.options.rules, Box::new(reader))))
     }
 }
 
@@ -174,6 +175,29 @@ fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Resul
         // A head that was cut short says little about the format.
         unknown => opened.early_error().map_or(unknown, Err),
     }
+}
+
+/// The warning for an input whose layouts look like positions.
+fn second_look(opened: &Opened<'_>, format: Format, options: &Options) -> Option<Error> {
+    let again = options.second_look.as_ref()?;
+    let (head, len) = (opened.head(), again.rules.chunk_size);
+    if options.mine.is_none() && memchr::memchr(b'#', &head[..head.len().min(64)]).is_none() {
+        return None;
+    }
+    let is_whole = opened.rest.is_none() && opened.bytes.len() <= len;
+    let chunk = if is_whole {
+        let (mut chunk, (mut parser, start)) = (Chunk::default(), format.open(head, again).ok()?);
+        let _ = read_whole(
+            &head[start..],
+            &mut *parser,
+            again,
+            &mut Collector::new(&mut chunk, &"".into(), again.rules),
+        );
+        chunk
+    } else {
+        reader::sample(head, len, format, again)?.0
+    };
+    doubts::positions(&chunk.batch, options.mine.as_ref())
 }
 
 fn pass_over(out: &mut Collector<'_>) -> Result<()> {

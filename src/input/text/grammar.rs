@@ -24,7 +24,7 @@ pub(super) enum Step {
 
 impl TextParser {
     pub(super) fn take_line(&mut self, line: &[u8], out: &mut Collector<'_>) -> Result<Step> {
-        let (content, _) = line::trim(line);
+        let content = self.notation.content(line);
         match self.state {
             State::Recovering if self.is_grids() && content.is_empty() => {
                 self.state = State::Between
@@ -198,8 +198,8 @@ impl TextParser {
         self.row.clear();
         let read = line::read_row(line, &self.notation, &mut self.row).and_then(|()| {
             // Cells stand for columns only where nothing separates them.
-            let fitting = self.board.shape().cols.min(self.row.len());
-            let column = if content.len() == self.row.len() { fitting } else { content.len() };
+            let fitting = self.board.shape().cols.min(self.row.len()) / self.row.cell_bits();
+            let column = if content.len() == self.row.cells() { fitting } else { content.len() };
             self.row
                 .append_to(&mut self.board, row_number)
                 .map_err(|error| error.at_column(indent + column + 1))
@@ -220,11 +220,11 @@ impl TextParser {
 
     pub(super) fn begin_board(&mut self, height: Option<usize>, cols: usize) {
         (self.state, self.height) = (State::Rows, height);
-        self.board.reset(cols);
+        self.board.reset(cols * self.notation.cell_bits());
     }
 
     pub(super) fn end_board(&mut self, out: &mut Collector<'_>) -> Result<()> {
-        if let Err(error) = self.stitcher.check_total(self.board.grid()) {
+        if let Err(error) = self.stitcher.check_total(self.board.grid(), &out.rules) {
             out.reject(error.on_line(self.line))?;
             self.forget_board(State::Between);
             return Ok(());

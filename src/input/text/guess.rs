@@ -6,7 +6,7 @@
 
 use std::mem::swap;
 
-use super::{State, TextParser, line};
+use super::{State, TextParser};
 use crate::{Result, bitmap::MAX_SIDE, input::Collector, text::lines};
 
 /// The lead is in the chunk's band.
@@ -40,7 +40,7 @@ impl Guessed {
         out.place_guess(text.line, 0);
         let lead = out.band.fresh.shape();
         if text.state == State::Between && lead.rows > 0 {
-            text.begin_board(None, lead.cols);
+            text.begin_board(None, lead.cols / text.notation.cell_bits());
         }
         if text.state == State::Rows {
             if lead_ended || text.height == Some(text.rows_read() + lead.rows) {
@@ -71,7 +71,7 @@ impl Guessed {
             (State::Between, _) => lead.rows == 0 || text.is_grids(),
             (State::Rows, _) if lead.rows > 0 && lead.cols != text.board.shape().cols => false,
             (State::Rows, Some(height)) if rows == height => {
-                text.stitcher.check_total(out.band.fresh.grid()).is_ok()
+                text.stitcher.check_total(out.band.fresh.grid(), &out.rules).is_ok()
             }
             (State::Rows, Some(height)) => rows < height && !self.lead_ended,
             (State::Rows, None) => rows <= MAX_SIDE,
@@ -95,7 +95,8 @@ impl Guessed {
 
 /// Reads the lead into the parser's board, and returns its length.
 fn read_lead(parser: &mut TextParser, piece: &[u8], out: &Collector<'_>) -> Option<usize> {
-    let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, line::trim(line).0));
+    let notation = parser.notation.clone();
+    let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, notation.content(line)));
     let mut at = 0;
     loop {
         // Where digits are cells, a header would pass for a first row.

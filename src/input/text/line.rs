@@ -3,11 +3,13 @@
 //! This is the general parser, a byte at a time. It defines what is valid; the fast paths only
 //! accept a part of that.
 
+use std::sync::Arc;
+
 use crate::{
     Error, Result,
-    bitmap::{MAX_SIDE, RowBuilder, side_too_long},
+    bitmap::{MAX_SIDE, RowBuilder, codes::CODE_BITS, side_too_long},
     error::{owned_text, quote},
-    input::{Mine, doubts, vocabulary},
+    input::{Mine, doubts, legend::Legend, vocabulary},
     kernel::{pack::Alphabet, separated::Vocabulary},
     text::number,
 };
@@ -23,6 +25,8 @@ pub(in crate::input) enum Notation {
     /// `1` and `0`.
     Bits,
     Symbols(Mine),
+    /// None for certain: the cells are a position's.
+    Position(Arc<Legend>),
 }
 
 impl Notation {
@@ -30,15 +34,32 @@ impl Notation {
         if let Notation::Symbols(mine) = self { Some(mine) } else { None }
     }
 
+    pub(super) fn cell_bits(&self) -> usize {
+        if let Notation::Position(_) = self { CODE_BITS } else { 1 }
+    }
+
+    /// The content of a line, which is empty if it only parts two boards.
+    #[inline]
+    pub(in crate::input) fn content<'l>(&self, line: &'l [u8]) -> &'l [u8] {
+        match self {
+            Notation::Position(_) if is_field_line(trim(line).0) => &[],
+            Notation::Position(legend) if legend.has_space() => without_ending(line),
+            _ => trim(line).0,
+        }
+    }
+
     /// Whether a row may be nothing but digits.
     pub(super) fn has_digits(&self) -> bool {
-        matches!(self, Notation::Bits) || self.mine().is_some_and(Mine::has_number)
+        matches!(self, Notation::Bits | Notation::Position(_))
+            || self.mine().is_some_and(Mine::has_number)
     }
 
     /// For the fast path of separated cells, by how `head` spells them.
     pub(super) fn vocabulary(&self, head: &[u8]) -> Option<Vocabulary> {
         let suffix = if memchr::memmem::find(head, b".0").is_some() { ".0" } else { "" };
-        if self.has_digits() {
+        if let Notation::Position(_) = self {
+            None
+        } else if self.has_digits() {
             vocabulary::numbers(self.mine(), suffix)
         } else {
             vocabulary::marks(self.mine(), head)
@@ -48,6 +69,7 @@ impl Notation {
     pub(super) fn alphabet(&self) -> Option<Alphabet> {
         match self {
             Notation::Bits => Some(Alphabet { mines: *b"11", safe: b'0' }),
+            Notation::Position(_) => None,
             _ => Mine::alphabet(self.mine()),
         }
     }
@@ -73,6 +95,16 @@ pub(in crate::input) fn trim(line: &[u8]) -> (&[u8], usize) {
     let content = line[..end].strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line[..end]);
     let indent = content.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
     (&content[indent..], end - content.len() + indent)
+}
+
+fn without_ending(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+/// `Field #1:`, as `counts` writes it above each grid.
+fn is_field_line(content: &[u8]) -> bool {
+    content.strip_prefix(b"Field #").and_then(|rest| size(rest.strip_suffix(b":")?)).is_some()
 }
 
 fn unquote(field: &[u8]) -> &[u8] {
@@ -164,6 +196,9 @@ pub(in crate::input) fn read_row(
     notation: &Notation,
     row: &mut RowBuilder,
 ) -> Result<()> {
+    if let Notation::Position(legend) = notation {
+        return read_position_row(line, legend, row);
+    }
     let (content, indent) = trim(line);
     let mut push = |cell: &[u8], at: usize| {
         let is_mine =
@@ -183,6 +218,44 @@ pub(in crate::input) fn read_row(
             .try_fold(0, |at, cell| push(cell, at).map(|()| at + cell.len()))
             .map(drop);
     }
+    for_each_separated(content, push)
+}
+
+pub(in crate::input) fn read_position_row(
+    line: &[u8],
+    legend: &Legend,
+    row: &mut RowBuilder,
+) -> Result<()> {
+    let (content, indent) = if legend.has_space() { (without_ending(line), 0) } else { trim(line) };
+    let in_line = |at: usize, error: Error| error.at_column(indent + at + 1);
+    let Err((at, error)) = legend.push_characters(unquote(content), row) else { return Ok(()) };
+    row.clear();
+    if legend.has_space() && content.iter().any(|byte| b",;\t".contains(byte)) {
+        let mut cells = content.split(|byte| b",;\t".contains(byte));
+        cells
+            .try_fold(0, |at, cell| {
+                legend
+                    .push(unquote(cell), row)
+                    .map(|()| at + cell.len() + 1)
+                    .map_err(|error| in_line(at, error))
+            })
+            .map(drop)
+    } else if !legend.has_space() && content.iter().any(|&byte| is_separator(byte)) {
+        for_each_separated(content, |cell, at| {
+            legend.push(cell, row).map_err(|error| in_line(at, error))
+        })
+    } else {
+        // A row of one cell has no separator, however long its symbol is.
+        legend.push(unquote(content), row).map_err(|_| in_line(at, error))
+    }
+}
+
+/// Calls `push` with each cell of a row that has separators, and its offset.
+#[inline]
+fn for_each_separated(
+    content: &[u8],
+    mut push: impl FnMut(&[u8], usize) -> Result<()>,
+) -> Result<()> {
     let mut at = 0;
     while at < content.len() {
         let len = content[at..].iter().take_while(|&&byte| !is_separator(byte)).count();
@@ -218,13 +291,19 @@ fn is_unusual_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool>
         _ if !is_printable() => format!("{} is not a cell, nor printable UTF-8", quote(cell)),
         (Notation::Symbols(mine), _) if mine.matches(cell) => return Ok(true),
         (Notation::Symbols(mine), _) if !mine.occurs_in(cell) => return Ok(false),
+        (Notation::Bits | Notation::Marks, _)
+            if doubts::is_closed(cell) || row.contains(&b'?') && number(cell).is_some() =>
+        {
+            let closed = if doubts::is_closed(cell) { cell } else { b"?" };
+            format!("unknown cell {}; {}", quote(closed), doubts::CLOSED_CELL)
+        }
         (Notation::Bits, _) | (Notation::Marks, Some(_))
             if !is_plain_row(row) && !row.contains(&b'*') =>
         {
             format!(
                 "unknown cell {}; {} and --input-format",
                 quote(cell),
-                doubts::ask_for_mine(fields(row).count())
+                doubts::ask_for_mine(cell, fields(row).count())
             )
         }
         (Notation::Bits, _) => format!("unknown cell {} in a file of `0` and `1`", quote(cell)),

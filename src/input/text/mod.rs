@@ -6,15 +6,18 @@ mod grammar;
 mod guess;
 pub(crate) mod line;
 pub(super) mod link;
+mod position;
 mod sniff;
+mod string;
 mod suspect;
 pub(super) mod totals;
 
 use std::ops::Range;
 
 pub(crate) use self::sniff::{
-    check_line_endings, closest, has_rows, is_headed, is_wordy, significant_lines,
+    check_line_endings, closest, has_rows, is_headed, is_wordy, refuse_positions, significant_lines,
 };
+pub(crate) use self::string::{read_one, read_one_position};
 use self::{
     fast::{SeparatedRows, StencilFinder},
     grammar::Step,
@@ -30,7 +33,6 @@ use super::{
 };
 use crate::{
     Error, InputFormat, Reason, Result,
-    batch::Run,
     bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape},
     chunk::Chunk,
     kernel::{pack::Alphabet, separated::Vocabulary},
@@ -49,7 +51,22 @@ pub(super) const RECT: Format = Format {
 pub(super) const SQUARE: Format =
     Format { sniff: |_, _| false, open: |head, options| open(head, options, Some(Style::Square)) };
 
+pub(super) const POSITIONS: Format = Format {
+    sniff: |head, options| {
+        Notation::of_position(options).is_some_and(|notation| position::sniff(head, &notation))
+    },
+    open: |head, options| open(head, options, None),
+};
+
+/// Whether more lines could change how the text of positions is laid out.
+pub(super) fn are_positions_unsettled(head: &[u8], options: &Options) -> bool {
+    Notation::of_position(options).is_some_and(|notation| position::is_unsettled(head, &notation))
+}
+
 fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
+    if let Some(notation) = Notation::of_position(options) {
+        return Ok((Box::new(TextParser::for_positions(head, notation, style)?), 0));
+    }
     let is_numeric = options.mine.as_ref().is_some_and(Mine::has_number);
     if is_numeric && options.format.is_none() && !head.is_empty() {
         let names =
@@ -166,6 +183,12 @@ impl TextParser {
         }
     }
 
+    fn for_positions(head: &[u8], notation: Notation, said: Option<Style>) -> Result<TextParser> {
+        let (style, has_totals) = position::style(head, &notation, said)?;
+        let state = if style == Style::Grids { State::Between } else { State::Start };
+        Ok(TextParser { has_totals, ..TextParser::new(notation, Some(style), state) })
+    }
+
     /// A parser for the same input that has read nothing.
     fn fresh(&self, state: State) -> TextParser {
         TextParser {
@@ -210,7 +233,7 @@ impl TextParser {
             let mut ended = is_complete(self);
             if let (false, Some(line)) = (ended, lines(&text[at..]).next()) {
                 let rows = self.rows_read();
-                let is_blank = line::trim(line).0.is_empty();
+                let is_blank = self.notation.content(line).is_empty();
                 ended = is_blank && self.is_grids() && self.state == State::Rows;
                 self.line += 1;
                 match self.take_line(line, out)? {
@@ -334,51 +357,11 @@ impl TextParser {
     }
 }
 
-/// Reads a string that is one board of `grids` or `rect` text.
-pub(crate) fn read_one(
-    text: &[u8],
-    mine: Option<&Mine>,
-    rules: Rules,
-    chunk: &mut Chunk,
-    board: &mut Bitmap,
-) -> Result<()> {
-    let mut read = |style, state, has_totals| {
-        let notation = match significant_lines(text).nth(1).filter(|_| has_totals) {
-            Some(row) => Notation::of(row, mine, State::Between),
-            None => Notation::of(text, mine, state),
-        };
-        chunk.discard();
-        let out = &mut Collector::new(
-            chunk,
-            &"".into(),
-            Rules { strict: true, keep_going: false, ..rules },
-        );
-        TextParser { has_totals, ..TextParser::new(notation, Some(style), state) }
-            .parse(text, true, out)
-            .map_err(Error::without_place)?;
-        let [run @ Run { count: 1, .. }] = chunk.batch.runs() else {
-            return Err(Error::input(format_args!(
-                "expected one board in the string, found {}",
-                chunk.batch.len()
-            )));
-        };
-        *board = chunk.batch.grid(run, &mut Bitmap::default()).into();
-        Ok(())
-    };
-    let first = significant_lines(text).next().unwrap_or_default();
-    match line::Sizes::parse(first) {
-        Some(line::Sizes::Two(..)) => read(Style::Rect, State::Start, false)
-            .or_else(|error| read(Style::Grids, State::Between, false).map_err(|_| error)),
-        _ => read(Style::Grids, State::Between, false).or_else(|error| {
-            match line::three_numbers(first) {
-                Some(_) => read(Style::Rect, State::Start, true),
-                None => Err(error),
-            }
-        }),
-    }
-}
-
 impl Notation {
+    fn of_position(options: &Options) -> Option<Notation> {
+        options.legend.clone().map(Notation::Position)
+    }
+
     fn of(head: &[u8], mine: Option<&Mine>, state: State) -> Notation {
         let begins_with_bits =
             || state == State::Between && significant_lines(head).next().is_some_and(bits::is_row);

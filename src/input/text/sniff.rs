@@ -9,7 +9,7 @@ use crate::{
     Error, Result,
     bitmap::RowBuilder,
     error::quote,
-    input::{Options, parser::Format},
+    input::{Options, doubts::CLOSED_CELL, parser::Format},
     text::lines,
 };
 
@@ -73,6 +73,27 @@ pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
         && may_be_row
         && width(first).is_some()
         && lines.next().is_none_or(|second| width(second) == width(first))
+}
+
+/// Refuses text that is to be layouts, and plainly holds positions. Their rows would pass for headers.
+pub(crate) fn refuse_positions(head: &[u8]) -> Result<()> {
+    let start = &head[..head.len().min(4096)];
+    if memchr::memchr2(b'?', b'-', start).is_none() {
+        return Ok(());
+    }
+    let is_cell =
+        |byte: &u8| byte.is_ascii_digit() || b"?*-".contains(byte) || line::is_padding(*byte);
+    let rows = Vec::from_iter(significant_lines(start).filter(|content| !line::is_title(content)));
+    let closed_among_numbers = |row: &[u8]| match line::fields(row).find(|cell| *cell == b"-2") {
+        _ if row.contains(&b'?') && row.iter().any(u8::is_ascii_digit) => Some("?"),
+        found => found.filter(|_| line::fields(row).nth(2).is_some()).map(|_| "-2"),
+    };
+    match rows.iter().find_map(|row| closed_among_numbers(row)) {
+        Some(cell) if rows.iter().all(|row| row.iter().all(is_cell)) => {
+            Err(Error::input(format_args!("unknown cell `{cell}`; {CLOSED_CELL}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(crate) fn check_line_endings(head: &[u8]) -> Result<()> {

@@ -4,14 +4,17 @@
 //! all their neighbours. Only those in which something has changed are looked at again, which keeps
 //! the time linear.
 
-use super::{
-    local::{COLS, ROWS, Window},
-    plane::{Geometry, Place, Plane},
-};
+use super::local::{COLS, ROWS, Window};
 use crate::{
-    bitmap::{Bitmap, Cell, Grid},
+    bitmap::{Bitmap, Grid},
     bits::set_bits,
-    kernel::budget::{Budget, Exhausted},
+    kernel::{
+        budget::{Budget, Exhausted},
+        frontier::{
+            plane::{Geometry, Place, Plane},
+            sweep::Knowledge,
+        },
+    },
     simd::{Simd, Vector},
 };
 
@@ -174,7 +177,7 @@ impl Game {
         self.unknown.flip(place);
         self.recent.flip(place);
         self.left[usize::from(self.mines.has(place))] -= 1;
-        let (row, col) = self.cell(place);
+        let (row, col) = self.geometry.cell(place);
         let holding = |at: usize, most: usize, count: usize| {
             at.saturating_sub(OVERLAP) / (most - OVERLAP)..count.min(at / (most - OVERLAP) + 1)
         };
@@ -182,11 +185,6 @@ impl Game {
             holding(col, COLS, self.grid.1)
                 .for_each(|across| self.wake(down * self.grid.1 + across));
         }
-    }
-
-    fn cell(&self, place: Place) -> Cell {
-        let offset = place - self.geometry.place(0, 0);
-        (offset / self.geometry.pitch, offset % self.geometry.pitch)
     }
 
     #[inline]
@@ -344,5 +342,27 @@ impl Game {
             open.keep(1);
         }
         open
+    }
+}
+
+impl Knowledge for Game {
+    #[inline(always)]
+    fn geometry(&self) -> Geometry {
+        self.geometry
+    }
+
+    #[inline(always)]
+    fn unknown(&self) -> &Plane {
+        &self.unknown
+    }
+
+    #[inline(always)]
+    fn numbers_around(&self, cell: Place) -> u32 {
+        self.open_around(cell)
+    }
+
+    #[inline(always)]
+    fn need(&self, number: Place, unknown: u32) -> u32 {
+        (unknown & self.mines.around(self.geometry, number)).count_ones()
     }
 }

@@ -1,21 +1,21 @@
 //! How far a player gets without guessing, and what it takes. `docs/metrics.md` defines the levels.
 //!
 //! Knowing more never takes a deduction away, so each level is simply run until it has no more, and
-//! the next is only tried if cells are left. Levels up to 2 are [`local`], 3 is a [`sweep`] of each
+//! the next is only tried if cells are left. Levels up to 2 are [`local`], 3 is a [`Sweep`] of each
 //! group of linked numbers, and 4 weighs those against the [`total`].
 
 mod game;
 mod local;
-mod plane;
-mod sweep;
 mod total;
 
-use self::{
-    game::Game,
-    plane::{Place, Plane},
-    sweep::Sweep,
+use self::game::Game;
+use super::{
+    budget::{Budget, Exhausted},
+    frontier::{
+        plane::{Place, Plane},
+        sweep::Sweep,
+    },
 };
-use super::budget::{Budget, Exhausted};
 use crate::{
     bitmap::{Bitmap, Cell, Grid},
     simd::{Backend, Simd, dispatch},
@@ -43,18 +43,18 @@ pub(crate) enum Goal {
 }
 
 #[derive(Default)]
-pub(crate) struct Player {
+pub(crate) struct Deducer {
     game: Game,
     sweep: Sweep,
     numbers: Vec<Place>,
     certain: Vec<Place>,
     /// The most safe cells and the most mines that one group has had.
     largest_group: [u64; 2],
-    /// For [`Player::best`]: the cells from which no game can beat the best so far.
+    /// For [`Deducer::best`]: the cells from which no game can beat the best so far.
     beaten: Plane,
 }
 
-impl Player {
+impl Deducer {
     pub(crate) fn play(
         &mut self,
         backend: Backend,
@@ -101,7 +101,29 @@ impl Player {
         )
     }
 
-    /// What the last call of [`Player::play`] opened.
+    /// Goes on with the last game: opens some safe cells, and makes every deduction of a level.
+    /// Returns the safe cells that are still closed.
+    pub(crate) fn open(
+        &mut self,
+        backend: Backend,
+        cells: impl IntoIterator<Item = Cell>,
+        level: u8,
+        budget: &mut Budget<'_>,
+    ) -> Result<u64, Exhausted> {
+        for (row, col) in cells {
+            self.game.learn(self.game.geometry.place(row, col));
+        }
+        dispatch!(backend, simd => self.exhaust(simd, level, budget))?;
+        Ok(self.game.left[0])
+    }
+
+    /// Starts a game in which every cell is closed.
+    pub(crate) fn begin(&mut self, backend: Backend, board: Grid<'_>, budget: &mut Budget<'_>) {
+        self.set_up(backend, board, budget);
+        self.largest_group = [1; 2];
+    }
+
+    /// What the last game opened.
     pub(crate) fn open_cells(&self) -> Bitmap {
         self.game.open_cells()
     }
@@ -109,7 +131,7 @@ impl Player {
     fn set_up(&mut self, backend: Backend, board: Grid<'_>, budget: &mut Budget<'_>) {
         budget.grant((1 << 26) + 64 * board.shape.cells());
         dispatch!(backend, _ => self.game.set_up(board));
-        self.sweep.set_up(&self.game);
+        self.sweep.set_up(self.game.geometry);
     }
 
     fn play_from(
@@ -183,12 +205,14 @@ impl Player {
         self.sweep.begin_round();
         for &number in &self.numbers {
             let Some(layers) = self.sweep.add_group(&self.game, number, budget)? else { continue };
-            let mines = self.sweep.layers.iter().filter(|layer| layer.is_mine).count() as u64;
+            let mines =
+                self.sweep.layers.iter().filter(|layer| self.game.mines.has(layer.cell)).count()
+                    as u64;
             self.largest_group = [
                 self.largest_group[0].max(layers.len() as u64 - mines),
                 self.largest_group[1].max(mines),
             ];
-            self.sweep.find_certain(layers, &mut self.certain);
+            self.sweep.find_certain(layers, |cell, _| self.certain.push(cell));
             self.sweep.drop_graphs();
         }
         Ok(())
@@ -207,7 +231,14 @@ impl Player {
         for &number in &self.numbers {
             groups.extend(self.sweep.add_group(&self.game, number, budget)?);
         }
-        if total::find_certain(&self.sweep, &groups, interior, &mut self.certain, budget)? {
+        if total::find_certain(
+            &self.sweep,
+            &self.game.mines,
+            &groups,
+            interior,
+            &mut self.certain,
+            budget,
+        )? {
             self.certain.extend(self.game.interior_cells());
         }
         Ok(())

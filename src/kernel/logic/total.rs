@@ -10,20 +10,22 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use super::{
-    plane::Place,
-    sweep::{Layer, Sweep},
+use crate::kernel::{
+    budget::{Budget, Exhausted},
+    frontier::{
+        plane::{Place, Plane},
+        sweep::Sweep,
+    },
 };
-use crate::kernel::budget::{Budget, Exhausted};
 
 /// A set of changes, from -64 at the lowest bit.
 type Changes = u128;
 
 const NONE: Changes = 1 << 64;
 
-/// Applies the change that a value of a layer's cell makes, or with `undo` takes it back.
-fn shifted(changes: Changes, layer: &Layer, is_mine: bool, undo: bool) -> Changes {
-    match (is_mine == layer.is_mine, is_mine != undo) {
+/// Applies the change that a value of a cell makes, or with `undo` takes it back.
+fn shifted(changes: Changes, truth: bool, is_mine: bool, undo: bool) -> Changes {
+    match (is_mine == truth, is_mine != undo) {
         (true, _) => changes,
         (_, true) => changes << 1,
         (_, false) => changes >> 1,
@@ -76,6 +78,7 @@ impl Sums {
 /// the interior is certain too.
 pub(super) fn find_certain(
     sweep: &Sweep,
+    layout: &Plane,
     groups: &[Range<usize>],
     interior: [u64; 2],
     certain: &mut Vec<Place>,
@@ -93,7 +96,8 @@ pub(super) fn find_certain(
                     return Err(Exhausted::Width);
                 }
                 for (next, is_mine) in sweep.nodes[node].into_iter().zip([false, true]) {
-                    reached[next as usize] |= shifted(reached[node], layer, is_mine, false);
+                    reached[next as usize] |=
+                        shifted(reached[node], layout.has(layer.cell), is_mine, false);
                 }
             }
         }
@@ -130,13 +134,13 @@ pub(super) fn find_certain(
                 let by_value = [false, true].map(|is_mine| {
                     shifted(
                         wanted[sweep.nodes[node][usize::from(is_mine)] as usize],
-                        layer,
+                        layout.has(layer.cell),
                         is_mine,
                         true,
                     )
                 });
                 wanted[node] = by_value[0] | by_value[1];
-                can_flip |= by_value[usize::from(!layer.is_mine)] & reached[node] != 0;
+                can_flip |= by_value[usize::from(!layout.has(layer.cell))] & reached[node] != 0;
             }
             certain.extend((!can_flip).then_some(layer.cell));
         }

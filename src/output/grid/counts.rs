@@ -226,7 +226,7 @@ fn json(part: &BoardRows<'_>, scratch: &mut GridScratch, mark: Option<&str>) {
 }
 
 fn csv(part: &BoardRows<'_>, scratch: &mut GridScratch) {
-    for_each_row(part, scratch, part.context.plane.map(|_| MINE), |row, cells, out| {
+    for_each_row(part, scratch, part.context.play.plane.map(|_| MINE), |row, cells, out| {
         for (col, &count) in cells.iter().enumerate() {
             for number in [part.label.case, row as u64 + 1, col as u64 + 1] {
                 out.number(number);
@@ -263,7 +263,7 @@ fn for_each_row(
 fn spell(backend: Backend, part: &BoardRows<'_>, spelling: Spelling, out: &mut [u8]) {
     let (grid, own) = (part.strip.grid, part.strip.own.clone());
     dispatch!(backend, simd => spelling.write_rows(simd, grid, own.clone(), out));
-    let (Some(open), Some(mark)) = (part.context.plane, spelling.mine) else { return };
+    let (Some(open), Some(mark)) = (part.context.play.plane, spelling.mine) else { return };
     for (cells, row) in out.chunks_mut(spelling.pitch(grid.shape.cols)).zip(own) {
         for (col, cell) in cells[..open.shape.cols].iter_mut().enumerate() {
             *cell = if open.get(part.top + row, col) { *cell } else { mark };

@@ -1,13 +1,30 @@
-//! Neighbour counts as data, for callers of the library.
+//! Grids as data, for callers of the library.
 
 use crate::{
-    bitmap::{Grid, Shape},
+    batch::context::Play,
+    bitmap::{Grid, Shape, codes},
     kernel::counts::append_counts,
     memory::{Footprint, allocated},
+    metrics::position::seen,
     simd::Backend,
 };
 
-/// The neighbour counts of a stretch of boards, a byte for each cell. A mine has its count too.
+/// What [`Solver::cell_grids`](crate::Solver::cell_grids) gives for each cell. A negative number is
+/// the byte that it is as an `i8`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cells {
+    /// 1 for a mine, and 0 for a safe cell.
+    Mines,
+    /// The mines around it, even if it is one.
+    Counts,
+    /// The mines around a safe cell, and this number for a mine.
+    CountsOr(i8),
+    /// What a player sees: the mines around an open cell, -2 for a closed one and -1 for a known mine.
+    Position,
+}
+
+/// The grids of a stretch of boards, a byte for each cell: neighbour counts, or other [`Cells`].
 #[derive(Debug, Default)]
 pub struct CountGrids {
     cells: Vec<u8>,
@@ -48,10 +65,52 @@ impl CountGrids {
         self.boards.clear();
     }
 
-    pub(crate) fn push(&mut self, backend: Backend, case: u64, board: Grid<'_>) {
+    pub(crate) fn push(
+        &mut self,
+        backend: Backend,
+        cells: Cells,
+        case: u64,
+        board: Grid<'_>,
+        play: Play<'_>,
+    ) {
+        let (start, Shape { rows, cols }) = (self.cells.len(), board.shape);
         self.boards.push((case, board.shape));
-        append_counts(backend, board, &mut self.cells);
+        match cells {
+            Cells::Mines => {
+                (0..rows).for_each(|row| append_bits(board.row(row), cols, &mut self.cells))
+            }
+            Cells::Counts => append_counts(backend, board, &mut self.cells),
+            Cells::CountsOr(mine) => {
+                append_counts(backend, board, &mut self.cells);
+                board.ones().for_each(|(row, col)| {
+                    self.cells[start + row * cols + col] = mine.cast_unsigned()
+                });
+            }
+            Cells::Position => {
+                (0..rows).for_each(|row| seen(board, play).push_row(row, &mut self.cells));
+                self.cells[start..]
+                    .iter_mut()
+                    .for_each(|cell| *cell = codes::number(*cell).cast_unsigned());
+            }
+        }
     }
+}
+
+/// Appends a byte for each of the first `len` bits.
+#[inline]
+fn append_bits(words: &[u64], len: usize, out: &mut Vec<u8>) {
+    const ONES: u64 = u64::MAX / 255;
+    // Every byte gets a copy of eight bits and keeps its own one, which the sum carries to its top.
+    let spread = |bits: u8| {
+        ((((u64::from(bits) * ONES) & 0x8040_2010_0804_0201) + 0x7f * ONES) >> 7 & ONES)
+            .to_le_bytes()
+    };
+    let end = out.len() + len;
+    for half in 0..len.div_ceil(32) {
+        let bits = (words[half / 2] >> (32 * (half % 2))) as u32;
+        out.extend_from_slice(bits.to_le_bytes().map(spread).as_flattened());
+    }
+    out.truncate(end);
 }
 
 impl Footprint for CountGrids {

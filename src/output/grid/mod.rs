@@ -3,7 +3,8 @@
 pub(super) mod boards;
 pub(super) mod counts;
 pub(crate) mod data;
-mod npy;
+pub(super) mod npy;
+mod odds;
 pub(crate) mod sink;
 
 use std::{mem::take, ops::ControlFlow};
@@ -223,12 +224,12 @@ impl GridWriter {
     }
 }
 
-fn first_board(chunk: &Chunk) -> Option<(Shape, Label)> {
+pub(crate) fn first_board(chunk: &Chunk) -> Option<(Shape, Label)> {
     let in_band = chunk.band().map(|band| (band.shape, band.label));
     in_band.or(chunk.batch.runs().first().map(|run| (run.shape, run.first)))
 }
 
-fn same_shape(shape: Shape, first: Shape) -> Result<()> {
+pub(crate) fn same_shape(shape: Shape, first: Shape) -> Result<()> {
     if shape != first {
         let message = format_args!(
             "an array's boards have one shape, but this is {shape}, and the first {first}"

@@ -124,7 +124,7 @@ fn not_one(found: &str) -> Error {
     ))
 }
 
-fn spool_error(error: io::Error) -> Error {
+pub(in crate::output) fn spool_error(error: io::Error) -> Error {
     Error::write(io::Error::new(
         error.kind(),
         format!("{error}, in a temporary file under {}", std::env::temp_dir().display()),

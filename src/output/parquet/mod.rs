@@ -9,7 +9,7 @@ use std::{
 };
 
 use parquet::{
-    basic::{Compression, Encoding, Repetition, Type as Physical, ZstdLevel},
+    basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical, ZstdLevel},
     errors::{ParquetError, Result as Outcome},
     file::{properties::WriterProperties, writer::SerializedFileWriter},
     schema::types::{Type, TypePtr},
@@ -46,10 +46,22 @@ pub(crate) fn quantity_type(quantity: Quantity) -> Result<TypePtr> {
 }
 
 pub(crate) fn board_type() -> Result<TypePtr> {
-    let cell = Type::primitive_type_builder("element", Physical::BOOLEAN)
-        .with_repetition(Repetition::REQUIRED)
-        .build();
-    cell.and_then(|cell| columnar::lists_of("board", cell, 2, Repetition::REQUIRED)).map_err(failed)
+    grid_type("board", Physical::BOOLEAN, None)
+}
+
+/// The types of a position and of its odds.
+pub(crate) fn odds_types() -> Result<[TypePtr; 2]> {
+    let int8 = LogicalType::integer(8, true);
+    Ok([
+        grid_type("position", Physical::INT32, Some(int8))?,
+        grid_type("odds", Physical::FLOAT, None)?,
+    ])
+}
+
+fn grid_type(name: &str, physical: Physical, logical: Option<LogicalType>) -> Result<TypePtr> {
+    let cell = Type::primitive_type_builder("element", physical).with_logical_type(logical);
+    let cell = cell.with_repetition(Repetition::REQUIRED).build();
+    cell.and_then(|cell| columnar::lists_of(name, cell, 2, Repetition::REQUIRED)).map_err(failed)
 }
 
 fn failed(error: ParquetError) -> Error {

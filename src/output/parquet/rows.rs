@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 use parquet::{
-    column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer},
+    column::writer::{ColumnCloseResult, ColumnWriter, ColumnWriterImpl, get_column_writer},
+    data_type::DataType,
     errors::Result,
     file::{
         properties::WriterPropertiesPtr,
@@ -20,7 +21,7 @@ use crate::{
         leaf::{self, Entries, Entry},
     },
     memory::Footprint,
-    output::value,
+    output::{odds::data::OddsGrids, value},
 };
 
 /// The rows of one chunk.
@@ -40,6 +41,9 @@ struct Values {
     decimals: Vec<Option<f64>>,
     shapes: Vec<Shape>,
     words: Vec<u64>,
+    /// The cells of grids that have those shapes.
+    int8: Vec<i8>,
+    floats: Vec<f32>,
 }
 
 impl Values {
@@ -54,8 +58,10 @@ impl Values {
 impl Footprint for ChunkRows {
     /// It counts what is used rather than allocated, since row groups are cut by it.
     fn footprint(&self) -> usize {
-        let size = |Values { packed, whole, decimals, shapes, words }: &Values| {
+        let size = |Values { packed, whole, decimals, shapes, words, int8, floats }: &Values| {
             packed.len()
+                + int8.len()
+                + size_of_val(&floats[..])
                 + size_of_val(&whole[..])
                 + size_of_val(&decimals[..])
                 + size_of_val(&shapes[..])
@@ -92,6 +98,13 @@ impl ChunkRows {
         self.field(field).decimals.extend(values);
     }
 
+    /// Fills two fields, with the positions and their odds.
+    pub(crate) fn push_odds(&mut self, field: usize, grids: &OddsGrids) {
+        self.field(field).int8.extend(grids.positions());
+        self.field(field + 1).floats.extend(grids.odds());
+        (field..field + 2).for_each(|field| self.field(field).shapes.extend(&grids.shapes));
+    }
+
     pub(crate) fn push_board(&mut self, field: usize, board: Grid<'_>) {
         let values = self.field(field);
         values.shapes.push(board.shape);
@@ -114,7 +127,7 @@ pub(super) fn encode(
             let column = schema.column(columns.len());
             let mut bytes = TrackedWrite::new(Vec::new());
             let mut pages = SerializedPageWriter::new(&mut bytes);
-            let closed = if parts().any(|(values, _)| !values.shapes.is_empty()) {
+            let closed = if parts().any(|(values, _)| !values.words.is_empty()) {
                 boards::write(parts().flat_map(|(values, _)| values.boards()), column, &mut pages)?
             } else {
                 let mut writer = get_column_writer(column, properties.clone(), Box::new(pages));
@@ -130,6 +143,14 @@ pub(super) fn encode(
 /// Writes one leaf of a field, for `len` rows.
 fn write(values: &Values, len: usize, leaf: usize, writer: &mut ColumnWriter<'_>) -> Result<()> {
     match writer {
+        ColumnWriter::Int32ColumnWriter(writer) if !values.int8.is_empty() => write_grids(
+            &values.shapes,
+            &Vec::from_iter(values.int8.iter().map(|&cell| cell.into())),
+            writer,
+        ),
+        ColumnWriter::FloatColumnWriter(writer) if !values.floats.is_empty() => {
+            write_grids(&values.shapes, &values.floats, writer)
+        }
         ColumnWriter::Int64ColumnWriter(writer) if !values.whole.is_empty() => {
             writer.write_batch(&values.whole, None, None).map(drop)
         }
@@ -146,6 +167,18 @@ fn write(values: &Values, len: usize, leaf: usize, writer: &mut ColumnWriter<'_>
             leaf::write(writer, Entries(&entries))
         }
     }
+}
+
+/// Writes lists of rows, each a list of cells.
+fn write_grids<T: DataType>(
+    shapes: &[Shape],
+    cells: &[T::T],
+    writer: &mut ColumnWriterImpl<'_, T>,
+) -> Result<()> {
+    // A level tells how much goes on from the cell before: nothing, the grid, or the row too.
+    let level = |(row, col)| if col > 0 { 2 } else { i16::from(row > 0) };
+    let repetitions = Vec::from_iter(shapes.iter().flat_map(|shape| shape.positions().map(level)));
+    writer.write_batch(cells, Some(&vec![2; cells.len()]), Some(&repetitions)).map(drop)
 }
 
 /// Adds one leaf's entries. A value with no type is an optional string.

@@ -3,12 +3,13 @@
 use std::sync::Mutex;
 
 use crate::{
-    Column, CountGrids, Error, Input, Reason, Result, Summary, Table,
-    batch::Run,
-    bitmap::Bitmap,
+    Cells, Column, CountGrids, Error, Input, Moment, Reason, Result, Summary, Table,
+    batch::{Run, context::Play},
+    bitmap::{Bitmap, Grid},
     chunk::{Chunk, band::Banding},
     error::plural,
     memory::{Footprint, allocated},
+    metrics::position::{known_total, seen},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::get_mut,
 };
@@ -95,13 +96,20 @@ pub(crate) fn measure(
 pub(crate) fn count_grids(
     settings: Settings<'_>,
     input: Input<'_>,
+    cells: Cells,
     each: &mut (dyn FnMut(&CountGrids) + Send),
 ) -> Result<Summary> {
     let backend = settings.parameters.backend;
     let work = |chunk: &mut Chunk, grids: &mut CountGrids, spare: &mut Bitmap| {
         grids.clear();
         for board in chunk.batch.boards() {
-            grids.push(backend, board.first.case, chunk.batch.grid(&board, spare));
+            grids.push(
+                backend,
+                cells,
+                board.first.case,
+                chunk.batch.grid(&board, spare),
+                chunk.batch.context(board.first).play,
+            );
         }
     };
     let mut commit = |chunk: &Chunk, grids: &mut CountGrids, _: &mut Bitmap| {
@@ -110,7 +118,8 @@ pub(crate) fn count_grids(
         }
         Ok(Flow::More)
     };
-    let needs = Needs::Boards(Banding::Never);
+    let needs =
+        if cells == Cells::Position { Needs::Positions } else { Needs::Boards(Banding::Never) };
     Ok(run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit })?.0)
 }
 
@@ -119,24 +128,52 @@ pub(crate) fn find(
     input: Input<'_>,
     case: u64,
 ) -> Result<(Bitmap, Summary)> {
+    find_with(settings, input, case, Needs::Boards(Banding::Never), &|board, _| Ok(board.into()))
+}
+
+/// Returns the codes of the position, and its total.
+pub(crate) fn find_position(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    case: u64,
+) -> Result<((Bitmap, Option<u64>), Summary)> {
+    let parameters = settings.parameters.clone();
+    let take = |board: Grid<'_>, play: Play<'_>| {
+        Ok((seen(board, play).to_codes(), known_total(board, play, &parameters)?))
+    };
+    find_with(settings, input, case, Needs::Positions, &take)
+}
+
+fn find_with<T: Send>(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    case: u64,
+    needs: Needs<'_>,
+    take: &(dyn Fn(Grid<'_>, Play<'_>) -> Result<T> + Sync),
+) -> Result<(T, Summary)> {
+    let (cases_before, may_be_lost) =
+        (input.cases_before()?, matches!(settings.parameters.reveal, Some(Moment::Share(..))));
     let mut found = None;
     let mut commit = |chunk: &Chunk, _: &mut (), spare: &mut Bitmap| {
         let has_case =
             |run: &&Run| (run.first.case..run.first.case + run.count as u64).contains(&case);
         if let Some(run) = chunk.batch.runs().iter().find(has_case) {
-            found =
-                Some(chunk.batch.grid(&run.skip((case - run.first.case) as usize), spare).into());
+            let board = run.skip((case - run.first.case) as usize);
+            let taken =
+                take(chunk.batch.grid(&board, spare), chunk.batch.context(board.first).play);
+            found = Some(taken.map_err(|error| chunk.batch.blame(board.first, error))?);
         }
         Ok(Flow::last_if(found.is_some()))
     };
-    let job = Job {
-        needs: Needs::Boards(Banding::Never),
-        expansion: 1,
-        work: &|_, _, _| {},
-        commit: &mut commit,
-    };
+    let job = Job { needs, expansion: 1, work: &|_, _, _| {}, commit: &mut commit };
     let (summary, _) = run(settings, input, job)?;
     let missing = || {
+        if may_be_lost && (cases_before + 1..=cases_before + summary.boards).contains(&case) {
+            return Error::input(format_args!(
+                "the game of case {case} is lost before that share is open"
+            ))
+            .because(Reason::NoSuchCase);
+        }
         Error::input(format_args!(
             "there is no case {case}: the input holds {}",
             plural(summary.boards, "board")

@@ -1,6 +1,7 @@
 //! Each job as the two steps that the pipeline takes: work in parallel, and commit in order.
 
 mod data;
+mod odds;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
@@ -11,14 +12,15 @@ use std::io::Write;
 use flate2::Crc;
 
 pub(crate) use self::{
-    data::{Weight, count_grids, find, map, measure},
+    data::{Weight, count_grids, find, find_position, map, measure},
+    odds::{odds, odds_grids},
     records::records,
     stats::{Key, stats, stats_by},
 };
 
 use super::{Job, Needs, Settings, driver::Flow, run};
 use crate::{
-    BoardFormat, Error, Input, Quantity, Reason, Result, Summary, TableFormat,
+    BoardFormat, Error, Input, Moment, Quantity, Reason, Result, Summary, TableFormat,
     chunk::{Chunk, band::Banding},
     memory::Footprint,
     output::{
@@ -64,10 +66,23 @@ pub(crate) fn solve(
         return parquet::solve(settings, input, columns, output);
     }
     let writer = RowWriter::new(format, &carried, columns)?;
-    let mut document = Document::new(output, writer.header());
+    let write = |chunk: &Chunk, out: &mut Buffer| writer.write(&chunk.table, out);
+    write_lines(settings, input, Needs::Table(&writer.columns()), writer.header(), &write, output)
+}
+
+/// `write` returns the first row in which a field had to be kept from being a formula.
+fn write_lines(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    needs: Needs<'_>,
+    header: Vec<u8>,
+    write: &(dyn Fn(&Chunk, &mut Buffer) -> Option<usize> + Sync),
+    output: &mut (dyn Write + Send),
+) -> Result<Summary> {
+    let mut document = Document::new(output, header);
     let work = |chunk: &mut Chunk, out: &mut Buffer, _: &mut ()| {
         out.clear();
-        let formula = writer.write(&chunk.table, out).and_then(|row| chunk.batch.boards().nth(row));
+        let formula = write(chunk, out).and_then(|row| chunk.batch.boards().nth(row));
         if let Some(board) = formula {
             let message = "a field that a spreadsheet would take for a formula has `'` before it; jsonl and Parquet output are exact";
             chunk.notes.doubt(board.first.case, Reason::Formula, || {
@@ -81,12 +96,7 @@ pub(crate) fn solve(
         }
         document.flush_if(chunk.is_urgent).map(|()| Flow::More)
     };
-    let job = Job {
-        needs: Needs::Table(&writer.columns()),
-        expansion: 1,
-        work: &work,
-        commit: &mut commit,
-    };
+    let job = Job { needs, expansion: 1, work: &work, commit: &mut commit };
     let outcome = run(settings, input, job);
     document.close(outcome.map(|(summary, _)| summary), b"")
 }
@@ -136,6 +146,16 @@ mod parquet {
         convert(settings, input, output)
     }
 
+    pub(super) fn odds(
+        settings: Settings<'_>,
+        input: Input<'_>,
+        _: &[Quantity],
+        _: Needs<'_>,
+        output: &mut (dyn Write + Send),
+    ) -> Result<Summary> {
+        convert(settings, input, output)
+    }
+
     pub(super) fn convert(
         _: Settings<'_>,
         _: Input<'_>,
@@ -170,21 +190,24 @@ pub(crate) fn convert(
         ["board"].into_iter().chain((format == BoardFormat::Parquet).then_some("case")),
     )?;
     match format.writer(&carried)? {
-        Some(writer) => write_grids(settings, input, &writer, output),
+        Some(writer) => write_grids(settings, input, &writer, None, output),
         None => parquet::convert(settings, input, output),
     }
 }
 
+/// Unless it `needs` something else, the writer gets the layouts.
 pub(crate) fn write_grids(
     settings: Settings<'_>,
     input: Input<'_>,
     writer: &GridWriter,
+    needs: Option<Needs<'_>>,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let rules = settings.options.rules;
     let takes_all = settings.picking.conditions.is_empty()
         && settings.picking.ranking.is_none()
-        && !rules.keep_going;
+        && !rules.keep_going
+        && !matches!(settings.parameters.reveal, Some(Moment::Share(..)));
     // Rows that have been written can't be taken back if their board is then dropped.
     let banding = if takes_all { writer.banding } else { Banding::Never };
     let count = input
@@ -201,7 +224,7 @@ pub(crate) fn write_grids(
         sink.add(chunk, buffer, scratch).map(|()| Flow::More)
     };
     let job = Job {
-        needs: Needs::Boards(banding),
+        needs: needs.unwrap_or(Needs::Boards(banding)),
         expansion: writer.expansion,
         work: &work,
         commit: &mut commit,

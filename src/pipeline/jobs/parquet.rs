@@ -3,12 +3,12 @@
 use std::{io::Write, sync::Mutex};
 
 use crate::{
-    Column, Error, Input, Quantity, Result, Summary, ValueType,
+    Column, Error, Input, OddsGrids, Quantity, Result, Summary, Table, ValueType,
     batch::fields::Value,
     bitmap::{Bitmap, Shape},
     chunk::{Chunk, band::Banding, notes::Schema},
     input::layout::Carry,
-    output::parquet::{ChunkRows, ParquetSink, board_type, quantity_type},
+    output::parquet::{ChunkRows, ParquetSink, board_type, odds_types, quantity_type},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::{into_inner, lock},
 };
@@ -26,29 +26,58 @@ pub(crate) fn solve(
     let types = columns.iter().map(|&column| quantity_type(column)).collect::<Result<_>>()?;
     let sink = ParquetSink::new(output, &settings.options.layout.carried, types, &settings.pool);
     let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, _: &mut Bitmap| {
-        let table = &chunk.table;
-        for row in (0..table.len()).take_while(|_| carried > 0) {
-            rows.push_carried(table.carried(row).take(carried));
-        }
-        for (field, &column) in (carried..).zip(columns) {
-            match column.value_type() {
-                ValueType::Whole => {
-                    rows.push_whole(field, table.numbers(column.dividend()).iter().copied())
-                }
-                ValueType::Decimal => {
-                    rows.push_decimals(
-                        field,
-                        table.decimals(column).map(|value| Some(value?.to_f64())),
-                    );
-                }
-                ValueType::Text => {
-                    let texts = table.texts(column.dividend());
-                    texts.for_each(|text| rows.push(field, Value::Text(text.as_bytes())));
-                }
-            }
-        }
+        push_table(&chunk.table, carried, columns, rows)
     };
     write(settings, input, Needs::Table(&Quantity::columns_of(columns)), sink, &fill)
+}
+
+pub(crate) fn odds(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    columns: &[Quantity],
+    needs: Needs<'_>,
+    output: &mut (dyn Write + Send),
+) -> Result<Summary> {
+    let (carried, has_layouts) =
+        (settings.options.layout.carried.len(), settings.parameters.reveal.is_some());
+    let mut types =
+        columns.iter().map(|&column| quantity_type(column)).collect::<Result<Vec<_>>>()?;
+    types.extend(odds_types()?);
+    types.extend(has_layouts.then(board_type).transpose()?);
+    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, &settings.pool);
+    let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
+        let (mut grids, field) = (OddsGrids::default(), carried + columns.len());
+        push_table(&chunk.table, carried, columns, rows);
+        grids.fill(chunk, false, spare);
+        rows.push_odds(field, &grids);
+        for board in chunk.batch.boards().filter(|_| has_layouts) {
+            rows.push_board(field + 2, chunk.batch.grid(&board, spare));
+        }
+    };
+    write(settings, input, needs, sink, &fill)
+}
+
+fn push_table(table: &Table, carried: usize, columns: &[Quantity], rows: &mut ChunkRows) {
+    for row in (0..table.len()).take_while(|_| carried > 0) {
+        rows.push_carried(table.carried(row).take(carried));
+    }
+    for (field, &column) in (carried..).zip(columns) {
+        match column.value_type() {
+            ValueType::Whole => {
+                rows.push_whole(field, table.numbers(column.dividend()).iter().copied())
+            }
+            ValueType::Decimal => {
+                rows.push_decimals(
+                    field,
+                    table.decimals(column).map(|value| Some(value?.to_f64())),
+                );
+            }
+            ValueType::Text => {
+                let texts = table.texts(column.dividend());
+                texts.for_each(|text| rows.push(field, Value::Text(text.as_bytes())));
+            }
+        }
+    }
 }
 
 pub(crate) fn convert(

@@ -7,7 +7,7 @@ use crate::output::parquet::{ChunkRows, ParquetSink, board_type};
 use crate::{
     Error, Input, InputFormat, Result, Summary,
     batch::fields::Value,
-    chunk::{Chunk, band::Banding, notes::Schema},
+    chunk::{Chunk, notes::Schema},
     input::layout::Carry,
     memory::Footprint,
     output::{document::Document, value::on_one_line},
@@ -65,7 +65,7 @@ pub(crate) fn records(
         lock(&sink).add(chunk, part).map(|()| Flow::More)
     };
     let job = Job {
-        needs: Needs::Boards(Banding::Never),
+        needs: Needs::Either,
         expansion: 1,
         work: &|chunk, part, _| fill(chunk, part),
         commit: &mut commit,

@@ -3,16 +3,18 @@
 mod sources;
 mod wildcards;
 
-use std::{ffi::OsStr, io::IsTerminal, marker::PhantomData, path::PathBuf, str::FromStr};
+use std::{
+    ffi::OsStr, fmt::Display, io::IsTerminal, marker::PhantomData, path::PathBuf, str::FromStr,
+};
 
 use anyhow::{Result, bail};
 use clap::{
     Args, ValueEnum,
     builder::{PossibleValue, TypedValueParser},
 };
-use minebatch::{Column, Condition, Quantity, SimdLevel, Solver};
+use minebatch::{Column, Condition, Player, Quantity, SimdLevel, Solver};
 
-pub(crate) use self::sources::{Carried, Sampling, Size, SizedInput, Sources};
+pub(crate) use self::sources::{Carried, Sampling, Size, SizedInput, Sources, random_tip};
 use crate::{destination::extension, usage::Usage};
 
 /// Parses one of the library's enums, whose names then show in help and completions.
@@ -64,12 +66,26 @@ pub(crate) fn count(text: &str) -> Result<u64, String> {
     exact().ok_or_else(|| "expected a whole number, such as 1000, 1_000, 1e3 or 2M".to_owned())
 }
 
+fn condition(text: &str) -> Result<Condition, String> {
+    text.parse().map_err(|error: minebatch::Error| {
+        let text = text.to_ascii_lowercase().replace("&&", "&").replace(" and ", "&");
+        let parts = Vec::from_iter(text.split(['&', ',']).map(str::trim));
+        if parts.len() > 1 && parts.iter().all(|part| part.parse::<Condition>().is_ok()) {
+            format!("repeat the flag for each condition: --where '{}'", parts.join("' --where '"))
+        } else {
+            error.to_string()
+        }
+    })
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
 pub(crate) struct Filters {
-    /// Keep the boards that match, such as 'clicks>=200', 'mines=80..99' or 'clicks/zini>=1.5';
-    /// repeat for "and"
-    #[arg(long = "where", value_name = "CONDITION")]
+    /// Keep the boards that match, such as 'clicks>=200'
+    ///
+    /// It compares a column or a ratio with <, <=, =, !=, >= or >, as in 'clicks/zini>=1.5', or gives
+    /// a range with its ends, as in 'mines=80..99'. Repeat the flag for boards that match several.
+    #[arg(long = "where", value_name = "CONDITION", value_parser = condition)]
     conditions: Vec<Condition>,
     /// Stop after the first N boards that match
     #[arg(long, value_name = "N", value_parser = count)]
@@ -90,20 +106,28 @@ impl Filters {
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
 pub(crate) struct Ranks {
-    /// Keep the K highest boards, best first
+    /// Keep the K highest boards, in order
     #[arg(long, value_name = "K", value_parser = count, group = "rank")]
     top: Option<u64>,
-    /// Keep the K lowest boards, best first
+    /// Keep the K lowest boards, in order
     #[arg(long, value_name = "K", value_parser = count, group = "rank")]
     bottom: Option<u64>,
-    /// The column or ratio to rank by [default: clicks]
+    /// The column or ratio to rank by [default: clicks; for positions, safe]
     #[arg(long, value_name = "COLUMN", requires = "rank")]
     by: Option<Quantity>,
 }
 
 impl Ranks {
+    /// As [`Ranks::apply`], where the `columns` may show that the input is positions.
+    pub(crate) fn apply_for<'a>(&self, solver: Solver<'a>, columns: &[Quantity]) -> Solver<'a> {
+        let has_positions =
+            columns.iter().flat_map(|column| column.columns()).any(Column::is_of_position);
+        Ranks { by: self.by.or(has_positions.then_some(Column::Safe.into())), ..*self }
+            .apply(solver)
+    }
+
     pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
-        let column = self.by.unwrap_or(Column::Clicks.into());
+        let column = self.by.unwrap_or(main_column(&solver));
         let size = |count: u64| count.try_into().unwrap_or(usize::MAX);
         match (self.top, self.bottom) {
             (Some(count), _) => solver.top_by(size(count), column),
@@ -113,6 +137,11 @@ impl Ranks {
     }
 }
 
+/// The column that is meant where none is named.
+pub(crate) fn main_column(solver: &Solver<'_>) -> Quantity {
+    if solver.has_positions() { Column::Safe } else { Column::Clicks }.into()
+}
+
 /// How to run.
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
@@ -120,9 +149,15 @@ pub(crate) struct Running {
     /// The number of threads [default: all cores]
     #[arg(short = 'j', long, value_name = "N")]
     threads: Option<usize>,
-    /// Multiplies the work that logic or optimum may spend on one board
+    /// Multiplies the work that one hard board may take before it is refused
     #[arg(long, value_name = "N", value_parser = count, default_value = "1")]
     pub effort: u64,
+    /// Who guesses in a game: `lookahead` wins more, and is slower
+    #[arg(long, value_name = "NAME", default_value = "safest", value_parser = one_of(Player::ALL, Player::name))]
+    pub player: Player,
+    /// The set of vector instructions to use, in place of the best that the CPU has
+    #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = one_of(SimdLevel::ALL, SimdLevel::name))]
+    pub simd: SimdLevel,
     #[command(flatten)]
     pub common: Common,
 }
@@ -137,16 +172,15 @@ impl Running {
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
 pub(crate) struct Common {
-    /// Write to this file, whole or not at all; .gz and .zst compress
+    /// Write to this file
+    ///
+    /// It is written whole or not at all. A name that ends in .gz or .zst is compressed.
     #[arg(short, long, value_name = "FILE", help_heading = None)]
     pub output: Option<PathBuf>,
-    /// Force a vector level
-    #[arg(long, value_name = "LEVEL", default_value = "auto", value_parser = one_of(SimdLevel::ALL, SimdLevel::name))]
-    pub simd: SimdLevel,
     /// When to show the progress bar and the summary line
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub progress: When,
-    /// Show neither
+    /// Show no progress bar and no summary line
     #[arg(short, long)]
     pub quiet: bool,
 }
@@ -166,6 +200,9 @@ pub(crate) enum Report {
     Json,
 }
 
+pub(crate) const BINARY_ON_TERMINAL: &str =
+    "this format is binary, and would garble the terminal; write it to a file with -o FILE";
+
 /// Extensions that promise a certain content.
 const DATA_EXTENSIONS: &str = "abf arrow avf avro bz2 csv db evf feather h5 hdf5 html jpeg jpg json jsonl mat mbf mvf \
     ndjson npy npz ods orc parquet pdf pickle pkl png pttacg rawvf rmv sqlite svg tsv xls xlsx xml xz yaml yml zip";
@@ -175,6 +212,21 @@ impl Common {
         !self.quiet
             && (self.progress == When::Always
                 || self.progress == When::Auto && std::io::stderr().is_terminal())
+    }
+
+    /// As [`Common::format`], for the library's formats, of which some are no text.
+    pub(crate) fn data_format<F: FromStr + Display>(
+        &self,
+        flag: Option<F>,
+        default: F,
+    ) -> Result<F> {
+        let format = self.format(flag, default, |name| name.parse().ok())?;
+        let is_stdout = self.output.as_ref().is_none_or(|path| path.as_os_str() == "-");
+        let is_binary = matches!(&*format.to_string(), "mbf" | "npy" | "npz" | "parquet");
+        if is_binary && is_stdout && std::io::stdout().is_terminal() {
+            bail!(Usage(BINARY_ON_TERMINAL.into()));
+        }
+        Ok(format)
     }
 
     /// The format that `-f` names, or else the output's extension, or else `default`.

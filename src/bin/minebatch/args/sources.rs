@@ -2,9 +2,9 @@
 
 use std::{io::IsTerminal, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
-use minebatch::{Coords, FirstClick, Generator, Input, InputFormat, Solver, Spec, Start};
+use minebatch::{Coords, FirstClick, Generator, Input, InputFormat, Moment, Solver, Spec, Start};
 
 use super::{Filters, count, one_of, wildcards};
 use crate::{destination, text::say};
@@ -13,10 +13,18 @@ fn start(text: &str) -> Result<Start, String> {
     if text.eq_ignore_ascii_case("best") {
         return Ok(Start::Best);
     }
+    if text.eq_ignore_ascii_case("random") {
+        return Ok(Start::Random);
+    }
     let from_one = |text: &str| text.trim().parse::<usize>().ok()?.checked_sub(1);
     let cell = text.split_once(',').and_then(|(row, col)| from_one(row).zip(from_one(col)));
     cell.map(|(row, col)| Start::At(row, col))
-        .ok_or_else(|| "expected ROW,COL, both from 1, or `best`".to_owned())
+        .ok_or_else(|| "expected ROW,COL, both from 1, or `best` or `random`".to_owned())
+}
+
+/// For a word that was taken for a file, but names a kind of board.
+pub(crate) fn random_tip(word: &str) -> Option<String> {
+    word.parse::<Spec>().ok().map(|_| format!("to generate such boards, write `--random {word}`"))
 }
 
 /// How to make sense of input files.
@@ -26,13 +34,15 @@ struct Reading {
     /// Read this format instead of detecting it
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(InputFormat::ALL, InputFormat::name))]
     input_format: Option<InputFormat>,
-    /// In folders, take only the files that match, as in ripgrep. May repeat
+    /// In folders, take only the files that match, such as '*.txt'. May repeat
     #[arg(long, value_name = "PATTERN")]
     glob: Vec<String>,
-    /// The cell value that is a mine; all others are then safe. May repeat
+    /// The symbol of a mine, if it is not *, # or 1
+    ///
+    /// In a layout, every other symbol is then safe. May repeat.
     #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
     mine: Vec<String>,
-    /// Read files instead of mapping them; safe if a file may be truncated meanwhile
+    /// Read files instead of mapping them into memory; use it if a file may shrink during the run
     #[arg(long)]
     no_mmap: bool,
     /// Report and skip bad boards, write the rest, and exit with 1
@@ -64,7 +74,7 @@ struct Records {
     /// The array or object that holds the records of a JSON document
     #[arg(long, value_name = "PATH")]
     each: Option<String>,
-    /// The field with the first click, as a pair
+    /// The field with the first click: a pair, or two fields such as y,x
     #[arg(long, value_name = "PATH", conflicts_with = "at")]
     at_field: Option<String>,
 }
@@ -97,23 +107,69 @@ impl Reading {
     }
 }
 
+/// How to read positions, or make them of layouts.
+#[derive(Args)]
+#[command(next_help_heading = "Positions (partly revealed boards)")]
+struct Positions {
+    /// The symbol of a closed cell [default: ? and -2]
+    ///
+    /// May repeat, so that flags can count as closed too. In a position, --mine names a known mine;
+    /// without --closed, * and -1 are known mines.
+    #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
+    closed: Vec<String>,
+    /// Another symbol for a shown 0, such as . or ' '
+    #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
+    zero: Vec<String>,
+    /// The mines in all: a number, or the field that has it
+    #[arg(long, value_name = "N|PATH")]
+    total: Option<String>,
+    /// The field with the chosen cell, for move_risk
+    #[arg(long = "move", value_name = "PATH")]
+    chosen: Option<String>,
+    /// Make positions of layouts: start, logic, 40% or 10-90%
+    ///
+    /// `start` is after the first click, and `logic` when no more can be deduced. `40%` is when the
+    /// player has opened that share of the safe cells, and `10-90%` takes each share in turn. A game
+    /// that is lost before its share is left out.
+    #[arg(long, value_name = "MOMENT")]
+    reveal: Option<Moment>,
+}
+
+impl Positions {
+    fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
+        let solver = solver.closed(&self.closed).zeros(&self.zero);
+        let solver = self.chosen.as_deref().into_iter().fold(solver, Solver::move_field);
+        let solver = self.reveal.into_iter().fold(solver, Solver::reveal_at);
+        match self.total.as_deref().map(|total| (total.parse(), total)) {
+            Some((Ok(mines), _)) => solver.total(mines),
+            Some((_, path)) => solver.total_field(path),
+            None => solver,
+        }
+    }
+}
+
 /// Which boards of a spec to generate.
 #[derive(Args)]
 #[command(next_help_heading = "Generated boards")]
 pub(crate) struct Sampling {
-    /// How many boards to try, such as 1000, 1e9 or 2M [default: 1, or as many as --limit takes]
+    /// How many boards to generate, such as 1000, 1e9 or 2M
+    ///
+    /// The default is 1, or with --limit as many as it takes.
     #[arg(short = 'n', value_name = "N", value_parser = count, requires = "spec")]
     pub boards: Option<u64>,
-    /// The seed [default: drawn, and printed]
+    /// The same seed gives the same boards [default: random]
     #[arg(long, value_name = "S", requires = "spec")]
     seed: Option<u64>,
-    /// Start at case K+1; skipping is free
+    /// Start at board K+1, which takes no extra time
     #[arg(long, value_name = "K", value_parser = count, requires = "spec")]
     skip: Option<u64>,
-    /// What the cell at --at is promised: nothing, to be safe, or to be a zero [default: none]
+    /// Keep mines off the first click (safe), or off its neighbours too (opening)
     #[arg(long, value_name = "RULE", requires = "spec", value_parser = one_of(FirstClick::ALL, FirstClick::name))]
     first_click: Option<FirstClick>,
-    /// The first click, from 1, or `best` [default: the format's own; for generated boards, 1,1]
+    /// The first click: a cell counted from 1, `best` or `random`
+    ///
+    /// `best` is the opening from which most can be deduced, and `random` draws a cell for each generated
+    /// board. The default is the file's own first click, or 1,1 for generated boards.
     #[arg(long, value_name = "ROW,COL", value_parser = start)]
     at: Option<Start>,
 }
@@ -165,7 +221,7 @@ pub(crate) struct Sources {
     /// Files or folders; `-` or nothing is standard input
     #[arg(value_name = "INPUT", conflicts_with_all = ["boards", "seed", "skip", "first_click"])]
     pub paths: Vec<PathBuf>,
-    /// Generate boards instead: beginner, intermediate, expert or WIDTHxHEIGHT/MINES
+    /// Generate boards: beginner, intermediate, expert or WIDTHxHEIGHT/MINES
     #[arg(id = "spec", long = "random", value_name = "SPEC", help_heading = "Generated boards")]
     #[arg(conflicts_with_all = ["paths", "input_format", "glob", "mine", "Records"])]
     pub random: Option<Spec>,
@@ -173,6 +229,8 @@ pub(crate) struct Sources {
     pub sampling: Sampling,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    positions: Positions,
 }
 
 /// An input, and how much of it there is for the progress bar.
@@ -190,7 +248,7 @@ pub(crate) enum Size {
 
 impl Sources {
     pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
-        self.reading.apply(self.sampling.apply(solver))
+        self.positions.apply(self.reading.apply(self.sampling.apply(solver)))
     }
 
     pub(crate) fn maps_files(&self) -> bool {
@@ -199,7 +257,7 @@ impl Sources {
 
     /// The flags that were given to describe the input.
     pub(crate) fn flags(&self) -> Vec<&'static str> {
-        let Sources { sampling, reading: reading @ Reading { records, .. }, .. } = self;
+        let Sources { sampling, reading: reading @ Reading { records, .. }, positions, .. } = self;
         let flags = [
             ("-n", sampling.boards.is_some()),
             ("--seed", sampling.seed.is_some()),
@@ -217,6 +275,11 @@ impl Sources {
             ("--coords", records.coords.is_some()),
             ("--each", records.each.is_some()),
             ("--at-field", records.at_field.is_some()),
+            ("--closed", !positions.closed.is_empty()),
+            ("--zero", !positions.zero.is_empty()),
+            ("--total", positions.total.is_some()),
+            ("--move", positions.chosen.is_some()),
+            ("--reveal", positions.reveal.is_some()),
         ];
         flags.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
     }
@@ -237,7 +300,12 @@ impl Sources {
                 }
                 Input::path("-")
             }
-            (None, _) => self.files()?,
+            (None, [first, ..]) => {
+                if let Some(tip) = first.to_str().and_then(random_tip).filter(|_| !first.exists()) {
+                    bail!("there is no file {}; {tip}", first.display());
+                }
+                self.files()?
+            }
         };
         Ok(SizedInput { input, size: Size::Files })
     }

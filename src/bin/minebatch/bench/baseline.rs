@@ -10,6 +10,8 @@ use crate::text::say;
 
 #[derive(Deserialize)]
 pub(super) struct Baseline {
+    #[serde(skip)]
+    pub name: String,
     machine: Machine,
     pub results: Vec<Earlier>,
 }
@@ -28,22 +30,33 @@ pub(super) struct Earlier {
     pub workload: String,
     pub threads: usize,
     pub speedup: f64,
-    boards: u64,
-    bytes: u64,
-    seconds: f64,
+    pub boards: u64,
+    pub bytes: u64,
+    pub seconds: f64,
     checksum: String,
+    simd: Option<String>,
+    pub fastest: Option<f64>,
+    pub slowest: Option<f64>,
+    #[serde(default)]
+    pub doubts: String,
 }
 
 impl Baseline {
     pub(super) fn read(path: &Path) -> Result<Baseline> {
         let text = fs::read(path).with_context(|| format!("can't read {}", path.display()))?;
         let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        serde_json::from_reader(decoded.strip_bom(true).build(&text[..]))
-            .with_context(|| format!("{} is no export of `bench -f json`", path.display()))
+        let baseline = serde_json::from_reader(decoded.strip_bom(true).build(&text[..]))
+            .with_context(|| format!("{} is no export of `bench -f json`", path.display()))?;
+        Ok(Baseline { name: path.display().to_string(), ..baseline })
     }
 
-    pub(super) fn title(&self) -> String {
-        let Machine { cpu, cores, simd, version, date } = &self.machine;
+    /// The vector level of a result, or without one of them all.
+    pub(super) fn simd<'a>(&'a self, result: Option<&'a Earlier>) -> &'a str {
+        result.and_then(|result| result.simd.as_ref()).unwrap_or(&self.machine.simd)
+    }
+
+    pub(super) fn title(&self, simd: &str) -> String {
+        let Machine { cpu, cores, version, date, .. } = &self.machine;
         let date = date.as_ref().map(|date| format!(", {date}")).unwrap_or_default();
         format!("minebatch {version} on {cpu}, {cores} cores, {simd}{date}")
     }
@@ -56,14 +69,20 @@ impl Baseline {
             let is_like = |earlier: &&Earlier| {
                 earlier.workload == row.workload && earlier.threads == row.threads
             };
-            let Some(earlier) = self.results.iter().find(is_like) else { continue };
+            // The same level is the fairest match, and otherwise the first.
+            let like = self.results.iter().filter(is_like);
+            let Some(earlier) = like.min_by_key(|earlier| self.simd(Some(earlier)) != row.simd)
+            else {
+                row.baseline_ratios.push(None);
+                continue;
+            };
             let (work, its_work, unit) = if row.bytes > 0 {
                 (row.bytes, earlier.bytes, "bytes")
             } else {
                 (row.boards, earlier.boards, "boards")
             };
-            row.baseline_ratio =
-                Some(work as f64 / row.seconds / (its_work as f64 / earlier.seconds));
+            row.baseline_ratios
+                .push(Some(work as f64 / row.seconds / (its_work as f64 / earlier.seconds)));
             doubt = if work != its_work {
                 Some(format!(
                     "the sizes differ, {work} {unit} here and {its_work} in the baseline, so the ratio is of {unit} a second"
@@ -75,7 +94,7 @@ impl Baseline {
             };
         }
         if let Some(doubt) = doubt {
-            say(format_args!("warning: {name}: {doubt}"));
+            say(format_args!("warning: {name}: {doubt} ({})", self.name));
         }
     }
 }

@@ -10,7 +10,8 @@ use sysinfo::{CpuRefreshKind, MINIMUM_CPU_UPDATE_INTERVAL, RefreshKind, System};
 pub(super) struct Machine {
     pub cpu: String,
     pub cores: usize,
-    pub simd: &'static str,
+    /// With commas, if there are several.
+    pub simd: String,
     os: &'static str,
     arch: &'static str,
     pub version: &'static str,
@@ -22,18 +23,17 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    pub(super) fn new(simd: SimdLevel) -> Machine {
+    pub(super) fn new(levels: &[SimdLevel]) -> Machine {
         let mut system = System::new_with_specifics(
             RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_cpu_usage()),
         );
         std::thread::sleep(MINIMUM_CPU_UPDATE_INTERVAL);
         system.refresh_cpu_usage();
-        let best = SimdLevel::available().next().filter(|_| simd == SimdLevel::Auto);
         let nodes = fs::read_dir("/sys/devices/system/node").ok();
         Machine {
             cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).to_owned(),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
-            simd: best.unwrap_or(simd).name(),
+            simd: Vec::from_iter(levels.iter().map(|level| level.name())).join(","),
             os: std::env::consts::OS,
             arch: std::env::consts::ARCH,
             version: env!("CARGO_PKG_VERSION"),
@@ -49,8 +49,8 @@ impl Machine {
         self.load > 0.5_f32.max(self.cores as f32 / 20.0)
     }
 
-    pub(super) fn title(&self) -> String {
-        format!("minebatch {} on {}, {} cores, {}", self.version, self.cpu, self.cores, self.simd)
+    pub(super) fn title(&self, simd: &str) -> String {
+        format!("minebatch {} on {}, {} cores, {simd}", self.version, self.cpu, self.cores)
     }
 
     pub(super) fn details(&self) -> String {

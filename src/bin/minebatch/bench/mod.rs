@@ -1,6 +1,7 @@
 //! `minebatch bench`
 
 mod baseline;
+mod chart;
 mod machine;
 mod report;
 mod workload;
@@ -9,7 +10,8 @@ use std::{ops::ControlFlow, path::PathBuf, time::Instant};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Arg, ValueEnum};
-use minebatch::{Event, Solver};
+use indicatif::{ProgressBar, ProgressStyle};
+use minebatch::{Event, SimdLevel, Solver};
 
 use self::{
     baseline::Baseline,
@@ -20,7 +22,7 @@ use self::{
 use crate::{
     args::{self, Common, Report, Sources},
     destination::Destination,
-    plot,
+    plot, progress,
     text::say,
     usage::Usage,
 };
@@ -42,16 +44,21 @@ pub(crate) struct Bench {
     /// The standard workloads to run, whose files are made in the temporary folder [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with_all = ["paths", "spec"])]
     workload: Vec<Standard>,
-    /// An earlier export to compare with
+    /// The vector levels to try
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "auto", value_parser = args::one_of(SimdLevel::ALL, SimdLevel::name))]
+    simd: Vec<SimdLevel>,
+    /// An earlier export (-f json) to compare with. May repeat
     #[arg(long, value_name = "FILE.json")]
-    baseline: Option<PathBuf>,
+    baseline: Vec<PathBuf>,
     /// The bytes in each standard file, such as 500M or 2GiB [default: 64 MB a core, from 400 MB to 4 GB]
+    ///
+    /// Under 400 MB, the workloads that have no file shrink in proportion.
     #[arg(long, value_name = "BYTES", value_parser = bytes, conflicts_with_all = ["paths", "spec"])]
     size: Option<u64>,
     /// The timed runs of each measurement
     #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
-    /// Draw the speed-ups too
+    /// Draw the throughput and the speed-up too
     #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
@@ -66,8 +73,8 @@ fn reword(flag: Arg) -> Arg {
         "paths" => flag.help("Files or folders to time, which take the input flags of `solve` [default: the standard workloads]"),
         "spec" => flag.help("Time generated boards instead, which take the flags of `gen`"),
         "boards" => flag.help("How many of them [default: 1e7]"),
-        "progress" => flag.help("When to name each workload as it starts"),
-        "quiet" => flag.help("Never name them"),
+        "progress" => flag.help("When to show the progress bar"),
+        "quiet" => flag.help("Never show it"),
         _ if matches!(flag.get_help_heading(), None | Some("Running")) => flag,
         _ => flag.hide(true),
     }
@@ -98,19 +105,17 @@ impl Bench {
         let inputs = sources.files()?;
         let destination = Destination::open(common.output.as_deref(), Some(&inputs), 1)?;
         let chart = plot::open(self.plot.as_deref(), common.output.as_deref(), Some(&inputs))?;
-        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
-        let machine = Machine::new(common.simd);
+        let baselines =
+            self.baseline.iter().map(|path| Baseline::read(path)).collect::<Result<Vec<_>>>()?;
+        let levels = self.levels();
+        let machine = Machine::new(&levels);
         let own = Workload::own(sources)?;
         let standard = Vec::from_iter(Standard::value_variants().iter().filter(|standard| {
             own.is_none() && (self.workload.is_empty() || self.workload.contains(standard))
         }));
-        let solver = Solver::new().simd(common.simd).mmap(sources.maps_files());
+        let solver = Solver::new().mmap(sources.maps_files());
         let solver = if own.is_some() { sources.apply(solver) } else { solver };
-        let mut idle = if own.is_some() { Vec::new() } else { sources.flags() };
-        if self.size.is_some() && !standard.iter().any(|standard| standard.is_file()) {
-            idle.push("--size");
-        }
-        for flag in idle {
+        for flag in sources.flags().into_iter().filter(|_| own.is_none()) {
             say(format_args!("warning: {flag} has no effect on these standard workloads"));
         }
         if machine.is_busy() {
@@ -121,27 +126,51 @@ impl Bench {
         }
 
         let mut rows = Vec::new();
-        let size = self
-            .size
-            .unwrap_or((machine.cores as u64 * 64_000_000).clamp(400_000_000, 4_000_000_000));
+        let size = self.size.unwrap_or(
+            (machine.cores as u64 * 64_000_000).clamp(workload::FULL_SIZE, 4_000_000_000),
+        );
+        let counts = self.thread_counts(machine.cores);
+        let workloads = standard.len().max(1) * levels.len();
+        let bar = self.bar(
+            workloads as u64 * counts.iter().map(|&threads| steps(threads, &machine)).sum::<u64>(),
+        )?;
         // Each file is made when its turn comes.
         let standard = standard.into_iter().map(|&standard| Workload::standard(standard, size));
         for workload in own.map(Ok).into_iter().chain(standard) {
             let workload = workload?;
-            if common.shows_progress() {
-                say(format_args!("measuring {}", workload.name));
+            bar.set_message(format!("measuring {}", workload.name));
+            for &level in &levels {
+                let mut measured =
+                    self.measure(&workload, (&solver, level), &counts, &machine, &bar)?;
+                bar.suspend(|| {
+                    baselines.iter().for_each(|baseline| baseline.compare(&mut measured))
+                });
+                rows.extend(measured);
             }
-            let mut measured =
-                self.measure(&workload, &solver, &self.thread_counts(machine.cores))?;
-            if let Some(baseline) = &baseline {
-                baseline.compare(&mut measured);
-            }
-            rows.extend(measured);
         }
+        bar.finish_and_clear();
         if let Some(chart) = chart {
-            chart.put(report::chart(&machine, baseline.as_ref(), &rows)?)?;
+            chart.put(chart::draw(&machine, &baselines, &rows)?)?;
         }
-        destination.put(report::write(format, &machine, baseline.as_ref(), &rows)?)
+        destination.put(report::write(format, &machine, &baselines, &rows)?)
+    }
+
+    /// Each once, with `auto` as the level that it stands for.
+    fn levels(&self) -> Vec<SimdLevel> {
+        let mut levels = Vec::new();
+        for &level in &self.simd {
+            let best = SimdLevel::available().next().filter(|_| level == SimdLevel::Auto);
+            levels.extend(best.or(Some(level)).filter(|level| !levels.contains(level)));
+        }
+        levels
+    }
+
+    fn bar(&self, steps_per_round: u64) -> Result<ProgressBar> {
+        if !self.common.shows_progress() {
+            return Ok(ProgressBar::hidden());
+        }
+        let style = ProgressStyle::with_template("{msg:22} {wide_bar} {percent}%  ETA {eta}")?;
+        Ok(progress::start_bar(Some(steps_per_round * u64::from(self.runs)), style))
     }
 
     fn thread_counts(&self, cores: usize) -> Vec<usize> {
@@ -157,13 +186,16 @@ impl Bench {
     fn measure(
         &self,
         workload: &Workload<'_>,
-        solver: &Solver<'_>,
+        (solver, level): (&Solver<'_>, SimdLevel),
         counts: &[usize],
+        machine: &Machine,
+        bar: &ProgressBar,
     ) -> Result<Vec<Row>> {
+        let solver = solver.clone().simd(level);
         // This run warms the cache, and gives the answers that all others must match.
         let (checksum, summary) = workload.run(&solver.clone().on_event(|event| {
             if let Event::Warning(warning) | Event::Skipped(warning) = event {
-                say(format_args!("warning: {warning}"));
+                bar.suspend(|| say(format_args!("warning: {warning}")));
             }
             ControlFlow::Continue(())
         }))?;
@@ -183,6 +215,7 @@ impl Bench {
                     .serial
                     .push(run.serial_time.div_duration_f64(run.serial_time + run.parallel_time));
                 samples.scan.extend(workload.scan(threads)?);
+                bar.inc(steps(threads, machine));
             }
         }
         // Without a run on one thread, the fewest threads are taken to scale perfectly.
@@ -193,13 +226,15 @@ impl Bench {
             Vec::from_iter(assumed.into_iter().filter_map(|(field, is)| is.then_some(field)));
         let row = |(&threads, samples): (&usize, &mut Samples)| {
             let seconds = median(&mut samples.seconds).unwrap_or(0.0);
+            let (fastest, slowest) =
+                (samples.seconds[0], samples.seconds[samples.seconds.len() - 1]);
             Row {
                 workload: workload.name.clone(),
                 threads,
                 boards: summary.boards,
                 bytes: summary.bytes,
                 seconds,
-                spread: (samples.seconds[samples.seconds.len() - 1] - samples.seconds[0]) / seconds,
+                spread: (slowest - fastest) / seconds,
                 gb_per_s: summary.bytes as f64 / 1e9 / seconds,
                 boards_per_s: summary.boards as f64 / seconds,
                 speedup: one_thread / seconds,
@@ -208,11 +243,22 @@ impl Bench {
                 serial_share: median(&mut samples.serial).unwrap_or(0.0),
                 checksum: format!("{checksum:08x}"),
                 assumed: assumed.clone(),
-                baseline_ratio: None,
+                simd: level.name(),
+                fastest,
+                slowest,
+                doubts: Vec::new(),
+                baseline_ratios: Vec::new(),
             }
         };
-        Ok(counts.iter().zip(&mut samples).map(row).collect())
+        let mut rows = Vec::from_iter(counts.iter().zip(&mut samples).map(row));
+        report::mark_doubts(&mut rows, machine);
+        Ok(rows)
     }
+}
+
+/// How far a run moves the bar. One on more threads takes less time.
+fn steps(threads: usize, machine: &Machine) -> u64 {
+    4096 / threads.min(machine.cores).min(4096) as u64
 }
 
 #[derive(Clone, Default)]

@@ -8,7 +8,6 @@ use serde_json::{Map, Value, json};
 use super::{baseline::Baseline, machine::Machine};
 use crate::{
     args::Report,
-    plot,
     text::{align, csv, guarded, rate},
 };
 
@@ -32,17 +31,63 @@ pub(super) struct Row {
     #[serde(skip)]
     pub assumed: Vec<&'static str>,
     #[serde(skip)]
-    pub baseline_ratio: Option<f64>,
+    pub simd: &'static str,
+    /// The seconds of single runs.
+    #[serde(skip)]
+    pub fastest: f64,
+    #[serde(skip)]
+    pub slowest: f64,
+    /// Why it can't be trusted.
+    #[serde(skip)]
+    pub doubts: Vec<&'static str>,
+    /// For each baseline.
+    #[serde(skip)]
+    pub baseline_ratios: Vec<Option<f64>>,
+}
+
+/// Each reason to doubt a row, and what it means.
+const DOUBTS: [(&str, &str); 5] = [
+    ("short", "a run took under 20 ms, so starting it counts for much; raise --size"),
+    ("noisy", "the spread is over 25%; raise --runs"),
+    ("crowded", "there were more threads than cores"),
+    ("busy", "other programs were using the machine"),
+    ("base", "the speed-up is over a first row that is short or noisy"),
+];
+
+/// `rows` are those of one workload and level.
+pub(super) fn mark_doubts(rows: &mut [Row], machine: &Machine) {
+    let of_time = |row: &Row| [row.seconds < 0.02, row.spread > 0.25];
+    let is_base_doubted = of_time(&rows[0]).contains(&true);
+    for (place, row) in rows.iter_mut().enumerate() {
+        let [is_short, is_noisy] = of_time(row);
+        let holds = [
+            is_short,
+            is_noisy,
+            row.threads > machine.cores,
+            machine.is_busy(),
+            place > 0 && is_base_doubted,
+        ];
+        row.doubts = DOUBTS
+            .iter()
+            .zip(holds)
+            .filter_map(|((name, _), holds)| holds.then_some(*name))
+            .collect();
+    }
+}
+
+/// A name for something that there is one of for each baseline.
+fn numbered(name: &str, separator: char, place: usize) -> String {
+    if place == 0 { name.to_owned() } else { format!("{name}{separator}{}", place + 1) }
 }
 
 pub(super) fn write(
     format: Report,
     machine: &Machine,
-    baseline: Option<&Baseline>,
+    baselines: &[Baseline],
     rows: &[Row],
-) -> anyhow::Result<String> {
+) -> Result<String> {
     Ok(match format {
-        Report::Text => text(machine, baseline, rows),
+        Report::Text => text(machine, baselines, rows),
         Report::Json => {
             format!("{}\n", json!({"machine": machine, "results": flat(machine, rows)}))
         }
@@ -57,17 +102,24 @@ pub(super) fn write(
 
 /// Each row with the facts of the machine, so that CSV files from many machines can be joined.
 fn flat(machine: &Machine, rows: &[Row]) -> Vec<Map<String, Value>> {
-    let facts = [
-        ("cpu", &*machine.cpu),
-        ("simd", machine.simd),
-        ("version", machine.version),
-        ("date", &machine.date),
-    ];
     let flatten = |row: &Row| {
+        let facts = [
+            ("cpu", &*machine.cpu),
+            ("simd", row.simd),
+            ("version", machine.version),
+            ("date", &machine.date),
+        ];
         let mut fields = json!(row).as_object().cloned().unwrap_or_default();
         fields.extend(facts.map(|(key, value)| (key.to_owned(), value.into())));
         fields.insert("assumed".into(), row.assumed.join(" ").into());
-        fields.insert("baseline_ratio".into(), row.baseline_ratio.into());
+        fields
+            .insert("baseline_ratio".into(), row.baseline_ratios.first().copied().flatten().into());
+        fields.insert("fastest".into(), row.fastest.into());
+        fields.insert("slowest".into(), row.slowest.into());
+        fields.insert("doubts".into(), row.doubts.join(" ").into());
+        for (place, &ratio) in row.baseline_ratios.iter().enumerate().skip(1) {
+            fields.insert(numbered("baseline_ratio", '_', place), ratio.into());
+        }
         fields
     };
     rows.iter().map(flatten).collect()
@@ -86,12 +138,16 @@ median, spread  the time of a run, and the range of those times as a share of it
 speed-up        over one thread; efficiency is that for each thread
 of-scan         the speed as a share of a bare scan's, which only compares each byte
 serial          the share of the work that only one thread can do at a time
-checksum        of the answers; for `generated` and `noguess` it is the same everywhere
+checksum        of the answers; at one size it is the same on every machine
 -               not measured
 ";
 
-fn text(machine: &Machine, baseline: Option<&Baseline>, rows: &[Row]) -> String {
+fn text(machine: &Machine, baselines: &[Baseline], rows: &[Row]) -> String {
     let header = "workload threads size median spread GB/s boards/s speed-up efficiency of-scan serial checksum";
+    let has_levels = machine.simd.contains(',');
+    let doubts = Vec::from_iter(
+        DOUBTS.iter().filter(|(name, _)| rows.iter().any(|row| row.doubts.contains(name))),
+    );
     let percent = |share: f64| format!("{:.0}%", 100.0 * share);
     let line = |row: &Row| {
         let measured =
@@ -114,46 +170,40 @@ fn text(machine: &Machine, baseline: Option<&Baseline>, rows: &[Row]) -> String 
             Some(format!("{:.1}%", 100.0 * row.serial_share)),
             Some(row.checksum.clone()),
         ];
-        let ratio = baseline.map(|_| row.baseline_ratio.map(|ratio| format!("{ratio:.2}")));
-        cells.into_iter().chain(ratio).map(|cell| cell.unwrap_or("-".into())).collect()
+        let level = has_levels.then(|| Some(row.simd.to_owned()));
+        let ratios =
+            row.baseline_ratios.iter().map(|ratio| ratio.map(|ratio| format!("{ratio:.2}")));
+        let marks = (!doubts.is_empty()).then(|| Some(row.doubts.join(",")));
+        cells
+            .into_iter()
+            .chain(level)
+            .chain(ratios)
+            .chain(marks)
+            .map(|cell| cell.unwrap_or("-".into()))
+            .collect()
     };
-    let header =
-        header.split(' ').chain(baseline.map(|_| "of-baseline")).map(String::from).collect();
-    let table = Vec::from_iter([header].into_iter().chain(rows.iter().map(line)));
-    let compared = baseline
-        .map(|baseline| format!("of-baseline     the speed over that of {}\n", baseline.title()));
-    format!(
-        "{}\n{}\n\n{}\n{LEGEND}{}",
-        machine.title(),
+    let ratio_name = |place| numbered("of-baseline", '-', place);
+    let header = header.split(' ').chain(has_levels.then_some("simd")).map(String::from);
+    let header = header
+        .chain((0..baselines.len()).map(ratio_name))
+        .chain((!doubts.is_empty()).then(|| "doubts".into()));
+    let table = Vec::from_iter([header.collect()].into_iter().chain(rows.iter().map(line)));
+    let mut out = format!(
+        "{}\n{}\n\n{}\n{LEGEND}",
+        machine.title(&machine.simd),
         machine.details(),
-        align(&table),
-        compared.unwrap_or_default()
-    )
-}
-
-pub(super) fn chart(
-    machine: &Machine,
-    baseline: Option<&Baseline>,
-    rows: &[Row],
-) -> Result<String> {
-    let curve = |rows: &[Row]| {
-        let name = &rows[0].workload;
-        let earlier = baseline.iter().flat_map(|baseline| &baseline.results);
-        plot::Scaling {
-            name: if rows[0].threads > 1 {
-                format!("{name}, if {} threads scale fully", rows[0].threads)
-            } else {
-                name.clone()
-            },
-            points: rows.iter().map(|row| (row.threads as f64, row.speedup)).collect(),
-            baseline: earlier
-                .filter(|row| row.workload == *name)
-                .map(|row| (row.threads as f64, row.speedup))
-                .collect(),
-        }
-    };
-    plot::scaling(
-        &machine.title(),
-        &Vec::from_iter(rows.chunk_by(|a, b| a.workload == b.workload).map(curve)),
-    )
+        align(&table)
+    );
+    for (place, baseline) in baselines.iter().enumerate() {
+        out += &format!(
+            "{:16}the speed over that of {}\n",
+            ratio_name(place),
+            baseline.title(baseline.simd(None))
+        );
+    }
+    if !doubts.is_empty() {
+        out += "\nA row with doubts can't be trusted:\n";
+    }
+    out.extend(doubts.iter().map(|(name, meaning)| format!("{name:16}{meaning}\n")));
+    out
 }

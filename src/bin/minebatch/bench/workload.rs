@@ -18,6 +18,9 @@ const SEED: u64 = 1;
 /// With the seed, these fix the checksums that machines compare.
 const GENERATED_BOARDS: u64 = 10_000_000;
 const NOGUESS_BOARDS: u64 = 1_000_000;
+const GAMES: u64 = 100_000;
+/// Under this `--size`, they shrink in proportion.
+pub(super) const FULL_SIZE: u64 = 400_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Standard {
@@ -28,12 +31,7 @@ pub(super) enum Standard {
     Mixed,
     Generated,
     Noguess,
-}
-
-impl Standard {
-    pub(super) fn is_file(self) -> bool {
-        !matches!(self, Standard::Generated | Standard::Noguess)
-    }
+    Games,
 }
 
 pub(super) struct Workload<'a> {
@@ -44,7 +42,7 @@ pub(super) struct Workload<'a> {
 enum Kind<'a> {
     Files(&'a Sources),
     Standard(TemporaryFile),
-    Generated { generator: Generator, skip: u64, count: u64, column: Column },
+    Generated { generator: Generator, skip: u64, count: u64, columns: &'static [Column] },
 }
 
 impl<'a> Workload<'a> {
@@ -54,8 +52,12 @@ impl<'a> Workload<'a> {
         if let Some(spec) = random {
             let generator = sampling.generator(spec)?;
             let count = sampling.boards.unwrap_or(GENERATED_BOARDS);
-            let kind =
-                Kind::Generated { generator, skip: sampling.skip(), count, column: Column::Clicks };
+            let kind = Kind::Generated {
+                generator,
+                skip: sampling.skip(),
+                count,
+                columns: &[Column::Clicks],
+            };
             return Ok(Some(Workload { name: "random".into(), kind }));
         }
         let name = |first: &PathBuf| {
@@ -68,19 +70,28 @@ impl<'a> Workload<'a> {
     pub(super) fn standard(standard: Standard, size: u64) -> Result<Workload<'a>> {
         let side = size.isqrt().clamp(1, 65_536);
         let expert = Generator::new("expert".parse()?, SEED);
-        let generated =
-            |generator, count, column| Kind::Generated { generator, skip: 0, count, column };
+        let generated = |generator, count: u64, columns| Kind::Generated {
+            generator,
+            skip: 0,
+            count: (count * size.min(FULL_SIZE)).div_ceil(FULL_SIZE).max(1),
+            columns,
+        };
         let kind = match standard {
             Standard::Expert => Workload::file("expert", size / 502)?,
             Standard::Beginner => Workload::file("beginner", size / 94)?,
             Standard::Judge => Workload::file("300x300/1-30%", size / 90_308)?,
             Standard::Giant => Workload::file(&format!("{side}x{side}/10%"), 1)?,
             Standard::Mixed => Workload::file("5-100x5-100/10-25%", size / 2815)?,
-            Standard::Generated => generated(expert, GENERATED_BOARDS, Column::Clicks),
+            Standard::Generated => generated(expert, GENERATED_BOARDS, &[Column::Clicks]),
             Standard::Noguess => generated(
                 expert.first_click(FirstClick::Opening, 7, 14)?,
                 NOGUESS_BOARDS,
-                Column::Noguess,
+                &[Column::Noguess],
+            ),
+            Standard::Games => generated(
+                expert.first_click(FirstClick::Safe, 0, 0)?,
+                GAMES,
+                &[Column::Won, Column::Guesses],
             ),
         };
         let name = standard.to_possible_value().map(|value| value.get_name().to_owned());
@@ -104,11 +115,14 @@ impl<'a> Workload<'a> {
         let input = match &self.kind {
             Kind::Files(sources) => sources.files()?,
             Kind::Standard(temporary) => Input::path(temporary.path()),
-            Kind::Generated { generator, skip, count, column } => {
+            Kind::Generated { generator, skip, count, columns } => {
                 let (histograms, summary) =
-                    solver.stats(Input::random(generator, *skip, *count), &[*column])?;
+                    solver.stats(Input::random(generator, *skip, *count), columns)?;
                 let mut crc = Crc::new();
-                let numbers = histograms[0].counts().flat_map(<[u64; 2]>::from);
+                let numbers = histograms
+                    .iter()
+                    .flat_map(|histogram| histogram.counts())
+                    .flat_map(<[u64; 2]>::from);
                 numbers.for_each(|number| crc.update(&number.to_le_bytes()));
                 return Ok((crc.sum(), summary));
             }

@@ -1,5 +1,6 @@
 //! `minebatch show`
 
+mod heat;
 mod svg;
 mod text;
 
@@ -7,20 +8,22 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use minebatch::{Action, Board, Column, Input, Move, Solution};
+use minebatch::{Action, Board, Column, Input, Move, Solution, Solver};
 
+use self::heat::HeatMap;
 use crate::{
     args::{self, Running, Size, SizedInput, Sources},
     invocation::Invocation,
     usage::Usage,
 };
 
-/// Draw one board, with its openings and a shortest set of clicks
+/// Draw one board with a shortest set of clicks, or one position with its odds
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch show boards.txt --case 2
   minebatch show --random expert --seed 1 --case 4711 -o board.svg
-  minebatch show game.avf --moves optimum")]
+  minebatch show game.avf --moves optimum
+  minebatch show position.txt --total 99 -o odds.svg")]
 pub(crate) struct Show {
     /// The board to show [default: the first]
     #[arg(long, value_name = "N", value_parser = args::count)]
@@ -65,7 +68,31 @@ impl Show {
             },
             None => sources.open(None)?,
         };
-        Invocation { running, filters: None, boards }.collect(
+        let invocation = Invocation { running, filters: None, boards };
+        if sources.apply(Solver::new()).has_positions() {
+            if self.moves.is_some() {
+                bail!(Usage("--moves is for a layout, not for a position".into()));
+            }
+            return invocation.collect(
+                |solver, input| {
+                    let solver = sources.apply(solver);
+                    let (position, summary) = solver.position(input, case)?;
+                    let analysis = solver.analyse(&position)?;
+                    Ok((HeatMap::new(position, case, analysis), summary))
+                },
+                |map, _, destination| {
+                    let is_coloured = destination.is_terminal() && wants_colour();
+                    destination.put(match format {
+                        Format::Text => map.text(is_coloured)?,
+                        Format::Svg => map.svg()?,
+                        Format::Csv => {
+                            bail!(Usage("`minebatch odds` writes a position's odds as csv".into()))
+                        }
+                    })
+                },
+            );
+        }
+        invocation.collect(
             |solver, input| {
                 let solver = sources.apply(solver);
                 let (board, summary) = solver.board(input, case)?;

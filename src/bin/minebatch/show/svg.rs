@@ -8,10 +8,10 @@ use super::{Cell, Picture};
 
 /// The side of a cell, and of one that has room for the numbers of moves.
 const SIDES: [usize; 2] = [24, 44];
-const MARGIN: usize = 36;
+pub(super) const MARGIN: usize = 36;
 const OPENINGS: [&str; 8] =
     ["#bcdcf5", "#fbd9a5", "#bfe8c8", "#f3c9e3", "#f5efa3", "#b4ebea", "#f8c0b4", "#d5cdf5"];
-const NUMBERS: [&str; 9] =
+pub(super) const NUMBERS: [&str; 9] =
     ["", "#1038d0", "#0a7020", "#c81414", "#101070", "#701010", "#087070", "#000", "#555"];
 
 const STYLE: &str = "text{font-family:sans-serif;font-size:13px}\
@@ -27,40 +27,15 @@ pub(super) fn draw(picture: &Picture) -> Result<String> {
     let rows = picture.board.rows();
     let cols = picture.board.cols();
     let caption = picture.caption();
-    ensure!(rows * cols <= 1 << 20, "an SVG picture is limited to boards of 1,048,576 cells");
     let has_moves = picture.game.is_some();
     let side = SIDES[usize::from(has_moves)];
     let move_style = if has_moves { MOVE_STYLE } else { "" };
-    let centre =
-        |row: usize, col: usize| (MARGIN + col * side + side / 2, 52 + row * side + side / 2);
     let width = (cols * side).max(caption.len() * 7).max(if has_moves { 18 * side } else { 420 })
         + 2 * MARGIN;
     let height = (rows + 1) * side + 76;
-    let mut out = String::new();
-    writeln!(
-        out,
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">"#
-    )?;
-    writeln!(
-        out,
-        r#"<title>{caption}</title><style>{STYLE}{move_style}</style><rect width="100%" height="100%" fill="white"/>"#
-    )?;
-    writeln!(out, r#"<text x="{MARGIN}" y="24">{caption}</text>"#)?;
-    let is_labelled = |n: &usize| *n == 0 || n % 5 == 4;
-    for col in (0..cols).filter(is_labelled) {
-        writeln!(out, r#"<text class="axis" x="{}" y="46">{}</text>"#, centre(0, col).0, col + 1)?;
-    }
-    for row in (0..rows).filter(is_labelled) {
-        writeln!(
-            out,
-            r#"<text class="axis" x="{}" y="{}">{}</text>"#,
-            MARGIN - 13,
-            centre(row, 0).1 + 4,
-            row + 1
-        )?;
-    }
+    let mut out = begin(&caption, move_style, (rows, cols), side, (width, height))?;
     for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
-        draw_cell(&mut out, side, centre(row, col), &picture.cell(row, col))?;
+        draw_cell(&mut out, side, centre(side, row, col), &picture.cell(row, col))?;
     }
     let blank = || Cell { count: Some(0), ..Cell::default() };
     let mine = Cell::default;
@@ -87,11 +62,55 @@ pub(super) fn draw(picture: &Picture) -> Result<String> {
         ];
     }
     for (col, label, cell) in key {
-        let (x, y) = centre(rows, col);
+        let (x, y) = centre(side, rows, col);
         draw_cell(&mut out, side, (x, y + 12), &cell)?;
         writeln!(out, r#"<text x="{}" y="{}">{label}</text>"#, x + side / 2 + 8, y + 17)?;
     }
     Ok(out + "</svg>\n")
+}
+
+pub(super) fn centre(side: usize, row: usize, col: usize) -> (usize, usize) {
+    (MARGIN + col * side + side / 2, 52 + row * side + side / 2)
+}
+
+/// The start of a figure: its caption, and the numbers of its rows and columns.
+pub(super) fn begin(
+    caption: &str,
+    style: &str,
+    (rows, cols): (usize, usize),
+    side: usize,
+    (width, height): (usize, usize),
+) -> Result<String> {
+    ensure!(rows * cols <= 1 << 20, "an SVG picture is limited to boards of 1,048,576 cells");
+    let mut out = String::new();
+    writeln!(
+        out,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">"#
+    )?;
+    writeln!(
+        out,
+        r#"<title>{caption}</title><style>{STYLE}{style}</style><rect width="100%" height="100%" fill="white"/>"#
+    )?;
+    writeln!(out, r#"<text x="{MARGIN}" y="24">{caption}</text>"#)?;
+    let is_labelled = |n: &usize| *n == 0 || n % 5 == 4;
+    for col in (0..cols).filter(is_labelled) {
+        writeln!(
+            out,
+            r#"<text class="axis" x="{}" y="46">{}</text>"#,
+            centre(side, 0, col).0,
+            col + 1
+        )?;
+    }
+    for row in (0..rows).filter(is_labelled) {
+        writeln!(
+            out,
+            r#"<text class="axis" x="{}" y="{}">{}</text>"#,
+            MARGIN - 13,
+            centre(side, row, 0).1 + 4,
+            row + 1
+        )?;
+    }
+    Ok(out)
 }
 
 fn draw_cell(

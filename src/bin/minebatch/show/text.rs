@@ -9,7 +9,7 @@ use super::Picture;
 
 /// Pale backgrounds for openings, and the game's colours for numbers, from the 256-colour palette.
 const OPENINGS: [u8; 8] = [153, 223, 157, 225, 229, 159, 217, 189];
-const NUMBERS: [u8; 9] = [244, 21, 28, 160, 18, 88, 30, 16, 240];
+pub(super) const NUMBERS: [u8; 9] = [244, 21, 28, 160, 18, 88, 30, 16, 240];
 
 pub(super) fn draw(picture: &Picture, is_coloured: bool) -> Result<String> {
     let mut out = picture.caption() + "\n\n";

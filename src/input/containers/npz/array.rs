@@ -5,7 +5,9 @@ use std::{io::Write, sync::Arc};
 use super::zip::Contents;
 use crate::{
     Error, Result,
+    bitmap::RowBuilder,
     error::{owned_text, quote},
+    input::Options,
     input::formats::npy::{element::Element, header},
 };
 
@@ -94,6 +96,22 @@ impl Scalar {
 }
 
 impl Form {
+    /// Tells whether a record is the cells of a position, and leaves them in `codes`.
+    pub(super) fn has_codes(
+        &self,
+        record: &[u8],
+        options: &Options,
+        codes: &mut RowBuilder,
+    ) -> bool {
+        codes.clear();
+        match (self.scalar, &options.legend) {
+            (Scalar::Number(element), Some(legend)) => {
+                element.push_codes(record, legend, codes).is_ok()
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn write_json(&self, record: &[u8], out: &mut Vec<u8>) {
         write_nested(self.scalar, &self.dimensions, record, out);
     }

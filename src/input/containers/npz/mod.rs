@@ -12,7 +12,7 @@ use super::{Located, failure};
 use crate::{
     Error, Reason, Result,
     batch::fields::Value,
-    bitmap::Shape,
+    bitmap::{RowBuilder, Shape, codes::CODE_BITS},
     chunk::{
         Chunk,
         notes::Schema,
@@ -207,6 +207,7 @@ impl Shared<'_> {
         let mut decoder = Decoder::new(options);
         let mut cells = Vec::new();
         let mut bits = Vec::new();
+        let mut codes = RowBuilder::default();
         let mut values = vec![Vec::new(); arrays.len()];
         let read = || {
             warning.into_iter().try_for_each(|warning| out.warn(warning))?;
@@ -223,9 +224,15 @@ impl Shared<'_> {
                     match &classifier {
                         Some((classifier, rows, cols))
                             if slot == BOARD
+                                && options.legend.is_none()
                                 && dispatch!(options.rules.backend, simd => pack(simd, classifier.cells(record, &mut cells), &mut bits)) =>
                         {
                             decoder.take_bits(&bits, 0, *rows, *cols)
+                        }
+                        Some((_, rows @ Some(_), cols))
+                            if slot == BOARD && form.has_codes(record, options, &mut codes) =>
+                        {
+                            decoder.take_bits(codes.words(), 0, *rows, cols * CODE_BITS)
                         }
                         #[cfg(feature = "parquet")]
                         _ if slot >= CARRIED && options.layout.carry == Carry::Typed => {
@@ -247,7 +254,11 @@ impl Shared<'_> {
                 }
             }
             if self.has_string_rows()
-                && out.batch.runs().iter().any(|run| run.shape.cols == 1 && run.shape.rows > 1)
+                && out
+                    .batch
+                    .runs()
+                    .iter()
+                    .any(|run| run.shape.cols == decoder.cell_bits() && run.shape.rows > 1)
             {
                 let message = "each row of this matrix of strings is read as a board one cell wide; if it is one board, save it with astype('U1')";
                 out.doubt(Reason::OneColumn, || Error::input(message))?;

@@ -171,7 +171,11 @@ impl<'a> RowGroup<'a> {
         let options = self.file.located.options;
         let is_lists =
             board.leaves.len() == 1 && columnar::json::is_only_lists(&board.kind.parquet);
-        if !is_lists || options.layout.is_pairs || options.rules.general_parsers_only {
+        if !is_lists
+            || options.layout.is_pairs
+            || options.rules.general_parsers_only
+            || options.legend.is_some()
+        {
             return None;
         }
         let lists = Lists::new(

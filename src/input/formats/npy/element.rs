@@ -2,7 +2,13 @@
 
 use half::f16;
 
-use crate::{Error, Result, error::quote, input::Mine};
+use crate::{
+    Error, Result,
+    bitmap::RowBuilder,
+    error::quote,
+    input::Mine,
+    input::legend::{Legend, NO_CODE},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Element {
@@ -82,6 +88,33 @@ impl Element {
                 values.into_iter().filter_map(|value| self.encode(value)).collect(),
             ),
         })
+    }
+
+    /// Adds the cells of a position that some bytes hold. Returns the first that is none, by its place.
+    pub(crate) fn push_codes(
+        self,
+        bytes: &[u8],
+        legend: &Legend,
+        row: &mut RowBuilder,
+    ) -> Result<(), usize> {
+        let code = |n: usize| legend.code_of_number(self.value(bytes, n));
+        for first in (0..bytes.len() / self.size).step_by(16) {
+            let cells = first..(first + 16).min(bytes.len() / self.size);
+            let pack = |(codes, all), code: u8| (codes << 4 | u64::from(code), all | code);
+            let (codes, all) = match (self.kind, self.size) {
+                (b'i', 1) => bytes[cells.clone()]
+                    .iter()
+                    .rev()
+                    .map(|&byte| legend.code_of_int8(byte))
+                    .fold((0, 0), pack),
+                _ => cells.clone().rev().map(code).fold((0, 0), pack),
+            };
+            if all > 15 {
+                return Err(cells.clone().find(|&n| code(n) == NO_CODE).unwrap_or(first));
+            }
+            row.push_codes(codes, cells.len());
+        }
+        Ok(())
     }
 
     /// One element's bits, widened with its sign if it has one.

@@ -4,17 +4,18 @@ mod array;
 pub(crate) mod element;
 pub(crate) mod header;
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 pub(crate) use self::array::{Array, Axes};
 use self::element::Classifier;
 use crate::{
     Error, Reason, Result,
-    bitmap::Bitmap,
+    bitmap::{Bitmap, RowBuilder, codes::CODE_BITS},
     input::{
         Collector, Mine, Options,
         bytes::cut::Cut,
         doubts::{self, JUDGED_BOARDS, TwoColumns},
+        legend::{Legend, unknown_cell},
         parser::{Format, Guesser, Parser, Speculate, Split, Started},
         stitch::Stitcher,
     },
@@ -53,7 +54,7 @@ impl Array {
                 .clone()
                 .filter(|_| may_be_pairs)
                 .map(|mine| (mine, TwoColumns::default())),
-            ..ArrayParser::new(self, classifier, 0)
+            ..ArrayParser::new(self, classifier, options.legend.clone(), 0)
         }))
     }
 }
@@ -62,6 +63,8 @@ impl Array {
 struct ArrayParser {
     array: Array,
     classifier: Classifier,
+    /// For positions, in place of the classifier.
+    legend: Option<Arc<Legend>>,
     /// For boards that may be coordinates.
     pairs: Option<(Mine, TwoColumns)>,
     /// The rows read so far, of all boards.
@@ -75,10 +78,16 @@ struct ArrayParser {
 const BINARY: Alphabet = Alphabet { mines: [1; 2], safe: 0 };
 
 impl ArrayParser {
-    fn new(array: Array, classifier: Classifier, done: u64) -> ArrayParser {
+    fn new(
+        array: Array,
+        classifier: Classifier,
+        legend: Option<Arc<Legend>>,
+        done: u64,
+    ) -> ArrayParser {
         let mut board = Bitmap::default();
-        board.reset(array.shape.cols);
+        board.reset(array.shape.cols * if legend.is_some() { CODE_BITS } else { 1 });
         ArrayParser {
+            legend,
             array,
             classifier,
             pairs: None,
@@ -114,7 +123,16 @@ impl ArrayParser {
     }
 
     /// Packs rows into `self.board`. Returns how many were valid.
-    fn pack(&mut self, cells: &[u8], rows: usize, out: &Collector<'_>) -> usize {
+    fn pack(&mut self, bytes: &[u8], cells: &[u8], rows: usize, out: &Collector<'_>) -> usize {
+        if let Some(legend) = &self.legend {
+            let mut row = RowBuilder::default();
+            let is_valid = |bytes: &&[u8]| {
+                row.clear();
+                let read = self.array.element.push_codes(bytes, legend, &mut row);
+                read.map(|()| self.board.append_rows(row.words(), 0, 1)).is_ok()
+            };
+            return bytes.chunks(self.array.row_bytes()).take(rows).take_while(is_valid).count();
+        }
         let (shape, room) = (self.array.shape, self.board.spare(rows));
         let valid = dispatch!(out.rules.backend, simd => {
             let symbols = BINARY.symbols(simd);
@@ -132,9 +150,10 @@ impl ArrayParser {
     fn read(&mut self, bytes: &[u8], cells: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let shape = self.array.shape;
         let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
-        let stencil = (lanes::fits(shape) && !out.rules.general_parsers_only)
-            .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
-        let mut at = 0;
+        let stencil =
+            (self.legend.is_none() && lanes::fits(shape) && !out.rules.general_parsers_only)
+                .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
+        let (mut at, width) = (0, self.board.shape().cols);
         while at < cells.len() {
             let row = self.row_in_board();
             if let (0, Some(stencil), false) = (row, &stencil, self.is_judging()) {
@@ -146,15 +165,16 @@ impl ArrayParser {
             let rows = (shape.rows - row).min((cells.len() - at) / shape.cols);
             // Rows of a board that was skipped are not looked at.
             if row == self.stitcher.rows() + self.board.shape().rows {
-                let valid = self.pack(&cells[at..], rows, out);
+                let valid =
+                    self.pack(&bytes[at * self.array.element.size..], &cells[at..], rows, out);
                 self.watch_for_pairs(bytes, at..at + 2 * valid, row + rows == shape.rows, out)?;
                 if valid < rows {
                     self.stitcher.reset();
-                    self.board.reset(shape.cols);
+                    self.board.reset(width);
                     out.reject(self.bad_cell(bytes, cells, at + valid * shape.cols, row + valid))?;
                 } else if row + rows == shape.rows {
                     self.stitcher.finish(&mut self.board, out);
-                    self.board.reset(shape.cols);
+                    self.board.reset(width);
                 }
             }
             at += rows * shape.cols;
@@ -184,13 +204,24 @@ impl ArrayParser {
     }
 
     fn bad_cell(&self, bytes: &[u8], cells: &[u8], row_start: usize, row: usize) -> Error {
+        if let Some(legend) = &self.legend {
+            let element = self.array.element;
+            let found = element.push_codes(
+                &bytes[row_start * element.size..],
+                legend,
+                &mut RowBuilder::default(),
+            );
+            let col = found.err().unwrap_or(0);
+            let value = element.value(bytes, row_start + col);
+            return unknown_cell(&format!("at row {}, column {}, {value}", row + 1, col + 1));
+        }
         let col = cells[row_start..].iter().position(|&cell| cell > 1).unwrap_or(0);
         let value = self.array.element.value(bytes, row_start + col);
         Error::input(format_args!(
             "row {}, column {} is {value}, not 0 or 1; {}",
             row + 1,
             col + 1,
-            doubts::ask_for_mine(self.array.shape.cols)
+            doubts::ask_for_mine(value.to_string().as_bytes(), self.array.shape.cols)
         ))
     }
 
@@ -247,7 +278,12 @@ impl Parser for ArrayParser {
     }
 
     fn guesser(&self) -> Option<Box<dyn Guesser>> {
-        Some(Box::new(ArrayParser::new(self.array, self.classifier.clone(), self.done)))
+        Some(Box::new(ArrayParser::new(
+            self.array,
+            self.classifier.clone(),
+            self.legend.clone(),
+            self.done,
+        )))
     }
 
     fn splitter(&mut self) -> Option<&mut dyn Split> {
@@ -264,6 +300,7 @@ impl Speculate for ArrayParser {
         let mut parser = ArrayParser::new(
             self.array,
             self.classifier.clone(),
+            self.legend.clone(),
             self.done + (offset / row_bytes) as u64,
         );
         let rows = piece.len() / row_bytes;
@@ -272,9 +309,9 @@ impl Speculate for ArrayParser {
         }
         let lead = rows.min((shape.rows - parser.row_in_board()) % shape.rows);
         parser.with_cells(out.rules.backend, piece, |parser, cells| {
+            out.band.fresh.reset(parser.board.shape().cols);
             std::mem::swap(&mut parser.board, &mut out.band.fresh);
-            parser.board.reset(shape.cols);
-            let valid = parser.pack(cells, lead, out);
+            let valid = parser.pack(piece, cells, lead, out);
             std::mem::swap(&mut parser.board, &mut out.band.fresh);
             parser.done += lead as u64;
             if valid < lead {

@@ -1,21 +1,24 @@
 //! The public face of the pipeline: settings, and a method for each job.
 
+mod positions;
+
 use std::{collections::BTreeMap, fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
 
 use crate::{
-    Board, BoardFormat, Column, Condition, Coords, CountGrids, CountsFormat, Error, Event, Group,
-    Histogram, Input, InputFormat, MineCells, Move, Quantity, Result, Reveal, SimdLevel, Start,
-    Summary, Table, TableFormat,
+    Board, BoardFormat, Cells, Column, Condition, Coords, CountGrids, CountsFormat, Error, Event,
+    Group, Histogram, Input, InputFormat, MineCells, Move, Quantity, Result, Reveal, SimdLevel,
+    Start, Summary, Table, TableFormat,
     bitmap::Bitmap,
     board::moves,
     input::{
         Mine, Options, Rules,
         layout::{Layout, ShapeRule},
+        legend::Symbols,
         vocabulary::Vocabularies,
     },
     metrics::method::Parameters,
     pipeline::{
-        Picking, Settings,
+        Needs, Picking, Settings,
         driver::Flow,
         jobs::{self, Weight},
         ranking::Ranking,
@@ -47,12 +50,11 @@ pub struct Solver<'a> {
     gzip: bool,
     mmap: bool,
     format: Option<InputFormat>,
-    mines: Vec<String>,
+    symbols: Symbols,
     shape: Option<String>,
     layout: Layout,
     rules: Rules,
     parameters: Parameters,
-    reveal: Option<Reveal>,
     picking: Picking,
     handler: Arc<Handler<'a>>,
 }
@@ -66,12 +68,11 @@ impl<'a> Solver<'a> {
             gzip: false,
             mmap: true,
             format: None,
-            mines: Vec::new(),
+            symbols: Symbols::default(),
             shape: None,
             layout: Layout::default(),
             rules: Rules::plain(),
             parameters: Parameters::default(),
-            reveal: None,
             picking: Picking::default(),
             handler: Arc::new(|_| ControlFlow::Continue(())),
         }
@@ -115,8 +116,9 @@ impl<'a> Solver<'a> {
     }
 
     /// Like [`mine`](Solver::mine), with any of several symbols. Either replaces earlier ones.
-    pub fn mines(self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Solver { mines: symbols.into_iter().map(Into::into).collect(), ..self }
+    pub fn mines(mut self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.symbols.mines = symbols.into_iter().map(Into::into).collect();
+        self
     }
 
     /// Takes the board from this field of each record, such as `meta.grid`. The default is `board`.
@@ -185,9 +187,9 @@ impl<'a> Solver<'a> {
         self
     }
 
-    /// Has [`counts`](Solver::counts) show only the cells that are open at this moment.
+    /// Like [`reveal_at`](Solver::reveal_at).
     pub fn reveal(self, moment: Reveal) -> Self {
-        Solver { reveal: Some(moment), ..self }
+        self.reveal_at(moment.into())
     }
 
     /// Whether to skip bad boards and files, with an [`Event::Skipped`] for each, instead of failing.
@@ -384,10 +386,10 @@ impl<'a> Solver<'a> {
         mine_cells: &MineCells,
         output: impl Write + Send,
     ) -> Result<Summary> {
-        let writer = format.writer(mine_cells, self.reveal.is_some())?;
-        self.write_to(output, |mut settings, out| {
-            settings.parameters.reveal = self.reveal;
-            jobs::write_grids(settings, input, &writer, out)
+        let writer = format.writer(mine_cells, self.parameters.reveal.is_some())?;
+        let needs = self.parameters.reveal.map(|_| Needs::Revealed);
+        self.write_to(output, |settings, out| {
+            jobs::write_grids(settings, input, &writer, needs, out)
         })
     }
 
@@ -404,9 +406,19 @@ impl<'a> Solver<'a> {
     pub fn count_grids(
         &self,
         input: Input<'_>,
+        each: impl FnMut(&CountGrids) + Send,
+    ) -> Result<Summary> {
+        self.cell_grids(input, Cells::Counts, each)
+    }
+
+    /// Like [`count_grids`](Solver::count_grids), with a choice of what each cell holds.
+    pub fn cell_grids(
+        &self,
+        input: Input<'_>,
+        cells: Cells,
         mut each: impl FnMut(&CountGrids) + Send,
     ) -> Result<Summary> {
-        jobs::count_grids(self.settings()?, input, &mut each)
+        jobs::count_grids(self.settings()?, input, cells, &mut each)
     }
 
     /// Writes the boards themselves.
@@ -550,6 +562,7 @@ impl<'a> Solver<'a> {
             parameters: self.parameters()?,
             options: self.options()?,
             picking: &self.picking,
+            symbols: &self.symbols,
             handler: &*self.handler,
             declare: &|_| Ok(()),
             pool: Pool::new(threads)?,
@@ -564,7 +577,7 @@ impl<'a> Solver<'a> {
     }
 
     pub(crate) fn options(&self) -> Result<Options> {
-        let mine = Mine::new(&self.mines)?;
+        let mine = Mine::new(&self.symbols.mines)?;
         let mut rules = self.rules;
         rules.backend = Backend::new(self.simd)?;
         rules.doubts_pairs = mine.as_ref().is_some_and(Mine::may_be_coordinate);
@@ -577,7 +590,7 @@ impl<'a> Solver<'a> {
                 "--pairs needs --shape, as coordinates don't tell a board's size",
             ));
         }
-        layout.check_start()?;
+        layout.check_coords()?;
         Ok(Options {
             vocabularies: Vocabularies::new(mine.as_ref()).into(),
             mine,

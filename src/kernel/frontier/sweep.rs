@@ -10,10 +10,7 @@
 
 use std::ops::Range;
 
-use super::{
-    game::Game,
-    plane::{Place, Plane},
-};
+use super::plane::{Geometry, Place, Plane};
 use crate::{
     bits::set_bits,
     kernel::budget::{Budget, Exhausted},
@@ -26,12 +23,21 @@ const GUARDS: State = State::MAX / 15 * 8;
 const MOST_STATES: u64 = 1 << 22;
 
 /// Where a state goes if the next cell is safe, and if it is a mine. Node 0 is a dead end.
-pub(super) type Node = [u32; 2];
+pub(in crate::kernel) type Node = [u32; 2];
+
+/// What is known of a board. No number that has unknown neighbours may need all eight.
+pub(in crate::kernel) trait Knowledge {
+    fn geometry(&self) -> Geometry;
+    fn unknown(&self) -> &Plane;
+    /// The shown numbers next to a cell, as [`Plane::around`] gives them.
+    fn numbers_around(&self, cell: Place) -> u32;
+    /// The mines that a number has among its `unknown` neighbours.
+    fn need(&self, number: Place, unknown: u32) -> u32;
+}
 
 /// One cell, and the nodes before it.
-pub(super) struct Layer {
+pub(in crate::kernel) struct Layer {
     pub cell: Place,
-    pub is_mine: bool,
     pub nodes: Range<usize>,
 }
 
@@ -45,9 +51,11 @@ struct Number {
 }
 
 #[derive(Default)]
-pub(super) struct Sweep {
+pub(in crate::kernel) struct Sweep {
     pub nodes: Vec<Node>,
     pub layers: Vec<Layer>,
+    /// The most nodes that a group may have at any effort, if that is to be limited.
+    pub widest: Option<usize>,
     /// The numbers and the cells that have been taken, as a set and as a list.
     taken: Plane,
     taken_list: Vec<Place>,
@@ -58,18 +66,18 @@ pub(super) struct Sweep {
 }
 
 impl Sweep {
-    pub(super) fn set_up(&mut self, game: &Game) {
-        self.taken.blank(game.geometry);
+    pub(in crate::kernel) fn set_up(&mut self, geometry: Geometry) {
+        self.taken.blank(geometry);
         self.taken_list.clear();
     }
 
     /// Makes every number available again.
-    pub(super) fn begin_round(&mut self) {
+    pub(in crate::kernel) fn begin_round(&mut self) {
         self.taken_list.drain(..).for_each(|place| self.taken.flip(place));
         self.drop_graphs();
     }
 
-    pub(super) fn drop_graphs(&mut self) {
+    pub(in crate::kernel) fn drop_graphs(&mut self) {
         self.layers.clear();
         self.nodes.clear();
         self.nodes.push([0; 2]);
@@ -78,16 +86,17 @@ impl Sweep {
     /// Adds the graph of a number's group, unless this round has had that. Returns its layers. Its
     /// last node comes after those of the last layer.
     #[inline(always)]
-    pub(super) fn add_group(
+    pub(in crate::kernel) fn add_group(
         &mut self,
-        game: &Game,
+        known: &impl Knowledge,
         seed: Place,
         budget: &mut Budget<'_>,
     ) -> Result<Option<Range<usize>>, Exhausted> {
         if self.taken.has(seed) {
             return Ok(None);
         }
-        let (geometry, first_layer) = (game.geometry, self.layers.len());
+        let (geometry, first_layer) = (known.geometry(), self.layers.len());
+        let most_nodes = self.widest.map_or(usize::MAX, |widest| self.nodes.len() + widest);
         // The nibbles in use, and what is left of each one's number.
         let (mut used, mut left): (u32, State) = (0, 0);
         self.active.clear();
@@ -95,21 +104,19 @@ impl Sweep {
         self.states[0].push(GUARDS);
         let mut next = seed;
         loop {
-            let free = game.unknown.around(geometry, next) & !self.taken.around(geometry, next);
+            let free = known.unknown().around(geometry, next) & !self.taken.around(geometry, next);
             let cell = geometry.neighbour(next, free.trailing_zeros() as usize);
             let mut needs: State = 0;
             for bit in
-                set_bits((game.open_around(cell) & !self.taken.around(geometry, cell)).into())
+                set_bits((known.numbers_around(cell) & !self.taken.around(geometry, cell)).into())
             {
                 let place = geometry.neighbour(cell, bit);
-                let cells = game.unknown.around(geometry, place);
+                let cells = known.unknown().around(geometry, place);
                 let shift = 4 * used.trailing_ones();
                 if shift == State::BITS {
                     return Err(Exhausted::Width);
                 }
-                // A number that needs all eight was finished at level 1, so the nibble has room.
-                needs |=
-                    State::from((cells & game.mines.around(geometry, place)).count_ones()) << shift;
+                needs |= State::from(known.need(place, cells)) << shift;
                 (used, left) = (used | (used + 1), left | State::from(cells.count_ones()) << shift);
                 self.active.push(Number { place, left: cells.count_ones(), shift });
                 self.take(place);
@@ -137,15 +144,31 @@ impl Sweep {
             left -= touched;
 
             let nodes = self.nodes.len()..self.nodes.len() + self.states[0].len();
+            if nodes.end > most_nodes {
+                return Err(Exhausted::Width);
+            }
             budget.spend(nodes.len())?;
             budget.hold(nodes.end, MOST_STATES)?;
             self.step(needs, touched, left);
-            self.layers.push(Layer { cell, is_mine: game.mines.has(cell), nodes });
+            self.layers.push(Layer { cell, nodes });
             if kept == 0 {
                 self.nodes.push([0; 2]);
                 return Ok(Some(first_layer..self.layers.len()));
             }
         }
+    }
+
+    /// Leaves a number out of the rest of the round.
+    pub(in crate::kernel) fn pass_over(&mut self, number: Place) {
+        if !self.taken.has(number) {
+            self.take(number);
+        }
+    }
+
+    /// Whether some layout fits the group that was added last.
+    #[inline(always)]
+    pub(in crate::kernel) fn has_layouts(&self) -> bool {
+        !self.states[0].is_empty()
     }
 
     #[inline(always)]
@@ -184,20 +207,25 @@ impl Sweep {
         self.states.swap(0, 1);
     }
 
-    /// Adds the certain cells of the group that was added last.
+    /// Calls `found` with each certain cell of the group that was added last, and whether it is a
+    /// mine. Some layout must fit.
     #[inline(always)]
-    pub(super) fn find_certain(&mut self, layers: Range<usize>, certain: &mut Vec<Place>) {
+    pub(in crate::kernel) fn find_certain(
+        &mut self,
+        layers: Range<usize>,
+        mut found: impl FnMut(Place, bool),
+    ) {
         self.is_alive.resize(self.is_alive.len().max(self.nodes.len()), false);
         self.is_alive[self.nodes.len() - 1] = true;
         for layer in self.layers[layers].iter().rev() {
-            let mut can_flip = false;
+            let (mut may_be_safe, mut may_be_mine) = (false, false);
             for node in layer.nodes.clone() {
-                let alive = self.nodes[node].map(|next| self.is_alive[next as usize]);
-                self.is_alive[node] = alive[0] | alive[1];
-                can_flip |= alive[usize::from(!layer.is_mine)];
+                let [if_safe, if_mine] = self.nodes[node].map(|next| self.is_alive[next as usize]);
+                self.is_alive[node] = if_safe | if_mine;
+                (may_be_safe, may_be_mine) = (may_be_safe | if_safe, may_be_mine | if_mine);
             }
-            if !can_flip {
-                certain.push(layer.cell);
+            if may_be_safe != may_be_mine {
+                found(layer.cell, may_be_mine);
             }
         }
     }

@@ -1,0 +1,37 @@
+//! What the flags' own comments can't say: which are left out of `-h`, and what columns mean.
+
+use clap::{Arg, Command};
+use minebatch::Column;
+
+/// The flags that only `--help` lists.
+const RARE: &str = "at-field coords each effort glob input-format move no-mmap pairs progress quiet \
+    shape simd skip strict zero";
+
+fn columns(title: &str, columns: impl IntoIterator<Item = Column>) -> String {
+    let line = |column: Column| format!("  {:11}{}\n", column.name(), column.description());
+    format!("{title}\n{}", String::from_iter(columns.into_iter().map(line)))
+}
+
+/// Shortens a command's `-h`, and adds the columns to its help if it can measure them.
+pub(crate) fn arrange(command: Command) -> Command {
+    use Column::*;
+    let is_rare = |flag: &Arg| RARE.split(' ').any(|rare| flag.get_long() == Some(rare));
+    let has_flag = |name| command.get_arguments().any(|flag| flag.get_long() == Some(name));
+    let (has_columns, measures) = (has_flag("columns"), has_flag("where"));
+    if !measures && !has_flag("case") {
+        return command;
+    }
+    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let main = [Clicks, Mines, Zini, Noguess, Won, Solutions, Safe, Risk];
+    let short = if has_columns { columns("Main columns:", main) + "\n" } else { String::new() };
+    let all =
+        columns("Columns (a ratio such as clicks/zini is one too):", Column::ALL.iter().copied());
+    let long = if measures { all + "\n" } else { String::new() };
+    command
+        .mut_args(|flag| {
+            let is_hidden = is_rare(&flag);
+            flag.hide_short_help(is_hidden)
+        })
+        .after_help(format!("{short}{examples}\n\n--help has all the flags and columns."))
+        .after_long_help(long + &examples)
+}

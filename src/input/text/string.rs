@@ -1,0 +1,93 @@
+//! A record's string that holds a board as lines of text.
+
+use std::sync::Arc;
+
+use super::{
+    State, Style, TextParser,
+    line::{self, Notation},
+    significant_lines,
+};
+use crate::{
+    Error, Result,
+    batch::Run,
+    bitmap::{Bitmap, Shape},
+    chunk::Chunk,
+    input::{Collector, Mine, Rules, legend::Legend, parser::Parser},
+    text::lines,
+};
+
+/// Reads a string that is one board of `grids` or `rect` text.
+pub(crate) fn read_one(
+    text: &[u8],
+    mine: Option<&Mine>,
+    rules: Rules,
+    chunk: &mut Chunk,
+    board: &mut Bitmap,
+) -> Result<()> {
+    let mut read = |style, state, has_totals| {
+        let notation = match significant_lines(text).nth(1).filter(|_| has_totals) {
+            Some(row) => Notation::of(row, mine, State::Between),
+            None => Notation::of(text, mine, state),
+        };
+        let parser = TextParser { has_totals, ..TextParser::new(notation, Some(style), state) };
+        parser.read_one(text, rules, chunk, board).map(drop)
+    };
+    let first = significant_lines(text).next().unwrap_or_default();
+    match line::Sizes::parse(first) {
+        Some(line::Sizes::Two(..)) => read(Style::Rect, State::Start, false)
+            .or_else(|error| read(Style::Grids, State::Between, false).map_err(|_| error)),
+        _ => read(Style::Grids, State::Between, false).or_else(|error| {
+            match line::three_numbers(first) {
+                Some(_) => read(Style::Rect, State::Start, true),
+                None => Err(error),
+            }
+        }),
+    }
+}
+
+/// Like [`read_one`], for a position. Returns the total that its header states.
+pub(crate) fn read_one_position(
+    text: &[u8],
+    legend: &Arc<Legend>,
+    stated: Option<Shape>,
+    rules: Rules,
+    chunk: &mut Chunk,
+    board: &mut Bitmap,
+) -> Result<Option<u64>> {
+    let notation = Notation::Position(legend.clone());
+    let lines = lines(text).filter(|line| !notation.content(line).is_empty());
+    let said =
+        stated.map(|shape| if lines.count() > shape.rows { Style::Rect } else { Style::Grids });
+    let unclear =
+        "the first line could be a header or a row of the position; say which with --shape";
+    let parser = TextParser::for_positions(text, notation.clone(), None).or_else(|_| {
+        TextParser::for_positions(text, notation, Some(said.ok_or(Error::input(unclear))?))
+    })?;
+    parser.read_one(text, rules, chunk, board)
+}
+
+impl TextParser {
+    fn read_one(
+        mut self,
+        text: &[u8],
+        rules: Rules,
+        chunk: &mut Chunk,
+        board: &mut Bitmap,
+    ) -> Result<Option<u64>> {
+        chunk.discard();
+        let out = &mut Collector::new(
+            chunk,
+            &"".into(),
+            Rules { strict: true, keep_going: false, ..rules },
+        );
+        self.parse(text, true, out).map_err(Error::without_place)?;
+        let [run @ Run { count: 1, .. }] = chunk.batch.runs() else {
+            return Err(Error::input(format_args!(
+                "expected one board in the string, found {}",
+                chunk.batch.len()
+            )));
+        };
+        *board = chunk.batch.grid(run, &mut Bitmap::default()).into();
+        Ok(chunk.batch.context(run.first).play.total)
+    }
+}

@@ -1,0 +1,185 @@
+//! Whole games, and positions from the middle of one.
+//!
+//! The layout helps to find the certain cells quickly, which are the same however they are found. A
+//! guess is chosen from nothing but the open cells and the total.
+
+use std::{fmt, str::FromStr};
+
+use super::{
+    Column, Reveal,
+    method::{Finding, Request},
+    play::{first_click, refusal},
+    position::Adviser,
+};
+use crate::{
+    Error, Result,
+    bitmap::{Bitmap, Cell},
+    kernel::{
+        budget::Budget,
+        logic::Deducer,
+        position::{Goal, Seen},
+    },
+};
+
+/// The moment of a game at which a layout is made a position.
+///
+/// It parses from `start`, `logic`, `40%` or `10-90%`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// After the first click.
+    Start,
+    /// When deduction ends.
+    Logic,
+    /// As soon as so many per cent of the safe cells are open. Case 1 takes the first number, and
+    /// each later case one more, up to the second and round again. A game that is lost before then
+    /// is left out.
+    Share(u8, u8),
+}
+
+impl From<Reveal> for Moment {
+    fn from(reveal: Reveal) -> Moment {
+        match reveal {
+            Reveal::Start => Moment::Start,
+            Reveal::Logic => Moment::Logic,
+        }
+    }
+}
+
+impl Moment {
+    pub(crate) fn check(self) -> Result<Moment> {
+        match self {
+            Moment::Share(least, most) if least > most || most > 100 => Err(Moment::expected()),
+            _ => Ok(self),
+        }
+    }
+
+    fn expected() -> Error {
+        Error::usage(
+            "a moment is `start`, `logic`, a share such as `40%`, or a rising range of shares such as `10-90%`",
+        )
+    }
+}
+
+impl FromStr for Moment {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Moment> {
+        let Some(shares) = text.trim().strip_suffix('%') else {
+            return text.parse::<Reveal>().map(Moment::from).map_err(|_| Moment::expected());
+        };
+        let (least, most) = shares.split_once('-').unwrap_or((shares, shares));
+        let share =
+            |text: &str| text.trim_end_matches('%').trim().parse().map_err(|_| Moment::expected());
+        Moment::Share(share(least)?, share(most)?).check()
+    }
+}
+
+impl fmt::Display for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Moment::Start => Reveal::Start.fmt(f),
+            Moment::Logic => Reveal::Logic.fmt(f),
+            Moment::Share(least, most) if least == most => write!(f, "{least}%"),
+            Moment::Share(least, most) => write!(f, "{least}-{most}%"),
+        }
+    }
+}
+
+/// A game under way.
+struct Game<'r, 'a> {
+    request: &'r mut Request<'a>,
+    budget: Budget<'a>,
+    total: u64,
+    /// The safe cells that are still closed.
+    left: u64,
+}
+
+impl<'r, 'a> Game<'r, 'a> {
+    fn new(request: &'r mut Request<'a>) -> Game<'r, 'a> {
+        let (board, parameters) = (request.board, request.parameters);
+        let mut budget = Budget::new(parameters.effort, request.stop);
+        request.scratch.get::<Deducer>().begin(parameters.backend, board, &mut budget);
+        let total = board.count_ones();
+        Game { request, budget, total, left: board.shape.cells() - total }
+    }
+
+    /// Opens some cells and deduces at a level, unless one is a mine. Tells whether the game goes on.
+    fn open(&mut self, cells: &[Cell], level: u8) -> Result<bool> {
+        if cells.iter().any(|&(row, col)| self.request.board.get(row, col)) {
+            return Ok(false);
+        }
+        let backend = self.request.parameters.backend;
+        let opened = self.request.scratch.get::<Deducer>().open(
+            backend,
+            cells.iter().copied(),
+            level,
+            &mut self.budget,
+        );
+        self.left = opened.map_err(|why| refusal(why, "the game"))?;
+        Ok(true)
+    }
+
+    fn open_cells(&mut self) -> Bitmap {
+        self.request.scratch.get::<Deducer>().open_cells()
+    }
+
+    fn analyse(&mut self, goal: Goal) -> Result<&mut Adviser> {
+        let open = self.open_cells();
+        let Request { board, parameters, stop, scratch, .. } = self.request;
+        // Every look takes in the whole board, so a large one must not have them without end.
+        self.budget
+            .spend(board.shape.cells() as usize / 8)
+            .map_err(|why| refusal(why, "the game"))?;
+        let adviser = scratch.get::<Adviser>();
+        adviser.analyse(
+            Seen::Open { mines: *board, open: open.grid() },
+            Some(self.total),
+            goal,
+            parameters,
+            stop,
+        )?;
+        Ok(adviser)
+    }
+
+    fn guess(&mut self) -> Result<Cell> {
+        let (total, parameters, stop) = (self.total, self.request.parameters, self.request.stop);
+        let cell = self.analyse(Goal::Odds)?.next_cell(total, parameters, stop)?;
+        Ok(cell.expect("a game that is not won has a safe cell"))
+    }
+}
+
+pub(super) fn play(request: &mut Request<'_>) -> Result<()> {
+    let mut cell = first_click(request)?;
+    let (mut game, mut guesses) = (Game::new(request), 0);
+    while game.open(&[cell], 4)? && game.left > 0 {
+        (cell, guesses) = (game.guess()?, guesses + 1);
+    }
+    // A board of nothing but mines has no safe cell left, and yet its first click loses.
+    let is_won = !game.request.board.get(cell.0, cell.1);
+    (request.answer)(Column::Won, is_won.into());
+    (request.answer)(Column::Guesses, guesses);
+    Ok(())
+}
+
+/// Plays round by round until a share of the safe cells is open.
+pub(super) fn reveal_share(request: &mut Request<'_>, least: u8, most: u8) -> Result<()> {
+    let share = u64::from(least) + (request.case - 1) % u64::from(most - least + 1);
+    let mut cells = vec![first_click(request)?];
+    let mut game = Game::new(request);
+    let safe = game.left;
+    while game.open(&cells, 0)? {
+        if 100 * (safe - game.left) >= share * safe {
+            let open = game.open_cells();
+            (request.report)(Finding::Plane(open));
+            return Ok(());
+        }
+        cells.clear();
+        cells.extend(game.analyse(Goal::Certain)?.analyst.certain_cells(false));
+        if cells.is_empty() {
+            cells.push(game.guess()?);
+        }
+    }
+    (request.report)(Finding::LeftOut);
+    Ok(())
+}

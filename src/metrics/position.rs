@@ -1,0 +1,208 @@
+//! The methods for a position, whether it was read as one or revealed from a layout.
+
+use std::sync::atomic::AtomicBool;
+
+use super::{
+    Column,
+    method::{BatchRequest, Finding, Parameters, Request},
+    play::refusal,
+};
+use crate::{
+    Error, Reason, Result,
+    batch::context::Play,
+    bitmap::{
+        Cell, Grid,
+        codes::{self, CLOSED, Codes},
+    },
+    kernel::{
+        budget::Budget,
+        position::{Analyst, Goal, Lookahead, Seen},
+    },
+    names::named_enum,
+};
+
+named_enum! {
+    /// How to choose a cell when none is certainly safe. `docs/positions.md` states each rule.
+    #[derive(Default)]
+    pub enum Player as "player" {
+        /// The cell with the least odds of a mine.
+        #[default]
+        Safest = "safest",
+        /// Weighs what each guess may show, and plays the end perfectly. It wins more, and is slower.
+        Lookahead = "lookahead",
+    }
+}
+
+/// The position of a board that has one.
+pub(crate) fn seen<'a>(board: Grid<'a>, play: Play<'a>) -> Seen<'a> {
+    let plane = play.plane.expect("a position is read or revealed before it is measured");
+    if plane.shape == board.shape {
+        Seen::Open { mines: board, open: plane }
+    } else {
+        Seen::Codes(Codes(plane))
+    }
+}
+
+/// Odds to six decimals, which are 0 or 1 only if the cell is certain.
+pub(crate) fn millionths(odds: f64) -> u64 {
+    let rounded = (odds * 1e6 + 0.5) as u64;
+    rounded.clamp((odds > 0.0).into(), 999_999 + u64::from(odds == 1.0))
+}
+
+/// A thread's working memory for positions.
+#[derive(Default)]
+pub(crate) struct Adviser {
+    pub analyst: Analyst,
+    lookahead: Lookahead,
+}
+
+impl Adviser {
+    /// Returns how many layouts fit, up to 2.
+    pub(crate) fn analyse(
+        &mut self,
+        seen: Seen<'_>,
+        total: Option<u64>,
+        goal: Goal,
+        parameters: &Parameters,
+        stop: &AtomicBool,
+    ) -> Result<u8> {
+        self.analyst.load(parameters.backend, seen);
+        let budget = &mut Budget::new(parameters.effort, stop);
+        let subject = match goal {
+            Goal::Solutions => "`solutions`",
+            Goal::Certain => "finding the certain cells",
+            Goal::Odds => "finding the odds",
+        };
+        self.analyst
+            .analyse(parameters.backend, total, goal, budget)
+            .map_err(|why| refusal(why, subject))
+    }
+
+    /// The player's next cell, once the odds are known.
+    pub(crate) fn next_cell(
+        &mut self,
+        total: u64,
+        parameters: &Parameters,
+        stop: &AtomicBool,
+    ) -> Result<Option<Cell>> {
+        match parameters.player {
+            Player::Safest => Ok(self.analyst.safest()),
+            Player::Lookahead => self
+                .lookahead
+                .choose(parameters.backend, &self.analyst, total, stop)
+                .map_err(|why| refusal(why, "`lookahead`")),
+        }
+    }
+}
+
+pub(crate) fn impossible() -> Error {
+    Error::input("no layout fits this position; check its symbols and its total, or leave such ones out with --where 'solutions>0'").because(Reason::Impossible)
+}
+
+pub(crate) fn no_total() -> Error {
+    Error::input("this needs the number of mines in all; give it with --total N or --total PATH")
+}
+
+/// The mines in all, if they are known.
+pub(crate) fn known_total(
+    board: Grid<'_>,
+    play: Play<'_>,
+    parameters: &Parameters,
+) -> Result<Option<u64>> {
+    match (play.total, parameters.total) {
+        _ if parameters.reveal.is_some() => Ok(Some(board.count_ones())),
+        (Some(own), Some(given)) if own != given => Err(Error::input(format_args!(
+            "--total is {given}, but the position's header says {own}"
+        ))),
+        (own, given) => Ok(own.or(given)),
+    }
+}
+
+pub(super) fn total(request: &mut Request<'_>) -> Result<()> {
+    let total = known_total(request.board, request.context.play, request.parameters)?;
+    (request.answer)(Column::Mines, total.ok_or_else(no_total)?);
+    Ok(())
+}
+
+pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
+    use Column::*;
+    let Request { board, context, parameters, columns, answer, stop, .. } = request;
+    let goal = match columns {
+        _ if columns.has_any(&[Risk, NextRow, NextCol, MoveRisk]) => Goal::Odds,
+        _ if columns.has_any(&[Safe, Forced]) => Goal::Certain,
+        _ => Goal::Solutions,
+    };
+    let total = known_total(*board, context.play, parameters)?;
+    if total.is_none() && (goal == Goal::Odds || columns.has(Mines)) {
+        return Err(no_total());
+    }
+    let adviser = request.scratch.get::<Adviser>();
+    let solutions = adviser.analyse(seen(*board, context.play), total, goal, parameters, stop)?;
+    answer(Solutions, solutions.into());
+    answer(Mines, total.unwrap_or(0));
+    if goal == Goal::Solutions {
+        return Ok(());
+    }
+    if solutions == 0 {
+        return Err(impossible());
+    }
+    let (safe, forced) = adviser.analyst.certain();
+    answer(Safe, safe);
+    answer(Forced, forced);
+    let (Goal::Odds, Some(total)) = (goal, total) else { return Ok(()) };
+    answer(Risk, millionths(adviser.analyst.risk()));
+    if columns.has(MoveRisk) {
+        let (row, col) = context
+            .play
+            .chosen
+            .ok_or_else(|| Error::input("the position has no move; name its field with --move"))?;
+        if !adviser.analyst.is_closed((row, col)) {
+            return Err(Error::input(format_args!(
+                "the move, at row {} and column {} from 1, is on a cell that isn't closed; is --coords right?",
+                row + 1,
+                col + 1
+            )));
+        }
+        answer(MoveRisk, millionths(adviser.analyst.odds_at((row, col))));
+    }
+    if columns.has_any(&[NextRow, NextCol]) {
+        let next = adviser.next_cell(total, parameters, stop)?;
+        answer(NextRow, next.map_or(0, |(row, _)| row as u64 + 1));
+        answer(NextCol, next.map_or(0, |(_, col)| col as u64 + 1));
+    }
+    if parameters.keeps_odds {
+        (request.report)(Finding::Odds(adviser.analyst.grid_of_odds()));
+    }
+    Ok(())
+}
+
+pub(super) fn closed(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>) {
+    let mut codes = Vec::new();
+    for (row, board) in batch.boards().enumerate() {
+        let closed = match seen(batch.grid(&board, spare), batch.context(board.first).play) {
+            Seen::Open { open, .. } => board.shape.cells() - open.count_ones(),
+            seen => {
+                codes.clear();
+                (0..board.shape.rows).for_each(|row| seen.push_row(row, &mut codes));
+                codes.iter().filter(|&&code| code == CLOSED).count() as u64
+            }
+        };
+        table.set(Column::Closed, row, [closed]);
+    }
+}
+
+pub(super) fn text(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>) {
+    for board in batch.boards() {
+        let seen = seen(batch.grid(&board, spare), batch.context(board.first).play);
+        table.push_text(Column::Position, |out| write_text(seen, out));
+    }
+}
+
+pub(crate) fn write_text(seen: Seen<'_>, out: &mut Vec<u8>) {
+    for row in 0..seen.shape().rows {
+        let start = out.len();
+        seen.push_row(row, out);
+        out[start..].iter_mut().for_each(|cell| *cell = codes::symbol(*cell));
+        out.push(b'\n');
+    }
+}

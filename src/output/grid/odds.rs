@@ -1,0 +1,37 @@
+//! Odds as nothing but a grid for each position.
+
+use super::{BoardRule, GridWriter, Preamble, npy};
+use crate::{
+    chunk::band::Banding,
+    output::odds::{data::narrowed, write_matrix, write_odds},
+};
+
+impl GridWriter {
+    pub(crate) fn odds_as_json() -> GridWriter {
+        let writer = GridWriter::new(|board, scratch| {
+            let odds = board.context.play.odds;
+            write_matrix(board.shape, &mut scratch.out, |at, out| write_odds(odds[at], out));
+            scratch.out.put(b"\n");
+        });
+        GridWriter { banding: Banding::Never, expansion: 9, ..writer }
+    }
+
+    pub(crate) fn odds_as_npy() -> GridWriter {
+        let writer = GridWriter::new(|board, scratch| {
+            let odds = board.context.play.odds;
+            let room = scratch.out.spare(4 * odds.len()).as_chunks_mut().0;
+            room.iter_mut()
+                .zip(odds)
+                .for_each(|(bytes, &odds)| *bytes = narrowed(odds).to_le_bytes());
+            scratch.out.keep(4 * odds.len());
+        });
+        let header = Preamble::Counted(|count, shape| npy::header("<f4", count, shape));
+        GridWriter {
+            banding: Banding::Never,
+            expansion: 4,
+            header,
+            boards: BoardRule::OneShape,
+            ..writer
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The formats of odds.
+
+pub(crate) mod data;
+pub(crate) mod npz;
+
+use super::{buffer::Buffer, table::RowWriter};
+use crate::{
+    Column, Decimal, Quantity, Result, TableFormat,
+    bitmap::{Bitmap, Shape, codes},
+    chunk::Chunk,
+    metrics::position::{millionths, seen},
+    names::named_enum,
+};
+
+named_enum! {
+    /// A way to write the odds of each position's cells.
+    pub enum OddsFormat as "format" {
+        /// `case,row,col,odds`: a line for each closed cell.
+        Csv = "csv",
+        /// A matrix on each line.
+        Json = "json",
+        /// One array of `float32`, of positions by rows by columns.
+        Npy = "npy",
+        /// A record on each line, with the position, its odds and any layout.
+        Jsonl = "jsonl" | "ndjson",
+        /// The same records. It needs the feature of that name.
+        Parquet = "parquet",
+        /// An array for each field of the same records.
+        Npz = "npz",
+    }
+}
+
+impl OddsFormat {
+    pub(crate) fn has_records(self) -> bool {
+        matches!(self, OddsFormat::Jsonl | OddsFormat::Parquet | OddsFormat::Npz)
+    }
+}
+
+/// The names of a record's grids. The last is only there if the layout is known.
+pub(crate) const GRIDS: [&str; 3] = ["position", "odds", "board"];
+
+/// Writes `[[a,b],[c,d]]`.
+pub(super) fn write_matrix(
+    shape: Shape,
+    out: &mut Buffer,
+    mut cell: impl FnMut(usize, &mut Buffer),
+) {
+    for row in 0..shape.rows {
+        for col in 0..shape.cols {
+            out.put(if col > 0 {
+                b","
+            } else if row > 0 {
+                b"],["
+            } else {
+                b"[["
+            });
+            cell(row * shape.cols + col, out);
+        }
+    }
+    out.put(b"]]");
+}
+
+pub(super) fn write_odds(odds: f64, out: &mut Buffer) {
+    out.decimal(Decimal::from_millionths(millionths(odds)));
+}
+
+/// The formats in which each position's lines begin with a row of a table.
+pub(crate) struct OddsLines {
+    rows: RowWriter,
+    is_csv: bool,
+    has_layouts: bool,
+}
+
+impl OddsLines {
+    pub(crate) fn new(
+        format: OddsFormat,
+        carried: &[String],
+        columns: &[Quantity],
+        has_layouts: bool,
+    ) -> Result<OddsLines> {
+        let is_csv = format == OddsFormat::Csv;
+        let rows = match is_csv {
+            true => RowWriter::new(TableFormat::Csv, carried, &[Column::Case.into()])?,
+            false => RowWriter::new(TableFormat::Jsonl, carried, columns)?,
+        };
+        Ok(OddsLines { rows, is_csv, has_layouts })
+    }
+
+    pub(crate) fn header(&self) -> Vec<u8> {
+        self.rows
+            .header()
+            .strip_suffix(b"\n")
+            .map_or_else(Vec::new, |names| [names, b",row,col,odds\n"].concat())
+    }
+
+    /// Returns the first row in which a field had to be kept from being a formula.
+    pub(crate) fn write(&self, chunk: &Chunk, out: &mut Buffer) -> Option<usize> {
+        let (mut rows, mut ends) = (Buffer::default(), vec![0]);
+        let formula = self.rows.write_each(&chunk.table, &mut rows, Some(&mut ends));
+        let (rows, mut cells, mut spare) = (rows.take(), Vec::new(), Bitmap::default());
+        for (board, ends) in chunk.batch.boards().zip(ends.windows(2)) {
+            let (mines, play) =
+                (chunk.batch.grid(&board, &mut spare), chunk.batch.context(board.first).play);
+            let (shape, row) = (
+                board.shape,
+                &rows[ends[0]..ends[1] - if self.is_csv { "\n" } else { "}\n" }.len()],
+            );
+            cells.clear();
+            (0..shape.rows).for_each(|row| seen(mines, play).push_row(row, &mut cells));
+            if self.is_csv {
+                for at in (0..cells.len()).filter(|&at| cells[at] == codes::CLOSED) {
+                    out.put(row);
+                    for number in [at / shape.cols, at % shape.cols] {
+                        out.put(b",");
+                        out.number(number as u64 + 1);
+                    }
+                    out.put(b",");
+                    write_odds(play.odds[at], out);
+                    out.put(b"\n");
+                }
+                continue;
+            }
+            out.put(row);
+            out.put(b",\"position\":");
+            write_matrix(shape, out, |at, out| {
+                let number = codes::number(cells[at]);
+                out.put(&[b'-', b'0' + number.unsigned_abs()][usize::from(number >= 0)..]);
+            });
+            out.put(b",\"odds\":");
+            write_matrix(shape, out, |at, out| write_odds(play.odds[at], out));
+            if self.has_layouts {
+                out.put(b",\"board\":");
+                write_matrix(shape, out, |at, out| {
+                    out.put(if mines.get(at / shape.cols, at % shape.cols) {
+                        b"true"
+                    } else {
+                        b"false"
+                    })
+                });
+            }
+            out.put(b"}\n");
+        }
+        formula
+    }
+}

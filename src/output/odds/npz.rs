@@ -1,0 +1,236 @@
+//! Records as NumPy's zip of arrays.
+//!
+//! Each array's header states its length, and each stands whole in the file. So they wait in
+//! temporary files until the end, and memory doesn't grow with them.
+
+use std::{
+    fs::File,
+    io::{self, BufReader, BufWriter, Read, Seek, Write},
+};
+
+use rawzip::{CompressionMethod, ZipArchiveWriter};
+
+use super::{GRIDS, data::OddsGrids};
+use crate::{
+    Error, Quantity, Result, Table, ValueType,
+    batch::fields::Value,
+    bitmap::Shape,
+    memory::Footprint,
+    output::{
+        grid::{npy, sink::spool_error},
+        value,
+    },
+    text::number,
+};
+
+/// What an array holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// NumPy's name for the type, and whether each record is a grid.
+    Numbers(&'static str, bool),
+    /// Each value is kept as its length and its text, until all have shown what type they need.
+    Loose(Needed),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Needed {
+    has_fractions: bool,
+    has_strings: bool,
+    characters: usize,
+}
+
+impl Needed {
+    fn and(self, other: Needed) -> Needed {
+        Needed {
+            has_fractions: self.has_fractions || other.has_fractions,
+            has_strings: self.has_strings || other.has_strings,
+            characters: self.characters.max(other.characters),
+        }
+    }
+}
+
+/// One chunk's part of each array.
+#[derive(Default)]
+pub(crate) struct NpzPart {
+    arrays: Vec<(Vec<u8>, Needed)>,
+    records: u64,
+}
+
+impl Footprint for NpzPart {
+    fn footprint(&self) -> usize {
+        self.arrays.iter().map(|(bytes, _)| bytes.capacity()).sum()
+    }
+}
+
+impl NpzPart {
+    pub(crate) fn fill(
+        &mut self,
+        table: &Table,
+        carried: usize,
+        columns: &[Quantity],
+        grids: &OddsGrids,
+    ) {
+        let plain = |bytes: Vec<u8>| (bytes, Needed::default());
+        self.records = table.len() as u64;
+        self.arrays = (0..carried).map(|place| loose(table.carried_field(place))).collect();
+        self.arrays.extend(columns.iter().map(|&column| {
+            match column.value_type() {
+                ValueType::Whole => plain(
+                    table
+                        .numbers(column.dividend())
+                        .iter()
+                        .flat_map(|number| number.to_le_bytes())
+                        .collect(),
+                ),
+                ValueType::Decimal => {
+                    let values = table
+                        .decimals(column)
+                        .map(|value| value.map_or(f64::NAN, |value| value.to_f64()));
+                    plain(values.flat_map(f64::to_le_bytes).collect())
+                }
+                ValueType::Text => {
+                    loose(table.texts(column.dividend()).map(|text| Value::Text(text.as_bytes())))
+                }
+            }
+        }));
+        self.arrays
+            .push(plain(grids.positions().iter().map(|cell| cell.cast_unsigned()).collect()));
+        self.arrays.push(plain(grids.odds().iter().flat_map(|odds| odds.to_le_bytes()).collect()));
+        self.arrays.push(plain(grids.layouts().iter().map(|&is_mine| is_mine.into()).collect()));
+    }
+}
+
+fn loose<'v>(values: impl Iterator<Item = Value<'v>>) -> (Vec<u8>, Needed) {
+    let (mut bytes, mut needed) = (Vec::new(), Needed::default());
+    for value in values {
+        let text = value::text(value);
+        let has_strings =
+            text.is_some() && !matches!(value, Value::Json(json) if number(json).is_some());
+        let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
+        let has_fractions = text.parse::<i64>().is_err();
+        needed =
+            needed.and(Needed { has_fractions, has_strings, characters: text.chars().count() });
+        bytes.extend((text.len() as u64).to_le_bytes());
+        bytes.extend(text.as_bytes());
+    }
+    (bytes, needed)
+}
+
+pub(crate) struct NpzSink {
+    arrays: Vec<(String, Kind, File)>,
+    records: u64,
+}
+
+impl NpzSink {
+    pub(crate) fn new(
+        carried: &[String],
+        columns: &[Quantity],
+        has_layouts: bool,
+    ) -> Result<NpzSink> {
+        let carried = carried.iter().map(|name| (name.clone(), Kind::Loose(Needed::default())));
+        let columns = columns.iter().map(|column| {
+            let kind = match column.value_type() {
+                ValueType::Whole => Kind::Numbers("<i8", false),
+                ValueType::Decimal => Kind::Numbers("<f8", false),
+                ValueType::Text => Kind::Loose(Needed { has_strings: true, ..Needed::default() }),
+            };
+            (column.to_string(), kind)
+        });
+        let grids = GRIDS.into_iter().zip(["|i1", "<f4", "|b1"]).take(2 + usize::from(has_layouts));
+        let all = carried
+            .chain(columns)
+            .chain(grids.map(|(name, element)| (name.to_owned(), Kind::Numbers(element, true))));
+        let arrays = all
+            .map(|(name, kind)| Ok((name, kind, tempfile::tempfile()?)))
+            .collect::<io::Result<_>>();
+        Ok(NpzSink { arrays: arrays.map_err(spool_error)?, records: 0 })
+    }
+
+    pub(crate) fn add(&mut self, part: &NpzPart) -> Result<()> {
+        self.records += part.records;
+        for ((_, kind, spool), (bytes, needed)) in self.arrays.iter_mut().zip(&part.arrays) {
+            if let Kind::Loose(so_far) = kind {
+                *so_far = so_far.and(*needed);
+            }
+            spool.write_all(bytes).map_err(spool_error)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the records so far, which have one `shape`, unless the run failed before any.
+    pub(crate) fn close<T>(
+        self,
+        outcome: Result<T>,
+        shape: Shape,
+        output: &mut (dyn Write + Send),
+    ) -> Result<T> {
+        if outcome.is_err() && self.records == 0 {
+            return outcome;
+        }
+        let written = self.write(shape, output).map_err(Error::write);
+        outcome.and_then(|value| written.map(|()| value))
+    }
+
+    fn write(self, shape: Shape, output: &mut (dyn Write + Send)) -> io::Result<()> {
+        let as_io = |error: rawzip::Error| match error.into_kind() {
+            rawzip::ErrorKind::IO(error) => error,
+            other => io::Error::other(rawzip::Error::from(other)),
+        };
+        let mut zip = ZipArchiveWriter::new(BufWriter::with_capacity(1 << 16, output));
+        for (name, kind, mut spool) in self.arrays {
+            let name = format!("{name}.npy");
+            let (mut entry, config) = zip
+                .new_file(&*name)
+                .compression_method(CompressionMethod::STORE)
+                .start()
+                .map_err(as_io)?;
+            let mut member = config.wrap(&mut entry);
+            spool.rewind()?;
+            let mut spool = BufReader::with_capacity(1 << 18, spool);
+            match kind {
+                Kind::Numbers(element, is_grid) => {
+                    let all = [self.records, shape.rows as u64, shape.cols as u64];
+                    member
+                        .write_all(&npy::header_of(element, &all[..if is_grid { 3 } else { 1 }]))?;
+                    io::copy(&mut spool, &mut member)?;
+                }
+                Kind::Loose(needed) => write_loose(needed, self.records, &mut spool, &mut member)?,
+            }
+            let (_, descriptor) = member.finish().map_err(as_io)?;
+            entry.finish(descriptor).map_err(as_io)?;
+        }
+        zip.finish().map_err(as_io)?.flush()
+    }
+}
+
+fn write_loose(
+    needed: Needed,
+    records: u64,
+    spool: &mut impl Read,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let width = needed.characters.max(1);
+    let element = match needed {
+        Needed { has_strings: true, .. } => format!("<U{width}"),
+        Needed { has_fractions: true, .. } => "<f8".into(),
+        _ => "<i8".into(),
+    };
+    let mut out = BufWriter::new(out);
+    out.write_all(&npy::header_of(&element, &[records]))?;
+    let (mut len, mut text) = ([0; 8], String::new());
+    for _ in 0..records {
+        spool.read_exact(&mut len)?;
+        text.clear();
+        spool.take(u64::from_le_bytes(len)).read_to_string(&mut text)?;
+        if needed.has_strings {
+            let mut characters = text.chars().chain(std::iter::repeat('\0')).take(width);
+            characters
+                .try_for_each(|character| out.write_all(&u32::from(character).to_le_bytes()))?;
+        } else if needed.has_fractions {
+            out.write_all(&text.parse().unwrap_or(f64::NAN).to_le_bytes())?;
+        } else {
+            out.write_all(&text.parse().unwrap_or(0i64).to_le_bytes())?;
+        }
+    }
+    out.flush()
+}

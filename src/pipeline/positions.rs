@@ -1,0 +1,54 @@
+//! Decides whether a run reads layouts or positions, and whether it makes positions of layouts.
+
+use super::{Needs, Settings};
+use crate::{Column, Error, Input, Moment, Result, input::legend::Legend, metrics::Columns};
+
+/// `columns` are all that the run measures.
+pub(super) fn decide(
+    settings: &mut Settings<'_>,
+    input: &Input<'_>,
+    columns: Columns,
+    needs: Needs<'_>,
+) -> Result<()> {
+    let wants_positions =
+        columns.iter().any(Column::is_of_position) || matches!(needs, Needs::Positions);
+    let is_described =
+        settings.symbols.describe_positions(settings.parameters.total, &settings.options.layout);
+    if columns.has(Column::MoveRisk) && settings.options.layout.chosen.is_none() {
+        return Err(Error::usage(
+            "`move_risk` needs --move, the field with each record's chosen cell",
+        ));
+    }
+    if let Some(moment) = settings.parameters.reveal {
+        if is_described {
+            return Err(Error::usage(
+                "with --reveal the input is layouts, so --closed, --zero and --total have no use",
+            ));
+        }
+        // A share leaves some boards out, and so counts even where no position is looked at.
+        let is_used = wants_positions
+            || matches!(needs, Needs::Revealed)
+            || matches!(moment, Moment::Share(..));
+        settings.parameters.reveal = is_used.then_some(moment.check()?);
+    } else if wants_positions || is_described {
+        const CURE: &str = "to make positions of layouts, add --reveal";
+        if let Some(column) = columns.iter().find(|column| column.is_of_layout()) {
+            return Err(Error::usage(format_args!(
+                "`{column}` needs a layout, and the input is read as positions; {CURE}"
+            )));
+        }
+        if matches!(needs, Needs::Boards(_) | Needs::Revealed) {
+            return Err(Error::usage(
+                "this takes only layouts; positions are for `odds`, `solve`, `filter`, `stats` and `show`",
+            ));
+        }
+        if input.has_layouts() || settings.options.layout.is_pairs {
+            return Err(Error::usage(format_args!("these boards are layouts; {CURE}")));
+        }
+        settings.options.read_positions(Legend::new(settings.symbols)?);
+        settings.parameters.reads_positions = true;
+        return Ok(());
+    }
+    settings.options.doubt_layouts();
+    Ok(())
+}

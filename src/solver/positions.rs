@@ -1,0 +1,106 @@
+//! The settings and the jobs for positions and players.
+
+use std::io::Write;
+
+use super::Solver;
+use crate::{
+    Analysis, Column, Input, Moment, OddsFormat, OddsGrids, Player, Position, Quantity, Result,
+    Summary, Table, pipeline::jobs,
+};
+
+/// The input is read as positions if [`closed`](Solver::closed), [`zeros`](Solver::zeros) or a total
+/// is set, or if odds or a position's column is asked for; but never under
+/// [`reveal_at`](Solver::reveal_at). [`mines`](Solver::mines) then names the known mines.
+impl Solver<'_> {
+    /// The symbols of a closed cell. By default they are `?` and -2, and `*` and -1 are known mines.
+    pub fn closed(mut self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.symbols.closed = symbols.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Other spellings of a shown 0.
+    pub fn zeros(mut self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.symbols.zeros = symbols.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The mines that every position has in all, with the known ones.
+    pub fn total(mut self, mines: u64) -> Self {
+        (self.parameters.total, self.layout.total) = (Some(mines), None);
+        self
+    }
+
+    /// Takes each position's total from this field of its record.
+    pub fn total_field(mut self, path: &str) -> Self {
+        (self.parameters.total, self.layout.total) = (None, Some(path.to_owned()));
+        self
+    }
+
+    /// The field with each record's chosen cell, for [`Column::MoveRisk`]: a pair, or two paths.
+    pub fn move_field(mut self, path: &str) -> Self {
+        self.layout.chosen = Some(path.to_owned());
+        self
+    }
+
+    /// Who makes the guesses of a game, and chooses a position's next cell.
+    pub fn player(mut self, player: Player) -> Self {
+        self.parameters.player = player;
+        self
+    }
+
+    /// Makes a position of each layout, as it is at this moment of its game.
+    pub fn reveal_at(mut self, moment: Moment) -> Self {
+        self.parameters.reveal = Some(moment);
+        self
+    }
+
+    /// Whether the settings so far speak of positions, read or revealed.
+    pub fn has_positions(&self) -> bool {
+        let tested = self.picking.conditions.iter().map(|condition| condition.quantity);
+        let quantities = tested.chain(self.picking.ranking.map(|ranking| ranking.by));
+        self.parameters.reveal.is_some()
+            || self.symbols.describe_positions(self.parameters.total, &self.layout)
+            || quantities.flat_map(Quantity::columns).any(Column::is_of_position)
+    }
+
+    /// Writes the odds of each position's cells. Formats of records take more `columns`.
+    ///
+    /// ```
+    /// use minebatch::{Input, OddsFormat, Solver};
+    ///
+    /// let mut odds = Vec::new();
+    /// Solver::new().total(1).odds(Input::bytes(b"?1?\n"), &[], OddsFormat::Json, &mut odds)?;
+    /// assert_eq!(odds, b"[[0.500000,0.000000,0.500000]]\n");
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn odds(
+        &self,
+        input: Input<'_>,
+        columns: &[Quantity],
+        format: OddsFormat,
+        output: impl Write + Send,
+    ) -> Result<Summary> {
+        self.write_to(output, |settings, out| jobs::odds(settings, input, columns, format, out))
+    }
+
+    /// Calls `each` with some columns and the grids of one stretch of positions after another.
+    pub fn odds_grids(
+        &self,
+        input: Input<'_>,
+        columns: &[Column],
+        mut each: impl FnMut(&Table, &OddsGrids) + Send,
+    ) -> Result<Summary> {
+        jobs::odds_grids(self.settings()?, input, columns, &mut each)
+    }
+
+    /// The position with this case number. The input is read no further than that.
+    pub fn position(&self, input: Input<'_>, case: u64) -> Result<(Position, Summary)> {
+        let ((codes, total), summary) = jobs::find_position(self.settings()?, input, case)?;
+        Ok((Position { codes, total }, summary))
+    }
+
+    /// Like [`Position::analyse`], with this solver's player and effort.
+    pub fn analyse(&self, position: &Position) -> Result<Analysis> {
+        position.analyse_with(&self.parameters()?)
+    }
+}
