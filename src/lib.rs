@@ -9,6 +9,8 @@
 //! # Ok::<(), minebatch::Error>(())
 //! ```
 //!
+//! A partly revealed board is a [`Position`], which has exact odds.
+//!
 //! For many, give a [`Solver`] an [`Input`]: files, a reader, an array or a [`Generator`]. It works
 //! on all cores in bounded memory, and delivers the results in order.
 //!

@@ -75,7 +75,8 @@ pub fn check_container(bytes: &[u8], format: InputFormat) {
 
 /// Positions read the same in one piece and in many, and may be impossible in any way.
 pub fn check_positions(bytes: &[u8]) {
-    let (solver, choice) = (solver(None).filter(Condition::new(Column::Closed, ..150)), bytes.len());
+    let (solver, choice) =
+        (solver(None).filter(Condition::new(Column::Closed, ..150)), bytes.len());
     let solver = match choice % 7 {
         0 => solver.zeros([" "]),
         1 => solver.closed(["#", "-3"]).mine("M").zeros(["."]),

@@ -232,11 +232,20 @@ fn every_format_with_a_grid_holds_a_position() {
 fn positions_and_their_totals_survive_any_cut() {
     let mut rng = Rng(3);
     let (mut rect, mut grids, mut expected) = (String::new(), String::new(), String::new());
+    let mut json = String::new();
     for _ in 0..60 {
         let (rows, cols) = (1 + rng.below(30), rng.pick(&[1, 4, 7, 8, 9, 16, 33]));
         let (cells, total) = puzzle(&mut rng, (rows, cols), 20, 70);
         let position = text(&cells, cols);
         rect += &format!("{rows} {cols} {total}\n{position}");
+        let mut cell = |cell: &u8| match cell {
+            b'?' => rng.pick(&["-2", "-2", "-2", " -2", "-2 ", "-2.0", "\"?\""]).to_owned(),
+            b'*' => "-1".into(),
+            digit => char::from(*digit).into(),
+        };
+        let rows =
+            cells.chunks(cols).map(|row| Vec::from_iter(row.iter().map(&mut cell)).join(","));
+        json += &format!("[[{}]]\n", Vec::from_iter(rows).join("],["));
         grids += &format!("Field #1:\n{position}\n");
         expected += &format!("{{\"mines\":{total},\"position\":{position:?}}}\n");
     }
@@ -251,6 +260,7 @@ fn positions_and_their_totals_survive_any_cut() {
             )
             .unwrap();
         assert_eq!(String::from_utf8(found).unwrap(), expected);
+        assert_eq!(read(&solver, json.as_bytes()), read(&solver, rect.as_bytes()));
         assert_eq!(read(&solver, grids.as_bytes()), read(&solver, rect.as_bytes()));
     }
 }

@@ -241,3 +241,12 @@ fn long_zstd_windows_keep_to_a_budget() {
     let output = capped.args(stats.get_args()).current_dir(shell.path("")).output().unwrap();
     assert!(output.stdout.starts_with(b"6,000,000 boards"), "{}", output.stderr.escape_ascii());
 }
+
+#[test]
+fn a_ranking_says_when_it_loses_a_winner() {
+    let shell = Shell::new();
+    shell.write("a.txt", b"*.\n\n**\n..\n\n...\n");
+    let (table, messages) =
+        shell.run("solve a.txt --top 2 --by mines --at 2,1 -c case,logic --keep-going", 1);
+    assert!(table.lines().count() == 2 && messages.contains("1 board short"), "{table}{messages}");
+}

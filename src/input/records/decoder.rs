@@ -77,7 +77,7 @@ impl Decoder {
     }
 
     /// Reads the next record's board from the start of some JSON, if a fast path takes it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read_ahead(&mut self, json: &[u8], out: &Collector<'_>) -> Option<Span> {
         if self.legend.is_some() {
             return None;
@@ -130,22 +130,12 @@ impl Decoder {
             .map_or(Ok(()), |stated| check_shape(found, stated))
             .map_err(|error| (BOARD, error.into()))?;
 
-        let start = self
-            .layout
-            .start
-            .as_ref()
-            .map(|path| self.cell((START, path), &value, found))
-            .transpose()?;
-        let chosen = self
-            .layout
-            .chosen
-            .as_ref()
-            .map(|path| self.cell((MOVE, path), &value, found))
-            .transpose()?;
-        let total = match self.layout.total {
-            Some(_) => self.total(value(TOTAL)).map_err(|error| (TOTAL, error.into()))?,
-            None => self.total_in_header,
-        };
+        let Layout { start, chosen, total, .. } = &*self.layout;
+        let has_play = start.is_some()
+            || chosen.is_some()
+            || total.is_some()
+            || self.total_in_header.is_some();
+        let play = if has_play { Some(self.play(&value, found)?) } else { None };
         self.packed.clear();
         for slot in CARRIED..slots {
             let (start, value) = (self.packed.len(), value(slot));
@@ -163,17 +153,15 @@ impl Decoder {
                 .map_err(|error| (BOARD, error.into()))?;
         }
         out.batch.push(self.board.grid());
-        out.batch.set_context(Context {
-            start,
-            fields: &self.packed,
-            play: Play { total, chosen, ..Play::default() },
-        });
+        if play.is_some() || !self.packed.is_empty() {
+            out.batch.set_context(Context { fields: &self.packed, ..play.unwrap_or_default() });
+        }
         Ok(())
     }
 
     /// As [`Decoder::push`], where a container's value may only be on the way to a slot's. `rests`
     /// then has the rest of the path, and is otherwise empty.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_following<'v>(
         &mut self,
         rests: &[(usize, String)],
@@ -182,8 +170,20 @@ impl Decoder {
         out: &mut Collector<'_>,
     ) -> Result<(), (usize, Fault)> {
         if rests.is_empty() {
-            return self.push(slots, value, out);
+            self.push(slots, value, out)
+        } else {
+            self.push_found(rests, slots, &value, out)
         }
+    }
+
+    #[cold]
+    fn push_found<'v>(
+        &mut self,
+        rests: &[(usize, String)],
+        slots: usize,
+        value: &dyn Fn(usize) -> Value<'v>,
+        out: &mut Collector<'_>,
+    ) -> Result<(), (usize, Fault)> {
         let found: Vec<_> =
             rests.iter().map(|(slot, rest)| (*slot, path::follow(value(*slot), rest))).collect();
         let value = |slot: usize| match found.iter().find(|found| found.0 == slot) {
@@ -210,6 +210,32 @@ impl Decoder {
             Some(Some(path)) => error.with_prefix(&format!("field `{path}`: ")),
             _ => error,
         }
+    }
+
+    /// The record's first click, move and total.
+    #[inline(never)]
+    fn play<'v>(
+        &self,
+        value: &impl Fn(usize) -> Value<'v>,
+        found: Shape,
+    ) -> Result<Context<'static>, (usize, Fault)> {
+        let start = self
+            .layout
+            .start
+            .as_ref()
+            .map(|path| self.cell((START, path), value, found))
+            .transpose()?;
+        let chosen = self
+            .layout
+            .chosen
+            .as_ref()
+            .map(|path| self.cell((MOVE, path), value, found))
+            .transpose()?;
+        let total = match self.layout.total {
+            Some(_) => self.total(value(TOTAL)).map_err(|error| (TOTAL, error.into()))?,
+            None => self.total_in_header,
+        };
+        Ok(Context { start, fields: &[], play: Play { total, chosen, ..Play::default() } })
     }
 
     /// The first click or the move, whose slot is `slot`.

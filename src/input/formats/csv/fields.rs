@@ -9,22 +9,25 @@ pub(super) struct Splitter {
     /// Building one takes microseconds, and most files never need it.
     reader: Option<Box<Reader>>,
     unquoted: Vec<u8>,
+    /// Whether the last record has a line ending in a field that is no list.
+    pub spans_lines: bool,
 }
 
 impl Splitter {
     pub(super) fn new(delimiter: u8) -> Splitter {
-        Splitter { delimiter, reader: None, unquoted: Vec::new() }
+        Splitter { delimiter, reader: None, unquoted: Vec::new(), spans_lines: false }
     }
 
     /// Gives `field` each field of the record that `text` begins with, and returns the record's
     /// length. Returns `None` if its end is yet to come, or if a quote is open at the `last` end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn split(
         &mut self,
         text: &[u8],
         last: bool,
         mut field: impl FnMut(&[u8]),
     ) -> Option<usize> {
+        self.spans_lines = false;
         let end = memchr::memchr3(b'\n', b'\r', b'"', text);
         if end.is_some_and(|end| text[end] == b'"') {
             return self.split_quoted(text, last, field);
@@ -56,7 +59,10 @@ impl Splitter {
             let (result, read, written) = reader.read_field(input, &mut self.unquoted[len..]);
             (*input, at, len) = (&input[read..], at + read, len + written);
             if let ReadFieldResult::Field { record_end } = result {
-                field(&self.unquoted[..std::mem::take(&mut len)]);
+                let content = &self.unquoted[..std::mem::take(&mut len)];
+                self.spans_lines |=
+                    !content.starts_with(b"[") && memchr::memchr(b'\n', content).is_some();
+                field(content);
                 if record_end {
                     return Some(at.min(text.len()));
                 }
@@ -72,10 +78,12 @@ pub(super) fn blanks(text: &[u8]) -> usize {
 }
 
 /// A record, which has no line ending, with another delimiter between the same fields.
+#[inline]
 pub(super) fn with_delimiter(record: &[u8], old: u8, new: u8) -> Cow<'_, [u8]> {
-    if old == new {
-        return record.into();
-    }
+    if old == new { record.into() } else { rewritten(record, old, new).into() }
+}
+
+fn rewritten(record: &[u8], old: u8, new: u8) -> Vec<u8> {
     if memchr::memchr2(new, b'"', record).is_none() {
         return record.iter().map(|&byte| if byte == old { new } else { byte }).collect();
     }
@@ -85,5 +93,5 @@ pub(super) fn with_delimiter(record: &[u8], old: u8, new: u8) -> Cow<'_, [u8]> {
     let _ = writer.write_record(None::<&[u8]>);
     let mut written = writer.into_inner().unwrap_or_default();
     written.pop();
-    written.into()
+    written
 }

@@ -81,6 +81,15 @@ fn without_ending(record: &[u8]) -> &[u8] {
     &record[..record.len() - record.iter().rev().take_while(|byte| b"\r\n".contains(byte)).count()]
 }
 
+fn may_have_swallowed(splitter: &mut Splitter, record: &[u8], delimiter: u8, width: usize) -> bool {
+    let (mut column, mut found) = (0, false);
+    splitter.split(record, true, |field| {
+        found |= may_hold_records(field, delimiter, column, width);
+        column += 1;
+    });
+    found
+}
+
 /// Whether a field in some column reads like the end of its row and the rows after it.
 fn may_hold_records(field: &[u8], delimiter: u8, column: usize, width: usize) -> bool {
     if memchr::memchr(b'\n', field).is_none() {
@@ -137,6 +146,9 @@ impl Csv {
         let slots = columns.len() + usize::from(self.decoder.layout.carry == Carry::Record);
         let mut splitter = Splitter::new(*delimiter);
         let mut values = Vec::new();
+        let wanted = Vec::from_iter(
+            (0..).zip(columns).filter_map(|(slot, column)| Some((slot, (*column)?))),
+        );
         let mut spans = vec![None::<Range<usize>>; columns.len()];
         let (mut start, mut counted) = (blanks(text), 0);
         let mut line_at = |at: usize| {
@@ -146,17 +158,13 @@ impl Csv {
         while start < text.len() && !self.decoder.ends_chunk(out) {
             // The fields so far, and those up to the last that is not blank.
             let (mut column, mut filled) = (0, 0);
-            let mut has_swallowed = false;
             values.clear();
-            spans.fill(None);
+            wanted.iter().for_each(|&(slot, _)| spans[slot] = None);
             let keep = |field: &[u8]| {
-                for (span, _) in
-                    spans.iter_mut().zip(columns).filter(|(_, wanted)| **wanted == Some(column))
-                {
-                    *span = Some(values.len()..values.len() + field.len());
+                for &(slot, _) in wanted.iter().filter(|(_, wanted)| *wanted == column) {
+                    spans[slot] = Some(values.len()..values.len() + field.len());
                     values.extend(field);
                 }
-                has_swallowed |= may_hold_records(field, *delimiter, column, *width);
                 column += 1;
                 filled = if field.trim_ascii().is_empty() { filled } else { column };
             };
@@ -169,7 +177,9 @@ impl Csv {
                 }
                 None => Value::Text(&record),
             };
-            if has_swallowed {
+            if splitter.spans_lines
+                && may_have_swallowed(&mut splitter, &text[start..start + len], *delimiter, *width)
+            {
                 let message =
                     "a quoted field spans lines, so a stray quote may have swallowed records";
                 out.doubt(Reason::SpansLines, || Error::input(message).on_line(line_at(start)))?;

@@ -79,7 +79,7 @@ impl Frame {
     }
 
     /// Finds each slot's value in the record that follows `start`, if that fits. Returns its end,
-    /// and the line feeds up to there.
+    /// and the line feeds up to there. The spans of other slots stay as they are.
     #[inline(always)]
     pub(super) fn find(
         &self,
@@ -90,7 +90,6 @@ impl Frame {
         out: &Collector<'_>,
     ) -> Option<(usize, u64)> {
         let (mut rest, mut lines) = (&text[start..], self.lines);
-        spans.fill(0..0);
         for hole in &self.holes {
             rest = rest.strip_prefix(&*hole.before)?;
             let ahead = if hole.is_board { decoder.read_ahead(rest, out) } else { None };

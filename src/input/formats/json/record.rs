@@ -114,6 +114,7 @@ impl RecordReader {
         self.frame.offer(|| Frame::learn(root, Scanner { text, at: start }, is_in_array));
         let RecordReader { decoder, spans, frame, .. } = self;
         let (mut records, mut lines) = (0, 0);
+        spans.fill(0..0);
         // A record with a fault is left as it is, to be read again for the message.
         while !decoder.ends_chunk(out)
             && let Some((end, more_lines)) = frame.try_with(|frame| {
