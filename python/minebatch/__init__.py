@@ -4,19 +4,20 @@
 {'clicks': array([2])}
 
 Every function releases the GIL, stops on Ctrl-C, takes `threads` (default: all cores) and the
-`Options`, and raises `ValueError` for bad input.
+`Options`, and raises `ValueError` for bad input. Arrays are read in place, so don't write to one
+while a call uses it.
 """
 
 from __future__ import annotations
 
-import dataclasses as _dataclasses
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _call, _core, _held, _results, _sources, _stats
-from ._call import DEFAULT_COLUMNS, Names, Options, ReadError, Symbols
+from ._call import DEFAULT_COLUMNS as DEFAULT_COLUMNS
+from ._call import Names, Options, ReadError, Symbols
 from ._results import Table
 from ._sources import FirstClick, Paths
 from ._stats import GroupedStats, Metric, Stats
@@ -33,6 +34,8 @@ __all__ = [
     "counts",
     "generate",
     "last_seed",
+    "odds",
+    "positions",
     "read",
     "solve",
     "solve_file",
@@ -43,7 +46,7 @@ __version__ = _core.VERSION
 
 def solve(
     boards: Any,
-    columns: Names = DEFAULT_COLUMNS,
+    columns: Names | None = None,
     *,
     mine: Symbols | None = None,
     field: str | None = None,
@@ -58,14 +61,17 @@ def solve(
     a list of dicts, with the boards under `field`. True and 1 are mines, and False and 0 are safe,
     unless `mine` names the value of a mine. `where` keeps the boards that meet conditions such as
     "clicks>=200".
+
+    The boards are positions if a position's column such as "safe" is asked for, or if `closed`,
+    `zero` or `total` is given. `reveal` makes positions of layouts instead.
     """
-    source = _held.held(boards, field, options)
+    source = _held.held(boards, field, cast(Any, options))
     return _measure(_call.call(source, threads, mine, field, where=where, **options), columns)
 
 
 def solve_file(
     path: Paths,
-    columns: Names = DEFAULT_COLUMNS,
+    columns: Names | None = None,
     *,
     mine: Symbols | None = None,
     field: str | None = None,
@@ -93,8 +99,8 @@ def read(
 
     They are one array of shape (boards, rows, cols), or a list of arrays if their shapes differ.
     """
-    boards = _held.held_or_files(source, field, options)
-    return _grids(_call.call(boards, threads, mine, field, input_format, where, **options), None)
+    boards = _held.held_or_files(source, field, cast(Any, options))
+    return _grids(_call.call(boards, threads, mine, field, input_format, where, **options), "mines")
 
 
 def counts(
@@ -103,7 +109,6 @@ def counts(
     *,
     mine: Symbols | None = None,
     field: str | None = None,
-    reveal: Literal["start", "logic"] | None = None,
     where: Names = (),
     threads: int | None = None,
     **options: Unpack[Options],
@@ -113,10 +118,66 @@ def counts(
     A mine's cell holds `mine_cells`, or with "count" the number of other mines next to it. `reveal`
     gives only what a player sees after the first click, or when deduction ends; the rest is -2.
     """
-    source = _held.held(boards, field, options)
+    source = _held.held(boards, field, cast(Any, options))
     call = _call.call(source, threads, mine, field, where=where, **options)
-    is_default = reveal is not None and mine_cells == -1
-    return _grids(_dataclasses.replace(call, reveal=reveal), "" if is_default else str(mine_cells))
+    if call.reveal is not None and mine_cells != -1:
+        raise ValueError("`reveal=` shows no mine, so `mine_cells=` has no use")
+    if call.reveal is not None:
+        return _grids(call, "position")
+    if str(mine_cells) not in ["count", *map(str, range(-128, 128))]:
+        raise ValueError('`mine_cells=` is "count" or -128 to 127')
+    return _grids(call, "counts", None if mine_cells == "count" else int(mine_cells))
+
+
+def odds(
+    positions: Any,
+    *,
+    mine: Symbols | None = None,
+    field: str | None = None,
+    input_format: str | None = None,
+    where: Names = (),
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """The exact odds of a mine in each cell, as `float32`, shaped as the input.
+
+    `positions` is anything that `read` takes. By default -2 and "?" are closed cells, and -1 and
+    "*" known mines. `total` is the number of mines in all. Odds are 0 or 1 only when certain.
+
+    >>> odds([[-2, 1, -2]], total=1)
+    array([[0.5, 0. , 0.5]], dtype=float32)
+    """
+    source = _held.held_or_files(positions, field, cast(Any, options))
+    call = _call.call(source, threads, mine, field, input_format, where, **options)
+    call, _ = _call.with_columns(_without_fields(call), ["risk"])
+    return _results.odds(call, [])["odds"]
+
+
+def positions(
+    spec: str,
+    n: float | None = None,
+    seed: int | None = None,
+    *,
+    columns: Names = (),
+    skip: float = 0,
+    first_click: FirstClick = "none",
+    where: Names = (),
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Table:
+    """Plays generated boards up to `reveal`, and returns what `minebatch odds -o x.npz` holds.
+
+    That is `case`, `mines`, any more `columns`, and three arrays of (positions, rows, cols):
+    `position` (`int8`, -2 where closed), `odds` (`float32`) and `board` (True for a mine).
+    `reveal` is "start", "logic", or a share of the safe cells such as "40%" or "10-90%". A game
+    that is lost before its share is left out, so use `limit` for an exact number of positions.
+    """
+    if options.get("reveal") is None:
+        raise ValueError('`reveal=` says when to look at each game, such as "logic" or "10-90%"')
+    n = 1 if n is None and options.get("limit") is None else n
+    source = _sources.random(spec, n, seed, skip, first_click)
+    call = _without_fields(_call.call(source, threads, where=where, **options))
+    return _results.odds(*_call.with_columns(call, ["case", "mines", *_call.names(columns)]))
 
 
 def generate(
@@ -138,7 +199,7 @@ def generate(
     n = 1 if n is None and options.get("limit") is None else n
     source = _sources.random(spec, n, seed, skip, first_click)
     return cast(
-        NDArray[np.bool_], _grids(_call.call(source, threads, where=where, **options), None)
+        NDArray[np.bool_], _grids(_call.call(source, threads, where=where, **options), "mines")
     )
 
 
@@ -160,7 +221,7 @@ def stats(
     n: float | None = None,
     seed: int | None = None,
     *,
-    columns: Names = ("clicks",),
+    columns: Names | None = None,
     group_by: str | None = None,
     skip: float = 0,
     first_click: FirstClick = "none",
@@ -171,7 +232,7 @@ def stats(
     threads: int | None = None,
     **options: Any,
 ) -> Stats | GroupedStats:
-    """The distribution of each column, overall or for each value of the column `group_by`.
+    """The distribution of each column, overall or for each value of a column or a field.
 
     With `n`, `source` is a spec, as for `generate`, and the boards are never stored. Without it,
     `source` is what `read` takes.
@@ -182,11 +243,14 @@ def stats(
     elif seed is not None:
         raise ValueError("a seed needs n, the number of boards to generate")
     else:
+        options["group_by"] = group_by
         boards = _held.held_or_files(source, field, options)
+        del options["group_by"]
     call = _without_fields(_call.call(boards, threads, mine, field, input_format, where, **options))
+    call, names = _call.with_columns(call, columns, is_stats=True)
     if group_by is None:
-        return _stats.of_all(call, _call.names(columns))
-    return _stats.by_group(call, _call.names(columns), group_by)
+        return _stats.of_all(call, names)
+    return _stats.by_group(call, names, group_by)
 
 
 def last_seed() -> int | None:
@@ -194,14 +258,14 @@ def last_seed() -> int | None:
     return _sources.drawn_seed.get()
 
 
-def _measure(call: _call.Call, columns: Names) -> Table:
-    table, report = _results.measure(call, _call.names(columns))
+def _measure(call: _call.Call, columns: Names | None) -> Table:
+    table, report = _results.measure(*_call.with_columns(call, columns))
     _call.finish(call, report)
     return table
 
 
-def _grids(call: _call.Call, mine_cells: str | None) -> _results.Grids:
-    return _results.grids(_without_fields(call), mine_cells)
+def _grids(call: _call.Call, cells: str, mine: int | None = None) -> _results.Grids:
+    return _results.grids(_without_fields(call), cells, mine)
 
 
 def _without_fields(call: _call.Call) -> _call.Call:

@@ -8,12 +8,13 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _core
 from ._held import is_column, to_list
 from ._sources import Random, Source, shape_text, whole
 
@@ -25,6 +26,7 @@ Symbol = str | int | float
 Symbols = Symbol | Sequence[Symbol]
 
 DEFAULT_COLUMNS = ("case", "rows", "cols", "mines", "clicks")
+POSITION_COLUMNS = ("case", "rows", "cols", "closed", "solutions", "safe", "forced")
 
 
 class ReadError(OSError, ValueError):
@@ -34,12 +36,14 @@ class ReadError(OSError, ValueError):
 class Options(TypedDict, total=False):
     """The command's flags of the same names, which every function takes.
 
-    `at` is the first click: a row and a column, an array with a pair for each board, or "best".
-    It counts from 0, but the columns `start_row` and `start_col` count from 1, as all columns do.
+    `at` is the first click: a row and a column, an array with a pair for each board, "best", or
+    for generated boards "random". It counts from 0, but the columns `start_row` and `start_col`
+    count from 1, as all columns do.
+    `total` is a position's mines in all: a number, a field, or an array with one for each position.
     `progress` shows the number of boards so far, or is a function to call with it.
     """
 
-    at: ArrayLike | Literal["best"] | None
+    at: ArrayLike | Literal["best", "random"] | None
     at_field: str | None
     pairs: str | None
     shape: str | tuple[int | str, int | str] | None
@@ -54,6 +58,12 @@ class Options(TypedDict, total=False):
     limit: float | None
     effort: float
     progress: bool | Callable[[int], object]
+    closed: Symbols | None
+    zero: Symbols | None
+    total: ArrayLike | None
+    move: str | None
+    reveal: str | None
+    player: Literal["safest", "lookahead"]
 
 
 @dataclass(frozen=True)
@@ -75,11 +85,16 @@ class Call:
     keep_going: bool
     top: int | None
     bottom: int | None
-    by: str
+    by: str | None
     limit: int | None
     effort: int
     progress: Callable[[int, bool], object] | None
-    reveal: str | None = None
+    closed: Sequence[str]
+    zero: Sequence[str]
+    total: int | str | None
+    move: str | None
+    reveal: str | None
+    player: str
     earlier_cases: int = 0
 
 
@@ -105,12 +120,13 @@ def call(
     def count(name: str) -> int | None:
         return whole(given[name], name) if name in given else None
 
-    symbols = [] if mine is None else mine if isinstance(mine, list | tuple) else [mine]
+    if np.ndim(given.get("total", 0)) > 0:
+        raise ValueError("`total=` can only be an array for positions in memory; name a field")
     glob = given.get("glob", ())
     return Call(
         source=source,
         threads=count("threads"),
-        mine=[str(int(symbol) if isinstance(symbol, bool) else symbol) for symbol in symbols],
+        mine=_symbols(mine),
         field=field,
         input_format=input_format,
         conditions=names(where),
@@ -125,11 +141,33 @@ def call(
         keep_going=bool(given.get("keep_going")),
         top=count("top"),
         bottom=count("bottom"),
-        by=given.get("by", "clicks"),
+        by=given.get("by"),
         limit=count("limit"),
         effort=whole(given.get("effort", 1), "effort"),
         progress=_progress(given.get("progress", False)),
+        closed=_symbols(given.get("closed")),
+        zero=_symbols(given.get("zero")),
+        total=given["total"] if isinstance(given.get("total"), str) else count("total"),
+        move=given.get("move"),
+        reveal=given.get("reveal"),
+        player=given.get("player", "safest"),
     )
+
+
+def with_columns(
+    call: Call, columns: Names | None, is_stats: bool = False
+) -> tuple[Call, list[str]]:
+    """Settles the columns and the ranking, whose defaults depend on whether there are positions."""
+    given = [] if columns is None else names(columns)
+    has_positions = _core.has_positions(call, given)
+    main = "safe" if has_positions else "clicks"
+    default = [main] if is_stats else POSITION_COLUMNS if has_positions else DEFAULT_COLUMNS
+    return replace(call, by=call.by or main), list(default) if columns is None else given
+
+
+def _symbols(value: Symbols | None) -> list[str]:
+    symbols = [] if value is None else value if isinstance(value, list | tuple) else [value]
+    return [str(int(symbol) if isinstance(symbol, bool) else symbol) for symbol in symbols]
 
 
 def names(value: Names) -> list[str]:
@@ -157,17 +195,19 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def _start(at: Any, source: Source) -> NDArray[np.uint64] | str | tuple[int, int] | None:
-    if at is None or (isinstance(at, str) and at == "best"):
+    if at is None or (isinstance(at, str) and at in ("best", "random")):
         return at
     cells = np.array(to_list(at) if is_column(at) else at)
     if cells.ndim not in (1, 2) or cells.shape[-1] != 2 or cells.dtype.kind not in "iuf":
-        raise ValueError('`at=` is a row and a column, an array of shape (boards, 2), or "best"')
+        raise ValueError(
+            '`at=` is a row and a column, an array of shape (boards, 2), "best" or "random"'
+        )
     if not np.all((cells >= 0) & (cells < 2**32) & (cells % 1 == 0)):
         raise ValueError("`at=` takes whole numbers, from 0")
     if cells.ndim == 1:
         return int(cells[0]), int(cells[1])
     if isinstance(source, Random):
-        raise ValueError("generated boards all have the same first click, so `at=` is one pair")
+        raise ValueError('for generated boards, `at=` is one pair or "random"')
     return cells.astype(np.uint64)
 
 

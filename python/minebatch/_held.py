@@ -4,10 +4,11 @@ Equal matrices of numbers become one array. All else becomes JSON Lines, so that
 checked exactly as a file is.
 """
 
+import importlib
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 import numpy as np
@@ -16,17 +17,60 @@ from numpy.typing import NDArray
 from ._sources import Array, Files, Records, files, shape_text
 
 
-def held(boards: Any, field: str | None, options: Mapping[str, Any]) -> Array | Records:
-    """An array, a string, a table, or a list or a column with a board or a record in each place."""
+def held(boards: Any, field: str | None, options: MutableMapping[str, Any]) -> Array | Records:
+    """An array, a string, a table, or a list or a column with a board or a record in each place.
+
+    An array of totals in the `options` becomes a number, or the name of a field.
+    """
+    source = _held(_loaded(boards), field, options)
+    if np.ndim(options.get("total", 0)) == 0:
+        return source
+    totals = np.asarray(options["total"]).tolist()
+    if isinstance(source, Array):
+        cells = source.data.view(source.element).reshape(source.shape)
+        count = 1 if cells.ndim == 2 else len(cells)
+    else:
+        count = source.lines.count(b"\n")
+    if len(totals) != count:
+        raise ValueError(f"`total=` has {len(totals)} numbers, for {count} positions")
+    if len(set(totals)) <= 1:
+        options["total"] = totals[0] if totals else 0
+        return source
+    options["total"] = "total="
+    lines = (_records(cells, field or "board") if isinstance(source, Array) else source).lines
+    pairs = zip(totals, lines.splitlines(keepends=True), strict=True)
+    return Records(b"".join(f'{{"total=":{total},'.encode() + line[1:] for total, line in pairs))
+
+
+def _loaded(boards: Any) -> Any:
+    """Lazy tables and streams, as tables or columns in memory."""
+    if hasattr(boards, "collect_schema") and hasattr(boards, "collect"):  # A polars LazyFrame.
+        return boards.collect()
+    if hasattr(boards, "with_format") and hasattr(boards, "num_rows"):  # A Hugging Face Dataset.
+        if isinstance(boards, Mapping):
+            raise ValueError(f"this data set has the splits {list(boards)}; pick one")
+        return boards.with_format("arrow")[:]
+    is_loaded = any(hasattr(boards, way) for way in ("to_pylist", "to_list", "to_dict"))
+    if hasattr(boards, "__arrow_c_stream__") and not is_loaded:
+        arrow = importlib.import_module("pyarrow")
+        column = arrow.chunked_array(boards)
+        return (
+            arrow.Table.from_struct_array(column) if arrow.types.is_struct(column.type) else column
+        )
+    return list(boards) if isinstance(boards, Iterator) else boards
+
+
+def _held(boards: Any, field: str | None, options: Mapping[str, Any]) -> Array | Records:
     pairs, shape = options.get("pairs"), _fixed_shape(options.get("shape"))
     key = pairs or field or "board"
-    boards = list(boards) if isinstance(boards, Iterator) else boards
     if isinstance(boards, os.PathLike):
         raise ValueError("these boards are in a file; use `solve_file`, or `read` them first")
     if isinstance(boards, str):
         return Records(_records([boards], key).lines, is_one=True)
     if {key, key.split(".")[0]} & set(_column_names(boards)):
-        return _records(_rows(boards), key)
+        return _table(boards, key, options)
+    if _column_names(boards) and (pairs or field or isinstance(boards, Mapping)):
+        raise _no_column(key)
     if is_column(boards):
         cells = None if pairs else _regular(boards)
         # Flat lists must not pass for the rows of one board.
@@ -42,17 +86,43 @@ def held(boards: Any, field: str | None, options: Mapping[str, Any]) -> Array | 
     is_rows = not isinstance(boards, np.ndarray) and cells.ndim == 2 and cells.dtype.itemsize > 4
     is_strings = cells.dtype.kind in "STU" and (cells.ndim == 1 or is_rows)
     if _column_names(boards) and cells.dtype.kind not in "biuf":
-        raise ValueError(f"the table has no column `{key}`; name the right one with `field=`")
-    if is_strings or cells.shape == (0,) or (cells.dtype.kind == "O" and cells.ndim > 0):
+        raise _no_column(key)
+    if cells.dtype.kind in "STU" and cells.ndim == 2 and not is_strings:
+        return Records(_records([cells], key).lines, is_one=True)
+    if (
+        cells.dtype.kind in "STU"
+        or cells.shape == (0,)
+        or (cells.dtype.kind == "O" and cells.ndim > 0)
+    ):
         return _records(boards, key)
     return _array(cells, shape)
 
 
+def _no_column(key: str) -> ValueError:
+    return ValueError(f"the table has no column `{key}`; name the right one with `field=`")
+
+
+def _table(table: Any, key: str, options: Mapping[str, Any]) -> Array | Records:
+    """The board's column alone, unless some option may name another."""
+    names = ("with_fields", "at_field", "move", "pairs", "shape", "group_by")
+    is_alone = not any(options.get(name) for name in names)
+    is_alone = is_alone and not isinstance(options.get("total"), str)
+    column = table[key] if key in _column_names(table) else None
+    cells = column if isinstance(column, np.ndarray) else None
+    cells = _regular(column) if is_column(column) and not options.get("pairs") else cells
+    if cells is None or cells.ndim != 3 or cells.dtype.kind not in "biuf":
+        return _records(_rows(table), key)
+    if is_alone:
+        return _array(np.ascontiguousarray(cells), None)
+    # Only the array knows the shape of a tensor.
+    return _records((row | {key: grid} for row, grid in zip(_rows(table), cells, strict=True)), key)
+
+
 def held_or_files(
-    source: Any, field: str | None, options: Mapping[str, Any]
+    source: Any, field: str | None, options: MutableMapping[str, Any]
 ) -> Array | Records | Files:
     """A string is a path, unless it spells a board and no such file exists."""
-    source = list(source) if isinstance(source, Iterator) else source
+    source = _loaded(source)
     first = source[0] if isinstance(source, list | tuple) and source else source
     spells_board = isinstance(first, str) and ("b=" in first.lower() or "\n" in first)
     if isinstance(first, str | os.PathLike) and (not spells_board or os.path.exists(first)):
@@ -71,10 +141,17 @@ def to_list(column: Any) -> Any:
 
 
 def _column_names(table: Any) -> list[str]:
+    if isinstance(table, Mapping):
+        return list(table)
     return list(getattr(table, "column_names", None) or getattr(table, "columns", ()))
 
 
 def _rows(table: Any) -> Any:
+    if isinstance(table, Mapping):
+        columns = [to_list(column) if is_column(column) else column for column in table.values()]
+        if len({len(column) if hasattr(column, "__len__") else -1 for column in columns}) > 1:
+            raise ValueError("the columns of a dict have one length; put one record in a list")
+        return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
     if hasattr(table, "to_dicts"):
         return table.to_dicts()
     return table.to_pylist() if hasattr(table, "to_pylist") else table.to_dict("records")
@@ -122,8 +199,11 @@ def _regular(column: Any) -> NDArray[Any] | None:
         return _regular_polars(column)
     if hasattr(getattr(column, "type", None), "permutation"):  # Tensors are stored flat.
         tensors = column.combine_chunks() if hasattr(column, "chunks") else column
-        is_whole = len(tensors) > 0 and not tensors.null_count
-        return np.ascontiguousarray(tensors.to_numpy_ndarray()) if is_whole else None
+        if len(tensors) == 0 or tensors.null_count:
+            return None
+        stored = np.asarray(tensors.storage.flatten()).reshape(-1, *tensors.type.shape)
+        axes = tensors.type.permutation or range(stored.ndim - 1)
+        return np.ascontiguousarray(stored.transpose(0, *(axis + 1 for axis in axes)))
     # Without pyarrow in use, the column is not one of Arrow.
     arrow = sys.modules.get("pyarrow")
     if arrow is None or getattr(column, "dtype", None) == np.dtype(object):

@@ -1,7 +1,9 @@
 """The native module's results, as users get them."""
 
-import io
 import json
+import re
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -17,12 +19,45 @@ Grids = NDArray[Any] | list[NDArray[Any]]
 
 
 def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[Note]]]:
+    _check_names(call, columns)
+    (values, fields), report = _core.measure(call, columns)
+    return _table(call, values, fields), report
+
+
+def odds(call: Call, columns: list[str]) -> Table:
+    """The columns, and the grids `position`, `odds` and, if the layouts are known, `board`."""
+    grid_names = ["position", "odds", "board"][: 2 if call.reveal is None else 3]
+    for name in set(grid_names) & {*columns, *call.with_fields}:
+        raise ValueError(f"`{name}` is one of the grids, and can't be a column too")
+    _check_names(call, columns)
+    (values, fields), shapes, arrays, report = _core.odds(call, columns)
+    finish(call, report)
+    shapes = shapes or _shape_of_none(call)
+    named = zip(grid_names, arrays, strict=False)
+    return _table(call, values, fields) | {n: _shaped(call, shapes, cells) for n, cells in named}
+
+
+def _check_names(call: Call, columns: list[str]) -> None:
     for name in set(columns) & set(call.with_fields):
         raise ValueError(f"`{name}` is both in `columns=` and in `with_fields=`")
-    values, fields, report = _core.measure(call, columns)
-    carried = dict(zip(call.with_fields, map(json.loads, fields), strict=True))
-    found = {**carried, **values}
-    return {name: _column(v) if isinstance(v, list) else v for name, v in found.items()}, report
+
+
+def _table(call: Call, values: Table, fields: list[str]) -> Table:
+    found = dict(zip(call.with_fields, map(_parse, fields), strict=True)) | values
+    return {name: _column(v) if isinstance(v, list) else v for name, v in found.items()}
+
+
+def _parse(array: str) -> Any:
+    """The fractions of a field are floats, or all decimals if some have more digits than that."""
+
+    def is_float(text: str) -> bool:
+        return Decimal(text) in (Decimal(repr(float(text))), Decimal(f"{float(text):.17g}"))
+
+    fractions: list[str] = []
+    if re.search(r"[\d.]{17}", array):
+        json.loads(array, parse_float=fractions.append)
+    long = (text for text in fractions if len(text) > 16)
+    return json.loads(array, parse_float=float if all(map(is_float, long)) else Decimal)
 
 
 def _column(values: list[Any]) -> NDArray[Any] | list[Any]:
@@ -38,52 +73,38 @@ def _column(values: list[Any]) -> NDArray[Any] | list[Any]:
     return np.array(values, dtype=object) if kinds == {str} else values
 
 
-def grids(call: Call, mine_cells: str | None) -> Grids:
-    """The counts if there are `mine_cells`, or else the boards."""
-    source = call.source
-    if isinstance(source, Array | Random):
-        file, report = _core.grids(call, "npy", mine_cells)
-        finish(call, report)
-        found = _view(file)
-        if isinstance(source, Array) and call.shape is None and found.size == np.prod(source.shape):
-            return found.reshape(source.shape)
-        return found
-
-    # Only text holds boards of several shapes.
-    values = np.arange(256, dtype=np.uint8).view(np.int8) - np.int8(ord("0"))
-    values[ord("?")] = -2
-    if mine_cells not in (None, "", "count"):
-        values[ord("*")], mine_cells = _mark(mine_cells), "*"
-    file, report = _core.grids(call, "grids" if mine_cells is None else "judge", mine_cells)
+def grids(call: Call, cells: str, mine: int | None = None) -> Grids:
+    """`cells` is "mines", "position" or "counts", in which a `mine` may have its own number."""
+    shapes, values, report = _core.grids(call, cells, mine)
     finish(call, report)
-    boards = _split(file.tobytes(), has_titles=mine_cells is not None)
-    cells = np.arange(256) == ord("*") if mine_cells is None else values
-    if len({board.shape for board in boards}) > 1:
-        return [cells[board] for board in boards]
-    found = cells[np.array(boards, np.uint8) if boards else np.zeros((0, 0, 0), np.uint8)]
-    return found[0] if isinstance(source, Records) and source.is_one and boards else found
+    typed = values.view(np.bool_ if cells == "mines" else np.int8)
+    return _shaped(call, shapes or _shape_of_none(call), typed)
 
 
-def _mark(text: Any) -> int:
-    if not text.lstrip("-").isdigit() or not -128 <= int(text) <= 127:
-        raise ValueError('`mine_cells=` is "count" or -128 to 127')
-    return int(text)
+def _shape_of_none(call: Call) -> list[tuple[int, int, int]]:
+    """An empty result keeps the rows and columns of an array or a spec."""
+    source = call.source
+    if not isinstance(source, Array | Random):
+        return [(0, 0, 0)]
+    first = replace(source, n=1) if isinstance(source, Random) else source
+    unused: dict[str, Any] = dict.fromkeys(["at", "top", "bottom", "reveal", "progress"])
+    is_read = call.reveal is None and _core.has_positions(call, [])
+    one = replace(call, source=first, conditions=(), limit=1, **unused)
+    shapes, _, _ = _core.grids(one, "position" if is_read else "mines", None)
+    return [(rows, cols, 0) for rows, cols, _ in shapes] or [(0, 0, 0)]
 
 
-def _view(file: NDArray[np.uint8]) -> NDArray[Any]:
-    """The array of a .npy file, without copying it."""
-    head = io.BytesIO(file[:256].tobytes())
-    np.lib.format.read_magic(head)
-    shape, _, element = np.lib.format.read_array_header_1_0(head)
-    return file[head.tell() :].view(element).reshape(shape)
-
-
-def _split(text: bytes, has_titles: bool) -> list[NDArray[np.uint8]]:
-    boards, start = [], 0
-    while start < len(text):
-        start = text.index(b"\n", start) + 1 if has_titles else start
-        cols, end = text.index(b"\n", start) - start, text.find(b"\n\n", start) + 1 or len(text)
-        shape = (end - start) // (cols + 1), cols
-        boards.append(np.ndarray(shape, np.uint8, text, start, (cols + 1, 1)))
-        start = end + 1
-    return boards
+def _shaped(call: Call, shapes: list[tuple[int, int, int]], cells: NDArray[Any]) -> Grids:
+    """One array like the input's, or a list if the boards differ in shape."""
+    source = call.source
+    if len(shapes) > 1 and isinstance(source, Random):
+        raise ValueError("the boards of an array have one shape, and this spec gives several")
+    if len(shapes) > 1:
+        ends = np.cumsum([rows * cols * count for rows, cols, count in shapes])
+        runs = zip(np.split(cells, ends[:-1]), shapes, strict=True)
+        return [board for run, (rows, cols, _) in runs for board in run.reshape(-1, rows, cols)]
+    [(rows, cols, count)] = shapes
+    if isinstance(source, Array) and call.shape is None and cells.size == np.prod(source.shape):
+        return cells.reshape(source.shape)
+    is_one = isinstance(source, Records) and source.is_one and count == 1
+    return cells.reshape((rows, cols) if is_one else (count, rows, cols))

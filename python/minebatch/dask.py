@@ -1,7 +1,7 @@
 """The same jobs on a Dask cluster, with exactly the results of one process.
 
 Tasks run on the active `dask.distributed.Client`, or on Dask's default scheduler without one. Each
-uses one thread, so that Dask's own thread counts apply.
+uses one thread unless `threads` says otherwise, so that Dask's own thread counts apply.
 """
 
 from __future__ import annotations
@@ -10,18 +10,19 @@ import os
 from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from dask import config
 from dask.base import compute, tokenize
 from dask.delayed import delayed
 from dask.utils import parse_bytes
 
 from . import _call, _core, _results, _sources, _stats
-from ._call import DEFAULT_COLUMNS, Call, Names, Options, Symbols
+from ._call import Call, Names, Options, Symbols
 from ._sources import Files, FirstClick, Found, Part, Paths, Source
 from ._stats import Stats
 
@@ -36,28 +37,32 @@ def stats(
     n: float,
     seed: int | None = None,
     *,
-    columns: Names = ("clicks",),
+    columns: Names | None = None,
     skip: float = 0,
     first_click: FirstClick = "none",
     at: tuple[int, int] | str | None = None,
     where: Names = (),
     effort: int = 1,
     boards_per_task: int | None = None,
+    reveal: str | None = None,
+    player: Literal["safest", "lookahead"] = "safest",
+    threads: int | None = 1,
 ) -> Stats:
     """`minebatch.stats` of generated boards, with ranges of cases spread over the workers.
 
     By default there are up to 10,000 tasks, of at least a million boards each.
     """
     whole, n = _sources.random(spec, n, seed, skip, first_click), _sources.whole(n, "n")
-    names = _call.names(columns)
     step = _sources.whole(boards_per_task or max(10**6, -(-n // 10_000)), "boards_per_task")
 
     def share(done: int, boards: int) -> Call:
+        source = replace(whole, skip=whole.skip + done, n=boards)
         return _call.call(
-            replace(whole, skip=whole.skip + done, n=boards), 1, where=where, at=at, effort=effort
+            source, threads, where=where, at=at, effort=effort, reveal=reveal, player=player
         )
 
     # This checks the arguments here, rather than in every task.
+    _, names = _call.with_columns(share(0, 0), columns, is_stats=True)
     nothing = _stats.tally(share(0, 0), names)
     shares = (share(done, min(step, n - done)) for done in range(0, n, step))
     tallies = [delayed(_stats.tally)(_opaque(call), names) for call in shares]
@@ -70,13 +75,14 @@ def stats(
 
 def solve_file(
     path: Paths,
-    columns: Names = DEFAULT_COLUMNS,
+    columns: Names | None = None,
     blocksize: int | str = "256 MB",
     *,
     mine: Symbols | None = None,
     field: str | None = None,
     input_format: str | None = None,
     where: Names = (),
+    threads: int | None = 1,
     **options: Unpack[Options],
 ) -> dd.DataFrame:
     """`minebatch.solve_file` as a Dask DataFrame, with a partition for each `blocksize` of a file.
@@ -89,17 +95,21 @@ def solve_file(
     size = parse_bytes(blocksize)
     if size < 1:
         raise ValueError("blocksize must be at least one byte")
-    whole = _call.call(Files([]), 1, mine, field, input_format, where, **options)
+    whole = _call.call(Files([]), threads, mine, field, input_format, where, **options)
     if whole.progress:
         _call.warn(["`progress=` does nothing for a lazy frame; use Dask's own progress bar"])
-    names, is_ranked = _call.names(columns), whole.top is not None or whole.bottom is not None
-    keys = list(map(str, _frame(_counting(whole), whole.by.split("/")))) if is_ranked else []
+    whole, names = _call.with_columns(whole, columns)
+    is_ranked = whole.top is not None or whole.bottom is not None
     each = replace(whole, glob=(), progress=None)
-    shown, meta = list(_frame(each, names)), _frame(each, names + keys)
+    by = str(whole.by).split("/") if is_ranked else []
+    keys = list(map(str, _frame(replace(each, with_fields=()), by, {})))
+    shown = list(_frame(each, names, {}))
 
     files = _list(_sources.files(path), whole)
-    pieces = _plan(files, 2**63 if whole.keep_going else size, _counting(whole))
+    pieces = _plan(files, 2**63 if whole.keep_going else size, _counting(whole, names))
     _warn(pieces)
+    types = {name: _dtype([p.count.fields[name] for p in pieces]) for name in whole.with_fields}
+    meta = _frame(each, names + keys, types)
     # Dask reuses results by the task's name, so that has to change when a file does.
     statuses = [os.stat(file.name) for file in files if os.path.exists(file.name)]
     version = tokenize([(status.st_size, status.st_mtime_ns) for status in statuses])
@@ -116,7 +126,7 @@ def solve_file(
     tasks = tasks or [(each, "", version)]
     # Dask would make strings of the carried fields.
     with config.set({"dataframe.convert-string": False} if whole.with_fields else {}):
-        frame = dd.from_map(_partition, tasks, args=[names + keys], meta=meta)
+        frame = dd.from_map(_partition, tasks, args=[names + keys, types], meta=meta)
     if is_ranked or whole.limit is not None:
         # Each partition has kept its own first or best, among which are those of the whole.
         frame = frame.repartition(npartitions=1)
@@ -124,20 +134,45 @@ def solve_file(
     return cast(dd.DataFrame, frame[shown])
 
 
-def _counting(call: Call) -> Call:
+def _counting(call: Call, columns: list[str]) -> Call:
     """A call that reads the same boards, and selects none."""
-    unused: dict[str, Any] = dict.fromkeys(["at", "at_field", "top", "bottom", "limit", "progress"])
-    return replace(call, conditions=(), glob=(), with_fields=(), **unused)
+    selecting = ["at", "at_field", "top", "bottom", "limit", "progress", "reveal"]
+    unused: dict[str, Any] = dict.fromkeys(selecting)
+    # This holds for every position, and has the file read as positions.
+    is_read = call.reveal is None and _core.has_positions(call, columns)
+    return replace(call, conditions=["closed>=0"] if is_read else [], glob=(), **unused)
+
+
+def _arrow_field(values: Any) -> pa.Field | None:
+    """The type of a carried field's values, if they have one."""
+    try:
+        array = pa.array(values if len(values) else [])
+    except (pa.ArrowException, OverflowError):
+        return None
+    return pa.field("field", array.type, nullable=array.null_count > 0 or not len(array))
+
+
+def _dtype(fields: list[pa.Field | None]) -> Any:
+    """The type that holds a carried field in every partition, so that the frame can be saved."""
+    try:
+        schemas = [pa.schema([field]) for field in fields]
+        field = pa.unify_schemas(schemas, promote_options="permissive").field(0)
+    except (pa.ArrowException, TypeError, ValueError):
+        return object
+    if pa.types.is_string(field.type) or pa.types.is_null(field.type):
+        return object
+    is_plain = pa.types.is_primitive(field.type) and not any(f and f.nullable for f in fields)
+    return field.type.to_pandas_dtype() if is_plain else pd.ArrowDtype(field.type)
 
 
 def _select(
     frame: pd.DataFrame, keys: list[str], top: int | None, bottom: int | None, limit: int | None
 ) -> pd.DataFrame:
     def rank(row: int) -> tuple[bool, Fraction]:
-        value, divisor = [*(int(frame[key].iat[row]) for key in keys), 1][:2]
+        value, divisor = [*(Fraction(str(frame[key].iat[row])) for key in keys), Fraction(1)][:2]
         if divisor == 0:
             return True, Fraction()
-        return False, Fraction(value if top is None else -value, divisor)
+        return False, (value if top is None else -value) / divisor
 
     rows = sorted(range(len(frame)), key=rank) if keys else list(range(len(frame)))
     count = next(count for count in (top, bottom, limit) if count is not None)
@@ -155,6 +190,7 @@ class _File:
 class _Count:
     boards: int
     warnings: list[_call.Note]
+    fields: dict[str, pa.Field | None]
 
 
 @dataclass(frozen=True)
@@ -210,41 +246,45 @@ def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:
 
 def _count(call: Call, is_trial: bool) -> _Count | None:
     try:
-        _, _, (boards, warnings) = _core.measure(call, [])
+        table, (boards, warnings) = _results.measure(call, [])
     except ValueError:
         if is_trial:
             return None
         raise
-    return _Count(boards, warnings)
+    return _Count(boards, warnings, {name: _arrow_field(values) for name, values in table.items()})
 
 
 def _warn(pieces: list[_Piece]) -> None:
-    """A missing mine symbol is only worth a warning if every piece lacks it."""
+    """A missing mine symbol or field is only worth a warning if every piece lacks it."""
     found = Counter(warning for piece in pieces for warning in piece.count.warnings)
     messages = [
         warning if times == 1 else f"{warning} ({times} times)"
         for (reason, warning), times in found.items()
-        if times == len(pieces) or reason != "NoMine"
+        if times == len(pieces) or reason not in ("NoMine", "MissingField")
     ]
     _call.warn(messages)
 
 
-def _partition(task: tuple[Call, str, str], names: list[str]) -> pd.DataFrame:
+def _partition(
+    task: tuple[Call, str, str], names: list[str], types: dict[str, Any]
+) -> pd.DataFrame:
     call, source, _ = task
-    frame = _frame(call, names)
+    frame = _frame(call, names, types)
     if "source" in frame:
         frame["source"] = pd.Series(source, frame.index, dtype=object)
     return frame
 
 
-def _frame(call: Call, names: list[str]) -> pd.DataFrame:
+def _frame(call: Call, names: list[str], types: dict[str, Any]) -> pd.DataFrame:
+    """`types` are those of the carried fields."""
     table, _ = _results.measure(call, names)
-    # A carried field may be of another type in each partition.
-    types = {
-        name: values.dtype if name not in call.with_fields and values.dtype.kind in "if" else object
-        for name, values in table.items()
-    }
-    return pd.DataFrame({name: pd.Series(table[name], dtype=kind) for name, kind in types.items()})
+
+    def series(name: str, values: Any) -> pd.Series[Any]:
+        if name in call.with_fields:
+            return pd.Series(values if len(values) else [], dtype=types.get(name, object))
+        return pd.Series(values, dtype=values.dtype if values.dtype.kind in "if" else object)
+
+    return pd.DataFrame({name: series(name, values) for name, values in table.items()})
 
 
 def _opaque(call: Call) -> Any:

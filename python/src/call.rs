@@ -13,7 +13,11 @@ use std::{
 
 use minebatch::{Event, Generator, Input, InputFormat, Solver, Start, Summary};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
-use pyo3::{exceptions::PyValueError, prelude::*, pybacked::PyBackedBytes};
+use pyo3::{
+    exceptions::{PyMemoryError, PyValueError},
+    prelude::*,
+    pybacked::PyBackedBytes,
+};
 
 use crate::errors::{reword, to_python};
 
@@ -44,17 +48,29 @@ pub(crate) struct Call<'py> {
     keep_going: bool,
     top: Option<usize>,
     bottom: Option<usize>,
-    by: String,
+    by: Option<String>,
     limit: Option<u64>,
     effort: u64,
     reveal: Option<String>,
+    closed: Vec<String>,
+    zero: Vec<String>,
+    total: Option<Total>,
+    #[pyo3(attribute("move"))]
+    chosen: Option<String>,
+    player: String,
     progress: Option<Py<PyAny>>,
+}
+
+#[derive(FromPyObject)]
+enum Total {
+    Mines(u64),
+    Field(String),
 }
 
 #[derive(FromPyObject)]
 enum At<'py> {
     Each(PyReadonlyArray2<'py, u64>),
-    Best(#[expect(dead_code)] String),
+    Named(String),
     Cell(usize, usize),
 }
 
@@ -96,12 +112,15 @@ impl Call<'_> {
         .map_err(to_python)
     }
 
-    fn solver<'a>(&self) -> minebatch::Result<Solver<'a>> {
+    pub(crate) fn solver<'a>(&self) -> minebatch::Result<Solver<'a>> {
         let mut solver = Solver::new()
             .threads(self.threads.unwrap_or(0))
             .mines(&self.mine)
             .with(&self.with_fields)
             .keep_going(self.keep_going)
+            .closed(&self.closed)
+            .zeros(&self.zero)
+            .player(self.player.parse()?)
             .effort(self.effort);
         if let Some(coords) = &self.coords {
             solver = solver.coords(coords.parse()?);
@@ -113,8 +132,14 @@ impl Call<'_> {
         solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
         solver = self.limit.into_iter().fold(solver, Solver::limit);
         if let Some(moment) = &self.reveal {
-            solver = solver.reveal(moment.parse()?);
+            solver = solver.reveal_at(moment.parse()?);
         }
+        solver = self.chosen.as_deref().into_iter().fold(solver, Solver::move_field);
+        solver = match &self.total {
+            Some(Total::Mines(mines)) => solver.total(*mines),
+            Some(Total::Field(path)) => solver.total_field(path),
+            None => solver,
+        };
         solver = match (&self.source, &self.input_format) {
             (Source::Records { .. }, _) => solver.input_format(InputFormat::Json),
             (_, Some(name)) => solver.input_format(name.parse()?),
@@ -124,27 +149,32 @@ impl Call<'_> {
             Some(At::Each(cells)) => solver.starts(
                 cells.as_array().outer_iter().map(|cell| (cell[0] as usize, cell[1] as usize)),
             ),
-            Some(At::Best(_)) => solver.start(Start::Best),
+            Some(At::Named(name)) => {
+                solver.start(if name == "best" { Start::Best } else { Start::Random })
+            }
             Some(At::Cell(row, col)) => solver.start(Start::At(*row, *col)),
             None => solver,
         };
-        solver = match (self.top, self.bottom) {
-            (Some(count), _) => solver.top_by(count, self.by.parse()?),
-            (_, Some(count)) => solver.bottom_by(count, self.by.parse()?),
+        for condition in &self.conditions {
+            solver = solver.filter(condition.parse()?);
+        }
+        let by =
+            self.by.as_deref().unwrap_or(if solver.has_positions() { "safe" } else { "clicks" });
+        Ok(match (self.top, self.bottom) {
+            (Some(count), _) => solver.top_by(count, by.parse()?),
+            (_, Some(count)) => solver.bottom_by(count, by.parse()?),
             _ => solver,
-        };
-        self.conditions
-            .iter()
-            .try_fold(solver, |solver, text| text.parse().map(|condition| solver.filter(condition)))
+        })
     }
 
-    /// Only the calling thread can see Python's signals, so the job gets a thread of its own.
+    /// Only the calling thread can see Python's signals, so the job gets a thread of its own. It sets
+    /// its last argument if it runs out of memory.
     pub(crate) fn run<T: Send>(
         &self,
         py: Python<'_>,
-        job: impl FnOnce(&Solver<'_>, Input<'_>) -> minebatch::Result<(T, Summary)> + Send,
+        job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
     ) -> PyResult<(T, Report)> {
-        let cancelled = AtomicBool::new(false);
+        let [cancelled, is_out_of_memory] = &[false; 2].map(AtomicBool::new);
         let done = AtomicU64::new(0);
         let bad = AtomicU64::new(0);
         let warnings = Mutex::new(Vec::new());
@@ -163,32 +193,38 @@ impl Call<'_> {
                 }
                 _ => {}
             }
-            if cancelled.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if cancelled.load(Relaxed) || is_out_of_memory.load(Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         let (input, progress) = (self.input()?, &self.progress);
         let tick = |py: Python<'_>, boards: u64, is_last: bool| {
             py.check_signals()?;
             progress.iter().try_for_each(|progress| progress.call1(py, (boards, is_last)).map(drop))
         };
-        let (value, summary) = py
-            .detach(|| {
-                std::thread::scope(|scope| {
-                    let (sender, outcome) = mpsc::channel();
-                    scope.spawn(move || sender.send(job(&solver, input)).is_ok());
-                    loop {
-                        match outcome.recv_timeout(Duration::from_millis(100)) {
-                            Ok(outcome) => return Ok(outcome),
-                            Err(RecvTimeoutError::Timeout) => {
-                                Python::attach(|py| tick(py, done.load(Relaxed), false))
-                                    .inspect_err(|_| cancelled.store(true, Relaxed))?;
-                            }
-                            // The job panicked, which the end of the scope passes on.
-                            Err(gone) => return Err(PyValueError::new_err(gone.to_string())),
+        let outcome = py.detach(|| {
+            std::thread::scope(|scope| {
+                let (sender, outcome) = mpsc::channel();
+                scope.spawn(move || sender.send(job(&solver, input, is_out_of_memory)).is_ok());
+                loop {
+                    match outcome.recv_timeout(Duration::from_millis(100)) {
+                        Ok(outcome) => return Ok(outcome),
+                        Err(RecvTimeoutError::Timeout) => {
+                            Python::attach(|py| tick(py, done.load(Relaxed), false))
+                                .inspect_err(|_| cancelled.store(true, Relaxed))?;
                         }
+                        // The job panicked, which the end of the scope passes on.
+                        Err(gone) => return Err(PyValueError::new_err(gone.to_string())),
                     }
-                })
-            })?
-            .map_err(to_python)?;
+                }
+            })
+        })?;
+        if is_out_of_memory.load(Relaxed) {
+            return Err(PyMemoryError::new_err("the results don't fit in memory"));
+        }
+        let (value, summary) = outcome.map_err(to_python)?;
         tick(py, summary.boards, true)?;
         let mut warnings = warnings.into_inner().unwrap_or_default();
         if warnings.len() >= MOST_WARNINGS {

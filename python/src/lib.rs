@@ -2,14 +2,16 @@
 
 mod call;
 mod errors;
+mod gather;
 
-use minebatch::{Field, Histogram, MineCells, Quantity, Table, ValueType};
+use minebatch::{Cells, Column, Histogram, Quantity, ValueType};
 use numpy::PyArray1;
-use pyo3::{prelude::*, types::PyDict};
+use pyo3::prelude::*;
 
 use crate::{
     call::{Call, Report},
     errors::to_python,
+    gather::{Growing, PyRows, Rows, Shapes},
 };
 
 fn parse_columns(names: &[String]) -> PyResult<Vec<Quantity>> {
@@ -23,55 +25,53 @@ fn parse_columns(names: &[String]) -> PyResult<Vec<Quantity>> {
     Ok(columns)
 }
 
-/// Returns the columns, and then each carried field as a JSON array.
 #[pyfunction]
 fn measure<'py>(
     py: Python<'py>,
     call: Call<'py>,
     columns: Vec<String>,
-) -> PyResult<(Bound<'py, PyDict>, Vec<String>, Report)> {
-    let columns = parse_columns(&columns)?;
-    let mut values = vec![(Vec::new(), Vec::new(), Vec::new()); columns.len()];
-    let mut fields = vec![String::new(); call.with_fields.len()];
-    let add = |table: &Table| {
-        for (place, array) in fields.iter_mut().enumerate() {
-            for field in table.fields(place) {
-                array.push(',');
-                match field {
-                    Field::Text(text) => *array += &serde_json::Value::from(text).to_string(),
-                    Field::Json(json) => *array += json,
-                    _ => *array += "null",
-                }
-            }
-        }
-        for (&column, (numbers, decimals, texts)) in columns.iter().zip(&mut values) {
-            match column.value_type() {
-                ValueType::Whole => {
-                    numbers
-                        .extend(table.numbers(column.dividend()).iter().map(|n| n.cast_signed()));
-                }
-                ValueType::Decimal => {
-                    decimals
-                        .extend(table.decimals(column).map(|n| n.map_or(f64::NAN, |n| n.to_f64())));
-                }
-                _ => texts.extend(table.texts(column.dividend()).map(str::to_owned)),
-            }
-        }
-    };
-    let needed = Vec::from_iter(columns.iter().flat_map(|column| column.columns()));
-    let ((), report) =
-        call.run(py, |solver, input| Ok(((), solver.measure(input, &needed, add)?)))?;
-    let table = PyDict::new(py);
-    for (column, (numbers, decimals, texts)) in columns.iter().zip(values) {
-        let name = column.to_string();
-        match column.value_type() {
-            ValueType::Whole => table.set_item(name, PyArray1::from_vec(py, numbers)),
-            ValueType::Decimal => table.set_item(name, PyArray1::from_vec(py, decimals)),
-            _ => table.set_item(name, texts),
-        }?;
-    }
-    let arrays = fields.iter().map(|array| format!("[{}]", array.get(1..).unwrap_or_default()));
-    Ok((table, arrays.collect(), report))
+) -> PyResult<(PyRows<'py>, Report)> {
+    let mut rows = Rows::new(parse_columns(&columns)?, call.with_fields.len());
+    let needed = rows.needed();
+    let ((), report) = call.run(py, |solver, input, _| {
+        Ok(((), solver.measure(input, &needed, |table| rows.add(table))?))
+    })?;
+    Ok((rows.into_python(py)?, report))
+}
+
+/// Whether a call with these columns works on positions.
+#[pyfunction]
+fn has_positions(call: Call<'_>, columns: Vec<String>) -> PyResult<bool> {
+    let mut columns = parse_columns(&columns)?.into_iter().flat_map(Quantity::columns);
+    Ok(call.solver().map_err(to_python)?.has_positions() || columns.any(Column::is_of_position))
+}
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+/// The positions, their odds and any layouts, each with all its cells end to end.
+type OddsArrays<'py> = (Array<'py, i8>, Array<'py, f32>, Array<'py, bool>);
+
+#[pyfunction]
+fn odds<'py>(
+    py: Python<'py>,
+    call: Call<'py>,
+    columns: Vec<String>,
+) -> PyResult<(PyRows<'py>, Shapes, OddsArrays<'py>, Report)> {
+    let mut rows = Rows::new(parse_columns(&columns)?, call.with_fields.len());
+    let (needed, mut shapes) = (rows.needed(), Shapes::default());
+    let (mut positions, mut odds, mut layouts) =
+        (Growing::default(), Growing::default(), Growing::default());
+    let ((), report) = call.run(py, |solver, input, is_out_of_memory| {
+        let summary = solver.odds_grids(input, &needed, |table, grids| {
+            rows.add(table);
+            grids.shapes().for_each(|shape| shapes.push(shape));
+            positions.extend(grids.positions(), is_out_of_memory);
+            odds.extend(grids.odds(), is_out_of_memory);
+            layouts.extend(grids.layouts(), is_out_of_memory);
+        })?;
+        Ok(((), summary))
+    })?;
+    let arrays = (positions.into_array(py), odds.into_array(py), layouts.into_array(py));
+    Ok((rows.into_python(py)?, shapes, arrays, report))
 }
 
 type Counts = Vec<(u64, u64)>;
@@ -94,13 +94,15 @@ fn histograms(
             .map(|(column, histogram)| (column.to_string(), histogram.counts().collect()))
             .collect()
     };
-    call.run(py, |solver, input| {
+    call.run(py, |solver, input, _| {
         let Some(by) = by else {
             let (histograms, summary) = solver.stats_quantities(input, &columns)?;
             return Ok((vec![(String::new(), summary.matched, name(histograms))], summary));
         };
-        let (groups, summary) =
-            solver.stats_quantities_by(input, &columns, Quantity::named(by)?)?;
+        let (groups, summary) = match Quantity::named(by) {
+            Ok(by) => solver.stats_quantities_by(input, &columns, by)?,
+            Err(_) => solver.stats_by_field(input, &columns, by)?,
+        };
         let groups = groups.into_iter().map(|(group, histograms)| {
             let boards = histograms.first().map_or(0, |first| first.total() + first.missing());
             (group.to_string(), boards, name(histograms))
@@ -127,38 +129,29 @@ fn describe(counts: Counts, percents: Vec<f64>) -> (Option<f64>, Option<f64>, Ve
     )
 }
 
-/// Returns the bytes of a file: of counts if there are `mine_cells`, or else of the boards.
+/// Returns a byte for each cell of every board. `cells` is `mines`, `position` or `counts`, in which
+/// a `mine` may have a number of its own.
 #[pyfunction]
 fn grids<'py>(
     py: Python<'py>,
     call: Call<'py>,
-    format: &str,
-    mine_cells: Option<&str>,
-) -> PyResult<(Bound<'py, PyArray1<u8>>, Report)> {
-    let mut file = Growing(Vec::new());
-    let ((), report) = call.run(py, |solver, input| {
-        let summary = match mine_cells {
-            Some("") => solver.counts(input, format.parse()?, &MineCells::Default, &mut file),
-            Some(cells) => solver.counts(input, format.parse()?, &cells.parse()?, &mut file),
-            None => solver.convert(input, format.parse()?, &mut file),
-        };
-        Ok(((), summary?))
+    cells: &str,
+    mine: Option<i8>,
+) -> PyResult<(Shapes, Array<'py, u8>, Report)> {
+    let cells = match cells {
+        "mines" => Cells::Mines,
+        "position" => Cells::Position,
+        _ => mine.map_or(Cells::Counts, Cells::CountsOr),
+    };
+    let (mut shapes, mut bytes) = (Shapes::default(), Growing::default());
+    let ((), report) = call.run(py, |solver, input, is_out_of_memory| {
+        let summary = solver.cell_grids(input, cells, |grids| {
+            grids.iter().for_each(|grid| shapes.push((grid.rows, grid.cols)));
+            bytes.extend(grids.cells(), is_out_of_memory);
+        })?;
+        Ok(((), summary))
     })?;
-    Ok((PyArray1::from_vec(py, file.0), report))
-}
-
-/// A vector that reports running out of memory, instead of aborting the interpreter.
-struct Growing(Vec<u8>);
-
-impl std::io::Write for Growing {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.try_reserve(bytes.len())?;
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
+    Ok((shapes, bytes.into_array(py), report))
 }
 
 /// Returns the files under some paths, in the order in which they are read.
@@ -177,7 +170,7 @@ fn list_files(
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::{describe, grids, histograms, list_files, measure, unit};
+    use super::{describe, grids, has_positions, histograms, list_files, measure, odds, unit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

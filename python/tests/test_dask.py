@@ -134,7 +134,7 @@ def test_a_rewritten_file_gives_new_results(client, tmp_path):
 
 @pytest.mark.parametrize("stats", [minebatch.stats, minebatch.dask.stats])
 def test_a_first_click_that_nothing_uses_warns(stats):
-    with pytest.warns(UserWarning, match="--first-click"):
+    with pytest.warns(UserWarning, match="`first_click=`"):
         stats("beginner", 10, 1, at=(3, 3))
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -144,7 +144,7 @@ def test_first_clicks():
         minebatch.solve(BOARDS, "logic", at=starts[:5])
     with pytest.raises(ValueError, match="300 first clicks, for 5 boards"):
         minebatch.solve(BOARDS[:5], "logic", at=starts)
-    with pytest.raises(ValueError, match=r"`at=` \(`--at`\)"):
+    with pytest.raises(ValueError, match=r"`at=\(row, col\)`, `at=.best.` or"):
         minebatch.solve(BOARDS, "logic")
 
 

@@ -1,0 +1,117 @@
+//! Joins the stretches of a run's results into whole arrays.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use minebatch::{Column, Field, Quantity, Table, ValueType};
+use numpy::{Element, PyArray1};
+use pyo3::{prelude::*, types::PyDict};
+
+/// An array that stops the run if memory runs out, rather than abort the interpreter.
+#[derive(Default)]
+pub(crate) struct Growing<T>(Vec<T>);
+
+impl<T: Element + Copy> Growing<T> {
+    pub(crate) fn extend(&mut self, values: &[T], is_out_of_memory: &AtomicBool) {
+        let capacity = self.0.capacity();
+        if self.0.try_reserve(values.len()).is_err() {
+            return is_out_of_memory.store(true, Relaxed);
+        }
+        if self.0.capacity() > capacity {
+            self.ask_for_huge_pages();
+        }
+        self.0.extend_from_slice(values);
+    }
+
+    /// NumPy does the same for its large arrays. Faulting in small pages takes most of a copy's time.
+    fn ask_for_huge_pages(&self) {
+        #[cfg(target_os = "linux")]
+        if let len @ 4_000_000.. = self.0.capacity() * size_of::<T>() {
+            let offset = self.0.as_ptr().addr() % 4096;
+            let start = self.0.as_ptr().wrapping_byte_sub(offset).cast_mut();
+            // SAFETY: this advice changes no memory, only the size of the pages that will back it.
+            unsafe { libc::madvise(start.cast(), offset + len, libc::MADV_HUGEPAGE) };
+        }
+    }
+
+    pub(crate) fn into_array(self, py: Python<'_>) -> Bound<'_, PyArray1<T>> {
+        PyArray1::from_vec(py, self.0)
+    }
+}
+
+/// Rows, columns, and how many boards in turn have them.
+#[derive(Default, IntoPyObject)]
+pub(crate) struct Shapes(Vec<(usize, usize, usize)>);
+
+impl Shapes {
+    pub(crate) fn push(&mut self, (rows, cols): (usize, usize)) {
+        match self.0.last_mut() {
+            Some(last) if (last.0, last.1) == (rows, cols) => last.2 += 1,
+            _ => self.0.push((rows, cols, 1)),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Values {
+    whole: Vec<i64>,
+    decimals: Vec<f64>,
+    texts: Vec<String>,
+}
+
+pub(crate) struct Rows {
+    columns: Vec<(Quantity, Values)>,
+    /// Each carried field's values as JSON, with a comma before each.
+    fields: Vec<String>,
+}
+
+/// The columns, and then each carried field as a JSON array.
+pub(crate) type PyRows<'py> = (Bound<'py, PyDict>, Vec<String>);
+
+impl Rows {
+    pub(crate) fn new(columns: Vec<Quantity>, fields: usize) -> Rows {
+        let columns = columns.into_iter().map(|column| (column, Values::default())).collect();
+        Rows { columns, fields: vec![String::new(); fields] }
+    }
+
+    pub(crate) fn needed(&self) -> Vec<Column> {
+        self.columns.iter().flat_map(|(column, _)| column.columns()).collect()
+    }
+
+    pub(crate) fn add(&mut self, table: &Table) {
+        for (place, array) in self.fields.iter_mut().enumerate() {
+            for field in table.fields(place) {
+                array.push(',');
+                match field {
+                    Field::Text(text) => *array += &serde_json::Value::from(text).to_string(),
+                    Field::Json(json) => *array += json,
+                    _ => *array += "null",
+                }
+            }
+        }
+        for (column, Values { whole, decimals, texts }) in &mut self.columns {
+            match column.value_type() {
+                ValueType::Whole => {
+                    whole.extend(table.numbers(column.dividend()).iter().map(|n| n.cast_signed()))
+                }
+                ValueType::Decimal => decimals
+                    .extend(table.decimals(*column).map(|n| n.map_or(f64::NAN, |n| n.to_f64()))),
+                _ => texts.extend(table.texts(column.dividend()).map(str::to_owned)),
+            }
+        }
+    }
+
+    pub(crate) fn into_python(self, py: Python<'_>) -> PyResult<PyRows<'_>> {
+        let table = PyDict::new(py);
+        for (column, Values { whole, decimals, texts }) in self.columns {
+            let name = column.to_string();
+            match column.value_type() {
+                ValueType::Whole => table.set_item(name, PyArray1::from_vec(py, whole)),
+                ValueType::Decimal => table.set_item(name, PyArray1::from_vec(py, decimals)),
+                _ => table.set_item(name, texts),
+            }?;
+        }
+        let arrays =
+            self.fields.iter().map(|array| format!("[{}]", array.get(1..).unwrap_or_default()));
+        Ok((table, arrays.collect()))
+    }
+}
