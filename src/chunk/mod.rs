@@ -145,7 +145,7 @@ impl Chunk {
         self.table.truncate(self.batch.len());
         self.notes.end_at(case);
         self.boards_read =
-            case.saturating_sub(self.numbering.cases_before) - self.notes.bad_boards();
+            case.saturating_sub(self.numbering.cases_before + self.notes.bad_boards());
     }
 
     /// Drops boards that turned out bad, given in order by their rows. Unless the run keeps going,
@@ -169,7 +169,8 @@ impl Chunk {
                 return self.fail_at(row, label, error);
             }
             self.notes.push(label.case, Content::Skipped(self.batch.blame(label, error)));
-            self.boards_read -= 1;
+            // The winners of a ranking come round again, and were counted the first time.
+            self.boards_read = self.boards_read.saturating_sub(1);
         }
         self.retain(&keep);
     }
