@@ -100,7 +100,7 @@ def test_a_dask_frame_of_positions_can_be_saved(tmp_path):
     frame = minebatch.dask.solve_file(tmp_path / "a.parquet", "risk", 3000, **options)
     assert frame.npartitions > 1
     frame.to_parquet(tmp_path / "out", write_index=False)
-    assert len(dd.read_parquet(tmp_path / "out", columns=["risk"])) == 300
+    assert len(dd.read_parquet(tmp_path / "out", dtype_backend="pyarrow").compute()) == 300
     saved = pq.read_table(tmp_path / "out").to_pydict()
     assert saved["risk"] == DATA["risk"].tolist()
     assert all(saved[name] == list(columns[name]) for name in ["n", "price", "tags", "late"])
