@@ -21,7 +21,8 @@ pub(crate) struct Solve {
     /// The columns to write, from the list below
     ///
     /// The default is case,rows,cols,mines,clicks. For positions it is
-    /// case,rows,cols,closed,solutions,safe,forced, and for `judge` and `codejam` clicks alone.
+    /// case,rows,cols,closed,solutions,safe,forced. For `judge` and `codejam` it is clicks alone,
+    /// or safe for positions.
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = Quantity::named)]
     columns: Vec<Quantity>,
     #[command(flatten)]

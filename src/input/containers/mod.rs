@@ -47,8 +47,8 @@ struct Located<'a> {
 }
 
 impl Located<'_> {
-    /// Starts a chunk with `records` out of `total`, less so many that are `done`. Each tells what they are made of, as
-    /// the first of the file may be damaged, or in another part.
+    /// Starts a chunk with `records` out of `total`, less so many that are `done`. Each tells
+    /// what they are made of, as the first of the file may be damaged, or in another part.
     fn collector<'c>(
         &self,
         chunk: &'c mut Chunk,
