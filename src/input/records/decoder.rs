@@ -56,22 +56,26 @@ pub(crate) struct Decoder {
 impl Decoder {
     pub(crate) fn new(options: &Options) -> Decoder {
         let ahead = ReadAhead::new(options.vocabularies.clone());
-        Decoder {
-            legend: options.legend.clone(),
-            ..Decoder::with(options.layout.clone(), options.mine.clone(), ahead)
-        }
+        Decoder::with(options.layout.clone(), options.mine.clone(), options.legend.clone(), ahead)
     }
 
     /// Another with the same settings.
     pub(crate) fn fresh(&self) -> Decoder {
-        Decoder {
-            legend: self.legend.clone(),
-            ..Decoder::with(self.layout.clone(), self.mine.clone(), self.ahead.fresh())
-        }
+        Decoder::with(
+            self.layout.clone(),
+            self.mine.clone(),
+            self.legend.clone(),
+            self.ahead.fresh(),
+        )
     }
 
-    fn with(layout: Arc<Layout>, mine: Option<Mine>, ahead: ReadAhead) -> Decoder {
-        Decoder { layout, mine, ahead, ..Decoder::default() }
+    fn with(
+        layout: Arc<Layout>,
+        mine: Option<Mine>,
+        legend: Option<Arc<Legend>>,
+        ahead: ReadAhead,
+    ) -> Decoder {
+        Decoder { layout, mine, legend, ahead, ..Decoder::default() }
     }
 
     /// Reads the next record's board from the start of some JSON, if a fast path takes it.

@@ -190,6 +190,12 @@ fn is_one_number(cells: &[u8]) -> bool {
     is_spelled_out && number(cells).is_some()
 }
 
+/// How many cells a line has, if it is a row.
+pub(super) fn width(line: &[u8], notation: &Notation) -> Option<u64> {
+    let mut row = RowBuilder::default();
+    read_row(line, notation, &mut row).ok().map(|()| row.cells() as u64)
+}
+
 /// Reads the cells of a line into `row`. An error's column counts from the start of the line.
 pub(in crate::input) fn read_row(
     line: &[u8],

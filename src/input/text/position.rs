@@ -2,27 +2,17 @@
 
 use super::{
     Style,
-    line::{self, Notation, Sizes},
+    line::{self, Notation, Sizes, width},
     totals::have_shape,
 };
-use crate::{Error, Result, bitmap::RowBuilder, input::bytes::open::HEAD, text::lines};
+use crate::{Error, Result, input::bytes::open::HEAD, text::lines};
 
 /// The lines that are not blank, after any titles that stand above a header.
 fn contents<'h>(head: &'h [u8], notation: &Notation) -> impl Iterator<Item = &'h [u8]> + Clone {
-    let all: Vec<_> = lines(head)
+    lines(head)
         .map(|line| notation.content(line))
         .filter(|content| !content.is_empty())
-        .collect();
-    let titles = all
-        .iter()
-        .take_while(|content| width(content, notation).is_none() && line::is_title(content))
-        .count();
-    all.into_iter().skip(titles)
-}
-
-fn width(content: &[u8], notation: &Notation) -> Option<u64> {
-    let mut row = RowBuilder::default();
-    line::read_row(content, notation, &mut row).ok().map(|()| row.cells() as u64)
+        .skip_while(|content| width(content, notation).is_none() && line::is_title(content))
 }
 
 /// The rows and the columns of a line that could be a header, and whether it has a total.

@@ -7,7 +7,6 @@ use super::{
 };
 use crate::{
     Error, Result,
-    bitmap::RowBuilder,
     error::quote,
     input::{Options, doubts::CLOSED_CELL, parser::Format},
     text::lines,
@@ -61,10 +60,7 @@ pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
         return line::is_plain_row(first) || bits::are_grids(head);
     };
     let notation = Notation::Symbols(mine.clone());
-    let width = |content| {
-        let mut row = RowBuilder::default();
-        line::read_row(content, &notation, &mut row).ok().map(|()| row.len())
-    };
+    let width = |content| line::width(content, &notation);
     let is_padded_number = line::is_zero_padded(first);
     let is_header = Sizes::parse(first).is_some() && !is_padded_number;
     // A title as wide as the header below it is more likely a row, if it has a mine.

@@ -55,13 +55,13 @@ pub(crate) fn read_one_position(
     board: &mut Bitmap,
 ) -> Result<Option<u64>> {
     let notation = Notation::Position(legend.clone());
-    let lines = lines(text).filter(|line| !notation.content(line).is_empty());
-    let said =
-        stated.map(|shape| if lines.count() > shape.rows { Style::Rect } else { Style::Grids });
     let unclear =
         "the first line could be a header or a row of the position; say which with --shape";
     let parser = TextParser::for_positions(text, notation.clone(), None).or_else(|_| {
-        TextParser::for_positions(text, notation, Some(said.ok_or(Error::input(unclear))?))
+        let shape = stated.ok_or_else(|| Error::input(unclear))?;
+        let lines = lines(text).filter(|line| !notation.content(line).is_empty()).count();
+        let style = if lines > shape.rows { Style::Rect } else { Style::Grids };
+        TextParser::for_positions(text, notation, Some(style))
     })?;
     parser.read_one(text, rules, chunk, board)
 }

@@ -4,10 +4,7 @@ use super::{
     line::{self, Notation, Sizes},
     sniff::significant_lines,
 };
-use crate::{
-    bitmap::RowBuilder,
-    input::{Options, bytes::open::HEAD},
-};
+use crate::input::{Options, bytes::open::HEAD};
 
 /// The first header's three numbers, and the lines after it.
 pub(super) fn first_header(head: &[u8]) -> Option<([u64; 3], impl Iterator<Item = &[u8]>)> {
@@ -26,10 +23,7 @@ pub(super) fn are_headers(head: &[u8], options: &Options) -> bool {
         None => vec![Notation::Marks, Notation::Bits],
     };
     let fits = |content: &&[u8]| {
-        notations.iter().any(|notation| {
-            let mut row = RowBuilder::default();
-            line::read_row(content, notation, &mut row).is_ok() && row.len() as u64 == cols
-        })
+        notations.iter().any(|notation| line::width(content, notation) == Some(cols))
     };
     !may_be_row && mines <= rows.saturating_mul(cols) && have_shape(head, lines, rows, fits)
 }
