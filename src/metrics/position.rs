@@ -183,7 +183,7 @@ pub(super) fn closed(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>
             Seen::Open { open, .. } => board.shape.cells() - open.count_ones(),
             seen => {
                 codes.clear();
-                (0..board.shape.rows).for_each(|row| seen.push_row(row, &mut codes));
+                seen.push_cells(&mut codes);
                 codes.iter().filter(|&&code| code == CLOSED).count() as u64
             }
         };

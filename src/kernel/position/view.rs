@@ -48,6 +48,11 @@ impl Seen<'_> {
         codes
     }
 
+    /// Appends the code of each cell, row by row.
+    pub(crate) fn push_cells(self, out: &mut Vec<u8>) {
+        (0..self.shape().rows).for_each(|row| self.push_row(row, out));
+    }
+
     /// Appends the code of each cell of a row.
     pub(crate) fn push_row(self, row: usize, out: &mut Vec<u8>) {
         let Shape { rows, cols } = self.shape();

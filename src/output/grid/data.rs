@@ -87,7 +87,7 @@ impl CountGrids {
                 });
             }
             Cells::Position => {
-                (0..rows).for_each(|row| seen(board, play).push_row(row, &mut self.cells));
+                seen(board, play).push_cells(&mut self.cells);
                 self.cells[start..]
                     .iter_mut()
                     .for_each(|cell| *cell = codes::number(*cell).cast_unsigned());

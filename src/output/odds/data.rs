@@ -57,7 +57,7 @@ impl OddsGrids {
                 (chunk.batch.grid(&board, spare), chunk.batch.context(board.first).play);
             self.shapes.push(board.shape);
             cells.clear();
-            (0..board.shape.rows).for_each(|row| seen(mines, play).push_row(row, &mut cells));
+            seen(mines, play).push_cells(&mut cells);
             self.positions.extend(cells.iter().copied().map(codes::number));
             self.odds.extend(play.odds.iter().copied().map(narrowed));
             if has_layouts {

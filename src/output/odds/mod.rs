@@ -106,7 +106,7 @@ impl OddsLines {
                 &rows[ends[0]..ends[1] - if self.is_csv { "\n" } else { "}\n" }.len()],
             );
             cells.clear();
-            (0..shape.rows).for_each(|row| seen(mines, play).push_row(row, &mut cells));
+            seen(mines, play).push_cells(&mut cells);
             if self.is_csv {
                 for at in (0..cells.len()).filter(|&at| cells[at] == codes::CLOSED) {
                     out.put(row);
