@@ -11,7 +11,9 @@ _Report = tuple[int, list[tuple[str, str]]]
 
 _Rows = tuple[dict[str, NDArray[np.int64 | np.float64] | list[str]], list[str]]
 _Shapes = list[tuple[int, int, int]]
-_Odds = tuple[NDArray[np.int8], NDArray[np.float32], NDArray[np.bool_]]
+# The positions, their odds and their layouts. The items share one type because callers loop over
+# them, and the common type that mypy finds for three different ones varies from run to run.
+_Odds = tuple[NDArray[np.int8 | np.float32 | np.bool_], ...]
 
 def measure(call: Call, columns: Sequence[str]) -> tuple[_Rows, _Report]: ...
 def has_positions(call: Call, columns: Sequence[str]) -> bool: ...
