@@ -73,7 +73,8 @@ pub fn check_container(bytes: &[u8], format: InputFormat) {
     let _ = carrying.solve(Input::bytes(bytes), &[Column::Case], TableFormat::Parquet, sink());
 }
 
-/// Positions read the same in one piece and in many, and may be impossible in any way.
+/// Positions read the same with the general parsers in one piece as with the fast paths in many, and
+/// may be impossible in any way.
 pub fn check_positions(bytes: &[u8]) {
     let (solver, choice) =
         (solver(None).filter(Condition::new(Column::Closed, ..150)), bytes.len());
@@ -84,12 +85,13 @@ pub fn check_positions(bytes: &[u8]) {
         _ => solver,
     };
     let solver = solver.total(choice as u64 % 13).player(Player::Lookahead).keep_going(true);
-    let [whole, cut] = [1 << 20, 61].map(|chunk_size| {
-        let (mut out, columns) = (Vec::new(), [Column::Solutions, Column::NextRow].map(Into::into));
-        let solver = solver.clone().chunk_size(chunk_size);
-        let outcome = solver.odds(Input::bytes(bytes), &columns, OddsFormat::Jsonl, &mut out);
-        outcome.ok().filter(|summary| summary.skipped == 0).map(|_| String::from_utf8(out))
-    });
+    let [whole, cut] =
+        [solver.clone().general_parsers_only(), solver.chunk_size(61)].map(|solver| {
+            let (mut out, columns) =
+                (Vec::new(), [Column::Solutions, Column::NextRow].map(Into::into));
+            let outcome = solver.odds(Input::bytes(bytes), &columns, OddsFormat::Jsonl, &mut out);
+            outcome.ok().filter(|summary| summary.skipped == 0).map(|_| String::from_utf8(out))
+        });
     assert_eq!(whole, cut);
 }
 

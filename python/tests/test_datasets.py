@@ -78,6 +78,10 @@ LAYOUTS = {
     "flat": (SOLVED.reshape(-1, 77).tolist(), pa.list_(pa.int16()), "--mine -1 --shape 7,11"),
     "links": (LINKS, pa.string(), ""),
     "rows": ([["".join(row) for row in b] for b in np.where(BOARDS, "*", ".")], None, ""),
+    "characters": (np.where(BOARDS, "*", ".").tolist(), None, ""),
+    "digits": (np.where(BOARDS, "1", "0").tolist(), None, ""),
+    "solved characters": (np.where(BOARDS, "M", SOLVED.astype(str)).tolist(), None, "--mine M"),
+    "lines": (["\n".join(map("".join, b)) for b in np.where(BOARDS, "*", ".")], None, ""),
     "pairs": ([np.argwhere(b).tolist() for b in BOARDS], None, "--pairs board --shape 7,11"),
     "named pairs": (
         [[{"x": int(x), "y": int(y)} for y, x in np.argwhere(b)] for b in BOARDS],
@@ -95,7 +99,7 @@ def test_every_layout_from_every_writer(run, writer, layout):
     assert rows(run, f"a.parquet --with id -c board {flags}") == EXPECTED
 
 
-@pytest.mark.parametrize("layout", ["int64", "bool", "solved"])
+@pytest.mark.parametrize("layout", ["int64", "bool", "solved", "characters", "pairs"])
 @pytest.mark.parametrize(
     "options",
     [
@@ -124,6 +128,73 @@ def test_bad_boards_are_skipped_and_ids_stay(run):
     assert found == [row for n, row in enumerate(EXPECTED) if n not in bad]
     assert "a.parquet: case 6: field `board`: it is null" in run("solve a.parquet", 1)[1]
     assert "the columns here are `id`, `board`" in run("solve a.parquet --field grid", 1)[1]
+
+
+def save_everywhere(array):
+    """Saves an array in each way that has a reader of its own, and returns the files' names."""
+    np.savez("a.npz", board=array)
+    Path("a.jsonl").write_text("".join(json.dumps({"board": b}) + "\n" for b in array.tolist()))
+    kind = pa.string() if array.dtype.kind == "U" else pa.from_numpy_dtype(array.dtype)
+    for _ in array.shape[1:]:
+        kind = pa.list_(kind)
+    table = pa.table({"board": pa.array(array.tolist(), kind)})
+    pq.write_table(table, "a.parquet", data_page_size=2000)
+    pq.write_table(table, "plain.parquet", use_dictionary=False)
+    return ["a.jsonl", "a.npz", "a.parquet", "plain.parquet"]
+
+
+SHOWN = np.where(np.random.default_rng(1).random(BOARDS.shape) < 0.4, -2, SOLVED)[:400]
+SHOWN_TEXT = np.array(list("012345678?*"))[SHOWN]
+POSITIONS = {
+    "int8": (SHOWN.astype("i1"), ""),
+    "int64": (SHOWN.astype("i8"), ""),
+    "uint8": (SHOWN.astype("u1"), "--closed 254 --mine 255"),
+    "large": (np.where(SHOWN == -2, 1000, SHOWN.astype("i2")), "--closed 1000 --mine -1"),
+    "float": (np.where(SHOWN == -2, 0.5, SHOWN).astype("f4"), "--closed 0.5 --mine -1"),
+    "nan": (np.where(SHOWN == -2, np.nan, SHOWN), "--closed nan --mine -1"),
+    "flat": (SHOWN.reshape(-1, 77).astype("i4"), "--shape 7,11"),
+    "characters": (SHOWN_TEXT, ""),
+}
+
+
+@pytest.mark.parametrize("kind", POSITIONS)
+def test_positions_of_every_type_in_every_container(run, kind):
+    array, flags = POSITIONS[kind]
+    array = array.copy()
+    array[300].flat[40] = 9
+    names = save_everywhere(array)
+    if kind != "characters":
+        np.save("a.npy", array)
+        names.append("a.npy")
+    expected = ["".join("".join(row) + "\n" for row in cells) for cells in SHOWN_TEXT]
+    for name in names:
+        found = rows(run, f"{name} {flags} -c position --keep-going", status=1)
+        assert [row["position"] for row in found] == expected[:300] + expected[301:], name
+        message = run(f"solve {name} {flags} -c closed", 1)[1]
+        assert "case 301" in message and "is no cell of a position" in message
+
+
+def test_booleans_are_no_positions(run):
+    np.save("a.npy", BOARDS[:3])
+    for name in [*save_everywhere(BOARDS[:3]), "a.npy"]:
+        assert "make positions of them with --reveal" in run(f"solve {name} -c safe", 1)[1]
+
+
+@pytest.mark.parametrize(
+    "pair, fault",
+    [([3, 200], None), ([5, 5], "is repeated"), ([9, 0], "is outside"), ([-1, 0], "is outside")],
+)
+def test_pairs_read_alike_in_every_container(run, pair, fault):
+    pairs = np.array([[[5, 5], [n % 5, n % 100]] for n in range(400)])
+    pairs[300, 1] = pair
+    boards = np.zeros((400, 7, 201), bool)
+    for board, mines in zip(boards[:301], pairs, strict=False):
+        board[mines[:, 0] % 7, mines[:, 1]] = True
+    expected = minebatch.solve(boards[: 300 if fault else 301], "board")["board"].tolist()
+    for name in save_everywhere(pairs):
+        line = f"solve {name} --pairs board --shape 7,201 -c board --limit 301"
+        found, message = run(line, 1 if fault else 0)
+        assert found.split()[1:] == expected and (fault or "") in message
 
 
 TYPED = pa.table(

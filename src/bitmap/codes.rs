@@ -22,6 +22,16 @@ impl Codes<'_> {
     pub(crate) fn get(self, row: usize, col: usize) -> u8 {
         (self.0.row(row)[col / 16] >> (CODE_BITS * (col % 16))) as u8 & 15
     }
+
+    /// Appends the codes of a row, a byte each.
+    #[inline]
+    pub(crate) fn push_row(self, row: usize, out: &mut Vec<u8>) {
+        let end = out.len() + self.shape().cols;
+        for word in self.0.row(row) {
+            out.extend(word.to_le_bytes().map(|pair| [pair & 15, pair >> 4]).as_flattened());
+        }
+        out.truncate(end);
+    }
 }
 
 /// A code as text has it.

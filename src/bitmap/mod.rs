@@ -249,6 +249,9 @@ impl From<Grid<'_>> for Bitmap {
     }
 }
 
+/// Where each cell is a byte, this stands for one that is not valid.
+pub(crate) const NO_CELL: u8 = 0xff;
+
 /// One row of unknown width, built a cell at a time.
 #[derive(Debug, Default)]
 pub(crate) struct RowBuilder {
@@ -277,11 +280,41 @@ impl RowBuilder {
         if self.has_codes { CODE_BITS } else { 1 }
     }
 
-    /// Adds up to 16 cells of a position, from the lowest bits of `codes` on.
+    /// Adds a cell of a position.
     #[inline]
-    pub(crate) fn push_codes(&mut self, codes: u64, cells: usize) {
+    pub(crate) fn push_code(&mut self, code: u8) {
         self.has_codes = true;
-        self.push_bits(codes, CODE_BITS * cells);
+        self.push_bits(code.into(), CODE_BITS);
+    }
+
+    /// Adds a cell of `BITS` bits for each byte, up to the first whose `value` is [`NO_CELL`] or
+    /// doesn't fit. Returns how many it has added.
+    #[inline(always)]
+    pub(crate) fn push_cells<const BITS: usize>(
+        &mut self,
+        bytes: &[u8],
+        value: impl Fn(u8) -> u8,
+    ) -> usize {
+        let fits = |cell: u8| cell != NO_CELL && u32::from(cell) >> BITS == 0;
+        let pack = |block: &[u8]| {
+            let cells = block.iter().rev().map(|&byte| value(byte));
+            cells
+                .fold((0, 0), |(word, most), cell| (word << BITS | u64::from(cell), cell.max(most)))
+        };
+        self.has_codes = BITS == CODE_BITS;
+        for (n, block) in bytes.chunks(64 / BITS).enumerate() {
+            // The first call has a constant length, and so is unrolled.
+            let (word, most) = block.get(..64 / BITS).map_or_else(|| pack(block), pack);
+            if !fits(most) {
+                let valid = block.iter().take_while(|&&byte| fits(value(byte))).count();
+                if valid > 0 {
+                    self.push_bits(word, BITS * valid);
+                }
+                return n * (64 / BITS) + valid;
+            }
+            self.push_bits(word, BITS * block.len());
+        }
+        bytes.len()
     }
 
     #[inline]

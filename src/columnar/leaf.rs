@@ -8,6 +8,7 @@
 //! the bytes that follow. A value is each of its leaves in turn, after the length of that.
 
 use parquet::{
+    basic::ConvertedType,
     column::{
         page::PageReader,
         reader::{ColumnReader, ColumnReaderImpl, get_column_reader},
@@ -15,7 +16,7 @@ use parquet::{
     },
     data_type::{ByteArray, DataType, FixedLenByteArray, Int96},
     errors::{ParquetError, Result},
-    schema::types::ColumnDescPtr,
+    schema::types::{ColumnDescPtr, Type},
 };
 
 use crate::bits::{push_varint, take_varint};
@@ -82,6 +83,15 @@ impl<'a> Entries<'a> {
         let len = take_varint(&mut self.0) as usize;
         self.0.split_off(..len).unwrap_or_default()
     }
+}
+
+/// The value of a field at the top level, if it is a plain string that is there and valid.
+pub(crate) fn text<'a>(field: &Type, entries: &'a [u8]) -> Option<&'a [u8]> {
+    let (info, mut entries) = (field.get_basic_info(), Entries(entries));
+    let is_string = field.is_primitive() && info.converted_type() == ConvertedType::UTF8;
+    (is_string && field.is_optional() && entries.levels() == Some((0, 1)))
+        .then(|| entries.bytes())
+        .filter(|text| str::from_utf8(text).is_ok())
 }
 
 /// A physical type's values, to and from entries.

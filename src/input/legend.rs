@@ -4,15 +4,12 @@ use super::{Mine, layout::Layout, options::Symbol, text::line::characters};
 use crate::{
     Error, Result,
     bitmap::{
-        RowBuilder,
-        codes::{CLOSED, MINE},
+        NO_CELL, RowBuilder,
+        codes::{CLOSED, CODE_BITS, MINE},
     },
     error::quote,
     text::number,
 };
-
-/// Stands for a cell that is none of a position's.
-pub(crate) const NO_CODE: u8 = 0xff;
 
 /// The symbols that the user gave.
 #[derive(Debug, Clone, Default)]
@@ -73,7 +70,7 @@ impl Legend {
                 symbols.push((Symbol::new(text), code));
             }
         }
-        Ok(Legend::with(symbols, NO_CODE))
+        Ok(Legend::with(symbols, NO_CELL))
     }
 
     /// Reads what is said to be a layout as if it were a position, with any unknown cell closed.
@@ -83,18 +80,18 @@ impl Legend {
     }
 
     fn with(symbols: Vec<(Symbol, u8)>, other: u8) -> Legend {
-        let mut legend = Legend { symbols, other, bytes: [NO_CODE; 256], int8: [NO_CODE; 256] };
+        let mut legend = Legend { symbols, other, bytes: [NO_CELL; 256], int8: [NO_CELL; 256] };
         legend.int8 = std::array::from_fn(|byte| legend.code_of_number((byte as i8).into()));
         for byte in (b'!'..=b'~').filter(|&byte| !Symbol::is_forbidden(byte.into())) {
             legend.bytes[usize::from(byte)] = legend.look_up(&[byte]);
         }
-        legend.bytes[usize::from(b' ')] = legend.symbol(b" ").unwrap_or(NO_CODE);
+        legend.bytes[usize::from(b' ')] = legend.symbol(b" ").unwrap_or(NO_CELL);
         legend
     }
 
     /// Whether a space is a cell, and so never separates or pads.
     pub(crate) fn has_space(&self) -> bool {
-        self.bytes[usize::from(b' ')] != NO_CODE
+        self.bytes[usize::from(b' ')] != NO_CELL
     }
 
     fn symbol(&self, cell: &[u8]) -> Option<u8> {
@@ -106,7 +103,8 @@ impl Legend {
         self.symbols.iter().find(|(symbol, _)| matches(symbol)).map(|(_, code)| *code)
     }
 
-    fn look_up(&self, cell: &[u8]) -> u8 {
+    /// May be [`NO_CELL`].
+    pub(crate) fn look_up(&self, cell: &[u8]) -> u8 {
         // `01` is two cells that were not separated.
         let value = number(cell).filter(|_| !matches!(cell, [b'0', b'0'..=b'9', ..]));
         value.map_or_else(
@@ -115,7 +113,7 @@ impl Legend {
         )
     }
 
-    /// May be [`NO_CODE`].
+    /// May be [`NO_CELL`].
     pub(crate) fn code_of_number(&self, value: f64) -> u8 {
         match self.symbols.iter().find(|(symbol, _)| symbol.number == Some(value)) {
             Some(&(_, code)) => code,
@@ -131,16 +129,21 @@ impl Legend {
     }
 
     #[inline]
+    pub(crate) fn code_of_character(&self, byte: u8) -> u8 {
+        self.bytes[usize::from(byte)]
+    }
+
+    #[inline]
     pub(crate) fn push(&self, cell: &[u8], row: &mut RowBuilder) -> Result<()> {
         let code = match *cell {
-            [byte] => self.bytes[usize::from(byte)],
+            [byte] => self.code_of_character(byte),
             [b'-', digit @ b'1'..=b'9'] => self.code_of_int8(b'0'.wrapping_sub(digit)),
             _ => self.look_up(cell),
         };
-        if code == NO_CODE {
+        if code == NO_CELL {
             return Err(unknown_cell(&quote(cell)));
         }
-        row.push_codes(code.into(), 1);
+        row.push_code(code);
         Ok(())
     }
 
@@ -150,17 +153,7 @@ impl Legend {
         cells: &[u8],
         row: &mut RowBuilder,
     ) -> Result<(), (usize, Error)> {
-        let mut at = 0;
-        for block in cells.chunks(16) {
-            let codes = block.iter().rev().map(|&byte| self.bytes[usize::from(byte)]);
-            let (codes, all) =
-                codes.fold((0, 0), |(codes, all), code| (codes << 4 | u64::from(code), all | code));
-            if all > 15 {
-                break;
-            }
-            row.push_codes(codes, block.len());
-            at += block.len();
-        }
+        let mut at = row.push_cells::<CODE_BITS>(cells, |byte| self.code_of_character(byte));
         for cell in characters(&cells[at..]) {
             self.push(cell, row).map_err(|error| (at, error))?;
             at += cell.len();

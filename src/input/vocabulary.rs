@@ -4,7 +4,10 @@
 //! at all.
 
 use super::Mine;
-use crate::kernel::separated::{Vocabulary, Word};
+use crate::kernel::{
+    pack::Alphabet,
+    separated::{Vocabulary, Word},
+};
 
 #[derive(Debug, Default)]
 pub(crate) struct Vocabularies {
@@ -13,6 +16,8 @@ pub(crate) struct Vocabularies {
     booleans: Option<Vocabulary>,
     /// `"*"`.
     strings: Option<Vocabulary>,
+    /// `".*."`, and `"010"`.
+    rows: [Option<Alphabet>; 2],
 }
 
 fn words(mine: &str, safe: &str) -> Option<Vocabulary> {
@@ -49,11 +54,19 @@ impl Vocabularies {
             Some([false, true]) => words("false", "true"),
             Some(_) => None,
         };
+        // JSON spells a backslash as two.
+        let alphabet = Mine::alphabet(mine).filter(|alphabet| !alphabet.mines.contains(&b'\\'));
         Vocabularies {
             numbers: ["", ".0"].map(|suffix| numbers(mine, suffix)),
             booleans,
             strings: words("\"*\"", "\".\"").filter(|_| mine.is_none()),
+            rows: [alphabet, if mine.is_some() { alphabet } else { Some(Alphabet::BITS) }],
         }
+    }
+
+    /// For JSON that begins with a string of several cells.
+    pub(crate) fn for_strings(&self, json: &[u8]) -> Option<Alphabet> {
+        self.rows[usize::from(json.strip_prefix(b"\"")?.first()?.is_ascii_digit())]
     }
 
     /// For JSON that begins with a cell.

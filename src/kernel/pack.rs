@@ -11,6 +11,8 @@ pub(crate) struct Alphabet {
 }
 
 impl Alphabet {
+    pub(crate) const BITS: Alphabet = Alphabet { mines: *b"11", safe: b'0' };
+
     #[inline(always)]
     pub(crate) fn symbols<S: Simd>(self, simd: S) -> Symbols<S> {
         let mines = [simd.splat_byte(self.mines[0]), simd.splat_byte(self.mines[1])];

@@ -1,6 +1,7 @@
 //! Files of records that must be read out of order. Each is a [`Source`], not a parser.
 
 mod npz;
+mod packed;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod storage;

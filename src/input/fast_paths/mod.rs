@@ -11,6 +11,9 @@ pub(crate) enum FastPath {
     Frame,
     ShortPairs,
     LongPairs,
+    Digits,
+    RowStrings,
+    Elements,
     #[cfg(feature = "parquet")]
     Lists,
 }

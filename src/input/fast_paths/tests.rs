@@ -4,14 +4,18 @@ use std::{cell::RefCell, fmt::Write};
 
 use super::FastPath;
 use crate::{
-    Board, Coords, Generator, Input, InputFormat, SimdLevel, Solver,
+    Board, Coords, Generator, Input, InputFormat, Moment, OddsFormat, SimdLevel, Solver,
     bitmap::Bitmap,
     chunk::{Chunk, notes::Content, source::Claim},
+    input::{
+        Options,
+        legend::{Legend, Symbols},
+    },
 };
 
 thread_local! {
     /// The boards that each fast path has read on this thread.
-    pub(super) static TAKEN: RefCell<[usize; 8]> = const { RefCell::new([0; 8]) };
+    pub(super) static TAKEN: RefCell<[usize; 10]> = const { RefCell::new([0; 10]) };
 }
 
 struct Rng(u64);
@@ -50,10 +54,21 @@ impl Rng {
 /// The boards, fields and messages of a file. It is read on this thread, so that `TAKEN` counts.
 fn read(solver: &Solver<'_>, file: &[u8]) -> String {
     let options = solver.clone().keep_going(true).options().unwrap();
+    read_with(&options, file)
+}
+
+/// Like [`read`], for positions.
+fn read_positions(solver: &Solver<'_>, file: &[u8]) -> String {
+    let mut options = solver.clone().keep_going(true).options().unwrap();
+    options.read_positions(Legend::new(&Symbols::default()).unwrap());
+    read_with(&options, file)
+}
+
+fn read_with(options: &Options, file: &[u8]) -> String {
     let (mut found, mut spare) = (String::new(), Bitmap::default());
     TAKEN.take();
     std::thread::scope(|scope| {
-        let mut sources = vec![Input::bytes(file).open(&options, scope).unwrap()];
+        let mut sources = vec![Input::bytes(file).open(options, scope).unwrap()];
         while let Some(source) = sources.pop() {
             let (piece, rest) = match source.claim() {
                 Claim::Piece(piece, rest) => (Some(piece), [rest, None]),
@@ -88,9 +103,20 @@ fn read(solver: &Solver<'_>, file: &[u8]) -> String {
 /// they do with none.
 #[track_caller]
 fn check(solver: &Solver<'_>, file: &[u8], paths: &[FastPath], rng: &mut Rng) {
+    check_with(read, solver, file, paths, rng);
+}
+
+#[track_caller]
+fn check_with(
+    read: fn(&Solver<'_>, &[u8]) -> String,
+    solver: &Solver<'_>,
+    file: &[u8],
+    paths: &[FastPath],
+    rng: &mut Rng,
+) {
     let general = solver.clone().general_parsers_only();
     let expected = read(&general, file);
-    assert_eq!(TAKEN.take(), [0; 8]);
+    assert_eq!(TAKEN.take(), [0; 10]);
     assert_eq!(expected.matches("Grid").count(), BOARDS, "{expected}");
     for level in SimdLevel::available() {
         assert_eq!(read(&solver.clone().simd(level), file), expected, "{}", file.escape_ascii());
@@ -182,6 +208,45 @@ fn json_in_every_spelling() {
             |board| format!("{{\"board\":[{}]}}\n", rows(board, spelling, comma).join(comma));
         let solver = solver.shape(&format!("{height},{cols}"));
         check(&solver, String::from_iter(boards.iter().map(flat)).as_bytes(), &paths, &mut rng);
+    }
+}
+
+#[test]
+fn positions_in_json() {
+    let mut rng = Rng(5);
+    let spelling: Spelling = ("-2", None, |count| (i16::from(count) - 1).to_string(), false);
+    for (height, cols) in SHAPES {
+        let (comma, gap) = rng.pick(&[(",", ","), (", ", ", "), (", ", ",\n ")]);
+        let solver = Solver::new().input_format(InputFormat::Json);
+        let file = |open: &str, gap: &str, close: &str| {
+            let record =
+                |board| format!("{open}{}{close}\n", rows(board, spelling, comma).join(gap));
+            String::from_iter(boards(height, cols).iter().map(record)).into_bytes()
+        };
+        let (paths, gap) = ([FastPath::Digits, FastPath::Frame], format!("]{gap}["));
+        check_with(read_positions, &solver, &file("[[", &gap, "]]"), &paths, &mut rng);
+        let records = file("{\"board\": [[", &gap, "]]}");
+        check_with(read_positions, &solver, &records, &paths, &mut rng);
+        let solver = solver.shape(&format!("{height},{cols}"));
+        check_with(read_positions, &solver, &file("{\"board\": [", comma, "]}"), &paths, &mut rng);
+    }
+}
+
+#[test]
+fn rows_that_are_strings() {
+    let mut rng = Rng(6);
+    let spellings: [Spelling; 3] =
+        [SPELLINGS[0], ("*", None, |_| ".".into(), false), ("M", Some("M"), |_| ".".into(), false)];
+    for spelling in spellings {
+        for (height, cols) in SHAPES.into_iter().chain([(3, 1)]) {
+            let gap = format!("\"{}\"", rng.pick(&[",", ", ", " ,\n "]));
+            let (open, close) = rng.pick(&[("", ""), ("{\"board\": ", "}")]);
+            let record =
+                |board| format!("{open}[\"{}\"]{close}\n", rows(board, spelling, "").join(&gap));
+            let file = String::from_iter(boards(height, cols).iter().map(record));
+            let solver = Solver::new().input_format(InputFormat::Json).mines(spelling.1);
+            check(&solver, file.as_bytes(), &[FastPath::RowStrings, FastPath::Frame], &mut rng);
+        }
     }
 }
 
@@ -295,4 +360,22 @@ fn parquet_lists() {
     let expected = read(&Solver::new().general_parsers_only(), &file);
     assert_eq!(read(&Solver::new(), &file), expected);
     assert_eq!(TAKEN.take()[FastPath::Lists as usize], boards.len());
+}
+
+#[test]
+fn positions_in_containers() {
+    let generator = Generator::new("13x7/9".parse().unwrap(), 1);
+    for (format, path) in [
+        (OddsFormat::Npz, FastPath::Elements),
+        #[cfg(feature = "parquet")]
+        (OddsFormat::Parquet, FastPath::Lists),
+    ] {
+        let (mut file, input) = (Vec::new(), Input::random(&generator, 0, 500));
+        Solver::new().reveal_at(Moment::Logic).odds(input, &[], format, &mut file).unwrap();
+        let solver = Solver::new().field("position");
+        let expected = read_positions(&solver.clone().general_parsers_only(), &file);
+        assert_eq!((expected.matches("Grid").count(), TAKEN.take()), (500, [0; 10]));
+        assert_eq!(read_positions(&solver, &file), expected);
+        assert_eq!(TAKEN.take()[path as usize], 500);
+    }
 }

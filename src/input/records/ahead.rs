@@ -3,18 +3,20 @@
 
 use std::sync::Arc;
 
-use super::{pair, scanner::Scanner};
+use super::{pair, scanner::without_space};
 use crate::{
-    bitmap::{Bitmap, Shape},
+    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, codes::CODE_BITS},
     input::{
         Collector,
         fast_paths::FastPath,
         layout::{Coords, Layout},
         learned::Learned,
+        legend::Legend,
         vocabulary::Vocabularies,
     },
+    kernel::pack::Alphabet,
     kernel::separated::{
-        grammar::{self, Cells, Numbers},
+        grammar::{self, Cells, Digits, Numbers},
         pairs::PairReader,
         styled::{Style, StyledReader},
     },
@@ -27,9 +29,11 @@ pub(super) enum Found {
     #[default]
     Nothing,
     Board,
-    /// A list of so many cells.
+    /// A list of cells, which has so many bits.
     Flat(usize),
     Pairs(Pairs),
+    /// A word for each pair, with the numbers in its first two bytes.
+    PackedPairs,
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +62,8 @@ pub(super) struct ReadAhead {
     short_pairs: PairReader,
     bits: Vec<u64>,
     numbers: Vec<u16>,
+    digits: Vec<u8>,
+    codes: RowBuilder,
 }
 
 impl ReadAhead {
@@ -79,6 +85,7 @@ impl ReadAhead {
         &mut self,
         json: &[u8],
         layout: &Layout,
+        legend: Option<&Legend>,
         out: &Collector<'_>,
         board: &mut Bitmap,
     ) -> Option<Span> {
@@ -87,13 +94,10 @@ impl ReadAhead {
         if layout.is_pairs {
             return self.read_pairs(backend, json, layout.coords);
         }
-        let styled = self.style.try_with(|&(ref style, shape, is_flat)| {
-            let len = self.styled.read(backend, style, shape, json, board)?;
-            Some((Span { len, may_span_lines: style.spans_lines }, is_flat))
-        });
-        FastPath::Styled.took(styled.is_some().into());
-        let (span, is_flat) =
-            styled.or_else(|| self.read_any_style(backend, json, layout, board))?;
+        let (span, is_flat) = match legend {
+            Some(legend) => self.read_position(backend, json, layout, legend, board),
+            None => self.read_layout(backend, json, layout, board),
+        }?;
         if !is_flat && board.shape().cols == 2 && out.judges_pairs() {
             return None;
         }
@@ -102,6 +106,22 @@ impl ReadAhead {
     }
 
     /// Also tells whether the value is a flat list, which is then one row of `board`.
+    #[inline]
+    fn read_layout(
+        &mut self,
+        backend: Backend,
+        json: &[u8],
+        layout: &Layout,
+        board: &mut Bitmap,
+    ) -> Option<(Span, bool)> {
+        let styled = self.style.try_with(|&(ref style, shape, is_flat)| {
+            let len = self.styled.read(backend, style, shape, json, board)?;
+            Some((Span { len, may_span_lines: style.spans_lines }, is_flat))
+        });
+        FastPath::Styled.took(styled.is_some().into());
+        styled.or_else(|| self.read_any_style(backend, json, layout, board))
+    }
+
     fn read_any_style(
         &mut self,
         backend: Backend,
@@ -109,14 +129,14 @@ impl ReadAhead {
         layout: &Layout,
         board: &mut Bitmap,
     ) -> Option<(Span, bool)> {
-        let mut scanner = Scanner::new(json.strip_prefix(b"[")?);
-        let is_flat = scanner.peek()? != b'[';
-        scanner.at += usize::from(!is_flat);
-        scanner.peek();
-        let vocabulary = *self
-            .vocabularies
-            .for_json(scanner.rest())
-            .filter(|_| !is_flat || layout.shape.is_some())?;
+        let (first, is_flat) = first_cell(json)?;
+        if is_flat && layout.shape.is_none() {
+            let len =
+                read_row_strings(backend, json, self.vocabularies.for_strings(first)?, board)?;
+            FastPath::RowStrings.took(1);
+            return Some((Span { len, may_span_lines: true }, false));
+        }
+        let vocabulary = *self.vocabularies.for_json(first)?;
         let (shape, len) = dispatch!(backend, simd => match is_flat {
             true => grammar::json(simd, json, true, Cells::new(vocabulary, &mut self.bits)),
             false => vocabulary.specialize(#[inline(always)] |vocabulary| {
@@ -127,6 +147,31 @@ impl ReadAhead {
         board.reset(shape.cols);
         board.append_rows(&self.bits, 0, shape.rows);
         self.style.offer(|| Some((Style::learn(&json[..len], shape, vocabulary)?, shape, is_flat)));
+        Some((Span { len, may_span_lines: true }, is_flat))
+    }
+
+    /// Like [`ReadAhead::read_layout`], for cells that are one digit each, with or without a minus.
+    fn read_position(
+        &mut self,
+        backend: Backend,
+        json: &[u8],
+        layout: &Layout,
+        legend: &Legend,
+        board: &mut Bitmap,
+    ) -> Option<(Span, bool)> {
+        let (_, is_flat) = first_cell(json).filter(|found| !found.1 || layout.shape.is_some())?;
+        let digits = Digits::new(&mut self.digits);
+        let (shape, len) = dispatch!(backend, simd => grammar::json(simd, json, is_flat, digits))?;
+        let digits = &self.digits[..shape.cells() as usize];
+        self.codes.clear();
+        if self.codes.push_cells::<CODE_BITS>(digits, |byte| legend.code_of_int8(byte))
+            < digits.len()
+        {
+            return None;
+        }
+        FastPath::Digits.took(1);
+        board.reset(shape.widened(CODE_BITS).cols);
+        board.append_rows(self.codes.words(), 0, shape.rows);
         Some((Span { len, may_span_lines: true }, is_flat))
     }
 
@@ -156,8 +201,14 @@ impl ReadAhead {
         }
     }
 
-    /// The cells of [`Found::Flat`].
-    pub(super) fn flat_cells(&self) -> &[u64] {
+    /// Notes that each row of `pairs` is one of the next record's.
+    pub(super) fn found_packed_pairs(&mut self, pairs: &Bitmap) {
+        self.found_cells(true, pairs);
+        self.found = Found::PackedPairs;
+    }
+
+    /// What [`Found::Flat`] and [`Found::PackedPairs`] hold.
+    pub(super) fn words(&self) -> &[u64] {
         &self.bits
     }
 
@@ -176,4 +227,37 @@ impl ReadAhead {
             }
         }
     }
+}
+
+/// The text from the first item of a list on, or of its first list, and whether the list is flat.
+fn first_cell(json: &[u8]) -> Option<(&[u8], bool)> {
+    Some(match without_space(json.strip_prefix(b"[")?) {
+        [b'[', row @ ..] => (without_space(row), false),
+        cells => (cells, true),
+    })
+}
+
+/// Reads a list of strings that are rows, and returns its length.
+fn read_row_strings(
+    backend: Backend,
+    json: &[u8],
+    alphabet: Alphabet,
+    board: &mut Bitmap,
+) -> Option<usize> {
+    dispatch!(backend, simd => {
+        let symbols = alphabet.symbols(simd);
+        let mut rest = without_space(&json[1..]);
+        let cols = Some(symbols.span(&rest[1..])).filter(|cols| (1..=MAX_SIDE).contains(cols))?;
+        board.reset(cols);
+        while board.shape().rows < MAX_SIDE {
+            let row = rest.strip_prefix(b"\"")?;
+            symbols.pack_row(row, cols, board.spare(1)).then(|| board.keep(1))?;
+            match without_space(row[cols..].strip_prefix(b"\"")?) {
+                [b',', more @ ..] => rest = without_space(more),
+                [b']', after @ ..] => return Some(json.len() - after.len()),
+                _ => break,
+            }
+        }
+        None
+    })
 }

@@ -11,7 +11,7 @@ use crate::{
     input::{
         Mine,
         doubts::{self, TwoColumns},
-        legend::{Legend, NO_CODE},
+        legend::Legend,
         text::line::{characters, read_position_row},
     },
     text::number,
@@ -136,10 +136,6 @@ impl<'a> CellReader<'a> {
 
     fn read_list(&mut self, scanner: &mut Scanner<'_>, most: usize) -> Scanned<()> {
         let (start, mut cells) = (scanner.clone(), Items::ARRAY);
-        if let Some(legend) = self.legend {
-            // The loop below goes on from the first cell that is no single digit, or from the end.
-            (cells.read, scanner.at) = push_digits(legend, scanner, self.row);
-        }
         while scanner.next(&mut cells)?.is_some() {
             let (at, cell) = (scanner.at, scanner.value()?);
             if self.push_json(cell).is_err() {
@@ -217,31 +213,6 @@ impl<'a> CellReader<'a> {
         self.row.push(mine);
         Ok(())
     }
-}
-
-/// Adds the cells of a position that are one digit each, with or without a minus, from the start of
-/// a list. Returns how many they are, and where the last ends.
-fn push_digits(legend: &Legend, list: &Scanner<'_>, row: &mut RowBuilder) -> (usize, usize) {
-    let (mut rest, mut read, mut codes) = (list.rest().trim_ascii_start(), 0, 0);
-    while rest.first() == Some(if read == 0 { &b'[' } else { &b',' }) {
-        let (value, after) = match rest[1..].strip_prefix(b" ").unwrap_or(&rest[1..]) {
-            [digit @ b'0'..=b'9', after @ ..] => (digit - b'0', after),
-            [b'-', digit @ b'1'..=b'9', after @ ..] => (b'0'.wrapping_sub(*digit), after),
-            _ => break,
-        };
-        let code = legend.code_of_int8(value);
-        if code == NO_CODE || !matches!(after, [b',' | b']', ..]) {
-            break;
-        }
-        (rest, read, codes) = (after, read + 1, codes | u64::from(code) << (4 * (read % 16)));
-        if read % 16 == 0 {
-            row.push_codes(std::mem::take(&mut codes), 16);
-        }
-    }
-    if read % 16 > 0 {
-        row.push_codes(codes, read % 16);
-    }
-    (read, list.text.len() - rest.len())
 }
 
 fn expected(what: &str, found: &[u8]) -> Error {

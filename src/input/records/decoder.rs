@@ -81,10 +81,7 @@ impl Decoder {
     /// Reads the next record's board from the start of some JSON, if a fast path takes it.
     #[inline(always)]
     pub(crate) fn read_ahead(&mut self, json: &[u8], out: &Collector<'_>) -> Option<Span> {
-        if self.legend.is_some() {
-            return None;
-        }
-        self.ahead.read(json, &self.layout, out, &mut self.board)
+        self.ahead.read(json, &self.layout, self.legend.as_deref(), out, &mut self.board)
     }
 
     /// Drops what was read ahead.
@@ -92,7 +89,8 @@ impl Decoder {
         self.ahead.take();
     }
 
-    /// Takes the next record's cells from a string of bits. Without `rows`, they are a flat list.
+    /// Takes the next record's cells from a string of bits, `cols` of them to a row. Without `rows`,
+    /// they are a flat list. A pair is a row of two bytes.
     #[inline]
     pub(crate) fn take_bits(
         &mut self,
@@ -103,7 +101,11 @@ impl Decoder {
     ) {
         self.board.reset(cols);
         self.board.append_rows(bits, start, rows.unwrap_or(1));
-        self.ahead.found_cells(rows.is_none(), &self.board);
+        if self.layout.is_pairs {
+            self.ahead.found_packed_pairs(&self.board);
+        } else {
+            self.ahead.found_cells(rows.is_none(), &self.board);
+        }
     }
 
     /// Adds the board of a record, which has a value for each of so many slots. Returns the slot
@@ -229,11 +231,17 @@ impl Decoder {
     ) -> Scanned<()> {
         match (ahead, shape) {
             (Found::Board, _) => Ok(()),
-            (Found::Flat(cells), Some(shape)) => {
-                cells::check_count(cells, shape)?;
-                self.board.reset(shape.cols);
-                self.board.append_rows(self.ahead.flat_cells(), 0, shape.rows);
+            (Found::Flat(bits), Some(shape)) => {
+                cells::check_count(bits / self.cell_bits(), shape)?;
+                self.board.reset(shape.widened(self.cell_bits()).cols);
+                self.board.append_rows(self.ahead.words(), 0, shape.rows);
                 Ok(())
+            }
+            (Found::PackedPairs, Some(shape)) => {
+                self.blank(shape)?;
+                let pair = |word: &u64| Pair::of([word & 0xff, word >> 8].map(u64::cast_signed));
+                let mut pairs = self.ahead.words().iter().map(pair);
+                Ok(pairs.try_for_each(|pair| pair.lay(self.layout.coords, &mut self.board))?)
             }
             (Found::Pairs(pairs), Some(shape)) => {
                 self.blank(shape)?;
@@ -276,7 +284,8 @@ impl Decoder {
     }
 
     fn read_list(&mut self, json: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Scanned<()> {
-        if self.read_ahead(json, out).is_some() {
+        // The fast paths don't know that a tensor is a flat list.
+        if self.tensor.is_none() && self.read_ahead(json, out).is_some() {
             let ahead = self.ahead.take();
             return self.read(ahead, Value::Json(json), shape, out);
         }

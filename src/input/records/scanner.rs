@@ -58,6 +58,12 @@ impl Items {
     pub(crate) const ARRAY: Items = Items { is_object: false, read: 0 };
 }
 
+/// What follows any space that some JSON begins with.
+#[inline]
+pub(super) fn without_space(json: &[u8]) -> &[u8] {
+    &json[json.iter().take_while(|byte| b" \t\r\n".contains(byte)).count()..]
+}
+
 #[derive(Clone)]
 pub(crate) struct Scanner<'t> {
     pub text: &'t [u8],
@@ -72,7 +78,7 @@ impl<'t> Scanner<'t> {
     /// Skips space, and returns the next byte.
     #[inline]
     pub(crate) fn peek(&mut self) -> Option<u8> {
-        self.at += self.rest().iter().take_while(|byte| b" \t\r\n".contains(byte)).count();
+        self.at = self.text.len() - without_space(self.rest()).len();
         self.text.get(self.at).copied()
     }
 

@@ -68,7 +68,7 @@ impl Notation {
 
     pub(super) fn alphabet(&self) -> Option<Alphabet> {
         match self {
-            Notation::Bits => Some(Alphabet { mines: *b"11", safe: b'0' }),
+            Notation::Bits => Some(Alphabet::BITS),
             Notation::Position(_) => None,
             _ => Mine::alphabet(self.mine()),
         }

@@ -42,7 +42,7 @@ impl Seen<'_> {
             cells.clear();
             row.clear();
             self.push_row(number, &mut cells);
-            cells.iter().for_each(|&code| row.push_codes(code.into(), 1));
+            row.push_cells::<CODE_BITS>(&cells, |code| code);
             codes.append_rows(row.words(), 0, 1);
         }
         codes
@@ -57,7 +57,7 @@ impl Seen<'_> {
     pub(crate) fn push_row(self, row: usize, out: &mut Vec<u8>) {
         let Shape { rows, cols } = self.shape();
         match self {
-            Seen::Codes(codes) => out.extend((0..cols).map(|col| codes.get(row, col))),
+            Seen::Codes(codes) => codes.push_row(row, out),
             Seen::Open { mines, open } => {
                 let near = mines.slice(row.saturating_sub(1)..rows.min(row + 2));
                 let column = |col: usize| {

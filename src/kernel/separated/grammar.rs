@@ -107,6 +107,41 @@ impl Tokens for Numbers<'_> {
     }
 }
 
+/// Reads whole numbers from -9 to 9, as the bytes of an `i8`.
+pub(crate) struct Digits<'a> {
+    values: &'a mut Vec<u8>,
+    len: usize,
+    /// Whether the last block ended in a minus.
+    after_minus: u64,
+}
+
+impl<'a> Digits<'a> {
+    pub(crate) fn new(values: &'a mut Vec<u8>) -> Digits<'a> {
+        Digits { values, len: 0, after_minus: 0 }
+    }
+}
+
+impl Tokens for Digits<'_> {
+    #[inline(always)]
+    fn read(&mut self, simd: impl Simd, window: &Window, starts: u64) -> u64 {
+        let (zero, nine) = (simd.splat_byte(b'0'), simd.splat_byte(b'9'));
+        let (a, b) = (shifted(simd, window, 0), shifted(simd, window, 1));
+        let is_digit = a.max8(zero).min8(nine).equal8(a);
+        let is_minus = a.equal8(simd.splat_byte(b'-')) & b.max8(zero).min8(nine).equal8(b);
+        let values = (a.sub8(zero) & is_digit | zero.sub8(b) & is_minus).get::<Block>();
+        if self.values.len() < self.len + 32 {
+            self.values.resize(2 * self.len + 64, 0);
+        }
+        for (value, at) in self.values[self.len..].iter_mut().zip(set_bits(starts)) {
+            *value = values[at % 64];
+        }
+        self.len += starts.count_ones() as usize;
+        let minuses = starts & is_minus.equal_bytes(simd.splat(!0));
+        let after_minuses = minuses << 1 | std::mem::replace(&mut self.after_minus, minuses >> 63);
+        starts & is_digit.equal_bytes(simd.splat(!0)) | minuses | after_minuses
+    }
+}
+
 /// Finds what follows some bytes, past any spaces and from block to block.
 #[derive(Clone, Copy)]
 struct Follow(u64);

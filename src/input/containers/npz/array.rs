@@ -5,9 +5,7 @@ use std::{io::Write, sync::Arc};
 use super::zip::Contents;
 use crate::{
     Error, Result,
-    bitmap::RowBuilder,
     error::{owned_text, quote},
-    input::Options,
     input::formats::npy::{element::Element, header},
 };
 
@@ -96,22 +94,6 @@ impl Scalar {
 }
 
 impl Form {
-    /// Tells whether a record is the cells of a position, and leaves them in `codes`.
-    pub(super) fn has_codes(
-        &self,
-        record: &[u8],
-        options: &Options,
-        codes: &mut RowBuilder,
-    ) -> bool {
-        codes.clear();
-        match (self.scalar, &options.legend) {
-            (Scalar::Number(element), Some(legend)) => {
-                element.push_codes(record, legend, codes).is_ok()
-            }
-            _ => false,
-        }
-    }
-
     pub(super) fn write_json(&self, record: &[u8], out: &mut Vec<u8>) {
         write_nested(self.scalar, &self.dimensions, record, out);
     }
@@ -173,6 +155,12 @@ impl ArrayReader {
             whole,
             read: 0,
         })
+    }
+
+    /// Takes `(1, rows, cols)` and `(rows, cols, 1)` for `(rows, cols)`.
+    pub(super) fn without_channel_axis(self) -> ArrayReader {
+        let ([1, rows, cols] | [rows, cols, 1]) = self.form.dimensions[..] else { return self };
+        ArrayReader { form: Arc::new(Form { dimensions: vec![rows, cols], ..*self.form }), ..self }
     }
 
     /// The bytes of the next so many records.

@@ -1,18 +1,21 @@
 //! NumPy's zip of arrays. A record is an index along the first axis of all of them.
 
 mod array;
+mod board;
 #[cfg(feature = "parquet")]
 mod typed;
 mod zip;
 
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
-use self::array::{ArrayReader, Form, Scalar};
+use self::{
+    array::{ArrayReader, Form, Scalar},
+    board::BoardPacker,
+};
 use super::{Located, failure};
 use crate::{
     Error, Reason, Result,
     batch::fields::Value,
-    bitmap::{RowBuilder, Shape, codes::CODE_BITS},
     chunk::{
         Chunk,
         notes::Schema,
@@ -20,12 +23,10 @@ use crate::{
     },
     error::{plural, quote},
     input::{
-        Collector,
-        formats::{archive::UNZIP, npy::element::Classifier},
+        formats::archive::UNZIP,
         layout::{BOARD, CARRIED, Carry},
         records::Decoder,
     },
-    simd::{Simd, block_at, dispatch},
 };
 
 /// A zip archive whose first member is an array.
@@ -92,10 +93,10 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         };
         let array =
             member.open(&file.storage).and_then(|contents| ArrayReader::new(contents, is_board));
-        arrays.push(Some((
-            member.name.clone(),
-            array.map_err(|error| in_array(&member.name, error))?,
-        )));
+        let array = array.map_err(|error| in_array(&member.name, error))?;
+        let is_grid = slot == BOARD && !layout.is_pairs;
+        let array = if is_grid { array.without_channel_axis() } else { array };
+        arrays.push(Some((member.name.clone(), array)));
     }
     let total = arrays[BOARD].as_ref().and_then(|(_, board)| board.records).unwrap_or(1);
     if let Some((name, array)) = arrays
@@ -168,36 +169,6 @@ impl Shared<'_> {
         })
     }
 
-    /// How to read the board's array without going through JSON, and the rows and columns of that.
-    fn classifier(
-        &self,
-        out: &Collector<'_>,
-    ) -> Result<Option<(Classifier, Option<usize>, usize)>> {
-        let (Some(form), options) = (&self.forms[BOARD], self.file.options) else {
-            return Ok(None);
-        };
-        let (Scalar::Number(element), false) = (form.scalar, options.layout.is_pairs) else {
-            return Ok(None);
-        };
-        let (rows, cols) = match form.dimensions[..] {
-            [cells] if cells > 0 && options.layout.shape.is_some() => (None, cells),
-            [rows, cols] | [1, rows, cols] | [rows, cols, 1] => {
-                if Shape::new(rows as u64, cols as u64)?.cols == 2 && out.judges_pairs() {
-                    return Ok(None);
-                }
-                (Some(rows), cols)
-            }
-            [_, _, _, ..] => {
-                let shape = [&[self.total as usize], &form.dimensions[..]].concat();
-                return Err(Error::input(format_args!(
-                    "the array has shape {shape:?}, but boards need (boards, rows, cols); save the one channel with the mines, such as `array[:, 0]`"
-                )));
-            }
-            _ => return Ok(None),
-        };
-        Ok(Some((element.classifier(options.mine.as_ref())?, rows, cols)))
-    }
-
     /// Reads on from the `next` of the records that `arrays` hold.
     fn parse(&self, records: Range<u64>, next: &mut usize, arrays: &[Vec<u8>], chunk: &mut Chunk) {
         let options = self.file.options;
@@ -205,35 +176,22 @@ impl Shared<'_> {
         let warning = self.warning.clone().filter(|_| records.start == 0 && *next == 0);
         let mut out = self.file.collector(chunk, records, *next, self.total, &self.schema);
         let mut decoder = Decoder::new(options);
-        let mut cells = Vec::new();
-        let mut bits = Vec::new();
-        let mut codes = RowBuilder::default();
         let mut values = vec![Vec::new(); arrays.len()];
         let read = || {
             warning.into_iter().try_for_each(|warning| out.warn(warning))?;
-            let classifier = self.classifier(&out)?;
-            if let Some((_, Some(rows), cols)) = classifier {
-                out.batch.declared_shape = Some(Shape { rows, cols });
-            }
+            let board = self.forms[BOARD].as_ref().expect("the board's array is required");
+            let mut packer = BoardPacker::new(board, self.total, options, &mut out)?;
             while *next < count && !decoder.ends_chunk(&mut out) {
                 let n = std::mem::replace(next, *next + 1);
                 for (slot, (form, value)) in self.forms.iter().zip(&mut values).enumerate() {
                     let Some(form) = form else { continue };
                     let record = &arrays[slot][n * form.bytes..][..form.bytes];
                     value.clear();
-                    match &classifier {
-                        Some((classifier, rows, cols))
-                            if slot == BOARD
-                                && options.legend.is_none()
-                                && dispatch!(options.rules.backend, simd => pack(simd, classifier.cells(record, &mut cells), &mut bits)) =>
-                        {
-                            decoder.take_bits(&bits, 0, *rows, *cols)
-                        }
-                        Some((_, rows @ Some(_), cols))
-                            if slot == BOARD && form.has_codes(record, options, &mut codes) =>
-                        {
-                            decoder.take_bits(codes.words(), 0, *rows, cols * CODE_BITS)
-                        }
+                    match slot {
+                        BOARD
+                            if packer
+                                .as_mut()
+                                .is_some_and(|packer| packer.give(record, &mut decoder)) => {}
                         #[cfg(feature = "parquet")]
                         _ if slot >= CARRIED && options.layout.carry == Carry::Typed => {
                             form.write_leaf(record, value)
@@ -267,19 +225,6 @@ impl Shared<'_> {
         };
         read().unwrap_or_else(|error| out.fail(error));
     }
-}
-
-/// Packs bytes into bits, and tells whether each was 0 or 1.
-#[inline(always)]
-fn pack(simd: impl Simd, cells: &[u8], bits: &mut Vec<u64>) -> bool {
-    let (mut all, mut padded) = (simd.splat(0), [0; 64]);
-    bits.clear();
-    for start in (0..cells.len()).step_by(64) {
-        let block = simd.load(block_at(cells, start, &mut padded));
-        bits.push(block.equal_bytes(simd.splat_byte(1)));
-        all = all | block;
-    }
-    (all & simd.splat_byte(!1)).is_zero()
 }
 
 impl<'a> Source<'a> for Records<'a> {

@@ -1,9 +1,9 @@
-//! The fast path for boards that are lists of numbers or Booleans: pages straight to bits.
+//! The fast path for boards that are lists of numbers, Booleans or characters: pages straight to bits.
 //!
 //! The plain way unpacks two levels and a value for each cell, ten bytes or more. But a column of
 //! zeros and ones is stored as a dictionary of two and a bit for each cell, which is the board
 //! already. Definition levels only need checking, a run at a time, and repetition levels give the
-//! [`Shapes`].
+//! [`Shapes`]. Positions and pairs go the same way, with more bits for each element.
 //!
 //! At a null, a ragged board or anything else unusual this gives up, and the general reader takes
 //! the rest of the row group.
@@ -20,15 +20,19 @@ use super::{
     shapes::Shapes,
 };
 use crate::{
-    bitmap::{RowBuilder, Shape},
+    bitmap::{NO_CELL, RowBuilder, Shape},
     input::{
-        Mine,
-        formats::npy::element::{Classifier, Element},
+        Mine, Options,
+        containers::packed::Packing,
+        formats::npy::{classifier::Classifier, element::Element},
     },
 };
 
-/// The most cells that are held, which no writer's page comes near.
-const MAX_CELLS: usize = 1 << 31;
+/// The most bits that are held, which no writer's page comes near.
+const MAX_BITS: usize = 1 << 31;
+
+/// The cells that are unpacked to a byte each at one time.
+const STEP: usize = 4096;
 
 /// The cells of some boards, end to end.
 pub(super) struct Boards {
@@ -38,29 +42,32 @@ pub(super) struct Boards {
     pub shapes: Vec<Shape>,
 }
 
+enum Values {
+    Booleans,
+    /// With the size of each.
+    Numbers(Classifier, usize),
+    /// Only in a dictionary, and only those of one byte.
+    Strings(Classifier),
+}
+
 pub(super) struct Lists {
     pages: Pages,
     max_definition: u32,
     /// The bits of a repetition level: 1 for flat lists, and 2 for lists of rows.
     depth: usize,
-    /// With the size of a value. Booleans need neither.
-    classifier: Option<(Classifier, usize)>,
+    values: Values,
+    packing: Packing,
     /// A cell for each index.
     dictionary: Vec<u8>,
     cells: RowBuilder,
-    /// The cells that have been handed out.
+    /// The bits of `cells` that have been handed out.
     taken: usize,
     shapes: Shapes,
-    /// The indices of a page, if each is one bit.
-    indices: Vec<u8>,
+    spare: Vec<u8>,
 }
 
-impl Lists {
-    pub(super) fn new(
-        column: &ColumnDescriptor,
-        pages: Pages,
-        mine: Option<&Mine>,
-    ) -> Option<Lists> {
+impl Values {
+    fn new(column: &ColumnDescriptor, packing: Packing, options: &Options) -> Option<Values> {
         let is_plain = match column.logical_type_ref() {
             Some(logical) => matches!(logical, LogicalType::Integer(_)),
             None => {
@@ -72,32 +79,63 @@ impl Lists {
             }
         };
         let element = match column.physical_type() {
-            Physical::BOOLEAN
-                if mine.is_none_or(|mine| mine.matches_bool(true) && !mine.matches_bool(false)) =>
-            {
-                None
+            Physical::BOOLEAN if packing == Packing::Mines => {
+                let is_usual = |mine: &Mine| mine.matches_bool(true) && !mine.matches_bool(false);
+                return options.mine.as_ref().is_none_or(is_usual).then_some(Values::Booleans);
             }
-            Physical::INT32 if column.converted_type() == ConvertedType::UINT_32 => Some("<u4"),
-            Physical::INT64 if column.converted_type() == ConvertedType::UINT_64 => Some("<u8"),
-            Physical::INT32 if is_plain => Some("<i4"),
-            Physical::INT64 if is_plain => Some("<i8"),
-            Physical::FLOAT => Some("<f4"),
-            Physical::DOUBLE => Some("<f8"),
+            // In a flat list, a string may be a row.
+            Physical::BYTE_ARRAY
+                if packing != Packing::Pairs
+                    && column.converted_type() == ConvertedType::UTF8
+                    && column.max_rep_level() == 2 =>
+            {
+                return Some(Values::Strings(Classifier::for_characters(Element::BYTE, options)));
+            }
+            Physical::INT32 if column.converted_type() == ConvertedType::UINT_32 => "<u4",
+            Physical::INT64 if column.converted_type() == ConvertedType::UINT_64 => "<u8",
+            Physical::INT32 if is_plain => "<i4",
+            Physical::INT64 if is_plain => "<i8",
+            Physical::FLOAT => "<f4",
+            Physical::DOUBLE => "<f8",
             _ => return None,
         };
-        let classifier = |name| {
-            Element::new(name).and_then(|element| Ok((element.classifier(mine)?, element.size)))
-        };
+        let element = Element::new(element).ok()?;
+        Some(Values::Numbers(packing.classifier(element, options).ok()?, element.size))
+    }
+
+    /// The cell for each of the `count` entries of a dictionary page.
+    fn dictionary(&self, mut page: &[u8], count: usize) -> Option<Vec<u8>> {
+        match self {
+            Values::Booleans => None,
+            Values::Numbers(classifier, size) => {
+                Some(classifier.cells(page.get(..count * size)?, &mut Vec::new()).to_vec())
+            }
+            Values::Strings(classifier) => {
+                let character = |_| match *take_sized(&mut page)? {
+                    [byte] => Some(byte),
+                    _ => Some(NO_CELL),
+                };
+                let characters: Vec<_> = (0..count).map(character).collect::<Option<_>>()?;
+                Some(classifier.cells(&characters, &mut Vec::new()).to_vec())
+            }
+        }
+    }
+}
+
+impl Lists {
+    pub(super) fn new(column: &ColumnDescriptor, pages: Pages, options: &Options) -> Option<Lists> {
+        let packing = Packing::new(options);
         Some(Lists {
             pages,
             max_definition: column.max_def_level() as u32,
             depth: Some(column.max_rep_level() as usize).filter(|depth| (1..=2).contains(depth))?,
-            classifier: element.map(classifier).transpose().ok()?,
+            values: Values::new(column, packing, options)?,
+            packing,
             dictionary: Vec::new(),
             cells: RowBuilder::default(),
             taken: 0,
             shapes: Shapes::default(),
-            indices: Vec::new(),
+            spare: Vec::new(),
         })
     }
 
@@ -116,7 +154,8 @@ impl Lists {
         }
         let (shapes, start): (Vec<_>, _) =
             (self.shapes.known.drain(..boards).collect(), self.taken);
-        self.taken += shapes.iter().map(|shape| shape.cells() as usize).sum::<usize>();
+        self.taken +=
+            shapes.iter().map(|shape| shape.cells() as usize).sum::<usize>() * self.packing.bits();
         Some(Boards {
             bits: self.cells.words()[start / 64..self.taken.div_ceil(64)].to_vec(),
             start: start % 64,
@@ -129,9 +168,7 @@ impl Lists {
         let count = page.num_values() as usize;
         let [repetitions, definitions] = match page {
             Page::DictionaryPage { .. } => {
-                let (classifier, size) = self.classifier.as_ref()?;
-                self.dictionary =
-                    classifier.cells(bytes.get(..count * size)?, &mut Vec::new()).to_vec();
+                self.dictionary = self.values.dictionary(bytes, count)?;
                 return Some(());
             }
             Page::DataPage {
@@ -145,7 +182,7 @@ impl Lists {
             ],
             Page::DataPage { .. } => return None,
         };
-        if self.cells.len().checked_add(count)? > MAX_CELLS {
+        if self.cells.len().checked_add(count.checked_mul(self.packing.bits())?)? > MAX_BITS {
             return None;
         }
         runs::are_all(
@@ -155,93 +192,76 @@ impl Lists {
             self.max_definition,
         )?;
         self.shapes.read(Runs { bytes: repetitions, width: self.depth, values: count })?;
-        match (page.encoding(), &self.classifier) {
-            (Encoding::PLAIN, None) => push_run(
-                ValueRun::Packed { bytes: bytes.get(..count.div_ceil(8))?, count },
-                1,
-                &[0, 1],
-                &mut self.cells,
-            ),
-            (Encoding::RLE, None) => {
-                let runs = Runs { bytes: take_sized(&mut bytes)?, width: 1, values: count };
-                push_runs(runs, &[0, 1], &mut self.indices, &mut self.cells)
+        let Lists { packing, dictionary, cells, spare, .. } = self;
+        match (page.encoding(), &self.values) {
+            (Encoding::PLAIN, Values::Booleans) => {
+                push_mines(bytes.get(..count.div_ceil(8))?, count, [0, 1], cells)
             }
-            (Encoding::PLAIN, Some((classifier, size))) => {
-                let mut cells = Vec::new();
-                let mut values = bytes.get(..count.checked_mul(*size)?)?.chunks(64 * size);
-                values.try_for_each(|values| {
-                    push_cells(
-                        classifier.cells(values, &mut cells).iter().copied(),
-                        &mut self.cells,
-                    )
-                })
+            (Encoding::RLE, Values::Booleans) => {
+                Runs { bytes: take_sized(&mut bytes)?, width: 1, values: count }
+                    .unpack_bits(spare)?;
+                push_mines(spare, count, [0, 1], cells)
             }
-            (Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY, Some(_)) => {
+            (Encoding::PLAIN, Values::Numbers(classifier, size)) => {
+                let mut steps = bytes.get(..count.checked_mul(*size)?)?.chunks(STEP * size);
+                steps
+                    .all(|values| packing.push(classifier.cells(values, spare), cells))
+                    .then_some(())?
+            }
+            (Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY, _) => {
                 let width = usize::from(*bytes.split_off_first().filter(|&&width| width <= 32)?);
                 let runs = Runs { bytes, width, values: count };
-                push_runs(runs, &self.dictionary, &mut self.indices, &mut self.cells)
+                match (*packing, width, &dictionary[..]) {
+                    (Packing::Mines, 1, &[clear @ 0..=1, set @ 0..=1]) => {
+                        runs.unpack_bits(spare)?;
+                        push_mines(spare, count, [clear, set], cells)
+                    }
+                    _ => push_indexed(runs, dictionary, *packing, spare, cells)?,
+                }
             }
-            _ => None,
+            _ => return None,
         }
+        Some(())
     }
 }
 
-/// Adds up to 64 cells, unless one is neither 0 nor 1.
-#[inline(always)]
-fn push_cells(cells: impl ExactSizeIterator<Item = u8>, out: &mut RowBuilder) -> Option<()> {
-    let (count, mut bits, mut all) = (cells.len(), 0, 0);
-    for (n, cell) in cells.enumerate() {
-        (bits, all) = (bits | u64::from(cell) << n, all | cell);
+/// Adds `count` cells of a layout, from a bit for each that picks one of two `cells`.
+fn push_mines(bits: &[u8], count: usize, cells: [u8; 2], out: &mut RowBuilder) {
+    let [clear, set] = cells.map(|cell| u64::from(cell).wrapping_neg());
+    for first in (0..count).step_by(64) {
+        let picks = word(&bits[first / 8..]);
+        out.push_bits(picks & set | !picks & clear, (count - first).min(64));
     }
-    (all <= 1).then(|| out.push_bits(bits, count))
 }
 
-/// Adds the cells that a page of indices stands for.
-fn push_runs(
+/// Adds the cells that a page of indices stands for, by way of a byte for each.
+fn push_indexed(
     runs: Runs<'_>,
     dictionary: &[u8],
+    packing: Packing,
     spare: &mut Vec<u8>,
     out: &mut RowBuilder,
 ) -> Option<()> {
-    if runs.width != 1 {
-        return runs.for_each(|run| push_run(run, runs.width, dictionary, out));
-    }
-    runs.unpack_bits(spare)?;
-    push_run(ValueRun::Packed { bytes: spare, count: runs.values }, 1, dictionary, out)
-}
-
-/// Adds the cells that a run of indices stands for.
-#[inline(always)]
-fn push_run(
-    run: ValueRun<'_>,
-    width: usize,
-    dictionary: &[u8],
-    out: &mut RowBuilder,
-) -> Option<()> {
-    let cell = |index: u64| dictionary.get(index as usize).copied().unwrap_or(2);
-    let everywhere = |index: u64| {
-        Some(cell(index)).filter(|&cell| cell <= 1).map(|cell| u64::from(cell).wrapping_neg())
-    };
-    let steps =
-        |count: usize| (0..count).step_by(64).map(move |first| (first, (count - first).min(64)));
-    match (run, everywhere(0).zip(everywhere(1))) {
-        (ValueRun::Repeated { value, count }, _) => {
-            let bits = everywhere(value.into())?;
-            steps(count).for_each(|(_, len)| out.push_bits(bits, len));
-        }
-        (ValueRun::Packed { bytes, count }, Some((clear, set))) if width == 1 => {
-            for (first, len) in steps(count) {
-                let indices = word(&bytes[first / 8..]);
-                out.push_bits(indices & set | !indices & clear, len);
+    let cell = |index: u64| dictionary.get(index as usize).copied().unwrap_or(NO_CELL);
+    let width = runs.width;
+    spare.clear();
+    runs.for_each(|run| {
+        let (ValueRun::Repeated { count, .. } | ValueRun::Packed { count, .. }) = run;
+        for first in (0..count).step_by(STEP) {
+            let places = first..count.min(first + STEP);
+            match run {
+                ValueRun::Repeated { value, .. } => {
+                    spare.resize(spare.len() + places.len(), cell(value.into()))
+                }
+                ValueRun::Packed { bytes, .. } => {
+                    spare.extend(places.map(|n| cell(runs::packed_value(bytes, width, n))))
+                }
+            }
+            if spare.len() >= STEP {
+                packing.push(spare, out).then(|| spare.clear())?;
             }
         }
-        (ValueRun::Packed { bytes, count }, _) => {
-            let index =
-                |n: usize| word(&bytes[n * width / 8..]) >> (n * width % 8) & ((1 << width) - 1);
-            steps(count).try_for_each(|(first, len)| {
-                push_cells((first..first + len).map(|n| cell(index(n))), out)
-            })?;
-        }
-    }
-    Some(())
+        Some(())
+    })?;
+    packing.push(spare, out).then_some(())
 }

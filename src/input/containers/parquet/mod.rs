@@ -20,7 +20,7 @@ use self::{
     guard::{Checked, Pages, guarded},
     lists::{Boards, Lists},
 };
-use super::{Located, failure};
+use super::{Located, failure, packed::Packing};
 use crate::{
     Error, Result,
     batch::fields::Value,
@@ -171,21 +171,14 @@ impl<'a> RowGroup<'a> {
         let options = self.file.located.options;
         let is_lists =
             board.leaves.len() == 1 && columnar::json::is_only_lists(&board.kind.parquet);
-        if !is_lists
-            || options.layout.is_pairs
-            || options.rules.general_parsers_only
-            || options.legend.is_some()
-        {
+        if !is_lists || options.rules.general_parsers_only {
             return None;
         }
-        let lists = Lists::new(
-            self.metadata().column(board.leaves.start).column_descr(),
-            self.pages(board.leaves.start).ok()?,
-            options.mine.as_ref(),
-        );
-        lists.filter(|lists| {
-            !lists.is_flat() || options.layout.shape.is_some() || self.file.tensor.is_some()
-        })
+        let column = self.metadata().column(board.leaves.start).column_descr();
+        let may_be_flat = (options.layout.shape.is_some() || self.file.tensor.is_some())
+            && !options.layout.is_pairs;
+        Lists::new(column, self.pages(board.leaves.start).ok()?, options)
+            .filter(|lists| may_be_flat || !lists.is_flat())
     }
 
     fn estimate_row_bytes(&self) -> u64 {
@@ -214,6 +207,9 @@ impl<'a> RowGroup<'a> {
     /// The boards if the fast path has them, and the leaves of each slot.
     fn read(&mut self, count: usize) -> Outcome<(Option<Boards>, Vec<Vec<LeafRecords>>)> {
         let boards = self.lists.as_mut().and_then(|lists| lists.take(count));
+        let is_pairs = self.file.located.options.layout.is_pairs;
+        let boards =
+            boards.filter(|boards| !is_pairs || boards.shapes.iter().all(|shape| shape.cols == 2));
         self.lists = self.lists.take().filter(|_| boards.is_some());
         let is_judged =
             self.file.located.options.rules.doubts_pairs && self.rows.start < JUDGED_BOARDS;
@@ -291,9 +287,14 @@ impl File<'_> {
         let mut cursors = Vec::new();
         while *done < count && !decoder.ends_chunk(&mut out) {
             let row = std::mem::replace(done, *done + 1);
-            for ((field, leaves), value) in self.fields.iter().zip(&*slots).zip(&mut values) {
+            let board = self.fields[BOARD].as_ref().zip(slots[BOARD].first());
+            let text =
+                board.and_then(|(field, leaf)| leaf::text(&field.kind.parquet, leaf.get(row)));
+            for (slot, (field, value)) in self.fields.iter().zip(&mut values).enumerate() {
+                let leaves = &slots[slot];
                 value.clear();
                 match field {
+                    _ if slot == BOARD && text.is_some() => {}
                     Some(field) if field.is_typed => {
                         leaves.iter().for_each(|leaf| leaf::push_leaf(leaf.get(row), value))
                     }
@@ -307,15 +308,12 @@ impl File<'_> {
                 }
             }
             if let Some((Boards { bits, start, shapes }, is_flat)) = boards {
-                decoder.take_bits(
-                    bits,
-                    *start,
-                    (!*is_flat).then_some(shapes[row].rows),
-                    shapes[row].cols,
-                );
-                *start += shapes[row].cells() as usize;
+                let shape = shapes[row].widened(Packing::new(self.located.options).bits());
+                decoder.take_bits(bits, *start, (!*is_flat).then_some(shape.rows), shape.cols);
+                *start += shape.cells() as usize;
             }
             let value = |slot: usize| match &self.fields[slot] {
+                _ if slot == BOARD && text.is_some() => Value::Text(text.unwrap_or_default()),
                 Some(field) if field.is_typed => Value::Leaves(&values[slot]),
                 Some(_) => Value::Json(&values[slot]),
                 None => Value::Missing,

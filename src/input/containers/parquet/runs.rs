@@ -15,7 +15,7 @@ impl ValueRun<'_> {
     pub(super) fn first(&self, width: usize) -> u32 {
         match *self {
             ValueRun::Repeated { value, .. } => value,
-            ValueRun::Packed { bytes, .. } => word(bytes) as u32 & ((1 << width) - 1),
+            ValueRun::Packed { bytes, .. } => packed_value(bytes, width, 0) as u32,
         }
     }
 }
@@ -123,6 +123,12 @@ pub(super) fn word(bytes: &[u8]) -> u64 {
     }
 }
 
+/// Value `n` of a packed run.
+#[inline(always)]
+pub(super) fn packed_value(bytes: &[u8], width: usize, n: usize) -> u64 {
+    word(&bytes[n * width / 8..]) >> (n * width % 8) & ((1 << width) - 1)
+}
+
 /// Whether `count` values are all `expected`. A width is at most 8.
 pub(super) fn are_all(bytes: &[u8], width: usize, count: usize, expected: u32) -> Option<()> {
     Runs { bytes, width, values: count }.for_each(|run| {
@@ -131,10 +137,7 @@ pub(super) fn are_all(bytes: &[u8], width: usize, count: usize, expected: u32) -
             ValueRun::Packed { bytes, count } => {
                 // Eight values fill `width` bytes, so the bytes repeat with that period.
                 let whole = &bytes[..count / 8 * width];
-                let is_expected = |n: usize| {
-                    word(&bytes[n * width / 8..]) >> (n * width % 8) & ((1 << width) - 1)
-                        == u64::from(expected)
-                };
+                let is_expected = |n| packed_value(bytes, width, n) == u64::from(expected);
                 (0..count.min(8)).chain(count / 8 * 8..count).all(is_expected)
                     && whole.get(width..).is_none_or(|later| whole.starts_with(later))
             }

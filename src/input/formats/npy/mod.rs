@@ -1,21 +1,22 @@
 //! NumPy arrays, in `.npy` files or in memory.
 
 mod array;
+pub(crate) mod classifier;
 pub(crate) mod element;
 pub(crate) mod header;
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 pub(crate) use self::array::{Array, Axes};
-use self::element::Classifier;
+use self::classifier::Classifier;
 use crate::{
     Error, Reason, Result,
-    bitmap::{Bitmap, RowBuilder, codes::CODE_BITS},
+    bitmap::{Bitmap, NO_CELL, RowBuilder, codes::CODE_BITS},
     input::{
         Collector, Mine, Options,
         bytes::cut::Cut,
         doubts::{self, JUDGED_BOARDS, TwoColumns},
-        legend::{Legend, unknown_cell},
+        legend::unknown_cell,
         parser::{Format, Guesser, Parser, Speculate, Split, Started},
         stitch::Stitcher,
     },
@@ -46,7 +47,7 @@ fn open(head: &[u8], options: &Options) -> Started {
 
 impl Array {
     pub(crate) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
-        let classifier = self.element.classifier(options.mine.as_ref())?;
+        let classifier = Classifier::new(self.element, options)?;
         let may_be_pairs = self.shape.cols == 2 && options.rules.doubts_pairs;
         Ok(Box::new(ArrayParser {
             pairs: options
@@ -54,7 +55,7 @@ impl Array {
                 .clone()
                 .filter(|_| may_be_pairs)
                 .map(|mine| (mine, TwoColumns::default())),
-            ..ArrayParser::new(self, classifier, options.legend.clone(), 0)
+            ..ArrayParser::new(self, classifier, options.legend.is_some(), 0)
         }))
     }
 }
@@ -63,31 +64,25 @@ impl Array {
 struct ArrayParser {
     array: Array,
     classifier: Classifier,
-    /// For positions, in place of the classifier.
-    legend: Option<Arc<Legend>>,
+    has_positions: bool,
     /// For boards that may be coordinates.
     pairs: Option<(Mine, TwoColumns)>,
     /// The rows read so far, of all boards.
     done: u64,
     board: Bitmap,
     stitcher: Stitcher,
-    /// A byte for each cell: 0 if safe, 1 if a mine, and anything else if neither.
+    /// What the classifier has made of a piece.
     cells: Vec<u8>,
 }
 
 const BINARY: Alphabet = Alphabet { mines: [1; 2], safe: 0 };
 
 impl ArrayParser {
-    fn new(
-        array: Array,
-        classifier: Classifier,
-        legend: Option<Arc<Legend>>,
-        done: u64,
-    ) -> ArrayParser {
+    fn new(array: Array, classifier: Classifier, has_positions: bool, done: u64) -> ArrayParser {
         let mut board = Bitmap::default();
-        board.reset(array.shape.cols * if legend.is_some() { CODE_BITS } else { 1 });
+        board.reset(array.shape.cols * if has_positions { CODE_BITS } else { 1 });
         ArrayParser {
-            legend,
+            has_positions,
             array,
             classifier,
             pairs: None,
@@ -123,15 +118,12 @@ impl ArrayParser {
     }
 
     /// Packs rows into `self.board`. Returns how many were valid.
-    fn pack(&mut self, bytes: &[u8], cells: &[u8], rows: usize, out: &Collector<'_>) -> usize {
-        if let Some(legend) = &self.legend {
-            let mut row = RowBuilder::default();
-            let is_valid = |bytes: &&[u8]| {
-                row.clear();
-                let read = self.array.element.push_codes(bytes, legend, &mut row);
-                read.map(|()| self.board.append_rows(row.words(), 0, 1)).is_ok()
-            };
-            return bytes.chunks(self.array.row_bytes()).take(rows).take_while(is_valid).count();
+    fn pack(&mut self, cells: &[u8], rows: usize, out: &Collector<'_>) -> usize {
+        if self.has_positions {
+            let (cols, mut codes) = (self.array.shape.cols, RowBuilder::default());
+            let valid = codes.push_cells::<CODE_BITS>(&cells[..rows * cols], |code| code) / cols;
+            self.board.append_rows(codes.words(), 0, valid);
+            return valid;
         }
         let (shape, room) = (self.array.shape, self.board.spare(rows));
         let valid = dispatch!(out.rules.backend, simd => {
@@ -151,7 +143,7 @@ impl ArrayParser {
         let shape = self.array.shape;
         let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
         let stencil =
-            (self.legend.is_none() && lanes::fits(shape) && !out.rules.general_parsers_only)
+            (!self.has_positions && lanes::fits(shape) && !out.rules.general_parsers_only)
                 .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
         let (mut at, width) = (0, self.board.shape().cols);
         while at < cells.len() {
@@ -165,8 +157,7 @@ impl ArrayParser {
             let rows = (shape.rows - row).min((cells.len() - at) / shape.cols);
             // Rows of a board that was skipped are not looked at.
             if row == self.stitcher.rows() + self.board.shape().rows {
-                let valid =
-                    self.pack(&bytes[at * self.array.element.size..], &cells[at..], rows, out);
+                let valid = self.pack(&cells[at..], rows, out);
                 self.watch_for_pairs(bytes, at..at + 2 * valid, row + rows == shape.rows, out)?;
                 if valid < rows {
                     self.stitcher.reset();
@@ -204,19 +195,14 @@ impl ArrayParser {
     }
 
     fn bad_cell(&self, bytes: &[u8], cells: &[u8], row_start: usize, row: usize) -> Error {
-        if let Some(legend) = &self.legend {
-            let element = self.array.element;
-            let found = element.push_codes(
-                &bytes[row_start * element.size..],
-                legend,
-                &mut RowBuilder::default(),
-            );
-            let col = found.err().unwrap_or(0);
-            let value = element.value(bytes, row_start + col);
+        let is_bad = |&cell: &u8| if self.has_positions { cell == NO_CELL } else { cell > 1 };
+        let col = cells[row_start..].iter().position(is_bad).unwrap_or(0);
+        let value = self.array.element.value(bytes, row_start + col);
+        if self.has_positions {
+            let is_boolean = self.array.element.kind == b'b';
+            let value = if is_boolean { (value != 0.0).to_string() } else { value.to_string() };
             return unknown_cell(&format!("at row {}, column {}, {value}", row + 1, col + 1));
         }
-        let col = cells[row_start..].iter().position(|&cell| cell > 1).unwrap_or(0);
-        let value = self.array.element.value(bytes, row_start + col);
         Error::input(format_args!(
             "row {}, column {} is {value}, not 0 or 1; {}",
             row + 1,
@@ -281,7 +267,7 @@ impl Parser for ArrayParser {
         Some(Box::new(ArrayParser::new(
             self.array,
             self.classifier.clone(),
-            self.legend.clone(),
+            self.has_positions,
             self.done,
         )))
     }
@@ -300,7 +286,7 @@ impl Speculate for ArrayParser {
         let mut parser = ArrayParser::new(
             self.array,
             self.classifier.clone(),
-            self.legend.clone(),
+            self.has_positions,
             self.done + (offset / row_bytes) as u64,
         );
         let rows = piece.len() / row_bytes;
@@ -311,7 +297,7 @@ impl Speculate for ArrayParser {
         parser.with_cells(out.rules.backend, piece, |parser, cells| {
             out.band.fresh.reset(parser.board.shape().cols);
             std::mem::swap(&mut parser.board, &mut out.band.fresh);
-            let valid = parser.pack(piece, cells, lead, out);
+            let valid = parser.pack(cells, lead, out);
             std::mem::swap(&mut parser.board, &mut out.band.fresh);
             parser.done += lead as u64;
             if valid < lead {

@@ -1,0 +1,97 @@
+//! The fast path for an npz's boards: elements straight to bits.
+
+use super::array::{Form, Scalar};
+use crate::{
+    Error, Result,
+    bitmap::{RowBuilder, Shape},
+    input::{
+        Collector, Options,
+        containers::packed::Packing,
+        fast_paths::FastPath,
+        formats::npy::{classifier::Classifier, element::Element},
+        records::Decoder,
+    },
+    simd::{Backend, Simd, block_at, dispatch},
+};
+
+pub(super) struct BoardPacker {
+    backend: Backend,
+    packing: Packing,
+    classifier: Classifier,
+    /// `None` for a flat list.
+    rows: Option<usize>,
+    cols: usize,
+    cells: Vec<u8>,
+    bits: RowBuilder,
+}
+
+impl BoardPacker {
+    /// For an array of so many `records`. Returns `None` if they must all go through JSON.
+    pub(super) fn new(
+        form: &Form,
+        records: u64,
+        options: &Options,
+        out: &mut Collector<'_>,
+    ) -> Result<Option<BoardPacker>> {
+        let packing = Packing::new(options);
+        let classifier = match (form.scalar, packing) {
+            (Scalar::Number(Element { kind: b'b', .. }), Packing::Pairs) => return Ok(None),
+            (Scalar::Number(element), _) => packing.classifier(element, options),
+            (_, Packing::Pairs) => return Ok(None),
+            (Scalar::Bytes(1), _) => Ok(Classifier::for_characters(Element::BYTE, options)),
+            (Scalar::Unicode(1), _) => Ok(Classifier::for_characters(Element::CODE_POINT, options)),
+            _ => return Ok(None),
+        };
+        let (rows, cols) = match (&form.dimensions[..], packing) {
+            (&[pairs, 2], Packing::Pairs) if pairs > 0 => (Some(pairs), 2),
+            (_, Packing::Pairs) => return Ok(None),
+            (&[cells], _) if cells > 0 && options.layout.shape.is_some() => (None, cells),
+            (&[rows, cols], _) => {
+                let shape = Shape::new(rows as u64, cols as u64)?;
+                if cols == 2 && out.judges_pairs() {
+                    return Ok(None);
+                }
+                out.batch.declared_shape = Some(shape);
+                (Some(rows), cols)
+            }
+            ([_, _, _, ..], _) => {
+                let shape = [&[records as usize], &form.dimensions[..]].concat();
+                return Err(Error::input(format_args!(
+                    "the array has shape {shape:?}, but boards need (boards, rows, cols); save the one channel with the mines, such as `array[:, 0]`"
+                )));
+            }
+            _ => return Ok(None),
+        };
+        let (classifier, backend) = (classifier?, options.rules.backend);
+        let (cells, bits) = Default::default();
+        let packer = BoardPacker { backend, packing, classifier, rows, cols, cells, bits };
+        Ok(Some(packer).filter(|_| !options.rules.general_parsers_only))
+    }
+
+    /// Gives `decoder` the board of a record, and tells whether all its elements were valid.
+    pub(super) fn give(&mut self, record: &[u8], decoder: &mut Decoder) -> bool {
+        let BoardPacker { packing, classifier, cells, bits, .. } = self;
+        bits.clear();
+        let is_valid = dispatch!(self.backend, simd => match (*packing, classifier.cells(record, cells)) {
+            (Packing::Mines, cells) => push_mines(simd, cells, bits),
+            (packing, cells) => packing.push(cells, bits),
+        });
+        if is_valid {
+            FastPath::Elements.took(1);
+            decoder.take_bits(bits.words(), 0, self.rows, self.cols * packing.bits());
+        }
+        is_valid
+    }
+}
+
+/// Packs bytes into bits, and tells whether each was 0 or 1.
+#[inline(always)]
+fn push_mines(simd: impl Simd, cells: &[u8], bits: &mut RowBuilder) -> bool {
+    let (mut all, mut padded) = (simd.splat(0), [0; 64]);
+    for start in (0..cells.len()).step_by(64) {
+        let block = simd.load(block_at(cells, start, &mut padded));
+        bits.push_bits(block.equal_bytes(simd.splat_byte(1)), 64);
+        all = all | block;
+    }
+    (all & simd.splat_byte(!1)).is_zero()
+}
