@@ -56,9 +56,13 @@ impl<'a> Collector<'a> {
         Collector { is_guess: true, ..self }
     }
 
-    /// Ends the chunk before its piece does. The parser keeps the rest, and is called again.
-    pub(crate) fn set_full(&mut self) {
-        *self.is_full = true;
+    /// Tells whether another record may be added, as a few bytes can stand for a large board. If not,
+    /// the chunk ends before its piece does. The parser then keeps the rest, and is called again.
+    #[inline]
+    pub(crate) fn takes_more(&mut self) -> bool {
+        const FULL_WORDS: usize = 1 << 20;
+        *self.is_full = self.batch.word_count() > FULL_WORDS;
+        !*self.is_full
     }
 
     pub(crate) fn is_full(&self) -> bool {

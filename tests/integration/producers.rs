@@ -144,6 +144,25 @@ fn a_few_pairs_may_stand_for_many_large_boards() {
 }
 
 #[test]
+fn short_strings_may_stand_for_many_large_boards() {
+    let shell = Shell::new();
+    let file = |head: &str, open: &str, close: &str, padding: usize| {
+        let end = close.to_owned() + &" ".repeat(padding);
+        let line = |n: usize| format!("{open}b=40964096&m={}{end}\n", ["g", "o"][n % 2]);
+        head.to_owned() + &String::from_iter((0..24).map(line))
+    };
+    shell.write("in/a.txt", file("", "", "", 0).as_bytes());
+    shell.write("in/b.csv", file("board\n", "", "", 0).as_bytes());
+    shell.write("in/c.jsonl", file("", "{\"board\": \"", "\"}", 0).as_bytes());
+    // This one has several pieces, so the later ones are read on a guess.
+    shell.write("in/d.txt", (file("", "", "", 100_000) + "b=1&m=!\n").as_bytes());
+    let (table, error) = shell.run("solve in -c index,mines", 1);
+    let expected = (0..4 * 24).map(|n| format!("{},{}", n % 24 + 1, n % 2 + 1));
+    assert!(table.lines().skip(1).eq(expected), "{table}");
+    assert!(error.contains("d.txt:25: case 97"), "{error}");
+}
+
+#[test]
 fn folders_of_other_programs() {
     let shell = Shell::new();
     for name in ["t/part-0.txt", "t/_temporary/0/part-1.txt", "t/_metadata", "t/_SUCCESS"] {

@@ -23,6 +23,8 @@ fn sniff(head: &[u8]) -> bool {
 #[derive(Default)]
 struct Lines {
     line: u64,
+    /// The lines that did not fit the last chunk.
+    pending: Vec<u8>,
     decoder: LinkDecoder,
     board: Bitmap,
 }
@@ -33,12 +35,18 @@ impl Parser for Lines {
     }
 
     fn parse(&mut self, piece: &[u8], _: bool, out: &mut Collector<'_>) -> Result<()> {
-        for line in lines(piece) {
-            self.line += 1;
+        let pending = std::mem::take(&mut self.pending);
+        let mut rest = if pending.is_empty() { piece } else { &pending };
+        for line in lines(rest) {
+            if !out.takes_more() {
+                self.pending = rest.to_vec();
+                break;
+            }
+            (rest, self.line) = (&rest[line.len()..], self.line + 1);
             if trim(line).is_empty() {
                 continue;
             }
-            match self.decoder.decode(line, out, &mut self.board) {
+            match self.decoder.decode(line, out.rules.backend, &mut self.board) {
                 Ok(()) => out.batch.push(self.board.grid()),
                 Err(error) => out.reject(error.on_line(self.line))?,
             }
@@ -56,18 +64,22 @@ impl Parser for Lines {
 }
 
 impl Speculate for Lines {
-    /// The number of lines.
-    type Guess = u64;
+    /// The number of lines that were read, and those that are pending.
+    type Guess = (u64, Vec<u8>);
 
-    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<u64> {
+    fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Self::Guess> {
         let mut parser = Lines::default();
         parser.parse(piece, false, out).ok()?;
-        Some(parser.line)
+        Some((parser.line, parser.pending))
     }
 
-    fn adopt(&mut self, lines: &mut u64, out: &mut Collector<'_>) -> Result<bool> {
+    fn adopt(
+        &mut self,
+        (lines, pending): &mut Self::Guess,
+        out: &mut Collector<'_>,
+    ) -> Result<bool> {
         out.place_guess(self.line, 0);
-        self.line += *lines;
+        (self.line, self.pending) = (self.line + *lines, std::mem::take(pending));
         Ok(true)
     }
 }

@@ -197,17 +197,6 @@ impl Decoder {
         self.push(slots, value, out).map_err(|(slot, fault)| (slot, fault.error.into()))
     }
 
-    /// Whether the chunk must end before the next record. A few pairs can stand for a large board.
-    #[inline]
-    pub(crate) fn ends_chunk(&self, out: &mut Collector<'_>) -> bool {
-        const FULL_WORDS: usize = 1 << 20;
-        let is_full = self.layout.is_pairs && out.batch.word_count() > FULL_WORDS;
-        if is_full {
-            out.set_full();
-        }
-        is_full
-    }
-
     /// Puts the name of a slot's field before an error.
     pub(crate) fn in_field(&self, slot: usize, error: Error) -> Error {
         match self.layout.paths().get(slot) {
@@ -332,7 +321,9 @@ impl Decoder {
             _ if link::is_link(content) && self.legend.is_some() => Err(Error::input(
                 "a PTTACG string is a layout; make positions of those with --reveal",
             )),
-            _ if link::is_link(content) => self.links.decode(content, out, &mut self.board),
+            _ if link::is_link(content) => {
+                self.links.decode(content, out.rules.backend, &mut self.board)
+            }
             _ if has_lines || shape.is_none() && text.ends_with(b"\n") => {
                 let (spare, board) = (self.spare.get_or_insert_default(), &mut self.board);
                 match &self.legend {

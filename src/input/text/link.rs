@@ -8,13 +8,9 @@ use crate::{
         pttacg::{STANDARD_SHAPES, check_size},
     },
     error::quote,
-    input::Collector,
     kernel::base32,
-    simd::dispatch,
+    simd::{Backend, dispatch},
 };
-
-/// A few bytes can describe a large empty board, so a chunk's boards need a limit of their own.
-const MAX_CHUNK_WORDS: usize = 4 << 20;
 
 /// Whether a string is meant as one.
 pub(crate) fn is_link(text: &[u8]) -> bool {
@@ -65,11 +61,11 @@ pub(crate) struct LinkDecoder {
 }
 
 impl LinkDecoder {
-    /// Reads a string or a link, for a board that is to go to `out`.
+    /// Reads a string or a link.
     pub(crate) fn decode(
         &mut self,
         link: &[u8],
-        out: &Collector<'_>,
+        backend: Backend,
         board: &mut Bitmap,
     ) -> Result<()> {
         let (mut b, mut m) = (None, None);
@@ -88,13 +84,8 @@ impl LinkDecoder {
         let shape = size(b.ok_or_else(missing)?)?;
         check_size(shape)?;
         let digits = m.unwrap_or_default();
-        if out.batch.word_count() > MAX_CHUNK_WORDS && shape.cells() > 10 * digits.len() as u64 {
-            return Err(Error::input(
-                "too many huge boards in a row leave out their cells; write `m` in full",
-            ));
-        }
         board.reset(shape.cols);
-        let unpacked = dispatch!(out.rules.backend, simd => {
+        let unpacked = dispatch!(backend, simd => {
             let unpacked = base32::unpack(simd, digits, &mut self.bits);
             board.append_rows(&self.bits, 0, shape.rows);
             unpacked

@@ -181,7 +181,7 @@ impl Shared<'_> {
             warning.into_iter().try_for_each(|warning| out.warn(warning))?;
             let board = self.forms[BOARD].as_ref().expect("the board's array is required");
             let mut packer = BoardPacker::new(board, self.total, options, &mut out)?;
-            while *next < count && !decoder.ends_chunk(&mut out) {
+            while *next < count && out.takes_more() {
                 let n = std::mem::replace(next, *next + 1);
                 for (slot, (form, value)) in self.forms.iter().zip(&mut values).enumerate() {
                     let Some(form) = form else { continue };

@@ -285,7 +285,7 @@ impl File<'_> {
         decoder.tensor = self.tensor;
         let mut values = vec![Vec::new(); slots.len()];
         let mut cursors = Vec::new();
-        while *done < count && !decoder.ends_chunk(&mut out) {
+        while *done < count && out.takes_more() {
             let row = std::mem::replace(done, *done + 1);
             let board = self.fields[BOARD].as_ref().zip(slots[BOARD].first());
             let text =

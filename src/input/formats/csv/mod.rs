@@ -155,7 +155,7 @@ impl Csv {
             self.lines += count_lines(&text[std::mem::replace(&mut counted, at)..at]);
             self.lines + 1
         };
-        while start < text.len() && !self.decoder.ends_chunk(out) {
+        while start < text.len() && out.takes_more() {
             // The fields so far, and those up to the last that is not blank.
             let (mut column, mut filled) = (0, 0);
             values.clear();

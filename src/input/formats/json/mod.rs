@@ -143,7 +143,7 @@ impl Json {
     fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
         let mut scanner = Scanner::new(text);
         self.counted = 0;
-        while scanner.peek().is_some() && !self.records.decoder.ends_chunk(out) {
+        while scanner.peek().is_some() && out.takes_more() {
             let (start, innermost) = (scanner.at, self.open.last().copied());
             let Err(fault) = self.step(&mut scanner, last, out) else { continue };
             if !fault.is_cut || last {

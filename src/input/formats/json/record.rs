@@ -116,7 +116,7 @@ impl RecordReader {
         let (mut records, mut lines) = (0, 0);
         spans.fill(0..0);
         // A record with a fault is left as it is, to be read again for the message.
-        while !decoder.ends_chunk(out)
+        while out.takes_more()
             && let Some((end, more_lines)) = frame.try_with(|frame| {
                 let found = frame.find(text, scanner.at, spans, decoder, out)?;
                 push(decoder, &[], text, spans, out).ok().map(|()| found)
