@@ -165,9 +165,11 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
     fn work<'s>(&'s self, scope: &Scope<'s>, seat: Option<Seat>) {
         let guard = StopOnExit(self);
         let mut times = Times::default();
+        let kept = lock(&self.state).scratches.pop();
+        // A thread's first allocation is slow, so the lock is not held for it.
+        let mut scratch = kept.unwrap_or_default();
         let mut clock = Clock(Instant::now());
         let (mut state, mut next) = (lock(&self.state), None);
-        let mut scratch = state.scratches.pop().unwrap_or_default();
         let mut spent = Vec::new();
         state.is_help_coming = false;
         while !self.is_stopped() {
