@@ -5,9 +5,10 @@ use crate::{
     Error,
     batch::Batch,
     bitmap::{
-        Bitmap,
+        Bitmap, Shape,
         codes::{Codes, MINE},
     },
+    text::lines,
 };
 
 /// Only so many boards of each source are judged, so that the fast paths can take all the rest.
@@ -77,19 +78,11 @@ pub(super) fn positions(batch: &Batch, mine: Option<&Mine>) -> Option<Error> {
     let (mut spare, mut all_closed) = (Bitmap::default(), 0);
     for board in batch.boards().take(JUDGED_BOARDS as usize) {
         let codes = Codes(batch.grid(&board, &mut spare));
-        let shape = codes.shape();
-        let values = shape.positions().fold(0u16, |set, (row, col)| set | 1 << codes.get(row, col));
-        let is_wrong = |&(row, col): &(usize, usize)| {
-            let near = |at: usize, side: usize| at.saturating_sub(1)..side.min(at + 2);
-            let cells = near(row, shape.rows)
-                .flat_map(|row| near(col, shape.cols).map(move |col| codes.get(row, col)));
-            let shown = codes.get(row, col);
-            (1..=8).contains(&shown)
-                && cells.filter(|&code| code == MINE).count() != usize::from(shown)
-        };
+        let cells = Framed::new(codes);
+        let values = cells.values();
         if mine.is_some()
             && values.count_ones() >= 3
-            && let Some((row, col)) = shape.positions().find(is_wrong)
+            && let Some((row, col)) = cells.first_wrong_number()
         {
             let (index, row, col) = (board.first.index, row + 1, col + 1);
             return Some(Error::input(format_args!(
@@ -101,6 +94,62 @@ pub(super) fn positions(batch: &Batch, mine: Option<&Mine>) -> Option<Error> {
     let is_hash = mine.is_none_or(|mine| matches!(mine.symbols(), [only] if only.text == "#"));
     (is_hash && all_closed > 1)
         .then(|| Error::input(format_args!("{all_closed} boards are nothing but `#`, {CURE}")))
+}
+
+/// Whether [`positions`] could find anything in a source that begins so. It spares most files of
+/// layouts a second reading.
+pub(super) fn may_be_positions(start: &[u8], mine: Option<&Mine>) -> bool {
+    let is_all_hashes = |line: &&[u8]| memchr::memchr(b'.', line).is_none() && line.contains(&b'#');
+    let has_hashes = memchr::memchr(b'#', start).is_some()
+        && lines(start).filter(is_all_hashes).nth(1).is_some();
+    let has_number = |mine: &Mine| {
+        let is_shown =
+            |&digit: &u8| !mine.matches(&[digit]) && memchr::memchr(digit, start).is_some();
+        // An array's numbers are not spelled in digits.
+        !start.is_ascii() || b"12345678".iter().any(is_shown)
+    };
+    has_hashes || mine.is_some_and(has_number)
+}
+
+/// A position's codes, a byte each, with a frame around them so that every cell has eight neighbours.
+struct Framed {
+    cells: Vec<u8>,
+    /// One cell of the frame parts each row from the next.
+    stride: usize,
+}
+
+impl Framed {
+    const FRAME: u8 = 15;
+
+    fn new(codes: Codes<'_>) -> Framed {
+        let (Shape { rows, cols }, mut cells) = (codes.shape(), Vec::new());
+        let stride = cols + 1;
+        cells.reserve((rows + 2) * stride + 32);
+        for row in 0..rows {
+            cells.resize((row + 1) * stride + 1, Framed::FRAME);
+            codes.push_row(row, &mut cells);
+        }
+        cells.resize((rows + 2) * stride + 1, Framed::FRAME);
+        Framed { cells, stride }
+    }
+
+    /// A bit for each code that occurs.
+    fn values(&self) -> u16 {
+        let occurs = |&code: &u8| memchr::memchr(code, &self.cells).is_some();
+        (0..=MINE).filter(occurs).fold(0, |set, code| set | 1 << code)
+    }
+
+    fn first_wrong_number(&self) -> Option<(usize, usize)> {
+        let (Framed { cells, stride }, mine) = (self, |&code: &u8| u8::from(code == MINE));
+        let columns = cells.iter().zip(&cells[*stride..]).zip(&cells[2 * stride..]);
+        let sums = Vec::from_iter(columns.map(|((a, b), c)| mine(a) + mine(b) + mine(c)));
+        let near = sums.iter().zip(&sums[1..]).zip(&sums[2..]).map(|((a, b), c)| a + b + c);
+        let is_wrong =
+            |(&shown, near): (&u8, u8)| u8::from((1..=8).contains(&shown) & (shown != near));
+        // All cells are judged before any is looked for, so that each loop is one over vectors.
+        let wrong = Vec::from_iter(cells[stride + 1..].iter().zip(near).map(is_wrong));
+        memchr::memchr(1, &wrong).map(|at| (at / stride, at % stride))
+    }
 }
 
 /// The end of the message for a cell that no layout has, in a row of so many.

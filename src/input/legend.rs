@@ -133,6 +133,12 @@ impl Legend {
         self.bytes[usize::from(byte)]
     }
 
+    /// For an ASCII character, or for a negative number as an `i8`.
+    #[inline]
+    pub(crate) fn code_of_short(&self, byte: u8) -> u8 {
+        [&self.bytes, &self.int8][usize::from(byte >> 7)][usize::from(byte)]
+    }
+
     #[inline]
     pub(crate) fn push(&self, cell: &[u8], row: &mut RowBuilder) -> Result<()> {
         let code = match *cell {

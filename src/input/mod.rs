@@ -15,6 +15,7 @@ pub(crate) mod legend;
 mod options;
 mod parser;
 mod records;
+mod short_cells;
 mod sources;
 mod stitch;
 mod text;

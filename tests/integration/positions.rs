@@ -348,3 +348,26 @@ fn a_position_by_itself() {
     assert_eq!(refusal.unwrap_err().reason(), Reason::Usage);
     assert!("..".parse::<minebatch::Board>().unwrap().metric(Column::Safe).is_err());
 }
+
+#[test]
+fn layouts_that_look_like_positions_get_a_warning() {
+    let shell = Shell::new();
+    let warning = |text: &str, flags: &str| {
+        shell.write("a", text.as_bytes());
+        shell.run(format!("solve a {flags}").trim_end(), 0).1
+    };
+    let solved = ["-1,2,1,1", "1,2,-1,1", "0,1,1,1"];
+    let numbers = "--mine -1 --input-format grids";
+    assert_eq!(warning(&(solved.join("\n") + "\n"), numbers), "");
+    for (row, col) in [(0, 1), (0, 3), (1, 0), (1, 3), (2, 0), (2, 3)] {
+        let mut cells = solved.map(|row| Vec::from_iter(row.split(',')));
+        cells[row][col] = "3";
+        let rows = cells.map(|row| row.join(","));
+        let place = format!("row {}, column {} contradicts", row + 1, col + 1);
+        assert!(warning(&(rows.join("\n") + "\n"), numbers).contains(&place), "{place}");
+        assert!(warning(&format!("[[{}]]", rows.join("],[")), "--mine -1").contains(&place));
+    }
+    assert!(warning("M2?\n1??\n", "--mine M").contains("row 1, column 2 contradicts"));
+    assert!(warning("##\n##\n\n##\n##\n", "").contains("2 boards are nothing but `#`"));
+    assert!(warning("##\n##\n\n##\n##\n", "--mine #").contains("2 boards are nothing but `#`"));
+}

@@ -11,7 +11,8 @@ pub(crate) enum FastPath {
     Frame,
     ShortPairs,
     LongPairs,
-    Digits,
+    ShortCells,
+    Characters,
     RowStrings,
     Elements,
     #[cfg(feature = "parquet")]

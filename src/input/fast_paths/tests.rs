@@ -13,9 +13,12 @@ use crate::{
     },
 };
 
+/// At least as many as there are fast paths.
+const PATHS: usize = 16;
+
 thread_local! {
     /// The boards that each fast path has read on this thread.
-    pub(super) static TAKEN: RefCell<[usize; 10]> = const { RefCell::new([0; 10]) };
+    pub(super) static TAKEN: RefCell<[usize; PATHS]> = const { RefCell::new([0; PATHS]) };
 }
 
 struct Rng(u64);
@@ -116,7 +119,7 @@ fn check_with(
 ) {
     let general = solver.clone().general_parsers_only();
     let expected = read(&general, file);
-    assert_eq!(TAKEN.take(), [0; 10]);
+    assert_eq!(TAKEN.take(), [0; PATHS]);
     assert_eq!(expected.matches("Grid").count(), BOARDS, "{expected}");
     for level in SimdLevel::available() {
         assert_eq!(read(&solver.clone().simd(level), file), expected, "{}", file.escape_ascii());
@@ -223,12 +226,40 @@ fn positions_in_json() {
                 |board| format!("{open}{}{close}\n", rows(board, spelling, comma).join(gap));
             String::from_iter(boards(height, cols).iter().map(record)).into_bytes()
         };
-        let (paths, gap) = ([FastPath::Digits, FastPath::Frame], format!("]{gap}["));
+        let (paths, gap) = ([FastPath::ShortCells, FastPath::Frame], format!("]{gap}["));
         check_with(read_positions, &solver, &file("[[", &gap, "]]"), &paths, &mut rng);
         let records = file("{\"board\": [[", &gap, "]]}");
         check_with(read_positions, &solver, &records, &paths, &mut rng);
         let solver = solver.shape(&format!("{height},{cols}"));
         check_with(read_positions, &solver, &file("{\"board\": [", comma, "]}"), &paths, &mut rng);
+    }
+}
+
+#[test]
+fn positions_in_text() {
+    let mut rng = Rng(7);
+    let shown = |count: u8| count.to_string();
+    for (closed, (height, cols)) in
+        ["-2", "?"].into_iter().flat_map(|cell| SHAPES.map(|shape| (cell, shape)))
+    {
+        let (separator, end) = rng.pick(&[(" ", "\n"), (",", "\r\n"), (", ", "\n"), ("\t", " \n")]);
+        for (format, header) in
+            [(InputFormat::Grids, end.into()), (InputFormat::Rect, format!("{height} {cols}{end}"))]
+        {
+            let grid = |board| {
+                header.clone()
+                    + &rows(board, (closed, None, shown, false), separator).join(end)
+                    + end
+            };
+            let file = String::from_iter(boards(height, cols).iter().map(grid));
+            let solver = Solver::new().input_format(format);
+            check_with(read_positions, &solver, file.as_bytes(), &[FastPath::ShortCells], &mut rng);
+            let grid = |board| {
+                header.clone() + &rows(board, ("?", None, shown, false), "").join(end) + end
+            };
+            let file = String::from_iter(boards(height, cols).iter().map(grid));
+            check_with(read_positions, &solver, file.as_bytes(), &[FastPath::Characters], &mut rng);
+        }
     }
 }
 
@@ -374,7 +405,7 @@ fn positions_in_containers() {
         Solver::new().reveal_at(Moment::Logic).odds(input, &[], format, &mut file).unwrap();
         let solver = Solver::new().field("position");
         let expected = read_positions(&solver.clone().general_parsers_only(), &file);
-        assert_eq!((expected.matches("Grid").count(), TAKEN.take()), (500, [0; 10]));
+        assert_eq!((expected.matches("Grid").count(), TAKEN.take()), (500, [0; PATHS]));
         assert_eq!(read_positions(&solver, &file), expected);
         assert_eq!(TAKEN.take()[path as usize], 500);
     }

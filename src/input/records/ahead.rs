@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use super::{pair, scanner::without_space};
 use crate::{
-    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, codes::CODE_BITS},
+    bitmap::{Bitmap, MAX_SIDE, Shape},
     input::{
         Collector,
         fast_paths::FastPath,
         layout::{Coords, Layout},
         learned::Learned,
         legend::Legend,
+        short_cells::ShortCellReader,
         vocabulary::Vocabularies,
     },
     kernel::pack::Alphabet,
     kernel::separated::{
-        grammar::{self, Cells, Digits, Numbers},
+        grammar::{self, Cells, Numbers},
         pairs::PairReader,
         styled::{Style, StyledReader},
     },
@@ -62,8 +63,7 @@ pub(super) struct ReadAhead {
     short_pairs: PairReader,
     bits: Vec<u64>,
     numbers: Vec<u16>,
-    digits: Vec<u8>,
-    codes: RowBuilder,
+    short_cells: ShortCellReader,
 }
 
 impl ReadAhead {
@@ -95,9 +95,14 @@ impl ReadAhead {
             return self.read_pairs(backend, json, layout.coords);
         }
         let (span, is_flat) = match legend {
-            Some(legend) => self.read_position(backend, json, layout, legend, board),
-            None => self.read_layout(backend, json, layout, board),
-        }?;
+            Some(legend) => {
+                let (_, is_flat) =
+                    first_cell(json).filter(|found| !found.1 || layout.shape.is_some())?;
+                let len = self.short_cells.read_json(backend, legend, json, is_flat, board)?;
+                (Span { len, may_span_lines: true }, is_flat)
+            }
+            None => self.read_layout(backend, json, layout, board)?,
+        };
         if !is_flat && board.shape().cols == 2 && out.judges_pairs() {
             return None;
         }
@@ -147,31 +152,6 @@ impl ReadAhead {
         board.reset(shape.cols);
         board.append_rows(&self.bits, 0, shape.rows);
         self.style.offer(|| Some((Style::learn(&json[..len], shape, vocabulary)?, shape, is_flat)));
-        Some((Span { len, may_span_lines: true }, is_flat))
-    }
-
-    /// Like [`ReadAhead::read_layout`], for cells that are one digit each, with or without a minus.
-    fn read_position(
-        &mut self,
-        backend: Backend,
-        json: &[u8],
-        layout: &Layout,
-        legend: &Legend,
-        board: &mut Bitmap,
-    ) -> Option<(Span, bool)> {
-        let (_, is_flat) = first_cell(json).filter(|found| !found.1 || layout.shape.is_some())?;
-        let digits = Digits::new(&mut self.digits);
-        let (shape, len) = dispatch!(backend, simd => grammar::json(simd, json, is_flat, digits))?;
-        let digits = &self.digits[..shape.cells() as usize];
-        self.codes.clear();
-        if self.codes.push_cells::<CODE_BITS>(digits, |byte| legend.code_of_int8(byte))
-            < digits.len()
-        {
-            return None;
-        }
-        FastPath::Digits.took(1);
-        board.reset(shape.widened(CODE_BITS).cols);
-        board.append_rows(self.codes.words(), 0, shape.rows);
         Some((Span { len, may_span_lines: true }, is_flat))
     }
 

@@ -23,7 +23,6 @@ use crate::{
         layout::Carry,
         parser::{Format, Parser},
     },
-    text::lines,
 };
 
 pub(crate) struct Unread<'a> {
@@ -182,12 +181,7 @@ fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Resul
 fn second_look(opened: &Opened<'_>, format: Format, options: &Options) -> Option<Error> {
     let again = options.second_look.as_ref()?;
     let (head, len) = (opened.head(), again.rules.chunk_size);
-    let start = &head[..head.len().min(len)];
-    let is_all_hashes = |line: &&[u8]| memchr::memchr(b'.', line).is_none() && line.contains(&b'#');
-    if options.mine.is_none()
-        && (memchr::memchr(b'#', start).is_none()
-            || lines(start).filter(is_all_hashes).nth(1).is_none())
-    {
+    if !doubts::may_be_positions(&head[..head.len().min(len)], options.mine.as_ref()) {
         return None;
     }
     let is_whole = opened.rest.is_none() && opened.bytes.len() <= len;

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::line::is_padding;
 use crate::{
-    bitmap::{Bitmap, MAX_SIDE, Shape},
-    input::{fast_paths::FastPath, learned::Learned},
+    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, codes::CODE_BITS},
+    input::{fast_paths::FastPath, learned::Learned, legend::Legend},
     kernel::{
         lanes,
         pack::Alphabet,
@@ -60,6 +60,31 @@ pub(super) fn pack_rows(
         }
         at
     })
+}
+
+/// Like [`pack_rows`], for a position. `codes` is room to work in.
+pub(super) fn pack_codes(
+    legend: &Legend,
+    text: &[u8],
+    most: usize,
+    codes: &mut RowBuilder,
+    board: &mut Bitmap,
+) -> usize {
+    let mut at = 0;
+    for _ in 0..most {
+        let (rest, known) = (&text[at..], board.shape().cols / CODE_BITS);
+        let cells = &rest[..rest.len().min(if known == 0 { MAX_SIDE } else { known })];
+        codes.clear();
+        let cols = codes.push_cells::<CODE_BITS>(cells, |byte| legend.code_of_character(byte));
+        let Some(next) = next_line(rest, cols).filter(|_| cols >= known.max(1)) else { break };
+        if known == 0 {
+            board.reset(cols * CODE_BITS);
+        }
+        board.append_rows(codes.words(), 0, 1);
+        at += next;
+    }
+    FastPath::Characters.took((at > 0).into());
+    at
 }
 
 /// Packs cells that have separators between them.

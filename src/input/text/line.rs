@@ -82,7 +82,12 @@ pub(in crate::input) fn is_padding(byte: u8) -> bool {
 }
 
 fn is_separator(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b',' | b';')
+    (byte == b' ') | (byte == b'\t') | (byte == b',') | (byte == b';')
+}
+
+/// With no early exit, the compiler makes this a loop over vectors.
+fn has_separator(content: &[u8]) -> bool {
+    content.iter().fold(false, |any, &byte| any | is_separator(byte))
 }
 
 /// The content of a line, and its offset in the line.
@@ -212,7 +217,7 @@ pub(in crate::input) fn read_row(
         row.push(is_mine);
         if row.len() > MAX_SIDE { Err(side_too_long()) } else { Ok(()) }
     };
-    if !content.iter().any(|&byte| is_separator(byte)) {
+    if !has_separator(content) {
         let cells = unquote(content);
         // A symbol of several characters can only stand in a row of separated cells: here, of one.
         if notation.mine().and_then(Mine::long_symbol).is_some()
@@ -234,6 +239,11 @@ pub(in crate::input) fn read_position_row(
 ) -> Result<()> {
     let (content, indent) = if legend.has_space() { (without_ending(line), 0) } else { trim(line) };
     let in_line = |at: usize, error: Error| error.at_column(indent + at + 1);
+    if !legend.has_space() && has_separator(content) {
+        return for_each_separated(content, |cell, at| {
+            legend.push(cell, row).map_err(|error| in_line(at, error))
+        });
+    }
     let Err((at, error)) = legend.push_characters(unquote(content), row) else { return Ok(()) };
     row.clear();
     if legend.has_space() && content.iter().any(|byte| b",;\t".contains(byte)) {
@@ -246,10 +256,6 @@ pub(in crate::input) fn read_position_row(
                     .map_err(|error| in_line(at, error))
             })
             .map(drop)
-    } else if !legend.has_space() && content.iter().any(|&byte| is_separator(byte)) {
-        for_each_separated(content, |cell, at| {
-            legend.push(cell, row).map_err(|error| in_line(at, error))
-        })
     } else {
         // A row of one cell has no separator, however long its symbol is.
         legend.push(unquote(content), row).map_err(|_| in_line(at, error))

@@ -7,6 +7,7 @@ mod guess;
 pub(crate) mod line;
 pub(super) mod link;
 mod position;
+mod runs;
 mod sniff;
 mod string;
 mod suspect;
@@ -27,13 +28,13 @@ use super::{
     Collector, Mine, Options, Rules,
     bytes::cut::Cut,
     doubts::TwoColumns,
-    fast_paths::FastPath,
     parser::{Format, Guesser, Parser, Speculate, Split, Started},
+    short_cells::ShortCellReader,
     stitch::Stitcher,
 };
 use crate::{
     Error, InputFormat, Reason, Result,
-    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape},
+    bitmap::{Bitmap, RowBuilder},
     chunk::Chunk,
     kernel::{pack::Alphabet, separated::Vocabulary},
     text::{line_starts, lines},
@@ -132,6 +133,7 @@ struct TextParser {
     alphabet: Option<Alphabet>,
     vocabulary: Option<Vocabulary>,
     separated: SeparatedRows,
+    short_cells: ShortCellReader,
     style: Option<Style>,
     state: State,
     /// The lines read.
@@ -165,6 +167,7 @@ impl TextParser {
             notation,
             vocabulary: None,
             separated: SeparatedRows::default(),
+            short_cells: ShortCellReader::default(),
             suspect: None,
             two_columns: TwoColumns::default(),
             style,
@@ -262,98 +265,6 @@ impl TextParser {
             }
         }
         Ok(())
-    }
-
-    /// Returns the bytes read.
-    fn stencil_boards(
-        &mut self,
-        text: &[u8],
-        finder: &mut StencilFinder,
-        out: &mut Collector<'_>,
-    ) -> usize {
-        let Some((stencil, lines)) = &finder.stencil else { return 0 };
-        let most = self.cases_left().min(text.len() as u64) as usize;
-        let boards = out.batch.push_stencilled(out.rules.backend, stencil, text, most);
-        FastPath::Stencil.took(boards);
-        self.cases += boards as u64;
-        self.line += boards as u64 * lines;
-        let read = boards * stencil.len();
-        if boards == 0 {
-            finder.stencil = None;
-        }
-        read
-    }
-
-    /// Reads the boards of separated cells that are like the last, which spanned so many `lines` and
-    /// had some text `around` its rows. Returns the bytes read.
-    fn styled_boards(
-        &mut self,
-        text: &[u8],
-        around: [&[u8]; 2],
-        shape: Shape,
-        lines: u64,
-        out: &mut Collector<'_>,
-    ) -> usize {
-        let mut rest = text;
-        while self.cases_left() > 0
-            && let Some(after) =
-                self.separated.pack_like(out.rules.backend, rest, around, shape, &mut self.board)
-        {
-            out.batch.push(self.board.grid());
-            (rest, self.cases, self.line) = (after, self.cases + 1, self.line + lines);
-        }
-        self.board.reset(shape.cols);
-        text.len() - rest.len()
-    }
-
-    /// Returns the bytes read.
-    fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
-        let Some(alphabet) = self.alphabet.filter(|_| !out.rules.general_parsers_only) else {
-            return 0;
-        };
-        let before = self.rows_read();
-        let most = self.height.unwrap_or(MAX_SIDE) - before;
-        let read = fast::pack_rows(out.rules.backend, alphabet, text, most, &mut self.board);
-        self.line += (self.rows_read() - before) as u64;
-        read
-    }
-
-    /// Returns the bytes read.
-    fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
-        let (Some(vocabulary), before) =
-            (self.vocabulary.filter(|_| !out.rules.general_parsers_only), self.rows_read())
-        else {
-            return 0;
-        };
-        let may_be_two_wide = || match self.board.shape().cols {
-            0 => lines(text)
-                .next()
-                .is_none_or(|line| line::fields(line::trim(line).0).nth(2).is_none()),
-            cols => cols == 2,
-        };
-        if out.judges_pairs() && may_be_two_wide() {
-            return 0;
-        }
-        let left = self.height.map(|height| height - before);
-        let read = match before {
-            0 => self.separated.pack_board(
-                out.rules.backend,
-                vocabulary,
-                text,
-                left,
-                &mut self.board,
-            ),
-            _ => {
-                let most = left.unwrap_or(MAX_SIDE - before);
-                self.separated.pack_rows(out.rules.backend, vocabulary, text, most, &mut self.board)
-            }
-        };
-        self.line += (self.rows_read() - before) as u64;
-        if !self.has_digits && self.notation.mine().is_some() {
-            self.has_digits =
-                text[..read].iter().fold(false, |any, byte| any | byte.is_ascii_digit());
-        }
-        read
     }
 }
 

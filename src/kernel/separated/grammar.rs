@@ -9,7 +9,9 @@
 //!   the next byte that is no space. A rule such as "a comma or `]` follows a cell" is then an AND.
 //! - **Packing.** The mines' starts, compressed by all cells' starts, are the board's next bits.
 
-use super::word::{Vocabulary, Window, prefetch, shifted, window_at};
+use std::ops::RangeInclusive;
+
+use super::word::{Vocabulary, Window, prefetch, shifted, window_at, within};
 use crate::{
     bitmap::{MAX_SIDE, Shape},
     bits::set_bits,
@@ -77,15 +79,15 @@ impl<'a> Numbers<'a> {
 impl Tokens for Numbers<'_> {
     #[inline(always)]
     fn read(&mut self, simd: impl Simd, window: &Window, starts: u64) -> u64 {
-        let (zero, nine) = (simd.splat_byte(b'0'), simd.splat_byte(b'9'));
+        let zero = simd.splat_byte(b'0');
         let a = shifted(simd, window, 0);
         let b = shifted(simd, window, 1);
         let c = shifted(simd, window, 2);
         let d = shifted(simd, window, 3);
-        let is_first = a.max8(zero).min8(nine).equal8(a);
-        let is_second = b.max8(zero).min8(nine).equal8(b);
-        let is_third = is_second & c.max8(zero).min8(nine).equal8(c);
-        let is_odd = is_third & d.max8(zero).min8(nine).equal8(d) | is_second & a.equal8(zero);
+        let is_first = within(simd, a, b'0'..=b'9');
+        let is_second = within(simd, b, b'0'..=b'9');
+        let is_third = is_second & within(simd, c, b'0'..=b'9');
+        let is_odd = is_third & within(simd, d, b'0'..=b'9') | is_second & a.equal8(zero);
 
         // Every byte is taken for the start of a number, which is cheaper than finding each first.
         let first = a & simd.splat_byte(15) & is_first;
@@ -107,28 +109,30 @@ impl Tokens for Numbers<'_> {
     }
 }
 
-/// Reads whole numbers from -9 to 9, as the bytes of an `i8`.
-pub(crate) struct Digits<'a> {
+/// Reads cells of one character, or of a minus and a digit. Each becomes a byte: the character, or
+/// the negative number as an `i8`.
+pub(crate) struct ShortCells<'a> {
+    characters: RangeInclusive<u8>,
     values: &'a mut Vec<u8>,
     len: usize,
-    /// Whether the last block ended in a minus.
+    /// Whether the last block ended in the minus of a number.
     after_minus: u64,
 }
 
-impl<'a> Digits<'a> {
-    pub(crate) fn new(values: &'a mut Vec<u8>) -> Digits<'a> {
-        Digits { values, len: 0, after_minus: 0 }
+impl<'a> ShortCells<'a> {
+    /// The `characters` must be ASCII.
+    pub(crate) fn new(characters: RangeInclusive<u8>, values: &'a mut Vec<u8>) -> ShortCells<'a> {
+        ShortCells { characters, values, len: 0, after_minus: 0 }
     }
 }
 
-impl Tokens for Digits<'_> {
+impl Tokens for ShortCells<'_> {
     #[inline(always)]
     fn read(&mut self, simd: impl Simd, window: &Window, starts: u64) -> u64 {
-        let (zero, nine) = (simd.splat_byte(b'0'), simd.splat_byte(b'9'));
         let (a, b) = (shifted(simd, window, 0), shifted(simd, window, 1));
-        let is_digit = a.max8(zero).min8(nine).equal8(a);
-        let is_minus = a.equal8(simd.splat_byte(b'-')) & b.max8(zero).min8(nine).equal8(b);
-        let values = (a.sub8(zero) & is_digit | zero.sub8(b) & is_minus).get::<Block>();
+        let is_character = within(simd, a, self.characters.clone());
+        let is_minus = a.equal8(simd.splat_byte(b'-')) & within(simd, b, b'1'..=b'9');
+        let values = (a & !is_minus | simd.splat_byte(b'0').sub8(b) & is_minus).get::<Block>();
         if self.values.len() < self.len + 32 {
             self.values.resize(2 * self.len + 64, 0);
         }
@@ -137,8 +141,8 @@ impl Tokens for Digits<'_> {
         }
         self.len += starts.count_ones() as usize;
         let minuses = starts & is_minus.equal_bytes(simd.splat(!0));
-        let after_minuses = minuses << 1 | std::mem::replace(&mut self.after_minus, minuses >> 63);
-        starts & is_digit.equal_bytes(simd.splat(!0)) | minuses | after_minuses
+        let digits = minuses << 1 | std::mem::replace(&mut self.after_minus, minuses >> 63);
+        starts & is_character.equal_bytes(simd.splat(!0)) | minuses | digits
     }
 }
 

@@ -57,9 +57,8 @@ impl Word {
     /// Where it starts.
     #[inline(always)]
     pub(super) fn find(&self, simd: impl Simd, window: &Window) -> u64 {
-        let first = shifted(simd, window, 0);
-        let nearest = first.max8(simd.splat_byte(self.low)).min8(simd.splat_byte(self.high));
-        self.with_rest(simd, window, 0, nearest.equal8(first))
+        let first = within(simd, shifted(simd, window, 0), self.low..=self.high);
+        self.with_rest(simd, window, 0, first)
     }
 
     /// For a word of one spelling: the places `offset` bytes before it starts, which is 0 or 1.
@@ -105,6 +104,12 @@ impl Vocabulary {
             _ => kernel(self),
         }
     }
+}
+
+/// All ones in each byte that is in a range.
+#[inline(always)]
+pub(super) fn within<S: Simd>(simd: S, bytes: Vector<S>, range: RangeInclusive<u8>) -> Vector<S> {
+    bytes.max8(simd.splat_byte(*range.start())).min8(simd.splat_byte(*range.end())).equal8(bytes)
 }
 
 #[inline(always)]

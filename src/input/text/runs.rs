@@ -1,0 +1,126 @@
+//! Offers the text ahead to each fast path, and keeps the parser's counts in step with what they read.
+
+use super::{
+    TextParser,
+    fast::{self, StencilFinder},
+    line::{self, Notation},
+};
+use crate::{
+    bitmap::{MAX_SIDE, Shape},
+    input::{Collector, fast_paths::FastPath},
+    kernel::separated::Vocabulary,
+    text::lines,
+};
+
+impl TextParser {
+    /// Returns the bytes read.
+    pub(super) fn stencil_boards(
+        &mut self,
+        text: &[u8],
+        finder: &mut StencilFinder,
+        out: &mut Collector<'_>,
+    ) -> usize {
+        let Some((stencil, lines)) = &finder.stencil else { return 0 };
+        let most = self.cases_left().min(text.len() as u64) as usize;
+        let boards = out.batch.push_stencilled(out.rules.backend, stencil, text, most);
+        FastPath::Stencil.took(boards);
+        self.cases += boards as u64;
+        self.line += boards as u64 * lines;
+        let read = boards * stencil.len();
+        if boards == 0 {
+            finder.stencil = None;
+        }
+        read
+    }
+
+    /// Reads the boards of separated cells that are like the last, which spanned so many `lines` and
+    /// had some text `around` its rows. Returns the bytes read.
+    pub(super) fn styled_boards(
+        &mut self,
+        text: &[u8],
+        around: [&[u8]; 2],
+        shape: Shape,
+        lines: u64,
+        out: &mut Collector<'_>,
+    ) -> usize {
+        let mut rest = text;
+        while self.cases_left() > 0
+            && let Some(after) =
+                self.separated.pack_like(out.rules.backend, rest, around, shape, &mut self.board)
+        {
+            out.batch.push(self.board.grid());
+            (rest, self.cases, self.line) = (after, self.cases + 1, self.line + lines);
+        }
+        self.board.reset(shape.cols);
+        text.len() - rest.len()
+    }
+
+    /// Returns the bytes read.
+    pub(super) fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
+        let (backend, before) = (out.rules.backend, self.rows_read());
+        let most = self.height.unwrap_or(MAX_SIDE) - before;
+        let read = match (self.alphabet, &self.notation) {
+            _ if out.rules.general_parsers_only => 0,
+            (Some(alphabet), _) => fast::pack_rows(backend, alphabet, text, most, &mut self.board),
+            (_, Notation::Position(legend)) if !legend.has_space() => {
+                fast::pack_codes(legend, text, most, &mut self.row, &mut self.board)
+            }
+            _ => 0,
+        };
+        self.line += (self.rows_read() - before) as u64;
+        read
+    }
+
+    /// Returns the bytes read.
+    pub(super) fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
+        let before = self.rows_read();
+        let read = match (&self.notation, self.vocabulary) {
+            _ if out.rules.general_parsers_only => 0,
+            (Notation::Position(legend), _) if !legend.has_space() => {
+                let most = self.height.unwrap_or(MAX_SIDE) - before;
+                self.short_cells.read_lines(out.rules.backend, legend, text, most, &mut self.board)
+            }
+            (_, Some(vocabulary)) => self.separated_mines(vocabulary, text, out),
+            (_, None) => 0,
+        };
+        self.line += (self.rows_read() - before) as u64;
+        read
+    }
+
+    fn separated_mines(
+        &mut self,
+        vocabulary: Vocabulary,
+        text: &[u8],
+        out: &Collector<'_>,
+    ) -> usize {
+        let before = self.rows_read();
+        let may_be_two_wide = || match self.board.shape().cols {
+            0 => lines(text)
+                .next()
+                .is_none_or(|line| line::fields(line::trim(line).0).nth(2).is_none()),
+            cols => cols == 2,
+        };
+        if out.judges_pairs() && may_be_two_wide() {
+            return 0;
+        }
+        let left = self.height.map(|height| height - before);
+        let read = match before {
+            0 => self.separated.pack_board(
+                out.rules.backend,
+                vocabulary,
+                text,
+                left,
+                &mut self.board,
+            ),
+            _ => {
+                let most = left.unwrap_or(MAX_SIDE - before);
+                self.separated.pack_rows(out.rules.backend, vocabulary, text, most, &mut self.board)
+            }
+        };
+        if !self.has_digits && self.notation.mine().is_some() {
+            self.has_digits =
+                text[..read].iter().fold(false, |any, byte| any | byte.is_ascii_digit());
+        }
+        read
+    }
+}
