@@ -41,7 +41,7 @@ pub(crate) fn lists_of(
     renamed(&element, name, repetition)
 }
 
-pub(crate) fn renamed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
+fn renamed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
     let info = field.get_basic_info();
     let converted = info.converted_type();
     let logical = info.logical_type_ref().cloned();
@@ -69,6 +69,15 @@ pub(crate) fn renamed(field: &Type, name: &str, repetition: Repetition) -> Resul
     .map(Arc::new)
 }
 
+/// A field that may be null, unless it is a repeated one.
+pub(crate) fn nullable(field: &Type, name: &str) -> Result<TypePtr> {
+    let repetition = match field.get_basic_info().repetition() {
+        Repetition::REQUIRED => Repetition::OPTIONAL,
+        repetition => repetition,
+    };
+    renamed(field, name, repetition)
+}
+
 /// A field in which everything that can be null may be, so that it holds the values of any input
 /// that differs only in that.
 pub(crate) fn loosened(field: &Type) -> Result<TypePtr> {
@@ -77,13 +86,7 @@ pub(crate) fn loosened(field: &Type) -> Result<TypePtr> {
 
 fn loosen(field: &Type, is_map_entry: bool) -> Result<TypePtr> {
     let info = field.get_basic_info();
-    let repetition = match info.repetition() {
-        Repetition::REQUIRED => Repetition::OPTIONAL,
-        repetition => repetition,
-    };
-    let Type::GroupType { fields, .. } = field else {
-        return renamed(field, field.name(), repetition);
-    };
+    let Type::GroupType { fields, .. } = field else { return nullable(field, field.name()) };
     let is_map = info.converted_type() == ConvertedType::MAP;
     let fields = fields.iter().enumerate().map(|(n, inner)| match n {
         // A map's keys are never null.
@@ -92,7 +95,7 @@ fn loosen(field: &Type, is_map_entry: bool) -> Result<TypePtr> {
     });
     let group =
         Type::GroupType { basic_info: info.clone(), fields: fields.collect::<Result<_>>()? };
-    renamed(&group, field.name(), repetition)
+    nullable(&group, field.name())
 }
 
 /// Whether the values of one type can be written as the other's. Writers differ in how they name

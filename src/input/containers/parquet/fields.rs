@@ -12,7 +12,7 @@ use super::folders;
 use crate::{
     Error, Reason, Result,
     bitmap::Shape,
-    columnar::{self, FieldType, Types, arrow, leaf::MAX_LEVEL, leaf_count, loosened, renamed},
+    columnar::{self, FieldType, Types, arrow, leaf::MAX_LEVEL, leaf_count, loosened, nullable},
     input::{
         layout::{BOARD, CARRIED, Carry, Layout},
         records::{Tensor, path::splits},
@@ -151,11 +151,7 @@ pub(super) fn select(about: &FileMetaData, file_name: &str, layout: &Layout) -> 
 
 /// A field becomes optional there, since a struct around it may be null.
 fn at_top_level(field: &Type, path: &str) -> Result<TypePtr> {
-    let repetition = match field.get_basic_info().repetition() {
-        Repetition::REQUIRED => Repetition::OPTIONAL,
-        repetition => repetition,
-    };
-    renamed(field, path, repetition).map_err(Error::input)
+    nullable(field, path).map_err(Error::input)
 }
 
 /// Lists, for each leaf, what its definition levels become when `stored` is written as `copy`.
