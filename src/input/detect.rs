@@ -85,9 +85,10 @@ pub(super) fn format(
     if options.legend.is_some() {
         let sniffed =
             sniffed().map(|(name, _)| *name).filter(|name| !matches!(name, World | Grids | Rect));
+        let is_bare = || (text::POSITIONS.sniff)(head, options) || !csv::has_header(head, options);
         return match named.or(sniffed).or(by_extension) {
-            Some(Csv) if named.or(sniffed).is_none() && (text::POSITIONS.sniff)(head, options) => {
-                Ok(Some(text::POSITIONS))
+            Some(Csv) if named.or(sniffed).is_none() && is_bare() => {
+                text::check_line_endings(head).map(|()| Some(text::POSITIONS))
             }
             Some(format @ (Npy | Json | Csv)) => Ok(find(format)),
             Some(format @ (Grids | Rect | Square)) if named.is_some() => Ok(find(format)),

@@ -371,3 +371,17 @@ fn layouts_that_look_like_positions_get_a_warning() {
     assert!(warning("##\n##\n\n##\n##\n", "").contains("2 boards are nothing but `#`"));
     assert!(warning("##\n##\n\n##\n##\n", "--mine #").contains("2 boards are nothing but `#`"));
 }
+
+#[test]
+fn a_fault_in_the_first_row_of_a_csv_is_not_taken_for_a_header() {
+    let shell = Shell::new();
+    for (text, cause) in [
+        ("0,1,-2\r0,1,-2\r", "CR alone"),
+        ("0,1,(2)\n0,1,-2\n", "`(2)` is no cell"),
+        ("id,view\n7,01?\n", "no column `board`"),
+    ] {
+        shell.write("a.csv", text.as_bytes());
+        let error = shell.run("solve a.csv -c closed", 1).1;
+        assert!(error.contains(cause), "{error}");
+    }
+}
