@@ -20,7 +20,8 @@ fn solver(format: Option<InputFormat>) -> Solver<'static> {
 
 fn read(solver: &Solver<'_>, bytes: &[u8]) -> Reading {
     let mut out = Vec::new();
-    let columns = [Column::Case, Column::Board];
+    let columns =
+        [Column::Case, if solver.has_positions() { Column::Position } else { Column::Board }];
     let outcome = solver.solve(Input::bytes(bytes), &columns, TableFormat::Jsonl, &mut out);
     (String::from_utf8(out).unwrap(), outcome.err().map(|error| error.to_string()))
 }
@@ -33,7 +34,7 @@ fn read_both_ways(bytes: &[u8], format: Option<InputFormat>, may_keep_going: boo
     ONCE.call_once(|| drop(std::panic::take_hook()));
 
     let (solver, choice) = (solver(format), bytes.len());
-    let solver = match choice % 11 {
+    let solver = match choice % 13 {
         0 if format.is_none() => solver.mine("-1").input_format(InputFormat::Grids),
         1 => solver.mine("-1"),
         2 => solver.mine("*"),
@@ -41,6 +42,8 @@ fn read_both_ways(bytes: &[u8], format: Option<InputFormat>, may_keep_going: boo
         4 => solver.pairs("mines").shape("16,30"),
         5 => solver.shape("3,3"),
         6 => solver.with(["id"]).keep_going(may_keep_going),
+        7 => solver.closed(["?", "-2"]).keep_going(may_keep_going),
+        8 => solver.closed(["?", "-2"]).shape("3,3"),
         _ => solver,
     };
     let general = read(&solver.clone().general_parsers_only(), bytes);

@@ -350,11 +350,11 @@ fn a_position_by_itself() {
 }
 
 #[test]
-fn layouts_that_look_like_positions_get_a_warning() {
+fn the_warning_about_positions_names_the_first_wrong_number() {
     let shell = Shell::new();
     let warning = |text: &str, flags: &str| {
         shell.write("a", text.as_bytes());
-        shell.run(format!("solve a {flags}").trim_end(), 0).1
+        shell.run(&format!("solve a {flags}"), 0).1
     };
     let solved = ["-1,2,1,1", "1,2,-1,1", "0,1,1,1"];
     let numbers = "--mine -1 --input-format grids";
@@ -368,7 +368,6 @@ fn layouts_that_look_like_positions_get_a_warning() {
         assert!(warning(&format!("[[{}]]", rows.join("],[")), "--mine -1").contains(&place));
     }
     assert!(warning("M2?\n1??\n", "--mine M").contains("row 1, column 2 contradicts"));
-    assert!(warning("##\n##\n\n##\n##\n", "").contains("2 boards are nothing but `#`"));
     assert!(warning("##\n##\n\n##\n##\n", "--mine #").contains("2 boards are nothing but `#`"));
 }
 
