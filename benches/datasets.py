@@ -28,6 +28,11 @@ def coordinates(mines: Grids) -> Iterator[dict[str, Any]]:
         yield {"id": f"game-{n}", "height": 16, "width": 30, "mines": np.argwhere(grid).tolist()}
 
 
+def strings(cells: NDArray[Any]) -> Iterator[dict[str, Any]]:
+    for n, grid in enumerate(cells):
+        yield {"id": f"game-{n}", "board": ["".join(row) for row in grid.tolist()]}
+
+
 def grids(cells: NDArray[Any], separator: str, indent: str = "") -> Iterator[str]:
     for grid in cells:
         yield "".join(indent + separator.join(map(str, row)) + "\n" for row in grid.tolist()) + "\n"
@@ -59,6 +64,7 @@ def write(layout: str, solved: Grids, path: str) -> None:
             "jsonl": lambda: lines(records(mines)),
             "solved": lambda: lines(records(solved)),
             "array": lambda: array(records(mines)),
+            "strings": lambda: lines(strings(np.where(mines, "*", "."))),
             "spaced": lambda: grids(np.where(mines, "*", "."), " "),
             "indented": lambda: grids(np.where(mines, "*", "."), "", "    "),
             "csv": lambda: grids(solved, ","),

@@ -3,7 +3,8 @@
 use std::{fs, process::Command};
 
 use super::{
-    FILE, FOLDER, baselines, checked, generate, install, judge_text, median, minebatch, race, wc,
+    FILE, FOLDER, baselines, checked, checksum, generate, install, judge_text, median, minebatch,
+    race, wc,
 };
 
 fn python(arguments: &[&str]) -> String {
@@ -25,6 +26,7 @@ pub(crate) fn datasets() {
         ("jsonl", ""),
         ("solved", " --mine -1"),
         ("array", ""),
+        ("strings", ""),
         ("spaced", ""),
         ("indented", ""),
         ("csv", " --mine -1 --input-format grids"),
@@ -52,5 +54,26 @@ pub(crate) fn datasets() {
             seconds[1] / other,
             seconds[2] / seconds[1]
         );
+    }
+}
+
+/// The same positions from each container, with a column that takes next to no time.
+pub(crate) fn positions() {
+    const COUNT: u32 = 100_000;
+    let games = format!("--random expert -n {COUNT} --seed 1 --first-click opening --reveal logic");
+    let output = |line: String| minebatch(&line).output().unwrap().stdout;
+    let expected = String::from_utf8(output(format!("solve {games} -c closed"))).unwrap();
+    println!("\n| Positions from | Time for one |");
+    for (name, writer, flags) in [
+        ("text", "counts", ""),
+        ("JSON Lines", "counts -f json", ""),
+        ("npy", "counts -f npy", ""),
+        ("npz", "odds -f npz", " --field position"),
+        ("Parquet", "odds -f parquet", " --field position"),
+    ] {
+        install(&output(format!("{writer} {games}")));
+        let line = format!("solve FILE -c closed -j 1{flags}");
+        let seconds = race(9, &mut [checked(&line, checksum([expected.clone()].into_iter()))]);
+        println!("| {name} | {:.1} µs |", seconds[0] * 1e6 / f64::from(COUNT));
     }
 }

@@ -47,6 +47,7 @@ fn main() {
         ("cores", cores::cores),
         ("memory", cores::memory),
         ("datasets", datasets::datasets),
+        ("positions", datasets::positions),
         ("kernels", kernels::kernels),
         ("logic", play::logic),
         ("optimum", play::optimum),
