@@ -4,7 +4,7 @@ mod boards;
 mod rows;
 
 use std::{
-    io::{self, Write},
+    io::{self, BufWriter, Write},
     sync::Arc,
 };
 
@@ -75,6 +75,9 @@ fn failed(error: ParquetError) -> Error {
 
 type Output<'a> = &'a mut (dyn Write + Send);
 
+/// The `parquet` crate writes 8 KiB at a time, and each write is serial work.
+const WRITE_SIZE: usize = 256 << 10;
+
 pub(crate) struct ParquetSink<'a> {
     /// The fields that come from the input, by name, and then our own.
     carried: Vec<String>,
@@ -82,7 +85,7 @@ pub(crate) struct ParquetSink<'a> {
     own: Vec<TypePtr>,
     /// The output until the first row group, which settles the types, and then the file.
     output: Option<Output<'a>>,
-    file: Option<SerializedFileWriter<Output<'a>>>,
+    file: Option<SerializedFileWriter<BufWriter<Output<'a>>>>,
     group: Vec<ChunkRows>,
     /// The rows and the bytes in `group`.
     size: (usize, usize),
@@ -167,7 +170,7 @@ impl<'a> ParquetSink<'a> {
         outcome.and_then(|value| finished.map(|_| value))
     }
 
-    fn file(&mut self) -> Outcome<&mut SerializedFileWriter<Output<'a>>> {
+    fn file(&mut self) -> Outcome<&mut SerializedFileWriter<BufWriter<Output<'a>>>> {
         if let Some(output) = self.output.take() {
             for (unknown, name) in
                 self.types.fields.iter_mut().zip(&self.carried).filter(|(field, _)| field.is_none())
@@ -185,6 +188,7 @@ impl<'a> ParquetSink<'a> {
                 .collect();
             let schema = Type::group_type_builder("schema").with_fields(fields).build()?;
             let properties = self.properties();
+            let output = BufWriter::with_capacity(WRITE_SIZE, output);
             self.file = Some(SerializedFileWriter::new(output, schema.into(), properties.into())?);
         }
         self.file
