@@ -58,6 +58,8 @@ pub(crate) fn cores() {
     let parquet = format!("{FOLDER}/out.parquet");
     speed_up("convert to Parquet", &format!("convert FILE -o {parquet}"), 0);
     checked(&format!("solve {parquet} -f judge"), expected);
+    speed_up("gen to Parquet", &format!("gen expert -n 1M --seed 1 -o {parquet}"), 0);
+    checked(&format!("solve {parquet} -f judge"), expected);
 
     let text = generate("expert -n 128000");
     install(&text);

@@ -12,6 +12,7 @@ mod play;
 use std::{
     fs,
     io::{self, Write},
+    path::Path,
     process::{Command, Stdio},
     time::Instant,
 };
@@ -104,6 +105,11 @@ fn race(rounds: usize, commands: &mut [Command]) -> Vec<f64> {
     let mut seconds = vec![Vec::new(); commands.len()];
     for _ in 0..rounds {
         for (command, seconds) in commands.iter_mut().zip(&mut seconds) {
+            // Replacing a file waits for the disk, so each run writes a new one.
+            let output = command.get_args().skip_while(|&argument| argument != "-o").nth(1);
+            if let Some(old) = output.filter(|path| Path::new(path).starts_with(FOLDER)) {
+                let _ = fs::remove_file(old);
+            }
             seconds.push(
                 timed(|| assert!(command.stdout(Stdio::null()).status().unwrap().success())).0,
             );
