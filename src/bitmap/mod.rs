@@ -303,7 +303,7 @@ impl RowBuilder {
         };
         self.has_codes = BITS == CODE_BITS;
         for (n, block) in bytes.chunks(64 / BITS).enumerate() {
-            // The first call has a constant length, and so is unrolled.
+            // A whole block has a constant length, so its loop is unrolled.
             let (word, most) = block.get(..64 / BITS).map_or_else(|| pack(block), pack);
             if !fits(most) {
                 let valid = block.iter().take_while(|&&byte| fits(value(byte))).count();

@@ -15,11 +15,13 @@ use crate::{
         short_cells::ShortCellReader,
         vocabulary::Vocabularies,
     },
-    kernel::pack::Alphabet,
-    kernel::separated::{
-        grammar::{self, Cells, Numbers},
-        pairs::PairReader,
-        styled::{Style, StyledReader},
+    kernel::{
+        pack::Alphabet,
+        separated::{
+            grammar::{self, Cells, Numbers},
+            pairs::PairReader,
+            styled::{Style, StyledReader},
+        },
     },
     simd::{Backend, dispatch},
 };
@@ -96,8 +98,10 @@ impl ReadAhead {
         }
         let (span, is_flat) = match legend {
             Some(legend) => {
-                let (_, is_flat) =
-                    first_cell(json).filter(|found| !found.1 || layout.shape.is_some())?;
+                let (_, is_flat) = first_cell(json)?;
+                if is_flat && layout.shape.is_none() {
+                    return None;
+                }
                 let len = self.short_cells.read_json(backend, legend, json, is_flat, board)?;
                 (Span { len, may_span_lines: true }, is_flat)
             }

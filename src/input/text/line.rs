@@ -81,6 +81,7 @@ pub(in crate::input) fn is_padding(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b',' | b';' | b'\r')
 }
 
+/// Unlike a `match`, this has no branch.
 fn is_separator(byte: u8) -> bool {
     (byte == b' ') | (byte == b'\t') | (byte == b',') | (byte == b';')
 }

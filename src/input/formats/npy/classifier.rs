@@ -165,7 +165,8 @@ impl Lookup {
     fn cells<const N: usize>(&self, element: Element, bytes: &[u8], cells: &mut Vec<u8>) {
         cells.extend(bytes.as_chunks::<N>().0.iter().map(|stored| {
             let value = element.of_size(N).value(stored, 0);
-            // Adding this leaves a whole number's last bits as the sum's, which is faster than a cast.
+            // A float of this size has its units in its lowest bit. So the sum ends in the bits of
+            // a whole `value`, and getting them that way is faster than a cast.
             const SHIFT: f64 = (3u64 << 51) as f64;
             let small = (value + SHIFT).to_bits() as i8;
             if f64::from(small) == value {
