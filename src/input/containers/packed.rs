@@ -7,6 +7,7 @@ use crate::{
         Options,
         formats::npy::{classifier::Classifier, element::Element},
     },
+    simd::{Backend, Simd, block_at, dispatch},
 };
 
 /// What the elements of a board's value are.
@@ -44,12 +45,23 @@ impl Packing {
     }
 
     /// Adds what a classifier has made, and tells whether all of it was valid.
-    pub(super) fn push(self, cells: &[u8], out: &mut RowBuilder) -> bool {
-        let pushed = match self {
-            Packing::Mines => out.push_cells::<1>(cells, |cell| cell),
-            Packing::Codes => out.push_cells::<CODE_BITS>(cells, |cell| cell),
-            Packing::Pairs => out.push_cells::<8>(cells, |cell| cell),
-        };
-        pushed == cells.len()
+    pub(super) fn push(self, backend: Backend, cells: &[u8], out: &mut RowBuilder) -> bool {
+        match self {
+            Packing::Mines => dispatch!(backend, simd => push_mines(simd, cells, out)),
+            Packing::Codes => out.push_cells::<CODE_BITS>(cells, |cell| cell) == cells.len(),
+            Packing::Pairs => out.push_cells::<8>(cells, |cell| cell) == cells.len(),
+        }
     }
+}
+
+/// Packs bytes into bits, and tells whether each was 0 or 1.
+#[inline(always)]
+fn push_mines(simd: impl Simd, cells: &[u8], bits: &mut RowBuilder) -> bool {
+    let (mut all, mut padded) = (simd.splat(0), [0; 64]);
+    for start in (0..cells.len()).step_by(64) {
+        let block = simd.load(block_at(cells, start, &mut padded));
+        bits.push_bits(block.equal_bytes(simd.splat_byte(1)), (cells.len() - start).min(64));
+        all = all | block;
+    }
+    (all & simd.splat_byte(!1)).is_zero()
 }

@@ -11,7 +11,7 @@ use crate::{
         formats::npy::{classifier::Classifier, element::Element},
         records::Decoder,
     },
-    simd::{Backend, Simd, block_at, dispatch},
+    simd::{Backend, dispatch},
 };
 
 pub(super) struct BoardPacker {
@@ -70,28 +70,14 @@ impl BoardPacker {
 
     /// Gives `decoder` the board of a record, and tells whether all its elements were valid.
     pub(super) fn give(&mut self, record: &[u8], decoder: &mut Decoder) -> bool {
-        let BoardPacker { packing, classifier, cells, bits, .. } = self;
+        let BoardPacker { backend, packing, classifier, cells, bits, .. } = self;
         bits.clear();
-        let is_valid = dispatch!(self.backend, simd => match (*packing, classifier.cells(record, cells)) {
-            (Packing::Mines, cells) => push_mines(simd, cells, bits),
-            (packing, cells) => packing.push(cells, bits),
-        });
+        let cells = dispatch!(*backend, _ => classifier.cells(record, cells));
+        let is_valid = packing.push(*backend, cells, bits);
         if is_valid {
             FastPath::Elements.took(1);
             decoder.take_bits(bits.words(), 0, self.rows, self.cols * packing.bits());
         }
         is_valid
     }
-}
-
-/// Packs bytes into bits, and tells whether each was 0 or 1.
-#[inline(always)]
-fn push_mines(simd: impl Simd, cells: &[u8], bits: &mut RowBuilder) -> bool {
-    let (mut all, mut padded) = (simd.splat(0), [0; 64]);
-    for start in (0..cells.len()).step_by(64) {
-        let block = simd.load(block_at(cells, start, &mut padded));
-        bits.push_bits(block.equal_bytes(simd.splat_byte(1)), 64);
-        all = all | block;
-    }
-    (all & simd.splat_byte(!1)).is_zero()
 }

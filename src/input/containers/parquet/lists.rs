@@ -26,6 +26,7 @@ use crate::{
         containers::packed::Packing,
         formats::npy::{classifier::Classifier, element::Element},
     },
+    simd::Backend,
 };
 
 /// The most bits that are held, which no writer's page comes near.
@@ -57,6 +58,7 @@ pub(super) struct Lists {
     depth: usize,
     values: Values,
     packing: Packing,
+    backend: Backend,
     /// A cell for each index.
     dictionary: Vec<u8>,
     cells: RowBuilder,
@@ -131,6 +133,7 @@ impl Lists {
             depth: Some(column.max_rep_level() as usize).filter(|depth| (1..=2).contains(depth))?,
             values: Values::new(column, packing, options)?,
             packing,
+            backend: options.rules.backend,
             dictionary: Vec::new(),
             cells: RowBuilder::default(),
             taken: 0,
@@ -192,21 +195,20 @@ impl Lists {
             self.max_definition,
         )?;
         self.shapes.read(Runs { bytes: repetitions, width: self.depth, values: count })?;
-        let Lists { packing, dictionary, cells, spare, .. } = self;
+        let Lists { packing, backend, dictionary, cells, spare, .. } = self;
+        let mut push = |bytes: &[u8]| packing.push(*backend, bytes, cells).then_some(());
         match (page.encoding(), &self.values) {
             (Encoding::PLAIN, Values::Booleans) => {
-                push_mines(bytes.get(..count.div_ceil(8))?, count, [0, 1], cells)
+                push_picked(bytes.get(..count.div_ceil(8))?, count, [0, 1], cells)
             }
             (Encoding::RLE, Values::Booleans) => {
                 Runs { bytes: take_sized(&mut bytes)?, width: 1, values: count }
                     .unpack_bits(spare)?;
-                push_mines(spare, count, [0, 1], cells)
+                push_picked(spare, count, [0, 1], cells)
             }
             (Encoding::PLAIN, Values::Numbers(classifier, size)) => {
                 let mut steps = bytes.get(..count.checked_mul(*size)?)?.chunks(STEP * size);
-                steps
-                    .all(|values| packing.push(classifier.cells(values, spare), cells))
-                    .then_some(())?
+                steps.try_for_each(|values| push(classifier.cells(values, spare)))?
             }
             (Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY, _) => {
                 let width = usize::from(*bytes.split_off_first().filter(|&&width| width <= 32)?);
@@ -214,9 +216,9 @@ impl Lists {
                 match (*packing, width, &dictionary[..]) {
                     (Packing::Mines, 1, &[clear @ 0..=1, set @ 0..=1]) => {
                         runs.unpack_bits(spare)?;
-                        push_mines(spare, count, [clear, set], cells)
+                        push_picked(spare, count, [clear, set], cells)
                     }
-                    _ => push_indexed(runs, dictionary, *packing, spare, cells)?,
+                    _ => look_up_runs(runs, dictionary, spare, push)?,
                 }
             }
             _ => return None,
@@ -226,7 +228,7 @@ impl Lists {
 }
 
 /// Adds `count` cells of a layout, from a bit for each that picks one of two `cells`.
-fn push_mines(bits: &[u8], count: usize, cells: [u8; 2], out: &mut RowBuilder) {
+fn push_picked(bits: &[u8], count: usize, cells: [u8; 2], out: &mut RowBuilder) {
     let [clear, set] = cells.map(|cell| u64::from(cell).wrapping_neg());
     for first in (0..count).step_by(64) {
         let picks = word(&bits[first / 8..]);
@@ -234,13 +236,12 @@ fn push_mines(bits: &[u8], count: usize, cells: [u8; 2], out: &mut RowBuilder) {
     }
 }
 
-/// Adds the cells that a page of indices stands for, by way of a byte for each.
-fn push_indexed(
+/// Gives `push` the cells that a page of indices stands for, a step at a time.
+fn look_up_runs(
     runs: Runs<'_>,
     dictionary: &[u8],
-    packing: Packing,
     spare: &mut Vec<u8>,
-    out: &mut RowBuilder,
+    mut push: impl FnMut(&[u8]) -> Option<()>,
 ) -> Option<()> {
     let cell = |index: u64| dictionary.get(index as usize).copied().unwrap_or(NO_CELL);
     let width = runs.width;
@@ -258,10 +259,11 @@ fn push_indexed(
                 }
             }
             if spare.len() >= STEP {
-                packing.push(spare, out).then(|| spare.clear())?;
+                push(spare)?;
+                spare.clear();
             }
         }
         Some(())
     })?;
-    packing.push(spare, out).then_some(())
+    push(spare)
 }
