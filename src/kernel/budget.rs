@@ -29,15 +29,23 @@ impl<'a> Budget<'a> {
         self.steps = steps.saturating_mul(self.effort);
     }
 
-    /// Runs an attempt that may use a quarter of what is left. Returns `None` if that is too little.
+    pub(crate) fn steps_left(&self) -> u64 {
+        self.steps
+    }
+
+    /// Runs an attempt that may use so many `steps`, and no more than a quarter of what is left.
+    /// Returns `None` if that is too little, or if a state is too wide.
     pub(crate) fn attempt<T>(
         &mut self,
+        steps: u64,
         run: impl FnOnce(&mut Budget<'a>) -> Result<T, Exhausted>,
     ) -> Result<Option<T>, Exhausted> {
-        let mut part = Budget { steps: self.steps / 4, ..*self };
-        self.steps -= part.steps;
-        match run(&mut part) {
-            Err(Exhausted::Budget) => Ok(None),
+        let granted = steps.min(self.steps / 4);
+        let mut part = Budget { steps: granted, ..*self };
+        let outcome = run(&mut part);
+        self.steps -= granted - part.steps;
+        match outcome {
+            Err(Exhausted::Budget | Exhausted::Width) => Ok(None),
             outcome => outcome.map(Some),
         }
     }

@@ -19,6 +19,8 @@ use crate::{
 type State = u128;
 
 const GUARDS: State = State::MAX / 15 * 8;
+/// So many active numbers are no sign that the order of the cells is a poor one.
+const FEW_ACTIVE: usize = 8;
 /// The states that may be held, for each unit of effort.
 const MOST_STATES: u64 = 1 << 22;
 
@@ -56,6 +58,9 @@ pub(in crate::kernel) struct Sweep {
     pub layers: Vec<Layer>,
     /// The most nodes that a group may have at any effort, if that is to be limited.
     pub widest: Option<usize>,
+    /// Whether to go back to the oldest active number when many have piled up. The usual order runs along
+    /// the spine of a comb and leaves a number active at each tooth.
+    pub revisits_oldest: bool,
     /// The numbers and the cells that have been taken, as a set and as a list.
     taken: Plane,
     taken_list: Vec<Place>,
@@ -102,7 +107,7 @@ impl Sweep {
         self.active.clear();
         self.states[0].clear();
         self.states[0].push(GUARDS);
-        let mut next = seed;
+        let (mut next, mut most_active) = (seed, FEW_ACTIVE);
         loop {
             let free = known.unknown().around(geometry, next) & !self.taken.around(geometry, next);
             let cell = geometry.neighbour(next, free.trailing_zeros() as usize);
@@ -142,6 +147,9 @@ impl Sweep {
             }
             self.active.truncate(kept);
             left -= touched;
+            if self.revisits_oldest && kept > most_active {
+                (next, most_active) = (self.active[0].place, kept);
+            }
 
             let nodes = self.nodes.len()..self.nodes.len() + self.states[0].len();
             if nodes.end > most_nodes {

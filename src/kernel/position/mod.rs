@@ -87,31 +87,55 @@ impl Analyst {
         budget: &mut Budget<'_>,
     ) -> Result<u8, Exhausted> {
         budget.grant((1 << 27) + 256 * self.view.geometry.shape.cells());
-        self.sweep.widest = Some(NARROW);
-        let outcome = dispatch!(backend, _ => self.solve(total, goal, budget));
-        if !matches!(outcome, Err(Exhausted::Width)) {
-            return outcome.map(|fits| self.solutions(fits));
+        (self.sweep.widest, self.sweep.revisits_oldest) = (Some(NARROW), false);
+        match dispatch!(backend, _ => self.solve(total, goal, budget)) {
+            Err(Exhausted::Width) => self.analyse_wide(total, goal, budget),
+            // A search needs no counts by mines, which are what large boards run out of room for.
+            Err(Exhausted::Budget) if goal < Goal::Odds => self.analyse_wide(total, goal, budget),
+            outcome => outcome.map(|fits| self.solutions(fits)),
         }
-        if goal == Goal::Solutions
-            && let Some(solutions) =
-                budget.attempt(|budget| self.search_all(total, goal, budget))?
-        {
-            return Ok(solutions);
-        }
-        if !self.search_wide_groups(budget)? {
+    }
+
+    /// Analyses a position that has a group which is too wide for a quick sweep.
+    #[inline(never)]
+    fn analyse_wide(
+        &mut self,
+        total: Option<u64>,
+        goal: Goal,
+        budget: &mut Budget<'_>,
+    ) -> Result<u8, Exhausted> {
+        let steps_before = budget.steps_left();
+        // The certain cells cut the groups up, which makes any later step with a total quicker.
+        if !self.solve_groups(Some(if total.is_some() { Goal::Certain } else { goal }), budget)? {
             return Ok(0);
         }
         if total.is_none() {
             return Ok(self.solutions(true));
         }
-        self.sweep.widest = None;
-        if goal == Goal::Odds {
-            return self.solve(total, goal, budget).map(|fits| self.solutions(fits));
+        if goal < Goal::Odds {
+            // If the interior takes up whatever mines the frontier leaves, the total never gets in the
+            // search's way, and this takes about as long as the search without it.
+            let steps = 4 * (steps_before - budget.steps_left()) + 64 * self.view.unknown.count();
+            if let Some(solutions) =
+                budget.attempt(steps, |budget| self.search_all(total, goal, budget))?
+            {
+                return Ok(solutions);
+            }
         }
-        match budget.attempt(|budget| self.solve(total, goal, budget)) {
-            Ok(Some(fits)) => Ok(self.solutions(fits)),
-            Err(Exhausted::Stopped) => Err(Exhausted::Stopped),
-            _ => self.search_all(total, goal, budget),
+        self.sweep.widest = None;
+        if goal < Goal::Odds {
+            return match budget.attempt(u64::MAX, |budget| self.solve(total, goal, budget))? {
+                Some(fits) => Ok(self.solutions(fits)),
+                None => self.search_all(total, goal, budget),
+            };
+        }
+        loop {
+            match self.solve(total, goal, budget) {
+                Err(Exhausted::Width) if !self.sweep.revisits_oldest => {
+                    self.sweep.revisits_oldest = true
+                }
+                outcome => return outcome.map(|fits| self.solutions(fits)),
+            }
         }
     }
 
@@ -127,7 +151,7 @@ impl Analyst {
         goal: Goal,
         budget: &mut Budget<'_>,
     ) -> Result<bool, Exhausted> {
-        let Some(total) = total else { return self.solve_groups(false, budget) };
+        let Some(total) = total else { return self.solve_groups(None, budget) };
         if !self.weigh(total, goal, false, budget)? {
             return Ok(false);
         }
@@ -195,11 +219,12 @@ impl Analyst {
         });
     }
 
-    /// Finds the certain cells of each group by itself, as it is without a total.
+    /// Finds the certain cells of each group by itself, as it is without a total. A wide group is
+    /// searched, if there is a goal for that.
     #[inline(always)]
     fn solve_groups(
         &mut self,
-        may_search: bool,
+        search_goal: Option<Goal>,
         budget: &mut Budget<'_>,
     ) -> Result<bool, Exhausted> {
         if !self.begin() {
@@ -212,12 +237,13 @@ impl Analyst {
                 Ok(None) => continue,
                 Ok(Some(_)) if !self.sweep.has_layouts() => return Ok(false),
                 Ok(Some(layers)) => self.sweep.find_certain(layers, found),
-                Err(Exhausted::Width) if may_search => {
+                Err(Exhausted::Width) => {
+                    let goal = search_goal.ok_or(Exhausted::Width)?;
                     self.search
                         .load(&self.view, &[number])
                         .iter()
                         .for_each(|&number| self.sweep.pass_over(number));
-                    if self.search.find_certain(Goal::Certain, &mut found, budget)? == 0 {
+                    if self.search.find_certain(goal, &mut found, budget)? == 0 {
                         return Ok(false);
                     }
                 }
@@ -227,11 +253,6 @@ impl Analyst {
         }
         certain.into_iter().for_each(|(cell, is_mine)| self.view.decide(cell, is_mine));
         Ok(true)
-    }
-
-    #[inline(never)]
-    fn search_wide_groups(&mut self, budget: &mut Budget<'_>) -> Result<bool, Exhausted> {
-        self.solve_groups(true, budget)
     }
 
     /// Searches the whole board at once, and returns how many layouts fit, up to 2.

@@ -6,6 +6,11 @@
 //! The search is that of a SAT solver. It tries values and follows what they force. At a
 //! contradiction it learns a *clause*, a few values of which at least one must hold, and jumps back.
 //! Numbers stay counts rather than becoming clauses, and so the total of mines is one more of them.
+//!
+//! A plain solver gives every cell a value in every search, so testing all the cells takes quadratic
+//! time. Here each cell keeps its last value as a *draft*, and the search only chooses among the cells
+//! of counts that the drafts don't meet. A test then repairs the last layout around one cell, and
+//! leaves the rest of the board alone.
 
 use std::{
     collections::{BinaryHeap, HashMap, HashSet},
@@ -37,8 +42,8 @@ struct Variable {
     place: Place,
     counts: Vec<usize>,
     value: Option<bool>,
-    /// The value to try first.
-    preferred: bool,
+    /// Its value if it has one, and else the last that it had.
+    draft: bool,
     /// While it has a value: why, after how many choices, and where in the trail.
     cause: Cause,
     level: usize,
@@ -53,6 +58,14 @@ struct Variable {
 struct Count {
     cells: Vec<usize>,
     room: [i64; 2],
+    /// The same room, if every cell took its draft.
+    draft_room: [i64; 2],
+}
+
+impl Count {
+    fn is_met_by_drafts(&self) -> bool {
+        self.draft_room[0].min(self.draft_room[1]) >= 0
+    }
 }
 
 #[derive(Default)]
@@ -69,7 +82,10 @@ pub(super) struct Search {
     followed: usize,
     /// Where each choice is in the trail.
     choices: Vec<usize>,
+    /// By stamp, at least those cells without a value that are in a count which the drafts don't meet.
     queue: BinaryHeap<(u64, usize)>,
+    /// The cells whose drafts have been flipped since the last layout, once for each flip.
+    flipped: Vec<usize>,
     clock: u64,
     work: usize,
 }
@@ -117,7 +133,7 @@ impl Search {
             place,
             counts: Vec::new(),
             value: None,
-            preferred: false,
+            draft: false,
             cause: Cause::Choice,
             level: 0,
             turn: 0,
@@ -130,7 +146,9 @@ impl Search {
 
     fn add_count(&mut self, cells: Vec<usize>, least: i64, most: i64) {
         cells.iter().for_each(|&cell| self.variables[cell].counts.push(self.counts.len()));
-        self.counts.push(Count { room: [cells.len() as i64 - least, most], cells });
+        // Every draft is still safe.
+        let (room, draft_room) = ([cells.len() as i64 - least, most], [-least, most]);
+        self.counts.push(Count { room, draft_room, cells });
     }
 
     /// Returns how many layouts fit, up to 2. Unless that is all the `goal` asks, it calls `found`
@@ -148,16 +166,19 @@ impl Search {
             return Ok(0);
         }
         // Each cell's value in the first layout, until some layout has the other.
-        let mut only: Vec<_> = self.variables.iter().map(|variable| variable.value).collect();
+        let mut only: Vec<_> = self.variables.iter().map(|variable| Some(variable.draft)).collect();
         for cell in 0..only.len() {
             let Some(value) = only[cell] else { continue };
-            if self.solve(Some(2 * cell + usize::from(!value)), budget)? {
-                if goal == Goal::Solutions {
-                    return Ok(2);
-                }
-                for (only, variable) in only.iter_mut().zip(&self.variables) {
-                    *only = only.filter(|&value| variable.value == Some(value));
-                }
+            self.flipped.clear();
+            if !self.solve(Some(2 * cell + usize::from(!value)), budget)? {
+                self.restore_layout();
+                continue;
+            }
+            if goal == Goal::Solutions {
+                return Ok(2);
+            }
+            for &cell in &self.flipped {
+                only[cell].take_if(|value| *value != self.variables[cell].draft);
             }
         }
         for (variable, value) in self.variables.iter().zip(&only) {
@@ -166,7 +187,15 @@ impl Search {
         Ok(1 + u8::from(only.contains(&None)))
     }
 
-    /// Tells whether some layout has the `wanted` value, and leaves it in the variables.
+    /// Makes the drafts the last layout again, after a search that found none.
+    fn restore_layout(&mut self) {
+        self.go_back_to(0);
+        for cell in std::mem::take(&mut self.flipped) {
+            self.flip_draft(cell);
+        }
+    }
+
+    /// Tells whether some layout has the `wanted` value, and leaves it in the drafts.
     fn solve(
         &mut self,
         wanted: Option<Literal>,
@@ -181,7 +210,7 @@ impl Search {
                     return Ok(false);
                 }
                 self.learn(conflict);
-                budget.hold(self.literals.len(), MOST_LEARNED)?;
+                budget.hold(self.literals.len().max(self.flipped.len() / 4), MOST_LEARNED)?;
                 conflicts += 1;
                 // Runs are mostly short, so that a bad early choice is soon dropped.
                 if conflicts >= 64 << restarts.trailing_zeros() {
@@ -212,32 +241,68 @@ impl Search {
             let (stamp, cell) = self.queue.pop()?;
             let variable = &mut self.variables[cell];
             variable.queued = variable.queued.filter(|&queued| queued != stamp);
-            if variable.value.is_none() {
-                return Some(2 * cell + usize::from(variable.preferred));
+            self.work += 2;
+            if self.needs_choice(cell) {
+                return Some(2 * cell + usize::from(self.variables[cell].draft));
+            }
+        }
+    }
+
+    fn needs_choice(&self, cell: usize) -> bool {
+        let Variable { value, counts, .. } = &self.variables[cell];
+        value.is_none() && counts.iter().any(|&count| !self.counts[count].is_met_by_drafts())
+    }
+
+    fn enqueue(&mut self, cell: usize) {
+        let variable = &mut self.variables[cell];
+        if variable.value.is_none()
+            && variable.queued.replace(variable.stamp) != Some(variable.stamp)
+        {
+            self.queue.push((variable.stamp, cell));
+        }
+    }
+
+    fn flip_draft(&mut self, cell: usize) {
+        self.variables[cell].draft ^= true;
+        self.flipped.push(cell);
+        let value = usize::from(self.variables[cell].draft);
+        for n in 0..self.variables[cell].counts.len() {
+            let count = self.variables[cell].counts[n];
+            let Count { draft_room, cells, .. } = &mut self.counts[count];
+            draft_room[value] -= 1;
+            draft_room[1 - value] += 1;
+            if draft_room[value] == -1 {
+                self.work += cells.len() / 2;
+                (0..cells.len()).for_each(|n| self.enqueue(self.counts[count].cells[n]));
             }
         }
     }
 
     fn assign(&mut self, literal: Literal, cause: Cause) {
         let variable = &mut self.variables[literal / 2];
-        (variable.value, variable.preferred) = (Some(literal % 2 == 1), literal % 2 == 1);
+        variable.value = Some(literal % 2 == 1);
         (variable.cause, variable.level, variable.turn) =
             (cause, self.choices.len(), self.trail.len());
         variable.counts.iter().for_each(|&count| self.counts[count].room[literal % 2] -= 1);
+        if variable.value != Some(variable.draft) {
+            self.flip_draft(literal / 2);
+        }
         self.trail.push(literal);
         self.work += 2;
     }
 
     fn go_back_to(&mut self, level: usize) {
         let Some(&start) = self.choices.get(level) else { return };
-        for literal in self.trail.drain(start..) {
+        for turn in start..self.trail.len() {
+            let literal = self.trail[turn];
             let variable = &mut self.variables[literal / 2];
             variable.value = None;
             variable.counts.iter().for_each(|&count| self.counts[count].room[literal % 2] += 1);
-            if variable.queued.replace(variable.stamp) != Some(variable.stamp) {
-                self.queue.push((variable.stamp, literal / 2));
+            if self.needs_choice(literal / 2) {
+                self.enqueue(literal / 2);
             }
         }
+        self.trail.truncate(start);
         self.choices.truncate(level);
         self.followed = start;
     }
