@@ -24,6 +24,7 @@ jobs:
     defaults:
       run:
         shell: bash
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
@@ -35,7 +36,15 @@ jobs:
           RUSTFLAGS: ${{ runner.os == 'Windows' && '-C target-feature=+crt-static' || '' }}
           NAME: minebatch-${{ matrix.name }}
         run: |
-          cargo install --locked --no-track --path . --root staged
+          if [ "$RUNNER_OS" = Linux ]; then
+            # Zig links against glibc 2.28, so that it runs on RHEL 8 and anything newer.
+            pip install cargo-zigbuild ziglang
+            target="$(uname -m)-unknown-linux-gnu"
+            cargo zigbuild --locked --release --target "$target.2.28"
+            install -D "target/$target/release/minebatch" staged/bin/minebatch
+          else
+            cargo install --locked --no-track --path . --root staged
+          fi
           staged/bin/minebatch solve data/square.txt -f judge | diff - data/expected/square.txt
           cp README.md LICENSE-* staged/bin
           python -c 'import os, shutil; shutil.make_archive("dist/" + os.environ["NAME"], "zip" if os.name == "nt" else "gztar", "staged/bin")'
@@ -59,6 +68,7 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: write
+    timeout-minutes: 60
     steps:
       - uses: actions/download-artifact@v7
         with:

@@ -13,7 +13,7 @@ mod x86;
 
 pub(crate) use self::vector::Vector;
 use self::vector::{Plain, Register};
-use crate::{Error, Result, bits::set_bits, names::named_enum};
+use crate::{Error, Result, names::named_enum};
 
 #[cfg(not(target_arch = "x86_64"))]
 use portable::Portable as Baseline;
@@ -89,7 +89,7 @@ pub(crate) unsafe trait Simd: Copy {
     /// The `bits` at the places of `mask`, side by side. None may be outside it.
     #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
-        set_bits(bits).fold(0, |packed, bit| packed | 1 << (mask & ((1 << bit) - 1)).count_ones())
+        portable::compress(bits, mask)
     }
 
     /// Starts to load the memory that a forward scan through `block` will soon reach.
@@ -222,7 +222,8 @@ mod tests {
             assert_eq!(x.sub8(y).get::<Block>(), from_fn(|i| a[i].wrapping_sub(b[i])));
             assert_eq!(x.min8(y).get::<Block>(), from_fn(|i| a[i].min(b[i])));
             assert_eq!(x.max8(y).get::<Block>(), from_fn(|i| a[i].max(b[i])));
-            let packed = set_bits(mask).enumerate().map(|(n, bit)| (equal >> bit & 1) << n);
+            let packed =
+                crate::bits::set_bits(mask).enumerate().map(|(n, bit)| (equal >> bit & 1) << n);
             assert_eq!(simd.compress(equal & mask, mask), packed.sum::<u64>());
 
             let lanes = x.get::<[u32; 16]>();

@@ -1,9 +1,9 @@
 //! SSE2, AVX2 and AVX-512.
 
-use std::{arch::x86_64::*, mem::transmute};
+use std::{arch::x86_64::*, mem::transmute, sync::LazyLock};
 
 use super::{
-    Block, Simd, Vector,
+    Block, Simd, Vector, portable,
     vector::{Register, operations},
 };
 
@@ -28,6 +28,15 @@ macro_rules! proof {
 
 proof!(Avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
 proof!(Avx512: "avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt");
+
+/// AMD's CPUs before Zen 3, and Hygon's, run `pext` as microcode that loops over the mask's bits.
+static HAS_SLOW_PEXT: LazyLock<bool> = LazyLock::new(|| {
+    // SAFETY: every x86-64 CPU has `cpuid`, and its leaf 1. Older compilers take it to be unsafe.
+    #[allow(unused_unsafe)]
+    let signature = unsafe { __cpuid(1) }.eax;
+    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    matches!(family, 0x15 | 0x17 | 0x18)
+});
 
 /// Needs no detection: SSE2 is part of x86-64.
 #[derive(Debug, Clone, Copy)]
@@ -94,6 +103,9 @@ unsafe impl Simd for Avx2 {
 
     #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
+        if *HAS_SLOW_PEXT {
+            return portable::compress(bits, mask);
+        }
         // SAFETY: `self` proves BMI2.
         unsafe { _pext_u64(bits, mask) }
     }
