@@ -71,7 +71,7 @@ pub enum Reason {
     Coordinates,
     /// A record holds no board.
     EmptyRecord,
-    /// A record of CSV spans lines.
+    /// A quoted field of CSV seems to have swallowed the records below it.
     SpansLines,
     /// A field was kept from being a spreadsheet's formula.
     Formula,
@@ -93,10 +93,14 @@ pub enum Reason {
     LeftOut,
     /// Boards one cell wide may be the rows of one board.
     OneColumn,
-    /// What was read as layouts looks like positions.
+    /// What was read as layouts looks like positions, or as known mines like closed cells.
     Positions,
     /// No layout fits a position.
     Impossible,
+    /// A game is lost before the moment that was to be revealed.
+    GameLost,
+    /// The first line of a position could be a header or a row.
+    Ambiguous,
 }
 
 impl Error {
@@ -152,6 +156,11 @@ impl Error {
 
     pub(crate) fn past_limit(message: impl ToString) -> Error {
         Error::input(message).because(Reason::PastLimit)
+    }
+
+    /// The error for input that can be read, but is probably not what the settings say.
+    pub(crate) fn doubtful(reason: Reason, message: impl fmt::Display) -> Error {
+        Error::input(format_args!("{message}; --as-is reads it anyway")).because(reason)
     }
 
     pub(crate) fn because(mut self, reason: Reason) -> Error {
@@ -228,6 +237,12 @@ impl Error {
             self.0.column = self.0.column.map(|column| column + columns);
         }
         self.map_line(|line| Some(line + lines));
+    }
+
+    /// Adds the bytes that came before the part of a line in which this was found.
+    pub(crate) fn shift_column(mut self, bytes: usize) -> Error {
+        self.0.column = self.0.column.map(|column| column + bytes as u64);
+        self
     }
 
     /// Adds the cases that came before the chunk in which this was found.

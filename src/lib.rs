@@ -34,6 +34,7 @@ mod board;
 mod chunk;
 #[cfg(feature = "parquet")]
 mod columnar;
+mod cores;
 mod error;
 mod input;
 mod kernel;
@@ -58,6 +59,7 @@ pub use crate::{
         moves::{Game, Logic},
         position::{Analysis, Position, Square},
     },
+    cores::available_cores,
     error::{Error, ErrorKind, Reason, Result},
     input::{Input, InputFormat, layout::Coords},
     kernel::chords::replay::{Action, Move},

@@ -22,16 +22,26 @@ pub(crate) struct Play<'a> {
     /// The mines in all, if its record or its header says.
     pub total: Option<u64>,
     /// The cell that its record chooses.
-    pub chosen: Option<Cell>,
+    pub chosen: Option<Chosen>,
+    /// The line of a record that has a chosen cell, for the message if that is a bad move.
+    pub line: Option<u64>,
     /// For each cell, by rows, once they are known.
     pub odds: &'a [f64],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Chosen {
+    pub cell: Cell,
+    /// The cell as the user gave it, for messages.
+    pub written: [i64; 2],
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct OwnedPlay {
     pub plane: Option<Bitmap>,
     pub total: Option<u64>,
-    pub chosen: Option<Cell>,
+    pub chosen: Option<Chosen>,
+    pub line: Option<u64>,
     pub odds: Vec<f64>,
 }
 
@@ -61,10 +71,15 @@ impl Contexts {
             let start = context.start.map(|(row, col)| (row as u32, col as u32));
             self.entries.push((start, self.fields.len()));
         }
-        let Play { plane, total, chosen, odds } = context.play;
+        let Play { plane, total, chosen, line, odds } = context.play;
         if plane.is_some() || total.is_some() || chosen.is_some() {
-            *self.play_mut(board) =
-                OwnedPlay { plane: plane.map(Bitmap::from), total, chosen, odds: odds.to_vec() };
+            *self.play_mut(board) = OwnedPlay {
+                plane: plane.map(Bitmap::from),
+                total,
+                chosen,
+                line,
+                odds: odds.to_vec(),
+            };
         }
     }
 
@@ -79,6 +94,7 @@ impl Contexts {
             plane: play.plane.as_ref().map(Bitmap::grid),
             total: play.total,
             chosen: play.chosen,
+            line: play.line,
             odds: &play.odds,
         });
         let Some(&(start, end)) = self.entries.get(board) else {

@@ -99,6 +99,8 @@ pub(crate) struct Batch {
     contexts: Contexts,
     /// What a header says, even of no boards.
     pub declared_shape: Option<Shape>,
+    /// The lines of the input before those that the boards' own count from, if that is known.
+    pub lines_before: Option<u64>,
 }
 
 impl Batch {
@@ -110,6 +112,7 @@ impl Batch {
         self.words.clear();
         self.contexts.clear();
         (self.last, self.lanes_used, self.declared_shape) = Default::default();
+        self.lines_before = Some(0);
     }
 
     pub(crate) fn runs(&self) -> &[Run] {
@@ -133,11 +136,6 @@ impl Batch {
     /// The boards that were added or skipped, whether or not a filter has kept them.
     pub(crate) fn cases(&self) -> u64 {
         self.last.case
-    }
-
-    /// Those of them that are from the last source.
-    pub(crate) fn cases_in_source(&self) -> u64 {
-        self.last.index
     }
 
     /// The memory that the large boards take.
@@ -166,7 +164,17 @@ impl Batch {
 
     /// Pins an error on a board.
     pub(crate) fn blame(&self, label: Label, error: Error) -> Error {
-        error.in_case(label.case).in_file(self.source(label))
+        let error = error.in_case(label.case).in_file(self.source(label));
+        self.line(label).into_iter().fold(error, Error::on_line)
+    }
+
+    fn line(&self, label: Label) -> Option<u64> {
+        Some(self.lines_before? + self.context(label).play.line?)
+    }
+
+    /// Says on which line the record of the board that was added last begins.
+    pub(crate) fn set_line(&mut self, line: u64) {
+        self.play_mut(self.last).line = Some(line);
     }
 
     pub(crate) fn context(&self, label: Label) -> Context<'_> {
@@ -216,7 +224,9 @@ impl Batch {
         }
         self.last = Label { case: run.first.case - 1, index: run.first.index - 1, ..self.last };
         self.push(from.grid(run, spare));
-        self.set_context(from.context(run.first));
+        let mut context = from.context(run.first);
+        (context.play.line, self.lines_before) = (from.line(run.first), Some(0));
+        self.set_context(context);
     }
 
     /// Adds a board, and may take its memory.

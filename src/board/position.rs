@@ -115,7 +115,7 @@ impl Position {
             parameters,
         )? == 0
         {
-            return Err(impossible());
+            return Err(impossible(self.seen().shape()));
         }
         let next =
             self.total.map(|total| adviser.next_cell(total, parameters, &AtomicBool::new(false)));

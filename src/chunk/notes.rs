@@ -10,6 +10,12 @@ pub(crate) enum Content {
     Skipped(Error),
     /// A warning that is given once a run, with its count. Only a chunk's first needs its message.
     Doubt(Reason, Option<Error>),
+    /// The first boards of a source have no mine, though there is a mine symbol. If the rest has
+    /// none either, that is an error where the cells have several values, and otherwise a warning.
+    Mineless {
+        source: Arc<str>,
+        is_varied: bool,
+    },
     /// A source begins, whose records are made of this.
     Schema(Arc<str>, Box<Schema>),
 }
@@ -54,7 +60,7 @@ impl Notes {
         self.list.iter_mut().filter_map(|note| match &mut note.content {
             Content::Warning(error) | Content::Skipped(error) => Some(error),
             Content::Doubt(_, error) => error.as_mut(),
-            Content::Schema(..) => None,
+            Content::Schema(..) | Content::Mineless { .. } => None,
         })
     }
 

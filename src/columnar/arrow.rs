@@ -110,6 +110,23 @@ pub(crate) fn fitted(mut field: Field, kind: &ParquetType, is_loose: bool) -> Fi
     Field { name: Some(kind.name().to_owned()), nullable: kind.is_optional(), ..field }
 }
 
+/// Takes the order from each category in a field, and tells whether any had one. Readers take the order
+/// from a row group's dictionary, which we write in the order of the rows.
+pub(crate) fn drop_order(field: &mut Field) -> bool {
+    let is_polars_enum =
+        |pair: &mut KeyValue| pair.key.as_ref().is_some_and(|key| key.starts_with("_PL_ENUM"));
+    let mut pairs = field.custom_metadata.iter_mut();
+    let had_order = pairs.any(|pairs| pairs.extract_if(.., is_polars_enum).count() > 0)
+        | field.dictionary.take_if(|dictionary| dictionary.is_ordered).is_some();
+    children(field).iter_mut().fold(had_order, |any, child| drop_order(child) | any)
+}
+
+/// The ticks of a second, if the field is a duration.
+pub(crate) fn duration_ticks(field: &Field) -> Option<i64> {
+    let Some(Type::Duration(duration)) = &field.type_ else { return None };
+    Some(1000i64.pow(duration.unit as u32))
+}
+
 /// The field that Parquet's type stands for by itself, if it is a plain one.
 pub(crate) fn implied(kind: &ParquetType) -> Option<Field> {
     let int = |bit_width| Type::Int(ipc::Int { bit_width, is_signed: true }.into());
@@ -166,7 +183,6 @@ pub(crate) fn merge(field: &mut Field, other: Option<&Field>) -> bool {
     if let (Some(Type::FixedSizeList(_)), None) = (&field.type_, other) {
         field.type_ = Some(Type::List(Box::default()));
     }
-    // Polars lists an Enum's values here. Without the list, it reads the column as categories.
     let others = other.and_then(|other| other.custom_metadata.as_deref()).unwrap_or_default();
     field.custom_metadata.iter_mut().for_each(|pairs| pairs.retain(|pair| others.contains(pair)));
     match (&mut field.dictionary, other.and_then(|other| other.dictionary.as_ref())) {

@@ -10,14 +10,35 @@ use parquet::{
 };
 
 use super::{
+    FieldType, arrow,
     leaf::{Entries, int96},
     leaf_count,
 };
 use crate::text::write_float;
 
-/// Writes a field's value, with a cursor for each of its leaves.
-pub(crate) fn write(field: &Type, leaves: &mut [Entries<'_>], out: &mut Vec<u8>) {
-    write_field(field, (0, 0), false, leaves, out);
+/// Writes a field's value, with a cursor for each of its leaves. If it `is_tagged`, each value of a type
+/// that JSON lacks stands in an object whose key names the type.
+pub(crate) fn write(
+    field: &FieldType,
+    is_tagged: bool,
+    leaves: &mut [Entries<'_>],
+    out: &mut Vec<u8>,
+) {
+    let duration = field.arrow.as_ref().filter(|_| is_tagged).and_then(arrow::duration_ticks);
+    if let (Some(per_second), [leaf]) = (duration, &mut *leaves)
+        && leaf.peek() == Some((0, 1))
+    {
+        leaf.levels();
+        let nanos = i128::from(leaf.number()) * i128::from(1_000_000_000 / per_second);
+        let _ = write!(out, r#"{{"\u0000duration":{nanos}}}"#);
+        return;
+    }
+    write_field(&field.parquet, (0, 0), false, leaves, &mut Json { out, is_tagged });
+}
+
+struct Json<'o> {
+    out: &'o mut Vec<u8>,
+    is_tagged: bool,
 }
 
 /// The levels are those of the parent. `is_wrapper` says that a repeated group may only be the
@@ -27,33 +48,33 @@ fn write_field(
     (repetition, definition): (i16, i16),
     is_wrapper: bool,
     leaves: &mut [Entries<'_>],
-    out: &mut Vec<u8>,
+    json: &mut Json<'_>,
 ) {
     let kind = field.get_basic_info().repetition();
     let next = |leaves: &[Entries<'_>]| leaves.first().and_then(|leaf| leaf.peek());
     if kind != Repetition::REQUIRED && next(leaves).is_none_or(|(_, defined)| defined <= definition)
     {
         leaves.iter_mut().for_each(|leaf| _ = leaf.levels());
-        return out.extend(if kind == Repetition::OPTIONAL { &b"null"[..] } else { b"[]" });
+        return json.out.extend(if kind == Repetition::OPTIONAL { &b"null"[..] } else { b"[]" });
     }
     match kind {
-        Repetition::REQUIRED => write_content(field, (repetition, definition), leaves, out),
-        Repetition::OPTIONAL => write_content(field, (repetition, definition + 1), leaves, out),
+        Repetition::REQUIRED => write_content(field, (repetition, definition), leaves, json),
+        Repetition::OPTIONAL => write_content(field, (repetition, definition + 1), leaves, json),
         Repetition::REPEATED => {
             let levels = (repetition + 1, definition + 1);
             let mut separator = b'[';
             while separator == b'['
                 || next(leaves).is_some_and(|(repeated, _)| repeated == levels.0)
             {
-                out.push(std::mem::replace(&mut separator, b','));
+                json.out.push(std::mem::replace(&mut separator, b','));
                 match field {
                     Type::GroupType { fields, .. } if is_wrapper && fields.len() == 1 => {
-                        write_field(&fields[0], levels, false, leaves, out)
+                        write_field(&fields[0], levels, false, leaves, json)
                     }
-                    _ => write_content(field, levels, leaves, out),
+                    _ => write_content(field, levels, leaves, json),
                 }
             }
-            out.push(b']');
+            json.out.push(b']');
         }
     }
 }
@@ -62,11 +83,14 @@ fn write_content(
     field: &Type,
     levels: (i16, i16),
     mut leaves: &mut [Entries<'_>],
-    out: &mut Vec<u8>,
+    json: &mut Json<'_>,
 ) {
     let Type::GroupType { fields, basic_info } = field else {
         leaves[0].levels();
-        return write_primitive(field, &mut leaves[0], out);
+        return match tag(field).filter(|_| json.is_tagged) {
+            Some(tag) => write_tagged(tag, field, &mut leaves[0], json.out),
+            None => write_primitive(field, &mut leaves[0], json.out),
+        };
     };
     if let ([items], kind @ (ConvertedType::LIST | ConvertedType::MAP)) =
         (&fields[..], basic_info.converted_type())
@@ -77,22 +101,55 @@ fn write_content(
             levels,
             kind == ConvertedType::LIST && items.name() != "array",
             leaves,
-            out,
+            json,
         );
     }
-    out.push(b'{');
+    json.out.push(b'{');
     for (n, inner) in fields.iter().enumerate() {
-        out.extend((n > 0).then_some(b','));
-        write_string(inner.name(), out);
-        out.push(b':');
+        json.out.extend((n > 0).then_some(b','));
+        write_string(inner.name(), json.out);
+        json.out.push(b':');
         write_field(
             inner,
             levels,
             false,
             leaves.split_off_mut(..leaf_count(inner)).unwrap_or_default(),
-            out,
+            json,
         );
     }
+    json.out.push(b'}');
+}
+
+/// The name of a primitive's type, if JSON lacks it.
+fn tag(field: &Type) -> Option<&'static str> {
+    use ConvertedType::*;
+    let (info, physical) = (field.get_basic_info(), field.get_physical_type());
+    Some(match (info.logical_type_ref(), info.converted_type()) {
+        (Some(LogicalType::Timestamp(_)), _) | (_, TIMESTAMP_MILLIS | TIMESTAMP_MICROS) => {
+            "timestamp"
+        }
+        _ if physical == Physical::INT96 => "timestamp",
+        (Some(LogicalType::Time(_)), _) | (_, TIME_MILLIS | TIME_MICROS) => "time",
+        (Some(LogicalType::Uuid), _) => "uuid",
+        (_, DATE) => "date",
+        (_, DECIMAL) => "decimal",
+        (None, NONE)
+            if matches!(physical, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY) =>
+        {
+            "bytes"
+        }
+        _ => return None,
+    })
+}
+
+fn write_tagged(tag: &str, field: &Type, entries: &mut Entries<'_>, out: &mut Vec<u8>) {
+    let _ = write!(out, r#"{{"\u0000{tag}":"#);
+    let mut text = Vec::new();
+    match tag {
+        "bytes" => entries.bytes().iter().for_each(|byte| _ = write!(text, "{byte:02x}")),
+        _ => write_primitive(field, entries, &mut text),
+    }
+    write_string(String::from_utf8_lossy(&text).trim_matches('"'), out);
     out.push(b'}');
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod arrow;
 pub(crate) mod json;
 pub(crate) mod leaf;
+pub(crate) mod pandas;
 mod types;
 
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use parquet::{
     schema::types::{Type, TypePtr},
 };
 
-pub(crate) use self::types::{FieldType, Types};
+pub(crate) use self::types::{FieldType, Shards, Types};
 
 pub(crate) fn string(name: &str) -> Result<TypePtr> {
     let string = Type::primitive_type_builder(name, Physical::BYTE_ARRAY)
@@ -101,6 +102,24 @@ fn loosen(field: &Type, is_map_entry: bool) -> Result<TypePtr> {
 /// Whether the values of one type can be written as the other's. Writers differ in how they name
 /// the inside of a list, and in whether they spell out that a plain integer is one.
 fn is_same(a: &Type, b: &Type) -> bool {
+    is_like(a, b, false)
+}
+
+/// Whether two types are the same but where `sparse` has the null type, as it does for the items of
+/// lists that are all empty.
+pub(crate) fn differs_only_in_nulls(sparse: &Type, full: &Type) -> bool {
+    is_like(sparse, full, true)
+}
+
+/// Whether a leaf has the type that writers give to a column of nothing but nulls.
+pub(crate) fn is_null_type(field: &Type) -> bool {
+    field.get_basic_info().logical_type_ref() == Some(&LogicalType::Unknown)
+}
+
+fn is_like(a: &Type, b: &Type, null_matches_any: bool) -> bool {
+    if null_matches_any && is_null_type(a) {
+        return b.is_primitive() && a.is_optional() == b.is_optional();
+    }
     let meaning = |field: &Type| {
         let info = field.get_basic_info();
         let converted = Some(info.converted_type()).filter(|converted| {
@@ -116,28 +135,25 @@ fn is_same(a: &Type, b: &Type) -> bool {
         });
         (info.repetition(), converted, logical.cloned())
     };
+    let storage = |field: &Type| match *field {
+        Type::PrimitiveType { physical_type, type_length, scale, precision, .. } => {
+            let len = (physical_type == Physical::FIXED_LEN_BYTE_ARRAY).then_some(type_length);
+            let is_decimal = field.get_basic_info().converted_type() == ConvertedType::DECIMAL;
+            Some((physical_type, len, is_decimal.then_some((precision, scale.max(0)))))
+        }
+        Type::GroupType { .. } => None,
+    };
     let is_list = |field: &Type| meaning(field).0 == Repetition::REPEATED;
     meaning(a) == meaning(b)
         && match (a, b) {
             (Type::GroupType { fields, .. }, Type::GroupType { fields: others, .. }) => {
-                let is_like = |(x, y): (&TypePtr, &TypePtr)| {
-                    is_same(x, y)
+                let are_alike = |(x, y): (&TypePtr, &TypePtr)| {
+                    is_like(x, y, null_matches_any)
                         && (x.name() == y.name() || fields.len() == 1 && (is_list(a) || is_list(x)))
                 };
-                fields.len() == others.len() && fields.iter().zip(others).all(is_like)
+                fields.len() == others.len() && fields.iter().zip(others).all(are_alike)
             }
-            (
-                Type::PrimitiveType { physical_type, type_length, scale, .. },
-                Type::PrimitiveType {
-                    physical_type: other,
-                    type_length: len,
-                    scale: other_scale,
-                    ..
-                },
-            ) => {
-                (physical_type, scale.max(&0)) == (other, other_scale.max(&0))
-                    && (*other != Physical::FIXED_LEN_BYTE_ARRAY || type_length == len)
-            }
+            (Type::PrimitiveType { .. }, Type::PrimitiveType { .. }) => storage(a) == storage(b),
             _ => false,
         }
 }

@@ -1,21 +1,23 @@
 //! The types of the fields that are copied from inputs, and what is true of all the inputs at once.
 
+use std::collections::HashMap;
+
 use parquet::{file::metadata::KeyValue, schema::types::TypePtr};
 use serde_json::Value;
 
-use super::{arrow, is_same};
-
-const PANDAS_KEY: &str = "pandas";
+use super::{arrow, is_same, pandas};
 
 #[derive(Debug, Clone)]
 pub(crate) struct FieldType {
     pub parquet: TypePtr,
     pub arrow: Option<arrow::Field>,
+    /// The column's description in pandas' metadata.
+    pub pandas: Option<Value>,
 }
 
 impl From<TypePtr> for FieldType {
     fn from(parquet: TypePtr) -> FieldType {
-        FieldType { parquet, arrow: None }
+        FieldType { parquet, arrow: None, pandas: None }
     }
 }
 
@@ -27,6 +29,9 @@ impl FieldType {
             None => (other.arrow.clone(), None),
         };
         self.arrow = known;
+        if other.pandas.as_ref().is_some_and(pandas::is_nullable) {
+            self.pandas.clone_from(&other.pandas);
+        }
         is_same(&self.parquet, &other.parquet)
             && self.arrow.as_mut().is_none_or(|known| arrow::merge(known, new))
     }
@@ -36,8 +41,11 @@ impl FieldType {
 pub(crate) struct Types {
     /// `None` for a field that the input lacks.
     pub fields: Vec<Option<FieldType>>,
-    /// For whole records: what the file says of itself, but for Arrow's schema.
+    /// For whole records: the file's metadata, but for the entries of Arrow and pandas.
     pub metadata: Vec<(String, String)>,
+    /// For whole records: pandas' entry, and the columns that are its index.
+    pub pandas: Option<Value>,
+    pub index: Vec<String>,
 }
 
 impl Types {
@@ -57,45 +65,52 @@ impl Types {
             fits.map_err(|new| new.parquet.name().to_owned())?;
         }
         self.fields = fields;
-        // The rest of pandas' entry describes the types, and counts that no reader relies on.
-        let index = |text: &str| {
-            serde_json::from_str::<Value>(text).ok().map(|about| about["index_columns"].clone())
-        };
-        self.metadata.retain(|(key, value)| {
-            let is_like =
-                |new: &str| new == value || key == PANDAS_KEY && index(new) == index(value);
-            other.metadata.iter().any(|(new_key, new)| new_key == key && is_like(new))
-        });
+        self.metadata.retain(|pair| other.metadata.contains(pair));
+        if self.index != other.index {
+            self.index.clear();
+        }
         Ok(())
     }
 
     /// The metadata of a file of these fields and then `own`.
     pub(crate) fn file_metadata(&self, own: &[TypePtr]) -> Vec<KeyValue> {
         let copied = self.fields.iter().flatten();
+        let mut metadata = self.metadata.clone();
+        let described = Vec::from_iter(copied.clone().filter_map(|field| field.pandas.as_ref()));
+        if !described.is_empty() {
+            let entry = pandas::entry(self.pandas.as_ref(), &self.index, described);
+            metadata.push((pandas::KEY.to_owned(), entry));
+        }
         let has_arrow = copied.clone().any(|field| field.arrow.is_some());
         let fields =
             copied.map(|field| field.arrow.clone().or_else(|| arrow::implied(&field.parquet)));
         let fields: Option<_> = fields.chain(own.iter().map(|kind| arrow::implied(kind))).collect();
-        let schema = fields
-            .filter(|_| has_arrow)
-            .map(|fields| (arrow::SCHEMA_KEY.to_owned(), arrow::encode(fields, &self.metadata)));
-        self.metadata
-            .iter()
-            .cloned()
-            .chain(schema)
-            .map(|(key, value)| KeyValue::new(key, value))
-            .collect()
+        if let Some(fields) = fields.filter(|_| has_arrow) {
+            metadata.push((arrow::SCHEMA_KEY.to_owned(), arrow::encode(fields, &metadata)));
+        }
+        metadata.into_iter().map(|(key, value)| KeyValue::new(key, value)).collect()
     }
+}
 
-    /// pandas stores an index of consecutive numbers as a range, which fits no other rows. Drops
-    /// it, and returns its name if it was more than the rows' places.
-    pub(crate) fn drop_range_index(&mut self) -> Option<String> {
-        let (_, text) = self.metadata.iter_mut().find(|(key, _)| key == PANDAS_KEY)?;
-        let mut about: Value = serde_json::from_str(text).ok()?;
-        let indexes = about.get_mut("index_columns")?.as_array_mut()?;
-        let range = indexes.remove(indexes.iter().position(|index| index["kind"] == "range")?);
-        *text = about.to_string();
-        let is_default = range["name"].is_null() && range["start"] == 0 && range["step"] == 1;
-        (!is_default).then(|| range["name"].as_str().unwrap_or("index").to_owned())
+/// What the footers of all a run's Parquet files say together. The output's schema is fixed by its
+/// first rows, so this has to be known before any are read.
+#[derive(Debug, Default)]
+pub(crate) struct Shards {
+    /// For each field's name, its type in the first file where the fewest parts of it are all null.
+    pub types: HashMap<String, (FieldType, usize)>,
+    /// Whether some file has an index that says more than each row's place.
+    pub has_index: bool,
+}
+
+impl Shards {
+    /// Takes in the files that come next.
+    pub(crate) fn and(mut self, later: Shards) -> Shards {
+        self.has_index |= later.has_index;
+        for (name, (kind, null_parts)) in later.types {
+            if self.types.get(&name).is_none_or(|known| null_parts < known.1) {
+                self.types.insert(name, (kind, null_parts));
+            }
+        }
+        self
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{doubts::JUDGED_BOARDS, options::Rules};
+use super::{options::Rules, survey::Findings};
 use crate::{
     Error, Reason, Result,
     batch::Batch,
     chunk::{
         Chunk,
         band::Band,
-        notes::{Content, Note, Notes, Schema},
+        notes::{Content, Notes, Schema},
     },
 };
 
@@ -23,8 +23,6 @@ pub(crate) struct Collector<'a> {
     /// Whether the input has paused, so that no complete board should be put off.
     pub is_urgent: bool,
     is_full: &'a mut bool,
-    /// The cases that the source had before this chunk.
-    in_source_before: u64,
 }
 
 impl<'a> Collector<'a> {
@@ -36,20 +34,10 @@ impl<'a> Collector<'a> {
 
     /// Goes on with the chunk's last source.
     pub(crate) fn resume(
-        Chunk { band, batch, notes, is_urgent, is_full, numbering, .. }: &'a mut Chunk,
+        Chunk { band, batch, notes, is_urgent, is_full, .. }: &'a mut Chunk,
         rules: Rules,
     ) -> Collector<'a> {
-        let (is_urgent, in_source_before) = (*is_urgent, numbering.in_source_before);
-        Collector {
-            band,
-            batch,
-            notes,
-            rules,
-            is_guess: false,
-            is_urgent,
-            is_full,
-            in_source_before,
-        }
+        Collector { band, batch, notes, rules, is_guess: false, is_urgent: *is_urgent, is_full }
     }
 
     pub(crate) fn guessing(self) -> Collector<'a> {
@@ -72,25 +60,6 @@ impl<'a> Collector<'a> {
     /// The case that is being read, counting from the start of the chunk.
     fn case(&self) -> u64 {
         u64::from(self.band.is_last()) + self.batch.cases() + 1
-    }
-
-    /// Whether the board that is being read gets a warning if it looks like coordinates. Telling that
-    /// takes the values of its cells, which the fast paths don't keep.
-    #[inline]
-    pub(crate) fn judges_pairs(&self) -> bool {
-        let in_chunk = || u64::from(self.band.is_last()) + self.batch.cases_in_source();
-        self.rules.doubts_pairs
-            && !self.is_guess
-            && self.in_source_before + in_chunk() < JUDGED_BOARDS
-    }
-
-    /// Whether a guess has read boards that it had to judge, as it could not know.
-    pub(crate) fn has_unjudged_pairs(&self) -> bool {
-        let mut shapes =
-            self.batch.runs().iter().map(|run| run.shape).chain([self.band.fresh.shape()]);
-        self.rules.doubts_pairs
-            && self.in_source_before < JUDGED_BOARDS
-            && shapes.any(|shape| shape.cols == 2)
     }
 
     /// Pins an error on the board that is being read.
@@ -117,6 +86,14 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
+    /// Passes on what the survey has found in the current source.
+    pub(super) fn note_findings(&mut self, findings: Findings) {
+        if let Some(is_varied) = findings.mineless {
+            let source = self.batch.current_source().clone();
+            self.notes.push(self.case(), Content::Mineless { source, is_varied });
+        }
+    }
+
     /// Says what the records that follow are made of.
     pub(crate) fn declare(&mut self, schema: Schema) {
         self.notes.push(
@@ -133,27 +110,37 @@ impl<'a> Collector<'a> {
     /// after so many bytes of the next.
     pub(crate) fn place_guess(&mut self, lines: u64, columns: usize) {
         self.notes.messages().for_each(|message| message.shift_place(lines, columns as u64));
-    }
-
-    /// Gives the last doubt a place, which takes too long to work out for every record.
-    pub(crate) fn amend_last_note(&mut self, place: impl FnOnce(Error) -> Error) {
-        if let Some(Note { content: Content::Doubt(_, message), .. }) = self.notes.list.last_mut() {
-            *message = message.take().map(place);
-        }
+        self.batch.lines_before = Some(lines);
     }
 
     /// Skips the board that is being read under `keep_going`, and otherwise returns its error.
     pub(crate) fn reject(&mut self, error: Error) -> Result<()> {
-        let error = self.blame(error);
+        self.skip(self.blame(error))
+    }
+
+    /// Reports an error that costs no other board under `keep_going`, and otherwise returns it.
+    pub(crate) fn skip(&mut self, error: Error) -> Result<()> {
         if !self.rules.keep_going {
             return Err(error);
         }
-        self.fail(error);
+        self.record(error);
         Ok(())
     }
 
-    /// Records an error that ends the current source, and unless `keep_going` the run.
+    /// Records an error that ends the current file, and unless `keep_going` the run.
     pub(crate) fn fail(&mut self, error: Error) {
+        self.fail_in("file", error);
+    }
+
+    /// As [`Collector::fail`], for an error that ends some `part` of the input.
+    pub(crate) fn fail_in(&mut self, part: &str, error: Error) {
+        match self.rules.keep_going {
+            true => self.record(error.with_suffix(&format!("; the rest of the {part} is skipped"))),
+            false => self.record(error),
+        }
+    }
+
+    fn record(&mut self, error: Error) {
         let case = self.case();
         let error = error.in_file(self.batch.current_source());
         if !self.rules.keep_going {

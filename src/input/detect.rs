@@ -130,5 +130,6 @@ pub(crate) fn is_unsettled(head: &[u8], options: &Options) -> bool {
     options.format.is_none()
         && (options.mine.is_none() && may_be_bits()
             || text::totals::is_unsettled(lines)
+            || text::labels::is_unsettled(lines)
             || text::are_positions_unsettled(lines, options))
 }

@@ -48,8 +48,12 @@ pub(crate) struct Layout {
     pub carry: Carry,
     /// Whether the one carried field is what the boards are grouped by.
     pub is_grouped: bool,
-    /// Whether typed fields may come from several files, which may differ in what can be null.
-    pub has_many_inputs: bool,
+    /// Set if typed fields may come from several files, which may differ in what is null.
+    #[cfg(feature = "parquet")]
+    pub shards: Option<std::sync::Arc<crate::columnar::Shards>>,
+    /// Whether a carried value of a type that JSON lacks is wrapped in an object that names the type.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
+    pub tags_types: bool,
     /// Whether whole records of CSV are to be written with tabs, if that was said.
     pub tabs: Option<bool>,
 }
@@ -190,7 +194,9 @@ impl Layout {
             format!(" (the {noun}s here are {})", names.join(", "))
         };
         let path = self.paths()[slot].unwrap_or_default();
-        let flag = self.flag(slot);
+        let is_of_odds =
+            ["`position`", "`odds`"].iter().all(|grid| names.iter().any(|name| name == grid));
+        let flag = if slot == BOARD && is_of_odds { "--field position" } else { self.flag(slot) };
         Error::input(format_args!(
             "there is no {noun} `{path}`{found}; name the right one with {flag}"
         ))

@@ -29,11 +29,25 @@ impl Symbols {
     }
 }
 
+/// The code that [`Legend::lenient`] gives to a whole number above 8.
+pub(crate) const LARGE_NUMBER: u8 = 11;
+
+/// What becomes of a cell that is no symbol and no shown number.
+#[derive(Debug, Clone, Copy)]
+enum Other {
+    Refused,
+    /// [`LARGE_NUMBER`], or else [`CLOSED`].
+    Lenient,
+    /// This octal digit of a hash of the cell.
+    Hashed(u32),
+}
+
 #[derive(Debug)]
 pub(crate) struct Legend {
     symbols: Vec<(Symbol, u8)>,
-    /// The code of any cell that is no symbol and no shown number.
-    other: u8,
+    other: Other,
+    /// Whether the empty string is a symbol.
+    has_empty: bool,
     /// The code of each byte that is a cell by itself.
     bytes: [u8; 256],
     /// The code of each value of the type that arrays of positions mostly have.
@@ -41,6 +55,8 @@ pub(crate) struct Legend {
 }
 
 impl Legend {
+    pub(crate) const HASH_DIGITS: u32 = 4;
+
     pub(crate) fn new(Symbols { closed, mines, zeros }: &Symbols) -> Result<Legend> {
         let mut symbols: Vec<(Symbol, u8)> = Vec::new();
         let code_of = |symbols: &[(Symbol, u8)], text: &str| {
@@ -70,17 +86,25 @@ impl Legend {
                 symbols.push((Symbol::new(text), code));
             }
         }
-        Ok(Legend::with(symbols, NO_CELL))
+        Ok(Legend::with(symbols, Other::Refused))
     }
 
     /// Reads what is said to be a layout as if it were a position, with any unknown cell closed.
     pub(crate) fn lenient(mine: Option<&Mine>) -> Legend {
         let mines = mine.map_or_else(|| vec![Symbol::new("#")], |mine| mine.symbols().to_vec());
-        Legend::with(mines.into_iter().map(|symbol| (symbol, MINE)).collect(), CLOSED)
+        Legend::with(mines.into_iter().map(|symbol| (symbol, MINE)).collect(), Other::Lenient)
     }
 
-    fn with(symbols: Vec<(Symbol, u8)>, other: u8) -> Legend {
-        let mut legend = Legend { symbols, other, bytes: [NO_CELL; 256], int8: [NO_CELL; 256] };
+    /// Gives unknown cells codes that tell them apart. A code is too short to do that alone, but two
+    /// different characters, or nearly any two words, differ under some `digit`.
+    pub(crate) fn hashing(digit: u32) -> Legend {
+        Legend::with(Vec::new(), Other::Hashed(digit))
+    }
+
+    fn with(symbols: Vec<(Symbol, u8)>, other: Other) -> Legend {
+        let has_empty = symbols.iter().any(|(symbol, _)| symbol.text.is_empty());
+        let (bytes, int8) = ([NO_CELL; 256], [NO_CELL; 256]);
+        let mut legend = Legend { symbols, other, has_empty, bytes, int8 };
         legend.int8 = std::array::from_fn(|byte| legend.code_of_number((byte as i8).into()));
         for byte in (b'!'..=b'~').filter(|&byte| !Symbol::is_forbidden(byte.into())) {
             legend.bytes[usize::from(byte)] = legend.look_up(&[byte]);
@@ -92,6 +116,28 @@ impl Legend {
     /// Whether a space is a cell, and so never separates or pads.
     pub(crate) fn has_space(&self) -> bool {
         self.bytes[usize::from(b' ')] != NO_CELL
+    }
+
+    /// Whether a spreadsheet's empty cell is a cell, and so never pads.
+    pub(crate) fn has_empty(&self) -> bool {
+        self.has_empty
+    }
+
+    /// Whether some of what usually pads a line may be cells.
+    pub(crate) fn has_blanks(&self) -> bool {
+        self.has_space() || self.has_empty
+    }
+
+    fn code_of_other(&self, cell: &[u8], is_large_number: bool) -> u8 {
+        match self.other {
+            Other::Refused => NO_CELL,
+            Other::Lenient if is_large_number => LARGE_NUMBER,
+            Other::Lenient => CLOSED,
+            Other::Hashed(digit) => {
+                let hash = cell.iter().fold(0, |hash, &byte| (257 * hash + u32::from(byte)) % 4093);
+                (hash >> (3 * digit)) as u8 & 7
+            }
+        }
     }
 
     fn symbol(&self, cell: &[u8]) -> Option<u8> {
@@ -108,18 +154,20 @@ impl Legend {
         // `01` is two cells that were not separated.
         let value = number(cell).filter(|_| !matches!(cell, [b'0', b'0'..=b'9', ..]));
         value.map_or_else(
-            || self.symbol(cell).unwrap_or(self.other),
+            || self.symbol(cell).unwrap_or_else(|| self.code_of_other(cell, false)),
             |value| self.code_of_number(value),
         )
     }
 
     /// May be [`NO_CELL`].
     pub(crate) fn code_of_number(&self, value: f64) -> u8 {
+        let other =
+            || self.code_of_other(&value.to_le_bytes(), value > 8.0 && value.fract() == 0.0);
         match self.symbols.iter().find(|(symbol, _)| symbol.number == Some(value)) {
             Some(&(_, code)) => code,
-            None if value.is_nan() => self.symbol(b"nan").unwrap_or(self.other),
+            None if value.is_nan() => self.symbol(b"nan").unwrap_or_else(other),
             None if value <= 8.0 && f64::from(value as u8) == value => value as u8,
-            None => self.other,
+            None => other(),
         }
     }
 
@@ -170,6 +218,12 @@ impl Legend {
 
 #[cold]
 pub(crate) fn unknown_cell(cell: &str) -> Error {
+    if ["true", "false"].iter().any(|name| cell.trim_matches('`').ends_with(name)) {
+        return Error::input(format_args!(
+            "{cell} is a cell of a layout, not of a position; records that `odds` wrote are read with \
+             --field position, and layouts are made positions with --reveal"
+        ));
+    }
     Error::input(format_args!(
         "{cell} is no cell of a position, whose numbers go from 0 to 8; name it with --closed, --mine or --zero, \
          or if these are layouts, make positions of them with --reveal"

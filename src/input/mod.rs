@@ -4,11 +4,10 @@ mod bytes;
 mod collector;
 mod containers;
 mod detect;
-mod doubted;
-mod doubts;
 mod fast_paths;
 mod format;
 mod formats;
+mod hints;
 pub(crate) mod layout;
 mod learned;
 pub(crate) mod legend;
@@ -18,10 +17,11 @@ mod records;
 mod short_cells;
 mod sources;
 mod stitch;
+mod survey;
 mod text;
 pub(crate) mod vocabulary;
 
-use std::{fmt, io::Read, ops::Range, path::Path, thread::Scope, time::Duration};
+use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc, thread::Scope, time::Duration};
 
 pub use self::format::InputFormat;
 use self::{
@@ -36,14 +36,19 @@ use self::{
         listing::Listing,
         part::Part,
         reader::Reader,
+        surveyed,
         unread::Unread,
     },
+    survey::Surveyed,
 };
 pub(crate) use self::{
     options::{Mine, Options, Rules},
     sources::unread::read_one,
+    survey::no_mine,
     text::read_one_position,
 };
+#[cfg(feature = "parquet")]
+use crate::columnar::Shards;
 use crate::{
     Error, Generator, Result,
     bitmap::{Cell, Grid, Shape},
@@ -254,6 +259,11 @@ impl<'a> Input<'a> {
         matches!(&self.kind, Kind::Generated { generator, .. } if generator.has_rule())
     }
 
+    /// Whether the boards are generated, and the user has not chosen a rule, not even `none`.
+    pub(crate) fn lacks_first_click_rule(&self) -> bool {
+        matches!(&self.kind, Kind::Generated { generator, .. } if !generator.is_rule_chosen)
+    }
+
     /// Has each generated board draw its own first click.
     pub(crate) fn draw_starts(&mut self) -> Result<()> {
         let Kind::Generated { generator, .. } = &mut self.kind else {
@@ -267,6 +277,19 @@ impl<'a> Input<'a> {
 
     pub(crate) fn default_start(&self) -> Option<Cell> {
         if let Kind::Generated { generator, .. } = &self.kind { generator.start() } else { None }
+    }
+
+    /// Reads the footers of the Parquet files, in parallel.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn shards(&self, layout: &layout::Layout, pool: &crate::pool::Pool) -> Shards {
+        use rayon::prelude::*;
+        const FILES_PER_THREAD: usize = 16;
+        let Kind::Files(listing) = &self.kind else { return Shards::default() };
+        pool.in_parallel(listing.entries.len().div_ceil(FILES_PER_THREAD), || {
+            let files = listing.entries.par_iter().filter(|entry| listing.can_read_twice(entry));
+            let shards = files.filter_map(|entry| containers::shard(&entry.path, layout));
+            shards.reduce(Shards::default, Shards::and)
+        })
     }
 
     /// The number of files, of which some must be read.
@@ -305,16 +328,14 @@ impl<'a> Input<'a> {
                 Box::new(Generated::new(generator, skip, count, options.rules)?)
             }
             Kind::Array(axes, data) => {
+                let open = |options: &Options| Ok((axes.array(options)?.parser(options)?, 0));
+                let name = Arc::<str>::from("<array>");
+                let findings = surveyed::of_bytes(data, &open, options)
+                    .map_err(|error| error.in_file(&name))?;
                 let opened = Opened::whole(Memory::Borrowed(data), None);
-                let size = options.rules.chunk_size;
-                Box::new(Reader::new(
-                    "<array>".into(),
-                    opened,
-                    (0, None),
-                    axes.array(options)?.parser(options)?,
-                    size,
-                    options,
-                )?)
+                let ((parser, _), size) = (open(options)?, options.rules.chunk_size);
+                let reader = Reader::new(name.clone(), opened, (0, None), parser, size, options)?;
+                Surveyed::source(findings, name, options.rules, Box::new(reader))
             }
             Kind::Boards(boards) => boards.into_source(options.rules),
             Kind::Reader(reader) => {

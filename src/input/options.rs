@@ -3,10 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::{
-    InputFormat,
-    bytes::pieces::SpareBuffers,
-    layout::{Carry, Layout},
-    legend::Legend,
+    InputFormat, bytes::pieces::SpareBuffers, layout::Layout, legend::Legend,
     vocabulary::Vocabularies,
 };
 use crate::{
@@ -16,8 +13,8 @@ use crate::{
 /// The default for [`Rules::chunk_size`].
 const CHUNK_SIZE: usize = 1 << 20;
 
-/// How many bytes of each file get a second look.
-const SECOND_LOOK: usize = 16 << 10;
+/// The size of the chunks in which the survey reads the start of a file.
+const SAMPLE_CHUNK_SIZE: usize = 16 << 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
@@ -25,8 +22,8 @@ pub(crate) struct Options {
     pub mine: Option<Mine>,
     /// Set if the input is positions.
     pub legend: Option<Arc<Legend>>,
-    /// How to read the start of each file again, to see whether its layouts are really positions.
-    pub second_look: Option<Box<Options>>,
+    /// How the survey reads the start of each file, if there is anything for it to check.
+    pub survey: Option<Box<Options>>,
     pub layout: Arc<Layout>,
     pub vocabularies: Arc<Vocabularies>,
     pub mmap: bool,
@@ -41,31 +38,46 @@ impl Options {
         Options { vocabularies: Vocabularies::new(None).into(), rules, ..Options::default() }
     }
 
-    /// Has the input read as positions.
-    pub(crate) fn read_positions(&mut self, legend: Legend) {
-        (self.legend, self.mine) = (Some(legend.into()), None);
-        (self.rules.reads_positions, self.rules.doubts_pairs) = (true, false);
+    /// Has the input read as positions. With `has_default_symbols`, the survey checks that `*` and -1
+    /// don't stand for closed cells.
+    pub(crate) fn read_positions(&mut self, legend: Legend, has_default_symbols: bool) {
+        (self.legend, self.mine, self.rules.reads_positions) = (Some(legend.into()), None, true);
+        if has_default_symbols && !self.rules.as_is {
+            self.survey = Some(self.for_sample(self.legend.clone()).into());
+        }
     }
 
-    /// Has the first boards of each file checked for being positions.
-    pub(crate) fn doubt_layouts(&mut self) {
-        let layout = Layout {
-            carried: Vec::new(),
-            carry: Carry::AsText,
-            is_grouped: false,
-            ..Layout::clone(&self.layout)
+    /// Has the input read as layouts, and the survey check that it is.
+    pub(crate) fn read_layouts(&mut self) -> Result<()> {
+        self.mine.iter().try_for_each(Mine::check)?;
+        if !self.rules.as_is && !self.layout.is_pairs {
+            let lenient = Legend::lenient(self.mine.as_ref());
+            self.survey = Some(self.for_sample(Some(lenient.into())).into());
+        }
+        Ok(())
+    }
+
+    /// The options for reading nothing but the first boards: as positions under a `legend`, or else
+    /// as the run reads layouts.
+    pub(crate) fn for_sample(&self, legend: Option<Arc<Legend>>) -> Options {
+        let Layout { field, shape, each, .. } = Layout::clone(&self.layout);
+        let rules = Rules {
+            backend: self.rules.backend,
+            keep_going: self.rules.keep_going,
+            reads_positions: legend.is_some(),
+            banding: Banding::Always,
+            chunk_size: SAMPLE_CHUNK_SIZE,
+            ..Rules::plain()
         };
-        let rules =
-            Rules { backend: self.rules.backend, chunk_size: SECOND_LOOK, ..Rules::plain() };
-        let mut again =
-            Options { format: self.format, layout: layout.into(), rules, ..Options::default() };
-        again.read_positions(Legend::lenient(self.mine.as_ref()));
-        self.second_look = (!self.layout.is_pairs).then(|| again.into());
-    }
-
-    pub(crate) fn carry(&mut self, carry: Carry, files: u64) {
-        let layout = Arc::make_mut(&mut self.layout);
-        (layout.carry, layout.has_many_inputs) = (carry, files > 1);
+        Options {
+            format: self.format,
+            mine: self.mine.clone().filter(|_| legend.is_none()),
+            legend,
+            layout: Layout { field, shape, each, ..Layout::default() }.into(),
+            vocabularies: self.vocabularies.clone(),
+            rules,
+            ..Options::default()
+        }
     }
 }
 
@@ -75,8 +87,8 @@ pub(crate) struct Rules {
     pub backend: Backend,
     pub keep_going: bool,
     pub strict: bool,
-    /// Whether boards that may be coordinates are warned of, as they are under some mine symbols.
-    pub doubts_pairs: bool,
+    /// Turns off the checks for input that is probably not what the settings say.
+    pub as_is: bool,
     /// Turns the fast paths off, so that tests and fuzzers can compare them with the general parsers.
     pub general_parsers_only: bool,
     pub reads_positions: bool,
@@ -128,14 +140,22 @@ impl Symbol {
 }
 
 impl Mine {
-    pub(crate) fn new(symbols: &[String]) -> Result<Option<Mine>> {
-        if symbols.iter().any(|symbol| symbol.is_empty() || symbol.contains(Symbol::is_forbidden)) {
+    pub(crate) fn new(symbols: &[String]) -> Option<Mine> {
+        (!symbols.is_empty()).then(|| Mine(symbols.iter().map(|text| Symbol::new(text)).collect()))
+    }
+
+    /// Refuses symbols that no layout can have. Positions have looser rules.
+    fn check(&self) -> Result<()> {
+        if self
+            .0
+            .iter()
+            .any(|Symbol { text, .. }| text.is_empty() || text.contains(Symbol::is_forbidden))
+        {
             return Err(Error::usage(
                 "a mine symbol can't be empty, or hold a separator or a quote; for several, repeat --mine",
             ));
         }
-        let symbols: Vec<_> = symbols.iter().map(|text| Symbol::new(text)).collect();
-        Ok((!symbols.is_empty()).then_some(Mine(symbols)))
+        Ok(())
     }
 
     pub(crate) fn symbols(&self) -> &[Symbol] {

@@ -38,6 +38,11 @@ pub(crate) trait Parser: Any + Send {
         None
     }
 
+    /// Whether its format says which cells are mines, so that no symbol applies to it.
+    fn has_only_layouts(&self) -> bool {
+        false
+    }
+
     /// A copy of a new parser, if it can [`Speculate`].
     fn guesser(&self) -> Option<Box<dyn Guesser>> {
         None

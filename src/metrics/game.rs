@@ -12,7 +12,7 @@ use super::{
     position::Adviser,
 };
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     bitmap::{Bitmap, Cell},
     kernel::{
         budget::Budget,
@@ -179,6 +179,14 @@ pub(super) fn reveal_share(request: &mut Request<'_>, least: u8, most: u8) -> Re
         if cells.is_empty() {
             cells.push(game.guess()?);
         }
+    }
+    if request.parameters.refuses_lost_games {
+        let message = format_args!(
+            "the game is lost before {share}% of its safe cells are open, and leaving it out would shift \
+             an output that has no case numbers; ask for a number of positions with --limit, \
+             or for an output that has them"
+        );
+        return Err(Error::input(message).because(Reason::GameLost));
     }
     (request.report)(Finding::LeftOut);
     Ok(())

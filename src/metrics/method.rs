@@ -157,10 +157,14 @@ pub(crate) struct Parameters {
     pub start: Option<Start>,
     /// The first click of each case from `first_case` on. These overrule all others.
     pub starts: Option<Arc<[Cell]>>,
+    /// The move of each case from `first_case` on, or if there is only one, of every case.
+    pub moves: Option<Arc<[Cell]>>,
     pub first_case: u64,
     pub effort: u64,
     /// Gives each board its open cells as a plane.
     pub reveal: Option<Moment>,
+    /// Whether a game that is lost before that moment is a bad board, rather than left out.
+    pub refuses_lost_games: bool,
     /// Whether the boards were read as positions.
     pub reads_positions: bool,
     /// The mines of every position.
@@ -177,9 +181,11 @@ impl Default for Parameters {
             keep_going: false,
             start: None,
             starts: None,
+            moves: None,
             first_case: 1,
             effort: 1,
             reveal: None,
+            refuses_lost_games: false,
             reads_positions: false,
             total: None,
             player: Player::default(),

@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     Error, Reason, Result,
-    batch::context::Play,
+    batch::context::{Chosen, Play},
     bitmap::{
-        Cell, Grid,
+        Cell, Grid, Shape,
         codes::{self, CLOSED, Codes},
     },
+    error::plural,
     kernel::{
         budget::Budget,
         position::{Analyst, Goal, Lookahead, Seen},
@@ -95,8 +96,12 @@ impl Adviser {
     }
 }
 
-pub(crate) fn impossible() -> Error {
-    Error::input("no layout fits this position; check its symbols and its total, or leave such ones out with --where 'solutions>0'").because(Reason::Impossible)
+pub(crate) fn impossible(shape: Shape) -> Error {
+    Error::input(format_args!(
+        "no layout fits this position, which is {shape}; check its symbols, its total, and that no blank line \
+         cuts it short, or leave such ones out with --where 'solutions>0'"
+    ))
+    .because(Reason::Impossible)
 }
 
 pub(crate) fn no_total() -> Error {
@@ -118,6 +123,20 @@ pub(crate) fn known_total(
     }
 }
 
+/// The move of a case: the caller's, or else its record's.
+fn chosen(case: u64, play: Play<'_>, parameters: &Parameters) -> Result<Chosen> {
+    let Some(moves) = &parameters.moves else {
+        return play
+            .chosen
+            .ok_or_else(|| Error::input("the position has no move; name its field with --move"));
+    };
+    let place = if moves.len() == 1 { 0 } else { case - parameters.first_case };
+    let too_few =
+        || Error::input(format_args!("--move gives only {}", plural(moves.len(), "move")));
+    let &(row, col) = moves.get(place as usize).ok_or_else(too_few)?;
+    Ok(Chosen { cell: (row, col), written: [row as i64, col as i64] })
+}
+
 pub(super) fn total(request: &mut Request<'_>) -> Result<()> {
     let total = known_total(request.board, request.context.play, request.parameters)?;
     (request.answer)(Column::Mines, total.ok_or_else(no_total)?);
@@ -126,7 +145,7 @@ pub(super) fn total(request: &mut Request<'_>) -> Result<()> {
 
 pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
     use Column::*;
-    let Request { board, context, parameters, columns, answer, stop, .. } = request;
+    let Request { board, case, context, parameters, columns, answer, stop, .. } = request;
     let goal = match columns {
         _ if columns.has_any(&[Risk, NextRow, NextCol, MoveRisk]) => Goal::Odds,
         _ if columns.has_any(&[Safe, Forced]) => Goal::Certain,
@@ -144,7 +163,7 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
         return Ok(());
     }
     if solutions == 0 {
-        return Err(impossible());
+        return Err(impossible(board.shape));
     }
     let (safe, forced) = adviser.analyst.certain();
     answer(Safe, safe);
@@ -152,18 +171,20 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
     let (Goal::Odds, Some(total)) = (goal, total) else { return Ok(()) };
     answer(Risk, millionths(adviser.analyst.risk()));
     if columns.has(MoveRisk) {
-        let (row, col) = context
-            .play
-            .chosen
-            .ok_or_else(|| Error::input("the position has no move; name its field with --move"))?;
-        if !adviser.analyst.is_closed((row, col)) {
+        let Chosen { cell, written } = chosen(*case, context.play, parameters)?;
+        let shape = board.shape;
+        if cell.0 >= shape.rows || cell.1 >= shape.cols {
             return Err(Error::input(format_args!(
-                "the move, at row {} and column {} from 1, is on a cell that isn't closed; is --coords right?",
-                row + 1,
-                col + 1
+                "the move {written:?} is outside the board, which is {shape}"
             )));
         }
-        answer(MoveRisk, millionths(adviser.analyst.odds_at((row, col))));
+        if !adviser.analyst.is_closed(cell) {
+            let hint = if parameters.moves.is_none() { "; is --coords right?" } else { "" };
+            return Err(Error::input(format_args!(
+                "the move {written:?} is on a cell that isn't closed{hint}"
+            )));
+        }
+        answer(MoveRisk, millionths(adviser.analyst.odds_at(cell)));
     }
     if columns.has_any(&[NextRow, NextCol]) {
         let next = adviser.next_cell(total, parameters, stop)?;

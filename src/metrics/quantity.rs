@@ -98,13 +98,20 @@ impl fmt::Display for Quantity {
 pub(crate) struct Fraction(pub u64, pub u64);
 
 impl Fraction {
-    /// Reads `200`, `1_000` or `1.8`.
+    /// Reads `200`, `1_000`, `1.8` or `1e-3`.
     pub(crate) fn from_decimal(text: &str) -> Option<Fraction> {
         let text = text.trim().replace('_', "");
-        let (whole, decimals) = text.split_once('.').unwrap_or((&text, ""));
-        let digits =
+        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
+        let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let digits: u64 =
             format!("{whole}{decimals}").parse().ok().filter(|_| !decimals.contains('+'))?;
-        Some(Fraction(digits, 10u64.checked_pow(decimals.len() as u32)?))
+        let exponent = exponent.parse::<i32>().ok()?.checked_sub(decimals.len() as i32)?;
+        let power = 10u64.checked_pow(exponent.unsigned_abs())?;
+        Some(if exponent < 0 {
+            Fraction(digits, power)
+        } else {
+            Fraction(digits.checked_mul(power)?, 1)
+        })
     }
 
     pub(crate) fn rounded(self) -> Option<Decimal> {

@@ -17,7 +17,7 @@ pub(crate) mod report;
 mod schedule;
 mod stages;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use self::{
     driver::{Flow, Resources},
@@ -48,6 +48,29 @@ pub(crate) struct Settings<'a> {
     pub handler: &'a Handler<'a>,
     /// Takes the schema of each source in turn, if the options carry more than text.
     pub declare: &'a (dyn Fn(&Schema) -> Result<()> + Sync),
+}
+
+impl Settings<'_> {
+    /// Has the input carry more than text.
+    pub(crate) fn carry(&mut self, carry: Carry, _input: &Input<'_>) {
+        let layout = Arc::make_mut(&mut self.options.layout);
+        layout.carry = carry;
+        #[cfg(feature = "parquet")]
+        if _input.listed_files() > 1 && (carry == Carry::Record || !layout.carried.is_empty()) {
+            // The footers are read as if there were several files, of which nothing is known yet.
+            layout.shards = Some(Arc::default());
+            layout.shards = Some(_input.shards(layout, &self.pool).into());
+        }
+    }
+
+    /// Says that the output tells its boards only by their places. Unless the user picks boards
+    /// anyway, it must then have them all.
+    pub(crate) fn without_case_numbers(mut self) -> Self {
+        let Picking { conditions, ranking, limit } = self.picking;
+        self.parameters.refuses_lost_games =
+            conditions.is_empty() && ranking.is_none() && limit.is_none();
+        self
+    }
 }
 
 /// Which boards a job gets.
@@ -113,7 +136,8 @@ where
         Columns::from_iter(if let Needs::Table(columns) = job.needs { columns } else { &[] });
     let ranked = ranking.iter().flat_map(|ranking| ranking.by.columns()).collect();
     let tested = conditions.iter().flat_map(|condition| condition.quantity.columns()).collect();
-    positions::decide(&mut settings, &input, asked | ranked | tested, job.needs)?;
+    let used = asked | ranked | tested;
+    positions::decide(&mut settings, &input, used, job.needs)?;
     let parameters = &settings.parameters;
     let needed = if ranking.is_some() { ranked } else { asked };
     let mut first_plan = Plan::new(conditions, needed, asked, Columns::NONE, parameters);
@@ -145,6 +169,7 @@ where
         Needs::Revealed | Needs::Positions | Needs::Either => Banding::Never,
     };
     let uses_start = first_plan.start_round().or(winners_plan.start_round()).is_some();
+    require_first_click_rule(&settings.parameters, &input, used)?;
     let unused_start = check_start(&settings, &input, uses_start)?;
     if settings.parameters.start.take_if(|start| *start == Start::Random).is_some() {
         input.draw_starts()?;
@@ -189,6 +214,23 @@ where
     })?;
     let summary = lock(&reporter).summary.timed(pool);
     Ok((summary, scratches))
+}
+
+/// Refuses to play generated boards from a cell that may be a mine, unless the user has said so.
+fn require_first_click_rule(
+    parameters: &Parameters,
+    input: &Input<'_>,
+    used: Columns,
+) -> Result<()> {
+    use Column::*;
+    let plays = parameters.reveal.is_some() || used.has_any(&[Logic, Noguess, Stuck, Won, Guesses]);
+    if plays && input.lacks_first_click_rule() && parameters.start != Some(Start::Best) {
+        return Err(Error::usage(
+            "these boards are played from a cell, so say what is there with --first-click safe, \
+             opening or none; with none, many games end at their first click",
+        ));
+    }
+    Ok(())
 }
 
 /// Returns the warning for a first click that nothing uses.

@@ -1,7 +1,11 @@
 //! Decides whether a run reads layouts or positions, and whether it makes positions of layouts.
 
 use super::{Needs, Settings};
-use crate::{Column, Error, Input, Moment, Result, input::legend::Legend, metrics::Columns};
+use crate::{
+    Column, Error, Input, Moment, Result,
+    input::legend::{Legend, Symbols},
+    metrics::Columns,
+};
 
 /// `columns` are all that the run measures.
 pub(super) fn decide(
@@ -14,7 +18,8 @@ pub(super) fn decide(
         columns.iter().any(Column::is_of_position) || matches!(needs, Needs::Positions);
     let is_described =
         settings.symbols.describe_positions(settings.parameters.total, &settings.options.layout);
-    if columns.has(Column::MoveRisk) && settings.options.layout.chosen.is_none() {
+    let has_moves = settings.options.layout.chosen.is_some() || settings.parameters.moves.is_some();
+    if columns.has(Column::MoveRisk) && !has_moves {
         return Err(Error::usage(
             "`move_risk` needs --move, the field with each record's chosen cell",
         ));
@@ -23,6 +28,12 @@ pub(super) fn decide(
         if is_described {
             return Err(Error::usage(
                 "with --reveal the input is layouts, so --closed, --zero and --total have no use",
+            ));
+        }
+        if matches!(needs, Needs::Boards(_)) && !wants_positions {
+            return Err(Error::usage(
+                "this gives the layouts themselves, which --reveal would not hide; \
+                 `counts` and `odds` give what a player sees",
             ));
         }
         // A share leaves some boards out, and so counts even where no position is looked at.
@@ -45,10 +56,11 @@ pub(super) fn decide(
         if input.has_layouts() || settings.options.layout.is_pairs {
             return Err(Error::usage(format_args!("these boards are layouts; {CURE}")));
         }
-        settings.options.read_positions(Legend::new(settings.symbols)?);
+        let Symbols { closed, mines, .. } = settings.symbols;
+        let has_default_symbols = closed.is_empty() && mines.is_empty();
+        settings.options.read_positions(Legend::new(settings.symbols)?, has_default_symbols);
         settings.parameters.reads_positions = true;
         return Ok(());
     }
-    settings.options.doubt_layouts();
-    Ok(())
+    settings.options.read_layouts()
 }

@@ -10,7 +10,7 @@ use crate::{
     Error, Reason, Result,
     chunk::{Chunk, notes::Content},
     error::plural,
-    input::{Options, layout::no_such_key},
+    input::{Options, layout::no_such_key, no_mine},
     pool::Pool,
 };
 
@@ -66,6 +66,8 @@ pub(super) struct Reporter<'a> {
     /// The source that is being read, and how many have been.
     source_mines: Option<SourceMines>,
     sources: u64,
+    /// The sources that began without a mine, and whether the cells of each have several values.
+    mineless: Vec<(Arc<str>, bool)>,
     /// Whether each carried field has occurred.
     fields: Vec<bool>,
 }
@@ -80,6 +82,7 @@ impl<'a> Reporter<'a> {
             doubts: BTreeMap::new(),
             source_mines: None,
             sources: 0,
+            mineless: Vec::new(),
             fields: vec![false; options.layout.carried.len()],
         }
     }
@@ -102,6 +105,7 @@ impl<'a> Reporter<'a> {
                     self.tell(Event::Skipped(&error))?;
                 }
                 Content::Doubt(doubt, first) => self.doubt(doubt, first),
+                Content::Mineless { source, is_varied } => self.mineless.push((source, is_varied)),
                 Content::Schema(..) => {}
             }
         }
@@ -115,7 +119,7 @@ impl<'a> Reporter<'a> {
                     open.has_mine |= next.has_mine
                 }
                 _ => {
-                    self.close_source();
+                    self.close_source(true)?;
                     (self.source_mines, self.sources) = (Some(next), self.sources + 1);
                 }
             }
@@ -135,11 +139,22 @@ impl<'a> Reporter<'a> {
         self.doubts.entry(doubt).or_insert((0, first)).0 += 1;
     }
 
-    /// Notes that the source which was being read has ended.
-    pub(super) fn close_source(&mut self) {
-        if let Some(SourceMines { source, has_mine: false, .. }) = self.source_mines.take() {
-            self.doubt(Reason::NoMine, Some(Error::input("").in_file(&source)));
+    /// Notes that the run is done with the source that was being read, at its end or before.
+    pub(super) fn close_source(&mut self, has_ended: bool) -> Result<()> {
+        let Some(SourceMines { source, has_mine, .. }) = self.source_mines.take() else {
+            return Ok(());
+        };
+        let place = self.mineless.iter().position(|(known, _)| Arc::ptr_eq(known, &source));
+        let is_varied = place.map(|place| self.mineless.remove(place).1).filter(|_| !has_mine);
+        match (is_varied, &self.options.mine) {
+            // Answers for the file have gone out, so even a run that keeps going must end.
+            (Some(true), Some(mine)) => return Err(no_mine(mine).in_file(&source)),
+            (Some(false), _) if has_ended => {
+                self.doubt(Reason::NoMine, Some(Error::input("").in_file(&source)))
+            }
+            _ => {}
         }
+        Ok(())
     }
 
     pub(super) fn passed_over(&self) -> u64 {

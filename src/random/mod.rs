@@ -51,14 +51,22 @@ pub struct Generator {
     /// The seed, scrambled.
     key: u64,
     rule: FirstClick,
+    pub(crate) is_rule_chosen: bool,
     /// `None` if each case draws its own.
     at: Option<Cell>,
 }
 
 impl Generator {
-    /// Boards with no promise to the first click.
+    /// Boards with no promise to the first click. A run that plays them from a cell needs a call to
+    /// [`first_click`](Generator::first_click), if only with [`FirstClick::None`].
     pub fn new(spec: Spec, seed: u64) -> Generator {
-        Generator { spec, key: SplitMix(seed).next(), rule: FirstClick::None, at: Some((0, 0)) }
+        Generator {
+            spec,
+            key: SplitMix(seed).next(),
+            rule: FirstClick::None,
+            is_rule_chosen: false,
+            at: Some((0, 0)),
+        }
     }
 
     /// Applies `rule` to the cell at `row` and `col`, from 0.
@@ -71,7 +79,7 @@ impl Generator {
                 "the first click is outside a board {smallest}"
             )));
         }
-        let generator = Generator { rule, at: Some((row, col)), ..self };
+        let generator = Generator { rule, is_rule_chosen: true, at: Some((row, col)), ..self };
         generator.spec.check_room(|shape| generator.reserved(shape, (row, col)).count() as u64)?;
         Ok(generator)
     }

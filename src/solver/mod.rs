@@ -206,6 +206,8 @@ impl<'a> Solver<'a> {
         let writer = format.writer(mine_cells, self.parameters.reveal.is_some())?;
         let needs = self.parameters.reveal.map(|_| Needs::Revealed);
         self.write_to(output, |settings, out| {
+            let has_cases = matches!(format, CountsFormat::Judge | CountsFormat::Csv);
+            let settings = if has_cases { settings } else { settings.without_case_numbers() };
             jobs::write_grids(settings, input, &writer, needs, out)
         })
     }
@@ -363,8 +365,7 @@ impl<'a> Solver<'a> {
     }
 
     fn settings(&self) -> Result<Settings<'_>> {
-        let all_cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = NonZero::new(self.threads).map_or_else(all_cores, NonZero::get);
+        let threads = NonZero::new(self.threads).map_or_else(crate::available_cores, NonZero::get);
         if threads > 4096 {
             return Err(Error::usage("a run has at most 4096 threads"));
         }
@@ -388,10 +389,9 @@ impl<'a> Solver<'a> {
     }
 
     pub(crate) fn options(&self) -> Result<Options> {
-        let mine = Mine::new(&self.symbols.mines)?;
+        let mine = Mine::new(&self.symbols.mines);
         let mut rules = self.rules;
         rules.backend = Backend::new(self.simd)?;
-        rules.doubts_pairs = mine.as_ref().is_some_and(Mine::may_be_coordinate);
         let layout = Layout {
             shape: self.shape.as_deref().map(ShapeRule::new).transpose()?,
             ..self.layout.clone()

@@ -42,6 +42,13 @@ impl Solver<'_> {
         self
     }
 
+    /// Gives the row and column, from 0, of the move for each position of the input in turn, bad
+    /// ones too. A single cell is the move of every position. These overrule a record's own.
+    pub fn chosen_cells(mut self, cells: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        self.parameters.moves = Some(cells.into_iter().collect());
+        self
+    }
+
     /// Who makes the guesses of a game, and chooses a position's next cell.
     pub fn player(mut self, player: Player) -> Self {
         self.parameters.player = player;
@@ -84,6 +91,9 @@ impl Solver<'_> {
     }
 
     /// Calls `each` with some columns and the grids of one stretch of positions after another.
+    ///
+    /// Unless `columns` has [`Column::Case`] or the run picks boards, a game that is lost before it
+    /// is revealed is a bad board, since nothing would show that it was left out.
     pub fn odds_grids(
         &self,
         input: Input<'_>,

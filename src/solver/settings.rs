@@ -92,6 +92,13 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// Has a carried value of Parquet, whose type JSON lacks, come as `{"\u0000TYPE": value}`. The types
+    /// are `timestamp`, `date`, `time`, `decimal`, `uuid`, `bytes` (in hex), and `duration` (in ns).
+    #[doc(hidden)]
+    pub fn tag_types(self, tags_types: bool) -> Self {
+        Solver { layout: Layout { tags_types, ..self.layout }, ..self }
+    }
+
     /// Takes each board's first click from this field of its record.
     pub fn start_field(self, path: &str) -> Self {
         Solver { layout: Layout { start: Some(path.to_owned()), ..self.layout }, ..self }
@@ -127,6 +134,14 @@ impl<'a> Solver<'a> {
     pub fn keep_going(mut self, keep_going: bool) -> Self {
         self.rules.keep_going = keep_going;
         self.parameters.keep_going = keep_going;
+        self
+    }
+
+    /// Whether to take the input as the other settings say, even where it is probably something else:
+    /// positions, coordinates or notes that are read as layouts, or shifted fields of CSV. By default
+    /// those are errors.
+    pub fn as_is(mut self, as_is: bool) -> Self {
+        self.rules.as_is = as_is;
         self
     }
 

@@ -69,57 +69,9 @@ fn several_mine_symbols() {
 }
 
 #[test]
-fn what_is_probably_no_board_gets_a_warning() {
-    let grids = Some(InputFormat::Grids);
-    assert_has(
-        &with(&["*"], None, "0,1,2\n*,.,.\n"),
-        "warning: in:1: the first row looks like a data frame's header",
-    );
-    assert_has(
-        &with(&["1"], grids, "\n0,1,2\n0,0,1\n"),
-        "warning: in:2: the first row looks like a data frame's",
-    );
-    assert_has(
-        &read("0,1,2\n*,.,.\n"),
-        "error: in:1: the first row looks like a data frame's header",
-    );
-    assert_has(
-        &with(&["?"], None, "5x2x1\n?HHHH\n"),
-        "warning: in:1: the first row looks like a size",
-    );
-    for solved in ["0 1 2 *\n0 1 * 2\n", "1*1\n111\n"] {
-        assert!(!with(&["*"], None, solved).contains("warning"));
-    }
-    assert!(!with(&["x"], None, "1x1\n111\n").contains("warning"));
-
-    let pairs = "[[0,0],[2,0],[1,4]]\n";
-    assert_has(&with(&["1"], None, pairs.repeat(3)), "in:1:1: this board is two wide");
-    assert_has(
-        &with(&["1"], None, pairs.repeat(3)),
-        "--pairs and --shape (the first of 3 like it)",
-    );
-    assert_has(&with(&["1"], grids, "0 0\n2 0\n1 4\n"), "--pairs");
-    assert_has(&with(&["1"], None, npy("|u1", false, "3, 2", [0, 0, 2, 0, 1, 4])), "--pairs");
-    for text in [pairs.as_bytes(), &npy("|u1", false, "3, 2", [0, 0, 2, 0, 1, 4])] {
-        assert_has(&read(text), "--pairs");
-    }
-    for (mine, board) in [
-        ("9", "[[9,2],[2,9],[1,1]]"),
-        ("1", "[[1,0],[0,0],[0,1]]"),
-        ("-1", "[[-1,15],[16,17],[18,19]]"),
-    ] {
-        assert!(!with(&[mine], None, board).contains("warning"), "{board}");
-    }
-}
-
-#[test]
 fn what_may_shift_the_index_gets_a_warning() {
     assert_has(&read("[[0]]\n[]\n[[1]]\n[ ]\n"), "warning: in:2:1: `[]` holds no board");
     assert_has(&read("[]\n[[0]]\n"), "warning: in:1:1: `[]` holds no board");
-    assert_has(
-        &read("note\tboard\n\"a\tb=11\n5\"\tb=11\n"),
-        "warning: in:2: a quoted field spans lines",
-    );
     assert_eq!(read("note,board\n\"a\n5\",b=11\n"), "#1 b=11&m=0\n");
 }
 

@@ -100,7 +100,7 @@ fn arrays_of_every_type_and_order() {
 
     let solved = npy("|i1", false, "3, 3", [0, 2, 255, 2, 4, 255, 255, 255, 2]);
     assert_eq!(read_as(&Solver::new().mine("-1"), &solved, Column::Board), FIRST);
-    assert_has(&read_as(&Solver::new().mine("255"), &solved, Column::Board), "never occurs");
+    assert_has(&read_as(&Solver::new().mine("255"), &solved, Column::Board), "contradicts");
     assert_has(
         &read(&solved),
         "case 1: row 1, column 2 is 2, not 0 or 1; say which value is a mine with --mine",

@@ -15,7 +15,7 @@ const LIBRARY: &str = "solver
     bitmap
     simd pool
     names text
-    error bits memory sync";
+    error bits cores memory sync";
 
 /// The folders of `input/`, and the file that joins its formats.
 const INPUT: &str = "sources

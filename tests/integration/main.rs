@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cli;
+mod defaults;
 mod faults;
 mod formats;
 mod games;

@@ -92,7 +92,9 @@ fn small_positions_agree_with_a_list_of_their_layouts() {
         };
         assert_eq!((&analysis.safe, &analysis.forced), (&with(0), &with(layouts)), "{name}");
         for simd in SimdLevel::available() {
-            let solver = total.into_iter().fold(Solver::new().threads(1).simd(simd), Solver::total);
+            let solver = total
+                .into_iter()
+                .fold(Solver::new().threads(1).simd(simd).as_is(true), Solver::total);
             let found = table(
                 &solver,
                 Input::bytes(position.to_string().as_bytes()),
@@ -315,14 +317,14 @@ fn the_command_takes_positions_through_filters_and_rankings() {
 }
 
 #[test]
-fn positions_that_are_read_as_layouts_get_a_warning() {
+fn positions_that_are_read_as_layouts_are_refused() {
     let shell = Shell::new();
     shell.write("a.json", b"[[0,1,-1],[0,1,-1]]");
-    assert_has(&shell.run("solve a.json --mine -1", 0).1, "--closed");
+    assert_has(&shell.run("solve a.json --mine -1", 1).1, "--closed");
     shell.write("a.json", b"[[0,1,-1],[0,1,1]]");
     shell.ok("solve a.json --mine -1");
     shell.write("a.txt", b"##\n##\n\n##\n##\n");
-    assert_has(&shell.run("solve a.txt", 0).1, "nothing but `#`");
+    assert_has(&shell.run("solve a.txt", 1).1, "nothing but `#`");
     shell.write("a.txt", b"01?\n01?\n");
     assert_has(&shell.run("solve a.txt", 1).1, "this is a position");
     for name in ["a.npz", "a.parquet"] {
@@ -330,7 +332,7 @@ fn positions_that_are_read_as_layouts_get_a_warning() {
             "odds --random expert -n 50 --seed 1 --first-click opening --reveal start -o {name}"
         ));
         assert_has(
-            &shell.run(&format!("solve {name} --field position --mine -2"), 0).1,
+            &shell.run(&format!("solve {name} --field position --mine -2"), 1).1,
             "--closed",
         );
     }
@@ -350,25 +352,26 @@ fn a_position_by_itself() {
 }
 
 #[test]
-fn the_warning_about_positions_names_the_first_wrong_number() {
+fn the_error_about_positions_names_the_first_wrong_number() {
     let shell = Shell::new();
-    let warning = |text: &str, flags: &str| {
+    let error = |text: &str, flags: &str| {
         shell.write("a", text.as_bytes());
-        shell.run(&format!("solve a {flags}"), 0).1
+        shell.run(&format!("solve a {flags}"), 1).1
     };
     let solved = ["-1,2,1,1", "1,2,-1,1", "0,1,1,1"];
     let numbers = "--mine -1 --input-format grids";
-    assert_eq!(warning(&(solved.join("\n") + "\n"), numbers), "");
+    shell.write("a", solved.join("\n").as_bytes());
+    shell.ok(&format!("solve a {numbers}"));
     for (row, col) in [(0, 1), (0, 3), (1, 0), (1, 3), (2, 0), (2, 3)] {
         let mut cells = solved.map(|row| Vec::from_iter(row.split(',')));
         cells[row][col] = "3";
         let rows = cells.map(|row| row.join(","));
         let place = format!("row {}, column {} contradicts", row + 1, col + 1);
-        assert!(warning(&(rows.join("\n") + "\n"), numbers).contains(&place), "{place}");
-        assert!(warning(&format!("[[{}]]", rows.join("],[")), "--mine -1").contains(&place));
+        assert!(error(&(rows.join("\n") + "\n"), numbers).contains(&place), "{place}");
+        assert!(error(&format!("[[{}]]", rows.join("],[")), "--mine -1").contains(&place));
     }
-    assert!(warning("M2?\n1??\n", "--mine M").contains("row 1, column 2 contradicts"));
-    assert!(warning("##\n##\n\n##\n##\n", "--mine #").contains("2 boards are nothing but `#`"));
+    assert!(error("M2?\n1??\n", "--mine M").contains("row 1, column 2 contradicts"));
+    assert!(error("##\n##\n\n##\n##\n", "--mine #").contains("2 boards are nothing but `#`"));
 }
 
 #[test]

@@ -84,12 +84,12 @@ fn a_first_click_may_be_two_fields() {
 }
 
 #[test]
-fn shifted_and_swallowed_rows_are_warned_of() {
+fn shifted_and_swallowed_rows_are_bad_boards() {
     let shell = Shell::new();
     shell.write("a.csv", b"board,name,id\nb=11&m=0,a,1,,\nb=11&m=0,b, c,2\n");
-    assert!(shell.run("solve a.csv", 0).1.contains("a.csv:3: the row has 4 fields"));
+    assert!(shell.run("solve a.csv", 1).1.contains("a.csv:3: case 2: the row has 4 fields"));
     shell.write("a.csv", b"board,note\nb=11&m=0,\"open\nb=11&m=0,x\nb=11&m=0,\"ok\"\n");
-    assert!(shell.run("solve a.csv", 0).1.contains("a.csv:2: a quoted field spans lines"));
+    assert!(shell.run("solve a.csv", 1).1.contains("a.csv:2: case 1: a quoted field spans lines"));
     shell.write("a.csv", b"board,note\nb=11&m=0,\"Two lines,\nwith commas, as prose has\"\n");
     shell.ok("solve a.csv");
 }

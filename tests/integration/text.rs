@@ -76,7 +76,7 @@ fn titles_and_trailing_text_give_one_warning() {
         "in:10: ignoring `#1 2` and all that follows, after the last case",
     );
     warned(
-        format!("{RECT}Field #1:\n1 1\n.\n"),
+        format!("{RECT}Field #1:\n00*\n"),
         "in:9: ignoring `Field #1:` and all that follows, after the last case",
     );
     let strict =
@@ -136,7 +136,7 @@ fn other_mine_symbols() {
     assert_eq!(with("*", "02*\n24*\n**2\n\n*1\n11\n"), BOTH);
     assert_eq!(with("M", "M1\n11\n"), "#1 b=22&m=g\n");
     assert_eq!(
-        with("x", "2 1\n*\n.\n"),
+        with("x", "2 1\n.\n.\n"),
         "#1 b=12&m=0\nwarning: in: the mine symbol `x` never occurs\n"
     );
     let lenient = Solver::new().mine("x").keep_going(true);
@@ -176,5 +176,6 @@ fn keep_going_resumes_at_the_next_header() {
 
     let digits = Solver::new().keep_going(true).mine("1").input_format(InputFormat::Square);
     let found = read_as(&digits, b"3\n1\n1\n2\n1\n1\n1\n0\n", Column::Clicks);
-    assert_eq!(found, "#1 0\nskipped: in:5:2: case 2: row 1 has 1 cell, expected 2\n");
+    assert!(found.starts_with("#1 0\nskipped: in:5:2: case 2: row 1 has 1 cell, expected 2\n"));
+    assert_has(&found, "the rest of the file is skipped");
 }

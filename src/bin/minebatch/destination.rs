@@ -84,6 +84,12 @@ impl Destination {
     }
 
     fn create(path: &Path, threads: usize) -> io::Result<Destination> {
+        if path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(io::Error::new(
+                io::ErrorKind::IsADirectory,
+                "it is a folder; name a file in it",
+            ));
+        }
         // Opening first checks the permission, which a rename would not.
         let existing = match File::options().append(true).open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
@@ -192,7 +198,8 @@ impl Reader {
         {
             use rustix::event::{PollFd, PollFlags, Timespec, poll};
             let stdout = io::stdout();
-            let mut polled = [PollFd::new(&stdout, PollFlags::empty())];
+            // macOS reports no hang-up to a poll for no events, so this asks for one that never comes.
+            let mut polled = [PollFd::new(&stdout, PollFlags::RDBAND)];
             poll(&mut polled, Some(&Timespec::default())).is_ok()
                 && polled[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
         }

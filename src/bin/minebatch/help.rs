@@ -4,7 +4,7 @@ use clap::{Arg, Command};
 use minebatch::Column;
 
 /// The flags that only `--help` lists.
-const RARE: &str = "at-field coords each effort glob input-format move no-mmap pairs progress quiet \
+const RARE: &str = "as-is at-field coords each effort glob input-format move no-mmap pairs progress quiet \
     shape simd skip strict zero";
 
 fn columns(title: &str, columns: impl IntoIterator<Item = Column>) -> String {

@@ -164,15 +164,15 @@ impl<'a> Opened<'a> {
         })
     }
 
-    /// Reads the head of a stream. Returns false if a pipe has only given a part of it so far.
-    pub(crate) fn read_head(&mut self) -> bool {
+    /// Reads the first `len` bytes of a stream. Returns false if a pipe has only given some so far.
+    pub(crate) fn read_head(&mut self, len: usize) -> bool {
         let (Memory::Owned(bytes), Some(rest), false) =
             (&mut self.bytes, &mut self.rest, self.has_failed)
         else {
             return true;
         };
-        match rest.take((HEAD - bytes.len()) as u64).read_to_end(bytes) {
-            Ok(_) if bytes.len() < HEAD => self.rest = None,
+        match rest.take((len - bytes.len()) as u64).read_to_end(bytes) {
+            Ok(_) if bytes.len() < len => self.rest = None,
             Ok(_) => {}
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return false,
             Err(error) => (self.rest, self.has_failed) = (Some(failing(error)), true),

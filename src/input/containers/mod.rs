@@ -8,6 +8,8 @@ mod storage;
 
 use std::{ops::Range, sync::Arc};
 
+#[cfg(feature = "parquet")]
+pub(super) use self::parquet::shard;
 pub(super) use self::storage::Spooling;
 use self::storage::Storage;
 use super::{Collector, Options, layout::Carry};
@@ -23,7 +25,13 @@ use crate::{
 pub(crate) struct Container {
     /// Whether a head begins as this container does.
     pub sniff: fn(&[u8]) -> bool,
-    open: for<'a> fn(Located<'a>) -> Result<AnySource<'a>>,
+    open: for<'a> fn(Located<'a>) -> Result<Contents<'a>>,
+}
+
+struct Contents<'a> {
+    records: AnySource<'a>,
+    /// Whether the cells may be text, and not just numbers or Booleans.
+    has_text_cells: bool,
 }
 
 pub(super) static PARQUET: Container = Container {
@@ -73,8 +81,15 @@ impl Located<'_> {
     }
 }
 
-/// A source's last piece, which has only an error to give.
-fn failure<'a>(name: &Arc<str>, options: &'a Options, error: Error) -> Claim<'a> {
+/// A source's last piece, which has only an error to give. The error ends that `part` of the file.
+fn failure<'a>(
+    name: &Arc<str>,
+    part: &'static str,
+    options: &'a Options,
+    error: Error,
+) -> Claim<'a> {
     let name = name.clone();
-    Claim::independent(move |chunk| Collector::new(chunk, &name, options.rules).fail(error), None)
+    let fail =
+        move |chunk: &mut Chunk| Collector::new(chunk, &name, options.rules).fail_in(part, error);
+    Claim::independent(fail, None)
 }

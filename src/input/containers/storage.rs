@@ -11,16 +11,15 @@ use std::{
 
 use rawzip::{FileReader, ReaderAt};
 
-use super::{Container, Located, failure};
+use super::{Container, Contents, Located, failure};
 use crate::{
     Error, Result,
-    chunk::Chunk,
     chunk::source::{AnySource, Claim, Source},
     input::{
         Options,
         bytes::open::{Memory, Opened},
+        survey::{self, Findings, Sample, Surveyed},
     },
-    input::{doubted::Doubted, doubts},
 };
 
 /// Threads read it side by side, as each read names its offset.
@@ -31,7 +30,7 @@ pub(super) struct Storage {
 }
 
 impl Storage {
-    fn file(file: File) -> io::Result<Storage> {
+    pub(super) fn file(file: File) -> io::Result<Storage> {
         Ok(Storage { len: file.metadata()?.len(), bytes: Arc::new(FileReader::from(file)) })
     }
 
@@ -122,33 +121,33 @@ impl<'a> Spooling<'a> {
     }
 
     fn open(&self, storage: Storage) -> Result<AnySource<'a>> {
-        let open = |options| {
-            let (name, storage, part) = (self.name.clone(), storage.clone(), self.part.clone());
-            (self.container.open)(Located { name, storage, part, options })
+        let (name, options) = (&self.name, self.options);
+        let sampler = |reading: &Options| {
+            let file = Located {
+                name: name.clone(),
+                storage: storage.clone(),
+                part: None,
+                options: reading,
+            };
+            let sample = |contents: Contents<'_>| Sample::take(contents.records, reading, options);
+            (self.container.open)(file).map(sample).unwrap_or_default()
         };
-        let again = self
-            .options
-            .second_look
-            .as_ref()
-            .filter(|_| self.options.mine.is_some() && self.part.is_none());
-        let first = again.and_then(|again| first_chunk(open(again).ok()?));
-        let doubt =
-            first.and_then(|chunk| doubts::positions(&chunk.batch, self.options.mine.as_ref()));
-        Ok(Doubted::source(doubt, self.name.clone(), self.options.rules, open(self.options)?))
-    }
-}
-
-fn first_chunk(mut source: AnySource<'_>) -> Option<Chunk> {
-    loop {
-        source = match source.claim() {
-            Claim::Piece(mut piece, _) => {
-                let mut chunk = Chunk::default();
-                piece.parse(&mut chunk);
-                return Some(chunk);
-            }
-            Claim::Again(front) | Claim::Split(front, _) => front,
-            Claim::End => return None,
+        let file = Located {
+            name: name.clone(),
+            storage: storage.clone(),
+            part: self.part.clone(),
+            options,
         };
+        let Contents { records, has_text_cells } = (self.container.open)(file)?;
+        // Without symbols, the survey only looks for boards of nothing but `#`.
+        let has_symbols = options.mine.is_some() || options.legend.is_some();
+        let is_needed = (has_symbols || has_text_cells)
+            && self.part.as_ref().is_none_or(|part| part.start == 0);
+        let findings = match options.survey.as_ref().filter(|_| is_needed) {
+            Some(reading) => survey::judge(sampler(reading), &sampler, options)?,
+            None => Findings::default(),
+        };
+        Ok(Surveyed::source(findings, name.clone(), options.rules, records))
     }
 }
 
@@ -164,7 +163,7 @@ impl<'a> Source<'a> for Spooling<'a> {
             .and_then(|storage| storage.map(|storage| self.open(storage)).transpose())
         {
             Ok(source) => Claim::Again(source.unwrap_or(self)),
-            Err(error) => failure(&self.name, self.options, error),
+            Err(error) => failure(&self.name, "file", self.options, error),
         }
     }
 }

@@ -63,7 +63,7 @@ fn read(solver: &Solver<'_>, file: &[u8]) -> String {
 /// Like [`read`], for positions.
 fn read_positions(solver: &Solver<'_>, file: &[u8]) -> String {
     let mut options = solver.clone().keep_going(true).options().unwrap();
-    options.read_positions(Legend::new(&Symbols::default()).unwrap());
+    options.read_positions(Legend::new(&Symbols::default()).unwrap(), false);
     read_with(&options, file)
 }
 
@@ -371,14 +371,6 @@ fn a_grid_is_not_cut_short_by_the_shape_of_the_one_before() {
     );
 }
 
-#[test]
-fn only_the_first_boards_are_judged_as_coordinates() {
-    let file = "{\"board\": [[0, 2], [5, 1], [3, 3]]}\n".repeat(100);
-    let found = read(&Solver::new().mine("1"), file.as_bytes());
-    assert!(found.contains("looks like a list of coordinates"));
-    assert!(TAKEN.take()[FastPath::Frame as usize] > 80);
-}
-
 #[cfg(feature = "parquet")]
 #[test]
 fn parquet_lists() {
@@ -396,6 +388,7 @@ fn parquet_lists() {
 #[test]
 fn positions_in_containers() {
     let generator = Generator::new("13x7/9".parse().unwrap(), 1);
+    let generator = generator.first_click(crate::FirstClick::Safe, 0, 0).unwrap();
     for (format, path) in [
         (OddsFormat::Npz, FastPath::Elements),
         #[cfg(feature = "parquet")]

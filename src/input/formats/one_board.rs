@@ -39,10 +39,17 @@ impl Parser for OneBoard {
         Cut::Every(1)
     }
 
+    fn has_only_layouts(&self) -> bool {
+        true
+    }
+
     fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
         self.bytes.extend(&piece[..piece.len().min(OneBoard::REACH - self.bytes.len())]);
         if last {
-            let (board, start) = (self.decode)(&self.bytes).map_err(|error| out.blame(error))?;
+            let (board, start) = match (self.decode)(&self.bytes) {
+                Ok(decoded) => decoded,
+                Err(error) => return out.reject(error),
+            };
             out.batch.push(board.grid());
             out.batch.set_context(Context { start, ..Context::default() });
         }

@@ -34,6 +34,10 @@ impl Parser for Lines {
         Cut::Lines
     }
 
+    fn has_only_layouts(&self) -> bool {
+        true
+    }
+
     fn parse(&mut self, piece: &[u8], _: bool, out: &mut Collector<'_>) -> Result<()> {
         let pending = std::mem::take(&mut self.pending);
         let mut rest = if pending.is_empty() { piece } else { &pending };

@@ -107,9 +107,6 @@ impl ReadAhead {
             }
             None => self.read_layout(backend, json, layout, board)?,
         };
-        if !is_flat && board.shape().cols == 2 && out.judges_pairs() {
-            return None;
-        }
         self.found_cells(is_flat, board);
         Some(span)
     }

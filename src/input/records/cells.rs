@@ -9,8 +9,7 @@ use crate::{
     bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, side_too_long},
     error::{plural, quote},
     input::{
-        Mine,
-        doubts::{self, TwoColumns},
+        Mine, hints,
         legend::Legend,
         text::line::{characters, read_position_row},
     },
@@ -46,8 +45,6 @@ pub(super) struct CellReader<'a> {
     notations: [bool; 2],
     /// The length of the row, if it has been counted.
     cols: usize,
-    /// For a board that is judged.
-    pub two_columns: Option<TwoColumns>,
 }
 
 impl<'a> CellReader<'a> {
@@ -57,7 +54,7 @@ impl<'a> CellReader<'a> {
         row: &'a mut RowBuilder,
     ) -> CellReader<'a> {
         row.clear();
-        CellReader { mine, legend, row, notations: [false; 2], cols: 0, two_columns: None }
+        CellReader { mine, legend, row, notations: [false; 2], cols: 0 }
     }
 
     /// Reads a list of rows or, if there is a `shape`, of cells.
@@ -95,13 +92,6 @@ impl<'a> CellReader<'a> {
             self.row
                 .append_to(board, rows.read)
                 .map_err(|error| Fault::new(error, scanner.at - 1))?;
-            if let (Some(two_columns), 2) = (&mut self.two_columns, self.row.len()) {
-                two_columns.push(
-                    json[start + 1..scanner.at - 1]
-                        .split(|&byte| byte == b',')
-                        .map(|cell| number(cell.trim_ascii())),
-                );
-            }
         }
         if board.shape().rows == 0 {
             Err(Error::input("the board has no rows").into())
@@ -194,7 +184,7 @@ impl<'a> CellReader<'a> {
                 Some(bit @ (0.0 | 1.0)) => self.push_plain(bit == 1.0, 1)?,
                 value => {
                     let cure =
-                        doubts::ask_for_mine(cell, if value.is_some() { self.cols } else { 0 });
+                        hints::ask_for_mine(cell, if value.is_some() { self.cols } else { 0 });
                     return Err(Error::input(format_args!("unknown cell {}; {cure}", quote(cell))));
                 }
             },

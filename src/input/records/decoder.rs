@@ -11,7 +11,7 @@ use super::{
     scanner::{Fault, Items, Scanned, Scanner, unescape},
 };
 use crate::{
-    Error, Reason, Result,
+    Error, Result,
     batch::{context::Context, fields::Value},
     bitmap::{
         Bitmap, RowBuilder, Shape, check_shape,
@@ -21,7 +21,6 @@ use crate::{
     error::quote,
     input::{
         Collector, Mine, Options,
-        doubts::{self, TwoColumns},
         layout::{BOARD, CARRIED, Carry, Layout},
         legend::Legend,
         stitch::check_whole,
@@ -50,7 +49,6 @@ pub(crate) struct Decoder {
     links: link::LinkDecoder,
     spare: Option<Box<Chunk>>,
     packed: Vec<u8>,
-    looks_like_pairs: bool,
 }
 
 impl Decoder {
@@ -119,7 +117,7 @@ impl Decoder {
     ) -> Result<(), (usize, Fault)> {
         let ahead = self.ahead.take();
         let shape = self.stated_shape(&value)?;
-        (self.looks_like_pairs, self.total_in_header) = (false, None);
+        self.total_in_header = None;
         let stored = self.tensor.map(|tensor| tensor.stored).or(shape);
         self.read(ahead, value(BOARD), stored, out).map_err(|fault| (BOARD, fault))?;
         if self.tensor.is_some_and(|tensor| tensor.is_transposed) {
@@ -151,10 +149,6 @@ impl Decoder {
                 str::from_utf8(copy)
                     .map_err(|_| (slot, Error::input("the text is not UTF-8").into()))?;
             }
-        }
-        if self.looks_like_pairs {
-            out.doubt(Reason::Coordinates, doubts::coordinates)
-                .map_err(|error| (BOARD, error.into()))?;
         }
         out.batch.push(self.board.grid());
         if play.is_some() || !self.packed.is_empty() {
@@ -282,11 +276,7 @@ impl Decoder {
             return self.read_pairs(json, shape);
         }
         let mut reader = CellReader::new(self.mine.as_ref(), self.legend.as_ref(), &mut self.row);
-        reader.two_columns = out.judges_pairs().then(TwoColumns::default);
-        reader.read(json, shape, &mut self.board)?;
-        self.looks_like_pairs =
-            reader.two_columns.is_some_and(|mut rows| rows.finish(self.mine.as_ref()));
-        Ok(())
+        reader.read(json, shape, &mut self.board)
     }
 
     fn read_pairs(&mut self, json: &[u8], shape: Shape) -> Scanned<()> {
@@ -303,9 +293,9 @@ impl Decoder {
 
     fn read_text(&mut self, text: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Result<()> {
         let content = text.trim_ascii();
-        // Spaces may be cells of a position, and even fill its first and last rows.
-        let has_spaces = self.legend.as_ref().is_some_and(|legend| legend.has_space());
-        let has_lines = if has_spaces { text.strip_suffix(b"\n").unwrap_or(text) } else { content }
+        // Blanks may be cells of a position, and even fill its first and last rows.
+        let has_blanks = self.legend.as_ref().is_some_and(|legend| legend.has_blanks());
+        let has_lines = if has_blanks { text.strip_suffix(b"\n").unwrap_or(text) } else { content }
             .contains(&b'\n');
         if let ([b'[', ..], _) | ([b'(', ..], true) = (content, self.layout.is_pairs) {
             // Pairs may stand without brackets around them all.
@@ -339,6 +329,7 @@ impl Decoder {
                     CellReader::new(self.mine.as_ref(), self.legend.as_ref(), &mut self.row);
                 // Spaces may be cells, so they only separate where the count says so.
                 if characters(text).count() as u64 != shape.cells()
+                    && !self.legend.as_ref().is_some_and(|legend| legend.has_empty())
                     && text::line::fields(content).nth(1).is_some()
                 {
                     text::line::fields(content).try_for_each(|cell| reader.push_text(cell))?;

@@ -8,10 +8,10 @@ use super::{
 use crate::{
     Error, Result,
     batch::{
-        context::{Context, Play},
+        context::{Chosen, Context, Play},
         fields::Value,
     },
-    bitmap::{Cell, Shape},
+    bitmap::Shape,
     error::quote,
     input::layout::{COLS, MOVE, ROWS, START, ShapeRule, Side, TOTAL},
 };
@@ -28,7 +28,7 @@ impl Decoder {
             .layout
             .start
             .as_ref()
-            .map(|path| self.cell((START, path), value, found))
+            .map(|path| self.cell((START, path), value, found).map(|start| start.cell))
             .transpose()?;
         let chosen = self
             .layout
@@ -49,7 +49,7 @@ impl Decoder {
         (slot, path): (usize, &str),
         value: &impl Fn(usize) -> Value<'v>,
         shape: Shape,
-    ) -> Result<Cell, (usize, Fault)> {
+    ) -> Result<Chosen, (usize, Fault)> {
         let what = if slot == START { "the start" } else { "the move" };
         let (slot, pair) = if value(slot) == Value::Missing && path.contains(',') {
             let number = |slot| {
@@ -59,8 +59,10 @@ impl Decoder {
         } else {
             (slot, required(value(slot)).and_then(Pair::new))
         };
-        pair.and_then(|pair| pair.cell(self.layout.coords, shape, what))
-            .map_err(|error| (slot, error.into()))
+        let locate = |pair: Pair| {
+            Ok(Chosen { cell: pair.cell(self.layout.coords, shape, what)?, written: pair.numbers })
+        };
+        pair.and_then(locate).map_err(|error| (slot, error.into()))
     }
 
     /// The total that the record's field states, or else the header in its string.

@@ -30,6 +30,8 @@ type Exception = dyn Fn(&Path) -> bool + Send + Sync;
 /// What Spark and Hadoop keep beside their data. Some of it looks like data.
 const BOOKKEEPING: [&str; 5] =
     ["_temporary", "_metadata", "_common_metadata", "_SUCCESS", DELTA_LOG];
+/// How the names of the files begin in which Databricks records each write.
+const COMMIT_MARKERS: [&[u8]; 2] = [b"_started_", b"_committed_"];
 const DELTA_LOG: &str = "_delta_log";
 
 pub(crate) struct Entry {
@@ -88,11 +90,16 @@ impl Listing {
         Listing { entries: vec![entry], ..Listing::default() }
     }
 
+    /// Whether an entry is a regular file that is to be read.
+    pub(in crate::input) fn can_read_twice(&self, entry: &Entry) -> bool {
+        matches!(entry.kind, Kind::Regular)
+            && !self.except.as_ref().is_some_and(|except| except(&entry.path))
+    }
+
     pub(super) fn open(&self, entry: &Entry, options: &Options) -> Result<Opened<'static>> {
         let expected = detect::expect(Some(&entry.path), options);
-        let is_excepted = self.except.as_ref().is_some_and(|except| except(&entry.path));
         match &entry.kind {
-            Kind::Regular if !is_excepted => Opened::path(&entry.path, expected),
+            _ if self.can_read_twice(entry) => Opened::path(&entry.path, expected),
             Kind::Special => Opened::special(entry.path.clone(), expected),
             Kind::Stdin => Opened::stdin(expected),
             Kind::Regular | Kind::Spent => Ok(Opened::memory(&[], expected)),
@@ -106,6 +113,7 @@ fn walk(folder: &Path, globs: &Globs, warnings: &mut Vec<Error>) -> impl Iterato
         let is_hidden = path.file_name().is_some_and(|name| {
             name.as_encoded_bytes().starts_with(b".")
                 || BOOKKEEPING.iter().any(|kept| name == *kept)
+                || COMMIT_MARKERS.iter().any(|start| name.as_encoded_bytes().starts_with(start))
         });
         path == folder || !is_hidden && (globs.is_empty() || globs.take(path, folder, is_folder))
     };

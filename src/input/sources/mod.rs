@@ -7,4 +7,5 @@ pub(super) mod globs;
 pub(super) mod listing;
 pub(super) mod part;
 pub(super) mod reader;
+pub(super) mod surveyed;
 pub(super) mod unread;

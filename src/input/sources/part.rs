@@ -2,11 +2,21 @@
 
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
-use super::reader::{self, Reader};
+use super::{
+    reader::{self, Reader},
+    surveyed::Survey,
+};
 use crate::{
     Result,
     chunk::source::AnySource,
-    input::{Options, bytes::open::Opened, containers::Spooling, detect, parser::cant_split},
+    input::{
+        Options,
+        bytes::open::{HEAD, Opened},
+        containers::Spooling,
+        detect,
+        parser::cant_split,
+        survey::Surveyed,
+    },
 };
 
 pub(crate) struct Part {
@@ -24,7 +34,7 @@ impl Part {
 
     fn reader<'a>(&self, name: &Arc<str>, options: &'a Options) -> Result<Option<AnySource<'a>>> {
         let mut opened = Opened::path(&self.path, detect::expect(Some(&self.path), options))?;
-        opened.read_head();
+        opened.read_head(HEAD);
         if let Some(container) = detect::container(&opened, options)
             .filter(|_| opened.file.is_some() || opened.stored.is_none())
         {
@@ -59,9 +69,13 @@ impl Part {
         let end = splitter.next_start(body, offset(self.bytes.end)..body.len().max(1));
         let range = (origin + start, end.map(|end| origin + end));
         let size = reader::piece_size(&opened, format, options);
+        let findings = match start {
+            0 => Survey::new(&opened, format, &*first, options).judge()?,
+            _ => Default::default(),
+        };
         let parser = if start > 0 { resumed } else { first };
         let mut reader = Reader::new(name.clone(), opened, range, parser, size, options)?;
         reader.resume(self.boards_before, start > 0);
-        Ok(Some(Box::new(reader)))
+        Ok(Some(Surveyed::source(findings, name.clone(), options.rules, Box::new(reader))))
     }
 }

@@ -221,10 +221,7 @@ impl ReaderPiece<'_> {
 
     fn settle(&mut self, parser: &mut dyn Parser, chunk: &mut Chunk) -> Result<()> {
         let is_read = match &mut self.guess {
-            Some(adopt) => {
-                let out = &mut Collector::resume(chunk, self.shared.rules);
-                !out.has_unjudged_pairs() && adopt(parser, out)?
-            }
+            Some(adopt) => adopt(parser, &mut Collector::resume(chunk, self.shared.rules))?,
             None => self.is_first,
         };
         if !is_read {
@@ -272,6 +269,7 @@ impl ReaderPiece<'_> {
                 failure.map_line(|line| Some(line + lines_before()));
             }
             chunk.notes.messages().for_each(|note| note.map_line(|_| None));
+            chunk.batch.lines_before = None;
         }
         *cases += chunk.cases();
     }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::reader::{self, Reader};
+use super::{
+    reader::{self, Reader},
+    surveyed::Survey,
+};
 use crate::{
     Error, Reason, Result,
     bitmap::Bitmap,
@@ -14,16 +17,18 @@ use crate::{
         Collector, Options, Rules,
         bytes::{
             cut::Cut,
-            open::{Memory, Opened, USUAL_WINDOW},
+            open::{HEAD, Memory, Opened, USUAL_WINDOW},
         },
         containers::Spooling,
         detect,
-        doubted::Doubted,
-        doubts,
         layout::Carry,
         parser::{Format, Parser},
+        survey::Surveyed,
     },
 };
+
+/// The most of a stream that is read ahead, so that the survey gets to see its first boards.
+const LONGEST_HEAD: usize = 16 << 20;
 
 pub(crate) struct Unread<'a> {
     name: Arc<str>,
@@ -33,6 +38,8 @@ pub(crate) struct Unread<'a> {
     options: &'a Options,
     /// How much of a pipe's head has been found too little.
     seen: usize,
+    /// How much of a stream to read before it is surveyed.
+    head_len: usize,
 }
 
 impl<'a> Unread<'a> {
@@ -42,7 +49,7 @@ impl<'a> Unread<'a> {
         is_optional: bool,
         options: &'a Options,
     ) -> Unread<'a> {
-        Unread { name, opened, is_optional, options, seen: 0 }
+        Unread { name, opened, is_optional, options, seen: 0, head_len: HEAD }
     }
 
     /// The length of a file that is small, even once decoded. It is then all in memory.
@@ -50,7 +57,7 @@ impl<'a> Unread<'a> {
         let Ok(opened) = &mut self.opened else { return Some(0) };
         let is_whole = opened.window <= USUAL_WINDOW
             && opened.stored_so_far() <= most as u64
-            && opened.read_head()
+            && opened.read_head(HEAD)
             && opened.rest.is_none();
         Some(opened.bytes.len()).filter(|&len| {
             is_whole && len <= most && detect::container(opened, self.options).is_none()
@@ -69,9 +76,9 @@ impl<'a> Unread<'a> {
         let read = self.opened.and_then(|mut opened| {
             match start(&mut opened, self.is_optional, self.options)? {
                 Some(Parsing { mut parser, offset, format }) => {
-                    if let Some(doubt) = second_look(&opened, format, self.options) {
-                        out.doubt(Reason::Positions, || doubt)?;
-                    }
+                    out.note_findings(
+                        Survey::new(&opened, format, &*parser, self.options).judge()?,
+                    );
                     read_whole(&opened.bytes[offset..], &mut *parser, self.options, out)
                         .map(|()| Some(parser))
                 }
@@ -98,11 +105,18 @@ impl<'a> Unread<'a> {
         else {
             return Ok(None);
         };
+        let survey = Survey::new(&opened, format, &*parser, self.options);
+        let is_full = opened.rest.is_some() && opened.bytes.len() == self.head_len;
+        let is_short = survey.sample.as_ref().is_some_and(|sample| sample.is_short);
+        if is_full && is_short && self.head_len < LONGEST_HEAD {
+            let head_len = 8 * self.head_len;
+            return Ok(Some(Box::new(Unread { opened: Ok(opened), head_len, ..self })));
+        }
+        let findings = survey.judge()?;
         let size = reader::piece_size(&opened, format, self.options);
-        let doubt = second_look(&opened, format, self.options);
         let reader =
             Reader::new(self.name.clone(), opened, (offset, None), parser, size, self.options)?;
-        Ok(Some(Doubted::source(doubt, self.name, self.options.rules, Box::new(reader))))
+        Ok(Some(Surveyed::source(findings, self.name, self.options.rules, Box::new(reader))))
     }
 }
 
@@ -117,7 +131,7 @@ impl<'a> Source<'a> for Unread<'a> {
 
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         if let Ok(opened) = &mut self.opened
-            && !opened.read_head()
+            && !opened.read_head(self.head_len)
             && (std::mem::replace(&mut self.seen, opened.bytes.len()) == opened.bytes.len()
                 || !is_settled(opened, self.options))
         {
@@ -177,29 +191,6 @@ fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Resul
     }
 }
 
-/// The warning for an input whose layouts look like positions.
-fn second_look(opened: &Opened<'_>, format: Format, options: &Options) -> Option<Error> {
-    let again = options.second_look.as_ref()?;
-    let (head, len) = (opened.head(), again.rules.chunk_size);
-    if !doubts::may_be_positions(&head[..head.len().min(len)], options.mine.as_ref()) {
-        return None;
-    }
-    let is_whole = opened.rest.is_none() && opened.bytes.len() <= len;
-    let chunk = if is_whole {
-        let (mut chunk, (mut parser, start)) = (Chunk::default(), format.open(head, again).ok()?);
-        let _ = read_whole(
-            &head[start..],
-            &mut *parser,
-            again,
-            &mut Collector::new(&mut chunk, &"".into(), again.rules),
-        );
-        chunk
-    } else {
-        reader::sample(head, len, format, again)?.0
-    };
-    doubts::positions(&chunk.batch, options.mine.as_ref())
-}
-
 fn pass_over(out: &mut Collector<'_>) -> Result<()> {
     out.doubt(Reason::UnknownFormat, || Error::input("no known format"))
 }
@@ -226,12 +217,16 @@ fn read_whole(
 /// Whether the start of a pipe tells its format for good: it holds a whole board, or an error.
 fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
     let head = opened.head();
-    let format = detect::format(opened, false, options);
-    let sample =
-        format.ok().flatten().and_then(|format| reader::sample(head, head.len(), format, options));
+    let Ok(Some(format)) = detect::format(opened, false, options) else { return false };
+    let is_undecided = |(parser, _): (Box<dyn Parser>, _)| {
+        let sample = Survey::new(opened, format, &*parser, options).sample;
+        sample.is_some_and(|sample| sample.is_undecided(options))
+    };
     detect::container(opened, options).is_none()
         && !detect::is_unsettled(head, options)
-        && sample.is_some_and(|(chunk, _)| chunk.cases() > 0 || chunk.notes.failure.is_some())
+        && reader::sample(head, head.len(), format, options)
+            .is_some_and(|(chunk, _)| chunk.cases() > 0 || chunk.notes.failure.is_some())
+        && !format.open(head, options).is_ok_and(is_undecided)
 }
 
 /// Reads some bytes that must hold exactly one board, on this thread.

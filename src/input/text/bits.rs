@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     chunk::Chunk,
-    input::{Collector, Rules, bytes::open::HEAD, parser::Parser},
+    input::{Collector, Rules, parser::Parser},
     text::number,
 };
 
@@ -49,8 +49,7 @@ pub(super) fn are_grids(head: &[u8]) -> bool {
 }
 
 fn is_valid_with_headers(head: &[u8]) -> bool {
-    // A head is a few bytes short if it began with a byte order mark.
-    let is_whole = head.len() < HEAD - 3;
+    let is_whole = !line::may_be_cut(head);
     let end =
         if is_whole { head.len() } else { memchr::memrchr(b'\n', head).map_or(0, |at| at + 1) };
     let mut chunk = Chunk::default();

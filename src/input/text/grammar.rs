@@ -8,11 +8,7 @@ use crate::{
     Error, Reason, Result,
     bitmap::Shape,
     error::{plural, quote},
-    input::{
-        Collector,
-        doubts::{self, TwoColumns},
-    },
-    text::number,
+    input::Collector,
 };
 
 /// Whether a line was used up, or is to be read again in the new state.
@@ -22,11 +18,19 @@ pub(super) enum Step {
     Again,
 }
 
+/// The error for a board after the last of those that the first line `promised`.
+pub(super) fn more_than(promised: u64) -> Error {
+    Error::input(format_args!(
+        "there is more after {}; is the number on the first line wrong, or were files joined?",
+        plural(promised, "case")
+    ))
+}
+
 impl TextParser {
     pub(super) fn take_line(&mut self, line: &[u8], out: &mut Collector<'_>) -> Result<Step> {
         let content = self.notation.content(line);
         match self.state {
-            State::Recovering if self.is_grids() && content.is_empty() => {
+            State::Recovering { .. } if self.is_grids() && content.is_empty() => {
                 self.state = State::Between
             }
             _ if content.is_empty() => {}
@@ -34,28 +38,70 @@ impl TextParser {
             State::Counted { number, line } => {
                 return self.take_second(content, number, line, out);
             }
-            State::Between if self.is_grids() => {
-                self.begin_board(None, 0);
-                return Ok(Step::Again);
-            }
+            State::Between if self.is_grids() => return self.begin_grid(content, out),
             State::Between if self.cases_left() > 0 => self.take_header(content, out)?,
             State::Between | State::Terminated => return self.take_extra(content, out),
             State::Rows => {
                 if let Err(error) = self.take_row(line) {
                     self.skip_board(error, out)?;
+                    // A row with too few cells may be any header.
+                    self.check_not_a_row(content, None)?;
                     return Ok(Step::Again);
                 }
-                if self.row.len() == 2 && out.judges_pairs() {
-                    self.two_columns.push(line::fields(content).map(number));
-                }
             }
-            State::Recovering if !self.is_grids() && self.shape_in(content).is_some() => {
+            State::Recovering { cols } if !self.is_grids() && self.shape_in(content).is_some() => {
+                self.check_not_a_row(content, cols)?;
                 self.state = State::Between;
                 return Ok(Step::Again);
             }
-            State::Recovering | State::Ignoring => {}
+            State::Trailing => return self.take_trailing(content, out),
+            State::Recovering { .. } | State::Ignoring => {}
         }
         Ok(Step::Next)
+    }
+
+    /// Takes the first line of a bare grid.
+    fn begin_grid(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
+        let cols = self.labels.and_then(|labels| labels.columns(content, &self.notation));
+        if cols.is_none() && self.has_row_labels() {
+            let message = format_args!(
+                "expected the labels of columns, as above the first board, found {}",
+                quote(content)
+            );
+            return self.skip_board(Error::input(message), out).map(|()| Step::Next);
+        }
+        self.begin_board(None, cols.unwrap_or(0));
+        Ok(if cols.is_some() { Step::Next } else { Step::Again })
+    }
+
+    /// Fails at a line that reads as a header, but could as well be a row of the bad board above.
+    fn check_not_a_row(&self, content: &[u8], cols: Option<u64>) -> Result<()> {
+        let is_separated = line::has_separator(content);
+        // Digits with nothing between them are a header of one number at any width.
+        let fits = |width| !is_separated || cols.is_none_or(|cols| cols == width);
+        if self.has_digits
+            && !self.is_grids()
+            && is_separated == self.has_separated_rows
+            && self.shape_in(content).is_some()
+            && line::width(content, &self.notation).is_some_and(fits)
+        {
+            let message = "this line could be a row or a header, so the next board can't be found";
+            return Err(Error::input(message).on_line(self.line));
+        }
+        Ok(())
+    }
+
+    pub(super) fn warn_of_title(
+        &mut self,
+        line: u64,
+        header: &str,
+        out: &mut Collector<'_>,
+    ) -> Result<()> {
+        if std::mem::replace(&mut self.has_warned_of_title, true) {
+            return Ok(());
+        }
+        let warning = Error::input(format_args!("ignoring the title above {header}"));
+        out.warn(warning.because(Reason::IgnoredText).on_line(line))
     }
 
     fn take_first(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
@@ -64,11 +110,7 @@ impl TextParser {
             return Ok(Step::Next);
         }
         if let Some(line) = self.first_title.take() {
-            out.warn(
-                Error::input("ignoring the title above the first header")
-                    .because(Reason::IgnoredText)
-                    .on_line(line),
-            )?;
+            self.warn_of_title(line, "the first header", out)?;
         }
         if let Some(Sizes::One(number)) = Sizes::parse(content) {
             self.state = State::Counted { number, line: self.line };
@@ -118,7 +160,7 @@ impl TextParser {
         self.style.is_none_or(|style| style == sizes.0).then_some(sizes)
     }
 
-    fn take_header(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<()> {
+    pub(super) fn take_header(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let Some((style, rows, cols)) = self.shape_in(content) else {
             if out.is_guess && self.cases == 0 {
                 return Err(Error::input("the message depends on what came before"));
@@ -171,19 +213,11 @@ impl TextParser {
                 return Ok(Step::Again);
             }
             (Some(promised), _) if header.is_some() || self.is_like_last_row(content) => {
-                return Err(Error::input(format_args!(
-                    "there is more after {}; is the number on the first line wrong, or were files joined?",
-                    plural(promised, "case")
-                ))
-                .on_line(self.line));
+                return Err(more_than(promised).on_line(self.line));
             }
             _ => {}
         }
-        self.state = State::Ignoring;
-        let message =
-            format!("ignoring {} and all that follows, after the last case", quote(content));
-        out.warn(Error::input(message).because(Reason::IgnoredText).on_line(self.line))
-            .map(|()| Step::Next)
+        self.begin_trailer(content, out).map(|()| Step::Again)
     }
 
     fn is_like_last_row(&mut self, content: &[u8]) -> bool {
@@ -194,9 +228,13 @@ impl TextParser {
 
     pub(super) fn take_row(&mut self, line: &[u8]) -> Result<()> {
         let row_number = self.rows_read() + 1;
-        let (content, indent) = line::trim(line);
+        let start = match self.labels {
+            Some(labels) => labels.start_of_cells(line, row_number - 1, &self.notation)?,
+            None => 0,
+        };
+        let (content, indent) = line::trim(&line[start..]);
         self.row.clear();
-        let read = line::read_row(line, &self.notation, &mut self.row).and_then(|()| {
+        let read = line::read_row(&line[start..], &self.notation, &mut self.row).and_then(|()| {
             // Cells stand for columns only where nothing separates them.
             let fitting = self.board.shape().cols.min(self.row.len()) / self.row.cell_bits();
             let column = if content.len() == self.row.cells() { fitting } else { content.len() };
@@ -204,7 +242,8 @@ impl TextParser {
                 .append_to(&mut self.board, row_number)
                 .map_err(|error| error.at_column(indent + column + 1))
         });
-        if let (Err(_), Some(height), false) = (&read, self.height, self.has_digits)
+        let may_be_row = self.has_digits && line::has_separator(content) == self.has_separated_rows;
+        if let (Err(_), Some(height), false) = (&read, self.height, may_be_row)
             && self.shape_in(content).is_some()
         {
             return Err(Error::input(format_args!(
@@ -215,7 +254,7 @@ impl TextParser {
         self.has_digits |= read.is_ok()
             && self.notation.mine().is_some()
             && content.iter().any(u8::is_ascii_digit);
-        read
+        read.map_err(|error| error.shift_column(start))
     }
 
     pub(super) fn begin_board(&mut self, height: Option<usize>, cols: usize) {
@@ -224,13 +263,14 @@ impl TextParser {
     }
 
     pub(super) fn end_board(&mut self, out: &mut Collector<'_>) -> Result<()> {
-        if let Err(error) = self.stitcher.check_total(self.board.grid(), &out.rules) {
+        let checked = match self.rows_read() {
+            0 => Err(Error::input("there is no row below the labels of the columns")),
+            _ => self.stitcher.check_total(self.board.grid(), &out.rules),
+        };
+        if let Err(error) = checked {
             out.reject(error.on_line(self.line))?;
             self.forget_board(State::Between);
             return Ok(());
-        }
-        if self.board.shape().cols == 2 && self.two_columns.finish(self.notation.mine()) {
-            out.doubt(Reason::Coordinates, || doubts::coordinates().on_line(self.line))?;
         }
         let cols = self.board.shape().cols;
         self.stitcher.finish(&mut self.board, out);
@@ -240,20 +280,16 @@ impl TextParser {
         Ok(())
     }
 
-    /// Gives up on a board, and on the input too unless the run keeps going and can find the next.
+    /// Gives up on a board, and unless the run keeps going on the input too.
     fn skip_board(&mut self, error: Error, out: &mut Collector<'_>) -> Result<()> {
-        let error = error.on_line(self.line);
-        if self.has_digits && !self.is_grids() {
-            return Err(out.blame(error));
-        }
-        out.reject(error)?;
-        self.forget_board(State::Recovering);
+        out.reject(error.on_line(self.line))?;
+        let cols = (self.board.shape().cols / self.notation.cell_bits()) as u64;
+        self.forget_board(State::Recovering { cols: (self.state == State::Rows).then_some(cols) });
         Ok(())
     }
 
     fn forget_board(&mut self, next: State) {
         self.stitcher.reset();
-        self.two_columns = TwoColumns::default();
         self.board.reset(0);
         self.state = next;
         self.cases += 1;
@@ -281,6 +317,7 @@ impl TextParser {
                 );
                 return Err(out.blame(Error::input(message).on_line(self.line)));
             }
+            (State::Trailing, ..) => self.ignore_trailer(out)?,
             (State::Counted { number, .. }, ..) => self.promised = Some(number),
             (State::Start, _, Some(line)) => {
                 return Err(Error::input("there is text, but no header").on_line(line));

@@ -6,13 +6,19 @@
 
 use std::mem::swap;
 
-use super::{State, TextParser};
+use super::{
+    State, TextParser,
+    labels::{self, Labels},
+};
 use crate::{Result, bitmap::MAX_SIDE, input::Collector, text::lines};
 
 /// The lead is in the chunk's band.
 pub(super) struct Guessed {
     /// Whether anything comes after the lead.
     lead_ended: bool,
+    /// Whether the piece begins with the labels of columns, and else its first row's label.
+    begins_with_labels: bool,
+    first_label: Option<u64>,
     parser: TextParser,
 }
 
@@ -23,13 +29,20 @@ impl Guessed {
         out: &mut Collector<'_>,
     ) -> Option<Guessed> {
         let mut parser = model.fresh(State::Rows);
+        let first = lines(piece).next().unwrap_or_default();
+        let begins_with_labels =
+            model.labels.is_some_and(|labels| labels.columns(first, &model.notation).is_some());
+        let first_label = labels::split_row(first, &model.notation).map(|(label, _)| label);
+        if model.has_row_labels() {
+            parser.labels = Some(Labels { first_row: first_label.or(Some(0)) });
+        }
         swap(&mut parser.board, &mut out.band.fresh);
-        let lead = read_lead(&mut parser, piece, out);
+        let lead = if begins_with_labels { Some(0) } else { read_lead(&mut parser, piece, out) };
         swap(&mut parser.board, &mut out.band.fresh);
         let lead = lead?;
-        parser.state = State::Between;
+        (parser.state, parser.labels) = (State::Between, model.labels);
         parser.read(&piece[lead..], out).ok()?;
-        Some(Guessed { lead_ended: lead < piece.len(), parser })
+        Some(Guessed { lead_ended: lead < piece.len(), begins_with_labels, first_label, parser })
     }
 
     pub(super) fn adopt(&self, text: &mut TextParser, out: &mut Collector<'_>) -> Result<bool> {
@@ -80,15 +93,23 @@ impl Guessed {
         let open = |text: &TextParser| u64::from(text.state == State::Rows);
         let count_fits = text.promised.is_none()
             || !guess.terminated && open(text) + guess.cases + open(guess) <= text.cases_left();
-        // Whether a board is coordinates depends on all of its rows, so none may go unseen.
-        let is_unjudged = guess.board.shape().cols == 2 && out.judges_pairs();
-        // Once digits have been cells, no header can be found after a bad board.
-        let could_skip = out.note_count() == 0 || !text.has_digits || text.is_grids();
+        // Where digits are cells, fewer lines count as headers after a bad board.
+        let could_skip = out.note_count() == 0
+            || !text.has_digits
+            || text.notation.has_digits()
+            || text.is_grids();
+        let labels_fit = match (text.labels, text.state) {
+            (None, _) => true,
+            (Some(_), State::Rows) if self.begins_with_labels || rows == 0 => false,
+            (Some(Labels { first_row: Some(first) }), state) if lead.rows > 0 => {
+                state == State::Rows && self.first_label == Some(first + text.rows_read() as u64)
+            }
+            _ => true,
+        };
         lead_fits
             && could_skip
-            && !is_unjudged
+            && labels_fit
             && count_fits
-            && text.two_columns.is_empty()
             && guess.style.is_none_or(|style| text.style == Some(style))
     }
 }

@@ -7,9 +7,13 @@ use std::sync::Arc;
 
 use crate::{
     Error, Result,
-    bitmap::{MAX_SIDE, RowBuilder, codes::CODE_BITS, side_too_long},
+    bitmap::{
+        MAX_SIDE, RowBuilder,
+        codes::{CLOSED, CODE_BITS, MINE},
+        side_too_long,
+    },
     error::{owned_text, quote},
-    input::{Mine, doubts, legend::Legend, vocabulary},
+    input::{Mine, bytes::open::HEAD, hints, legend::Legend, vocabulary},
     kernel::{pack::Alphabet, separated::Vocabulary},
     text::number,
 };
@@ -44,8 +48,44 @@ impl Notation {
         match self {
             Notation::Position(_) if is_field_line(trim(line).0) => &[],
             Notation::Position(legend) if legend.has_space() => without_ending(line),
+            Notation::Position(legend) if legend.has_empty() => trim_spaces(without_ending(line)),
             _ => trim(line).0,
         }
+    }
+
+    /// Whether a space is a cell.
+    pub(super) fn has_space(&self) -> bool {
+        matches!(self, Notation::Position(legend) if legend.has_space())
+    }
+
+    /// Whether a cell is a mine, and whether it may be one.
+    fn mine_bounds(&self, cell: &[u8]) -> (bool, bool) {
+        match self {
+            Notation::Symbols(mine) => (mine.matches(cell), mine.matches(cell)),
+            Notation::Position(legend) => {
+                let code = legend.look_up(cell);
+                (code == MINE, code == MINE || code == CLOSED)
+            }
+            _ => (false, false),
+        }
+    }
+
+    /// Whether a cell is one of the symbols for a mine or a closed cell that the user gave.
+    pub(super) fn is_symbol(&self, cell: &[u8]) -> bool {
+        self.mine_bounds(cell).1
+    }
+
+    /// Whether each cell of a grid's first row is a symbol, or could count the mines around it.
+    pub(super) fn numbers_fit(&self, first_rows: [&[&[u8]]; 2]) -> bool {
+        first_rows[0].iter().enumerate().all(|(col, cell)| {
+            let near = first_rows
+                .iter()
+                .flat_map(|row| row.iter().take(col + 2).skip(col.saturating_sub(1)));
+            let (least, most) = near
+                .map(|cell| self.mine_bounds(cell))
+                .fold((0, 0), |sums, (is, may)| (sums.0 + u64::from(is), sums.1 + u64::from(may)));
+            self.is_symbol(cell) || size(cell).is_some_and(|shown| (least..=most).contains(&shown))
+        })
     }
 
     /// Whether a row may be nothing but digits.
@@ -82,13 +122,33 @@ pub(in crate::input) fn is_padding(byte: u8) -> bool {
 }
 
 /// Unlike a `match`, this has no branch.
-fn is_separator(byte: u8) -> bool {
+pub(super) fn is_separator(byte: u8) -> bool {
     (byte == b' ') | (byte == b'\t') | (byte == b',') | (byte == b';')
 }
 
 /// With no early exit, the compiler makes this a loop over vectors.
-fn has_separator(content: &[u8]) -> bool {
+pub(super) fn has_separator(content: &[u8]) -> bool {
     content.iter().fold(false, |any, &byte| any | is_separator(byte))
+}
+
+/// The separators of a spreadsheet. Unlike spaces, two in a row have an empty cell between them.
+fn is_delimiter(byte: &u8) -> bool {
+    b",;\t".contains(byte)
+}
+
+pub(super) fn has_delimiter(content: &[u8]) -> bool {
+    content.iter().any(is_delimiter)
+}
+
+/// Whether a head may be less than its whole input. One that began with a byte order mark is a few
+/// bytes short.
+pub(super) fn may_be_cut(head: &[u8]) -> bool {
+    head.len() >= HEAD - 3
+}
+
+fn trim_spaces(text: &[u8]) -> &[u8] {
+    let start = text.iter().take_while(|&&byte| byte == b' ').count();
+    &text[start..text.iter().rposition(|&byte| byte != b' ').map_or(start, |last| last + 1)]
 }
 
 /// The content of a line, and its offset in the line.
@@ -113,7 +173,7 @@ fn is_field_line(content: &[u8]) -> bool {
     content.strip_prefix(b"Field #").and_then(|rest| size(rest.strip_suffix(b":")?)).is_some()
 }
 
-fn unquote(field: &[u8]) -> &[u8] {
+pub(super) fn unquote(field: &[u8]) -> &[u8] {
     match field {
         [b'"', inner @ .., b'"'] => inner,
         _ => field,
@@ -123,6 +183,14 @@ fn unquote(field: &[u8]) -> &[u8] {
 /// What the separators of a line leave, without quotes.
 pub(in crate::input) fn fields(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     content.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty()).map(unquote)
+}
+
+/// The cells of a row: its fields, or its characters if nothing separates them.
+pub(super) fn cells(content: &[u8]) -> Vec<&[u8]> {
+    match fields(content).nth(1) {
+        Some(_) => fields(content).collect(),
+        None => characters(content).collect(),
+    }
 }
 
 /// The bytes of each character, if the text is UTF-8.
@@ -238,7 +306,13 @@ pub(in crate::input) fn read_position_row(
     legend: &Legend,
     row: &mut RowBuilder,
 ) -> Result<()> {
-    let (content, indent) = if legend.has_space() { (without_ending(line), 0) } else { trim(line) };
+    let whole = without_ending(line);
+    let is_delimited =
+        || has_delimiter(whole) || unquote(trim_spaces(whole)).is_empty() && !legend.has_space();
+    if legend.has_empty() && is_delimited() {
+        return read_delimited(whole, legend, row);
+    }
+    let (content, indent) = if legend.has_space() { (whole, 0) } else { trim(line) };
     let in_line = |at: usize, error: Error| error.at_column(indent + at + 1);
     if !legend.has_space() && has_separator(content) {
         return for_each_separated(content, |cell, at| {
@@ -247,20 +321,23 @@ pub(in crate::input) fn read_position_row(
     }
     let Err((at, error)) = legend.push_characters(unquote(content), row) else { return Ok(()) };
     row.clear();
-    if legend.has_space() && content.iter().any(|byte| b",;\t".contains(byte)) {
-        let mut cells = content.split(|byte| b",;\t".contains(byte));
-        cells
-            .try_fold(0, |at, cell| {
-                legend
-                    .push(unquote(cell), row)
-                    .map(|()| at + cell.len() + 1)
-                    .map_err(|error| in_line(at, error))
-            })
-            .map(drop)
+    if legend.has_space() && has_delimiter(content) {
+        read_delimited(content, legend, row)
     } else {
         // A row of one cell has no separator, however long its symbol is.
         legend.push(unquote(content), row).map_err(|_| in_line(at, error))
     }
+}
+
+/// Reads a row in which every delimiter parts two cells, though either may be blank.
+fn read_delimited(line: &[u8], legend: &Legend, row: &mut RowBuilder) -> Result<()> {
+    let mut at = 0;
+    for field in line.split(is_delimiter) {
+        let cell = if legend.has_space() { field } else { trim_spaces(field) };
+        legend.push(unquote(cell), row).map_err(|error| error.at_column(at + 1))?;
+        at += field.len() + 1;
+    }
+    Ok(())
 }
 
 /// Calls `push` with each cell of a row that has separators, and its offset.
@@ -305,10 +382,10 @@ fn is_unusual_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool>
         (Notation::Symbols(mine), _) if mine.matches(cell) => return Ok(true),
         (Notation::Symbols(mine), _) if !mine.occurs_in(cell) => return Ok(false),
         (Notation::Bits | Notation::Marks, _)
-            if doubts::is_closed(cell) || row.contains(&b'?') && number(cell).is_some() =>
+            if hints::is_closed(cell) || row.contains(&b'?') && number(cell).is_some() =>
         {
-            let closed = if doubts::is_closed(cell) { cell } else { b"?" };
-            format!("unknown cell {}; {}", quote(closed), doubts::CLOSED_CELL)
+            let closed = if hints::is_closed(cell) { cell } else { b"?" };
+            format!("unknown cell {}; {}", quote(closed), hints::CLOSED_CELL)
         }
         (Notation::Bits, _) | (Notation::Marks, Some(_))
             if !is_plain_row(row) && !row.contains(&b'*') =>
@@ -316,7 +393,7 @@ fn is_unusual_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool>
             format!(
                 "unknown cell {}; {} and --input-format",
                 quote(cell),
-                doubts::ask_for_mine(cell, fields(row).count())
+                hints::ask_for_mine(cell, fields(row).count())
             )
         }
         (Notation::Bits, _) => format!("unknown cell {} in a file of `0` and `1`", quote(cell)),

@@ -4,6 +4,7 @@ pub(super) mod bits;
 mod fast;
 mod grammar;
 mod guess;
+pub(super) mod labels;
 pub(crate) mod line;
 pub(super) mod link;
 mod position;
@@ -12,6 +13,7 @@ mod sniff;
 mod string;
 mod suspect;
 pub(super) mod totals;
+mod trailer;
 
 use std::ops::Range;
 
@@ -22,18 +24,19 @@ pub(crate) use self::string::{read_one, read_one_position};
 use self::{
     fast::{SeparatedRows, StencilFinder},
     grammar::Step,
-    line::Notation,
+    labels::Labels,
+    line::{Notation, Sizes},
+    trailer::Trailer,
 };
 use super::{
     Collector, Mine, Options, Rules,
     bytes::cut::Cut,
-    doubts::TwoColumns,
     parser::{Format, Guesser, Parser, Speculate, Split, Started},
     short_cells::ShortCellReader,
     stitch::Stitcher,
 };
 use crate::{
-    Error, InputFormat, Reason, Result,
+    Error, InputFormat, Result,
     bitmap::{Bitmap, RowBuilder},
     chunk::Chunk,
     kernel::{pack::Alphabet, separated::Vocabulary},
@@ -47,7 +50,10 @@ pub(super) const GRIDS: Format = Format {
 /// Unless the user names one, the parser tells `rect` from `square` by the first case's header.
 pub(super) const RECT: Format = Format {
     sniff: sniff::begins_with_header,
-    open: |head, options| open(head, options, options.format.map(|_| Style::Rect)),
+    open: |head, options| {
+        let is_said = options.format.is_some() || options.legend.is_some();
+        open(head, options, is_said.then_some(Style::Rect))
+    },
 };
 pub(super) const SQUARE: Format =
     Format { sniff: |_, _| false, open: |head, options| open(head, options, Some(Style::Square)) };
@@ -66,7 +72,8 @@ pub(super) fn are_positions_unsettled(head: &[u8], options: &Options) -> bool {
 
 fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
     if let Some(notation) = Notation::of_position(options) {
-        return Ok((Box::new(TextParser::for_positions(head, notation, style)?), 0));
+        let parser = TextParser::for_positions(head, notation, style, options.rules.as_is)?;
+        return Ok((Box::new(parser), 0));
     }
     let is_numeric = options.mine.as_ref().is_some_and(Mine::has_number);
     if is_numeric && options.format.is_none() && !head.is_empty() {
@@ -87,19 +94,19 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
         Some(row) => Notation::of(row, options.mine.as_ref(), State::Between),
         None => Notation::of(head, options.mine.as_ref(), state),
     };
-    let suspect = notation
-        .mine()
-        .filter(|_| state == State::Between)
-        .and_then(|mine| suspect::first_row(head, Some(mine)));
-    Ok((
-        Box::new(TextParser {
-            suspect,
-            has_totals,
-            vocabulary: notation.vocabulary(&head[..head.len().min(4096)]),
-            ..TextParser::new(notation, style, state)
-        }),
-        0,
-    ))
+    let parser = match state {
+        State::Between => TextParser::for_grids(head, notation, options.rules.as_is)?,
+        _ => TextParser::for_headers(head, notation, style, has_totals)?,
+    };
+    if parser.is_grids()
+        && parser.labels.is_none()
+        && options.mine.is_some()
+        && !options.rules.as_is
+    {
+        suspect::check_first_row(head, &parser.notation)?;
+    }
+    let vocabulary = parser.notation.vocabulary(&head[..head.len().min(4096)]);
+    Ok((Box::new(TextParser { vocabulary, ..parser }), 0))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -122,8 +129,12 @@ enum State {
     Rows,
     /// After `0 0`.
     Terminated,
-    /// In the rest of a bad board.
-    Recovering,
+    /// In the rest of a bad board, of so many columns if that is known.
+    Recovering {
+        cols: Option<u64>,
+    },
+    /// In text after the last board that may yet turn out to be another file's start.
+    Trailing,
     /// In other text after the last board.
     Ignoring,
 }
@@ -139,6 +150,9 @@ struct TextParser {
     /// The lines read.
     line: u64,
     first_title: Option<u64>,
+    has_warned_of_title: bool,
+    trailer: Trailer,
+    labels: Option<Labels>,
     /// The cases that have ended, and the number that the first line promised.
     cases: u64,
     promised: Option<u64>,
@@ -147,6 +161,8 @@ struct TextParser {
     promise_ended: bool,
     /// Whether digits have been cells, so that a row can't be told from a header.
     has_digits: bool,
+    /// Whether the first row has separators, as a header of several numbers does.
+    has_separated_rows: bool,
     /// Whether each header has the number of mines too.
     has_totals: bool,
     /// The open board: its height if a header gave it, its rows in this piece, and the others.
@@ -154,9 +170,6 @@ struct TextParser {
     board: Bitmap,
     stitcher: Stitcher,
     row: RowBuilder,
-    two_columns: TwoColumns,
-    /// A warning about the first row that is still due.
-    suspect: Option<(Reason, Error)>,
 }
 
 impl TextParser {
@@ -168,8 +181,10 @@ impl TextParser {
             vocabulary: None,
             separated: SeparatedRows::default(),
             short_cells: ShortCellReader::default(),
-            suspect: None,
-            two_columns: TwoColumns::default(),
+            has_warned_of_title: false,
+            trailer: Trailer::default(),
+            labels: None,
+            has_separated_rows: false,
             style,
             state,
             line: 0,
@@ -186,10 +201,54 @@ impl TextParser {
         }
     }
 
-    fn for_positions(head: &[u8], notation: Notation, said: Option<Style>) -> Result<TextParser> {
-        let (style, has_totals) = position::style(head, &notation, said)?;
-        let state = if style == Style::Grids { State::Between } else { State::Start };
-        Ok(TextParser { has_totals, ..TextParser::new(notation, Some(style), state) })
+    /// For bare grids, which may have labels.
+    fn for_grids(head: &[u8], notation: Notation, as_is: bool) -> Result<TextParser> {
+        let labels = Labels::find(head, &notation, as_is)?;
+        let notation = match (labels, &notation) {
+            (Some(labels), Notation::Marks | Notation::Bits) => {
+                Notation::of(labels.first_cells(head, &notation), None, State::Between)
+            }
+            _ => notation,
+        };
+        Ok(TextParser { labels, ..TextParser::new(notation, Some(Style::Grids), State::Between) })
+    }
+
+    /// For `square` or `rect` text.
+    fn for_headers(
+        head: &[u8],
+        notation: Notation,
+        style: Option<Style>,
+        has_totals: bool,
+    ) -> Result<TextParser> {
+        suspect::check_size_on_two_lines(head, &notation)?;
+        let mut lines = significant_lines(head).skip_while(|content| line::is_title(content));
+        let has_count = matches!(lines.next().and_then(Sizes::parse), Some(Sizes::One(_)));
+        let has_separated_rows = lines.nth(has_count.into()).is_some_and(line::has_separator);
+        Ok(TextParser {
+            has_totals,
+            has_separated_rows,
+            ..TextParser::new(notation, style, State::Start)
+        })
+    }
+
+    fn for_positions(
+        head: &[u8],
+        notation: Notation,
+        said: Option<Style>,
+        as_is: bool,
+    ) -> Result<TextParser> {
+        let has_labels = said.is_none() && Labels::find(head, &notation, as_is)?.is_some();
+        let said = if has_labels { Some(Style::Grids) } else { said };
+        let headers = position::headers(head, &notation, said)?;
+        if headers.style == Style::Grids {
+            return TextParser::for_grids(head, notation, as_is);
+        }
+        let parser =
+            TextParser::for_headers(head, notation, Some(headers.style), headers.have_totals)?;
+        Ok(match headers.is_lone_square {
+            true => TextParser { state: State::Between, promised: Some(1), ..parser },
+            false => parser,
+        })
     }
 
     /// A parser for the same input that has read nothing.
@@ -197,12 +256,18 @@ impl TextParser {
         TextParser {
             vocabulary: self.vocabulary,
             has_totals: self.has_totals,
+            has_separated_rows: self.has_separated_rows,
+            labels: self.labels,
             ..TextParser::new(self.notation.clone(), self.style, state)
         }
     }
 
     fn is_grids(&self) -> bool {
         self.style == Some(Style::Grids)
+    }
+
+    fn has_row_labels(&self) -> bool {
+        self.labels.is_some_and(|labels| labels.first_row.is_some())
     }
 
     fn rows_read(&self) -> usize {
@@ -290,12 +355,9 @@ impl Parser for TextParser {
     }
 
     fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
-        if let Some((doubt, message)) = self.suspect.take() {
-            out.doubt(doubt, || message)?;
-        }
         self.read(piece, out)?;
         if last {
-            self.finish(out)
+            self.finish(out).or_else(|error| out.skip(error))
         } else if self.state == State::Rows {
             self.stitcher
                 .suspend(&mut self.board, out, self.height)

@@ -1,11 +1,14 @@
 //! Tells the headers of positions from their rows, which may be nothing but numbers too.
 
+use std::iter::Peekable;
+
 use super::{
     Style,
+    labels::Labels,
     line::{self, Notation, Sizes, width},
     totals::have_shape,
 };
-use crate::{Error, Result, input::bytes::open::HEAD, text::lines};
+use crate::{Error, Reason, Result, input::bytes::open::HEAD, text::lines};
 
 /// The lines that are not blank, after any titles that stand above a header.
 fn contents<'h>(head: &'h [u8], notation: &Notation) -> impl Iterator<Item = &'h [u8]> + Clone {
@@ -23,53 +26,106 @@ fn sizes(content: &[u8]) -> Option<(u64, u64, bool)> {
     }
 }
 
-/// Whether a head begins with a row or a header.
+/// Whether a head begins with a row, a header or labels.
 pub(super) fn sniff(head: &[u8], notation: &Notation) -> bool {
-    contents(head, notation)
-        .next()
-        .is_some_and(|first| width(first, notation).is_some() || sizes(first).is_some())
+    let is_known = |first| width(first, notation).is_some() || sizes(first).is_some();
+    contents(head, notation).next().is_some_and(is_known)
+        || matches!(Labels::find(head, notation, false), Ok(Some(_)))
 }
 
-/// How a text is laid out, and whether its headers have totals. The user may have `said` which.
-pub(super) fn style(
-    head: &[u8],
-    notation: &Notation,
-    said: Option<Style>,
-) -> Result<(Style, bool)> {
-    let mut lines = contents(head, notation).peekable();
-    let count = lines.next_if(|first| matches!(Sizes::parse(first), Some(Sizes::One(_))));
-    let Some((header, (rows, cols, has_totals))) =
-        lines.next().and_then(|line| Some((line, sizes(line)?)))
-    else {
-        return Ok((said.unwrap_or(Style::Grids), false));
-    };
-    if let Some(style) = said {
-        return Ok((style, has_totals && style == Style::Rect));
+/// What stands above the rows of each position.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Headers {
+    pub style: Style,
+    pub have_totals: bool,
+    /// Whether the text is one `square` case, with no number of cases above it.
+    pub is_lone_square: bool,
+}
+
+impl Headers {
+    fn plain(style: Style) -> Headers {
+        Headers { style, have_totals: false, is_lone_square: false }
     }
-    let below = lines.peek().and_then(|next| width(next, notation));
+}
+
+/// Tells the headers of a text. The user may have `said` which they are.
+pub(super) fn headers(head: &[u8], notation: &Notation, said: Option<Style>) -> Result<Headers> {
+    if said == Some(Style::Grids) {
+        return Ok(Headers::plain(Style::Grids));
+    }
+    let mut lines = contents(head, notation).peekable();
+    let count = lines.next_if(|first| side(first).is_some());
+    let have_shape = |lines: &Peekable<_>, rows: u64, cols: u64| {
+        let fits = |content: &&[u8]| width(content, notation) == Some(cols);
+        let after: Option<&[u8]> = lines.clone().nth(rows.min(HEAD as u64) as usize);
+        let is_header = |next| sizes(next).is_some() || side(next).is_some() && cols == 1;
+        rows > 0
+            && have_shape(head, lines.clone(), rows, fits)
+            && after.is_none_or(|next| !fits(&next) || is_header(next))
+    };
+    if let Some((line, side)) = count.and_then(|line| Some((line, side(line)?)))
+        && (said.is_some() || width(line, notation) != Some(side))
+        && lines
+            .peek()
+            .is_some_and(|next| sizes(next).is_none() || width(next, notation) == Some(side))
+        && have_shape(&lines, side, side)
+        && !matches!(lines.clone().nth(side as usize).and_then(Sizes::parse), Some(Sizes::Two(..)))
+    {
+        return Ok(Headers { is_lone_square: true, ..Headers::plain(Style::Square) });
+    }
+    let parse = |line| match side(line).filter(|_| count.is_some()) {
+        Some(side) => Some((line, Style::Square, (side, side, false))),
+        None => Some((line, Style::Rect, sizes(line)?)),
+    };
+    let Some((header, style, (rows, cols, have_totals))) = lines.next().and_then(parse) else {
+        return Ok(Headers::plain(said.unwrap_or(Style::Grids)));
+    };
+    // A row with a typo has no width, but its cells can still be counted.
+    let below = lines
+        .peek()
+        .filter(|next| !next.starts_with(b"Field"))
+        .map(|next| width(next, notation).unwrap_or_else(|| line::cells(next).len() as u64));
     let may_be_rows = count.into_iter().chain([header]).all(|line| {
         let own = width(line, notation);
         own.is_some() && own == below.or(width(header, notation))
     });
-    let fits = |content: &&[u8]| width(content, notation) == Some(cols);
-    let after = lines.clone().nth(rows.min(HEAD as u64) as usize);
-    let ends_there = after.is_none_or(|next| !fits(&next) || sizes(next).is_some());
-    match (may_be_rows, rows > 0 && have_shape(head, lines, rows, fits) && ends_there) {
-        (true, true) => Err(Error::input(
-            "the first line could be a header or a row of the position; say which with --input-format rect or grids",
-        )),
-        (true, false) => Ok((Style::Grids, false)),
-        (false, _) => Ok((Style::Rect, has_totals)),
+    if said.is_some() || !may_be_rows {
+        return Ok(Headers { have_totals, ..Headers::plain(style) });
+    }
+    // Only boards of one cell look like a column of cells, and each of them takes two lines.
+    let is_column = || {
+        let promised = count.and_then(side).map(|cases| cases.saturating_mul(2).saturating_sub(1));
+        let mut below = lines.clone();
+        promised != Some(lines.clone().count() as u64)
+            && below.all(|line| width(line, notation) == Some(1))
+    };
+    if !have_shape(&lines, rows, cols) || style == Style::Square && is_column() {
+        return Ok(Headers::plain(Style::Grids));
+    }
+    let name = if style == Style::Rect { "rect" } else { "square" };
+    Err(Error::input(format_args!(
+        "the first line could be a header or a row of the position; say which with --input-format {name} or grids"
+    )).because(Reason::Ambiguous))
+}
+
+/// Whether more lines could change the [`headers`].
+pub(super) fn is_unsettled(head: &[u8], notation: &Notation) -> bool {
+    let mut lines = contents(head, notation).peekable();
+    let count = lines.next_if(|first| side(first).is_some());
+    let Some(next) = lines.next() else { return count.is_some() };
+    let has_ended =
+        || self::lines(head).last().is_some_and(|last| notation.content(last).is_empty());
+    match (sizes(next), count.and_then(|count| side(next).or(side(count)))) {
+        (Some((rows, ..)), _) => (lines.count() as u64) < rows,
+        (None, Some(side)) => (lines.count() as u64) < side && !has_ended(),
+        (None, None) => false,
     }
 }
 
-/// Whether more lines could change the [`style`].
-pub(super) fn is_unsettled(head: &[u8], notation: &Notation) -> bool {
-    let mut lines = contents(head, notation).peekable();
-    let has_count =
-        lines.next_if(|first| matches!(Sizes::parse(first), Some(Sizes::One(_)))).is_some();
-    match lines.next() {
-        Some(header) => sizes(header).is_some_and(|(rows, ..)| (lines.count() as u64) < rows),
-        None => has_count,
+/// The number on a line that has only one, and doesn't begin as only a row would.
+fn side(content: &[u8]) -> Option<u64> {
+    match Sizes::parse(content) {
+        Some(Sizes::One(side)) if !line::is_zero_padded(content) => Some(side),
+        _ => None,
     }
 }

@@ -3,13 +3,12 @@
 use super::{
     TextParser,
     fast::{self, StencilFinder},
-    line::{self, Notation},
+    line::Notation,
 };
 use crate::{
     bitmap::{MAX_SIDE, Shape},
     input::{Collector, fast_paths::FastPath},
     kernel::separated::Vocabulary,
-    text::lines,
 };
 
 impl TextParser {
@@ -60,9 +59,9 @@ impl TextParser {
         let (backend, before) = (out.rules.backend, self.rows_read());
         let most = self.height.unwrap_or(MAX_SIDE) - before;
         let read = match (self.alphabet, &self.notation) {
-            _ if out.rules.general_parsers_only => 0,
+            _ if out.rules.general_parsers_only || self.has_row_labels() => 0,
             (Some(alphabet), _) => fast::pack_rows(backend, alphabet, text, most, &mut self.board),
-            (_, Notation::Position(legend)) if !legend.has_space() => {
+            (_, Notation::Position(legend)) if !legend.has_blanks() => {
                 fast::pack_codes(legend, text, most, &mut self.row, &mut self.board)
             }
             _ => 0,
@@ -75,8 +74,8 @@ impl TextParser {
     pub(super) fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
         let before = self.rows_read();
         let read = match (&self.notation, self.vocabulary) {
-            _ if out.rules.general_parsers_only => 0,
-            (Notation::Position(legend), _) if !legend.has_space() => {
+            _ if out.rules.general_parsers_only || self.has_row_labels() => 0,
+            (Notation::Position(legend), _) if !legend.has_blanks() => {
                 let most = self.height.unwrap_or(MAX_SIDE) - before;
                 self.short_cells.read_lines(out.rules.backend, legend, text, most, &mut self.board)
             }
@@ -94,15 +93,6 @@ impl TextParser {
         out: &Collector<'_>,
     ) -> usize {
         let before = self.rows_read();
-        let may_be_two_wide = || match self.board.shape().cols {
-            0 => lines(text)
-                .next()
-                .is_none_or(|line| line::fields(line::trim(line).0).nth(2).is_none()),
-            cols => cols == 2,
-        };
-        if out.judges_pairs() && may_be_two_wide() {
-            return 0;
-        }
         let left = self.height.map(|height| height - before);
         let read = match before {
             0 => self.separated.pack_board(

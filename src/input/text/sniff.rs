@@ -2,13 +2,14 @@
 
 use super::{
     GRIDS, RECT, bits,
+    labels::Labels,
     line::{self, Notation, Sizes},
     suspect, totals,
 };
 use crate::{
     Error, Result,
     error::quote,
-    input::{Options, doubts::CLOSED_CELL, parser::Format},
+    input::{Options, hints::CLOSED_CELL, parser::Format},
     text::lines,
 };
 
@@ -53,13 +54,16 @@ pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
 pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
     let mut lines = significant_lines(head);
     let Some(first) = lines.next() else { return true };
+    let notation = options.mine.clone().map_or(Notation::Marks, Notation::Symbols);
+    if !matches!(Labels::find(head, &notation, options.rules.as_is), Ok(None)) {
+        return true;
+    }
     if totals::are_headers(head, options) {
         return false;
     }
     let Some(mine) = &options.mine else {
         return line::is_plain_row(first) || bits::are_grids(head);
     };
-    let notation = Notation::Symbols(mine.clone());
     let width = |content| line::width(content, &notation);
     let is_padded_number = line::is_zero_padded(first);
     let is_header = Sizes::parse(first).is_some() && !is_padded_number;
@@ -111,8 +115,8 @@ pub(crate) fn closest(head: &[u8], options: &Options) -> Result<Format> {
         ));
     }
     check_line_endings(head)?;
-    if let (Some((_, suspect)), None) = (suspect::first_row(head, None), &options.mine) {
-        return Err(suspect);
+    if options.mine.is_none() {
+        suspect::check_first_row(head, &Notation::Marks)?;
     }
     let after_titles = significant_lines(head).find(|content| !line::is_title(content));
     if is_wordy(first)

@@ -8,7 +8,7 @@ use super::{
     significant_lines,
 };
 use crate::{
-    Error, Result,
+    Error, Reason, Result,
     batch::Run,
     bitmap::{Bitmap, Shape},
     chunk::Chunk,
@@ -29,7 +29,10 @@ pub(crate) fn read_one(
             Some(row) => Notation::of(row, mine, State::Between),
             None => Notation::of(text, mine, state),
         };
-        let parser = TextParser { has_totals, ..TextParser::new(notation, Some(style), state) };
+        let parser = match style {
+            Style::Grids => TextParser::for_grids(text, notation, rules.as_is)?,
+            _ => TextParser { has_totals, ..TextParser::new(notation, Some(style), state) },
+        };
         parser.read_one(text, rules, chunk, board).map(drop)
     };
     let first = significant_lines(text).next().unwrap_or_default();
@@ -38,8 +41,10 @@ pub(crate) fn read_one(
             .or_else(|error| read(Style::Grids, State::Between, false).map_err(|_| error)),
         _ => read(Style::Grids, State::Between, false).or_else(|error| {
             match line::three_numbers(first) {
-                Some(_) => read(Style::Rect, State::Start, true),
-                None => Err(error),
+                Some(_) if error.reason() != Reason::FrameHeader => {
+                    read(Style::Rect, State::Start, true)
+                }
+                _ => Err(error),
             }
         }),
     }
@@ -57,12 +62,16 @@ pub(crate) fn read_one_position(
     let notation = Notation::Position(legend.clone());
     let unclear =
         "the first line could be a header or a row of the position; say which with --shape";
-    let parser = TextParser::for_positions(text, notation.clone(), None).or_else(|_| {
-        let shape = stated.ok_or_else(|| Error::input(unclear))?;
-        let lines = lines(text).filter(|line| !notation.content(line).is_empty()).count();
-        let style = if lines > shape.rows { Style::Rect } else { Style::Grids };
-        TextParser::for_positions(text, notation, Some(style))
-    })?;
+    let parser =
+        TextParser::for_positions(text, notation.clone(), None, rules.as_is).or_else(|error| {
+            if error.reason() != Reason::Ambiguous {
+                return Err(error.without_place());
+            }
+            let shape = stated.ok_or_else(|| Error::input(unclear))?;
+            let lines = lines(text).filter(|line| !notation.content(line).is_empty()).count();
+            let style = if lines > shape.rows { Style::Rect } else { Style::Grids };
+            TextParser::for_positions(text, notation, Some(style), rules.as_is)
+        })?;
     parser.read_one(text, rules, chunk, board)
 }
 
@@ -83,7 +92,7 @@ impl TextParser {
         self.parse(text, true, out).map_err(Error::without_place)?;
         let [run @ Run { count: 1, .. }] = chunk.batch.runs() else {
             return Err(Error::input(format_args!(
-                "expected one board in the string, found {}",
+                "expected one board in the string, found {}; a blank line ends a board",
                 chunk.batch.len()
             )));
         };

@@ -36,8 +36,7 @@ pub(super) fn have_shape<'h>(
     fits: impl Fn(&&[u8]) -> bool,
 ) -> bool {
     let mut lines: Vec<_> = lines.take(rows.min(HEAD as u64) as usize).collect();
-    // A head is a few bytes short if it began with a byte order mark.
-    let is_cut = head.len() >= HEAD - 3 && (lines.len() as u64) < rows;
+    let is_cut = line::may_be_cut(head) && (lines.len() as u64) < rows;
     if is_cut {
         lines.pop();
     }

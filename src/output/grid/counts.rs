@@ -21,7 +21,7 @@ named_enum! {
     pub enum CountsFormat as "format" {
         /// `Field #1:` and rows of digits and `*`, with blank lines between fields.
         Judge = "judge",
-        /// The rows alone.
+        /// The rows alone. A blank line parts positions, but not layouts.
         Plain = "plain",
         /// A matrix on each line, in which a mine has its count too.
         Json = "json" | "jsonl" | "ndjson",
@@ -98,7 +98,7 @@ impl CountsFormat {
                         byte_for_each_cell(spelling, has_titles, reveals)
                     }
                 };
-                GridWriter { is_spaced: has_titles, ..writer }
+                GridWriter { is_spaced: has_titles || reveals, ..writer }
             }
             CountsFormat::Json => {
                 let mark = mark
@@ -141,6 +141,9 @@ fn byte_for_each_cell(spelling: Spelling, has_titles: bool, reveals: bool) -> Gr
     let write = move |part: &BoardRows<'_>, GridScratch { backend, out, .. }: &mut GridScratch| {
         if has_titles && part.strip.is_first() {
             title(part.label.case, out);
+        } else if reveals && spelling.end.is_some() && part.strip.is_first() {
+            // Without a blank line between them, positions would read back as one.
+            out.put(b"\n");
         }
         let len = part.strip.own.len() * spelling.pitch(part.strip.grid.shape.cols);
         spell(*backend, part, spelling, out.spare(len + OVERRUN));

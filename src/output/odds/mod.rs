@@ -1,6 +1,7 @@
 //! The formats of odds.
 
 pub(crate) mod data;
+mod dtype;
 pub(crate) mod npz;
 
 use super::{buffer::Buffer, table::RowWriter};
@@ -8,6 +9,7 @@ use crate::{
     Column, Decimal, Quantity, Result, TableFormat,
     bitmap::{Bitmap, Shape, codes},
     chunk::Chunk,
+    memory::Footprint,
     metrics::position::{millionths, seen},
     names::named_enum,
 };
@@ -64,6 +66,26 @@ pub(super) fn write_odds(odds: f64, out: &mut Buffer) {
     out.decimal(Decimal::from_millionths(millionths(odds)));
 }
 
+/// A part of some [`Lines`] ends with the line that takes it past this size.
+const PART_SIZE: usize = 4 << 20;
+
+/// A chunk's lines, or the next part of them.
+///
+/// CSV repeats the carried fields for every closed cell, so a chunk's lines can be far larger than its
+/// input.
+#[derive(Default)]
+pub(crate) struct Lines {
+    pub text: Buffer,
+    /// The position and the cell with which the next part begins, if there is one.
+    pub rest: Option<(usize, usize)>,
+}
+
+impl Footprint for Lines {
+    fn footprint(&self) -> usize {
+        self.text.footprint()
+    }
+}
+
 /// The formats in which each position's lines begin with a row of a table.
 pub(crate) struct OddsLines {
     rows: RowWriter,
@@ -93,12 +115,19 @@ impl OddsLines {
             .map_or_else(Vec::new, |names| [names, b",row,col,odds\n"].concat())
     }
 
-    /// Returns the first row in which a field had to be kept from being a formula.
-    pub(crate) fn write(&self, chunk: &Chunk, out: &mut Buffer) -> Option<usize> {
+    /// Writes the next part of a chunk's lines. Returns the first row in which a field had to be kept
+    /// from being a formula.
+    pub(crate) fn write(
+        &self,
+        chunk: &Chunk,
+        Lines { text: out, rest }: &mut Lines,
+    ) -> Option<usize> {
+        let (first, mut first_cell) = rest.take().unwrap_or_default();
         let (mut rows, mut ends) = (Buffer::default(), vec![0]);
         let formula = self.rows.write_each(&chunk.table, &mut rows, Some(&mut ends));
         let (rows, mut cells, mut spare) = (rows.take(), Vec::new(), Bitmap::default());
-        for (board, ends) in chunk.batch.boards().zip(ends.windows(2)) {
+        for (n, (board, ends)) in chunk.batch.boards().zip(ends.windows(2)).enumerate().skip(first)
+        {
             let (mines, play) =
                 (chunk.batch.grid(&board, &mut spare), chunk.batch.context(board.first).play);
             let (shape, row) = (
@@ -108,7 +137,12 @@ impl OddsLines {
             cells.clear();
             seen(mines, play).push_cells(&mut cells);
             if self.is_csv {
-                for at in (0..cells.len()).filter(|&at| cells[at] == codes::CLOSED) {
+                let unwritten = std::mem::take(&mut first_cell)..cells.len();
+                for at in unwritten.filter(|&at| cells[at] == codes::CLOSED) {
+                    if out.len() > PART_SIZE {
+                        *rest = Some((n, at));
+                        return formula;
+                    }
                     out.put(row);
                     for number in [at / shape.cols, at % shape.cols] {
                         out.put(b",");

@@ -5,22 +5,21 @@
 
 use std::{
     fs::File,
-    io::{self, BufReader, BufWriter, Read, Seek, Write},
+    io::{self, BufReader, BufWriter, Seek, Write},
 };
 
-use rawzip::{CompressionMethod, ZipArchiveWriter};
+use rawzip::{
+    CompressionMethod, ZipArchiveWriter,
+    path::{EntryPath, ZipFilePath},
+};
 
-use super::{GRIDS, data::OddsGrids};
+use super::{GRIDS, data::OddsGrids, dtype::Values};
 use crate::{
     Error, Quantity, Result, Table, ValueType,
     batch::fields::Value,
     bitmap::Shape,
     memory::Footprint,
-    output::{
-        grid::{npy, sink::spool_error},
-        value,
-    },
-    text::number,
+    output::grid::{npy, sink::spool_error},
 };
 
 /// What an array holds.
@@ -29,30 +28,13 @@ enum Kind {
     /// NumPy's name for the type, and whether each record is a grid.
     Numbers(&'static str, bool),
     /// Each value is kept as its length and its text, until all have shown what type they need.
-    Loose(Needed),
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Needed {
-    has_fractions: bool,
-    has_strings: bool,
-    characters: usize,
-}
-
-impl Needed {
-    fn and(self, other: Needed) -> Needed {
-        Needed {
-            has_fractions: self.has_fractions || other.has_fractions,
-            has_strings: self.has_strings || other.has_strings,
-            characters: self.characters.max(other.characters),
-        }
-    }
+    Loose(Values),
 }
 
 /// One chunk's part of each array.
 #[derive(Default)]
 pub(crate) struct NpzPart {
-    arrays: Vec<(Vec<u8>, Needed)>,
+    arrays: Vec<(Vec<u8>, Values)>,
     records: u64,
 }
 
@@ -70,7 +52,7 @@ impl NpzPart {
         columns: &[Quantity],
         grids: &OddsGrids,
     ) {
-        let plain = |bytes: Vec<u8>| (bytes, Needed::default());
+        let plain = |bytes: Vec<u8>| (bytes, Values::default());
         self.records = table.len() as u64;
         self.arrays = (0..carried).map(|place| loose(table.carried_field(place))).collect();
         self.arrays.extend(columns.iter().map(|&column| {
@@ -100,20 +82,19 @@ impl NpzPart {
     }
 }
 
-fn loose<'v>(values: impl Iterator<Item = Value<'v>>) -> (Vec<u8>, Needed) {
-    let (mut bytes, mut needed) = (Vec::new(), Needed::default());
-    for value in values {
-        let text = value::text(value);
-        let has_strings =
-            text.is_some() && !matches!(value, Value::Json(json) if number(json).is_some());
-        let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
-        let has_fractions = text.parse::<i64>().is_err();
-        needed =
-            needed.and(Needed { has_fractions, has_strings, characters: text.chars().count() });
-        bytes.extend((text.len() as u64).to_le_bytes());
-        bytes.extend(text.as_bytes());
+fn loose<'v>(values: impl Iterator<Item = Value<'v>>) -> (Vec<u8>, Values) {
+    let (mut bytes, mut found) = (Vec::new(), Values::default());
+    values.for_each(|value| found.push(value, &mut bytes));
+    (bytes, found)
+}
+
+/// The name of an array's member. `rawzip` would make `id` of `a:id`, but only a name that it has
+/// tidied is marked as UTF-8.
+fn member_name(file: &str) -> Option<EntryPath<'_>> {
+    match file.is_ascii() {
+        true => Some(EntryPath::verbatim(file.as_bytes())),
+        false => (ZipFilePath::from_str(file).as_str() == file).then(|| file.into()),
     }
-    (bytes, needed)
 }
 
 pub(crate) struct NpzSink {
@@ -127,12 +108,19 @@ impl NpzSink {
         columns: &[Quantity],
         has_layouts: bool,
     ) -> Result<NpzSink> {
-        let carried = carried.iter().map(|name| (name.clone(), Kind::Loose(Needed::default())));
+        if let Some(name) =
+            carried.iter().find(|name| member_name(&format!("{name}.npy")).is_none())
+        {
+            let message =
+                format_args!("an npz can't have an array named `{name}`; write Parquet instead");
+            return Err(Error::usage(message));
+        }
+        let carried = carried.iter().map(|name| (name.clone(), Kind::Loose(Values::default())));
         let columns = columns.iter().map(|column| {
             let kind = match column.value_type() {
                 ValueType::Whole => Kind::Numbers("<i8", false),
                 ValueType::Decimal => Kind::Numbers("<f8", false),
-                ValueType::Text => Kind::Loose(Needed { has_strings: true, ..Needed::default() }),
+                ValueType::Text => Kind::Loose(Values::STRINGS),
             };
             (column.to_string(), kind)
         });
@@ -148,9 +136,9 @@ impl NpzSink {
 
     pub(crate) fn add(&mut self, part: &NpzPart) -> Result<()> {
         self.records += part.records;
-        for ((_, kind, spool), (bytes, needed)) in self.arrays.iter_mut().zip(&part.arrays) {
+        for ((_, kind, spool), (bytes, values)) in self.arrays.iter_mut().zip(&part.arrays) {
             if let Kind::Loose(so_far) = kind {
-                *so_far = so_far.and(*needed);
+                *so_far = so_far.and(*values);
             }
             spool.write_all(bytes).map_err(spool_error)?;
         }
@@ -167,6 +155,11 @@ impl NpzSink {
         if outcome.is_err() && self.records == 0 {
             return outcome;
         }
+        for (name, kind, _) in &self.arrays {
+            if let Kind::Loose(values) = kind {
+                values.check(name, self.records)?;
+            }
+        }
         let written = self.write(shape, output).map_err(Error::write);
         outcome.and_then(|value| written.map(|()| value))
     }
@@ -180,7 +173,7 @@ impl NpzSink {
         for (name, kind, mut spool) in self.arrays {
             let name = format!("{name}.npy");
             let (mut entry, config) = zip
-                .new_file(&*name)
+                .new_file(member_name(&name).expect("the names were checked"))
                 .compression_method(CompressionMethod::STORE)
                 .start()
                 .map_err(as_io)?;
@@ -194,43 +187,11 @@ impl NpzSink {
                         .write_all(&npy::header_of(element, &all[..if is_grid { 3 } else { 1 }]))?;
                     io::copy(&mut spool, &mut member)?;
                 }
-                Kind::Loose(needed) => write_loose(needed, self.records, &mut spool, &mut member)?,
+                Kind::Loose(values) => values.write(self.records, &mut spool, &mut member)?,
             }
             let (_, descriptor) = member.finish().map_err(as_io)?;
             entry.finish(descriptor).map_err(as_io)?;
         }
         zip.finish().map_err(as_io)?.flush()
     }
-}
-
-fn write_loose(
-    needed: Needed,
-    records: u64,
-    spool: &mut impl Read,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let width = needed.characters.max(1);
-    let element = match needed {
-        Needed { has_strings: true, .. } => format!("<U{width}"),
-        Needed { has_fractions: true, .. } => "<f8".into(),
-        _ => "<i8".into(),
-    };
-    let mut out = BufWriter::new(out);
-    out.write_all(&npy::header_of(&element, &[records]))?;
-    let (mut len, mut text) = ([0; 8], String::new());
-    for _ in 0..records {
-        spool.read_exact(&mut len)?;
-        text.clear();
-        spool.take(u64::from_le_bytes(len)).read_to_string(&mut text)?;
-        if needed.has_strings {
-            let mut characters = text.chars().chain(std::iter::repeat('\0')).take(width);
-            characters
-                .try_for_each(|character| out.write_all(&u32::from(character).to_le_bytes()))?;
-        } else if needed.has_fractions {
-            out.write_all(&text.parse().unwrap_or(f64::NAN).to_le_bytes())?;
-        } else {
-            out.write_all(&text.parse().unwrap_or(0i64).to_le_bytes())?;
-        }
-    }
-    out.flush()
 }

@@ -1,22 +1,29 @@
 //! Writes Parquet. Rows are gathered in order, and each row group is encoded as a chore.
 
 mod boards;
+mod footer;
 mod rows;
 
 use std::{
-    io::{self, BufWriter, Write},
+    io::{self, Write},
     sync::Arc,
 };
 
 use parquet::{
     basic::{Compression, Encoding, LogicalType, Repetition, Type as Physical, ZstdLevel},
     errors::{ParquetError, Result as Outcome},
-    file::{properties::WriterProperties, writer::SerializedFileWriter},
-    schema::types::{Type, TypePtr},
+    file::{
+        properties::{EnabledStatistics, WriterProperties},
+        writer::SerializedFileWriter,
+    },
+    schema::types::{SchemaDescriptor, Type, TypePtr},
 };
 
 pub(crate) use self::rows::ChunkRows;
-use self::rows::{Encoded, encode};
+use self::{
+    footer::FileOutput,
+    rows::{Encoded, encode},
+};
 use crate::{
     Column, Error, Quantity, Result, ValueType,
     chunk::notes::Schema,
@@ -75,9 +82,6 @@ fn failed(error: ParquetError) -> Error {
 
 type Output<'a> = &'a mut (dyn Write + Send);
 
-/// The `parquet` crate writes 8 KiB at a time, and each write is serial work.
-const WRITE_SIZE: usize = 256 << 10;
-
 pub(crate) struct ParquetSink<'a> {
     /// The fields that come from the input, by name, and then our own.
     carried: Vec<String>,
@@ -85,7 +89,7 @@ pub(crate) struct ParquetSink<'a> {
     own: Vec<TypePtr>,
     /// The output until the first row group, which settles the types, and then the file.
     output: Option<Output<'a>>,
-    file: Option<SerializedFileWriter<BufWriter<Output<'a>>>>,
+    file: Option<SerializedFileWriter<FileOutput<'a>>>,
     group: Vec<ChunkRows>,
     /// The rows and the bytes in `group`.
     size: (usize, usize),
@@ -99,7 +103,7 @@ impl<'a> ParquetSink<'a> {
         own: Vec<TypePtr>,
         pool: &Pool,
     ) -> ParquetSink<'a> {
-        let types = Types { fields: vec![None; carried.len()], metadata: Vec::new() };
+        let types = Types { fields: vec![None; carried.len()], ..Types::default() };
         ParquetSink {
             carried: carried.to_vec(),
             types,
@@ -164,13 +168,16 @@ impl<'a> ParquetSink<'a> {
             for pair in self.types.file_metadata(&self.own) {
                 self.file()?.append_key_value_metadata(pair);
             }
-            self.file()?.finish()
+            let file = self.file()?;
+            file.inner_mut().hold_footer();
+            let columns = file.finish()?.file_metadata().schema_descr().num_columns();
+            Ok(file.inner_mut().write_footer(columns)?)
         };
         let finished = finish().map_err(failed);
-        outcome.and_then(|value| finished.map(|_| value))
+        outcome.and_then(|value| finished.map(|()| value))
     }
 
-    fn file(&mut self) -> Outcome<&mut SerializedFileWriter<BufWriter<Output<'a>>>> {
+    fn file(&mut self) -> Outcome<&mut SerializedFileWriter<FileOutput<'a>>> {
         if let Some(output) = self.output.take() {
             for (unknown, name) in
                 self.types.fields.iter_mut().zip(&self.carried).filter(|(field, _)| field.is_none())
@@ -186,10 +193,11 @@ impl<'a> ParquetSink<'a> {
                 .chain(&self.own)
                 .cloned()
                 .collect();
-            let schema = Type::group_type_builder("schema").with_fields(fields).build()?;
-            let properties = self.properties();
-            let output = BufWriter::with_capacity(WRITE_SIZE, output);
-            self.file = Some(SerializedFileWriter::new(output, schema.into(), properties.into())?);
+            let schema =
+                TypePtr::new(Type::group_type_builder("schema").with_fields(fields).build()?);
+            let properties = self.properties(&SchemaDescriptor::new(schema.clone())).into();
+            self.file =
+                Some(SerializedFileWriter::new(FileOutput::new(output), schema, properties)?);
         }
         self.file
             .as_mut()
@@ -219,7 +227,7 @@ impl<'a> ParquetSink<'a> {
         group.close().map(|_| true)
     }
 
-    fn properties(&self) -> WriterProperties {
+    fn properties(&self, schema: &SchemaDescriptor) -> WriterProperties {
         let mut properties =
             WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
         // These mostly rise by one, so a dictionary would only fill up.
@@ -229,6 +237,10 @@ impl<'a> ParquetSink<'a> {
             properties = properties
                 .set_column_dictionary_enabled(name.into(), false)
                 .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+        }
+        for column in schema.columns().iter().filter(|column| footer::has_new_order(column)) {
+            properties = properties
+                .set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None);
         }
         properties.build()
     }

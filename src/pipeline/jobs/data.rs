@@ -118,8 +118,10 @@ pub(crate) fn count_grids(
         }
         Ok(Flow::More)
     };
-    let needs =
-        if cells == Cells::Position { Needs::Positions } else { Needs::Boards(Banding::Never) };
+    let (settings, needs) = match cells {
+        Cells::Position => (settings.without_case_numbers(), Needs::Positions),
+        _ => (settings, Needs::Boards(Banding::Never)),
+    };
     Ok(run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit })?.0)
 }
 

@@ -28,6 +28,7 @@ use crate::{
         document::Document,
         grid::{GridBuffer, GridScratch, GridWriter, sink::GridSink},
         gzip,
+        odds::Lines,
         table::RowWriter,
     },
     pool::Pool,
@@ -66,7 +67,7 @@ pub(crate) fn solve(
         return parquet::solve(settings, input, columns, output);
     }
     let writer = RowWriter::new(format, &carried, columns)?;
-    let write = |chunk: &Chunk, out: &mut Buffer| writer.write(&chunk.table, out);
+    let write = |chunk: &Chunk, lines: &mut Lines| writer.write(&chunk.table, &mut lines.text);
     write_lines(settings, input, Needs::Table(&writer.columns()), writer.header(), &write, output)
 }
 
@@ -76,13 +77,14 @@ fn write_lines(
     input: Input<'_>,
     needs: Needs<'_>,
     header: Vec<u8>,
-    write: &(dyn Fn(&Chunk, &mut Buffer) -> Option<usize> + Sync),
+    write: &(dyn Fn(&Chunk, &mut Lines) -> Option<usize> + Sync),
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let mut document = Document::new(output, header);
-    let work = |chunk: &mut Chunk, out: &mut Buffer, _: &mut ()| {
-        out.clear();
-        let formula = write(chunk, out).and_then(|row| chunk.batch.boards().nth(row));
+    let work = |chunk: &mut Chunk, lines: &mut Lines, _: &mut ()| {
+        lines.text.clear();
+        lines.rest = None;
+        let formula = write(chunk, lines).and_then(|row| chunk.batch.boards().nth(row));
         if let Some(board) = formula {
             let message = "a field that a spreadsheet would take for a formula has `'` before it; jsonl and Parquet output are exact";
             chunk.notes.doubt(board.first.case, Reason::Formula, || {
@@ -90,9 +92,13 @@ fn write_lines(
             });
         }
     };
-    let mut commit = |chunk: &Chunk, out: &mut Buffer, _: &mut ()| {
+    let mut commit = |chunk: &Chunk, lines: &mut Lines, _: &mut ()| {
         if !chunk.table.is_empty() {
-            document.write(out.take())?;
+            document.write(lines.text.take())?;
+        }
+        while lines.rest.is_some() {
+            write(chunk, lines);
+            document.write(lines.text.take())?;
         }
         document.flush_if(chunk.is_urgent).map(|()| Flow::More)
     };

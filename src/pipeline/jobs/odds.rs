@@ -62,9 +62,11 @@ pub(crate) fn odds(
     let needs = Needs::Table(&measured);
     match format {
         OddsFormat::Json => {
+            let settings = settings.without_case_numbers();
             write_grids(settings, input, &GridWriter::odds_as_json(), Some(needs), output)
         }
         OddsFormat::Npy => {
+            let settings = settings.without_case_numbers();
             write_grids(settings, input, &GridWriter::odds_as_npy(), Some(needs), output)
         }
         OddsFormat::Parquet => parquet::odds(settings, input, &columns, needs, output),
@@ -126,6 +128,9 @@ pub(crate) fn odds_grids(
     columns: &[Column],
     each: &mut (dyn FnMut(&Table, &OddsGrids) + Send),
 ) -> Result<Summary> {
+    if !columns.contains(&Column::Case) {
+        settings = settings.without_case_numbers();
+    }
     let (measured, has_layouts) =
         (keep_odds(&mut settings, columns), settings.parameters.reveal.is_some());
     let work = |chunk: &mut Chunk, grids: &mut OddsGrids, spare: &mut Bitmap| {

@@ -112,7 +112,7 @@ fn write(
     sink: ParquetSink<'_>,
     fill: &(dyn Fn(&mut Chunk, &mut ChunkRows, &mut Bitmap) + Sync),
 ) -> Result<Summary> {
-    settings.options.carry(Carry::Typed, input.listed_files());
+    settings.carry(Carry::Typed, &input);
     let sink = Mutex::new(sink);
     let work = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
         *rows = ChunkRows::default();

@@ -57,7 +57,7 @@ pub(crate) fn records(
         return Err(Error::usage("whole records have all their fields, so --with has no use here"));
     }
     input.require_records()?;
-    settings.options.carry(Carry::Record, input.listed_files());
+    settings.carry(Carry::Record, &input);
     let sink = Mutex::new(Sink::Undecided(Some(output)));
     let pool = settings.pool.clone();
     let declare = |schema: &Schema| lock(&sink).declare(schema, format, &pool);

@@ -164,8 +164,7 @@ pub(crate) struct Running {
 
 impl Running {
     pub(crate) fn threads(&self) -> usize {
-        let all_cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.threads.filter(|&threads| threads > 0).unwrap_or_else(all_cores)
+        self.threads.filter(|&threads| threads > 0).unwrap_or_else(minebatch::available_cores)
     }
 }
 

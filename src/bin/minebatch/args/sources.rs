@@ -48,6 +48,12 @@ struct Reading {
     /// Report and skip bad boards, write the rest, and exit with 1
     #[arg(long)]
     keep_going: bool,
+    /// Read the input as the other flags say, even where it looks like something else
+    ///
+    /// Without it, positions, coordinates or notes that would be read as layouts are errors, and so
+    /// are rows of CSV whose fields seem shifted.
+    #[arg(long)]
+    as_is: bool,
     /// Treat warnings as errors
     #[arg(long)]
     strict: bool,
@@ -102,7 +108,7 @@ impl Reading {
     fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
         let solver = solver.mmap(!self.no_mmap).keep_going(self.keep_going).strict(self.strict);
         let solver = self.input_format.into_iter().fold(solver, Solver::input_format);
-        let solver = solver.mines(&self.mine);
+        let solver = solver.mines(&self.mine).as_is(self.as_is);
         self.records.apply(solver)
     }
 }
@@ -114,7 +120,7 @@ struct Positions {
     /// The symbol of a closed cell [default: ? and -2]
     ///
     /// May repeat, so that flags can count as closed too. In a position, --mine names a known mine;
-    /// without --closed, * and -1 are known mines.
+    /// without --closed, * and -1 are known mines. '' is a spreadsheet's empty cell.
     #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
     closed: Vec<String>,
     /// Another symbol for a shown 0, such as . or ' '
@@ -130,7 +136,8 @@ struct Positions {
     ///
     /// `start` is after the first click, and `logic` when no more can be deduced. `40%` is when the
     /// player has opened that share of the safe cells, and `10-90%` takes each share in turn. A game
-    /// that is lost before its share is left out.
+    /// that is lost before its share is left out. In an output without case numbers that is an
+    /// error, unless --limit or --where picks boards anyway.
     #[arg(long, value_name = "MOMENT")]
     reveal: Option<Moment>,
 }
@@ -164,6 +171,9 @@ pub(crate) struct Sampling {
     #[arg(long, value_name = "K", value_parser = count, requires = "spec")]
     skip: Option<u64>,
     /// Keep mines off the first click (safe), or off its neighbours too (opening)
+    ///
+    /// It must be given where generated boards are played from a cell, as for `noguess`, `won` and
+    /// --reveal. With `none`, the first click may be a mine.
     #[arg(long, value_name = "RULE", requires = "spec", value_parser = one_of(FirstClick::ALL, FirstClick::name))]
     first_click: Option<FirstClick>,
     /// The first click: a cell counted from 1, `best` or `random`
@@ -178,11 +188,10 @@ impl Sampling {
     pub(crate) fn generator(&self, spec: &Spec) -> Result<Generator> {
         let seed = self.seed.map_or_else(getrandom::u64, Ok)?;
         let (row, col) = if let Some(Start::At(row, col)) = self.at { (row, col) } else { (0, 0) };
-        let generator = Generator::new(spec.clone(), seed).first_click(
-            self.first_click.unwrap_or_default(),
-            row,
-            col,
-        )?;
+        let plain = Generator::new(spec.clone(), seed);
+        // The cell is checked even without a rule.
+        let ruled = plain.clone().first_click(self.first_click.unwrap_or_default(), row, col)?;
+        let generator = if self.first_click.is_some() { ruled } else { plain };
         if self.seed.is_none() {
             say(format_args!("seed: {seed}"));
         }
@@ -268,6 +277,7 @@ impl Sources {
             ("--glob", !reading.glob.is_empty()),
             ("--mine", !reading.mine.is_empty()),
             ("--keep-going", reading.keep_going),
+            ("--as-is", reading.as_is),
             ("--strict", reading.strict),
             ("--field", records.field.is_some()),
             ("--pairs", records.pairs.is_some()),

@@ -32,7 +32,7 @@ impl Machine {
         let nodes = fs::read_dir("/sys/devices/system/node").ok();
         Machine {
             cpu: system.cpus().first().map_or("unknown", |cpu| cpu.brand().trim()).to_owned(),
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            cores: minebatch::available_cores(),
             simd: Vec::from_iter(levels.iter().map(|level| level.name())).join(","),
             os: std::env::consts::OS,
             arch: std::env::consts::ARCH,

@@ -48,9 +48,6 @@ impl BoardPacker {
             (&[cells], _) if cells > 0 && options.layout.shape.is_some() => (None, cells),
             (&[rows, cols], _) => {
                 let shape = Shape::new(rows as u64, cols as u64)?;
-                if cols == 2 && out.judges_pairs() {
-                    return Ok(None);
-                }
                 out.batch.declared_shape = Some(shape);
                 (Some(rows), cols)
             }

@@ -12,14 +12,14 @@ use self::{
     array::{ArrayReader, Form, Scalar},
     board::BoardPacker,
 };
-use super::{Located, failure};
+use super::{Contents, Located, failure};
 use crate::{
     Error, Reason, Result,
     batch::fields::Value,
     chunk::{
         Chunk,
         notes::Schema,
-        source::{AnySource, Claim, Source},
+        source::{Claim, Source},
     },
     error::{plural, quote},
     input::{
@@ -36,7 +36,7 @@ pub(super) fn sniff(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") && name().is_some_and(|name| name.ends_with(b".npy"))
 }
 
-pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
+pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
     let layout = &file.options.layout;
     if layout.carry == Carry::Record {
         layout.refuse_bare()?;
@@ -111,6 +111,8 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         return Err(in_array(name, Error::input(message)));
     }
     let forms: Vec<_> = arrays.iter().map(|array| Some(array.as_ref()?.1.form.clone())).collect();
+    let has_text_cells =
+        forms[BOARD].as_ref().is_some_and(|form| !matches!(form.scalar, Scalar::Number(_)));
     let shared = Shared {
         schema: schema(&forms[CARRIED..], &layout.carried)?,
         file: file.clone(),
@@ -118,7 +120,10 @@ pub(super) fn open(file: Located<'_>) -> Result<AnySource<'_>> {
         total,
         warning,
     };
-    Ok(Box::new(Records { shared: Arc::new(shared), arrays, read: 0 }))
+    Ok(Contents {
+        records: Box::new(Records { shared: Arc::new(shared), arrays, read: 0 }),
+        has_text_cells,
+    })
 }
 
 fn in_array(name: &str, error: Error) -> Error {
@@ -132,7 +137,7 @@ fn schema(forms: &[Option<Arc<Form>>], names: &[String]) -> Result<Schema> {
     });
     Ok(Schema::Typed(crate::columnar::Types {
         fields: fields.collect::<Result<_, _>>().map_err(Error::input)?,
-        metadata: Vec::new(),
+        ..Default::default()
     }))
 }
 
@@ -252,7 +257,7 @@ impl<'a> Source<'a> for Records<'a> {
                 move |chunk| shared.parse(records.clone(), &mut next, &arrays, chunk),
                 (!is_last).then_some(self),
             ),
-            Err(error) => failure(&shared.file.name, shared.file.options, error),
+            Err(error) => failure(&shared.file.name, "file", shared.file.options, error),
         }
     }
 }

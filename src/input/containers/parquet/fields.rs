@@ -3,21 +3,27 @@
 use std::ops::Range;
 
 use parquet::{
-    basic::{ConvertedType, Repetition},
-    file::metadata::FileMetaData,
+    basic::{ConvertedType, Repetition, Type as Physical},
+    file::metadata::ParquetMetaData,
     schema::types::{Type, TypePtr},
 };
+use serde_json::Value;
 
-use super::folders;
+use super::implied::{self, Implied};
 use crate::{
     Error, Reason, Result,
     bitmap::Shape,
-    columnar::{self, FieldType, Types, arrow, leaf::MAX_LEVEL, leaf_count, loosened, nullable},
+    columnar::{
+        self, FieldType, Types, arrow, leaf::MAX_LEVEL, leaf_count, loosened, nullable, pandas,
+    },
     input::{
         layout::{BOARD, CARRIED, Carry, Layout},
         records::{Tensor, path::splits},
     },
 };
+
+/// The metadata that lists a file's columns, and so is untrue once some are added.
+const SCHEMA_KEYS: [&str; 2] = ["org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema"];
 
 /// A column, or a field of a struct, as if it were at the top level.
 pub(super) struct SchemaField {
@@ -27,8 +33,14 @@ pub(super) struct SchemaField {
     pub definitions: Vec<Vec<i16>>,
     /// Whether it travels with its type, rather than as JSON.
     pub is_typed: bool,
-    /// The value of a field that a folder's name gives.
-    pub constant: Option<String>,
+    /// Set if its values are not read from a column.
+    pub implied: Option<Implied>,
+}
+
+impl SchemaField {
+    fn implied(kind: FieldType, values: Implied, is_typed: bool) -> SchemaField {
+        SchemaField { kind, leaves: 0..0, definitions: Vec::new(), is_typed, implied: Some(values) }
+    }
 }
 
 /// What is read of one file.
@@ -41,75 +53,140 @@ pub(super) struct Selection {
     pub tensor: Option<Tensor>,
     /// Of the carried fields.
     pub types: Types,
-    /// What whole records lose.
+    /// What the carried fields lose.
     pub warnings: Vec<Error>,
 }
 
-pub(super) fn select(about: &FileMetaData, file_name: &str, layout: &Layout) -> Result<Selection> {
-    let root = about.schema();
-    let pairs = about.key_value_metadata().into_iter().flatten();
-    let (schema, metadata): (Vec<_>, Vec<_>) = pairs
-        .map(|pair| (pair.key.clone(), pair.value.clone().unwrap_or_default()))
-        .partition(|(key, _)| key == arrow::SCHEMA_KEY);
-    let arrow_fields =
-        schema.first().and_then(|(_, schema)| arrow::decode(schema)).unwrap_or_default();
-    let copy = |stored: &Type, mut parquet: TypePtr, leaves, parent_definition: i16, is_typed| {
-        let is_loose = is_typed && layout.has_many_inputs;
+/// A file's footer, with the entries of Arrow and pandas decoded.
+struct Footer<'f> {
+    file: &'f ParquetMetaData,
+    layout: &'f Layout,
+    arrow: Vec<arrow::Field>,
+    pandas: Option<Value>,
+}
+
+impl Footer<'_> {
+    /// The field that is `stored` in these `leaves`, as it is when copied to the type `parquet`.
+    fn copy(
+        &self,
+        (stored, leaves, parent_definition): (&Type, Range<usize>, i16),
+        mut parquet: TypePtr,
+        is_typed: bool,
+    ) -> Result<SchemaField> {
+        let is_loose = is_typed && self.layout.shards.is_some();
         if is_loose {
             parquet = loosened(&parquet).map_err(Error::input)?;
         }
+        let name = parquet.name();
         let mut definitions = Vec::new();
         map_levels(stored, &parquet, vec![0; parent_definition as usize], 0, &mut definitions);
         if definitions.iter().flatten().any(|&level| level > MAX_LEVEL) {
-            return Err(Error::past_limit(format_args!(
-                "the column `{}` is nested too deeply",
-                parquet.name()
-            )));
+            let message = format_args!("the column `{name}` is nested too deeply");
+            return Err(Error::past_limit(message));
         }
-        let arrow = arrow::find(&arrow_fields, parquet.name())
+        let arrow = arrow::find(&self.arrow, name)
             .map(|field| arrow::fitted(field.clone(), &parquet, is_loose));
-        Ok(SchemaField {
-            kind: FieldType { parquet, arrow },
-            leaves,
-            definitions,
-            is_typed,
-            constant: None,
+        let pandas = self.pandas.as_ref().and_then(|entry| pandas::column(entry, name)).cloned();
+        let kind = FieldType { parquet, arrow, pandas };
+        Ok(SchemaField { kind, leaves, definitions, is_typed, implied: None })
+    }
+
+    /// Gives a typed field the type that it has in the output, and tells whether that loses the
+    /// order of a category.
+    fn settle(&self, field: &mut SchemaField) -> bool {
+        let FieldType { parquet, arrow, pandas } = &mut field.kind;
+        let loses_order = arrow.as_mut().is_some_and(arrow::drop_order)
+            | pandas.as_mut().is_some_and(pandas::drop_category);
+        let shards = self.layout.shards.as_ref();
+        let Some((shared, _)) = shards.and_then(|shards| shards.types.get(parquet.name())) else {
+            return loses_order;
+        };
+        match null_parts(self.file, field) {
+            0 => {}
+            ALL_NULL => {
+                *field = SchemaField::implied(shared.clone(), Implied::Null, true);
+                return false;
+            }
+            _ if columnar::differs_only_in_nulls(&field.kind.parquet, &shared.parquet) => {
+                field.kind = shared.clone()
+            }
+            _ => {}
+        }
+        loses_order
+    }
+}
+
+const ALL_NULL: usize = usize::MAX;
+
+/// How many of a field's leaves have the null type, or [`ALL_NULL`] if the field is null in every row.
+/// Such a column's type is only its writer's guess: pandas takes `double`, and DuckDB `int32`.
+pub(super) fn null_parts(file: &ParquetMetaData, field: &SchemaField) -> usize {
+    let schema = file.file_metadata().schema_descr();
+    let untyped = |&leaf: &usize| columnar::is_null_type(schema.column(leaf).self_type());
+    let untyped = field.leaves.clone().filter(untyped).count();
+    let has_only_nulls = || {
+        file.row_groups().iter().all(|group| {
+            let column = group.column(field.leaves.start);
+            let nulls = column.statistics().and_then(|statistics| statistics.null_count_opt());
+            nulls.unwrap_or(0) == group.num_rows().cast_unsigned()
         })
     };
+    let is_one_column = field.implied.is_none() && field.kind.parquet.is_primitive();
+    if is_one_column && field.kind.parquet.is_optional() && (untyped > 0 || has_only_nulls()) {
+        return ALL_NULL;
+    }
+    untyped
+}
+
+pub(super) fn select(file: &ParquetMetaData, name: &str, layout: &Layout) -> Result<Selection> {
+    let (about, root) = (file.file_metadata(), file.file_metadata().schema());
+    let pairs = about.key_value_metadata().into_iter().flatten();
+    let mut metadata = Vec::from_iter(
+        pairs.map(|pair| (pair.key.clone(), pair.value.clone().unwrap_or_default())),
+    );
+    let mut take =
+        |key: &str| metadata.extract_if(.., |pair| pair.0 == key).last().map(|pair| pair.1);
+    let footer = Footer {
+        file,
+        layout,
+        arrow: take(arrow::SCHEMA_KEY)
+            .and_then(|schema| arrow::decode(&schema))
+            .unwrap_or_default(),
+        pandas: take(pandas::KEY).and_then(|entry| serde_json::from_str(&entry).ok()),
+    };
+    let has_column = |name: &str| find(root, name, 0, 0).is_some();
+    let index = footer.pandas.as_ref();
+    let index = index.and_then(|entry| pandas::range_index(entry, about.num_rows(), has_column));
+    let has_index = layout.shards.as_ref().is_some_and(|shards| shards.has_index);
+    let index = index.filter(|index| has_index || !index.is_default());
+    let implied = implied::fields(index.as_ref(), name, has_column).map_err(Error::input)?;
 
     let mut selection = Selection::default();
-    let in_folders = folders::fields(file_name);
     for (slot, path) in layout.paths().into_iter().enumerate() {
         let Some(path) = path else {
             selection.fields.push(None);
             continue;
         };
         let is_typed = slot >= CARRIED && layout.carry == Carry::Typed;
-        let string = || FieldType::from(columnar::string(path).expect("a string is a valid type"));
         let in_string = || {
             let is_string = |kind: &Type| {
-                kind.is_primitive() && kind.get_physical_type() == parquet::basic::Type::BYTE_ARRAY
+                kind.is_primitive() && kind.get_physical_type() == Physical::BYTE_ARRAY
             };
             splits(path).find_map(|(name, rest)| {
                 Some((find(root, name, 0, 0).filter(|found| is_string(found.0))?, rest))
             })
         };
-        let field = if let Some((stored, leaves, definition)) = find(root, path, 0, 0) {
-            Some(copy(stored, at_top_level(stored, path)?, leaves, definition, is_typed)?)
-        } else if let Some(((stored, leaves, definition), rest)) = in_string() {
+        let field = if let Some(found) = find(root, path, 0, 0) {
+            let parquet = at_top_level(found.0, path)?;
+            Some(footer.copy(found, parquet, is_typed)?)
+        } else if let Some((found, rest)) = in_string() {
             selection.rests.push((slot, rest.to_owned()));
-            Some(SchemaField {
-                kind: string(),
-                ..copy(stored, at_top_level(stored, path)?, leaves, definition, false)?
-            })
+            let parquet = at_top_level(found.0, path)?;
+            let kind = columnar::string(path).map_err(Error::input)?.into();
+            Some(SchemaField { kind, ..footer.copy(found, parquet, false)? })
         } else {
-            in_folders.iter().rfind(|(key, _)| key == path).map(|(_, value)| SchemaField {
-                kind: string(),
-                leaves: 0..0,
-                definitions: Vec::new(),
-                is_typed: false,
-                constant: Some(serde_json::json!(value).to_string()),
-            })
+            let found = implied.iter().find(|(kind, _)| kind.parquet.name() == path).cloned();
+            found.map(|(kind, values)| SchemaField::implied(kind, values, is_typed))
         };
         selection.fields.push(field);
     }
@@ -126,26 +203,28 @@ pub(super) fn select(about: &FileMetaData, file_name: &str, layout: &Layout) -> 
 
     if layout.carry == Carry::Record {
         for (stored, leaves) in children(root, 0) {
-            selection.fields.push(Some(copy(stored, stored.clone(), leaves, 0, true)?));
+            selection.fields.push(Some(footer.copy((stored, leaves, 0), stored.clone(), true)?));
         }
-        selection.types.metadata = metadata;
-        let index = selection.types.drop_range_index().map(|name| {
-            format!("pandas stored `{name}` as a range and not as a column, so it is left out; to keep it, save with index=True")
-        });
-        let folders = in_folders.iter().filter(|(key, _)| find(root, key, 0, 0).is_none());
-        let folders = folders.map(|(key, _)| {
-            format!("`{key}` is in a folder's name and not in a column, so it is left out; `convert --with {key}` keeps it")
-        });
-        selection.warnings = index
-            .into_iter()
-            .chain(folders)
-            .map(|message| Error::input(message).because(Reason::LeftOut))
-            .collect();
+        metadata.retain(|(key, _)| implied.is_empty() || !SCHEMA_KEYS.contains(&&**key));
+        let added =
+            implied.into_iter().map(|(kind, values)| SchemaField::implied(kind, values, true));
+        selection.fields.extend(added.map(Some));
+        let stored_index = footer.pandas.iter().flat_map(pandas::stored_index);
+        let index = stored_index.chain(index.map(|index| index.column)).collect();
+        selection.types =
+            Types { metadata, pandas: footer.pandas.clone(), index, ..Types::default() };
     }
-    selection.types.fields = selection.fields[CARRIED..]
-        .iter()
-        .map(|field| Some(field.as_ref()?.kind.clone()))
-        .collect();
+    for field in &mut selection.fields[CARRIED..] {
+        if let Some(field) = field.as_mut().filter(|field| field.is_typed)
+            && footer.settle(field)
+        {
+            let name = field.kind.parquet.name();
+            let message =
+                format_args!("the category `{name}` keeps its values, but not their order");
+            selection.warnings.push(Error::input(message).because(Reason::LeftOut));
+        }
+        selection.types.fields.push(field.as_ref().map(|field| field.kind.clone()));
+    }
     Ok(selection)
 }
 

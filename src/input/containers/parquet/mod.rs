@@ -1,13 +1,13 @@
 //! Parquet. Row groups are read side by side, and each a few pages at a time.
 
 mod fields;
-mod folders;
 mod guard;
+mod implied;
 mod lists;
 mod runs;
 mod shapes;
 
-use std::{ops::Range, sync::Arc};
+use std::{fs, ops::Range, path::Path, sync::Arc};
 
 use parquet::{
     basic::Type as Physical,
@@ -20,7 +20,7 @@ use self::{
     guard::{Checked, Pages, guarded},
     lists::{Boards, Lists},
 };
-use super::{Located, failure, packed::Packing};
+use super::{Contents, Located, failure, packed::Packing, storage::Storage};
 use crate::{
     Error, Result,
     batch::fields::Value,
@@ -30,24 +30,44 @@ use crate::{
         source::{AnySource, Claim, Source},
     },
     columnar::{
-        self,
+        self, Shards,
         leaf::{self, Entries, LeafReader, LeafRecords},
     },
     input::{
-        doubts::JUDGED_BOARDS,
         fast_paths::FastPath,
-        layout::BOARD,
+        layout::{BOARD, CARRIED, Layout},
         records::{Decoder, Tensor},
     },
 };
 
-pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
-    let metadata = guarded(|| {
-        ParquetMetaDataReader::new().parse_and_finish(&Checked(located.storage.clone(), u64::MAX))
-    })?;
-    let layout = &located.options.layout;
-    let Selection { fields, rests, tensor, types, warnings } =
-        guarded(|| Ok(fields::select(metadata.file_metadata(), &located.name, layout)))??;
+fn read_footer(
+    storage: &Storage,
+    name: &str,
+    layout: &Layout,
+) -> Result<(ParquetMetaData, Selection)> {
+    guarded(|| {
+        let metadata =
+            ParquetMetaDataReader::new().parse_and_finish(&Checked(storage.clone(), u64::MAX))?;
+        Ok(fields::select(&metadata, name, layout).map(|selection| (metadata, selection)))
+    })?
+}
+
+/// The types of one file's carried fields. A file that is not sound Parquet has none, and is reported
+/// when its turn comes.
+pub(in crate::input) fn shard(path: &Path, layout: &Layout) -> Option<Shards> {
+    let storage = fs::File::open(path).and_then(Storage::file).ok()?;
+    let (metadata, selection) = read_footer(&storage, &path.to_string_lossy(), layout).ok()?;
+    let types = selection.fields[CARRIED..].iter().flatten().map(|field| {
+        let null_parts = fields::null_parts(&metadata, field);
+        (field.kind.parquet.name().to_owned(), (field.kind.clone(), null_parts))
+    });
+    let types = guarded(|| Ok(types.collect())).ok()?;
+    Some(Shards { types, has_index: !selection.types.index.is_empty() })
+}
+
+pub(super) fn open(located: Located<'_>) -> Result<Contents<'_>> {
+    let (metadata, Selection { fields, rests, tensor, types, warnings }) =
+        read_footer(&located.storage, &located.name, &located.options.layout)?;
     let mut first_rows = vec![0u64];
     for group in metadata.row_groups() {
         let end = u64::try_from(group.num_rows())
@@ -70,7 +90,10 @@ pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
         .part
         .as_ref()
         .map_or(0..count, |part| groups_before(part.start)..groups_before(part.end));
-    Ok(Box::new(RowGroups {
+    let columns = metadata.file_metadata().schema_descr().columns();
+    let mut leaves = fields[BOARD].iter().flat_map(|board| &columns[board.leaves.clone()]);
+    let has_text_cells = leaves.any(|leaf| leaf.physical_type() == Physical::BYTE_ARRAY);
+    let records = Box::new(RowGroups {
         file: Arc::new(File {
             located,
             metadata,
@@ -82,7 +105,8 @@ pub(super) fn open(located: Located<'_>) -> Result<AnySource<'_>> {
             schema: Schema::Typed(types),
         }),
         groups,
-    }))
+    });
+    Ok(Contents { records, has_text_cells })
 }
 
 struct File<'a> {
@@ -211,10 +235,6 @@ impl<'a> RowGroup<'a> {
         let boards =
             boards.filter(|boards| !is_pairs || boards.shapes.iter().all(|shape| shape.cols == 2));
         self.lists = self.lists.take().filter(|_| boards.is_some());
-        let is_judged =
-            self.file.located.options.rules.doubts_pairs && self.rows.start < JUDGED_BOARDS;
-        let may_be_pairs = |boards: &Boards| boards.shapes.iter().any(|shape| shape.cols == 2);
-        let boards = boards.filter(|boards| !(is_judged && may_be_pairs(boards)));
         if boards.is_some() {
             FastPath::Lists.took(count);
             self.leaves[BOARD].clear();
@@ -257,7 +277,9 @@ impl<'a> Source<'a> for RowGroup<'a> {
             .min(self.rows.end - self.rows.start);
         let (boards, slots) = match guarded(|| self.read(count as usize)) {
             Ok(read) => read,
-            Err(error) => return failure(&file.located.name, file.located.options, error),
+            Err(error) => {
+                return failure(&file.located.name, "row group", file.located.options, error);
+            }
         };
         let rows = self.rows.start..self.rows.start + count;
         let is_flat = self.lists.as_ref().is_some_and(|lists| lists.is_flat());
@@ -285,6 +307,7 @@ impl File<'_> {
         decoder.tensor = self.tensor;
         let mut values = vec![Vec::new(); slots.len()];
         let mut cursors = Vec::new();
+        let is_tagged = self.located.options.layout.tags_types;
         while *done < count && out.takes_more() {
             let row = std::mem::replace(done, *done + 1);
             let board = self.fields[BOARD].as_ref().zip(slots[BOARD].first());
@@ -295,15 +318,26 @@ impl File<'_> {
                 value.clear();
                 match field {
                     _ if slot == BOARD && text.is_some() => {}
+                    Some(SchemaField { implied: Some(values), kind, is_typed, .. }) => {
+                        let row = numbers.start + row as u64;
+                        match is_typed {
+                            true => values.write_leaves(row, &kind.parquet, value),
+                            false => values.write_json(row, value),
+                        }
+                    }
                     Some(field) if field.is_typed => {
                         leaves.iter().for_each(|leaf| leaf::push_leaf(leaf.get(row), value))
                     }
                     Some(field) if !leaves.is_empty() => {
                         cursors.clear();
                         cursors.extend(leaves.iter().map(|leaf| Entries(leaf.get(row))));
-                        columnar::json::write(&field.kind.parquet, &mut cursors, value);
+                        columnar::json::write(
+                            &field.kind,
+                            is_tagged && slot >= CARRIED,
+                            &mut cursors,
+                            value,
+                        );
                     }
-                    Some(SchemaField { constant: Some(json), .. }) => value.extend(json.as_bytes()),
                     _ => {}
                 }
             }

@@ -9,7 +9,7 @@ pub(super) struct Splitter {
     /// Building one takes microseconds, and most files never need it.
     reader: Option<Box<Reader>>,
     unquoted: Vec<u8>,
-    /// Whether the last record has a line ending in a field that is no list.
+    /// Whether the last record has a line ending in a field.
     pub spans_lines: bool,
 }
 
@@ -60,8 +60,7 @@ impl Splitter {
             (*input, at, len) = (&input[read..], at + read, len + written);
             if let ReadFieldResult::Field { record_end } = result {
                 let content = &self.unquoted[..std::mem::take(&mut len)];
-                self.spans_lines |=
-                    !content.starts_with(b"[") && memchr::memchr(b'\n', content).is_some();
+                self.spans_lines |= memchr::memchr(b'\n', content).is_some();
                 field(content);
                 if record_end {
                     return Some(at.min(text.len()));

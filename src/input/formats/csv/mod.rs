@@ -2,12 +2,14 @@
 
 mod fields;
 mod header;
+mod swallowed;
 
 use std::{ops::Range, sync::Arc};
 
 use self::{
     fields::{Splitter, blanks, with_delimiter},
     header::Header,
+    swallowed::Table,
 };
 use crate::{
     Error, Reason, Result,
@@ -81,34 +83,13 @@ fn without_ending(record: &[u8]) -> &[u8] {
     &record[..record.len() - record.iter().rev().take_while(|byte| b"\r\n".contains(byte)).count()]
 }
 
-fn may_have_swallowed(splitter: &mut Splitter, record: &[u8], delimiter: u8, width: usize) -> bool {
-    let (mut column, mut found) = (0, false);
-    splitter.split(record, true, |field| {
-        found |= may_hold_records(field, delimiter, column, width);
-        column += 1;
-    });
-    found
-}
-
-/// Whether a field in some column reads like the end of its row and the rows after it.
-fn may_hold_records(field: &[u8], delimiter: u8, column: usize, width: usize) -> bool {
-    if memchr::memchr(b'\n', field).is_none() {
-        return false;
-    }
-    // Many writers of TSV never quote, and leave a quote in the text as it is.
-    if delimiter == b'\t' {
-        return true;
-    }
-    // The next quote closes a stray one, and is most likely in the same column of a later row.
-    let fields = |line: &[u8]| memchr::memchr_iter(delimiter, line).count() + 1;
-    let counts: Vec<_> = field.split(|&byte| byte == b'\n').map(fields).collect();
-    let [first, between @ .., last] = &counts[..] else { return false };
-    let is_list = field.trim_ascii_start().starts_with(b"[");
-    width > 1
-        && !is_list
-        && column + first == width
-        && between.iter().all(|&count| count == width)
-        && (*last == column + 1 && column > 0 || !between.is_empty() && *last <= width)
+#[cold]
+fn extra_fields(filled: usize, width: usize) -> Error {
+    let message = format_args!(
+        "the row has {filled} fields and the header {width}, so its values may be shifted; \
+         quote a field that holds the delimiter"
+    );
+    Error::doubtful(Reason::ExtraFields, message)
 }
 
 struct Dialect {
@@ -145,6 +126,12 @@ impl Csv {
         let Dialect { delimiter, written, width, columns, rests, .. } = &*self.dialect;
         let slots = columns.len() + usize::from(self.decoder.layout.carry == Carry::Record);
         let mut splitter = Splitter::new(*delimiter);
+        let table = Table {
+            delimiter: *delimiter,
+            width: *width,
+            board: columns[BOARD].unwrap_or_default(),
+            has_flat_boards: self.decoder.layout.shape.is_some(),
+        };
         let mut values = Vec::new();
         let wanted = Vec::from_iter(
             (0..).zip(columns).filter_map(|(slot, column)| Some((slot, (*column)?))),
@@ -177,30 +164,31 @@ impl Csv {
                 }
                 None => Value::Text(&record),
             };
-            if splitter.spans_lines
-                && may_have_swallowed(&mut splitter, &text[start..start + len], *delimiter, *width)
+            let doubt = if out.rules.as_is {
+                None
+            } else if splitter.spans_lines
+                && table.has_swallowed(&mut splitter, &text[start..start + len])
             {
-                let message =
-                    "a quoted field spans lines, so a stray quote may have swallowed records";
-                out.doubt(Reason::SpansLines, || Error::input(message).on_line(line_at(start)))?;
-            }
-            if filled > *width {
-                let message = format_args!(
-                    "the row has {filled} fields and the header {width}, so its values may be shifted; quote a field that holds the delimiter"
-                );
-                out.doubt(Reason::ExtraFields, || Error::input(message).on_line(line_at(start)))?;
-            }
-            let notes = out.note_count();
-            match if filled == 0 {
-                Ok(())
+                let message = "a quoted field spans lines that read like records; \
+                    if its quote is a stray one, remove or double it";
+                Some(Error::doubtful(Reason::SpansLines, message))
             } else {
-                self.decoder.push_following(rests, slots, value, out)
-            } {
-                Ok(()) if out.note_count() == notes => {}
-                Ok(()) => out.amend_last_note(|note| note.on_line(line_at(start))),
-                Err((slot, fault)) => {
-                    out.reject(self.decoder.in_field(slot, fault.error).on_line(line_at(start)))?
+                (filled > *width).then(|| extra_fields(filled, *width))
+            };
+            let pushed = match doubt {
+                Some(error) => Err(error),
+                None if filled == 0 => Ok(()),
+                None => self
+                    .decoder
+                    .push_following(rests, slots, value, out)
+                    .map_err(|(slot, fault)| self.decoder.in_field(slot, fault.error)),
+            };
+            match pushed {
+                Err(error) => out.reject(error.on_line(line_at(start)))?,
+                Ok(()) if filled > 0 && self.decoder.layout.chosen.is_some() => {
+                    out.batch.set_line(line_at(start))
                 }
+                Ok(()) => {}
             }
             start += len + blanks(&text[start + len..]);
         }

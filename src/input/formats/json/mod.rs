@@ -264,15 +264,13 @@ impl Json {
             self.nested = Some(outline::opener(scanner.rest())).filter(|_| !self.open.is_empty());
             return Err(cut());
         }
-        let (start, notes) = (scanner.at, out.note_count());
+        let start = scanner.at;
         match self.records.read(scanner, last, out) {
-            Ok(Ok(())) if out.note_count() == notes => {
-                self.read_like(scanner, start, out);
-                Ok(())
-            }
             Ok(Ok(())) => {
-                let place = self.locate(scanner.text, start);
-                out.amend_last_note(|note| place.mark(note));
+                if self.records.decoder.layout.chosen.is_some() {
+                    out.batch.set_line(self.locate(scanner.text, start).line + 1);
+                }
+                self.read_like(scanner, start, out);
                 Ok(())
             }
             Ok(Err(Fault { error, at, .. })) => {

@@ -106,7 +106,8 @@ impl RecordReader {
         is_in_array: bool,
         out: &mut Collector<'_>,
     ) -> (usize, u64) {
-        if out.rules.general_parsers_only || out.judges_pairs() {
+        // Records with a move must each be given their line.
+        if out.rules.general_parsers_only || self.decoder.layout.chosen.is_some() {
             return (0, 0);
         }
         let text = scanner.text;

@@ -10,12 +10,12 @@ use std::ops::Range;
 pub(crate) use self::array::{Array, Axes};
 use self::classifier::Classifier;
 use crate::{
-    Error, Reason, Result,
+    Error, Result,
     bitmap::{Bitmap, NO_CELL, RowBuilder, codes::CODE_BITS},
     input::{
-        Collector, Mine, Options,
+        Collector, Options,
         bytes::cut::Cut,
-        doubts::{self, JUDGED_BOARDS, TwoColumns},
+        hints,
         legend::unknown_cell,
         parser::{Format, Guesser, Parser, Speculate, Split, Started},
         stitch::Stitcher,
@@ -48,15 +48,7 @@ fn open(head: &[u8], options: &Options) -> Started {
 impl Array {
     pub(crate) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
         let classifier = Classifier::new(self.element, options)?;
-        let may_be_pairs = self.shape.cols == 2 && options.rules.doubts_pairs;
-        Ok(Box::new(ArrayParser {
-            pairs: options
-                .mine
-                .clone()
-                .filter(|_| may_be_pairs)
-                .map(|mine| (mine, TwoColumns::default())),
-            ..ArrayParser::new(self, classifier, options.legend.is_some(), 0)
-        }))
+        Ok(Box::new(ArrayParser::new(self, classifier, options.legend.is_some(), 0)))
     }
 }
 
@@ -65,8 +57,6 @@ struct ArrayParser {
     array: Array,
     classifier: Classifier,
     has_positions: bool,
-    /// For boards that may be coordinates.
-    pairs: Option<(Mine, TwoColumns)>,
     /// The rows read so far, of all boards.
     done: u64,
     board: Bitmap,
@@ -85,17 +75,11 @@ impl ArrayParser {
             has_positions,
             array,
             classifier,
-            pairs: None,
             done,
             board,
             stitcher: Stitcher::default(),
             cells: Vec::new(),
         }
-    }
-
-    /// Whether the next row belongs to a board that gets a warning if it looks like coordinates.
-    fn is_judging(&self) -> bool {
-        self.pairs.is_some() && self.done < JUDGED_BOARDS * self.array.shape.rows as u64
     }
 
     fn row_in_board(&self) -> usize {
@@ -148,7 +132,7 @@ impl ArrayParser {
         let (mut at, width) = (0, self.board.shape().cols);
         while at < cells.len() {
             let row = self.row_in_board();
-            if let (0, Some(stencil), false) = (row, &stencil, self.is_judging()) {
+            if let (0, Some(stencil)) = (row, &stencil) {
                 let boards =
                     out.batch.push_stencilled(out.rules.backend, stencil, &cells[at..], usize::MAX);
                 at += boards * stencil.len();
@@ -158,7 +142,6 @@ impl ArrayParser {
             // Rows of a board that was skipped are not looked at.
             if row == self.stitcher.rows() + self.board.shape().rows {
                 let valid = self.pack(&cells[at..], rows, out);
-                self.watch_for_pairs(bytes, at..at + 2 * valid, row + rows == shape.rows, out)?;
                 if valid < rows {
                     self.stitcher.reset();
                     self.board.reset(width);
@@ -174,26 +157,6 @@ impl ArrayParser {
         Ok(())
     }
 
-    fn watch_for_pairs(
-        &mut self,
-        bytes: &[u8],
-        cells: Range<usize>,
-        is_end: bool,
-        out: &mut Collector<'_>,
-    ) -> Result<()> {
-        let (true, Some((mine, pairs))) = (self.is_judging(), &mut self.pairs) else {
-            return Ok(());
-        };
-        cells.step_by(2).for_each(|at| {
-            pairs.push([at, at + 1].map(|at| Some(self.array.element.value(bytes, at))))
-        });
-        if is_end && pairs.finish(Some(mine)) {
-            out.doubt(Reason::Coordinates, doubts::coordinates)
-        } else {
-            Ok(())
-        }
-    }
-
     fn bad_cell(&self, bytes: &[u8], cells: &[u8], row_start: usize, row: usize) -> Error {
         let is_bad = |&cell: &u8| if self.has_positions { cell == NO_CELL } else { cell > 1 };
         let col = cells[row_start..].iter().position(is_bad).unwrap_or(0);
@@ -207,7 +170,7 @@ impl ArrayParser {
             "row {}, column {} is {value}, not 0 or 1; {}",
             row + 1,
             col + 1,
-            doubts::ask_for_mine(value.to_string().as_bytes(), self.array.shape.cols)
+            hints::ask_for_mine(value.to_string().as_bytes(), self.array.shape.cols)
         ))
     }
 
@@ -253,12 +216,12 @@ impl Parser for ArrayParser {
                  one file, save them to a file each, or as one array with numpy.concatenate",
             ));
         }
-        if self.rows_left() > 0 && (last || !rest.is_empty()) {
+        if self.rows_left() > 0 && last {
             let message = format_args!(
                 "the array ends early: its header says {}",
                 crate::error::plural(self.array.boards, "board")
             );
-            return Err(out.blame(Error::input(message)));
+            return out.reject(Error::input(message));
         }
         self.suspend(out)
     }
@@ -311,7 +274,7 @@ impl Speculate for ArrayParser {
     }
 
     fn adopt(&mut self, guess: &mut Guessed, out: &mut Collector<'_>) -> Result<bool> {
-        if self.stitcher.rows() != self.row_in_board() || self.is_judging() {
+        if self.stitcher.rows() != self.row_in_board() {
             return Ok(false);
         }
         let height = self.array.shape.rows;

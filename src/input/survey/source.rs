@@ -1,0 +1,47 @@
+//! Passes the survey's findings down the pipeline.
+
+use std::sync::Arc;
+
+use super::Findings;
+use crate::{
+    chunk::{
+        Chunk,
+        source::{AnySource, Claim, Source},
+    },
+    input::{Collector, Rules},
+};
+
+/// A source that begins with a piece of no boards, which carries the survey's findings.
+pub(in crate::input) struct Surveyed<'a> {
+    findings: Findings,
+    name: Arc<str>,
+    rules: Rules,
+    rest: AnySource<'a>,
+}
+
+impl<'a> Surveyed<'a> {
+    pub(in crate::input) fn source(
+        findings: Findings,
+        name: Arc<str>,
+        rules: Rules,
+        rest: AnySource<'a>,
+    ) -> AnySource<'a> {
+        match findings.mineless {
+            Some(_) => Box::new(Surveyed { findings, name, rules, rest }),
+            None => rest,
+        }
+    }
+}
+
+impl<'a> Source<'a> for Surveyed<'a> {
+    fn weight(&self) -> usize {
+        0
+    }
+
+    fn claim(self: Box<Self>) -> Claim<'a> {
+        let Surveyed { findings, name, rules, rest } = *self;
+        let note =
+            move |chunk: &mut Chunk| Collector::new(chunk, &name, rules).note_findings(findings);
+        Claim::independent(note, Some(rest))
+    }
+}
