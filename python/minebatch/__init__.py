@@ -160,7 +160,7 @@ def positions(
     *,
     columns: Names = (),
     skip: float = 0,
-    first_click: FirstClick = "none",
+    first_click: FirstClick | None = None,
     where: Names = (),
     threads: int | None = None,
     **options: Unpack[Options],
@@ -177,7 +177,9 @@ def positions(
     n = 1 if n is None and options.get("limit") is None else n
     source = _sources.random(spec, n, seed, skip, first_click)
     call = _without_fields(_call.call(source, threads, where=where, **options))
-    return _results.odds(*_call.with_columns(call, ["case", "mines", *_call.names(columns)]))
+    return _results.odds(
+        *_call.with_columns(call, ["case", "mines", *_call.names(columns, "columns")])
+    )
 
 
 def generate(
@@ -186,7 +188,7 @@ def generate(
     seed: int | None = None,
     *,
     skip: float = 0,
-    first_click: FirstClick = "none",
+    first_click: FirstClick | None = None,
     where: Names = (),
     threads: int | None = None,
     **options: Unpack[Options],
@@ -224,7 +226,7 @@ def stats(
     columns: Names | None = None,
     group_by: str | None = None,
     skip: float = 0,
-    first_click: FirstClick = "none",
+    first_click: FirstClick | None = None,
     mine: Symbols | None = None,
     field: str | None = None,
     input_format: str | None = None,

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._held import is_column, to_list
-from ._sources import Random, Source, shape_text, whole
+from ._held import is_column, refuse_mask, to_list
+from ._sources import Random, Source, shape_text, text, whole
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Names = str | Iterable[str]
 Symbol = str | int | float
 Symbols = Symbol | Sequence[Symbol]
+# One cell for every board, or a cell for each.
+Cells = tuple[int, int] | NDArray[np.uint64]
 
 DEFAULT_COLUMNS = ("case", "rows", "cols", "mines", "clicks")
 POSITION_COLUMNS = ("case", "rows", "cols", "closed", "solutions", "safe", "forced")
@@ -40,6 +42,7 @@ class Options(TypedDict, total=False):
     for generated boards "random". It counts from 0, but the columns `start_row` and `start_col`
     count from 1, as all columns do.
     `total` is a position's mines in all: a number, a field, or an array with one for each position.
+    `move` is each position's chosen cell: a field, or a pair or an array of pairs, from 0.
     `progress` shows the number of boards so far, or is a function to call with it.
     """
 
@@ -52,6 +55,7 @@ class Options(TypedDict, total=False):
     glob: str | Iterable[str]
     with_fields: Names
     keep_going: bool
+    as_is: bool
     top: float | None
     bottom: float | None
     by: str | None
@@ -61,7 +65,7 @@ class Options(TypedDict, total=False):
     closed: Symbols | None
     zero: Symbols | None
     total: ArrayLike | None
-    move: str | None
+    move: ArrayLike | None
     reveal: str | None
     player: Literal["safest", "lookahead"]
 
@@ -74,7 +78,7 @@ class Call:
     field: str | None
     input_format: str | None
     conditions: Sequence[str]
-    at: NDArray[np.uint64] | str | tuple[int, int] | None
+    at: Cells | str | None
     at_field: str | None
     pairs: str | None
     shape: str | None
@@ -83,6 +87,7 @@ class Call:
     glob: Sequence[str]
     with_fields: Sequence[str]
     keep_going: bool
+    as_is: bool
     top: int | None
     bottom: int | None
     by: str | None
@@ -92,7 +97,7 @@ class Call:
     closed: Sequence[str]
     zero: Sequence[str]
     total: int | str | None
-    move: str | None
+    move: Cells | str | None
     reveal: str | None
     player: str
     earlier_cases: int = 0
@@ -120,37 +125,41 @@ def call(
     def count(name: str) -> int | None:
         return whole(given[name], name) if name in given else None
 
+    def string(name: str) -> str | None:
+        return text(given.get(name), name)
+
     if np.ndim(given.get("total", 0)) > 0:
         raise ValueError("`total=` can only be an array for positions in memory; name a field")
-    glob = given.get("glob", ())
+    glob, move = given.get("glob", ()), given.get("move")
     return Call(
         source=source,
         threads=count("threads"),
         mine=_symbols(mine),
-        field=field,
-        input_format=input_format,
-        conditions=names(where),
+        field=string("field"),
+        input_format=text(input_format, "input_format"),
+        conditions=names(where, "where"),
         at=_start(given.get("at"), source),
-        at_field=given.get("at_field"),
-        pairs=given.get("pairs"),
+        at_field=string("at_field"),
+        pairs=string("pairs"),
         shape=shape_text(given.get("shape")),
-        coords=given.get("coords"),
-        each=given.get("each"),
-        glob=[glob] if isinstance(glob, str) else list(glob),
-        with_fields=names(given.get("with_fields", ())),
+        coords=string("coords"),
+        each=string("each"),
+        glob=[glob] if isinstance(glob, str) else names(glob, "glob"),
+        with_fields=names(given.get("with_fields", ()), "with_fields"),
         keep_going=bool(given.get("keep_going")),
+        as_is=bool(given.get("as_is")),
         top=count("top"),
         bottom=count("bottom"),
-        by=given.get("by"),
+        by=string("by"),
         limit=count("limit"),
         effort=whole(given.get("effort", 1), "effort"),
         progress=_progress(given.get("progress", False)),
         closed=_symbols(given.get("closed")),
         zero=_symbols(given.get("zero")),
         total=given["total"] if isinstance(given.get("total"), str) else count("total"),
-        move=given.get("move"),
-        reveal=given.get("reveal"),
-        player=given.get("player", "safest"),
+        move=move if move is None or isinstance(move, str) else _cells(move, "move", "or a field"),
+        reveal=string("reveal"),
+        player=string("player") or "safest",
     )
 
 
@@ -158,7 +167,7 @@ def with_columns(
     call: Call, columns: Names | None, is_stats: bool = False
 ) -> tuple[Call, list[str]]:
     """Settles the columns and the ranking, whose defaults depend on whether there are positions."""
-    given = [] if columns is None else names(columns)
+    given = [] if columns is None else names(columns, "columns")
     has_positions = _core.has_positions(call, given)
     main = "safe" if has_positions else "clicks"
     default = [main] if is_stats else POSITION_COLUMNS if has_positions else DEFAULT_COLUMNS
@@ -170,8 +179,13 @@ def _symbols(value: Symbols | None) -> list[str]:
     return [str(int(symbol) if isinstance(symbol, bool) else symbol) for symbol in symbols]
 
 
-def names(value: Names) -> list[str]:
-    return value.split(",") if isinstance(value, str) else list(value)
+def names(value: Names, argument: str) -> list[str]:
+    if isinstance(value, str):
+        return value.split(",")
+    several: list[Any] = list(value) if isinstance(value, Iterable) else [value]
+    for name in (name for name in several if not isinstance(name, str)):
+        raise TypeError(f"`{argument}=` takes strings, not {type(name).__name__}")
+    return several
 
 
 # The name of a warning's reason, and its message.
@@ -180,8 +194,9 @@ Note = tuple[str, str]
 
 def finish(call: Call, report: tuple[int, list[Note]]) -> None:
     cases, notes = report
-    if isinstance(call.at, np.ndarray) and call.limit is None and len(call.at) != cases:
-        raise ValueError(f"`at=` has {len(call.at)} first clicks, for {cases} boards")
+    for name, cells, what in ("at", call.at, "first clicks"), ("move", call.move, "moves"):
+        if isinstance(cells, np.ndarray) and call.limit is None and len(cells) != cases:
+            raise ValueError(f"`{name}=` has {len(cells)} {what}, for {cases} boards")
     warn(message for _, message in notes)
 
 
@@ -194,21 +209,25 @@ def warn(messages: Iterable[str]) -> None:
         warnings.warn(message, stacklevel=level)
 
 
-def _start(at: Any, source: Source) -> NDArray[np.uint64] | str | tuple[int, int] | None:
+def _start(at: Any, source: Source) -> Cells | str | None:
     if at is None or (isinstance(at, str) and at in ("best", "random")):
         return at
-    cells = np.array(to_list(at) if is_column(at) else at)
+    cells = _cells(at, "at", '"best" or "random"')
+    if isinstance(source, Random) and not isinstance(cells, tuple):
+        raise ValueError('for generated boards, `at=` is one pair or "random"')
+    return cells
+
+
+def _cells(value: Any, name: str, other_forms: str) -> Cells:
+    refuse_mask(value)
+    cells = np.array(to_list(value) if is_column(value) else value)
     if cells.ndim not in (1, 2) or cells.shape[-1] != 2 or cells.dtype.kind not in "iuf":
         raise ValueError(
-            '`at=` is a row and a column, an array of shape (boards, 2), "best" or "random"'
+            f"`{name}=` is a row and a column, an array of shape (boards, 2), {other_forms}"
         )
     if not np.all((cells >= 0) & (cells < 2**32) & (cells % 1 == 0)):
-        raise ValueError("`at=` takes whole numbers, from 0")
-    if cells.ndim == 1:
-        return int(cells[0]), int(cells[1])
-    if isinstance(source, Random):
-        raise ValueError('for generated boards, `at=` is one pair or "random"')
-    return cells.astype(np.uint64)
+        raise ValueError(f"`{name}=` takes whole numbers, from 0")
+    return (int(cells[0]), int(cells[1])) if cells.ndim == 1 else cells.astype(np.uint64)
 
 
 def _progress(progress: bool | Callable[[int], object]) -> Callable[[int, bool], object] | None:

@@ -8,13 +8,15 @@ import importlib
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._sources import Array, Files, Records, files, shape_text
+from ._sources import Array, Files, Records, files, shape_text, text
+from ._values import set_aside
 
 
 def held(boards: Any, field: str | None, options: MutableMapping[str, Any]) -> Array | Records:
@@ -25,6 +27,7 @@ def held(boards: Any, field: str | None, options: MutableMapping[str, Any]) -> A
     source = _held(_loaded(boards), field, options)
     if np.ndim(options.get("total", 0)) == 0:
         return source
+    refuse_mask(options["total"])
     totals = np.asarray(options["total"]).tolist()
     if isinstance(source, Array):
         cells = source.data.view(source.element).reshape(source.shape)
@@ -37,9 +40,21 @@ def held(boards: Any, field: str | None, options: MutableMapping[str, Any]) -> A
         options["total"] = totals[0] if totals else 0
         return source
     options["total"] = "total="
-    lines = (_records(cells, field or "board") if isinstance(source, Array) else source).lines
-    pairs = zip(totals, lines.splitlines(keepends=True), strict=True)
-    return Records(b"".join(f'{{"total=":{total},'.encode() + line[1:] for total, line in pairs))
+    records = _records(cells, field or "board") if isinstance(source, Array) else source
+    pairs = zip(totals, records.lines.splitlines(keepends=True), strict=True)
+    lines = b"".join(f'{{"total=":{total},'.encode() + line[1:] for total, line in pairs)
+    return replace(records, lines=lines, is_one=False)
+
+
+def refuse_mask(value: Any) -> None:
+    """NumPy drops the masks of an array, or of the arrays in a list, when it converts them."""
+    if np.ma.is_masked(value):
+        raise ValueError(
+            "a masked array's hidden values would be read; say what they are with `.filled()`"
+        )
+    is_nested = isinstance(value, list | tuple) and value and not np.isscalar(value[0])
+    for part in value if is_nested else ():
+        refuse_mask(part)
 
 
 def _loaded(boards: Any) -> Any:
@@ -62,27 +77,31 @@ def _loaded(boards: Any) -> Any:
 
 def _held(boards: Any, field: str | None, options: Mapping[str, Any]) -> Array | Records:
     pairs, shape = options.get("pairs"), _fixed_shape(options.get("shape"))
-    key = pairs or field or "board"
+    key = text(pairs, "pairs") or text(field, "field") or "board"
+    carried = _carried(options.get("with_fields"))
     if isinstance(boards, os.PathLike):
         raise ValueError("these boards are in a file; use `solve_file`, or `read` them first")
     if isinstance(boards, str):
         return Records(_records([boards], key).lines, is_one=True)
     if {key, key.split(".")[0]} & set(_column_names(boards)):
-        return _table(boards, key, options)
+        return _table(boards, key, carried, options)
     if _column_names(boards) and (pairs or field or isinstance(boards, Mapping)):
         raise _no_column(key)
     if is_column(boards):
         cells = None if pairs else _regular(boards)
         # Flat lists must not pass for the rows of one board.
-        if cells is not None and (cells.ndim == 3 or _is_flat(cells, shape)):
+        if cells is not None and (
+            cells.ndim == 3 or (cells.ndim > 3 and _tensor_type(boards)) or _is_flat(cells, shape)
+        ):
             return _array(cells, shape)
-        return _records(to_list(boards), key)
+        return _records(to_list(boards), key, carried)
     if pairs:
-        return _records(boards, key)
+        return _records(boards, key, carried)
+    refuse_mask(boards)
     try:
         cells = np.asarray(boards, order="C")
     except ValueError:  # They differ in size.
-        return _records(boards, key)
+        return _records(boards, key, carried)
     is_rows = not isinstance(boards, np.ndarray) and cells.ndim == 2 and cells.dtype.itemsize > 4
     is_strings = cells.dtype.kind in "STU" and (cells.ndim == 1 or is_rows)
     if _column_names(boards) and cells.dtype.kind not in "biuf":
@@ -97,28 +116,38 @@ def _held(boards: Any, field: str | None, options: Mapping[str, Any]) -> Array |
         or cells.shape == (0,)
         or (cells.dtype.kind == "O" and cells.ndim > 0)
     ):
-        return _records(boards, key)
+        return _records(boards, key, carried)
     return _array(cells, shape)
+
+
+def _carried(with_fields: Any) -> set[str]:
+    """The keys of a record that hold its carried fields."""
+    paths = with_fields.split(",") if isinstance(with_fields, str) else with_fields
+    paths = [str(path) for path in paths] if isinstance(paths, Collection) else []
+    return {*paths, *(path.split(".")[0] for path in paths)}
 
 
 def _no_column(key: str) -> ValueError:
     return ValueError(f"the table has no column `{key}`; name the right one with `field=`")
 
 
-def _table(table: Any, key: str, options: Mapping[str, Any]) -> Array | Records:
+def _table(table: Any, key: str, carried: set[str], options: Mapping[str, Any]) -> Array | Records:
     """The board's column alone, unless some option may name another."""
-    names = ("with_fields", "at_field", "move", "pairs", "shape", "group_by")
-    is_alone = not any(options.get(name) for name in names)
-    is_alone = is_alone and not isinstance(options.get("total"), str)
+    is_alone = not any(options.get(name) for name in ("with_fields", "at_field", "pairs", "shape"))
+    may_be_paths = (options.get(name) for name in ("total", "move", "group_by"))
+    is_alone = is_alone and not any(isinstance(value, str) for value in may_be_paths)
     column = table[key] if key in _column_names(table) else None
+    refuse_mask(column)
     cells = column if isinstance(column, np.ndarray) else None
     cells = _regular(column) if is_column(column) and not options.get("pairs") else cells
-    if cells is None or cells.ndim != 3 or cells.dtype.kind not in "biuf":
-        return _records(_rows(table), key)
-    if is_alone:
+    is_tensor = cells is not None and _tensor_type(column) is not None
+    if cells is None or (cells.ndim != 3 and not is_tensor) or cells.dtype.kind not in "biuf":
+        return _records(_rows(table), key, carried)
+    if is_alone and cells.ndim > 2:
         return _array(np.ascontiguousarray(cells), None)
     # Only the array knows the shape of a tensor.
-    return _records((row | {key: grid} for row, grid in zip(_rows(table), cells, strict=True)), key)
+    rows = (row | {key: grid} for row, grid in zip(_rows(table), cells, strict=True))
+    return _records(rows, key, carried)
 
 
 def held_or_files(
@@ -180,11 +209,17 @@ def _array(cells: NDArray[Any], shape: tuple[int, int] | None) -> Array:
     return Array(cells.reshape(-1).view(np.uint8), cells.dtype.str, dimensions)
 
 
-def _records(values: Iterable[Any], key: str) -> Records:
+def _records(values: Iterable[Any], key: str, carried: Collection[str] = ()) -> Records:
     """A dict is a record, and any other value the field `key` of one."""
     encode = json.JSONEncoder(separators=(",", ":"), default=_plain).encode
-    records = (value if isinstance(value, dict) else {key: value} for value in values)
-    return Records("".join(encode(record) + "\n" for record in records).encode())
+    objects: list[Any] = []
+
+    def line(value: Any) -> str:
+        record = value if isinstance(value, dict) else {key: value}
+        names = [name for name in carried if name in record and name != key.split(".")[0]]
+        return encode(record | {name: set_aside(record[name], objects) for name in names}) + "\n"
+
+    return Records("".join(map(line, values)).encode(), objects=objects)
 
 
 def _plain(value: Any) -> Any:
@@ -192,21 +227,17 @@ def _plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if hasattr(value, "tolist"):
+        refuse_mask(value)
         return value.tolist()
     return None if type(value).__name__ in ("NAType", "NaTType") else str(value)
 
 
 def _regular(column: Any) -> NDArray[Any] | None:
     """A column of equal lists or matrices as one array, which is far quicker than JSON."""
+    if tensor := _tensor_type(column):
+        return _tensors(column, *tensor)
     if hasattr(column, "list") and hasattr(column, "explode") and hasattr(column, "null_count"):
         return _regular_polars(column)
-    if hasattr(getattr(column, "type", None), "permutation"):  # Tensors are stored flat.
-        tensors = column.combine_chunks() if hasattr(column, "chunks") else column
-        if len(tensors) == 0 or tensors.null_count:
-            return None
-        stored = np.asarray(tensors.storage.flatten()).reshape(-1, *tensors.type.shape)
-        axes = tensors.type.permutation or range(stored.ndim - 1)
-        return np.ascontiguousarray(stored.transpose(0, *(axis + 1 for axis in axes)))
     # Without pyarrow in use, the column is not one of Arrow.
     arrow = sys.modules.get("pyarrow")
     if arrow is None or getattr(column, "dtype", None) == np.dtype(object):
@@ -220,6 +251,36 @@ def _regular(column: Any) -> NDArray[Any] | None:
             return None
         values, shape = values.flatten(), [*shape, int(lengths[0])]
     return None if len(shape) < 2 or values.null_count else _numbers(np.asarray(values), shape)
+
+
+def _tensor_type(column: Any) -> tuple[list[int], list[int] | None] | None:
+    """The stored shape and the permutation of a `fixed_shape_tensor` column."""
+    dtype = getattr(column, "dtype", None)
+    arrow_type = getattr(column, "type", None) or getattr(dtype, "pyarrow_dtype", None)
+    if arrow_type is not None and hasattr(arrow_type, "permutation"):
+        return arrow_type.shape, arrow_type.permutation
+    if getattr(dtype, "ext_name", str)() == "arrow.fixed_shape_tensor":  # In polars.
+        about = json.loads(column.dtype.ext_metadata())
+        return about["shape"], about.get("permutation")
+    return None
+
+
+def _tensors(column: Any, shape: list[int], permutation: list[int] | None) -> NDArray[Any] | None:
+    """Tensors are stored flat, and perhaps with their axes in another order."""
+    if len(column) == 0:
+        return None
+    if hasattr(column, "ext"):
+        flat = _regular_polars(column.ext.storage())
+    else:
+        arrow = sys.modules["pyarrow"]
+        tensors = column if hasattr(column, "type") else arrow.array(column)
+        flat = _regular(
+            (tensors.combine_chunks() if hasattr(tensors, "chunks") else tensors).storage
+        )
+    if flat is None:
+        raise ValueError("the column of tensors has nulls; drop or fill them")
+    axes = permutation or range(len(shape))
+    return np.ascontiguousarray(flat.reshape(-1, *shape).transpose(0, *(axis + 1 for axis in axes)))
 
 
 def _regular_polars(values: Any) -> NDArray[Any] | None:

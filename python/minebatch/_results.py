@@ -1,15 +1,12 @@
 """The native module's results, as users get them."""
 
-import json
-import re
 from dataclasses import replace
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _core, _values
 from ._call import Call, Note, finish
 from ._sources import Array, Random, Records
 
@@ -43,34 +40,10 @@ def _check_names(call: Call, columns: list[str]) -> None:
 
 
 def _table(call: Call, values: Table, fields: list[str]) -> Table:
-    found = dict(zip(call.with_fields, map(_parse, fields), strict=True)) | values
-    return {name: _column(v) if isinstance(v, list) else v for name, v in found.items()}
-
-
-def _parse(array: str) -> Any:
-    """The fractions of a field are floats, or all decimals if some have more digits than that."""
-
-    def is_float(text: str) -> bool:
-        return Decimal(text) in (Decimal(repr(float(text))), Decimal(f"{float(text):.17g}"))
-
-    fractions: list[str] = []
-    if re.search(r"[\d.]{17}", array):
-        json.loads(array, parse_float=fractions.append)
-    long = (text for text in fractions if len(text) > 16)
-    return json.loads(array, parse_float=float if all(map(is_float, long)) else Decimal)
-
-
-def _column(values: list[Any]) -> NDArray[Any] | list[Any]:
-    if not values:
-        # polars can't tell the type of an empty array of objects, and then can't write it.
-        return np.array([], dtype=str)
-    kinds = set(map(type, values))
-    if kinds in ({bool}, {float}) or (
-        kinds == {int} and -(2**63) <= min(values) <= max(values) < 2**63
-    ):
-        return np.array(values)
-    # polars finds the type of nulls and nested values in a list, but not in an array of objects.
-    return np.array(values, dtype=object) if kinds == {str} else values
+    objects = call.source.objects if isinstance(call.source, Records) else ()
+    carried = (_values.parse(array, objects) for array in fields)
+    found = dict(zip(call.with_fields, carried, strict=True)) | values
+    return {name: _values.column(v) if isinstance(v, list) else v for name, v in found.items()}
 
 
 def grids(call: Call, cells: str, mine: int | None = None) -> Grids:
@@ -87,9 +60,9 @@ def _shape_of_none(call: Call) -> list[tuple[int, int, int]]:
     if not isinstance(source, Array | Random):
         return [(0, 0, 0)]
     first = replace(source, n=1) if isinstance(source, Random) else source
-    unused: dict[str, Any] = dict.fromkeys(["at", "top", "bottom", "reveal", "progress"])
+    unused: dict[str, Any] = dict.fromkeys(["at", "move", "top", "bottom", "reveal", "progress"])
     is_read = call.reveal is None and _core.has_positions(call, [])
-    one = replace(call, source=first, conditions=(), limit=1, **unused)
+    one = replace(call, source=first, conditions=(), limit=1, as_is=True, **unused)
     shapes, _, _ = _core.grids(one, "position" if is_read else "mines", None)
     return [(rows, cols, 0) for rows, cols, _ in shapes] or [(0, 0, 0)]
 

@@ -5,7 +5,8 @@ import secrets
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Literal
+from numbers import Number
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,8 @@ class Records:
 
     lines: bytes
     is_one: bool = False
+    objects: Sequence[Any] = ()
+    """The carried values that JSON has no type for. The lines refer to them by their places."""
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,16 @@ class Random:
     seed: int
     skip: int
     n: int | None
-    first_click: str
+    first_click: str | None
 
 
 Source = Array | Records | Files | Found | Part | Random
 
 
 def shape_text(shape: str | Iterable[int | str] | None) -> str | None:
-    return shape if shape is None or isinstance(shape, str) else ",".join(map(str, shape))
+    if isinstance(shape, Iterable) and not isinstance(shape, str):
+        return ",".join(map(str, shape))
+    return text(shape, "shape")
 
 
 def files(paths: Paths) -> Files:
@@ -73,7 +78,11 @@ def files(paths: Paths) -> Files:
     return Files([os.fspath(path) for path in several])
 
 
-def random(spec: str, n: float | None, seed: int | None, skip: float, first_click: str) -> Random:
+def random(
+    spec: str, n: float | None, seed: int | None, skip: float, first_click: str | None
+) -> Random:
+    text(spec, "spec")
+    text(first_click, "first_click")
     if seed is None:
         drawn_seed.set(seed := secrets.randbits(64))
     count = None if n is None else whole(n, "n")
@@ -82,6 +91,15 @@ def random(spec: str, n: float | None, seed: int | None, skip: float, first_clic
 
 def whole(value: float, name: str) -> int:
     """Takes `1e9` for a count too."""
+    if not isinstance(cast(Any, value), Number):
+        raise TypeError(f"`{name}=` takes a whole number, not {type(value).__name__}")
     if not 0 <= value < 2**64 or value != int(value):
         raise ValueError(f"{name} must be a whole number from 0 to 2**64 - 1, not {value!r}")
     return int(value)
+
+
+def text(value: object, name: str) -> str | None:
+    """Checks that an argument is a string or None."""
+    if value is None or isinstance(value, str):
+        return value
+    raise TypeError(f"`{name}=` takes a string, not {type(value).__name__}")

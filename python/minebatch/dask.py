@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 
 __all__ = ["solve_file", "stats"]
 
+# Dask can't tell the Parquet type of a column of objects.
+_TEXT = pd.StringDtype("pyarrow")
+
 
 def stats(
     spec: str,
@@ -39,7 +42,7 @@ def stats(
     *,
     columns: Names | None = None,
     skip: float = 0,
-    first_click: FirstClick = "none",
+    first_click: FirstClick | None = None,
     at: tuple[int, int] | str | None = None,
     where: Names = (),
     effort: int = 1,
@@ -117,8 +120,12 @@ def solve_file(
     for piece in (piece for piece in pieces if piece.count.boards):
         in_file = piece.source.boards_before if isinstance(piece.source, Part) else 0
         end = cases_before + piece.count.boards
-        at = each.at[cases_before:end] if isinstance(each.at, np.ndarray) else each.at
-        call = replace(each, source=piece.source, earlier_cases=cases_before - in_file, at=at)
+        at, move = (
+            cells[cases_before:end] if isinstance(cells, np.ndarray) else cells
+            for cells in (each.at, each.move)
+        )
+        earlier = cases_before - in_file
+        call = replace(each, source=piece.source, earlier_cases=earlier, at=at, move=move)
         tasks.append((call, piece.name, version))
         cases_before = end
     _call.finish(whole, (cases_before, []))
@@ -136,7 +143,7 @@ def solve_file(
 
 def _counting(call: Call, columns: list[str]) -> Call:
     """A call that reads the same boards, and selects none."""
-    selecting = ["at", "at_field", "top", "bottom", "limit", "progress", "reveal"]
+    selecting = ["at", "at_field", "move", "top", "bottom", "limit", "progress", "reveal"]
     unused: dict[str, Any] = dict.fromkeys(selecting)
     # This holds for every position, and has the file read as positions.
     is_read = call.reveal is None and _core.has_positions(call, columns)
@@ -147,7 +154,7 @@ def _arrow_field(values: Any) -> pa.Field | None:
     """The type of a carried field's values, if they have one."""
     try:
         array = pa.array(values if len(values) else [])
-    except (pa.ArrowException, OverflowError):
+    except (pa.ArrowException, OverflowError, UnicodeError):
         return None
     return pa.field("field", array.type, nullable=array.null_count > 0 or not len(array))
 
@@ -160,8 +167,9 @@ def _dtype(fields: list[pa.Field | None]) -> Any:
     except (pa.ArrowException, TypeError, ValueError):
         return object
     if pa.types.is_string(field.type) or pa.types.is_null(field.type):
-        return object
-    is_plain = pa.types.is_primitive(field.type) and not any(f and f.nullable for f in fields)
+        return _TEXT
+    is_plain = pa.types.is_primitive(field.type) and not pa.types.is_temporal(field.type)
+    is_plain = is_plain and not any(f and f.nullable for f in fields)
     return field.type.to_pandas_dtype() if is_plain else pd.ArrowDtype(field.type)
 
 
@@ -271,7 +279,7 @@ def _partition(
     call, source, _ = task
     frame = _frame(call, names, types)
     if "source" in frame:
-        frame["source"] = pd.Series(source, frame.index, dtype=object)
+        frame["source"] = pd.Series(source, frame.index, dtype=_TEXT)
     return frame
 
 
@@ -282,7 +290,7 @@ def _frame(call: Call, names: list[str], types: dict[str, Any]) -> pd.DataFrame:
     def series(name: str, values: Any) -> pd.Series[Any]:
         if name in call.with_fields:
             return pd.Series(values if len(values) else [], dtype=types.get(name, object))
-        return pd.Series(values, dtype=values.dtype if values.dtype.kind in "if" else object)
+        return pd.Series(values, dtype=values.dtype if values.dtype.kind in "if" else _TEXT)
 
     return pd.DataFrame({name: series(name, values) for name, values in table.items()})
 

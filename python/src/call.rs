@@ -46,6 +46,7 @@ pub(crate) struct Call<'py> {
     glob: Vec<String>,
     pub with_fields: Vec<String>,
     keep_going: bool,
+    as_is: bool,
     top: Option<usize>,
     bottom: Option<usize>,
     by: Option<String>,
@@ -56,7 +57,7 @@ pub(crate) struct Call<'py> {
     zero: Vec<String>,
     total: Option<Total>,
     #[pyo3(attribute("move"))]
-    chosen: Option<String>,
+    chosen: Option<Move<'py>>,
     player: String,
     progress: Option<Py<PyAny>>,
 }
@@ -65,6 +66,17 @@ pub(crate) struct Call<'py> {
 enum Total {
     Mines(u64),
     Field(String),
+}
+
+#[derive(FromPyObject)]
+enum Move<'py> {
+    Each(PyReadonlyArray2<'py, u64>),
+    Field(String),
+    Cell(usize, usize),
+}
+
+fn cells(pairs: &PyReadonlyArray2<'_, u64>) -> Vec<(usize, usize)> {
+    pairs.as_array().outer_iter().map(|cell| (cell[0] as usize, cell[1] as usize)).collect()
 }
 
 #[derive(FromPyObject)]
@@ -81,7 +93,7 @@ enum Source<'py> {
     Files { paths: Vec<PathBuf> },
     Found { found: PathBuf },
     Part { path: PathBuf, start: u64, end: u64, boards_before: u64 },
-    Random { spec: String, seed: u64, skip: u64, n: Option<u64>, first_click: String },
+    Random { spec: String, seed: u64, skip: u64, n: Option<u64>, first_click: Option<String> },
 }
 
 impl Call<'_> {
@@ -100,7 +112,11 @@ impl Call<'_> {
                 let (row, col) =
                     if let Some(At::Cell(row, col)) = self.at { (row, col) } else { (0, 0) };
                 let generator = || {
-                    Generator::new(spec.parse()?, *seed).first_click(first_click.parse()?, row, col)
+                    let generator = Generator::new(spec.parse()?, *seed);
+                    match first_click {
+                        Some(rule) => generator.first_click(rule.parse()?, row, col),
+                        None => Ok(generator),
+                    }
                 };
                 generator().map(|generator| match n {
                     Some(n) => Input::random(&generator, *skip, *n),
@@ -117,7 +133,9 @@ impl Call<'_> {
             .threads(self.threads.unwrap_or(0))
             .mines(&self.mine)
             .with(&self.with_fields)
+            .tag_types(!self.with_fields.is_empty())
             .keep_going(self.keep_going)
+            .as_is(self.as_is)
             .closed(&self.closed)
             .zeros(&self.zero)
             .player(self.player.parse()?)
@@ -134,7 +152,12 @@ impl Call<'_> {
         if let Some(moment) = &self.reveal {
             solver = solver.reveal_at(moment.parse()?);
         }
-        solver = self.chosen.as_deref().into_iter().fold(solver, Solver::move_field);
+        solver = match &self.chosen {
+            Some(Move::Each(pairs)) => solver.chosen_cells(cells(pairs)),
+            Some(Move::Field(path)) => solver.move_field(path),
+            Some(Move::Cell(row, col)) => solver.chosen_cells([(*row, *col)]),
+            None => solver,
+        };
         solver = match &self.total {
             Some(Total::Mines(mines)) => solver.total(*mines),
             Some(Total::Field(path)) => solver.total_field(path),
@@ -146,9 +169,7 @@ impl Call<'_> {
             _ => solver,
         };
         solver = match &self.at {
-            Some(At::Each(cells)) => solver.starts(
-                cells.as_array().outer_iter().map(|cell| (cell[0] as usize, cell[1] as usize)),
-            ),
+            Some(At::Each(pairs)) => solver.starts(cells(pairs)),
             Some(At::Named(name)) => {
                 solver.start(if name == "best" { Start::Best } else { Start::Random })
             }

@@ -8,11 +8,13 @@ use pyo3::{exceptions::PyValueError, prelude::*};
 pyo3::import_exception!(minebatch._call, ReadError);
 
 /// The flags that are arguments too, with `_` for `-`.
-const ARGUMENTS: &str = "at at-field bottom by closed columns coords each effort field first-click \
+const ARGUMENTS: &str = "as-is at at-field bottom by closed columns coords each effort field first-click \
     glob group-by input-format keep-going limit mine mine-cells move pairs player reveal shape top \
     total where with zero";
 /// The values that messages give after a flag, and those as Python spells them.
-const VALUES: [(&str, &str); 12] = [
+const VALUES: [(&str, &str); 14] = [
+    ("safe", "\"safe\""),
+    ("position", "\"position\""),
     ("ROW,COL", "(row, col)"),
     ("N", "N"),
     ("PATH", "\"field\""),
@@ -49,7 +51,10 @@ pub(crate) fn reword(error: &minebatch::Error) -> String {
             end = split(next).1;
         }
         let argument = if name == "with" { "with_fields".into() } else { name.replace('-', "_") };
-        reworded.push(format!("`{argument}={}`{end}", value.unwrap_or_default()));
+        reworded.push(format!(
+            "`{argument}={}`{end}",
+            value.unwrap_or(if name == "as-is" { "True" } else { "" })
+        ));
     }
     reworded.join(" ")
 }

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import minebatch
@@ -136,7 +138,7 @@ def test_solve_file_options(tmp_path):
     expected = pd.read_csv(DATA / "expected/three.csv")
     same(minebatch.solve_file(DATA / "records.jsonl", field="meta.grid", mine=-1), expected)
     same(minebatch.solve_file([DATA / "grids.txt"], input_format="grids"), expected)
-    with pytest.warns(UserWarning, match="never occurs"):
+    with pytest.raises(ValueError, match="never occurs"):
         minebatch.solve_file(DATA / "rect.txt", mine="M")
     with pytest.raises(FileNotFoundError):
         minebatch.solve_file(tmp_path / "missing")
@@ -173,3 +175,24 @@ def test_ctrl_c_stops_an_endless_job():
     with pytest.raises(KeyboardInterrupt):
         minebatch.stats("expert", 1e15, seed=1)
     signal.signal(signal.SIGINT, previous)
+
+
+def test_a_masked_array_is_refused():
+    board = np.ma.masked_equal([[0, 1], [0, 0]], 1)
+    for boards in [board, [board], [list(board)], {"board": board[None]}, [{"board": board}]]:
+        with pytest.raises(ValueError, match="masked array"):
+            minebatch.solve(boards)
+    assert minebatch.solve(np.ma.array(board.data))["mines"].tolist() == [1]
+
+
+def test_a_permuted_tensor_reads_alike_from_every_frame():
+    boards = minebatch.generate("5x3/4", 6, seed=1).astype(np.int8)
+    stored = boards.transpose(0, 2, 1).reshape(6, -1)
+    kind = pa.fixed_shape_tensor(pa.int8(), [5, 3], permutation=[1, 0])
+    column = pa.ExtensionArray.from_storage(kind, pa.array(stored.tolist(), kind.storage_type))
+    table = pa.table({"board": column, "id": range(6)})
+    for frame in [table, pl.from_arrow(table), table.to_pandas(types_mapper=pd.ArrowDtype)]:
+        for source in [frame, frame["board"]]:
+            assert np.array_equal(minebatch.read(source), boards)
+        found = minebatch.solve(frame, "board", with_fields="id")["board"]
+        assert np.array_equal(found, minebatch.solve(boards, "board")["board"])

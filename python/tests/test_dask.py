@@ -33,7 +33,7 @@ FILES = {
     "json array": json.dumps(BOARDS[:4].astype(int).tolist(), indent=0),
     "links": "\n".join(LINKS),
     "csv": "board\n" + "\n".join(LINKS),
-    "csv with line breaks": "note,board\n" + "".join(f'"x\n1,{link}\n",{link}\n' for link in LINKS),
+    "csv with line breaks": "note,board\n" + "".join(f'"x\n1,2\n",{link}\n' for link in LINKS),
     "empty": "",
 }
 
@@ -152,3 +152,11 @@ def test_a_ratio_is_a_column_of_floats(tmp_path):
     ratios = frame.compute(scheduler="sync")["clicks/mines"]
     assert ratios.dtype == np.float64
     assert list(ratios) == list(minebatch.solve(BOARDS, "clicks/mines")["clicks/mines"])
+
+
+def test_a_frame_with_fields_and_text_is_saved(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text('{"id": "a", "n": 1, "board": [[0, 1]]}\n' * 3)
+    frame = minebatch.dask.solve_file(path, "source,board", with_fields="id,n", blocksize=40)
+    frame.to_parquet(tmp_path / "out")
+    assert pd.read_parquet(tmp_path / "out")["id"].tolist() == ["a"] * 3

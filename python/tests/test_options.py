@@ -232,3 +232,11 @@ def test_the_example(tmp_path):
     tensors = np.load(tmp_path / "tensors.npz")
     assert same(tensors["y"], BOARDS[kept])
     assert same(tensors["x"], minebatch.counts(BOARDS[kept], reveal="start", at=(2, 3)))
+
+
+@pytest.mark.parametrize(
+    "name", ["field", "pairs", "coords", "each", "at_field", "reveal", "player", "where", "shape"]
+)
+def test_an_argument_of_the_wrong_type_is_named(name):
+    with pytest.raises(TypeError, match=f"^`{name}=` takes"):
+        minebatch.solve([[0, 1]], **{name: 5})

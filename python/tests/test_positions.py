@@ -115,3 +115,30 @@ def test_the_example_scores_moves(capsys):
     runpy.run_path(str(ROOT / "python/examples/score_moves.py"))["main"](200)
     model, safest = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()[:2])
     assert safest < model < 0.5
+
+
+def test_moves_as_an_array():
+    seen = np.array([[[-2, 1, -2, -2]]] * 2)
+    for move, risks in [([[0, 0], [0, 3]], [0.5, 0]), ((0, 2), [0.5, 0.5])]:
+        assert minebatch.solve(seen, "move_risk", total=1, move=move)["move_risk"].tolist() == risks
+    with pytest.raises(ValueError, match="1 moves, for 2 boards"):
+        minebatch.solve(seen, "move_risk", total=1, move=[[0, 0]])
+
+
+def test_minus_one_is_not_taken_for_a_mine_where_nothing_is_closed():
+    with pytest.raises(ValueError, match=r"`closed=`.*`as_is=True`"):
+        minebatch.solve(np.array([[-1, 1, -1]]), "solutions")
+    assert minebatch.solve(np.array([[-1, 2, -1]]), "solutions", as_is=True)["solutions"] == [1]
+
+
+def test_a_lost_game_never_shifts_an_array():
+    boards = minebatch.generate("beginner", 200, seed=1, first_click="safe")
+    for call in [minebatch.counts, minebatch.odds]:
+        with pytest.raises(ValueError, match="lost"):
+            call(boards, reveal="80%", at=(0, 0))
+        assert len(call(boards, reveal="80%", at=(0, 0), limit=100)) == 100
+
+
+def test_games_need_a_first_click_rule():
+    with pytest.raises(ValueError, match="first_click="):
+        minebatch.stats("expert", 10, seed=1, columns="won")
