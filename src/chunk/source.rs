@@ -14,6 +14,11 @@ pub(crate) trait Source<'a>: Send {
         0
     }
 
+    /// Whether its next claim is mere arithmetic, which takes less time than handing it to a thread.
+    fn is_quick(&self) -> bool {
+        false
+    }
+
     /// Does only what can't be left to the piece, and never waits for more than a moment.
     fn claim(self: Box<Self>) -> Claim<'a>;
 }

@@ -28,6 +28,7 @@ use self::{
     bytes::open::{Memory, Opened},
     collector::Collector,
     formats::npy::Axes,
+    options::MOST_GROWTH,
     sources::{
         boards::{Boards, Held},
         files::Files,
@@ -334,7 +335,14 @@ impl<'a> Input<'a> {
                     .map_err(|error| error.in_file(&name))?;
                 let opened = Opened::whole(Memory::Borrowed(data), None);
                 let ((parser, _), size) = (open(options)?, options.rules.chunk_size);
-                let reader = Reader::new(name.clone(), opened, (0, None), parser, size, options)?;
+                let reader = Reader::new(
+                    name.clone(),
+                    opened,
+                    (0, None),
+                    parser,
+                    size..=MOST_GROWTH * size,
+                    options,
+                )?;
                 Surveyed::source(findings, name, options.rules, Box::new(reader))
             }
             Kind::Boards(boards) => boards.into_source(options.rules),

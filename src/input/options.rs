@@ -1,6 +1,6 @@
 //! How to read an input.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::RangeInclusive, sync::Arc};
 
 use super::{
     InputFormat, bytes::pieces::SpareBuffers, layout::Layout, legend::Legend,
@@ -12,6 +12,9 @@ use crate::{
 
 /// The default for [`Rules::chunk_size`].
 const CHUNK_SIZE: usize = 1 << 20;
+
+/// How many times its usual size a piece of a long input may have.
+pub(super) const MOST_GROWTH: usize = 4;
 
 /// The size of the chunks in which the survey reads the start of a file.
 const SAMPLE_CHUNK_SIZE: usize = 16 << 10;
@@ -104,6 +107,18 @@ pub(crate) struct Rules {
 impl Rules {
     pub(crate) fn has_usual_chunks(&self) -> bool {
         self.chunk_size == CHUNK_SIZE
+    }
+
+    /// The size of the next piece of an input that has so many bytes `left`, and whose pieces may have
+    /// any of some `sizes`.
+    ///
+    /// Each piece costs some microseconds of serial work, which limits how many cores can be kept busy.
+    /// So pieces start large, and shrink towards the end so that all threads finish together.
+    pub(crate) fn piece_size(&self, sizes: RangeInclusive<usize>, left: u64) -> usize {
+        const PIECES_LEFT_PER_THREAD: u64 = 2;
+        let share =
+            self.grows_for_threads.map(|threads| left / (PIECES_LEFT_PER_THREAD * threads as u64));
+        share.unwrap_or(0).min(*sizes.end() as u64).max(*sizes.start() as u64) as usize
     }
 
     pub(crate) fn plain() -> Rules {

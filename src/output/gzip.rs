@@ -62,10 +62,8 @@ impl<W: Write> Encoder<W> {
 
     fn start_block(&mut self) -> io::Result<()> {
         let block = std::mem::take(&mut self.block);
-        self.running.push(|| deflate(block));
-        if self.running.is_full()
-            && let Some(deflated) = self.running.pop()
-        {
+        self.running.push(block.len(), || deflate(block));
+        while let Some(deflated) = self.running.pop_if_due(0) {
             self.append(deflated?)?;
         }
         Ok(())

@@ -59,7 +59,7 @@ impl Settings<'_> {
         if _input.listed_files() > 1 && (carry == Carry::Record || !layout.carried.is_empty()) {
             // The footers are read as if there were several files, of which nothing is known yet.
             layout.shards = Some(Arc::default());
-            layout.shards = Some(_input.shards(layout, &self.pool).into());
+            layout.shards = Some(self.pool.serially(|| _input.shards(layout, &self.pool)).into());
         }
     }
 
@@ -114,10 +114,24 @@ pub(crate) struct Job<'j, Part, Scratch> {
     /// About how many bytes of results a cell makes. Chunks shrink to match.
     pub expansion: usize,
     /// It is called again on a chunk that a limit cuts short.
-    pub work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
+    pub work: &'j Work<'j, Part, Scratch>,
+    /// Called after `work` with the row of each board, on any thread, as slow columns are measured.
+    pub each_board: Option<&'j EachBoard<'j, Part, Scratch>>,
     pub commit: &'j mut Commit<'j, Part, Scratch>,
 }
 
+impl<'j, Part, Scratch> Job<'j, Part, Scratch> {
+    fn new(
+        needs: Needs<'j>,
+        work: &'j Work<'j, Part, Scratch>,
+        commit: &'j mut Commit<'j, Part, Scratch>,
+    ) -> Self {
+        Job { needs, expansion: 1, work, each_board: None, commit }
+    }
+}
+
+type Work<'j, Part, Scratch> = dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync + 'j;
+type EachBoard<'j, Part, Scratch> = dyn Fn(&Chunk, &Part, usize, &mut Scratch) + Sync + 'j;
 type Commit<'j, Part, Scratch> =
     dyn FnMut(&Chunk, &mut Part, &mut Scratch) -> Result<Flow> + Send + 'j;
 
@@ -158,7 +172,8 @@ where
     // Parquet's row groups end with chunks, and must be the same on any number of threads.
     let is_light = matches!(job.needs, Needs::Table(_))
         && settings.options.layout.carry == Carry::AsText
-        && !first_plan.needs_whole_boards();
+        && !first_plan.needs_whole_boards()
+        && settings.picking.limit.is_none();
     rules.grows_for_threads = (is_light && rules.has_usual_chunks()).then(|| pool.threads());
     rules.banding = match job.needs {
         _ if ranking.is_some() || first_plan.needs_whole_boards() || rules.reads_positions => {
@@ -201,7 +216,7 @@ where
         let mut admit = |_: &Chunk, part: &mut Candidates, _: &mut ()| {
             top.admit(std::mem::take(part)).map(|()| Flow::More)
         };
-        let rank = Job { needs: Needs::Either, expansion: 1, work: &nominate, commit: &mut admit };
+        let rank = Job::new(Needs::Either, &nominate, &mut admit);
         pass(&first_plan).run(source, cases_before, is_endless, rank)?;
         close(&reporter, listed)?;
 

@@ -20,7 +20,7 @@ use crate::{
     },
     memory::{Footprint, allocated, has_headroom},
     metrics::{Columns, quantity::Fraction},
-    pool::Pool,
+    pool::{Chores, Pool},
     sync::lock,
 };
 
@@ -209,7 +209,7 @@ impl TopK {
         held.entries.extend(entries);
         if held.entries.len() / 2 >= self.ranking.count {
             *lock(&self.threshold) = self.ranking.cut(&mut held.entries);
-            self.pool.in_parallel(held.entries.len() / ENTRIES_PER_TASK, || held.compact());
+            held.compact(&self.pool);
         }
         held.check_room()
     }
@@ -235,16 +235,22 @@ impl TopK {
 
 impl Held {
     /// Frees the boards that no entry refers to.
-    fn compact(&mut self) {
-        let copy = |(n, entries): (usize, &mut [Entry])| {
-            let mut block = Block::default();
-            block.adopt(n + 1, entries, &self.blocks);
-            block
-        };
-        let mut blocks = vec![Block::default()];
-        blocks.par_extend(self.entries.par_chunks_mut(ENTRIES_PER_TASK).enumerate().map(copy));
-        self.bytes = blocks.iter().map(Block::footprint).sum();
-        self.blocks = blocks;
+    fn compact(&mut self, pool: &Pool) {
+        let old = Arc::new(std::mem::replace(&mut self.blocks, vec![Block::default()]));
+        let mut copies = Chores::new(pool);
+        for (n, entries) in self.entries.chunks(ENTRIES_PER_TASK).enumerate() {
+            let (old, mut entries, mut block) = (old.clone(), entries.to_vec(), Block::default());
+            copies.push(allocated(&entries), move || {
+                block.adopt(n + 1, &mut entries, &old);
+                (block, entries)
+            });
+        }
+        self.entries.clear();
+        while let Some((block, entries)) = copies.pop() {
+            self.blocks.push(block);
+            self.entries.extend(entries);
+        }
+        self.bytes = self.blocks.iter().map(Block::footprint).sum();
     }
 
     /// Refuses while there is still memory to say so.

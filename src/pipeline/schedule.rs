@@ -245,6 +245,13 @@ impl<'a, R: Default> Schedule<'a, R> {
         }
     }
 
+    /// Gives up buffers that were kept to be used again.
+    pub(super) fn take_spares(&mut self) -> Option<impl Sized + use<R>> {
+        let spares = (self.spare_chunks.pop(), self.spare_results.pop());
+        (spares.0.is_some() || spares.1.is_some()).then_some(spares)
+    }
+
+    /// It may return nothing though there was a task, if that was a quick claim which gave no piece.
     pub(super) fn take(&mut self) -> Option<Task<'a, R>> {
         match self.next()? {
             Next::Work => self.number().map(Task::Work),
@@ -258,6 +265,9 @@ impl<'a, R: Default> Schedule<'a, R> {
                 let origin = Origin { queue: key, weight: source.weight() };
                 self.recharge(&origin.queue, 0, origin.weight);
                 self.claims += 1;
+                if source.is_quick() {
+                    return self.finish(Done::Claimed(origin, source.claim()));
+                }
                 Some(Task::Claim(origin, source))
             }
             Next::Measure => self.shared.values().next().cloned().map(Task::Measure),

@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{
-    Commit, Job, Needs, Settings,
+    Commit, EachBoard, Job, Needs, Settings,
     driver::{Ahead, Flow, Resources, Stages, drive},
     occurrences::Occurrences,
     report::Reporter,
@@ -87,6 +87,7 @@ struct PassStages<'p, 'r, 'j, Part, Scratch> {
     /// Whether the job takes rows, which a board in bands only gets with its last.
     takes_rows: bool,
     work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
+    each_board: Option<&'j EachBoard<'j, Part, Scratch>>,
     committer: Mutex<Committer<'j, Part, Scratch>>,
     /// How many more boards the limit allows.
     room: AtomicU64,
@@ -108,6 +109,8 @@ struct Results<Part> {
     selection: Selection,
     band: Metrics,
     occurrences: Occurrences,
+    /// Whether the job's own step for each board is under way.
+    is_mapping: bool,
     part: Part,
 }
 
@@ -133,6 +136,7 @@ where
             is_first_pass,
             takes_rows: matches!(job.needs, Needs::Table(_)),
             work: job.work,
+            each_board: job.each_board,
             committer: Mutex::new(committer),
             room: pass.settings.picking.limit.unwrap_or(u64::MAX).into(),
             outcome: Mutex::new(Ok(Flow::More)),
@@ -143,7 +147,7 @@ where
     fn drive(self, source: AnySource<'_>, cases_before: u64) -> Result<(Flow, Vec<Scratch>)> {
         let scratches = drive(&self, source, cases_before, self.pass.resources);
         let flow = lock(&self.outcome).clone()?;
-        Ok((flow, scratches.into_iter().map(|(_, scratch)| scratch).collect()))
+        Ok((flow, scratches))
     }
 
     fn try_commit(
@@ -245,6 +249,11 @@ where
 {
     type Results = Results<Part>;
     type Scratch = (Measurer, Scratch);
+    type Kept = Scratch;
+
+    fn keep((_, scratch): Self::Scratch) -> Scratch {
+        scratch
+    }
 
     fn work(
         &self,
@@ -253,6 +262,9 @@ where
         (measurer, scratch): &mut Self::Scratch,
     ) -> usize {
         let Pass { settings, plan, .. } = self.pass;
+        if std::mem::take(&mut results.is_mapping) {
+            return 0;
+        }
         if !results.selection.is_paused() {
             chunk.seal(settings.parameters.reads_positions);
             if self.is_first_pass {
@@ -283,6 +295,11 @@ where
             }
             (self.work)(chunk, &mut results.part, scratch);
             chunk.notes.list.sort_by_key(|note| note.case);
+            let boards = self.room.load(Relaxed).min(chunk.table.len() as u64) as usize;
+            results.is_mapping = self.each_board.is_some() && boards > 0;
+            if results.is_mapping {
+                return boards;
+            }
         }
         slow_boards
     }
@@ -291,9 +308,12 @@ where
         &self,
         slot: &Slot<Results<Part>>,
         board: usize,
-        (measurer, _): &mut Self::Scratch,
+        (measurer, scratch): &mut Self::Scratch,
         stop: &AtomicBool,
     ) {
+        if let Some(each_board) = self.each_board.filter(|_| slot.results.is_mapping) {
+            return each_board(&slot.chunk, &slot.results.part, board, scratch);
+        }
         let Pass { settings, plan, .. } = self.pass;
         slot.results.selection.measure(
             plan,

@@ -17,12 +17,7 @@ use crate::{
         vocabulary::Vocabularies,
     },
     metrics::method::Parameters,
-    pipeline::{
-        Needs, Picking, Settings,
-        driver::Flow,
-        jobs::{self, Weight},
-        report::Handler,
-    },
+    pipeline::{Needs, Picking, Settings, driver::Flow, jobs, report::Handler},
     pool::Pool,
     simd::Backend,
 };
@@ -290,24 +285,19 @@ impl<'a> Solver<'a> {
         input: Input<'_>,
         mut each: impl FnMut(u64, Board) + Send,
     ) -> Result<Summary> {
-        let weight = Weight {
-            expansion: 1,
-            bytes: |(_, board): &(u64, Board)| size_of_val(board.grid().words),
-        };
         let copy = |case, mines: &mut Bitmap| (case, Board::from_bitmap(mines.grid().into()));
         let mut sink = |(case, board)| {
             each(case, board);
             Flow::More
         };
-        jobs::map(self.settings()?, input, weight, &copy, &mut sink)
+        jobs::map(self.settings()?, input, &copy, &mut sink)
     }
 
     /// Calls `map` with the case number and the board of each selected board, on all threads. Then it
     /// gives the results to `sink`, one at a time and in order.
     ///
     /// The run ends when `sink` fails or returns `Break`. By then `map` may have had later boards,
-    /// as it may under a [`limit`](Solver::limit). If `map` is slow and the boards are few, a smaller
-    /// [`chunk_size`](Solver::chunk_size) shares them out better.
+    /// as it may under a [`limit`](Solver::limit).
     ///
     /// ```
     /// use std::ops::ControlFlow;
@@ -338,9 +328,7 @@ impl<'a> Solver<'a> {
             let flow = sink(result).map_err(|error| failure = Some(error));
             Flow::last_if(flow != Ok(ControlFlow::Continue(())))
         };
-        // The caller's code is probably slower than any kernel, so it gets smaller chunks.
-        let weight = Weight { expansion: 4, bytes: |_| 0 };
-        let summary = jobs::map(self.settings()?, input, weight, &lend, &mut sink);
+        let summary = jobs::map(self.settings()?, input, &lend, &mut sink);
         failure.map_or_else(|| Ok(summary?), Err)
     }
 

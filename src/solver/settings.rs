@@ -28,7 +28,7 @@ impl<'a> Solver<'a> {
     }
 
     /// About how many bytes of input a thread takes at a time. The default, 1 MiB, suits most CPUs,
-    /// and grows up to 8 MiB on long files.
+    /// and grows up to 4 MiB on long files.
     pub fn chunk_size(mut self, bytes: usize) -> Self {
         self.rules.chunk_size = bytes.clamp(1, 16 << 20);
         self.rules.weight = self.rules.chunk_size;

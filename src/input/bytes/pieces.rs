@@ -29,7 +29,6 @@ pub(crate) struct SpareBuffers(Mutex<Vec<Vec<u8>>>);
 
 pub(crate) struct Cutter<'a> {
     cut: Cut,
-    pub size: usize,
     offset: usize,
     spares: &'a SpareBuffers,
     supply: Supply<'a>,
@@ -71,12 +70,11 @@ pub(crate) struct Bytes<'a> {
 }
 
 impl<'a> Cutter<'a> {
-    /// Cuts up the input from byte `start` to `end`, or to its own end, into about `size` bytes each.
+    /// Cuts up the input from byte `start` to `end`, or to its own end.
     pub(crate) fn new(
         Opened { bytes, rest, stored, file, .. }: Opened<'a>,
         (start, end): (usize, Option<usize>),
         cut: Cut,
-        size: usize,
         spares: &'a SpareBuffers,
     ) -> Result<Cutter<'a>> {
         let in_memory = |memory: Memory<'a>| {
@@ -96,24 +94,33 @@ impl<'a> Cutter<'a> {
                 is_paused: false,
             }),
         };
-        Ok(Cutter { cut, size, offset: 0, spares, supply })
+        Ok(Cutter { cut, offset: 0, spares, supply })
     }
 
-    /// Takes the next piece. A pipe that is still paused has none.
-    pub(crate) fn next(&mut self) -> Option<Bytes<'a>> {
+    /// The bytes that are yet to be taken, unless the input is a stream.
+    pub(crate) fn left(&self) -> Option<usize> {
+        match &self.supply {
+            Supply::Memory(region) => Some(region.range.len() - self.offset),
+            Supply::File(file) => Some(file.len - self.offset),
+            Supply::Stream(_) => None,
+        }
+    }
+
+    /// Takes the next piece, of about `size` bytes. A pipe that is still paused has none.
+    pub(crate) fn next(&mut self, size: usize) -> Option<Bytes<'a>> {
         let mut piece = self.end();
         match &mut self.supply {
             Supply::Memory(region) => {
-                piece.extend(self.size, region.range.len());
+                piece.extend(size, region.range.len());
                 piece.region = Some(region.clone());
             }
             Supply::File(file) => {
-                piece.extend(self.size, file.len);
+                piece.extend(size, file.len);
                 piece.file = Some(file.clone());
             }
             Supply::Stream(stream) => {
                 piece.buffer = lock(&self.spares.0).pop().unwrap_or_default();
-                piece.range.end += stream.read(&self.cut, self.size, &mut piece);
+                piece.range.end += stream.read(&self.cut, size, &mut piece);
                 let was_paused = std::mem::replace(&mut stream.is_paused, piece.is_urgent);
                 if was_paused && piece.is_urgent && piece.range.is_empty() {
                     return None;

@@ -11,7 +11,10 @@ use crate::{
         band::{Banding, Extent},
         source::{Claim, Source},
     },
-    input::{options::Rules, stitch},
+    input::{
+        options::{MOST_GROWTH, Rules},
+        stitch,
+    },
     kernel::{
         lanes::{self, LANES},
         stencil::RowLayout,
@@ -114,6 +117,10 @@ impl<'a> Source<'a> for Generated {
         self.rules.weight + (self.generator.shape(self.cases.start).cells() / 4) as usize
     }
 
+    fn is_quick(&self) -> bool {
+        true
+    }
+
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         if self.cases.is_empty() {
             return Claim::End;
@@ -128,8 +135,10 @@ impl<'a> Source<'a> for Generated {
         }
         // A board takes some room however few its cells.
         let largest = self.generator.spec().largest();
-        let front =
-            self.split_off(chunk_size.div_ceil(largest.cells() + 4 * largest.rows as u64 + 32));
+        let (room, usual) = (largest.cells() + 4 * largest.rows as u64 + 32, self.rules.chunk_size);
+        let left = (self.cases.end - self.cases.start).saturating_mul(room);
+        let size = self.rules.piece_size(usual..=MOST_GROWTH * usual, left);
+        let front = self.split_off((size as u64).div_ceil(room));
         Claim::independent(move |chunk| front.lay(chunk), (!self.cases.is_empty()).then_some(self))
     }
 }

@@ -68,13 +68,13 @@ impl Part {
         let Some(start) = start.filter(|_| !self.bytes.is_empty()) else { return Ok(None) };
         let end = splitter.next_start(body, offset(self.bytes.end)..body.len().max(1));
         let range = (origin + start, end.map(|end| origin + end));
-        let size = reader::piece_size(&opened, format, options);
+        let sizes = reader::piece_sizes(&opened, format, options);
         let findings = match start {
             0 => Survey::new(&opened, format, &*first, options).judge()?,
             _ => Default::default(),
         };
         let parser = if start > 0 { resumed } else { first };
-        let mut reader = Reader::new(name.clone(), opened, range, parser, size, options)?;
+        let mut reader = Reader::new(name.clone(), opened, range, parser, sizes, options)?;
         reader.resume(self.boards_before, start > 0);
         Ok(Some(Surveyed::source(findings, name.clone(), options.rules, Box::new(reader))))
     }

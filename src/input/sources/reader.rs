@@ -5,9 +5,12 @@
 //! the bytes, and adopts it. It also gives the messages about skipped boards their true lines. If
 //! the guess was wrong, or met a warning or a fatal error, that parser reads the piece again.
 
-use std::sync::{
-    Arc, Mutex,
-    atomic::{AtomicBool, Ordering::Relaxed},
+use std::{
+    ops::RangeInclusive,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use crate::{
@@ -24,7 +27,7 @@ use crate::{
             pieces::{Bytes, Cutter},
         },
         layout::Carry,
-        options::Rules,
+        options::{MOST_GROWTH, Rules},
         parser::{Adopt, Format, Guesser, Parser, cant_split},
     },
     memory::Footprint,
@@ -36,6 +39,8 @@ pub(crate) struct Reader<'a> {
     cutter: Cutter<'a>,
     shared: Arc<Shared<'a>>,
     next: Next,
+    /// The most bytes that a piece may grow to.
+    largest: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,23 +70,23 @@ struct Shared<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Reads from a byte, up to one or to the end, in pieces of about `size` bytes.
+    /// Reads from a byte, up to one or to the end, in pieces of about these `sizes`.
     pub(crate) fn new(
         name: Arc<str>,
         opened: Opened<'a>,
         range: (usize, Option<usize>),
         parser: Box<dyn Parser>,
-        size: usize,
+        sizes: RangeInclusive<usize>,
         options: &'a Options,
     ) -> Result<Reader<'a>> {
-        let cut = parser.cut();
+        let (cut, (size, largest)) = (parser.cut(), sizes.into_inner());
         let size = match cut {
             Cut::Every(unit) | Cut::Reordered { unit, .. } => {
                 size.max(size_for_rows(unit, options.rules).min(128 * unit)).next_multiple_of(unit)
             }
             _ => size,
         };
-        let cutter = Cutter::new(opened, range, parser.cut(), size, &options.spare_buffers)?;
+        let cutter = Cutter::new(opened, range, parser.cut(), &options.spare_buffers)?;
         let shared = Shared {
             name,
             rules: options.rules,
@@ -94,7 +99,18 @@ impl<'a> Reader<'a> {
             declares: options.layout.carry != Carry::AsText,
             lines_before: None,
         };
-        Ok(Reader { cutter, shared: Arc::new(shared), next: Next::First })
+        Ok(Reader { cutter, shared: Arc::new(shared), next: Next::First, largest })
+    }
+
+    fn next_size(&self) -> usize {
+        let Shared { rules, cut, size, .. } = &*self.shared;
+        // The first piece is parsed without a guess, and so holds up all the others.
+        let left = self.cutter.left().filter(|_| self.next != Next::First).unwrap_or(0);
+        let grown = rules.piece_size(*size..=self.largest, left as u64);
+        match cut {
+            Cut::Every(unit) | Cut::Reordered { unit, .. } => grown - grown % unit,
+            _ => grown,
+        }
     }
 
     /// Takes over from a reader of the start of the file, which had so many cases.
@@ -128,33 +144,26 @@ pub(super) fn sample(
     Some((chunk, len))
 }
 
-/// How many bytes make a chunk of the usual size. That is fewer if the head shows that a few
-/// bytes stand for a board or a message.
-///
-/// Every chunk takes a few microseconds in order, and that limits how many cores can be kept busy.
-/// So a long input in memory gets larger pieces, as long as each thread still gets many.
-pub(super) fn piece_size(opened: &Opened<'_>, format: Format, options: &Options) -> usize {
-    const PIECES_PER_THREAD: usize = 48;
-    const MOST_GROWTH: usize = 8;
+/// The bytes that make a chunk of the usual size, and the most that a piece may have. Both are fewer if
+/// the head shows that a few bytes stand for a board or a message.
+pub(super) fn piece_sizes(
+    opened: &Opened<'_>,
+    format: Format,
+    options: &Options,
+) -> RangeInclusive<usize> {
     let head = opened.head();
     const SAMPLE: usize = 8 << 10;
     const RESULTS_PER_BOARD: usize = 64;
     let start = &head[..head.len().min(8 * SAMPLE)];
     let usual = options.rules.chunk_size;
     let size = size_for_rows(start.len() / (1 + count_lines(start) as usize), options.rules);
-    let Some((chunk, len)) = sample(head, SAMPLE, format, options) else { return size };
+    let Some((chunk, len)) = sample(head, SAMPLE, format, options) else { return size..=size };
     let made = chunk.footprint() - size_of::<Chunk>() + RESULTS_PER_BOARD * chunk.cases() as usize;
     let fitting = (usual as u64 * 3 * len.max(SAMPLE) as u64 / made.max(1) as u64) as usize;
-    let grown = match options.rules.grows_for_threads {
-        Some(threads) if opened.rest.is_none() => {
-            opened.bytes.len() / (PIECES_PER_THREAD * threads)
-        }
-        _ => 0,
-    };
-    if fitting < usual {
-        fitting.max(1)
-    } else {
-        size.max(grown.min(fitting).min(MOST_GROWTH * usual))
+    match fitting.max(1) {
+        few if few < usual => few..=few,
+        _ if opened.rest.is_some() => size..=size,
+        fitting => size..=size.max(fitting.min(MOST_GROWTH * usual)),
     }
 }
 
@@ -166,20 +175,19 @@ fn size_for_rows(row: usize, rules: Rules) -> usize {
 impl<'a> Source<'a> for Reader<'a> {
     fn weight(&self) -> usize {
         // The bytes, and then the boards, the working memory and the results.
-        let Rules { weight, chunk_size, .. } = self.shared.rules;
-        let size = if self.cutter.copies() {
-            self.cutter.size
-        } else {
-            self.cutter.size.min(2 * chunk_size)
-        };
-        2 * size.max(weight)
+        let (size, usual) = (self.next_size(), self.shared.rules.weight);
+        if self.cutter.copies() { 2 * size.max(usual) } else { size.max(2 * usual) }
+    }
+
+    fn is_quick(&self) -> bool {
+        self.cutter.left().is_some()
     }
 
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         let mut bytes = match self.next {
             _ if self.shared.has_failed.load(Relaxed) => return Claim::End,
             Next::End => self.cutter.end(),
-            _ => match self.cutter.next() {
+            _ => match self.cutter.next(self.next_size()) {
                 Some(bytes) => bytes,
                 None => return Claim::Again(self),
             },

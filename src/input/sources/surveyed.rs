@@ -34,7 +34,7 @@ fn sample(
     };
     let (opened, size) = (Opened::whole(Memory::Borrowed(bytes), None), reading.rules.chunk_size);
     let range = (start, end.map(|end| end.max(start)));
-    let reader = Reader::new("".into(), opened, range, parser, size, reading);
+    let reader = Reader::new("".into(), opened, range, parser, size..=size, reading);
     reader.map_or_else(
         |_| Sample::default(),
         |reader| Sample::take(Box::new(reader), reading, options),

@@ -113,9 +113,9 @@ impl<'a> Unread<'a> {
             return Ok(Some(Box::new(Unread { opened: Ok(opened), head_len, ..self })));
         }
         let findings = survey.judge()?;
-        let size = reader::piece_size(&opened, format, self.options);
+        let sizes = reader::piece_sizes(&opened, format, self.options);
         let reader =
-            Reader::new(self.name.clone(), opened, (offset, None), parser, size, self.options)?;
+            Reader::new(self.name.clone(), opened, (offset, None), parser, sizes, self.options)?;
         Ok(Some(Surveyed::source(findings, self.name, self.options.rules, Box::new(reader))))
     }
 }

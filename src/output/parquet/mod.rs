@@ -1,7 +1,7 @@
-//! Writes Parquet. Rows are gathered in order, and each row group is encoded as a chore.
+//! Writes Parquet. Rows are gathered in order, and each field of a row group is encoded as a chore.
 
-mod boards;
 mod footer;
+mod grids;
 mod rows;
 
 use std::{
@@ -32,7 +32,7 @@ use crate::{
     pool::{Chores, Pool},
 };
 
-/// A row group ends with the chunk that takes it past either. Each thread may be encoding one.
+/// A row group ends with the chunk that takes it past either.
 const GROUP_ROWS: usize = 1 << 17;
 const GROUP_BYTES: usize = 8 << 20;
 
@@ -94,6 +94,8 @@ pub(crate) struct ParquetSink<'a> {
     /// The rows and the bytes in `group`.
     size: (usize, usize),
     running: Chores<Outcome<Encoded>>,
+    /// The columns so far of the oldest row group that is not yet written.
+    encoded: Encoded,
 }
 
 impl<'a> ParquetSink<'a> {
@@ -113,6 +115,7 @@ impl<'a> ParquetSink<'a> {
             group: Vec::new(),
             size: (0, 0),
             running: Chores::new(pool),
+            encoded: Vec::new(),
         }
     }
 
@@ -163,7 +166,9 @@ impl<'a> ParquetSink<'a> {
         }
         let mut finish = || {
             self.end_group()?;
-            while self.write_oldest()? {}
+            while let Some(columns) = self.running.pop() {
+                self.append(columns?)?;
+            }
             // Only now is it known what is true of all the inputs.
             for pair in self.types.file_metadata(&self.own) {
                 self.file()?.append_key_value_metadata(pair);
@@ -205,26 +210,36 @@ impl<'a> ParquetSink<'a> {
     }
 
     fn end_group(&mut self) -> Outcome<()> {
-        let group = std::mem::take(&mut self.group);
-        let file = self.file()?;
-        let schema = file.schema_descr().clone();
-        let properties = file.properties().clone();
+        let (mut group, file) = (std::mem::take(&mut self.group), self.file()?);
+        let (schema, properties) = (file.schema_descr().clone(), file.properties().clone());
+        let fields = schema.root_schema().get_fields();
+        let mut leaves = schema.columns().iter().cloned();
         self.size = (0, 0);
-        if !group.is_empty() {
-            self.running.push(move || encode(&group, &schema, &properties));
+        for (field, kind) in
+            fields.iter().enumerate().take(if group.is_empty() { 0 } else { fields.len() })
+        {
+            let parts = Vec::from_iter(group.iter_mut().map(|rows| rows.take(field)));
+            let columns = leaves.by_ref().take(columnar::leaf_count(kind)).collect();
+            let (bytes, properties) =
+                (parts.iter().map(|part| part.0.footprint()).sum(), properties.clone());
+            self.running.push(bytes, move || encode(parts, columns, properties));
         }
-        if self.running.is_full() {
-            self.write_oldest()?;
+        while let Some(columns) = self.running.pop_if_due(fields.len()) {
+            self.append(columns?)?;
         }
         Ok(())
     }
 
-    /// Tells whether there was a row group to write.
-    fn write_oldest(&mut self) -> Outcome<bool> {
-        let Some(columns) = self.running.pop().transpose()? else { return Ok(false) };
+    /// Takes the next field's columns, and writes their row group if that completes it.
+    fn append(&mut self, columns: Encoded) -> Outcome<()> {
+        self.encoded.extend(columns);
+        if self.encoded.len() < self.file()?.schema_descr().num_columns() {
+            return Ok(());
+        }
+        let columns = std::mem::take(&mut self.encoded);
         let mut group = self.file()?.next_row_group()?;
         columns.into_iter().try_for_each(|(bytes, closed)| group.append_column(&bytes, closed))?;
-        group.close().map(|_| true)
+        group.close().map(drop)
     }
 
     fn properties(&self, schema: &SchemaDescriptor) -> WriterProperties {

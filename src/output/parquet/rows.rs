@@ -9,17 +9,14 @@ use parquet::{
         properties::WriterPropertiesPtr,
         writer::{SerializedPageWriter, TrackedWrite},
     },
-    schema::types::SchemaDescriptor,
+    schema::types::ColumnDescPtr,
 };
 
-use super::boards;
+use super::grids::{self, Pages};
 use crate::{
     batch::fields::Value,
     bitmap::{Grid, Shape},
-    columnar::{
-        self,
-        leaf::{self, Entries, Entry},
-    },
+    columnar::leaf::{self, Entries, Entry},
     memory::Footprint,
     output::{odds::data::OddsGrids, value},
 };
@@ -34,40 +31,35 @@ pub(crate) struct ChunkRows {
 
 /// One field's values. Only the vectors that suit its type are used.
 #[derive(Default)]
-struct Values {
+pub(super) struct Values {
     /// Carried fields and text.
     packed: Vec<u8>,
     whole: Vec<i64>,
     decimals: Vec<Option<f64>>,
     shapes: Vec<Shape>,
-    words: Vec<u64>,
+    pages: Pages,
     /// The cells of grids that have those shapes.
     int8: Vec<i8>,
     floats: Vec<f32>,
 }
 
-impl Values {
-    fn boards(&self) -> impl Iterator<Item = Grid<'_>> {
-        let mut words = &self.words[..];
-        let board =
-            move |&shape: &Shape| Some(Grid { shape, words: words.split_off(..shape.words())? });
-        self.shapes.iter().map_while(board)
+impl Footprint for Values {
+    /// It counts what is used rather than allocated, since row groups are cut by it.
+    fn footprint(&self) -> usize {
+        let Values { packed, whole, decimals, shapes, pages, int8, floats } = self;
+        packed.len()
+            + int8.len()
+            + size_of_val(&floats[..])
+            + size_of_val(&whole[..])
+            + size_of_val(&decimals[..])
+            + size_of_val(&shapes[..])
+            + pages.unpacked
     }
 }
 
 impl Footprint for ChunkRows {
-    /// It counts what is used rather than allocated, since row groups are cut by it.
     fn footprint(&self) -> usize {
-        let size = |Values { packed, whole, decimals, shapes, words, int8, floats }: &Values| {
-            packed.len()
-                + int8.len()
-                + size_of_val(&floats[..])
-                + size_of_val(&whole[..])
-                + size_of_val(&decimals[..])
-                + size_of_val(&shapes[..])
-                + size_of_val(&words[..])
-        };
-        self.fields.iter().map(size).sum()
+        self.fields.iter().map(Values::footprint).sum()
     }
 }
 
@@ -106,38 +98,43 @@ impl ChunkRows {
     }
 
     pub(crate) fn push_board(&mut self, field: usize, board: Grid<'_>) {
-        let values = self.field(field);
-        values.shapes.push(board.shape);
-        values.words.extend(board.words);
+        self.field(field).pages.push(board);
+    }
+
+    /// Ends the chunk, which has so many rows.
+    pub(crate) fn finish(&mut self, len: usize) {
+        self.len = len;
+        self.fields.iter_mut().for_each(|values| values.pages.finish());
+    }
+
+    /// Takes out one field's values, with their number.
+    pub(super) fn take(&mut self, field: usize) -> (Values, usize) {
+        (self.fields.get_mut(field).map(std::mem::take).unwrap_or_default(), self.len)
     }
 }
 
-/// The columns of a row group, ready to be appended to the file.
+/// The columns of one field of a row group, ready to be appended to the file.
 pub(super) type Encoded = Vec<(Bytes, ColumnCloseResult)>;
 
+/// Encodes a field's values from each chunk of a row group, as the `columns` that are its leaves.
 pub(super) fn encode(
-    group: &[ChunkRows],
-    schema: &SchemaDescriptor,
-    properties: &WriterPropertiesPtr,
+    mut parts: Vec<(Values, usize)>,
+    columns: Vec<ColumnDescPtr>,
+    properties: WriterPropertiesPtr,
 ) -> Result<Encoded> {
-    let (mut columns, none) = (Vec::new(), Values::default());
-    for (field, kind) in schema.root_schema().get_fields().iter().enumerate() {
-        let parts = || group.iter().map(|rows| (rows.fields.get(field).unwrap_or(&none), rows.len));
-        for leaf in 0..columnar::leaf_count(kind) {
-            let column = schema.column(columns.len());
-            let mut bytes = TrackedWrite::new(Vec::new());
-            let mut pages = SerializedPageWriter::new(&mut bytes);
-            let closed = if parts().any(|(values, _)| !values.words.is_empty()) {
-                boards::write(parts().flat_map(|(values, _)| values.boards()), column, &mut pages)?
-            } else {
-                let mut writer = get_column_writer(column, properties.clone(), Box::new(pages));
-                parts().try_for_each(|(values, len)| write(values, len, leaf, &mut writer))?;
-                writer.close()?
-            };
-            columns.push((bytes.into_inner()?.into(), closed));
-        }
-    }
-    Ok(columns)
+    let encode_leaf = |(leaf, column)| {
+        let mut bytes = TrackedWrite::new(Vec::new());
+        let mut pages = SerializedPageWriter::new(&mut bytes);
+        let closed = if parts.iter().any(|(values, _)| values.pages.unpacked > 0) {
+            grids::write(parts.drain(..).map(|(values, _)| values.pages), column, &mut pages)?
+        } else {
+            let mut writer = get_column_writer(column, properties.clone(), Box::new(pages));
+            parts.iter().try_for_each(|(values, len)| write(values, *len, leaf, &mut writer))?;
+            writer.close()?
+        };
+        Ok((bytes.into_inner()?.into(), closed))
+    };
+    columns.into_iter().enumerate().map(encode_leaf).collect()
 }
 
 /// Writes one leaf of a field, for `len` rows.

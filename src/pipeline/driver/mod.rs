@@ -1,12 +1,14 @@
-//! Runs the tasks of a [`Schedule`] on the run's pool. A worker that finds no task gives its
-//! thread back, and one that leaves a task waiting calls another.
+//! Runs the tasks of a [`Schedule`] on the run's pool.
+//!
+//! A worker stays until the run ends, and sleeps while there is no task. One that leaves a task waiting
+//! wakes another, or else starts two more. So threads start as a tree, and only as far as there is work.
 //!
 //! The calling thread does no tasks. It watches the clock, so that progress is reported and a
 //! request to stop is heard even while every worker is deep in one board.
 
 use std::{
     sync::{
-        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -21,7 +23,7 @@ use crate::{
         source::{AnySource, Piece},
     },
     memory::Footprint,
-    pool::{Pool, Seat, Times},
+    pool::{Pool, Times},
     sync::{into_inner, lock},
 };
 
@@ -46,6 +48,10 @@ pub(super) trait Stages: Sync {
     type Results: Footprint + Default + Send + Sync;
     /// Stays with a worker.
     type Scratch: Default + Send;
+    /// What is kept of a worker's scratch when the run ends.
+    type Kept: Send;
+
+    fn keep(scratch: Self::Scratch) -> Self::Kept;
 
     /// In parallel. Returns 0 when it is done, or else how many boards must be measured before it
     /// is called again.
@@ -90,142 +96,146 @@ pub(super) struct Resources<'p> {
     pub chunk_size: usize,
 }
 
-/// Takes a source to its end, or until a stage says [`Flow::Last`]. Returns the workers' scratches.
+impl Resources<'_> {
+    /// The memory for the chunks under way. Each thread can have a large piece and another waiting, until
+    /// there are so many threads that the speed of memory limits them anyway.
+    fn budget(self) -> usize {
+        let threads = self.pool.threads();
+        (32 + (8 * threads).min(512).max(2 * threads)) * self.chunk_size
+    }
+}
+
+/// Takes a source to its end, or until a stage says [`Flow::Last`]. Returns what each worker has kept.
 pub(super) fn drive<S: Stages>(
     stages: &S,
     source: AnySource<'_>,
     cases_before: u64,
-    Resources { pool, chunk_size }: Resources<'_>,
-) -> Vec<S::Scratch> {
-    let state = State {
-        schedule: Schedule::new(source, cases_before, (32 + 2 * pool.threads()) * chunk_size),
-        is_help_coming: true,
-        scratches: Vec::new(),
-    };
+    resources: Resources<'_>,
+) -> Vec<S::Kept> {
     let driver = Driver {
         stages,
-        pool,
-        state: Mutex::new(state),
+        pool: resources.pool,
+        schedule: Mutex::new(Schedule::new(source, cases_before, resources.budget())),
         stop: AtomicBool::new(false),
         has_stopped: Condvar::new(),
-        largest_spare: 8 * chunk_size.max(1 << 20),
+        largest_spare: 8 * resources.chunk_size.max(1 << 20),
+        kept: Mutex::default(),
     };
-    pool.scope(|scope| {
-        let seat = pool.seat();
-        scope.spawn(|scope| driver.work(scope, seat));
+    let stopped = driver.pool.scope(|scope| {
+        // A thread may still be ending the chores of an earlier pass.
+        while driver.call_for_help(1, scope) == 0 {
+            std::thread::yield_now();
+        }
         driver.watch();
+        Instant::now()
     });
-    into_inner(driver.state).scratches
-}
-
-struct State<'a, S: Stages> {
-    schedule: Schedule<'a, S::Results>,
-    /// Workers are called one at a time, so that no more threads start than there are tasks.
-    is_help_coming: bool,
-    /// Those that no worker has at present.
-    scratches: Vec<S::Scratch>,
+    drop(driver.schedule);
+    resources.pool.charge(Times::serial(stopped.elapsed()));
+    into_inner(driver.kept)
 }
 
 struct Driver<'d, 'a, S: Stages> {
     stages: &'d S,
     pool: &'d Pool,
-    state: Mutex<State<'a, S>>,
-    /// Only set under the lock, so that the watching thread can't miss it.
+    schedule: Mutex<Schedule<'a, S::Results>>,
+    /// Only set under the schedule's lock, so that no thread falls asleep after it.
     stop: AtomicBool,
     has_stopped: Condvar,
     /// Buffers that have grown past this are not used again.
     largest_spare: usize,
+    kept: Mutex<Vec<S::Kept>>,
 }
 
 impl<'a, S: Stages> Driver<'_, 'a, S> {
     fn watch(&self) {
         let _guard = StopOnExit(self);
         loop {
-            let waited = self
-                .has_stopped
-                .wait_timeout_while(lock(&self.state), TICK, |_| !self.is_stopped());
-            let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            let is_running = |_: &mut _| !self.is_stopped();
+            let waited =
+                self.has_stopped.wait_timeout_while(lock(&self.schedule), TICK, is_running);
+            let (schedule, _) = waited.unwrap_or_else(PoisonError::into_inner);
             let mut ahead = Ahead::default();
-            for Shared { slot, boards, taken } in
-                state.schedule.shared.values().map(|shared| &**shared)
-            {
+            for Shared { slot, boards, taken } in schedule.shared.values().map(|shared| &**shared) {
                 let share =
                     |all: u64| all * taken.load(Relaxed).saturating_sub(1) as u64 / *boards as u64;
                 ahead.boards += share(slot.chunk.boards_read);
                 ahead.bytes += share(slot.chunk.bytes);
             }
-            drop(state);
+            drop(schedule);
             if self.is_stopped() || self.stages.tick(ahead) == Flow::Last {
                 return;
             }
         }
     }
 
-    /// Does tasks until there is none. Time on the lock counts as serial.
-    fn work<'s>(&'s self, scope: &Scope<'s>, seat: Option<Seat>) {
-        let guard = StopOnExit(self);
-        let mut times = Times::default();
-        let kept = lock(&self.state).scratches.pop();
-        // A thread's first allocation is slow, so the lock is not held for it.
-        let mut scratch = kept.unwrap_or_default();
-        let mut clock = Clock(Instant::now());
-        let (mut state, mut next) = (lock(&self.state), None);
-        let mut spent = Vec::new();
-        state.is_help_coming = false;
-        while !self.is_stopped() {
-            // What follows from a task is mostly an ordered step, which others may be waiting for.
-            if next.is_none() && self.pool.has_chore() {
-                self.unlock_and_call_help(state, scope);
-                times.serial += clock.lap();
-                self.pool.do_chore();
-                clock.lap();
-                state = lock(&self.state);
-                continue;
-            }
-            let Some(task) = next.take().or_else(|| state.schedule.take()) else { break };
-            times.serial += clock.lap();
-            self.unlock_and_call_help(state, scope);
-
-            let is_ordered = matches!(task, Task::Confirm(_) | Task::Commit(_));
-            let done = self.run(task, &mut scratch, &mut spent);
-            let time = clock.lap();
-            state = lock(&self.state);
-            let is_serial =
-                is_ordered || matches!(done, Done::Claimed(..)) && state.schedule.is_claim_serial();
-            if is_serial {
-                times.serial += time;
-            } else {
-                times.parallel += time;
-            }
-            next = state.schedule.finish(done);
-        }
-        state.scratches.push(scratch);
-        // The seat is freed under the lock, so that whoever makes the next task finds it.
-        drop(seat);
-        if !state.schedule.is_finished() {
-            std::mem::forget(guard);
-        }
-        drop(state);
-        clock.lap();
-        drop(spent);
-        times.parallel += clock.lap();
-        self.pool.charge(times);
+    /// Wakes a worker, or else starts up to `most` and returns how many.
+    fn call_for_help<'s>(&'s self, most: usize, scope: &Scope<'s>) -> usize {
+        let more = self.pool.call_for_help(most);
+        (0..more).for_each(|_| scope.spawn(|scope| self.work(scope)));
+        more
     }
 
-    /// Calls one more worker if there is a task left, which then does the same.
-    fn unlock_and_call_help<'s>(
-        &'s self,
-        mut state: MutexGuard<'_, State<'a, S>>,
-        scope: &Scope<'s>,
-    ) {
-        if state.is_help_coming || !self.pool.has_seat() || !state.schedule.has_task() {
-            return;
+    /// Does tasks until the run ends.
+    fn work<'s>(&'s self, scope: &Scope<'s>) {
+        let guard = StopOnExit(self);
+        let (mut scratch, mut spent) = (S::Scratch::default(), Vec::new());
+        let (mut clock, mut done) = (Clock::start(), None);
+        while let Some(task) = self.next_task(done, &mut clock, scope) {
+            let is_ordered = matches!(task, Task::Confirm(_) | Task::Commit(_));
+            clock.lap(false);
+            done = Some(self.run(task, &mut scratch, &mut spent));
+            // Whether a claim held up the other threads is only known under the lock.
+            if !matches!(done, Some(Done::Claimed(..))) {
+                clock.lap(is_ordered);
+            }
         }
-        state.is_help_coming = true;
-        drop(state);
-        match self.pool.seat() {
-            Some(seat) => scope.spawn(|scope| self.work(scope, Some(seat))),
-            None => lock(&self.state).is_help_coming = false,
+        drop(guard);
+        self.pool.charge(clock.times);
+        // Freeing takes long enough to share it out too.
+        let kept = S::keep(scratch);
+        lock(&self.kept).push(kept);
+        while let Some(spare) = { lock(&self.schedule).take_spares() } {
+            drop(spare);
+        }
+        self.pool.release();
+    }
+
+    /// Hands in the last task, and waits for another. Time on the lock counts as serial.
+    fn next_task<'s>(
+        &'s self,
+        mut done: Option<Done<'a, S::Results>>,
+        clock: &mut Clock,
+        scope: &Scope<'s>,
+    ) -> Option<Task<'a, S::Results>> {
+        loop {
+            let mut schedule = lock(&self.schedule);
+            if let Some(Done::Claimed(..)) = done {
+                clock.lap(schedule.is_claim_serial());
+            }
+            // What follows from a task is mostly an ordered step, which others may be waiting for.
+            let next = done.take().and_then(|done| schedule.finish(done));
+            if self.is_stopped() || schedule.is_finished() {
+                return None;
+            }
+            let takes_chore = next.is_none() && self.pool.has_chore();
+            let next = if takes_chore { None } else { next.or_else(|| schedule.take()) };
+            let has_more = schedule.has_task();
+            clock.lap(true);
+            if next.is_some() || takes_chore || has_more {
+                drop(schedule);
+                if has_more {
+                    self.call_for_help(2, scope);
+                }
+            } else if !schedule.is_finished() {
+                self.pool.sleep(schedule);
+            }
+            if next.is_some() {
+                return next;
+            }
+            if takes_chore {
+                self.pool.do_chore();
+            }
+            clock.restart();
         }
     }
 
@@ -296,7 +306,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             && board < shared.boards
         {
             if board + 1 == shared.boards {
-                lock(&self.state).schedule.shared.remove(&shared.slot.turn);
+                lock(&self.schedule).shared.remove(&shared.slot.turn);
             }
             self.stages.measure(&shared.slot, board, scratch, &self.stop);
         }
@@ -308,20 +318,37 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
     }
 
     fn stop(&self) {
-        let _state = lock(&self.state);
-        if !self.stop.swap(true, Relaxed) {
-            self.has_stopped.notify_all();
+        if self.is_stopped() {
+            return;
         }
+        let schedule = lock(&self.schedule);
+        self.stop.store(true, Relaxed);
+        drop(schedule);
+        self.has_stopped.notify_all();
+        self.pool.wake_all();
     }
 }
 
-struct Clock(Instant);
+/// Adds up one worker's serial and parallel time.
+struct Clock {
+    since: Instant,
+    times: Times,
+}
 
 impl Clock {
-    /// The time since the last call.
-    fn lap(&mut self) -> Duration {
-        let last = std::mem::replace(&mut self.0, Instant::now());
-        self.0 - last
+    fn start() -> Clock {
+        Clock { since: Instant::now(), times: Times::default() }
+    }
+
+    /// Returns the time since the last call, without counting it.
+    fn restart(&mut self) -> Duration {
+        let last = std::mem::replace(&mut self.since, Instant::now());
+        self.since - last
+    }
+
+    fn lap(&mut self, is_serial: bool) {
+        let time = self.restart();
+        *if is_serial { &mut self.times.serial } else { &mut self.times.parallel } += time;
     }
 }
 

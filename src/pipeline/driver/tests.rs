@@ -120,6 +120,9 @@ impl<'a> Recorder<'a> {
 impl Stages for Recorder<'_> {
     type Results = Tally;
     type Scratch = ();
+    type Kept = ();
+
+    fn keep((): ()) {}
 
     fn work(&self, chunk: &mut Chunk, tally: &mut Tally, _: &mut ()) -> usize {
         dawdle((chunk.bytes, "work"));

@@ -11,64 +11,51 @@ use crate::{
     memory::{Footprint, allocated},
     metrics::position::{known_total, seen},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
-    sync::get_mut,
+    sync::{into_inner, lock},
 };
 
-/// Calls `map` on each board in parallel, and `sink` with the results in order.
+/// Calls `map` on each board in parallel, and `sink` with the results in order. Threads share the boards
+/// of a chunk, since the caller's code may take any time.
 pub(crate) fn map<T: Send>(
     settings: Settings<'_>,
     input: Input<'_>,
-    weight: Weight<T>,
     map: &(dyn Fn(u64, &mut Bitmap) -> T + Sync),
     sink: &mut (dyn FnMut(T) -> Flow + Send),
 ) -> Result<Summary> {
-    let work = |chunk: &mut Chunk, mapped: &mut Mapped<T>, [spare, own]: &mut [Bitmap; 2]| {
-        let results = get_mut(&mut mapped.results);
+    let work = |chunk: &mut Chunk, Mapped(boards): &mut Mapped<T>, _: &mut [Bitmap; 2]| {
         // A chunk that a limit cuts short comes again, and has its results already.
-        results.truncate(chunk.table.len());
-        for board in chunk.batch.boards().skip(results.len()) {
-            own.reset(0);
-            own.append(chunk.batch.grid(&board, spare));
-            results.push(map(board.first.case, own));
-        }
-        mapped.bytes = allocated(results) + results.iter().map(weight.bytes).sum::<usize>();
+        boards.truncate(chunk.table.len());
+        let more = chunk.batch.boards().skip(boards.len());
+        boards.extend(more.map(|board| (board, Mutex::new(None))));
     };
-    let mut commit = |_: &Chunk, mapped: &mut Mapped<T>, _: &mut [Bitmap; 2]| {
-        let mut results = get_mut(&mut mapped.results).drain(..);
+    let each_board =
+        |chunk: &Chunk, mapped: &Mapped<T>, row: usize, [spare, own]: &mut [Bitmap; 2]| {
+            let (board, result) = &mapped.0[row];
+            own.reset(0);
+            own.append(chunk.batch.grid(board, spare));
+            *lock(result) = Some(map(board.first.case, own));
+        };
+    let mut commit = |_: &Chunk, Mapped(boards): &mut Mapped<T>, _: &mut [Bitmap; 2]| {
+        let mut results = boards.drain(..).map_while(|(_, result)| into_inner(result));
         Ok(Flow::last_if(results.any(|result| sink(result) == Flow::Last)))
     };
-    let job = Job {
-        needs: Needs::Boards(Banding::Never),
-        expansion: weight.expansion,
-        work: &work,
-        commit: &mut commit,
-    };
-    Ok(run(settings, input, job)?.0)
+    let job = Job::new(Needs::Boards(Banding::Never), &work, &mut commit);
+    // The size of the results is not known, so chunks are kept small.
+    Ok(run(settings, input, Job { expansion: 4, each_board: Some(&each_board), ..job })?.0)
 }
 
-/// What a closure's results cost.
-pub(crate) struct Weight<T> {
-    /// As in [`Job`].
-    pub expansion: usize,
-    /// The memory that a result holds, beyond its own size.
-    pub bytes: fn(&T) -> usize,
-}
-
-struct Mapped<T> {
-    /// The lock is never taken. It only spares `T` from having to be `Sync`.
-    results: Mutex<Vec<T>>,
-    bytes: usize,
-}
+/// The boards of a chunk, each with its result. Only the thread that maps a board takes its lock.
+struct Mapped<T>(Vec<(Run, Mutex<Option<T>>)>);
 
 impl<T> Default for Mapped<T> {
     fn default() -> Mapped<T> {
-        Mapped { results: Mutex::default(), bytes: 0 }
+        Mapped(Vec::new())
     }
 }
 
 impl<T> Footprint for Mapped<T> {
     fn footprint(&self) -> usize {
-        self.bytes
+        allocated(&self.0)
     }
 }
 
@@ -84,12 +71,7 @@ pub(crate) fn measure(
         }
         Ok(Flow::More)
     };
-    let job = Job {
-        needs: Needs::Table(columns),
-        expansion: 1,
-        work: &|_, _, _| {},
-        commit: &mut commit,
-    };
+    let job = Job::new(Needs::Table(columns), &|_, _, _| {}, &mut commit);
     Ok(run(settings, input, job)?.0)
 }
 
@@ -122,7 +104,7 @@ pub(crate) fn count_grids(
         Cells::Position => (settings.without_case_numbers(), Needs::Positions),
         _ => (settings, Needs::Boards(Banding::Never)),
     };
-    Ok(run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit })?.0)
+    Ok(run(settings, input, Job::new(needs, &work, &mut commit))?.0)
 }
 
 pub(crate) fn find(
@@ -167,7 +149,7 @@ fn find_with<T: Send>(
         }
         Ok(Flow::last_if(found.is_some()))
     };
-    let job = Job { needs, expansion: 1, work: &|_, _, _| {}, commit: &mut commit };
+    let job = Job::new(needs, &|_, _, _| {}, &mut commit);
     let (summary, _) = run(settings, input, job)?;
     let missing = || {
         if may_be_lost && (cases_before + 1..=cases_before + summary.boards).contains(&case) {

@@ -12,7 +12,7 @@ use std::io::Write;
 use flate2::Crc;
 
 pub(crate) use self::{
-    data::{Weight, count_grids, find, find_position, map, measure},
+    data::{count_grids, find, find_position, map, measure},
     odds::{odds, odds_grids},
     records::records,
     stats::{Key, stats, stats_by},
@@ -102,7 +102,7 @@ fn write_lines(
         }
         document.flush_if(chunk.is_urgent).map(|()| Flow::More)
     };
-    let job = Job { needs, expansion: 1, work: &work, commit: &mut commit };
+    let job = Job::new(needs, &work, &mut commit);
     let outcome = run(settings, input, job);
     document.close(outcome.map(|(summary, _)| summary), b"")
 }
@@ -128,8 +128,7 @@ pub(crate) fn checksum(
         Ok(Flow::More)
     };
     let needs = Needs::Table(&writer.columns());
-    let (summary, _) =
-        run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit })?;
+    let (summary, _) = run(settings, input, Job::new(needs, &work, &mut commit))?;
     Ok((whole.sum(), summary))
 }
 
@@ -230,10 +229,8 @@ pub(crate) fn write_grids(
         sink.add(chunk, buffer, scratch).map(|()| Flow::More)
     };
     let job = Job {
-        needs: needs.unwrap_or(Needs::Boards(banding)),
         expansion: writer.expansion,
-        work: &work,
-        commit: &mut commit,
+        ..Job::new(needs.unwrap_or(Needs::Boards(banding)), &work, &mut commit)
     };
     let outcome = run(settings, input, job);
     sink.close(outcome.map(|(summary, _)| summary))

@@ -111,8 +111,7 @@ fn npz(
         }
         sink.add(part).map(|()| Flow::More)
     };
-    let outcome =
-        run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit });
+    let outcome = run(settings, input, Job::new(needs, &work, &mut commit));
     pool.serially(|| {
         sink.close(
             outcome.map(|(summary, _)| summary),
@@ -142,7 +141,6 @@ pub(crate) fn odds_grids(
         }
         Ok(Flow::More)
     };
-    let job =
-        Job { needs: Needs::Table(&measured), expansion: 1, work: &work, commit: &mut commit };
+    let job = Job::new(Needs::Table(&measured), &work, &mut commit);
     Ok(run(settings, input, job)?.0)
 }

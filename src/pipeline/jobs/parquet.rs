@@ -117,18 +117,15 @@ fn write(
     let work = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
         *rows = ChunkRows::default();
         fill(chunk, rows, spare);
-        rows.len = chunk.table.len();
+        rows.finish(chunk.table.len());
     };
     let mut commit = |_: &Chunk, rows: &mut ChunkRows, _: &mut Bitmap| {
         lock(&sink).add(std::mem::take(rows)).map(|()| Flow::More)
     };
     let declare = |schema: &Schema| lock(&sink).declare(schema);
     let pool = settings.pool.clone();
-    let outcome = run(
-        Settings { declare: &declare, ..settings },
-        input,
-        Job { needs, expansion: 1, work: &work, commit: &mut commit },
-    );
+    let outcome =
+        run(Settings { declare: &declare, ..settings }, input, Job::new(needs, &work, &mut commit));
     let outcome = outcome.map(|(summary, _)| summary);
     pool.serially(|| into_inner(sink).close(outcome))
 }

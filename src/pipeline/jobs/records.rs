@@ -64,12 +64,7 @@ pub(crate) fn records(
     let mut commit = |chunk: &Chunk, part: &mut Part, _: &mut ()| {
         lock(&sink).add(chunk, part).map(|()| Flow::More)
     };
-    let job = Job {
-        needs: Needs::Either,
-        expansion: 1,
-        work: &|chunk, part, _| fill(chunk, part),
-        commit: &mut commit,
-    };
+    let job = Job::new(Needs::Either, &|chunk, part, _| fill(chunk, part), &mut commit);
     let outcome =
         run(Settings { declare: &declare, ..settings }, input, job).map(|(summary, _)| summary);
     match into_inner(sink) {

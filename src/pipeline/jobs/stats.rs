@@ -34,12 +34,13 @@ pub(crate) fn stats(
         }
         Ok(())
     };
+    let pool = settings.pool.clone();
     let (summary, parts) = tally(settings, input, quantities, None, count)?;
     let mut histograms = vec![Histogram::default(); quantities.len()];
-    for part in parts {
-        merge(&mut histograms, part.into_iter().map(Tally::into_histogram));
-    }
-    Ok((histograms, summary))
+    let add =
+        |part: Vec<Tally>| merge(&mut histograms, part.into_iter().map(Tally::into_histogram));
+    pool.serially(|| parts.into_iter().for_each(add));
+    Ok((histograms, summary.timed(&pool)))
 }
 
 /// What puts a board in its group.
@@ -89,9 +90,10 @@ pub(crate) fn stats_by(
             None
         }
     };
+    let pool = settings.pool.clone();
     let (summary, parts) = tally(settings, input, quantities, by, count)?;
-    parts.into_iter().try_for_each(add_to_all)?;
-    Ok((into_inner(all), summary))
+    pool.serially(|| parts.into_iter().try_for_each(add_to_all))?;
+    Ok((into_inner(all), summary.timed(&pool)))
 }
 
 fn merge(histograms: &mut [Histogram], part: impl IntoIterator<Item = Histogram>) {
@@ -163,5 +165,5 @@ fn tally<T: Default + Send>(
         Ok(Flow::More)
     };
     let needs = Needs::Table(&Quantity::columns_of(&[quantities, by.as_slice()].concat()));
-    run(settings, input, Job { needs, expansion: 1, work: &work, commit: &mut commit })
+    run(settings, input, Job::new(needs, &work, &mut commit))
 }

@@ -62,7 +62,7 @@ impl OpenPage {
     }
 
     /// Leaves this page empty.
-    fn close(&mut self) -> Result<CompressedPage> {
+    fn close(&mut self) -> Result<(CompressedPage, usize)> {
         let cells = self.cells.len();
         let mut definition_levels = Vec::new();
         push_run(INNERMOST, cells, &mut definition_levels);
@@ -81,33 +81,54 @@ impl OpenPage {
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         };
-        self.boards = 0;
         self.repetition_levels.clear();
         self.cells.clear();
-        Ok(CompressedPage::new(page, len))
+        Ok((CompressedPage::new(page, len), std::mem::take(&mut self.boards)))
     }
 }
 
-/// Writes one row group's boards.
-pub(super) fn write<'a>(
-    boards: impl Iterator<Item = Grid<'a>>,
-    column: ColumnDescPtr,
-    pages: &mut dyn PageWriter,
-) -> Result<ColumnCloseResult> {
-    let mut boards = boards.peekable();
-    let (mut page, mut offsets) = (OpenPage::default(), OffsetIndexBuilder::new());
-    let (mut rows, mut cells, mut stored, mut unpacked) = (0, 0, 0, 0);
-    while let Some(board) = boards.next() {
-        page.push(board);
-        if page.cells.len() >= PAGE_CELLS || boards.peek().is_none() {
-            offsets.append_row_count(page.boards as i64);
-            rows += page.boards as u64;
-            let written = pages.write_page(page.close()?)?;
-            offsets.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
-            cells += i64::from(written.num_values);
-            stored += written.bytes_written;
-            unpacked += written.uncompressed_size as i64;
+/// One chunk's pages, each with its number of boards. They are made in the parallel step, so that no
+/// thread has to compress a whole row group.
+#[derive(Default)]
+pub(super) struct Pages {
+    open: OpenPage,
+    closed: Vec<Result<(CompressedPage, usize)>>,
+    /// The bytes of the boards, by which row groups are cut.
+    pub unpacked: usize,
+}
+
+impl Pages {
+    pub(super) fn push(&mut self, board: Grid<'_>) {
+        self.unpacked += size_of_val(board.words) + size_of::<Shape>();
+        self.open.push(board);
+        if self.open.cells.len() >= PAGE_CELLS {
+            self.closed.push(self.open.close());
         }
+    }
+
+    pub(super) fn finish(&mut self) {
+        let mut open = std::mem::take(&mut self.open);
+        self.closed.extend((open.boards > 0).then(|| open.close()));
+    }
+}
+
+/// Writes one row group's pages.
+pub(super) fn write(
+    chunks: impl Iterator<Item = Pages>,
+    column: ColumnDescPtr,
+    out: &mut dyn PageWriter,
+) -> Result<ColumnCloseResult> {
+    let mut offsets = OffsetIndexBuilder::new();
+    let (mut rows, mut cells, mut stored, mut unpacked) = (0, 0, 0, 0);
+    for page in chunks.flat_map(|pages| pages.closed) {
+        let (page, boards) = page?;
+        offsets.append_row_count(boards as i64);
+        rows += boards as u64;
+        let written = out.write_page(page)?;
+        offsets.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
+        cells += i64::from(written.num_values);
+        stored += written.bytes_written;
+        unpacked += written.uncompressed_size as i64;
     }
     let metadata = ColumnChunkMetaData::builder(column)
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
