@@ -68,6 +68,7 @@ pub use crate::{
         BoardFormat, CountsFormat, MineCells, OddsFormat, TableFormat,
         grid::data::{Cells, CountGrid, CountGrids},
         odds::data::OddsGrids,
+        target::Output,
     },
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},

@@ -10,6 +10,7 @@ pub(crate) mod odds;
 #[cfg(feature = "parquet")]
 pub(crate) mod parquet;
 pub(crate) mod table;
+pub(crate) mod target;
 pub(crate) mod value;
 
 pub use self::{

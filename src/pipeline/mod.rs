@@ -48,6 +48,8 @@ pub(crate) struct Settings<'a> {
     pub handler: &'a Handler<'a>,
     /// Takes the schema of each source in turn, if the options carry more than text.
     pub declare: &'a (dyn Fn(&Schema) -> Result<()> + Sync),
+    /// The file that the output goes to unchanged, if its header may be filled in afterwards.
+    pub output_file: Option<&'a std::fs::File>,
 }
 
 impl Settings<'_> {

@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, fmt, io::Write, num::NonZero, ops::ControlFlow,
 
 use crate::{
     Board, BoardFormat, Cells, Column, CountGrids, CountsFormat, Error, Group, Histogram, Input,
-    InputFormat, MineCells, Move, Quantity, Result, SimdLevel, Summary, Table, TableFormat,
+    InputFormat, MineCells, Move, Output, Quantity, Result, SimdLevel, Summary, Table, TableFormat,
     bitmap::Bitmap,
     board::moves,
     input::{
@@ -73,12 +73,12 @@ impl<'a> Solver<'a> {
     }
 
     /// Writes a row of `columns` for each board.
-    pub fn solve(
+    pub fn solve<'o>(
         &self,
         input: Input<'_>,
         columns: &[Column],
         format: TableFormat,
-        output: impl Write + Send,
+        output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
         self.solve_quantities(input, &quantities(columns), format, output)
     }
@@ -93,12 +93,12 @@ impl<'a> Solver<'a> {
     /// assert_eq!(csv, b"clicks/mines\n2.000000\n");
     /// # Ok::<(), minebatch::Error>(())
     /// ```
-    pub fn solve_quantities(
+    pub fn solve_quantities<'o>(
         &self,
         input: Input<'_>,
         columns: &[Quantity],
         format: TableFormat,
-        output: impl Write + Send,
+        output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
         self.write_to(output, |settings, out| jobs::solve(settings, input, columns, format, out))
     }
@@ -191,12 +191,12 @@ impl<'a> Solver<'a> {
     /// assert_eq!(counts, b"[[1,2,1],[2,1,1],[1,1,1]]\n");
     /// # Ok::<(), minebatch::Error>(())
     /// ```
-    pub fn counts(
+    pub fn counts<'o>(
         &self,
         input: Input<'_>,
         format: CountsFormat,
         mine_cells: &MineCells,
-        output: impl Write + Send,
+        output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
         let writer = format.writer(mine_cells, self.parameters.reveal.is_some())?;
         let needs = self.parameters.reveal.map(|_| Needs::Revealed);
@@ -236,11 +236,11 @@ impl<'a> Solver<'a> {
     }
 
     /// Writes the boards themselves.
-    pub fn convert(
+    pub fn convert<'o>(
         &self,
         input: Input<'_>,
         format: BoardFormat,
-        output: impl Write + Send,
+        output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
         self.write_to(output, |settings, out| jobs::convert(settings, input, format, out))
     }
@@ -258,11 +258,11 @@ impl<'a> Solver<'a> {
     /// assert_eq!(kept, b"{\"id\": 2, \"board\": [[0, 1]]}\n");
     /// # Ok::<(), minebatch::Error>(())
     /// ```
-    pub fn records(
+    pub fn records<'o>(
         &self,
         input: Input<'_>,
         format: Option<InputFormat>,
-        output: impl Write + Send,
+        output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
         self.write_to(output, |settings, out| jobs::records(settings, input, format, out))
     }
@@ -343,13 +343,14 @@ impl<'a> Solver<'a> {
         moves::moves(board, column, self.parameters()?)
     }
 
-    fn write_to(
+    fn write_to<'o>(
         &self,
-        mut output: impl Write + Send,
+        output: impl Into<Output<'o>>,
         job: impl FnOnce(Settings<'_>, &mut (dyn Write + Send)) -> Result<Summary>,
     ) -> Result<Summary> {
-        let settings = self.settings()?;
-        jobs::write_to(&mut output, self.gzip, &settings.pool.clone(), |out| job(settings, out))
+        let Output { mut writer, file } = output.into();
+        let settings = Settings { output_file: file.filter(|_| !self.gzip), ..self.settings()? };
+        jobs::write_to(&mut writer, self.gzip, &settings.pool.clone(), |out| job(settings, out))
     }
 
     fn settings(&self) -> Result<Settings<'_>> {
@@ -365,6 +366,7 @@ impl<'a> Solver<'a> {
             symbols: &self.symbols,
             handler: &*self.handler,
             declare: &|_| Ok(()),
+            output_file: None,
             pool: Pool::new(threads)?,
         })
     }

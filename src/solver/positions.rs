@@ -1,11 +1,9 @@
 //! The settings and the jobs for positions and players.
 
-use std::io::Write;
-
 use super::Solver;
 use crate::{
-    Analysis, Column, Input, Moment, OddsFormat, OddsGrids, Player, Position, Quantity, Result,
-    Summary, Table, pipeline::jobs,
+    Analysis, Column, Input, Moment, OddsFormat, OddsGrids, Output, Player, Position, Quantity,
+    Result, Summary, Table, pipeline::jobs,
 };
 
 /// The input is read as positions if [`closed`](Solver::closed), [`zeros`](Solver::zeros) or a total
@@ -80,12 +78,12 @@ impl Solver<'_> {
     /// assert_eq!(odds, b"[[0.500000,0.000000,0.500000]]\n");
     /// # Ok::<(), minebatch::Error>(())
     /// ```
-    pub fn odds(
+    pub fn odds<'o>(
         &self,
         input: Input<'_>,
         columns: &[Quantity],
         format: OddsFormat,
-        output: impl Write + Send,
+        output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
         self.write_to(output, |settings, out| jobs::odds(settings, input, columns, format, out))
     }

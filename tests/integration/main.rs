@@ -20,3 +20,4 @@ mod scheduling;
 mod shell;
 mod support;
 mod text;
+mod threads;

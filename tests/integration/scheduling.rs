@@ -8,16 +8,15 @@ use std::{
     sync::{Mutex, mpsc},
 };
 
-use minebatch::{BoardFormat, Column, ErrorKind, Event, Generator, Input, Solver, TableFormat};
+use minebatch::{
+    BoardFormat, Column, CountsFormat, ErrorKind, Event, Input, MineCells, Output, Solver,
+    TableFormat,
+};
 
 use crate::{
     shell::Shell,
-    support::{Rng, assert_has, convert, gzip, rect, table},
+    support::{Rng, assert_has, convert, gzip, random, rect, table},
 };
-
-fn random(spec: &str, boards: u64) -> Input<'static> {
-    Input::random(&Generator::new(spec.parse().unwrap(), 1), 0, boards)
-}
 
 #[test]
 fn a_folder_of_any_files_reads_as_one_file() {
@@ -232,4 +231,36 @@ fn short_lines_that_stand_for_large_boards_keep_to_the_budget() {
     let shell = Shell::new();
     shell.write("a.txt", "b=3\n".repeat(2 << 20).as_bytes());
     assert!(shell.peak_memory("solve a.txt -j 8") < (128 + 4 * 8) << 20);
+}
+
+#[test]
+fn an_npy_in_a_file_is_the_npy_of_a_stream() {
+    let good = convert(random("beginner", 500), BoardFormat::Rect);
+    let cut_short = [&good[..], b"1 1\nx\n"].concat();
+    for (text, condition) in [(&good, "clicks>9"), (&good, "mines=0"), (&cut_short, "mines>0")] {
+        let solver = Solver::new().chunk_size(999).filter(condition.parse().unwrap());
+        let write = |output: Output<'_>| {
+            solver
+                .counts(Input::bytes(text), CountsFormat::Npy, &MineCells::Default, output)
+                .is_ok()
+        };
+        let (mut stream, mut file) = (b"before".to_vec(), tempfile::NamedTempFile::new().unwrap());
+        file.write_all(&stream).unwrap();
+        assert_eq!(write(Output::file(file.as_file())), write((&mut stream).into()));
+        file.write_all(b"after").unwrap();
+        assert!(fs::read(file.path()).unwrap() == [&stream[..], b"after"].concat(), "{condition}");
+
+        let appending = fs::File::options().append(true).open(file.path()).unwrap();
+        assert_eq!(write(Output::file(&appending)), condition == "mines=0");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_npy_file_needs_no_temporary_folder() {
+    let shell = Shell::new();
+    shell.write("a.txt", b"*.\n..\n\n..\n.*\n");
+    let status = shell.command("counts a.txt -o a.npy").env("TMPDIR", "/missing").status().unwrap();
+    assert!(status.success());
+    assert_eq!(fs::read(shell.path("a.npy")).unwrap()[128..], [255, 1, 1, 1, 1, 1, 1, 255]);
 }

@@ -130,3 +130,7 @@ pub(crate) fn damage(rng: &mut Rng, bytes: &mut Vec<u8>) {
         bytes.splice(at..end, (rng.below(3) > 0).then_some(byte));
     }
 }
+
+pub(crate) fn random(spec: &str, boards: u64) -> Input<'static> {
+    Input::random(&minebatch::Generator::new(spec.parse().unwrap(), 1), 0, boards)
+}

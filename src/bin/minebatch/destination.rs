@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use flate2::{Compression, write::GzEncoder};
-use minebatch::Input;
+use minebatch::{Input, Output};
 use same_file::Handle;
 
 use crate::{temporary::TemporaryFile, usage::Usage};
@@ -136,12 +136,20 @@ impl Destination {
             .then(|| Reader { last_look: Instant::now().into() })
     }
 
-    /// Whether what is written to [`Destination::writer`] must be gzip already.
+    /// Whether what is written to [`Destination::output`] must be gzip already.
     pub(crate) fn takes_gzip(&self) -> bool {
         matches!(self.writer, Writer::Gzip(_))
     }
 
-    pub(crate) fn writer(&mut self) -> &mut (dyn Write + Send) {
+    pub(crate) fn output(&mut self) -> Output<'_> {
+        match self {
+            // Only the temporary file is known to be regular, and not open for appending.
+            Destination { writer: Writer::Plain(file), rename: Some(_) } => Output::file(file),
+            _ => self.writer().into(),
+        }
+    }
+
+    fn writer(&mut self) -> &mut (dyn Write + Send) {
         match &mut self.writer {
             Writer::Stdout(writer) => writer,
             Writer::Plain(writer) | Writer::Gzip(writer) => writer,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use minebatch::{ErrorKind, Input, Solver, Summary};
+use minebatch::{ErrorKind, Input, Output, Solver, Summary};
 
 use crate::{
     args::{BINARY_ON_TERMINAL, Filters, Running, SizedInput},
@@ -24,13 +24,13 @@ impl Invocation<'_> {
     /// Runs a job that writes as it goes.
     pub(crate) fn stream(
         self,
-        job: impl FnOnce(Solver<'_>, Input<'_>, &mut (dyn Write + Send)) -> minebatch::Result<Summary>,
+        job: impl FnOnce(Solver<'_>, Input<'_>, Output<'_>) -> minebatch::Result<Summary>,
     ) -> Result<()> {
         let job =
             |solver: Solver<'_>, input: Input<'_>, out: &mut Destination, progress: &Progress| {
                 let summary = match out.is_terminal() {
-                    true => job(solver, input, &mut Terminal { progress, last_line: Vec::new() }),
-                    false => job(solver.gzip(out.takes_gzip()), input, out.writer()),
+                    true => job(solver, input, Terminal { progress, last_line: Vec::new() }.into()),
+                    false => job(solver.gzip(out.takes_gzip()), input, out.output()),
                 };
                 Ok(((), summary?))
             };

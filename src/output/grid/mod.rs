@@ -43,6 +43,7 @@ pub(crate) struct GridWriter {
     footer: &'static [u8],
 }
 
+#[derive(Clone, Copy)]
 enum Preamble {
     Fixed(&'static [u8]),
     /// Made from the number of boards and the shape of the first.

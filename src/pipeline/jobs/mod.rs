@@ -219,7 +219,8 @@ pub(crate) fn write_grids(
         .known_count(&settings.options)
         .filter(|_| takes_all)
         .map(|count| count.min(settings.picking.limit.unwrap_or(count)));
-    let mut sink = GridSink::open(writer, output, count, input.known_shape(&settings.options))?;
+    let shape = input.known_shape(&settings.options);
+    let mut sink = GridSink::open(writer, output, settings.output_file, count, shape)?;
     let work = |chunk: &mut Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch| {
         scratch.set_up(rules.backend, rules.chunk_size);
         writer.fill(chunk, buffer, scratch);
