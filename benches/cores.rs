@@ -1,8 +1,9 @@
 //! Folders, compression and slow columns on two threads, and memory on many.
 
-use std::{fs, io::Write, process::Stdio};
+use std::{fs, io::Write, ops::ControlFlow, process::Stdio, thread, time::Duration};
 
 use flate2::{Compression, write::GzEncoder};
+use minebatch::{Error, Generator, Input, Solver};
 
 use super::{
     BINARY, FILE, FOLDER, WORKLOADS, baselines, checked, checksum, generate, install, judge_text,
@@ -10,7 +11,7 @@ use super::{
 };
 
 /// Spreads the boards of some text evenly over files in the folder.
-fn shard(text: &[u8], files: usize, encode: fn(&[u8]) -> Vec<u8>) {
+pub(crate) fn shard(text: &[u8], files: usize, encode: fn(&[u8]) -> Vec<u8>) {
     fs::create_dir_all(FOLDER)
         .and_then(|()| fs::remove_dir_all(FOLDER))
         .and_then(|()| fs::create_dir(FOLDER))
@@ -18,7 +19,7 @@ fn shard(text: &[u8], files: usize, encode: fn(&[u8]) -> Vec<u8>) {
     for (n, part) in
         text.strip_suffix(b"0 0\n").unwrap().chunks_exact(text.len() / files).enumerate()
     {
-        fs::write(format!("{FOLDER}/{n:03}"), encode(part)).unwrap();
+        fs::write(format!("{FOLDER}/{n:04}"), encode(part)).unwrap();
     }
 }
 
@@ -88,6 +89,9 @@ pub(crate) fn cores() {
         checksum([text].into_iter()),
     );
 
+    sleeping_map(400, 2);
+    sleeping_map(40_000, 192);
+
     // What the machine itself gains from its second core.
     let pair = |at_once: bool| {
         let start = || {
@@ -105,6 +109,20 @@ pub(crate) fn cores() {
     };
     let gains = (0..9).map(|_| super::timed(|| pair(false)).0 / super::timed(|| pair(true)).0);
     println!("| Two processes at once over in turn | {:.2} |", super::median(gains.collect()));
+}
+
+/// Prints the gain of `Solver::map` with a closure that sleeps, for which no real cores are needed.
+fn sleeping_map(boards: u64, threads: usize) {
+    let input = Input::random(&Generator::new("expert".parse().unwrap(), 1), 0, boards);
+    let sleep = |_, _: &_| super::timed(|| thread::sleep(Duration::from_millis(5))).0;
+    let mut slept = 0.0;
+    let add = |seconds| {
+        slept += seconds;
+        Ok::<_, Error>(ControlFlow::Continue(()))
+    };
+    let (seconds, summary) = super::timed(|| Solver::new().threads(threads).map(input, sleep, add));
+    assert_eq!(summary.unwrap().boards, boards);
+    println!("| `Solver::map` on {threads} threads over one | {:.2} |", slept / seconds);
 }
 
 /// Peak resident memory in MiB, by GNU `time`.

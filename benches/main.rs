@@ -7,6 +7,8 @@ mod baselines;
 mod cores;
 mod datasets;
 mod kernels;
+#[cfg(target_os = "linux")]
+mod many_cores;
 mod play;
 
 use std::{
@@ -46,6 +48,8 @@ fn main() {
         ("sweep", sweep),
         ("toollib", toollib),
         ("cores", cores::cores),
+        #[cfg(target_os = "linux")]
+        ("emulated", many_cores::emulated),
         ("memory", cores::memory),
         ("datasets", datasets::datasets),
         ("positions", datasets::positions),

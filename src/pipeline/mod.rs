@@ -171,12 +171,12 @@ where
     let resources = Resources { pool, chunk_size: settings.options.rules.chunk_size };
     let rules = &mut settings.options.rules;
     rules.chunk_size = rules.chunk_size.div_ceil(job.expansion.max(first_plan.slowness()));
-    // Parquet's row groups end with chunks, and must be the same on any number of threads.
     let is_light = matches!(job.needs, Needs::Table(_))
-        && settings.options.layout.carry == Carry::AsText
         && !first_plan.needs_whole_boards()
         && settings.picking.limit.is_none();
-    rules.grows_for_threads = (is_light && rules.has_usual_chunks()).then(|| pool.threads());
+    // Parquet's row groups end with chunks, and must be the same on any number of threads.
+    let threads = if settings.options.layout.carry == Carry::AsText { pool.threads() } else { 64 };
+    rules.grows_for_threads = (is_light && rules.has_usual_chunks()).then_some(threads);
     rules.banding = match job.needs {
         _ if ranking.is_some() || first_plan.needs_whole_boards() || rules.reads_positions => {
             Banding::Never

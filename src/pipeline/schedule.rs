@@ -76,7 +76,7 @@ pub(super) enum Task<'a, R> {
 pub(super) enum Done<'a, R> {
     Claimed(Origin, Claim<'a>),
     Parsed(Unconfirmed<'a>),
-    Confirmed(Origin, Box<Chunk>, usize),
+    Confirmed(Unconfirmed<'a>, usize),
     /// The chunk is confirmed, and the piece has more.
     Filled(Unconfirmed<'a>, usize),
     /// Work goes on once so many slow boards are measured.
@@ -167,6 +167,8 @@ pub(super) struct Schedule<'a, R> {
     #[allow(clippy::vec_box, reason = "a box moves from stage to stage in constant time")]
     spare_chunks: Vec<Box<Chunk>>,
     spare_results: Vec<Box<R>>,
+    /// Pieces that are confirmed. Freeing one releases pages, which is too slow for an ordered step.
+    pub spent: Vec<Box<dyn Piece + 'a>>,
 }
 
 impl<'a, R: Default> Schedule<'a, R> {
@@ -185,6 +187,7 @@ impl<'a, R: Default> Schedule<'a, R> {
             windows: 0,
             spare_chunks: Vec::new(),
             spare_results: Vec::new(),
+            spent: Vec::new(),
         };
         schedule.add_queue([0].into(), source);
         schedule
@@ -245,10 +248,10 @@ impl<'a, R: Default> Schedule<'a, R> {
         }
     }
 
-    /// Gives up buffers that were kept to be used again.
-    pub(super) fn take_spares(&mut self) -> Option<impl Sized + use<R>> {
-        let spares = (self.spare_chunks.pop(), self.spare_results.pop());
-        (spares.0.is_some() || spares.1.is_some()).then_some(spares)
+    /// Gives up some of what is left to free at the end of a run.
+    pub(super) fn take_spares(&mut self) -> Option<impl Sized + use<'a, R>> {
+        let spares = (self.spare_chunks.pop(), self.spare_results.pop(), self.spent.pop());
+        (!matches!(spares, (None, None, None))).then_some(spares)
     }
 
     /// It may return nothing though there was a task, if that was a quick claim which gave no piece.
@@ -283,7 +286,9 @@ impl<'a, R: Default> Schedule<'a, R> {
                 let queue = self.queue(&parsed.origin.queue);
                 queue.unconfirmed.arrive(parsed.turn, parsed).map(Task::Confirm)
             }
-            Done::Confirmed(Origin { queue: key, weight }, chunk, held) => {
+            Done::Confirmed(Unconfirmed { origin, piece, chunk, .. }, held) => {
+                let Origin { queue: key, weight } = origin;
+                self.spent.push(piece);
                 self.recharge(&key, weight, held);
                 let queue = self.queue(&key);
                 queue.confirmed.push_back(Confirmed { chunk, held, weight: weight.max(held) });

@@ -251,7 +251,8 @@ where
     type Scratch = (Measurer, Scratch);
     type Kept = Scratch;
 
-    fn keep((_, scratch): Self::Scratch) -> Scratch {
+    fn keep(&self, (_, scratch): Self::Scratch) -> Scratch {
+        self.pass.settings.options.spare_buffers.free();
         scratch
     }
 

@@ -27,6 +27,15 @@ const MAX_REORDERED: usize = 256 << 20;
 #[derive(Debug, Default)]
 pub(crate) struct SpareBuffers(Mutex<Vec<Vec<u8>>>);
 
+impl SpareBuffers {
+    /// Frees the buffers one at a time, so that several threads can share that.
+    pub(crate) fn free(&self) {
+        while let Some(buffer) = { lock(&self.0).pop() } {
+            drop(buffer);
+        }
+    }
+}
+
 pub(crate) struct Cutter<'a> {
     cut: Cut,
     offset: usize,
@@ -199,7 +208,6 @@ impl Bytes<'_> {
             }
         }
         let Some(region) = self.region.clone() else { return };
-        region.release_used();
         let bytes = region.bytes();
         let Range { start, end } = self.range.clone();
         // A piece is the lines that begin in its range.
@@ -234,6 +242,13 @@ impl Bytes<'_> {
         }
     }
 
+    /// Lets the pages of this piece, and of all before it, be released.
+    pub(crate) fn mark_used(&self) {
+        if let Some(region) = &self.region {
+            region.used.fetch_max(self.range.end, Relaxed);
+        }
+    }
+
     pub(crate) fn get(&self) -> &[u8] {
         match &self.region {
             Some(region) => &region.bytes()[self.range.clone()],
@@ -242,11 +257,10 @@ impl Bytes<'_> {
     }
 }
 
-/// Pieces are confirmed in order before they are dropped, so all that comes before one is done with.
 impl Drop for Bytes<'_> {
     fn drop(&mut self) {
         if let Some(region) = &self.region {
-            region.used.fetch_max(self.range.end, Relaxed);
+            region.release_used();
         } else if (1..MAX_LINE / 4).contains(&self.buffer.capacity()) {
             lock(&self.spares.0).push(std::mem::take(&mut self.buffer));
         }

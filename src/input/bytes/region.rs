@@ -80,18 +80,21 @@ pub(super) struct Region<'a> {
 
 impl<'a> Region<'a> {
     pub(super) fn new(memory: Memory<'a>, range: Range<usize>) -> Region<'a> {
-        Region { memory, range, used: 0.into(), released: 0.into() }
+        Region { released: (range.start / STEP * STEP).into(), memory, range, used: 0.into() }
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
         &self.memory[self.range.clone()]
     }
 
+    /// Releases at most one step. A thread that released all that is used would hold up its own piece,
+    /// and so all later ones, and the threads would end up taking turns.
     pub(super) fn release_used(&self) {
         let end = self.step(self.used.load(Relaxed));
-        if end > self.released.load(Relaxed) {
+        let next = |start| (start < end).then_some(start + STEP);
+        if let Ok(start) = self.released.fetch_update(Relaxed, Relaxed, next) {
             // A fault maps the pages around it too, which may bring back some of the last step.
-            self.memory.release(self.released.fetch_max(end, Relaxed).saturating_sub(STEP)..end);
+            self.memory.release(start.saturating_sub(STEP)..start + STEP);
         }
     }
 

@@ -17,6 +17,9 @@ use crate::{
 /// The files that one thread opens at a time.
 const FILES_PER_TURN: usize = 32;
 
+/// A piece takes no more files once it is this full.
+const FULL_ENOUGH: f64 = 0.75;
+
 pub(crate) struct Files<'a> {
     listing: Arc<Listing>,
     range: Range<usize>,
@@ -33,7 +36,7 @@ impl<'a> Files<'a> {
 
 impl<'a> Source<'a> for Files<'a> {
     fn weight(&self) -> usize {
-        2 * self.options.rules.weight
+        4 * self.options.rules.weight
     }
 
     fn claim(mut self: Box<Self>) -> Claim<'a> {
@@ -44,12 +47,9 @@ impl<'a> Source<'a> for Files<'a> {
                 Files { listing: self.listing.clone(), range, large: None, options: self.options };
             return Claim::Split(Box::new(front), self);
         }
-        // A few bytes can stand for a board, so these chunks are kept well under the usual size.
-        let mut small = Vec::new();
-        let mut bytes = 0;
-        let room = self.options.rules.chunk_size / 16;
+        let (mut small, mut filled) = (Vec::new(), 0.0);
         while self.large.is_none()
-            && bytes <= room
+            && filled < FULL_ENOUGH
             && let Some(next) = self.range.next()
         {
             let entry = &self.listing.entries[next];
@@ -59,9 +59,9 @@ impl<'a> Source<'a> for Files<'a> {
                 entry.is_optional,
                 self.options,
             );
-            match file.len_if_within(room) {
-                Some(len) => {
-                    bytes += len;
+            match file.share_of_piece(self.listing.entries.len() - next - 1) {
+                Some(share) => {
+                    filled += share;
                     small.push(file);
                 }
                 None => self.large = Some(file),

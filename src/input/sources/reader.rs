@@ -301,6 +301,7 @@ impl Piece for ReaderPiece<'_> {
     fn confirm(&mut self, chunk: &mut Chunk) {
         (chunk.bytes, chunk.is_urgent) = (self.bytes.stored, self.bytes.is_urgent);
         self.in_order(chunk, Self::settle);
+        self.bytes.mark_used();
     }
 
     fn go_on(&mut self, chunk: &mut Chunk) {

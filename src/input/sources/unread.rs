@@ -52,16 +52,28 @@ impl<'a> Unread<'a> {
         Unread { name, opened, is_optional, options, seen: 0, head_len: HEAD }
     }
 
-    /// The length of a file that is small, even once decoded. It is then all in memory.
-    pub(super) fn len_if_within(&mut self, most: usize) -> Option<usize> {
-        let Ok(opened) = &mut self.opened else { return Some(0) };
-        let is_whole = opened.window <= USUAL_WINDOW
-            && opened.stored_so_far() <= most as u64
-            && opened.read_head(HEAD)
-            && opened.rest.is_none();
-        Some(opened.bytes.len()).filter(|&len| {
-            is_whole && len <= most && detect::container(opened, self.options).is_none()
-        })
+    /// What share of a piece a small file takes up. Such a file is then all in memory, even if it had to
+    /// be decoded. `files_left` tells whether pieces may be large.
+    pub(super) fn share_of_piece(&mut self, files_left: usize) -> Option<f64> {
+        let Ok(opened) = &mut self.opened else { return Some(0.0) };
+        let rules = self.options.rules;
+        // A few bytes can stand for a board, so a piece of files that are not sampled is kept short.
+        let unsampled = rules.chunk_size / 16;
+        if opened.window <= USUAL_WINDOW && opened.stored_so_far() <= unsampled as u64 {
+            opened.read_head(HEAD);
+        }
+        if opened.rest.is_some() || detect::container(opened, self.options).is_some() {
+            return None;
+        }
+        let len = opened.bytes.len();
+        let piece = if len <= unsampled {
+            unsampled
+        } else {
+            let format = detect::format(opened, self.is_optional, self.options).ok()??;
+            let sizes = reader::piece_sizes(opened, format, self.options);
+            rules.piece_size(sizes, (len as u64).saturating_mul(files_left as u64))
+        };
+        (len <= piece).then(|| len as f64 / piece.max(1) as f64)
     }
 
     /// Reads a small file on this thread, unless the chunk has failed already. Returns the rest of

@@ -9,7 +9,7 @@
 use std::{
     sync::{
         Arc, Condvar, Mutex, PoisonError,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
@@ -18,10 +18,7 @@ use rayon::Scope;
 
 use super::schedule::{Done, Schedule, Shared, Slot, Task};
 use crate::{
-    chunk::{
-        Chunk,
-        source::{AnySource, Piece},
-    },
+    chunk::{Chunk, source::AnySource},
     memory::Footprint,
     pool::{Pool, Times},
     sync::{into_inner, lock},
@@ -51,7 +48,8 @@ pub(super) trait Stages: Sync {
     /// What is kept of a worker's scratch when the run ends.
     type Kept: Send;
 
-    fn keep(scratch: Self::Scratch) -> Self::Kept;
+    /// Called by each worker at the end, so that all share the work of freeing memory.
+    fn keep(&self, scratch: Self::Scratch) -> Self::Kept;
 
     /// In parallel. Returns 0 when it is done, or else how many boards must be measured before it
     /// is called again.
@@ -116,6 +114,7 @@ pub(super) fn drive<S: Stages>(
         stages,
         pool: resources.pool,
         schedule: Mutex::new(Schedule::new(source, cases_before, resources.budget())),
+        queued: AtomicUsize::new(0),
         stop: AtomicBool::new(false),
         has_stopped: Condvar::new(),
         largest_spare: 8 * resources.chunk_size.max(1 << 20),
@@ -138,6 +137,8 @@ struct Driver<'d, 'a, S: Stages> {
     stages: &'d S,
     pool: &'d Pool,
     schedule: Mutex<Schedule<'a, S::Results>>,
+    /// How many workers wait for the schedule's lock.
+    queued: AtomicUsize,
     /// Only set under the schedule's lock, so that no thread falls asleep after it.
     stop: AtomicBool,
     has_stopped: Condvar,
@@ -178,12 +179,12 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
     /// Does tasks until the run ends.
     fn work<'s>(&'s self, scope: &Scope<'s>) {
         let guard = StopOnExit(self);
-        let (mut scratch, mut spent) = (S::Scratch::default(), Vec::new());
+        let mut scratch = S::Scratch::default();
         let (mut clock, mut done) = (Clock::start(), None);
         while let Some(task) = self.next_task(done, &mut clock, scope) {
             let is_ordered = matches!(task, Task::Confirm(_) | Task::Commit(_));
             clock.lap(false);
-            done = Some(self.run(task, &mut scratch, &mut spent));
+            done = Some(self.run(task, &mut scratch));
             // Whether a claim held up the other threads is only known under the lock.
             if !matches!(done, Some(Done::Claimed(..))) {
                 clock.lap(is_ordered);
@@ -191,8 +192,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         }
         drop(guard);
         self.pool.charge(clock.times);
-        // Freeing takes long enough to share it out too.
-        let kept = S::keep(scratch);
+        let kept = self.stages.keep(scratch);
         lock(&self.kept).push(kept);
         while let Some(spare) = { lock(&self.schedule).take_spares() } {
             drop(spare);
@@ -208,7 +208,9 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         scope: &Scope<'s>,
     ) -> Option<Task<'a, S::Results>> {
         loop {
+            self.queued.fetch_add(1, Relaxed);
             let mut schedule = lock(&self.schedule);
+            self.queued.fetch_sub(1, Relaxed);
             if let Some(Done::Claimed(..)) = done {
                 clock.lap(schedule.is_claim_serial());
             }
@@ -220,15 +222,21 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             let takes_chore = next.is_none() && self.pool.has_chore();
             let next = if takes_chore { None } else { next.or_else(|| schedule.take()) };
             let has_more = schedule.has_task();
+            // A thread that waits for the lock will see what is left. Calling yet another would only
+            // lengthen the queue.
+            let needs_help = has_more && self.queued.load(Relaxed) == 0;
+            let is_parallel = matches!(next, Some(Task::Parse(_) | Task::Work(_)));
+            let spent = schedule.spent.pop_if(|_| is_parallel);
             clock.lap(true);
             if next.is_some() || takes_chore || has_more {
                 drop(schedule);
-                if has_more {
+                if needs_help {
                     self.call_for_help(2, scope);
                 }
             } else if !schedule.is_finished() {
                 self.pool.sleep(schedule);
             }
+            drop(spent);
             if next.is_some() {
                 return next;
             }
@@ -239,17 +247,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         }
     }
 
-    /// Freeing a piece takes time, and a file's last one unmaps it. So pieces that are confirmed wait
-    /// in `spent` for a task that holds up no other thread.
-    fn run(
-        &self,
-        task: Task<'a, S::Results>,
-        scratch: &mut S::Scratch,
-        spent: &mut Vec<Box<dyn Piece + 'a>>,
-    ) -> Done<'a, S::Results> {
-        if matches!(task, Task::Parse(_) | Task::Work(_) | Task::Measure(_)) {
-            spent.clear();
-        }
+    fn run(&self, task: Task<'a, S::Results>, scratch: &mut S::Scratch) -> Done<'a, S::Results> {
         match task {
             Task::Claim(origin, source) => Done::Claimed(origin, source.claim()),
             Task::Parse(mut parsed) => {
@@ -269,8 +267,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
                 {
                     return Done::Filled(parsed, held);
                 }
-                spent.push(parsed.piece);
-                Done::Confirmed(parsed.origin, parsed.chunk, held)
+                Done::Confirmed(parsed, held)
             }
             Task::Work(mut slot) => {
                 match self.stages.work(&mut slot.chunk, &mut slot.results, scratch) {

@@ -122,7 +122,7 @@ impl Stages for Recorder<'_> {
     type Scratch = ();
     type Kept = ();
 
-    fn keep((): ()) {}
+    fn keep(&self, (): ()) {}
 
     fn work(&self, chunk: &mut Chunk, tally: &mut Tally, _: &mut ()) -> usize {
         dawdle((chunk.bytes, "work"));
