@@ -21,7 +21,9 @@ fn text(spec: &str, boards: u64) -> Vec<u8> {
 fn sum(solver: &Solver<'_>, input: Input<'_>, column: Column) -> u64 {
     let mut sum = 0;
     solver
-        .measure(input, &[column], |table| sum += table.numbers(column).iter().sum::<u64>())
+        .measure(input, &[column], |table| {
+            sum += table.numbers(column).unwrap().iter().sum::<u64>()
+        })
         .unwrap();
     sum
 }

@@ -2,6 +2,8 @@
 
 use std::{fmt, io, sync::Arc};
 
+use crate::Setting;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -129,6 +131,34 @@ impl Error {
         self.0.case
     }
 
+    /// The settings that the message refers to, as the cause or as a cure.
+    pub fn settings(&self) -> impl Iterator<Item = Setting<'_>> {
+        Setting::split(&self.0.message).filter_map(|(_, setting)| setting)
+    }
+
+    /// The text that the error displays as, with the caller's own names for its settings.
+    ///
+    /// ```
+    /// let error = minebatch::Solver::new().effort(0).board(minebatch::Input::bytes(b"*"), 1).unwrap_err();
+    /// assert_eq!(error.to_string(), "`Solver::effort` is at least 1");
+    /// assert_eq!(error.spelled(|setting| format!("--{}", setting.name)), "--effort is at least 1");
+    /// ```
+    pub fn spelled(&self, spell: impl Fn(Setting<'_>) -> String) -> String {
+        let Details { file, line, column, case, message, .. } = &*self.0;
+        let mut text = match (file, line, column) {
+            (Some(file), Some(line), Some(column)) => format!("{file}:{line}:{column}: "),
+            (Some(file), Some(line), None) => format!("{file}:{line}: "),
+            (Some(file), None, _) => format!("{file}: "),
+            (None, ..) => String::new(),
+        };
+        text.extend(case.map(|case| format!("case {case}: ")));
+        for (part, setting) in Setting::split(message) {
+            text += part;
+            text.extend(setting.map(&spell));
+        }
+        text
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Error {
         let message = message.to_string();
@@ -160,7 +190,7 @@ impl Error {
 
     /// The error for input that can be read, but is probably not what the settings say.
     pub(crate) fn doubtful(reason: Reason, message: impl fmt::Display) -> Error {
-        Error::input(format_args!("{message}; --as-is reads it anyway")).because(reason)
+        Error::input(format_args!("{message}; «as-is» reads it anyway")).because(reason)
     }
 
     pub(crate) fn because(mut self, reason: Reason) -> Error {
@@ -253,17 +283,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { file, line, column, case, message, .. } = &*self.0;
-        match (file, line, column) {
-            (Some(file), Some(line), Some(column)) => write!(f, "{file}:{line}:{column}: ")?,
-            (Some(file), Some(line), None) => write!(f, "{file}:{line}: ")?,
-            (Some(file), None, _) => write!(f, "{file}: ")?,
-            (None, ..) => {}
-        }
-        if let Some(case) = case {
-            write!(f, "case {case}: ")?;
-        }
-        f.write_str(message)
+        f.write_str(&self.spelled(|setting| setting.to_string()))
     }
 }
 

@@ -45,6 +45,7 @@ mod output;
 mod pipeline;
 mod pool;
 mod random;
+mod setting;
 #[allow(unsafe_code)]
 mod simd;
 mod solver;
@@ -61,9 +62,12 @@ pub use crate::{
     },
     cores::available_cores,
     error::{Error, ErrorKind, Reason, Result},
-    input::{Input, InputFormat, layout::Coords},
+    input::{
+        Input, InputFormat,
+        settings::field_map::{Coords, ShapeRule},
+    },
     kernel::chords::replay::{Action, Move},
-    metrics::{Column, Decimal, Moment, Player, Quantity, Reveal, Start, Table, ValueType},
+    metrics::{Column, Decimal, Moment, Player, Quantity, Start, Table, ValueType},
     output::{
         BoardFormat, CountsFormat, MineCells, OddsFormat, TableFormat,
         grid::data::{Cells, CountGrid, CountGrids},
@@ -72,6 +76,7 @@ pub use crate::{
     },
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},
+    setting::Setting,
     simd::SimdLevel,
     solver::Solver,
 };

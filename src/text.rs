@@ -69,3 +69,12 @@ pub(crate) fn write_float(value: f64, is_double: bool, out: &mut Vec<u8>) {
         _ => write!(out, "{:?}", value as f32),
     };
 }
+
+/// The bytes of each character, if the text is UTF-8.
+#[inline]
+pub(crate) fn characters(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let more = text.get(1..)?.iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
+        text.split_off(..1 + more)
+    })
+}

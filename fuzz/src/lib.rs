@@ -35,15 +35,15 @@ fn read_both_ways(bytes: &[u8], format: Option<InputFormat>, may_keep_going: boo
 
     let (solver, choice) = (solver(format), bytes.len());
     let solver = match choice % 13 {
-        0 if format.is_none() => solver.mine("-1").input_format(InputFormat::Grids),
-        1 => solver.mine("-1"),
-        2 => solver.mine("*"),
-        3 => solver.mine("1").keep_going(may_keep_going),
-        4 => solver.pairs("mines").shape("16,30"),
-        5 => solver.shape("3,3"),
-        6 => solver.with(["id"]).keep_going(may_keep_going),
+        0 if format.is_none() => solver.mine(["-1"]).input_format(InputFormat::Grids),
+        1 => solver.mine(["-1"]),
+        2 => solver.mine(["*"]),
+        3 => solver.mine(["1"]).keep_going(may_keep_going),
+        4 => solver.pairs("mines").shape("16,30".parse::<minebatch::ShapeRule>().unwrap()),
+        5 => solver.shape("3,3".parse::<minebatch::ShapeRule>().unwrap()),
+        6 => solver.carry(["id"]).keep_going(may_keep_going),
         7 => solver.closed(["?", "-2"]).keep_going(may_keep_going),
-        8 => solver.closed(["?", "-2"]).shape("3,3"),
+        8 => solver.closed(["?", "-2"]).shape("3,3".parse::<minebatch::ShapeRule>().unwrap()),
         _ => solver,
     };
     let general = read(&solver.clone().general_parsers_only(), bytes);
@@ -72,7 +72,7 @@ pub fn check_container(bytes: &[u8], format: InputFormat) {
     }
     let solver = solver(Some(format)).keep_going(true);
     let _ = solver.records(Input::bytes(bytes), None, sink());
-    let carrying = solver.with(["id", "meta"]);
+    let carrying = solver.carry(["id", "meta"]);
     let _ = carrying.solve(Input::bytes(bytes), &[Column::Case], TableFormat::Parquet, sink());
 }
 
@@ -83,8 +83,8 @@ pub fn check_positions(bytes: &[u8]) {
         (solver(None).filter(Condition::new(Column::Closed, ..150)), bytes.len());
     let solver = match choice % 7 {
         0 => solver.zeros([" "]),
-        1 => solver.closed(["#", "-3"]).mine("M").zeros(["."]),
-        2 => solver.shape("3,3"),
+        1 => solver.closed(["#", "-3"]).mine(["M"]).zeros(["."]),
+        2 => solver.shape("3,3".parse::<minebatch::ShapeRule>().unwrap()),
         _ => solver,
     };
     let solver = solver.total(choice as u64 % 13).player(Player::Lookahead).keep_going(true);

@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _call, _core, _held, _results, _sources, _stats
-from ._call import DEFAULT_COLUMNS as DEFAULT_COLUMNS
 from ._call import Names, Options, ReadError, Symbols
 from ._results import Table
 from ._sources import FirstClick, Paths
@@ -120,9 +119,9 @@ def counts(
     """
     source = _held.held(boards, field, cast(Any, options))
     call = _call.call(source, threads, mine, field, where=where, **options)
-    if call.reveal is not None and mine_cells != -1:
+    if call.get("reveal") is not None and mine_cells != -1:
         raise ValueError("`reveal=` shows no mine, so `mine_cells=` has no use")
-    if call.reveal is not None:
+    if call.get("reveal") is not None:
         return _grids(call, "position")
     if str(mine_cells) not in ["count", *map(str, range(-128, 128))]:
         raise ValueError('`mine_cells=` is "count" or -128 to 127')

@@ -7,9 +7,9 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,155 +27,13 @@ Symbols = Symbol | Sequence[Symbol]
 # One cell for every board, or a cell for each.
 Cells = tuple[int, int] | NDArray[np.uint64]
 
-DEFAULT_COLUMNS = ("case", "rows", "cols", "mines", "clicks")
-POSITION_COLUMNS = ("case", "rows", "cols", "closed", "solutions", "safe", "forced")
-
 
 class ReadError(OSError, ValueError):
     """A file that exists can't be read."""
 
 
-class Options(TypedDict, total=False):
-    """The command's flags of the same names, which every function takes.
-
-    `at` is the first click: a row and a column, an array with a pair for each board, "best", or
-    for generated boards "random". It counts from 0, but the columns `start_row` and `start_col`
-    count from 1, as all columns do.
-    `total` is a position's mines in all: a number, a field, or an array with one for each position.
-    `move` is each position's chosen cell: a field, or a pair or an array of pairs, from 0.
-    `progress` shows the number of boards so far, or is a function to call with it.
-    """
-
-    at: ArrayLike | Literal["best", "random"] | None
-    at_field: str | None
-    pairs: str | None
-    shape: str | tuple[int | str, int | str] | None
-    coords: Literal["rc0", "rc1", "xy0", "xy1"]
-    each: str | None
-    glob: str | Iterable[str]
-    with_fields: Names
-    keep_going: bool
-    as_is: bool
-    top: float | None
-    bottom: float | None
-    by: str | None
-    limit: float | None
-    effort: float
-    progress: bool | Callable[[int], object]
-    closed: Symbols | None
-    zero: Symbols | None
-    total: ArrayLike | None
-    move: ArrayLike | None
-    reveal: str | None
-    player: Literal["safest", "lookahead"]
-
-
-@dataclass(frozen=True)
-class Call:
-    source: Source
-    threads: int | None
-    mine: Sequence[str]
-    field: str | None
-    input_format: str | None
-    conditions: Sequence[str]
-    at: Cells | str | None
-    at_field: str | None
-    pairs: str | None
-    shape: str | None
-    coords: str | None
-    each: str | None
-    glob: Sequence[str]
-    with_fields: Sequence[str]
-    keep_going: bool
-    as_is: bool
-    top: int | None
-    bottom: int | None
-    by: str | None
-    limit: int | None
-    effort: int
-    progress: Callable[[int, bool], object] | None
-    closed: Sequence[str]
-    zero: Sequence[str]
-    total: int | str | None
-    move: Cells | str | None
-    reveal: str | None
-    player: str
-    earlier_cases: int = 0
-
-
-def call(
-    source: Source,
-    threads: int | None,
-    mine: Symbols | None = None,
-    field: str | None = None,
-    input_format: str | None = None,
-    where: Names = (),
-    **options: Unpack[Options],
-) -> Call:
-    for name in options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {name!r}")
-    given: dict[str, Any] = {"threads": threads, "field": field, **options}
-    given = {name: value for name, value in given.items() if value is not None}
-    for one, other in ("top", "bottom"), ("field", "pairs"), ("at", "at_field"):
-        if one in given and other in given:
-            raise ValueError(f"`{one}=` and `{other}=` don't go together")
-    if "by" in given and not given.keys() & {"top", "bottom"}:
-        raise ValueError("`by=` needs `top=` or `bottom=`")
-
-    def count(name: str) -> int | None:
-        return whole(given[name], name) if name in given else None
-
-    def string(name: str) -> str | None:
-        return text(given.get(name), name)
-
-    if np.ndim(given.get("total", 0)) > 0:
-        raise ValueError("`total=` can only be an array for positions in memory; name a field")
-    glob, move = given.get("glob", ()), given.get("move")
-    return Call(
-        source=source,
-        threads=count("threads"),
-        mine=_symbols(mine),
-        field=string("field"),
-        input_format=text(input_format, "input_format"),
-        conditions=names(where, "where"),
-        at=_start(given.get("at"), source),
-        at_field=string("at_field"),
-        pairs=string("pairs"),
-        shape=shape_text(given.get("shape")),
-        coords=string("coords"),
-        each=string("each"),
-        glob=[glob] if isinstance(glob, str) else names(glob, "glob"),
-        with_fields=names(given.get("with_fields", ()), "with_fields"),
-        keep_going=bool(given.get("keep_going")),
-        as_is=bool(given.get("as_is")),
-        top=count("top"),
-        bottom=count("bottom"),
-        by=string("by"),
-        limit=count("limit"),
-        effort=whole(given.get("effort", 1), "effort"),
-        progress=_progress(given.get("progress", False)),
-        closed=_symbols(given.get("closed")),
-        zero=_symbols(given.get("zero")),
-        total=given["total"] if isinstance(given.get("total"), str) else count("total"),
-        move=move if move is None or isinstance(move, str) else _cells(move, "move", "or a field"),
-        reveal=string("reveal"),
-        player=string("player") or "safest",
-    )
-
-
-def with_columns(
-    call: Call, columns: Names | None, is_stats: bool = False
-) -> tuple[Call, list[str]]:
-    """Settles the columns and the ranking, whose defaults depend on whether there are positions."""
-    given = [] if columns is None else names(columns, "columns")
-    has_positions = _core.has_positions(call, given)
-    main = "safe" if has_positions else "clicks"
-    default = [main] if is_stats else POSITION_COLUMNS if has_positions else DEFAULT_COLUMNS
-    return replace(call, by=call.by or main), list(default) if columns is None else given
-
-
-def _symbols(value: Symbols | None) -> list[str]:
-    symbols = [] if value is None else value if isinstance(value, list | tuple) else [value]
+def _symbols(value: Symbols, _name: str) -> list[str]:
+    symbols = value if isinstance(value, list | tuple) else [value]
     return [str(int(symbol) if isinstance(symbol, bool) else symbol) for symbol in symbols]
 
 
@@ -188,34 +46,27 @@ def names(value: Names, argument: str) -> list[str]:
     return several
 
 
-# The name of a warning's reason, and its message.
-Note = tuple[str, str]
+def _globs(value: Names, name: str) -> list[str]:
+    return [value] if isinstance(value, str) else names(value, name)
 
 
-def finish(call: Call, report: tuple[int, list[Note]]) -> None:
-    cases, notes = report
-    for name, cells, what in ("at", call.at, "first clicks"), ("move", call.move, "moves"):
-        if isinstance(cells, np.ndarray) and call.limit is None and len(cells) != cases:
-            raise ValueError(f"`{name}=` has {len(cells)} {what}, for {cases} boards")
-    warn(message for _, message in notes)
+def _flag(value: object, _name: str) -> bool:
+    return bool(value)
 
 
-def warn(messages: Iterable[str]) -> None:
-    """Blames the first caller outside the package."""
-    frame, level = inspect.currentframe(), 1
-    while frame and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
-        frame, level = frame.f_back, level + 1
-    for message in messages:
-        warnings.warn(message, stacklevel=level)
+def _total(value: Any, name: str) -> int | str:
+    if np.ndim(value) > 0:
+        raise ValueError("`total=` can only be an array for positions in memory; name a field")
+    return value if isinstance(value, str) else whole(value, name)
 
 
-def _start(at: Any, source: Source) -> Cells | str | None:
-    if at is None or (isinstance(at, str) and at in ("best", "random")):
-        return at
-    cells = _cells(at, "at", '"best" or "random"')
-    if isinstance(source, Random) and not isinstance(cells, tuple):
-        raise ValueError('for generated boards, `at=` is one pair or "random"')
-    return cells
+def _start(at: Any, name: str) -> Cells | str:
+    is_named = isinstance(at, str) and at in ("best", "random")
+    return str(at) if is_named else _cells(at, name, '"best" or "random"')
+
+
+def _move(move: Any, name: str) -> Cells | str:
+    return move if isinstance(move, str) else _cells(move, name, "or a field")
 
 
 def _cells(value: Any, name: str, other_forms: str) -> Cells:
@@ -230,7 +81,7 @@ def _cells(value: Any, name: str, other_forms: str) -> Cells:
     return (int(cells[0]), int(cells[1])) if cells.ndim == 1 else cells.astype(np.uint64)
 
 
-def _progress(progress: bool | Callable[[int], object]) -> Callable[[int, bool], object] | None:
+def _progress(progress: Any, _name: str) -> Callable[[int, bool], object] | None:
     start = time.monotonic()
 
     def show(boards: int, is_last: bool) -> None:
@@ -241,3 +92,129 @@ def _progress(progress: bool | Callable[[int], object]) -> Callable[[int, bool],
             print(line, end="\n" if is_last else "", file=sys.stderr, flush=True)
 
     return show if progress else None
+
+
+# Each option is annotated with the function that checks it, and makes what `options.rs` takes.
+Text = Annotated[str | None, text]
+Count = Annotated[float | None, whole]
+Flag = Annotated[bool, _flag]
+
+
+class Options(TypedDict, total=False):
+    """The command's flags of the same names, which every function takes.
+
+    `at` is the first click: a row and a column, an array with a pair for each board, "best", or
+    for generated boards "random". It counts from 0, but the columns `start_row` and `start_col`
+    count from 1, as all columns do.
+    `total` is a position's mines in all: a number, a field, or an array with one for each position.
+    `move` is each position's chosen cell: a field, or a pair or an array of pairs, from 0.
+    `progress` shows the number of boards so far, or is a function to call with it.
+    """
+
+    at: Annotated[ArrayLike | Literal["best", "random"] | None, _start]
+    at_field: Text
+    pairs: Text
+    shape: Annotated[str | tuple[int | str, int | str] | None, shape_text]
+    coords: Annotated[Literal["rc0", "rc1", "xy0", "xy1"], text]
+    each: Text
+    glob: Annotated[Names, _globs]
+    with_fields: Annotated[Names, names]
+    keep_going: Flag
+    as_is: Flag
+    top: Count
+    bottom: Count
+    by: Text
+    limit: Count
+    effort: Count
+    progress: Annotated[bool | Callable[[int], object], _progress]
+    closed: Annotated[Symbols | None, _symbols]
+    zero: Annotated[Symbols | None, _symbols]
+    total: Annotated[ArrayLike | None, _total]
+    move: Annotated[ArrayLike | None, _move]
+    reveal: Text
+    player: Annotated[Literal["safest", "lookahead"], text]
+
+
+_CHECKS = {
+    name: hint.__metadata__[0]
+    for name, hint in get_type_hints(Options, include_extras=True).items()
+} | {"threads": whole, "mine": _symbols, "field": text, "input_format": text, "where": names}
+
+
+@dataclass(frozen=True)
+class Call:
+    source: Source
+    options: Mapping[str, Any]
+    """The options that were given, after their checks. None of them is `None`."""
+    earlier_cases: int = 0
+
+    def get(self, name: str) -> Any:
+        return self.options.get(name)
+
+    def changed(self, **changes: Any) -> Call:
+        """A copy with other options. `None` removes one."""
+        options = {**self.options, **changes}
+        return replace(self, options={k: v for k, v in options.items() if v is not None})
+
+    @property
+    def with_fields(self) -> list[str]:
+        return list(self.options.get("with_fields", ()))
+
+    def reads_positions(self, columns: Sequence[str] = ()) -> bool:
+        return self.get("reveal") is None and _core.defaults(self, columns)[0]
+
+
+def call(
+    source: Source,
+    threads: int | None,
+    mine: Symbols | None = None,
+    field: str | None = None,
+    input_format: str | None = None,
+    where: Names = (),
+    **options: Unpack[Options],
+) -> Call:
+    for name in options.keys() - _CHECKS.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    given = dict(options, threads=threads, mine=mine, field=field, input_format=input_format)
+    given = {name: value for name, value in given.items() if value is not None} | {"where": where}
+    for one, other in ("top", "bottom"), ("field", "pairs"), ("at", "at_field"):
+        if one in given and other in given:
+            raise ValueError(f"`{one}=` and `{other}=` don't go together")
+    if "by" in given and not given.keys() & {"top", "bottom"}:
+        raise ValueError("`by=` needs `top=` or `bottom=`")
+    checked = {name: _CHECKS[name](value, name) for name, value in given.items()}
+    if isinstance(source, Random) and isinstance(checked.get("at"), np.ndarray):
+        raise ValueError('for generated boards, `at=` is one pair or "random"')
+    return Call(source, {}).changed(**checked)
+
+
+def with_columns(
+    call: Call, columns: Names | None, is_stats: bool = False
+) -> tuple[Call, list[str]]:
+    """Settles the columns and the ranking, whose defaults depend on whether there are positions."""
+    given = [] if columns is None else names(columns, "columns")
+    _, main, table = _core.defaults(call, given)
+    default = [main] if is_stats else table
+    return call.changed(by=call.get("by") or main), default if columns is None else given
+
+
+# The name of a warning's reason, and its message.
+Note = tuple[str, str]
+
+
+def finish(call: Call, report: tuple[int, list[Note]]) -> None:
+    cases, notes = report
+    for name, what in ("at", "first clicks"), ("move", "moves"):
+        cells = call.get(name)
+        if isinstance(cells, np.ndarray) and call.get("limit") is None and len(cells) != cases:
+            raise ValueError(f"`{name}=` has {len(cells)} {what}, for {cases} boards")
+    warn(message for _, message in notes)
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Blames the first caller outside the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
+        frame, level = frame.f_back, level + 1
+    for message in messages:
+        warnings.warn(message, stacklevel=level)

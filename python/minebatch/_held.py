@@ -107,10 +107,7 @@ def _held(boards: Any, field: str | None, options: Mapping[str, Any]) -> Array |
     if _column_names(boards) and cells.dtype.kind not in "biuf":
         raise _no_column(key)
     if cells.dtype.kind in "STU" and cells.ndim == 2 and not is_strings:
-        # It could as well be several boards, each one cell wide.
-        raise ValueError(
-            "expected booleans, numbers or rows of text; put one board of characters in a list"
-        )
+        return replace(_records([cells], key, carried), is_one=True)
     if (
         cells.dtype.kind in "STU"
         or cells.shape == (0,)

@@ -23,7 +23,7 @@ def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[Note
 
 def odds(call: Call, columns: list[str]) -> Table:
     """The columns, and the grids `position`, `odds` and, if the layouts are known, `board`."""
-    grid_names = ["position", "odds", "board"][: 2 if call.reveal is None else 3]
+    grid_names = ["position", "odds", "board"][: 2 if call.get("reveal") is None else 3]
     for name in set(grid_names) & {*columns, *call.with_fields}:
         raise ValueError(f"`{name}` is one of the grids, and can't be a column too")
     _check_names(call, columns)
@@ -60,10 +60,9 @@ def _shape_of_none(call: Call) -> list[tuple[int, int, int]]:
     if not isinstance(source, Array | Random):
         return [(0, 0, 0)]
     first = replace(source, n=1) if isinstance(source, Random) else source
-    unused: dict[str, Any] = dict.fromkeys(["at", "move", "top", "bottom", "reveal", "progress"])
-    is_read = call.reveal is None and _core.has_positions(call, [])
-    one = replace(call, source=first, conditions=(), limit=1, as_is=True, **unused)
-    shapes, _, _ = _core.grids(one, "position" if is_read else "mines", None)
+    unused = dict.fromkeys(["at", "move", "top", "bottom", "reveal", "progress", "where"])
+    one = replace(call, source=first).changed(limit=1, as_is=True, **unused)
+    shapes, _, _ = _core.grids(one, "position" if call.reads_positions() else "mines", None)
     return [(rows, cols, 0) for rows, cols, _ in shapes] or [(0, 0, 0)]
 
 
@@ -77,7 +76,7 @@ def _shaped(call: Call, shapes: list[tuple[int, int, int]], cells: NDArray[Any])
         runs = zip(np.split(cells, ends[:-1]), shapes, strict=True)
         return [board for run, (rows, cols, _) in runs for board in run.reshape(-1, rows, cols)]
     [(rows, cols, count)] = shapes
-    if isinstance(source, Array) and call.shape is None and cells.size == np.prod(source.shape):
+    if isinstance(source, Array) and call.get("shape") is None and cells.size == np.prod(source.shape):
         return cells.reshape(source.shape)
     is_one = isinstance(source, Records) and source.is_one and count == 1
     return cells.reshape((rows, cols) if is_one else (count, rows, cols))

@@ -67,10 +67,10 @@ class Random:
 Source = Array | Records | Files | Found | Part | Random
 
 
-def shape_text(shape: str | Iterable[int | str] | None) -> str | None:
+def shape_text(shape: str | Iterable[int | str] | None, name: str = "shape") -> str | None:
     if isinstance(shape, Iterable) and not isinstance(shape, str):
         return ",".join(map(str, shape))
-    return text(shape, "shape")
+    return text(shape, name)
 
 
 def files(paths: Paths) -> Files:

@@ -99,17 +99,17 @@ def solve_file(
     if size < 1:
         raise ValueError("blocksize must be at least one byte")
     whole = _call.call(Files([]), threads, mine, field, input_format, where, **options)
-    if whole.progress:
+    if whole.get("progress"):
         _call.warn(["`progress=` does nothing for a lazy frame; use Dask's own progress bar"])
     whole, names = _call.with_columns(whole, columns)
-    is_ranked = whole.top is not None or whole.bottom is not None
-    each = replace(whole, glob=(), progress=None)
-    by = str(whole.by).split("/") if is_ranked else []
-    keys = list(map(str, _frame(replace(each, with_fields=()), by, {})))
+    is_ranked = whole.get("top") is not None or whole.get("bottom") is not None
+    each = whole.changed(glob=None, progress=None)
+    by = str(whole.get("by")).split("/") if is_ranked else []
+    keys = list(map(str, _frame(each.changed(with_fields=None), by, {})))
     shown = list(_frame(each, names, {}))
 
     files = _list(_sources.files(path), whole)
-    pieces = _plan(files, 2**63 if whole.keep_going else size, _counting(whole, names))
+    pieces = _plan(files, 2**63 if whole.get("keep_going") else size, _counting(whole, names))
     _warn(pieces)
     types = {name: _dtype([p.count.fields[name] for p in pieces]) for name in whole.with_fields}
     meta = _frame(each, names + keys, types)
@@ -122,10 +122,10 @@ def solve_file(
         end = cases_before + piece.count.boards
         at, move = (
             cells[cases_before:end] if isinstance(cells, np.ndarray) else cells
-            for cells in (each.at, each.move)
+            for cells in (each.get("at"), each.get("move"))
         )
         earlier = cases_before - in_file
-        call = replace(each, source=piece.source, earlier_cases=earlier, at=at, move=move)
+        call = Call(piece.source, each.options, earlier).changed(at=at, move=move)
         tasks.append((call, piece.name, version))
         cases_before = end
     _call.finish(whole, (cases_before, []))
@@ -134,20 +134,20 @@ def solve_file(
     # Dask would make strings of the carried fields.
     with config.set({"dataframe.convert-string": False} if whole.with_fields else {}):
         frame = dd.from_map(_partition, tasks, args=[names + keys, types], meta=meta)
-    if is_ranked or whole.limit is not None:
+    if is_ranked or whole.get("limit") is not None:
         # Each partition has kept its own first or best, among which are those of the whole.
         frame = frame.repartition(npartitions=1)
-        frame = frame.map_partitions(_select, keys, whole.top, whole.bottom, whole.limit, meta=meta)
+        counts = map(whole.get, ("top", "bottom", "limit"))
+        frame = frame.map_partitions(_select, keys, *counts, meta=meta)
     return cast(dd.DataFrame, frame[shown])
 
 
 def _counting(call: Call, columns: list[str]) -> Call:
     """A call that reads the same boards, and selects none."""
     selecting = ["at", "at_field", "move", "top", "bottom", "limit", "progress", "reveal"]
-    unused: dict[str, Any] = dict.fromkeys(selecting)
     # This holds for every position, and has the file read as positions.
-    is_read = call.reveal is None and _core.has_positions(call, columns)
-    return replace(call, conditions=["closed>=0"] if is_read else [], glob=(), **unused)
+    where = ["closed>=0"] if call.reads_positions(columns) else None
+    return call.changed(where=where, glob=None, **dict.fromkeys(selecting))
 
 
 def _arrow_field(values: Any) -> pa.Field | None:
@@ -210,7 +210,7 @@ class _Piece:
 
 def _list(files: Files, call: Call) -> list[_File]:
     named = {path for path in files.paths if not os.path.isdir(path)}
-    return [_File(name, name not in named) for name in _core.list_files(files.paths, call.glob)]
+    return [_File(name, name not in named) for name in _core.list_files(files.paths, call.get("glob") or [])]
 
 
 def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:

@@ -11,15 +11,19 @@ use std::{
     time::Duration,
 };
 
-use minebatch::{Event, Generator, Input, InputFormat, Solver, Start, Summary};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use minebatch::{Event, Generator, Input, InputFormat, Quantity, Solver, Summary};
+use numpy::PyReadonlyArray1;
 use pyo3::{
     exceptions::{PyMemoryError, PyValueError},
     prelude::*,
     pybacked::PyBackedBytes,
+    types::PyDict,
 };
 
-use crate::errors::{reword, to_python};
+use crate::{
+    errors::{to_python, with_arguments},
+    options,
+};
 
 /// More skipped boards than this are only counted.
 const MOST_WARNINGS: usize = 100;
@@ -32,58 +36,7 @@ pub(crate) type Report = (u64, Vec<(String, String)>);
 pub(crate) struct Call<'py> {
     source: Source<'py>,
     earlier_cases: u64,
-    threads: Option<usize>,
-    mine: Vec<String>,
-    field: Option<String>,
-    input_format: Option<String>,
-    conditions: Vec<String>,
-    at: Option<At<'py>>,
-    at_field: Option<String>,
-    pairs: Option<String>,
-    shape: Option<String>,
-    coords: Option<String>,
-    each: Option<String>,
-    glob: Vec<String>,
-    pub with_fields: Vec<String>,
-    keep_going: bool,
-    as_is: bool,
-    top: Option<usize>,
-    bottom: Option<usize>,
-    by: Option<String>,
-    limit: Option<u64>,
-    effort: u64,
-    reveal: Option<String>,
-    closed: Vec<String>,
-    zero: Vec<String>,
-    total: Option<Total>,
-    #[pyo3(attribute("move"))]
-    chosen: Option<Move<'py>>,
-    player: String,
-    progress: Option<Py<PyAny>>,
-}
-
-#[derive(FromPyObject)]
-enum Total {
-    Mines(u64),
-    Field(String),
-}
-
-#[derive(FromPyObject)]
-enum Move<'py> {
-    Each(PyReadonlyArray2<'py, u64>),
-    Field(String),
-    Cell(usize, usize),
-}
-
-fn cells(pairs: &PyReadonlyArray2<'_, u64>) -> Vec<(usize, usize)> {
-    pairs.as_array().outer_iter().map(|cell| (cell[0] as usize, cell[1] as usize)).collect()
-}
-
-#[derive(FromPyObject)]
-enum At<'py> {
-    Each(PyReadonlyArray2<'py, u64>),
-    Named(String),
-    Cell(usize, usize),
+    options: Bound<'py, PyDict>,
 }
 
 #[derive(FromPyObject)]
@@ -96,21 +49,22 @@ enum Source<'py> {
     Random { spec: String, seed: u64, skip: u64, n: Option<u64>, first_click: Option<String> },
 }
 
-impl Call<'_> {
+impl<'py> Call<'py> {
     fn input(&self) -> PyResult<Input<'_>> {
         match &self.source {
             Source::Array { data, element, shape } => {
                 Input::array(data.as_slice()?, element, shape)
             }
             Source::Records { lines } => Ok(Input::bytes(lines)),
-            Source::Files { paths } => Input::matching(paths, &self.glob),
+            Source::Files { paths } => {
+                Input::matching(paths, self.option::<Vec<String>>("glob")?.unwrap_or_default())
+            }
             Source::Found { found } => Ok(Input::optional(found)),
             Source::Part { path, start, end, boards_before } => {
                 Ok(Input::part(path, *start..*end, *boards_before))
             }
             Source::Random { spec, seed, skip, n, first_click } => {
-                let (row, col) =
-                    if let Some(At::Cell(row, col)) = self.at { (row, col) } else { (0, 0) };
+                let (row, col) = self.option("at").ok().flatten().unwrap_or((0, 0));
                 let generator = || {
                     let generator = Generator::new(spec.parse()?, *seed);
                     match first_click {
@@ -128,62 +82,29 @@ impl Call<'_> {
         .map_err(to_python)
     }
 
-    pub(crate) fn solver<'a>(&self) -> minebatch::Result<Solver<'a>> {
-        let mut solver = Solver::new()
-            .threads(self.threads.unwrap_or(0))
-            .mines(&self.mine)
-            .with(&self.with_fields)
-            .tag_types(!self.with_fields.is_empty())
-            .keep_going(self.keep_going)
-            .as_is(self.as_is)
-            .closed(&self.closed)
-            .zeros(&self.zero)
-            .player(self.player.parse()?)
-            .effort(self.effort);
-        if let Some(coords) = &self.coords {
-            solver = solver.coords(coords.parse()?);
+    fn option<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
+        self.options.get_item(name)?.map(|value| value.extract().map_err(Into::into)).transpose()
+    }
+
+    pub(crate) fn carried_fields(&self) -> PyResult<usize> {
+        Ok(self.option::<Vec<String>>("with_fields")?.map_or(0, |fields| fields.len()))
+    }
+
+    /// The solver for a job with these `columns`.
+    pub(crate) fn solver<'a>(&self, columns: &[Quantity]) -> PyResult<Solver<'a>> {
+        let mut solver = Solver::new();
+        for (name, value) in &self.options {
+            solver = options::apply(solver, &name.extract::<String>()?, &value)?;
         }
-        solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
-        solver = self.pairs.as_deref().into_iter().fold(solver, Solver::pairs);
-        solver = self.shape.as_deref().into_iter().fold(solver, Solver::shape);
-        solver = self.each.as_deref().into_iter().fold(solver, Solver::each);
-        solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
-        solver = self.limit.into_iter().fold(solver, Solver::limit);
-        if let Some(moment) = &self.reveal {
-            solver = solver.reveal_at(moment.parse()?);
-        }
-        solver = match &self.chosen {
-            Some(Move::Each(pairs)) => solver.chosen_cells(cells(pairs)),
-            Some(Move::Field(path)) => solver.move_field(path),
-            Some(Move::Cell(row, col)) => solver.chosen_cells([(*row, *col)]),
-            None => solver,
-        };
-        solver = match &self.total {
-            Some(Total::Mines(mines)) => solver.total(*mines),
-            Some(Total::Field(path)) => solver.total_field(path),
-            None => solver,
-        };
-        solver = match (&self.source, &self.input_format) {
-            (Source::Records { .. }, _) => solver.input_format(InputFormat::Json),
-            (_, Some(name)) => solver.input_format(name.parse()?),
-            _ => solver,
-        };
-        solver = match &self.at {
-            Some(At::Each(pairs)) => solver.starts(cells(pairs)),
-            Some(At::Named(name)) => {
-                solver.start(if name == "best" { Start::Best } else { Start::Random })
-            }
-            Some(At::Cell(row, col)) => solver.start(Start::At(*row, *col)),
-            None => solver,
-        };
-        for condition in &self.conditions {
-            solver = solver.filter(condition.parse()?);
+        if let Source::Records { .. } = self.source {
+            solver = solver.input_format(InputFormat::Json);
         }
         let by =
-            self.by.as_deref().unwrap_or(if solver.has_positions() { "safe" } else { "clicks" });
-        Ok(match (self.top, self.bottom) {
-            (Some(count), _) => solver.top_by(count, by.parse()?),
-            (_, Some(count)) => solver.bottom_by(count, by.parse()?),
+            self.option::<String>("by")?.map(|by| by.parse()).transpose().map_err(to_python)?;
+        let by: Quantity = by.unwrap_or(solver.main_column(columns).into());
+        Ok(match (self.option("top")?, self.option("bottom")?) {
+            (Some(count), _) => solver.top(count, by),
+            (_, Some(count)) => solver.bottom(count, by),
             _ => solver,
         })
     }
@@ -192,7 +113,7 @@ impl Call<'_> {
     /// its last argument if it runs out of memory.
     pub(crate) fn run<T: Send>(
         &self,
-        py: Python<'_>,
+        columns: &[Quantity],
         job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
     ) -> PyResult<(T, Report)> {
         let [cancelled, is_out_of_memory] = &[false; 2].map(AtomicBool::new);
@@ -200,16 +121,17 @@ impl Call<'_> {
         let bad = AtomicU64::new(0);
         let warnings = Mutex::new(Vec::new());
         let reason = |error: &minebatch::Error| format!("{:?}", error.reason());
-        let solver = self.solver().map_err(to_python)?.on_event(|event| {
+        let solver = self.solver(columns)?.on_event(|event| {
             match (event, warnings.lock()) {
                 (Event::Progress(summary), _) => done.store(summary.boards, Relaxed),
                 (Event::Warning(warning), Ok(mut warnings)) => {
-                    warnings.push((reason(warning), reword(warning)))
+                    warnings.push((reason(warning), with_arguments(warning)))
                 }
                 (Event::Skipped(error), Ok(mut warnings)) => {
                     bad.fetch_add(error.case().is_some().into(), Relaxed);
                     if warnings.len() < MOST_WARNINGS {
-                        warnings.push((reason(error), format!("skipped {}", reword(error))));
+                        warnings
+                            .push((reason(error), format!("skipped {}", with_arguments(error))));
                     }
                 }
                 _ => {}
@@ -220,7 +142,8 @@ impl Call<'_> {
                 ControlFlow::Continue(())
             }
         });
-        let (input, progress) = (self.input()?, &self.progress);
+        let (input, progress) = (self.input()?, &self.option::<Py<PyAny>>("progress")?);
+        let py = self.options.py();
         let tick = |py: Python<'_>, boards: u64, is_last: bool| {
             py.check_signals()?;
             progress.iter().try_for_each(|progress| progress.call1(py, (boards, is_last)).map(drop))

@@ -90,12 +90,19 @@ impl Rows {
         }
         for (column, Values { whole, decimals, texts }) in &mut self.columns {
             match column.value_type() {
-                ValueType::Whole => {
-                    whole.extend(table.numbers(column.dividend()).iter().map(|n| n.cast_signed()))
-                }
-                ValueType::Decimal => decimals
-                    .extend(table.decimals(*column).map(|n| n.map_or(f64::NAN, |n| n.to_f64()))),
-                _ => texts.extend(table.texts(column.dividend()).map(str::to_owned)),
+                ValueType::Whole => whole.extend(
+                    table.numbers(column.dividend()).into_iter().flatten().map(|n| n.cast_signed()),
+                ),
+                ValueType::Decimal => decimals.extend(
+                    table
+                        .decimals(*column)
+                        .into_iter()
+                        .flatten()
+                        .map(|n| n.map_or(f64::NAN, |n| n.to_f64())),
+                ),
+                _ => texts.extend(
+                    table.texts(column.dividend()).into_iter().flatten().map(str::to_owned),
+                ),
             }
         }
     }

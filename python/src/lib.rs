@@ -3,6 +3,7 @@
 mod call;
 mod errors;
 mod gather;
+mod options;
 
 use minebatch::{Cells, Column, Histogram, Quantity, ValueType};
 use numpy::PyArray1;
@@ -31,19 +32,26 @@ fn measure<'py>(
     call: Call<'py>,
     columns: Vec<String>,
 ) -> PyResult<(PyRows<'py>, Report)> {
-    let mut rows = Rows::new(parse_columns(&columns)?, call.with_fields.len());
+    let columns = parse_columns(&columns)?;
+    let mut rows = Rows::new(columns.clone(), call.carried_fields()?);
     let needed = rows.needed();
-    let ((), report) = call.run(py, |solver, input, _| {
+    let ((), report) = call.run(&columns, |solver, input, _| {
         Ok(((), solver.measure(input, &needed, |table| rows.add(table))?))
     })?;
     Ok((rows.into_python(py)?, report))
 }
 
-/// Whether a call with these columns works on positions.
+/// What a call with these columns means where it is silent: whether it works on positions, the column to
+/// rank by or summarize, and the columns of a table.
 #[pyfunction]
-fn has_positions(call: Call<'_>, columns: Vec<String>) -> PyResult<bool> {
-    let mut columns = parse_columns(&columns)?.into_iter().flat_map(Quantity::columns);
-    Ok(call.solver().map_err(to_python)?.has_positions() || columns.any(Column::is_of_position))
+fn defaults(
+    call: Call<'_>,
+    columns: Vec<String>,
+) -> PyResult<(bool, &'static str, Vec<&'static str>)> {
+    let columns = parse_columns(&columns)?;
+    let solver = call.solver(&columns)?;
+    let table = solver.default_columns().iter().map(|column| column.name()).collect();
+    Ok((solver.has_positions(&columns), solver.main_column(&columns).name(), table))
 }
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
@@ -56,11 +64,12 @@ fn odds<'py>(
     call: Call<'py>,
     columns: Vec<String>,
 ) -> PyResult<(PyRows<'py>, Shapes, OddsArrays<'py>, Report)> {
-    let mut rows = Rows::new(parse_columns(&columns)?, call.with_fields.len());
+    let columns = parse_columns(&columns)?;
+    let mut rows = Rows::new(columns.clone(), call.carried_fields()?);
     let (needed, mut shapes) = (rows.needed(), Shapes::default());
     let (mut positions, mut odds, mut layouts) =
         (Growing::default(), Growing::default(), Growing::default());
-    let ((), report) = call.run(py, |solver, input, is_out_of_memory| {
+    let ((), report) = call.run(&[Column::Risk.into()], |solver, input, is_out_of_memory| {
         let summary = solver.odds_grids(input, &needed, |table, grids| {
             rows.add(table);
             grids.shapes().for_each(|shape| shapes.push(shape));
@@ -82,7 +91,6 @@ type Group = (String, u64, Vec<(String, Counts)>);
 /// Without `by`, all boards are one group.
 #[pyfunction]
 fn histograms(
-    py: Python<'_>,
     call: Call<'_>,
     columns: Vec<String>,
     by: Option<&str>,
@@ -94,13 +102,13 @@ fn histograms(
             .map(|(column, histogram)| (column.to_string(), histogram.counts().collect()))
             .collect()
     };
-    call.run(py, |solver, input, _| {
+    call.run(&columns, |solver, input, _| {
         let Some(by) = by else {
-            let (histograms, summary) = solver.stats_quantities(input, &columns)?;
+            let (histograms, summary) = solver.stats(input, &columns)?;
             return Ok((vec![(String::new(), summary.matched, name(histograms))], summary));
         };
         let (groups, summary) = match Quantity::named(by) {
-            Ok(by) => solver.stats_quantities_by(input, &columns, by)?,
+            Ok(by) => solver.stats_by(input, &columns, by)?,
             Err(_) => solver.stats_by_field(input, &columns, by)?,
         };
         let groups = groups.into_iter().map(|(group, histograms)| {
@@ -144,8 +152,8 @@ fn grids<'py>(
         _ => mine.map_or(Cells::Counts, Cells::CountsOr),
     };
     let (mut shapes, mut bytes) = (Shapes::default(), Growing::default());
-    let ((), report) = call.run(py, |solver, input, is_out_of_memory| {
-        let summary = solver.cell_grids(input, cells, |grids| {
+    let ((), report) = call.run(&[], |solver, input, is_out_of_memory| {
+        let summary = solver.count_grids(input, cells, |grids| {
             grids.iter().for_each(|grid| shapes.push((grid.rows, grid.cols)));
             bytes.extend(grids.cells(), is_out_of_memory);
         })?;
@@ -170,7 +178,7 @@ fn list_files(
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::{describe, grids, has_positions, histograms, list_files, measure, odds, unit};
+    use super::{defaults, describe, grids, histograms, list_files, measure, odds, unit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

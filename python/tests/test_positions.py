@@ -85,8 +85,7 @@ def test_any_table_holds_boards():
         assert np.array_equal(found["mines"], DATA["mines"][:20])
     characters = np.where(BOARDS, "*", ".")
     assert np.array_equal(minebatch.read(characters.tolist()), BOARDS)
-    with pytest.raises(ValueError, match="in a list"):
-        minebatch.read(characters[0].tolist())
+    assert np.array_equal(minebatch.read(characters[0].tolist()), BOARDS[0])
     with pytest.raises(ValueError, match="no column `grid`"):
         minebatch.solve(pd.DataFrame(BOARDS[0]), field="grid")
 

@@ -51,7 +51,7 @@ impl Condition {
     /// Clears the marks of the rows that fail.
     pub(crate) fn test(&self, table: &Table, passes: &mut [bool]) {
         let is_before = |a: Fraction, b: Fraction| a.compare(b).is_some_and(|order| order.is_lt());
-        for (value, passes) in self.quantity.values(table).zip(passes) {
+        for (value, passes) in table.fractions(self.quantity).zip(passes) {
             let is_low = match self.range.0 {
                 Bound::Included(low) => is_before(value, low),
                 Bound::Excluded(low) => !is_before(low, value),

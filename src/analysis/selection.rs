@@ -20,7 +20,9 @@ use crate::{
     metrics::{
         Columns, Table,
         measure::Measurer,
-        method::{ANALYSIS, Finding, Kernel, Method, Parameters, REVEAL, Request, TOTAL},
+        method::{ANALYSIS, Kernel, Method, REVEAL, TOTAL},
+        parameters::Parameters,
+        request::{Finding, Request},
     },
     sync::lock,
 };

@@ -78,7 +78,7 @@ impl fmt::Display for Shape {
 pub(crate) fn check_shape(found: Shape, stated: Shape) -> Result<()> {
     if found != stated {
         return Err(Error::input(format_args!(
-            "the board is {found}, but by --shape, which is ROWS,COLS, it is {stated}"
+            "the board is {found}, but by «shape», which is ROWS,COLS, it is {stated}"
         )));
     }
     Ok(())

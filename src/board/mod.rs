@@ -14,13 +14,14 @@ use std::{
 
 pub use self::solution::Solution;
 use crate::{
-    Column, Error, Game, Generator, Input, Logic, Move, Player, Result, Reveal, Start,
+    Column, Error, Game, Generator, Input, Logic, Moment, Move, Player, Position, Reason, Result,
+    Square, Start,
     analysis::selection::{Plan, Selection},
     bitmap::{Bitmap, Grid, RowBuilder, Shape, symmetry},
     chunk::Chunk,
     input::{Options, read_one},
     kernel::counts::append_counts,
-    metrics::{Columns, method::Parameters},
+    metrics::{Columns, parameters::Parameters},
     simd::Backend,
 };
 
@@ -127,15 +128,28 @@ impl Board {
         Ok(Logic { level: level as u8, stuck, start: (row as usize - 1, col as usize - 1) })
     }
 
-    /// What a player sees at that moment, row by row: the count of an open cell, or `None`.
-    pub fn reveal(&self, start: Start, moment: Reveal) -> Result<Vec<Option<u8>>> {
-        let parameters =
-            Parameters { start: Some(start), reveal: Some(moment.into()), ..Parameters::default() };
-        let chunk = self.run(Columns::NONE, parameters)?;
-        let cols = self.cols();
-        let open = chunk.batch.context(chunk.batch.runs()[0].first).play.plane;
-        let counts = self.counts().into_iter().enumerate();
-        Ok(counts.map(|(n, count)| open?.get(n / cols, n % cols).then_some(count)).collect())
+    /// What a player sees at that moment of a game. Fails if the game is lost before a share is open.
+    ///
+    /// ```
+    /// use minebatch::{Board, Moment, Start};
+    ///
+    /// let position = "..\n..\n.*".parse::<Board>()?.reveal(Start::At(0, 0), Moment::Start)?;
+    /// assert_eq!((position.to_string(), position.total()), ("00\n11\n??\n".into(), Some(1)));
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn reveal(&self, start: Start, moment: Moment) -> Result<Position> {
+        let (start, reveal) = (Some(start), Some(moment.check()?));
+        let chunk =
+            self.run(Columns::NONE, Parameters { start, reveal, ..Parameters::default() })?;
+        let lost = || Error::input("the game is lost before that moment").because(Reason::GameLost);
+        let run = chunk.batch.runs().first().ok_or_else(lost)?;
+        let open = chunk.batch.context(run.first).play.plane.ok_or_else(lost)?;
+        let (counts, cols) = (self.counts(), self.cols());
+        let square = |row, col| match open.get(row, col) {
+            true => Square::Shown(counts[row * cols + col]),
+            false => Square::Closed,
+        };
+        Ok(Position::from_fn(self.rows(), cols, square)?.with_total(self.mines()))
     }
 
     /// Plays a whole game from a first click.
@@ -151,12 +165,6 @@ impl Board {
         let parameters = Parameters { start: Some(start), player, ..Parameters::default() };
         let [won, guesses] = self.measure([Column::Won, Column::Guesses], parameters)?;
         Ok(Game { won: won == 1, guesses })
-    }
-
-    /// The true fewest clicks with flags and chords. Fails on a board that is out of reach at the
-    /// default [`effort`](crate::Solver::effort).
-    pub fn optimum(&self) -> Result<u64> {
-        self.metric(Column::Optimum)
     }
 
     /// The moves that [`Column::Zini`] or [`Column::Optimum`] counts, in an order that works.

@@ -8,7 +8,7 @@ use crate::{
         budget::Budget,
         chords::{optimum::Optimum, replay, zini::Zini},
     },
-    metrics::{method::Parameters, play::refusal},
+    metrics::{parameters::Parameters, play::refusal},
 };
 
 /// How far deduction gets on a board.

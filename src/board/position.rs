@@ -5,18 +5,18 @@ use std::{fmt, str::FromStr, sync::atomic::AtomicBool};
 use crate::{
     Error, Result,
     bitmap::{
-        Bitmap,
+        Bitmap, RowBuilder, Shape,
         codes::{self, Codes},
     },
     chunk::Chunk,
     input::{
-        Rules,
-        legend::{Legend, Symbols},
-        read_one_position,
+        Rules, read_one_position,
+        settings::legend::{Legend, Symbols},
     },
     kernel::position::{Goal, Seen},
     metrics::{
-        method::{ANALYSIS, Parameters},
+        method::ANALYSIS,
+        parameters::Parameters,
         position::{Adviser, impossible, write_text},
     },
 };
@@ -64,6 +64,29 @@ pub struct Analysis {
 }
 
 impl Position {
+    /// A position with `square(row, col)` in each cell, and no total. Fails on a number above 8.
+    pub fn from_fn(
+        rows: usize,
+        cols: usize,
+        mut square: impl FnMut(usize, usize) -> Square,
+    ) -> Result<Position> {
+        (ANALYSIS.check)(Shape::new(rows as u64, cols as u64)?)?;
+        let (mut codes, mut cells) = (Bitmap::default(), RowBuilder::default());
+        for row in 0..rows {
+            cells.clear();
+            for col in 0..cols {
+                cells.push_code(match square(row, col) {
+                    Square::Shown(number @ ..=8) => number,
+                    Square::Shown(_) => return Err(Error::input("a cell shows at most 8")),
+                    Square::Closed => codes::CLOSED,
+                    Square::Mine => codes::MINE,
+                });
+            }
+            cells.append_to(&mut codes, row + 1)?;
+        }
+        Ok(Position { codes, total: None })
+    }
+
     /// The same, on a board that has so many mines in all, with the known ones.
     #[must_use]
     pub fn with_total(self, total: u64) -> Position {

@@ -33,13 +33,13 @@ pub(crate) struct Notes {
     pub list: Vec<Note>,
     /// What ends the run, once the boards before it are answered.
     pub failure: Option<Error>,
-    doubted: Vec<Reason>,
+    reasons_seen: Vec<Reason>,
 }
 
 impl Notes {
     pub(crate) fn clear(&mut self) {
         self.list.clear();
-        self.doubted.clear();
+        self.reasons_seen.clear();
         self.failure = None;
     }
 
@@ -48,9 +48,9 @@ impl Notes {
     }
 
     pub(crate) fn doubt(&mut self, case: u64, doubt: Reason, message: impl FnOnce() -> Error) {
-        let is_first = !self.doubted.contains(&doubt);
+        let is_first = !self.reasons_seen.contains(&doubt);
         if is_first {
-            self.doubted.push(doubt);
+            self.reasons_seen.push(doubt);
         }
         self.push(case, Content::Doubt(doubt, is_first.then(message)));
     }

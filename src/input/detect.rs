@@ -7,7 +7,7 @@ use super::{
     bytes::open::{Binary, Expected, Opened},
     containers::{self, Container},
     formats::{archive, csv, json, npy, pttacg, rawvf, replay, world},
-    parser::Format,
+    parse::parser::Format,
     text,
 };
 use crate::{Error, InputFormat, Result};
@@ -93,7 +93,7 @@ pub(super) fn format(
             Some(format @ (Npy | Json | Csv)) => Ok(find(format)),
             Some(format @ (Grids | Rect | Square)) if named.is_some() => Ok(find(format)),
             Some(format) if !matches!(format, Grids | Rect | Square) => Err(Error::input(
-                format_args!("`{format}` holds only layouts; make positions of them with --reveal"),
+                format_args!("`{format}` holds only layouts; make positions of them with «reveal»"),
             )),
             None if optional && !(text::POSITIONS.sniff)(head, options) => Ok(None),
             _ => text::check_line_endings(head).map(|()| Some(text::POSITIONS)),
@@ -129,7 +129,7 @@ pub(crate) fn is_unsettled(head: &[u8], options: &Options) -> bool {
     let may_be_bits = || text::bits::is_ambiguous(head) || world::is_unsettled(lines);
     options.format.is_none()
         && (options.mine.is_none() && may_be_bits()
-            || text::totals::is_unsettled(lines)
+            || text::mine_counts::is_unsettled(lines)
             || text::labels::is_unsettled(lines)
             || text::are_positions_unsettled(lines, options))
 }

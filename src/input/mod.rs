@@ -1,34 +1,25 @@
 //! Where boards come from: bytes in, chunks of packed boards out.
 
 mod bytes;
-mod collector;
 mod containers;
 mod detect;
 mod fast_paths;
-mod format;
 mod formats;
-mod hints;
-pub(crate) mod layout;
-mod learned;
-pub(crate) mod legend;
-mod options;
-mod parser;
+mod parse;
 mod records;
-mod short_cells;
+pub(crate) mod settings;
 mod sources;
-mod stitch;
 mod survey;
 mod text;
-pub(crate) mod vocabulary;
 
 use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc, thread::Scope, time::Duration};
 
-pub use self::format::InputFormat;
+pub use self::settings::format::InputFormat;
 use self::{
     bytes::open::{Memory, Opened},
-    collector::Collector,
     formats::npy::Axes,
-    options::MOST_GROWTH,
+    parse::collector::Collector,
+    settings::options::MOST_GROWTH,
     sources::{
         boards::{Boards, Held},
         files::Files,
@@ -43,7 +34,10 @@ use self::{
     survey::Surveyed,
 };
 pub(crate) use self::{
-    options::{Mine, Options, Rules},
+    settings::{
+        mine::Mine,
+        options::{Options, Rules},
+    },
     sources::unread::read_one,
     survey::no_mine,
     text::read_one_position,
@@ -109,7 +103,7 @@ impl<'a> Input<'a> {
         let globs = Globs::new(globs)?;
         let listing = Listing::new(paths, &globs);
         if listing.entries.is_empty() && !globs.is_empty() {
-            return Err(Error::input("no file in the folders matches --glob"));
+            return Err(Error::input("no file in the folders matches «glob»"));
         }
         Ok(Input::new(Kind::Files(listing)))
     }
@@ -269,7 +263,7 @@ impl<'a> Input<'a> {
     pub(crate) fn draw_starts(&mut self) -> Result<()> {
         let Kind::Generated { generator, .. } = &mut self.kind else {
             return Err(Error::usage(
-                "--at random is for generated boards, whose seed it draws from",
+                "«at=random» is for generated boards, whose seed it draws from",
             ));
         };
         *generator = generator.clone().random_start()?;
@@ -282,13 +276,17 @@ impl<'a> Input<'a> {
 
     /// Reads the footers of the Parquet files, in parallel.
     #[cfg(feature = "parquet")]
-    pub(crate) fn shards(&self, layout: &layout::Layout, pool: &crate::pool::Pool) -> Shards {
+    pub(crate) fn shards(
+        &self,
+        field_map: &settings::field_map::FieldMap,
+        pool: &crate::pool::Pool,
+    ) -> Shards {
         use rayon::prelude::*;
         const FILES_PER_THREAD: usize = 16;
         let Kind::Files(listing) = &self.kind else { return Shards::default() };
         pool.in_parallel(listing.entries.len().div_ceil(FILES_PER_THREAD), || {
             let files = listing.entries.par_iter().filter(|entry| listing.can_read_twice(entry));
-            let shards = files.filter_map(|entry| containers::shard(&entry.path, layout));
+            let shards = files.filter_map(|entry| containers::shard(&entry.path, field_map));
             shards.reduce(Shards::default, Shards::and)
         })
     }

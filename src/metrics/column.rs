@@ -5,15 +5,12 @@ use std::{
     ops::{BitAnd, BitOr, Sub},
 };
 
-use super::{
-    ValueType,
-    method::{self, Method},
-};
+use super::ValueType;
 use crate::{Error, Result, names::named_enum};
 
-/// Declares [`Column`] from a line for each: its names, its type and its method.
+/// Declares [`Column`] from a line for each: its description, its names and its type.
 macro_rules! columns {
-    ($(#[doc = $doc:literal] $variant:ident = $($name:literal)|+, $type:ident, $method:ident;)+) => {
+    ($(#[doc = $doc:literal] $variant:ident = $($name:literal)|+, $type:ident;)+) => {
         named_enum! {
             /// A metric of a board, or a fact about where it came from. `docs/metrics.md` defines each.
             pub enum Column as "column" {
@@ -21,94 +18,93 @@ macro_rules! columns {
             }
         }
 
-        static COLUMNS: [(ValueType, &Method, &str); COUNT] = [$((ValueType::$type, &method::$method, $doc)),+];
+        static COLUMNS: [(ValueType, &str); COUNT] = [$((ValueType::$type, $doc)),+];
     };
 }
 
-// New columns go at the end, since `Column::ALL` is public.
 columns! {
     /// The board's number across all inputs, from 1.
-    Case = "case", Whole, LABEL;
+    Case = "case", Whole;
     /// The file that the board came from.
-    Source = "source", Text, SOURCE;
+    Source = "source", Text;
     /// The board's number in that file, from 1.
-    Index = "index", Whole, LABEL;
+    Index = "index", Whole;
     /// The board's height.
-    Rows = "rows", Whole, LABEL;
+    Rows = "rows", Whole;
     /// The board's width.
-    Cols = "cols", Whole, LABEL;
+    Cols = "cols", Whole;
     /// The number of mines.
-    Mines = "mines", Whole, CLICKS;
+    Mines = "mines", Whole;
     /// The fewest left clicks that open every safe cell; also called 3bv.
-    Clicks = "clicks" | "3bv", Whole, CLICKS;
+    Clicks = "clicks" | "3bv", Whole;
     /// The areas of zeros, each of which one click opens.
-    Openings = "openings", Whole, CLICKS;
+    Openings = "openings", Whole;
     /// The groups of touching numbers that no opening reveals.
-    Islands = "islands", Whole, ISLANDS;
+    Islands = "islands", Whole;
     /// The safe cells that show 0.
-    Cell0 = "cell0", Whole, CELLS;
+    Cell0 = "cell0", Whole;
     /// The safe cells that show 1.
-    Cell1 = "cell1", Whole, CELLS;
+    Cell1 = "cell1", Whole;
     /// The safe cells that show 2.
-    Cell2 = "cell2", Whole, CELLS;
+    Cell2 = "cell2", Whole;
     /// The safe cells that show 3.
-    Cell3 = "cell3", Whole, CELLS;
+    Cell3 = "cell3", Whole;
     /// The safe cells that show 4.
-    Cell4 = "cell4", Whole, CELLS;
+    Cell4 = "cell4", Whole;
     /// The safe cells that show 5.
-    Cell5 = "cell5", Whole, CELLS;
+    Cell5 = "cell5", Whole;
     /// The safe cells that show 6.
-    Cell6 = "cell6", Whole, CELLS;
+    Cell6 = "cell6", Whole;
     /// The safe cells that show 7.
-    Cell7 = "cell7", Whole, CELLS;
+    Cell7 = "cell7", Whole;
     /// The safe cells that show 8.
-    Cell8 = "cell8", Whole, CELLS;
+    Cell8 = "cell8", Whole;
     /// The clicks needed with flags and chords, as a greedy method finds them.
-    Zini = "zini", Whole, ZINI;
+    Zini = "zini", Whole;
     /// The same, by a method that plays more like a person.
-    Hzini = "hzini", Whole, HZINI;
+    Hzini = "hzini", Whole;
     /// The best `zini` over the eight ways to turn and mirror the board.
-    Zini8 = "zini8", Whole, ZINI8;
+    Zini8 = "zini8", Whole;
     /// The layout on one line of text, as a PTTACG string.
-    Board = "board", Text, BOARD;
+    Board = "board", Text;
     /// The hardest deduction needed, from 0 (none) to 4; 5 if a guess is needed.
-    Logic = "logic", Whole, LOGIC;
+    Logic = "logic", Whole;
     /// 1 if the board can be cleared without a guess, else 0.
-    Noguess = "noguess", Whole, LOGIC;
+    Noguess = "noguess", Whole;
     /// The safe cells that are still closed when no more can be deduced.
-    Stuck = "stuck", Whole, LOGIC;
+    Stuck = "stuck", Whole;
     /// The row of the first click, from 1.
-    StartRow = "start_row", Whole, LOGIC;
+    StartRow = "start_row", Whole;
     /// The column of the first click, from 1.
-    StartCol = "start_col", Whole, LOGIC;
+    StartCol = "start_col", Whole;
     /// Like `board`, but the same for a layout however it is turned or mirrored.
-    Canonical = "canonical", Text, CANONICAL;
+    Canonical = "canonical", Text;
     /// The true fewest clicks with flags and chords; slow.
-    Optimum = "optimum", Whole, OPTIMUM;
+    Optimum = "optimum", Whole;
     /// A position's closed cells.
-    Closed = "closed", Whole, CLOSED;
+    Closed = "closed", Whole;
     /// How many layouts fit a position: 0, 1, or 2 for two or more.
-    Solutions = "solutions", Whole, SOLUTIONS;
+    Solutions = "solutions", Whole;
     /// A position's closed cells that are certainly safe.
-    Safe = "safe", Whole, ANALYSIS;
+    Safe = "safe", Whole;
     /// A position's closed cells that are certainly mines.
-    Forced = "forced", Whole, ANALYSIS;
+    Forced = "forced", Whole;
     /// The least odds of a mine among a position's closed cells.
-    Risk = "risk", Decimal, ANALYSIS;
+    Risk = "risk", Decimal;
     /// The row that the player opens next, from 1; 0 if no cell can be safe.
-    NextRow = "next_row", Whole, ANALYSIS;
+    NextRow = "next_row", Whole;
     /// The column that the player opens next, likewise.
-    NextCol = "next_col", Whole, ANALYSIS;
+    NextCol = "next_col", Whole;
     /// The odds of a mine at the move that a position's record gives.
-    MoveRisk = "move_risk", Decimal, ANALYSIS;
+    MoveRisk = "move_risk", Decimal;
     /// The position as lines of digits, `?` and `*`.
-    Position = "position", Text, POSITION;
+    Position = "position", Text;
     /// 1 if the player wins the whole game from the first click, else 0.
-    Won = "won", Whole, GAME;
+    Won = "won", Whole;
     /// The player's guesses after the first click, with any that loses.
-    Guesses = "guesses", Whole, GAME;
+    Guesses = "guesses", Whole;
     /// The layout as lines of `.` and `*`.
-    Layout = "layout", Text, LAYOUT;
+    Layout = "layout", Text;
 }
 
 pub(crate) const COUNT: usize = Column::ALL.len();
@@ -121,7 +117,7 @@ impl Column {
 
     /// What it means, in one line.
     pub fn description(self) -> &'static str {
-        COLUMNS[self as usize].2.trim().trim_end_matches('.')
+        COLUMNS[self as usize].1.trim().trim_end_matches('.')
     }
 
     /// What its values are.
@@ -129,25 +125,10 @@ impl Column {
         COLUMNS[self as usize].0
     }
 
-    /// Whether it is measured on a position, rather than on a layout or on either.
-    pub fn is_of_position(self) -> bool {
-        self.method().takes_position
-    }
-
-    /// Whether it needs to know where all the mines are.
-    pub(crate) fn is_of_layout(self) -> bool {
-        use Column::*;
-        !self.is_of_position() && !matches!(self, Case | Source | Index | Rows | Cols | Mines)
-    }
-
     pub(crate) fn require_numeric(self) -> Result<Column> {
         let refusal =
             || Error::usage(format_args!("`{self}` is text; this takes a column of numbers"));
         self.is_numeric().then_some(self).ok_or_else(refusal)
-    }
-
-    pub(crate) fn method(self) -> &'static Method {
-        COLUMNS[self as usize].1
     }
 }
 
@@ -167,21 +148,6 @@ impl Columns {
 
     pub(crate) fn has_any(&self, columns: &[Column]) -> bool {
         columns.iter().any(|&column| self.has(column))
-    }
-
-    /// The methods that give these columns, each once and the cheapest first.
-    pub(crate) fn methods(
-        self,
-        method_of: impl Fn(Column) -> &'static Method,
-    ) -> Vec<&'static Method> {
-        let mut methods = Vec::new();
-        for method in self.iter().map(method_of) {
-            if !methods.contains(&method) {
-                methods.push(method);
-            }
-        }
-        methods.sort_by_key(|method| method.cost);
-        methods
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Column> {

@@ -3,13 +3,11 @@
 //! The layout helps to find the certain cells quickly, which are the same however they are found. A
 //! guess is chosen from nothing but the open cells and the total.
 
-use std::{fmt, str::FromStr};
-
 use super::{
-    Column, Reveal,
-    method::{Finding, Request},
-    play::{first_click, refusal},
+    Column, Moment,
+    play::{self, first_click, refusal},
     position::Adviser,
+    request::{Finding, Request},
 };
 use crate::{
     Error, Reason, Result,
@@ -21,73 +19,8 @@ use crate::{
     },
 };
 
-/// The moment of a game at which a layout is made a position.
-///
-/// It parses from `start`, `logic`, `40%` or `10-90%`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Moment {
-    /// After the first click.
-    Start,
-    /// When deduction ends.
-    Logic,
-    /// As soon as so many per cent of the safe cells are open. Case 1 takes the first number, and
-    /// each later case one more, up to the second and round again. A game that is lost before then
-    /// is left out.
-    Share(u8, u8),
-}
-
-impl From<Reveal> for Moment {
-    fn from(reveal: Reveal) -> Moment {
-        match reveal {
-            Reveal::Start => Moment::Start,
-            Reveal::Logic => Moment::Logic,
-        }
-    }
-}
-
-impl Moment {
-    pub(crate) fn check(self) -> Result<Moment> {
-        match self {
-            Moment::Share(least, most) if least > most || most > 100 => Err(Moment::expected()),
-            _ => Ok(self),
-        }
-    }
-
-    fn expected() -> Error {
-        Error::usage(
-            "a moment is `start`, `logic`, a share such as `40%`, or a rising range of shares such as `10-90%`",
-        )
-    }
-}
-
-impl FromStr for Moment {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Moment> {
-        let Some(shares) = text.trim().strip_suffix('%') else {
-            return text.parse::<Reveal>().map(Moment::from).map_err(|_| Moment::expected());
-        };
-        let (least, most) = shares.split_once('-').unwrap_or((shares, shares));
-        let share =
-            |text: &str| text.trim_end_matches('%').trim().parse().map_err(|_| Moment::expected());
-        Moment::Share(share(least)?, share(most)?).check()
-    }
-}
-
-impl fmt::Display for Moment {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Moment::Start => Reveal::Start.fmt(f),
-            Moment::Logic => Reveal::Logic.fmt(f),
-            Moment::Share(least, most) if least == most => write!(f, "{least}%"),
-            Moment::Share(least, most) => write!(f, "{least}-{most}%"),
-        }
-    }
-}
-
 /// A game under way.
-struct Game<'r, 'a> {
+struct Playthrough<'r, 'a> {
     request: &'r mut Request<'a>,
     budget: Budget<'a>,
     total: u64,
@@ -95,13 +28,13 @@ struct Game<'r, 'a> {
     left: u64,
 }
 
-impl<'r, 'a> Game<'r, 'a> {
-    fn new(request: &'r mut Request<'a>) -> Game<'r, 'a> {
+impl<'r, 'a> Playthrough<'r, 'a> {
+    fn new(request: &'r mut Request<'a>) -> Playthrough<'r, 'a> {
         let (board, parameters) = (request.board, request.parameters);
         let mut budget = Budget::new(parameters.effort, request.stop);
         request.scratch.get::<Deducer>().begin(parameters.backend, board, &mut budget);
         let total = board.count_ones();
-        Game { request, budget, total, left: board.shape.cells() - total }
+        Playthrough { request, budget, total, left: board.shape.cells() - total }
     }
 
     /// Opens some cells and deduces at a level, unless one is a mine. Tells whether the game goes on.
@@ -151,7 +84,7 @@ impl<'r, 'a> Game<'r, 'a> {
 
 pub(super) fn play(request: &mut Request<'_>) -> Result<()> {
     let mut cell = first_click(request)?;
-    let (mut game, mut guesses) = (Game::new(request), 0);
+    let (mut game, mut guesses) = (Playthrough::new(request), 0);
     while game.open(&[cell], 4)? && game.left > 0 {
         (cell, guesses) = (game.guess()?, guesses + 1);
     }
@@ -162,11 +95,19 @@ pub(super) fn play(request: &mut Request<'_>) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
+    match request.parameters.reveal {
+        Some(Moment::Share(least, most)) => reveal_share(request, least, most),
+        Some(Moment::Start) => play::reveal(request, 0),
+        _ => play::reveal(request, 4),
+    }
+}
+
 /// Plays round by round until a share of the safe cells is open.
-pub(super) fn reveal_share(request: &mut Request<'_>, least: u8, most: u8) -> Result<()> {
+fn reveal_share(request: &mut Request<'_>, least: u8, most: u8) -> Result<()> {
     let share = u64::from(least) + (request.case - 1) % u64::from(most - least + 1);
     let mut cells = vec![first_click(request)?];
-    let mut game = Game::new(request);
+    let mut game = Playthrough::new(request);
     let safe = game.left;
     while game.open(&cells, 0)? {
         if 100 * (safe - game.left) >= share * safe {
@@ -183,7 +124,7 @@ pub(super) fn reveal_share(request: &mut Request<'_>, least: u8, most: u8) -> Re
     if request.parameters.refuses_lost_games {
         let message = format_args!(
             "the game is lost before {share}% of its safe cells are open, and leaving it out would shift \
-             an output that has no case numbers; ask for a number of positions with --limit, \
+             an output that has no case numbers; ask for a number of positions with «limit», \
              or for an output that has them"
         );
         return Err(Error::input(message).because(Reason::GameLost));

@@ -1,6 +1,6 @@
 //! The columns that need no solving: where a board came from, its size, and its layout as text.
 
-use super::{Column, method::BatchRequest};
+use super::{Column, request::BatchRequest};
 use crate::bitmap::{pttacg, symmetry};
 
 pub(super) fn numbers(BatchRequest { batch, table, .. }: &mut BatchRequest<'_>) {

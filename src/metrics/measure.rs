@@ -3,7 +3,8 @@
 use super::{
     Column, Columns, Table,
     grouping::Grouper,
-    method::{BatchRequest, Kernel, Scratch},
+    method::Kernel,
+    request::{BatchRequest, Scratch},
 };
 use crate::{
     batch::Batch,

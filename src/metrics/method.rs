@@ -1,15 +1,12 @@
 //! How columns are worked out: what each way costs, what it needs, and its limit.
 
-use std::{
-    any::Any,
-    sync::{Arc, atomic::AtomicBool},
+use super::{
+    Column, Columns, game, labels, play, position,
+    request::{BatchRequest, Request},
 };
-
-use super::{Column, Columns, Table, game, labels, play, position};
 use crate::{
-    Error, Moment, Player, Result, Start,
-    batch::{Batch, context::Context},
-    bitmap::{Bitmap, Cell, Grid, Shape, pttacg},
+    Error, Result,
+    bitmap::{Shape, pttacg},
     kernel::{
         chords::{
             optimum,
@@ -17,7 +14,6 @@ use crate::{
         },
         logic,
     },
-    simd::Backend,
 };
 
 /// One piece of work, which may give several columns.
@@ -109,11 +105,11 @@ pub(crate) static LOGIC: Method = Method::logic(9, play::logic);
 pub(crate) static ZINI8: Method =
     Method::zini(10, |request| play::zini(request, Column::Zini8, Zini::eight_way));
 pub(crate) static OPTIMUM: Method = Method {
-    check: |shape| limit(shape, optimum::MAX_CELLS, "`optimum`, at any --effort,"),
+    check: |shape| limit(shape, optimum::MAX_CELLS, "`optimum`, at any «effort»,"),
     ..Method::new(11, Kernel::Slow { slowness: 64, measure: play::optimum })
 };
 /// Gives no column, but the cells that are open.
-pub(crate) static REVEAL: Method = Method::logic(13, play::reveal);
+pub(crate) static REVEAL: Method = Method::logic(13, game::reveal);
 pub(crate) static GAME: Method = Method {
     kernel: Kernel::Slow { slowness: 64, measure: game::play },
     ..Method::logic(12, game::play)
@@ -130,6 +126,60 @@ pub(crate) static SOLUTIONS: Method =
 pub(crate) static ANALYSIS: Method =
     Method::position(18, Kernel::Slow { slowness: 8, measure: position::analyse });
 
+impl Column {
+    /// Whether it is measured on a position, rather than on a layout or on either.
+    pub fn is_of_position(self) -> bool {
+        self.method().takes_position
+    }
+
+    /// Whether it needs to know where all the mines are.
+    pub(crate) fn is_of_layout(self) -> bool {
+        use Column::*;
+        !self.is_of_position() && !matches!(self, Case | Source | Index | Rows | Cols | Mines)
+    }
+
+    pub(crate) fn method(self) -> &'static Method {
+        use Column::*;
+        match self {
+            Case | Index | Rows | Cols => &LABEL,
+            Source => &SOURCE,
+            Mines | Clicks | Openings => &CLICKS,
+            Islands => &ISLANDS,
+            Cell0 | Cell1 | Cell2 | Cell3 | Cell4 | Cell5 | Cell6 | Cell7 | Cell8 => &CELLS,
+            Zini => &ZINI,
+            Hzini => &HZINI,
+            Zini8 => &ZINI8,
+            Board => &BOARD,
+            Logic | Noguess | Stuck | StartRow | StartCol => &LOGIC,
+            Canonical => &CANONICAL,
+            Optimum => &OPTIMUM,
+            Closed => &CLOSED,
+            Solutions => &SOLUTIONS,
+            Safe | Forced | Risk | NextRow | NextCol | MoveRisk => &ANALYSIS,
+            Position => &POSITION,
+            Won | Guesses => &GAME,
+            Layout => &LAYOUT,
+        }
+    }
+}
+
+impl Columns {
+    /// The methods that give these columns, each once and the cheapest first.
+    pub(crate) fn methods(
+        self,
+        method_of: impl Fn(Column) -> &'static Method,
+    ) -> Vec<&'static Method> {
+        let mut methods = Vec::new();
+        for method in self.iter().map(method_of) {
+            if !methods.contains(&method) {
+                methods.push(method);
+            }
+        }
+        methods.sort_by_key(|method| method.cost);
+        methods
+    }
+}
+
 fn limit(shape: Shape, most: u64, subject: &str) -> Result<()> {
     if shape.cells() > most {
         let most = grouped(most);
@@ -145,97 +195,5 @@ fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),
         thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
-}
-
-/// What holds for every board of a run.
-#[derive(Debug, Clone)]
-pub(crate) struct Parameters {
-    pub backend: Backend,
-    pub keep_going: bool,
-    /// Overrules a board's own.
-    pub start: Option<Start>,
-    /// The first click of each case from `first_case` on. These overrule all others.
-    pub starts: Option<Arc<[Cell]>>,
-    /// The move of each case from `first_case` on, or if there is only one, of every case.
-    pub moves: Option<Arc<[Cell]>>,
-    pub first_case: u64,
-    pub effort: u64,
-    /// Gives each board its open cells as a plane.
-    pub reveal: Option<Moment>,
-    /// Whether a game that is lost before that moment is a bad board, rather than left out.
-    pub refuses_lost_games: bool,
-    /// Whether the boards were read as positions.
-    pub reads_positions: bool,
-    /// The mines of every position.
-    pub total: Option<u64>,
-    pub player: Player,
-    /// Whether each position keeps the odds of its cells, once `risk` is measured.
-    pub keeps_odds: bool,
-}
-
-impl Default for Parameters {
-    fn default() -> Parameters {
-        Parameters {
-            backend: Backend::default(),
-            keep_going: false,
-            start: None,
-            starts: None,
-            moves: None,
-            first_case: 1,
-            effort: 1,
-            reveal: None,
-            refuses_lost_games: false,
-            reads_positions: false,
-            total: None,
-            player: Player::default(),
-            keeps_odds: false,
-        }
-    }
-}
-
-/// What a slow method has to say of a board, beside its columns.
-pub(crate) enum Finding {
-    Bad(Error),
-    StartOnMine,
-    Plane(Bitmap),
-    Odds(Vec<f64>),
-    /// Its game was lost before the moment that is wanted.
-    LeftOut,
-}
-
-/// Some boards for a quick method. The table has a row for each, and has its columns already.
-pub(crate) struct BatchRequest<'a> {
-    pub batch: &'a Batch,
-    pub table: &'a mut Table,
-    /// Room for a board that the batch doesn't keep as a bitmap.
-    pub spare: &'a mut Bitmap,
-}
-
-/// One board for a slow method.
-pub(crate) struct Request<'a> {
-    pub board: Grid<'a>,
-    pub case: u64,
-    pub context: Context<'a>,
-    pub parameters: &'a Parameters,
-    /// Those of the method's columns that must be given to `answer`.
-    pub columns: Columns,
-    pub answer: &'a mut dyn FnMut(Column, u64),
-    pub report: &'a dyn Fn(Finding),
-    pub scratch: &'a mut Scratch,
-    /// Set when the answer is no longer wanted.
-    pub stop: &'a AtomicBool,
-}
-
-/// A thread's working memory: one value of whatever type a method asks for.
-#[derive(Default)]
-pub(crate) struct Scratch(Vec<Box<dyn Any + Send>>);
-
-impl Scratch {
-    pub(crate) fn get<T: Any + Default + Send>(&mut self) -> &mut T {
-        if !self.0.iter().any(|value| value.is::<T>()) {
-            self.0.push(Box::<T>::default());
-        }
-        self.0.iter_mut().find_map(|value| value.downcast_mut()).expect("it is there by now")
     }
 }

@@ -7,18 +7,18 @@ mod grouping;
 mod labels;
 pub(crate) mod measure;
 pub(crate) mod method;
+pub(crate) mod parameters;
 pub(crate) mod play;
 pub(crate) mod position;
 pub(crate) mod quantity;
+pub(crate) mod request;
 mod table;
 
 pub(crate) use self::column::Columns;
 pub use self::{
     column::Column,
     decimal::{Decimal, ValueType},
-    game::Moment,
-    play::{Reveal, Start},
-    position::Player,
+    parameters::{Moment, Player, Start},
     quantity::Quantity,
     table::Table,
 };

@@ -1,8 +1,8 @@
 //! The slow methods: each plays one board, and answers with some columns.
 
 use super::{
-    Column, Moment, game,
-    method::{Finding, Request},
+    Column, Start,
+    request::{Finding, Request},
 };
 use crate::{
     Error, Reason, Result,
@@ -13,31 +13,8 @@ use crate::{
         chords::{optimum::Optimum, zini::Zini},
         logic::{Deducer, GUESS, Goal, Outcome},
     },
-    names::named_enum,
     simd::Backend,
 };
-
-/// The first click, from which `logic` and the columns like it start.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Start {
-    /// This row and column, from 0.
-    At(usize, usize),
-    /// The opening from which deduction gets furthest, at the lowest level.
-    Best,
-    /// For generated boards: a cell that is drawn for each board, from the seed and the case.
-    Random,
-}
-
-named_enum! {
-    /// A moment of a game, at which to look at the board as its player does.
-    pub enum Reveal as "moment" {
-        /// After the first click.
-        Start = "start",
-        /// When deduction ends.
-        Logic = "logic",
-    }
-}
 
 pub(super) fn zini(
     request: &mut Request<'_>,
@@ -76,12 +53,9 @@ pub(super) fn logic(request: &mut Request<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn reveal(request: &mut Request<'_>) -> Result<()> {
-    let goal = match request.parameters.reveal {
-        Some(Moment::Share(least, most)) => return game::reveal_share(request, least, most),
-        Some(Moment::Start) => Goal::UpTo(0),
-        _ => Goal::UpTo(4),
-    };
+/// Reports the cells that are open once deduction up to `level` ends.
+pub(super) fn reveal(request: &mut Request<'_>, level: u8) -> Result<()> {
+    let goal = Goal::UpTo(level);
     let mut start = start(request)?;
     if start == Start::Best {
         let (_, (row, col)) = play(request, goal, start)?;
@@ -112,7 +86,7 @@ fn start(request: &Request<'_>) -> Result<Start> {
         Some(starts) => {
             let too_few = || {
                 Error::input(format_args!(
-                    "--at gives only {}",
+                    "«at» gives only {}",
                     plural(starts.len(), "first click")
                 ))
             };
@@ -123,11 +97,11 @@ fn start(request: &Request<'_>) -> Result<Start> {
     };
     match start {
         None | Some(Start::Random) => Err(Error::input(
-            "the board has no first click; give one with --at ROW,COL, --at best or --at-field PATH",
+            "the board has no first click; give one with «at=ROW,COL», «at=best» or «at-field=PATH»",
         )),
         Some(Start::At(row, col)) if row >= shape.rows || col >= shape.cols => {
             Err(Error::input(format_args!(
-                "the first click, at row {} and column {}, is outside a board of {} and {}; see --at and --at-field",
+                "the first click, at row {} and column {}, is outside a board of {} and {}; see «at» and «at-field»",
                 row as u128 + 1,
                 col as u128 + 1,
                 plural(shape.rows, "row"),
@@ -159,10 +133,10 @@ fn play(request: &mut Request<'_>, goal: Goal, start: Start) -> Result<(Outcome,
 pub(crate) fn refusal(why: Exhausted, subject: &str) -> Error {
     match why {
         Exhausted::Budget => Error::input(format_args!(
-            "{subject} ran out of its budget on this board; raise --effort, or skip such boards with --keep-going"
+            "{subject} ran out of its budget on this board; raise «effort», or skip such boards with «keep-going»"
         )).because(Reason::OutOfEffort),
         Exhausted::Width => Error::past_limit(format_args!(
-            "this board is too wide for {subject} at any --effort; --keep-going skips such boards"
+            "this board is too wide for {subject} at any «effort»; «keep-going» skips such boards"
         )),
         Exhausted::Stopped => Error::cancelled(),
     }

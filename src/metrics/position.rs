@@ -4,8 +4,9 @@ use std::sync::atomic::AtomicBool;
 
 use super::{
     Column,
-    method::{BatchRequest, Finding, Parameters, Request},
+    parameters::{Parameters, Player},
     play::refusal,
+    request::{BatchRequest, Finding, Request},
 };
 use crate::{
     Error, Reason, Result,
@@ -19,20 +20,7 @@ use crate::{
         budget::Budget,
         position::{Analyst, Goal, Lookahead, Seen},
     },
-    names::named_enum,
 };
-
-named_enum! {
-    /// How to choose a cell when none is certainly safe. `docs/positions.md` states each rule.
-    #[derive(Default)]
-    pub enum Player as "player" {
-        /// The cell with the least odds of a mine.
-        #[default]
-        Safest = "safest",
-        /// Weighs what each guess may show, and plays the end perfectly. It wins more, and is slower.
-        Lookahead = "lookahead",
-    }
-}
 
 /// The position of a board that has one.
 pub(crate) fn seen<'a>(board: Grid<'a>, play: Play<'a>) -> Seen<'a> {
@@ -99,13 +87,13 @@ impl Adviser {
 pub(crate) fn impossible(shape: Shape) -> Error {
     Error::input(format_args!(
         "no layout fits this position, which is {shape}; check its symbols, its total, and that no blank line \
-         cuts it short, or leave such ones out with --where 'solutions>0'"
+         cuts it short, or leave such ones out with «where=solutions>0»"
     ))
     .because(Reason::Impossible)
 }
 
 pub(crate) fn no_total() -> Error {
-    Error::input("this needs the number of mines in all; give it with --total N or --total PATH")
+    Error::input("this needs the number of mines in all; give it with «total=N» or «total=PATH»")
 }
 
 /// The mines in all, if they are known.
@@ -117,7 +105,7 @@ pub(crate) fn known_total(
     match (play.total, parameters.total) {
         _ if parameters.reveal.is_some() => Ok(Some(board.count_ones())),
         (Some(own), Some(given)) if own != given => Err(Error::input(format_args!(
-            "--total is {given}, but the position's header says {own}"
+            "«total» is {given}, but the position's header says {own}"
         ))),
         (own, given) => Ok(own.or(given)),
     }
@@ -128,11 +116,11 @@ fn chosen(case: u64, play: Play<'_>, parameters: &Parameters) -> Result<Chosen> 
     let Some(moves) = &parameters.moves else {
         return play
             .chosen
-            .ok_or_else(|| Error::input("the position has no move; name its field with --move"));
+            .ok_or_else(|| Error::input("the position has no move; name its field with «move»"));
     };
     let place = if moves.len() == 1 { 0 } else { case - parameters.first_case };
     let too_few =
-        || Error::input(format_args!("--move gives only {}", plural(moves.len(), "move")));
+        || Error::input(format_args!("«move» gives only {}", plural(moves.len(), "move")));
     let &(row, col) = moves.get(place as usize).ok_or_else(too_few)?;
     Ok(Chosen { cell: (row, col), written: [row as i64, col as i64] })
 }
@@ -179,7 +167,7 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
             )));
         }
         if !adviser.analyst.is_closed(cell) {
-            let hint = if parameters.moves.is_none() { "; is --coords right?" } else { "" };
+            let hint = if parameters.moves.is_none() { "; is «coords» right?" } else { "" };
             return Err(Error::input(format_args!(
                 "the move {written:?} is on a cell that isn't closed{hint}"
             )));
@@ -225,5 +213,14 @@ pub(crate) fn write_text(seen: Seen<'_>, out: &mut Vec<u8>) {
         seen.push_row(row, out);
         out[start..].iter_mut().for_each(|cell| *cell = codes::symbol(*cell));
         out.push(b'\n');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_certainty_rounds_to_zero_or_one() {
+        let rounded = [0.0, 1e-300, 0.25, 1.0 - 1e-12, 1.0].map(super::millionths);
+        assert_eq!(rounded, [0, 1, 250_000, 999_999, 1_000_000]);
     }
 }

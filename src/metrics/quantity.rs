@@ -2,7 +2,7 @@
 
 use std::{cmp::Ordering, fmt, str::FromStr};
 
-use super::{Column, Decimal, Table, ValueType};
+use super::{Column, Decimal, ValueType};
 use crate::{Error, Result};
 
 /// A column, or the ratio of two: `clicks`, `clicks/zini`.
@@ -11,8 +11,8 @@ use crate::{Error, Result};
 /// Tables and histograms round them to [`Decimal`]s.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Quantity {
-    column: Column,
-    divisor: Option<Column>,
+    pub(super) column: Column,
+    pub(super) divisor: Option<Column>,
 }
 
 impl Quantity {
@@ -57,18 +57,6 @@ impl Quantity {
 
     pub(crate) fn require_numeric(self) -> Result<Quantity> {
         self.columns().try_for_each(|column| column.require_numeric().map(drop)).map(|()| self)
-    }
-
-    #[inline]
-    pub(crate) fn values(self, table: &Table) -> impl Iterator<Item = Fraction> {
-        let divisors = self.divisor.map_or(&[][..], |divisor| table.values(divisor));
-        let values = table.values(self.column).iter().enumerate();
-        let unit = self.column.value_type().unit();
-        let divisor_unit = self.divisor.map_or(1, |divisor| divisor.value_type().unit());
-        values.map(move |(row, &value)| {
-            let divisor = divisors.get(row).copied().unwrap_or(1);
-            Fraction(value.saturating_mul(divisor_unit), divisor.saturating_mul(unit))
-        })
     }
 }
 

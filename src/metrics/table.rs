@@ -58,31 +58,48 @@ impl Table {
         self.len == 0
     }
 
-    /// The values of a numeric column, in its [`unit`](crate::ValueType::unit)s. Empty for one that is text, or was not asked for.
-    pub fn numbers(&self, column: Column) -> &[u64] {
-        if self.shown.has(column) && column.is_numeric() { self.values(column) } else { &[] }
+    /// The values of a numeric column, in its [`unit`](crate::ValueType::unit)s, or `None` if the column
+    /// is text or was not asked for.
+    pub fn numbers(&self, column: Column) -> Option<&[u64]> {
+        (self.shown.has(column) && column.is_numeric()).then(|| self.values(column))
     }
 
-    /// The values of a numeric quantity, rounded, or `None` where its divisor is zero. Empty unless
-    /// all of its [`columns`](Quantity::columns) were asked for.
-    pub fn decimals(&self, quantity: Quantity) -> impl Iterator<Item = Option<Decimal>> {
-        let is_shown = quantity.columns().all(|column| !self.numbers(column).is_empty());
-        is_shown.then(|| quantity.values(self)).into_iter().flatten().map(Fraction::rounded)
+    /// The rounded values of a numeric quantity, or `None` if any of its
+    /// [`columns`](Quantity::columns) was not asked for. A row whose divisor is zero has no value.
+    pub fn decimals(&self, quantity: Quantity) -> Option<impl Iterator<Item = Option<Decimal>>> {
+        let is_shown = quantity.columns().all(|column| self.numbers(column).is_some());
+        is_shown.then(|| self.rounded(quantity))
     }
 
-    /// The values of a text column. Empty for one that is numeric, or was not asked for.
-    pub fn texts(&self, column: Column) -> impl Iterator<Item = &str> {
-        let sources = if column == Column::Source { &self.sources[..] } else { &[] };
-        let sources = sources.iter().flat_map(|(name, rows)| repeat_n(&**name, *rows));
-        let lines = str::from_utf8(&self.texts[column as usize]).unwrap_or_default();
-        sources.chain(lines.split_terminator('\0')).take(if self.shown.has(column) {
-            self.len
-        } else {
-            0
+    /// The values of a text column, or `None` if the column is numeric or was not asked for.
+    pub fn texts(&self, column: Column) -> Option<impl Iterator<Item = &str>> {
+        (self.shown.has(column) && !column.is_numeric()).then(|| self.strings(column))
+    }
+
+    #[inline]
+    pub(crate) fn fractions(&self, quantity: Quantity) -> impl Iterator<Item = Fraction> {
+        let divisors = quantity.divisor.map_or(&[][..], |divisor| self.values(divisor));
+        let values = self.values(quantity.column).iter().enumerate();
+        let unit = quantity.column.value_type().unit();
+        let divisor_unit = quantity.divisor.map_or(1, |divisor| divisor.value_type().unit());
+        values.map(move |(row, &value)| {
+            let divisor = divisors.get(row).copied().unwrap_or(1);
+            Fraction(value.saturating_mul(divisor_unit), divisor.saturating_mul(unit))
         })
     }
 
-    /// The values of one of the fields that [`Solver::with`](crate::Solver::with) names, by its
+    pub(crate) fn rounded(&self, quantity: Quantity) -> impl Iterator<Item = Option<Decimal>> {
+        self.fractions(quantity).map(Fraction::rounded)
+    }
+
+    pub(crate) fn strings(&self, column: Column) -> impl Iterator<Item = &str> {
+        let sources = if column == Column::Source { &self.sources[..] } else { &[] };
+        let sources = sources.iter().flat_map(|(name, rows)| repeat_n(&**name, *rows));
+        let lines = str::from_utf8(&self.texts[column as usize]).unwrap_or_default();
+        sources.chain(lines.split_terminator('\0')).take(self.len)
+    }
+
+    /// The values of one of the fields that [`Solver::carry`](crate::Solver::carry) names, by its
     /// place among them.
     pub fn fields(&self, place: usize) -> impl Iterator<Item = Field<'_>> {
         self.carried_field(place).map(Value::field)

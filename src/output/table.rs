@@ -54,16 +54,16 @@ impl Content {
         };
         match (quantity.value_type(), quantity.dividend()) {
             (ValueType::Whole, column) => {
-                Box::new(table.numbers(column).iter().copied().map(Datum::Whole))
+                Box::new(table.values(column).iter().copied().map(Datum::Whole))
             }
-            (ValueType::Decimal, _) => Box::new(table.decimals(quantity).map(Datum::Decimal)),
+            (ValueType::Decimal, _) => Box::new(table.rounded(quantity).map(Datum::Decimal)),
             (ValueType::Text, Column::Source) => {
-                Box::new(table.texts(Column::Source).map(Datum::Source))
+                Box::new(table.strings(Column::Source).map(Datum::Source))
             }
             (ValueType::Text, column @ (Column::Position | Column::Layout)) => {
-                Box::new(table.texts(column).map(Datum::Lines))
+                Box::new(table.strings(column).map(Datum::Lines))
             }
-            (ValueType::Text, column) => Box::new(table.texts(column).map(Datum::Plain)),
+            (ValueType::Text, column) => Box::new(table.strings(column).map(Datum::Plain)),
         }
     }
 }
@@ -140,7 +140,7 @@ impl RowWriter {
     pub(crate) fn write(&self, table: &Table, out: &mut Buffer) -> Option<usize> {
         let numbers = self.fields.iter().map(|(before, content)| match content {
             Content::Quantity(quantity) if quantity.value_type() == ValueType::Whole => {
-                Some((&**before, table.numbers(quantity.dividend())))
+                Some((&**before, table.values(quantity.dividend())))
             }
             _ => None,
         });

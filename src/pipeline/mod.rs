@@ -30,9 +30,12 @@ use crate::{
     analysis::selection::Plan,
     chunk::{Chunk, band::Banding, notes::Schema},
     error::plural,
-    input::{Options, layout::Carry, legend::Symbols},
+    input::{
+        Options,
+        settings::{field_map::Carry, legend::Symbols},
+    },
     memory::Footprint,
-    metrics::{Columns, method::Parameters},
+    metrics::{Columns, parameters::Parameters},
     pool::{Pool, Times},
     sync::lock,
 };
@@ -55,13 +58,14 @@ pub(crate) struct Settings<'a> {
 impl Settings<'_> {
     /// Has the input carry more than text.
     pub(crate) fn carry(&mut self, carry: Carry, _input: &Input<'_>) {
-        let layout = Arc::make_mut(&mut self.options.layout);
-        layout.carry = carry;
+        let field_map = Arc::make_mut(&mut self.options.field_map);
+        field_map.carry = carry;
         #[cfg(feature = "parquet")]
-        if _input.listed_files() > 1 && (carry == Carry::Record || !layout.carried.is_empty()) {
+        if _input.listed_files() > 1 && (carry == Carry::Record || !field_map.carried.is_empty()) {
             // The footers are read as if there were several files, of which nothing is known yet.
-            layout.shards = Some(Arc::default());
-            layout.shards = Some(self.pool.serially(|| _input.shards(layout, &self.pool)).into());
+            field_map.shards = Some(Arc::default());
+            field_map.shards =
+                Some(self.pool.serially(|| _input.shards(field_map, &self.pool)).into());
         }
     }
 
@@ -86,11 +90,15 @@ pub(crate) struct Picking {
 impl Picking {
     pub(crate) fn check(&self) -> Result<()> {
         if self.ranking.is_some() && self.limit.is_some() {
-            return Err(Error::usage("--limit can't be combined with --top or --bottom"));
+            return Err(Error::usage("«limit» can't be combined with «top» or «bottom»"));
         }
+        self.quantities().try_for_each(|quantity| quantity.require_numeric().map(drop))
+    }
+
+    /// The quantities that are tested or ranked by.
+    pub(crate) fn quantities(&self) -> impl Iterator<Item = crate::Quantity> {
         let tested = self.conditions.iter().map(|condition| condition.quantity);
-        let mut quantities = tested.chain(self.ranking.map(|ranking| ranking.by));
-        quantities.try_for_each(|quantity| quantity.require_numeric().map(drop))
+        tested.chain(self.ranking.map(|ranking| ranking.by))
     }
 }
 
@@ -175,7 +183,8 @@ where
         && !first_plan.needs_whole_boards()
         && settings.picking.limit.is_none();
     // Parquet's row groups end with chunks, and must be the same on any number of threads.
-    let threads = if settings.options.layout.carry == Carry::AsText { pool.threads() } else { 64 };
+    let threads =
+        if settings.options.field_map.carry == Carry::AsText { pool.threads() } else { 64 };
     rules.grows_for_threads = (is_light && rules.has_usual_chunks()).then_some(threads);
     rules.banding = match job.needs {
         _ if ranking.is_some() || first_plan.needs_whole_boards() || rules.reads_positions => {
@@ -243,7 +252,7 @@ fn require_first_click_rule(
     let plays = parameters.reveal.is_some() || used.has_any(&[Logic, Noguess, Stuck, Won, Guesses]);
     if plays && input.lacks_first_click_rule() && parameters.start != Some(Start::Best) {
         return Err(Error::usage(
-            "these boards are played from a cell, so say what is there with --first-click safe, \
+            "these boards are played from a cell, so say what is there with «first-click=safe», \
              opening or none; with none, many games end at their first click",
         ));
     }
@@ -259,14 +268,14 @@ fn check_start(
     let message = match (settings.parameters.start, input.has_first_click_rule()) {
         (Some(Start::Best), true) => {
             return Err(Error::usage(
-                "--at best can't be combined with a --first-click rule, which is about one cell",
+                "«at=best» can't be combined with a «first-click» rule, which is about one cell",
             ));
         }
         (start, false) if start.is_some() || settings.parameters.starts.is_some() => {
-            "--at does nothing here; it needs --first-click, --reveal or a column such as `logic`"
+            "«at» does nothing here; it needs «first-click», «reveal» or a column such as `logic`"
         }
-        _ if settings.options.layout.start.is_some() => {
-            "--at-field does nothing here; it needs --reveal or a column such as `logic`"
+        _ if settings.options.field_map.start.is_some() => {
+            "«at-field» does nothing here; it needs «reveal» or a column such as `logic`"
         }
         _ => return Ok(None),
     };
@@ -278,7 +287,7 @@ fn close(reporter: &Mutex<Reporter<'_>>, listed: u64) -> Result<()> {
     let mut reporter = lock(reporter);
     if listed > 0 && reporter.passed_over() == listed {
         let cure =
-            "if they hold boards, name their format with --input-format, or their mine with --mine";
+            "if they hold boards, name their format with «input-format», or their mine with «mine»";
         return Err(Error::input(format_args!(
             "found {}, of no known format; {cure}",
             plural(listed, "file")

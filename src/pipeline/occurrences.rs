@@ -28,7 +28,7 @@ impl Occurrences {
                 Value::unpack(batch.context(board.first).fields).nth(place) != Some(Value::Missing)
             })
         };
-        self.fields = (0..options.layout.carried.len()).map(has_field).collect();
+        self.fields = (0..options.field_map.carried.len()).map(has_field).collect();
         if options.mine.is_none() {
             return;
         }

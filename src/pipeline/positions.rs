@@ -3,7 +3,7 @@
 use super::{Needs, Settings};
 use crate::{
     Column, Error, Input, Moment, Result,
-    input::legend::{Legend, Symbols},
+    input::settings::legend::{Legend, Symbols},
     metrics::Columns,
 };
 
@@ -17,22 +17,23 @@ pub(super) fn decide(
     let wants_positions =
         columns.iter().any(Column::is_of_position) || matches!(needs, Needs::Positions);
     let is_described =
-        settings.symbols.describe_positions(settings.parameters.total, &settings.options.layout);
-    let has_moves = settings.options.layout.chosen.is_some() || settings.parameters.moves.is_some();
+        settings.symbols.describe_positions(settings.parameters.total, &settings.options.field_map);
+    let has_moves =
+        settings.options.field_map.chosen.is_some() || settings.parameters.moves.is_some();
     if columns.has(Column::MoveRisk) && !has_moves {
         return Err(Error::usage(
-            "`move_risk` needs --move, the field with each record's chosen cell",
+            "`move_risk` needs «move», the field with each record's chosen cell",
         ));
     }
     if let Some(moment) = settings.parameters.reveal {
         if is_described {
             return Err(Error::usage(
-                "with --reveal the input is layouts, so --closed, --zero and --total have no use",
+                "with «reveal» the input is layouts, so «closed», «zero» and «total» have no use",
             ));
         }
         if matches!(needs, Needs::Boards(_)) && !wants_positions {
             return Err(Error::usage(
-                "this gives the layouts themselves, which --reveal would not hide; \
+                "this gives the layouts themselves, which «reveal» would not hide; \
                  `counts` and `odds` give what a player sees",
             ));
         }
@@ -42,7 +43,7 @@ pub(super) fn decide(
             || matches!(moment, Moment::Share(..));
         settings.parameters.reveal = is_used.then_some(moment.check()?);
     } else if wants_positions || is_described {
-        const CURE: &str = "to make positions of layouts, add --reveal";
+        const CURE: &str = "to make positions of layouts, add «reveal»";
         if let Some(column) = columns.iter().find(|column| column.is_of_layout()) {
             return Err(Error::usage(format_args!(
                 "`{column}` needs a layout, and the input is read as positions; {CURE}"
@@ -53,7 +54,7 @@ pub(super) fn decide(
                 "this takes only layouts; positions are for `odds`, `solve`, `filter`, `stats` and `show`",
             ));
         }
-        if input.has_layouts() || settings.options.layout.is_pairs {
+        if input.has_layouts() || settings.options.field_map.is_pairs {
             return Err(Error::usage(format_args!("these boards are layouts; {CURE}")));
         }
         let Symbols { closed, mines, .. } = settings.symbols;

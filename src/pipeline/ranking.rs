@@ -167,7 +167,7 @@ impl TopK {
     pub(super) fn nominate(&self, chunk: &Chunk) -> Candidates {
         let (ranking, threshold) = (self.ranking, *lock(&self.threshold));
         // The boards that are held are all earlier cases, so a tie with the threshold loses.
-        let scores = (0..).zip(ranking.by.values(&chunk.table));
+        let scores = (0..).zip(chunk.table.fractions(ranking.by));
         let mut entries: Vec<_> = scores
             .filter(|&(_, score)| {
                 threshold.is_none_or(|threshold| ranking.compare(score, threshold).is_lt())
@@ -266,7 +266,7 @@ impl Held {
         }
         Err(Error::past_limit(format_args!(
             "a ranking holds at most 4 GiB of boards, or what the system has to spare, and {} take {} MiB; \
-             keep fewer, or drop some first with --where",
+             keep fewer, or drop some first with «where»",
             self.entries.len(),
             bytes >> 20,
         )))

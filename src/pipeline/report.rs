@@ -10,7 +10,7 @@ use crate::{
     Error, Reason, Result,
     chunk::{Chunk, notes::Content},
     error::plural,
-    input::{Options, layout::no_such_key, no_mine},
+    input::{Options, no_mine, settings::field_map::no_such_key},
     pool::Pool,
 };
 
@@ -83,7 +83,7 @@ impl<'a> Reporter<'a> {
             source_mines: None,
             sources: 0,
             mineless: Vec::new(),
-            fields: vec![false; options.layout.carried.len()],
+            fields: vec![false; options.field_map.carried.len()],
         }
     }
 
@@ -165,15 +165,15 @@ impl<'a> Reporter<'a> {
     pub(super) fn close(&mut self) -> Result<()> {
         let unseen = std::mem::take(&mut self.fields)
             .into_iter()
-            .zip(&self.options.layout.carried)
+            .zip(&self.options.field_map.carried)
             .filter(|(occurs, _)| !occurs);
         for (_, path) in unseen.filter(|_| self.summary.boards > 0) {
-            if self.options.layout.is_grouped {
+            if self.options.field_map.is_grouped {
                 return Err(no_such_key(path));
             }
             self.warn(
                 Error::input(format_args!(
-                    "no record has the field `{path}` of --with, so it is left empty"
+                    "no record has the field `{path}` of «with», so it is left empty"
                 ))
                 .because(Reason::MissingField),
             )?;
@@ -207,7 +207,7 @@ impl<'a> Reporter<'a> {
                 String::new()
             };
             message += &format!(
-                " here{others}; if some files are no layouts, pick those that are with --glob"
+                " here{others}; if some files are no layouts, pick those that are with «glob»"
             );
         }
         message

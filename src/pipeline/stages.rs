@@ -61,7 +61,7 @@ impl Pass<'_, '_> {
         reporter.close_source(flow == Flow::More)?;
         if let (Flow::More, Some(limit)) = (flow, limit) {
             let found = plural(reporter.summary.matched, "matching board");
-            let message = format_args!("the input ends after {found}, short of --limit {limit}");
+            let message = format_args!("the input ends after {found}, short of «limit={limit}»");
             reporter.warn(Error::input(message).because(Reason::FewMatches))?;
         }
         Ok(scratches)
@@ -219,7 +219,7 @@ where
                 *last_match = None;
                 let tried = plural(reporter.summary.boards, "board");
                 reporter.warn(Error::input(format_args!(
-                    "no match in ten seconds, after {tried}; the search goes on, and -n would bound it"
+                    "no match in ten seconds, after {tried}; the search goes on, since the number of boards has no bound"
                 )).because(Reason::FewMatches))?;
             }
             _ => {}
@@ -269,7 +269,7 @@ where
         if !results.selection.is_paused() {
             chunk.seal(settings.parameters.reads_positions);
             if self.is_first_pass {
-                if let Some(stated) = settings.options.layout.fixed_shape() {
+                if let Some(stated) = settings.options.field_map.fixed_shape() {
                     chunk.require_shape(stated, settings.parameters.keep_going);
                 }
                 results.occurrences.look_at(chunk, &settings.options);
@@ -291,7 +291,7 @@ where
             self.room.load(Relaxed),
         );
         if slow_boards == 0 {
-            if self.takes_rows && !settings.options.layout.carried.is_empty() {
+            if self.takes_rows && !settings.options.field_map.carried.is_empty() {
                 chunk.table.carry(&chunk.batch);
             }
             (self.work)(chunk, &mut results.part, scratch);

@@ -88,6 +88,7 @@ pub(super) static SPREAD: [[u8; 8]; 256] = {
 /// [`Simd::compress`](super::Simd::compress) in a step for each of the `bits`, which are few: one for each mine.
 #[inline(always)]
 pub(super) fn compress(bits: u64, mask: u64) -> u64 {
+    debug_assert_eq!(bits & !mask, 0);
     let place = |bit: usize| (mask & ((1 << bit) - 1)).count_ones();
     crate::bits::set_bits(bits).fold(0, |packed, bit| packed | 1 << place(bit))
 }

@@ -127,6 +127,13 @@ macro_rules! forward {
     )+};
 }
 
+/// The levels disagree about a shift by the width of a lane or more.
+#[inline(always)]
+fn shift<const LANE_BITS: u32>(bits: u32) -> u32 {
+    debug_assert!(bits < LANE_BITS);
+    bits
+}
+
 impl<S: Simd> Vector<S> {
     #[inline(always)]
     pub(super) fn load(simd: S, from: &impl Plain) -> Vector<S> {
@@ -184,7 +191,6 @@ impl<S: Simd> Vector<S> {
         }
     }
 
-    // A shift must be by less than the width of a lane.
     forward! {
         pub(crate) fn add8 = add8(other: Self => other.0);
         pub(crate) fn sub8 = sub8(other: Self => other.0);
@@ -192,11 +198,11 @@ impl<S: Simd> Vector<S> {
         pub(crate) fn add32 = add32(other: Self => other.0);
         pub(crate) fn add64 = add64(other: Self => other.0);
         pub(crate) fn mul64 = mul64(other: Self => other.0);
-        pub(crate) fn shr16 = shr16(bits: u32 => bits);
-        pub(crate) fn shl32 = shl32(bits: u32 => bits);
-        pub(crate) fn shr32 = shr32(bits: u32 => bits);
-        pub(crate) fn shl64 = shl64(bits: u32 => bits);
-        pub(crate) fn shr64 = shr64(bits: u32 => bits);
+        pub(crate) fn shr16 = shr16(bits: u32 => shift::<16>(bits));
+        pub(crate) fn shl32 = shl32(bits: u32 => shift::<32>(bits));
+        pub(crate) fn shr32 = shr32(bits: u32 => shift::<32>(bits));
+        pub(crate) fn shl64 = shl64(bits: u32 => shift::<64>(bits));
+        pub(crate) fn shr64 = shr64(bits: u32 => shift::<64>(bits));
         pub(crate) fn min8 = min8(other: Self => other.0);
         pub(crate) fn max8 = max8(other: Self => other.0);
         pub(crate) fn popcount8 = popcount8();

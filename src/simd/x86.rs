@@ -103,6 +103,7 @@ unsafe impl Simd for Avx2 {
 
     #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
+        debug_assert_eq!(bits & !mask, 0);
         if *HAS_SLOW_PEXT {
             return portable::compress(bits, mask);
         }
@@ -146,6 +147,7 @@ unsafe impl Simd for Avx512 {
 
     #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
+        debug_assert_eq!(bits & !mask, 0);
         // SAFETY: `self` proves BMI2.
         unsafe { _pext_u64(bits, mask) }
     }

@@ -12,11 +12,9 @@ use crate::{
     board::moves,
     input::{
         Mine, Options, Rules,
-        layout::{Layout, ShapeRule},
-        legend::Symbols,
-        vocabulary::Vocabularies,
+        settings::{field_map::FieldMap, legend::Symbols, vocabulary::Vocabularies},
     },
-    metrics::method::Parameters,
+    metrics::parameters::Parameters,
     pipeline::{Needs, Picking, Settings, driver::Flow, jobs, report::Handler},
     pool::Pool,
     simd::Backend,
@@ -45,8 +43,7 @@ pub struct Solver<'a> {
     mmap: bool,
     format: Option<InputFormat>,
     symbols: Symbols,
-    shape: Option<String>,
-    layout: Layout,
+    field_map: FieldMap,
     rules: Rules,
     parameters: Parameters,
     picking: Picking,
@@ -63,8 +60,7 @@ impl<'a> Solver<'a> {
             mmap: true,
             format: None,
             symbols: Symbols::default(),
-            shape: None,
-            layout: Layout::default(),
+            field_map: FieldMap::default(),
             rules: Rules::plain(),
             parameters: Parameters::default(),
             picking: Picking::default(),
@@ -72,42 +68,33 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// Writes a row of `columns` for each board.
-    pub fn solve<'o>(
-        &self,
-        input: Input<'_>,
-        columns: &[Column],
-        format: TableFormat,
-        output: impl Into<Output<'o>>,
-    ) -> Result<Summary> {
-        self.solve_quantities(input, &quantities(columns), format, output)
-    }
-
-    /// Like [`solve`](Solver::solve), for columns and ratios.
+    /// Writes a row of `columns` for each board. Each is a [`Column`], or a [`Quantity`] such as a ratio.
     ///
     /// ```
-    /// use minebatch::{Input, Solver, TableFormat};
+    /// use minebatch::{Input, Quantity, Solver, TableFormat};
     ///
-    /// let (ratio, mut csv) = ("clicks/mines".parse()?, Vec::new());
-    /// Solver::new().solve_quantities(Input::bytes(b"*.*\n.*.\n..."), &[ratio], TableFormat::Csv, &mut csv)?;
+    /// let (ratio, mut csv) = ("clicks/mines".parse::<Quantity>()?, Vec::new());
+    /// Solver::new().solve(Input::bytes(b"*.*\n.*.\n..."), &[ratio], TableFormat::Csv, &mut csv)?;
     /// assert_eq!(csv, b"clicks/mines\n2.000000\n");
     /// # Ok::<(), minebatch::Error>(())
     /// ```
-    pub fn solve_quantities<'o>(
+    pub fn solve<'o>(
         &self,
         input: Input<'_>,
-        columns: &[Quantity],
+        columns: &[impl Into<Quantity> + Copy],
         format: TableFormat,
         output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
-        self.write_to(output, |settings, out| jobs::solve(settings, input, columns, format, out))
+        self.write_to(output, |settings, out| {
+            jobs::solve(settings, input, &quantities(columns), format, out)
+        })
     }
 
     /// The CRC-32 of the text that [`solve`](Solver::solve) would write, taken on all threads.
     pub fn checksum(
         &self,
         input: Input<'_>,
-        columns: &[Column],
+        columns: &[impl Into<Quantity> + Copy],
         format: TableFormat,
     ) -> Result<(u32, Summary)> {
         jobs::checksum(self.settings()?, input, &quantities(columns), format)
@@ -121,7 +108,7 @@ impl<'a> Solver<'a> {
     /// let input = Input::random(&Generator::new("beginner".parse()?, 1), 0, 1000);
     /// let mut clicks = Vec::<u64>::new();
     /// Solver::new().measure(input, &[Column::Clicks], |table| {
-    ///     clicks.extend(table.numbers(Column::Clicks));
+    ///     clicks.extend(table.numbers(Column::Clicks).expect("it was asked for"));
     /// })?;
     /// assert_eq!(clicks.len(), 1000);
     /// # Ok::<(), minebatch::Error>(())
@@ -136,48 +123,38 @@ impl<'a> Solver<'a> {
     }
 
     /// The distribution of each of `columns`.
-    pub fn stats(&self, input: Input<'_>, columns: &[Column]) -> Result<(Vec<Histogram>, Summary)> {
-        self.stats_quantities(input, &quantities(columns))
-    }
-
-    /// Like [`stats`](Solver::stats), for columns and ratios.
-    pub fn stats_quantities(
+    pub fn stats(
         &self,
         input: Input<'_>,
-        columns: &[Quantity],
+        columns: &[impl Into<Quantity> + Copy],
     ) -> Result<(Vec<Histogram>, Summary)> {
-        jobs::stats(self.settings()?, input, columns)
+        jobs::stats(self.settings()?, input, &quantities(columns))
     }
 
     /// The distribution of each of `columns`, for each value of the column `by`.
     pub fn stats_by(
         &self,
         input: Input<'_>,
-        columns: &[Column],
-        by: Column,
+        columns: &[impl Into<Quantity> + Copy],
+        by: impl Into<Quantity>,
     ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
-        self.stats_quantities_by(input, &quantities(columns), by.into())
+        jobs::stats_by(
+            self.settings()?,
+            input,
+            &quantities(columns),
+            jobs::Key::Quantity(by.into()),
+        )
     }
 
-    /// Like [`stats_by`](Solver::stats_by), for columns and ratios.
-    pub fn stats_quantities_by(
-        &self,
-        input: Input<'_>,
-        columns: &[Quantity],
-        by: Quantity,
-    ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
-        jobs::stats_by(self.settings()?, input, columns, jobs::Key::Quantity(by))
-    }
-
-    /// As [`stats_quantities_by`](Solver::stats_quantities_by), for each value of the records' field
+    /// As [`stats_by`](Solver::stats_by), for each value of the records' field
     /// at `path`.
     pub fn stats_by_field(
         &self,
         input: Input<'_>,
-        columns: &[Quantity],
+        columns: &[impl Into<Quantity> + Copy],
         path: &str,
     ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
-        jobs::stats_by(self.settings()?, input, columns, jobs::Key::Field(path))
+        jobs::stats_by(self.settings()?, input, &quantities(columns), jobs::Key::Field(path))
     }
 
     /// Writes each board's grid of neighbour counts.
@@ -207,26 +184,18 @@ impl<'a> Solver<'a> {
         })
     }
 
-    /// Calls `each` with the neighbour counts of one stretch of boards after another.
+    /// Calls `each` with the grids of one stretch of boards after another. `cells` says what a cell holds.
     ///
     /// ```
-    /// use minebatch::{Input, Solver};
+    /// use minebatch::{Cells, Input, Solver};
     ///
     /// let mut cells = Vec::<u8>::new();
-    /// Solver::new().count_grids(Input::bytes(b"*..\n\n.*.\n"), |grids| cells.extend(grids.cells()))?;
+    /// let input = Input::bytes(b"*..\n\n.*.\n");
+    /// Solver::new().count_grids(input, Cells::Counts, |grids| cells.extend(grids.cells()))?;
     /// assert_eq!(cells, [0, 1, 0, 1, 0, 1]);
     /// # Ok::<(), minebatch::Error>(())
     /// ```
     pub fn count_grids(
-        &self,
-        input: Input<'_>,
-        each: impl FnMut(&CountGrids) + Send,
-    ) -> Result<Summary> {
-        self.cell_grids(input, Cells::Counts, each)
-    }
-
-    /// Like [`count_grids`](Solver::count_grids), with a choice of what each cell holds.
-    pub fn cell_grids(
         &self,
         input: Input<'_>,
         cells: Cells,
@@ -373,7 +342,7 @@ impl<'a> Solver<'a> {
 
     fn parameters(&self) -> Result<Parameters> {
         if self.parameters.effort == 0 {
-            return Err(Error::usage("--effort is at least 1"));
+            return Err(Error::usage("«effort» is at least 1"));
         }
         Ok(Parameters { backend: Backend::new(self.simd)?, ..self.parameters.clone() })
     }
@@ -382,20 +351,11 @@ impl<'a> Solver<'a> {
         let mine = Mine::new(&self.symbols.mines);
         let mut rules = self.rules;
         rules.backend = Backend::new(self.simd)?;
-        let layout = Layout {
-            shape: self.shape.as_deref().map(ShapeRule::new).transpose()?,
-            ..self.layout.clone()
-        };
-        if layout.is_pairs && layout.shape.is_none() {
-            return Err(Error::usage(
-                "--pairs needs --shape, as coordinates don't tell a board's size",
-            ));
-        }
-        layout.check_coords()?;
+        self.field_map.check()?;
         Ok(Options {
             vocabularies: Vocabularies::new(mine.as_ref()).into(),
             mine,
-            layout: layout.into(),
+            field_map: self.field_map.clone().into(),
             rules,
             format: self.format,
             mmap: self.mmap,
@@ -404,8 +364,8 @@ impl<'a> Solver<'a> {
     }
 }
 
-fn quantities(columns: &[Column]) -> Vec<Quantity> {
-    columns.iter().copied().map(Quantity::from).collect()
+fn quantities(columns: &[impl Into<Quantity> + Copy]) -> Vec<Quantity> {
+    columns.iter().map(|&column| column.into()).collect()
 }
 
 impl Default for Solver<'_> {

@@ -8,7 +8,7 @@ use crate::{
 
 /// The input is read as positions if [`closed`](Solver::closed), [`zeros`](Solver::zeros) or a total
 /// is set, or if odds or a position's column is asked for; but never under
-/// [`reveal_at`](Solver::reveal_at). [`mines`](Solver::mines) then names the known mines.
+/// [`reveal`](Solver::reveal). [`mine`](Solver::mine) then names the known mines.
 impl Solver<'_> {
     /// The symbols of a closed cell. By default they are `?` and -2, and `*` and -1 are known mines.
     pub fn closed(mut self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -24,19 +24,19 @@ impl Solver<'_> {
 
     /// The mines that every position has in all, with the known ones.
     pub fn total(mut self, mines: u64) -> Self {
-        (self.parameters.total, self.layout.total) = (Some(mines), None);
+        (self.parameters.total, self.field_map.total) = (Some(mines), None);
         self
     }
 
     /// Takes each position's total from this field of its record.
     pub fn total_field(mut self, path: &str) -> Self {
-        (self.parameters.total, self.layout.total) = (None, Some(path.to_owned()));
+        (self.parameters.total, self.field_map.total) = (None, Some(path.to_owned()));
         self
     }
 
     /// The field with each record's chosen cell, for [`Column::MoveRisk`]: a pair, or two paths.
     pub fn move_field(mut self, path: &str) -> Self {
-        self.layout.chosen = Some(path.to_owned());
+        self.field_map.chosen = Some(path.to_owned());
         self
     }
 
@@ -54,18 +54,31 @@ impl Solver<'_> {
     }
 
     /// Makes a position of each layout, as it is at this moment of its game.
-    pub fn reveal_at(mut self, moment: Moment) -> Self {
+    pub fn reveal(mut self, moment: Moment) -> Self {
         self.parameters.reveal = Some(moment);
         self
     }
 
-    /// Whether the settings so far speak of positions, read or revealed.
-    pub fn has_positions(&self) -> bool {
-        let tested = self.picking.conditions.iter().map(|condition| condition.quantity);
-        let quantities = tested.chain(self.picking.ranking.map(|ranking| ranking.by));
+    /// Whether a job with these `columns` works on positions, read or revealed, under the settings so far.
+    pub fn has_positions(&self, columns: &[Quantity]) -> bool {
+        let quantities = self.picking.quantities().chain(columns.iter().copied());
         self.parameters.reveal.is_some()
-            || self.symbols.describe_positions(self.parameters.total, &self.layout)
+            || self.symbols.describe_positions(self.parameters.total, &self.field_map)
             || quantities.flat_map(Quantity::columns).any(Column::is_of_position)
+    }
+
+    /// The column to rank by or to summarize where the user names none, in a job with these `columns`.
+    pub fn main_column(&self, columns: &[Quantity]) -> Column {
+        if self.has_positions(columns) { Column::Safe } else { Column::Clicks }
+    }
+
+    /// The columns of a table for which the user names none.
+    pub fn default_columns(&self) -> &'static [Column] {
+        use Column::*;
+        match self.has_positions(&[]) {
+            true => &[Case, Rows, Cols, Closed, Solutions, Safe, Forced],
+            false => &[Case, Rows, Cols, Mines, Clicks],
+        }
     }
 
     /// Writes the odds of each position's cells. Formats of records take more `columns`.
@@ -73,8 +86,8 @@ impl Solver<'_> {
     /// ```
     /// use minebatch::{Input, OddsFormat, Solver};
     ///
-    /// let mut odds = Vec::new();
-    /// Solver::new().total(1).odds(Input::bytes(b"?1?\n"), &[], OddsFormat::Json, &mut odds)?;
+    /// let (input, mut odds) = (Input::bytes(b"?1?\n"), Vec::new());
+    /// Solver::new().total(1).odds(input, &[], OddsFormat::Json, &mut odds)?;
     /// assert_eq!(odds, b"[[0.500000,0.000000,0.500000]]\n");
     /// # Ok::<(), minebatch::Error>(())
     /// ```

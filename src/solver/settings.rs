@@ -4,8 +4,8 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use super::Solver;
 use crate::{
-    Column, Condition, Coords, Event, InputFormat, Quantity, Reveal, SimdLevel, Start,
-    input::layout::Layout, pipeline::ranking::Ranking,
+    Condition, Coords, Event, InputFormat, Quantity, ShapeRule, SimdLevel, Start,
+    input::settings::field_map::FieldMap, pipeline::ranking::Ranking,
 };
 
 impl<'a> Solver<'a> {
@@ -41,13 +41,8 @@ impl<'a> Solver<'a> {
         self
     }
 
-    /// Takes cells equal to `symbol` as mines, and all others as safe.
-    pub fn mine(self, symbol: &str) -> Self {
-        self.mines([symbol])
-    }
-
-    /// Like [`mine`](Solver::mine), with any of several symbols. Either replaces earlier ones.
-    pub fn mines(mut self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    /// Takes cells that equal any of `symbols` as mines, and all others as safe.
+    pub fn mine(mut self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.symbols.mines = symbols.into_iter().map(Into::into).collect();
         self
     }
@@ -55,7 +50,7 @@ impl<'a> Solver<'a> {
     /// Takes the board from this field of each record, such as `meta.grid`. The default is `board`.
     pub fn field(self, path: &str) -> Self {
         Solver {
-            layout: Layout { field: Some(path.to_owned()), is_pairs: false, ..self.layout },
+            field_map: FieldMap { field: Some(path.to_owned()), is_pairs: false, ..self.field_map },
             ..self
         }
     }
@@ -64,30 +59,34 @@ impl<'a> Solver<'a> {
     /// [`field`](Solver::field). It needs [`shape`](Solver::shape).
     pub fn pairs(self, path: &str) -> Self {
         Solver {
-            layout: Layout { field: Some(path.to_owned()), is_pairs: true, ..self.layout },
+            field_map: FieldMap { field: Some(path.to_owned()), is_pairs: true, ..self.field_map },
             ..self
         }
     }
 
-    /// States each board's shape, rows first: `16,30`, `height,width`, or a field that holds both.
-    pub fn shape(self, shape: &str) -> Self {
-        Solver { shape: Some(shape.to_owned()), ..self }
+    /// States each board's shape: `(rows, cols)`, or a parsed [`ShapeRule`] that names fields.
+    pub fn shape(mut self, shape: impl Into<ShapeRule>) -> Self {
+        self.field_map.shape = Some(shape.into().0);
+        self
     }
 
     /// How records address a cell.
     pub fn coords(self, coords: Coords) -> Self {
-        Solver { layout: Layout { coords, has_coords: true, ..self.layout }, ..self }
+        Solver { field_map: FieldMap { coords, has_coords: true, ..self.field_map }, ..self }
     }
 
     /// Takes the elements or the values at this path of a JSON document as its records.
-    pub fn each(self, path: &str) -> Self {
-        Solver { layout: Layout { each: Some(path.to_owned()), ..self.layout }, ..self }
+    pub fn records_at(self, path: &str) -> Self {
+        Solver { field_map: FieldMap { each: Some(path.to_owned()), ..self.field_map }, ..self }
     }
 
     /// Carries these fields of each record to the output, before its other columns.
-    pub fn with(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn carry(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Solver {
-            layout: Layout { carried: paths.into_iter().map(Into::into).collect(), ..self.layout },
+            field_map: FieldMap {
+                carried: paths.into_iter().map(Into::into).collect(),
+                ..self.field_map
+            },
             ..self
         }
     }
@@ -96,12 +95,12 @@ impl<'a> Solver<'a> {
     /// are `timestamp`, `date`, `time`, `decimal`, `uuid`, `bytes` (in hex), and `duration` (in ns).
     #[doc(hidden)]
     pub fn tag_types(self, tags_types: bool) -> Self {
-        Solver { layout: Layout { tags_types, ..self.layout }, ..self }
+        Solver { field_map: FieldMap { tags_types, ..self.field_map }, ..self }
     }
 
     /// Takes each board's first click from this field of its record.
     pub fn start_field(self, path: &str) -> Self {
-        Solver { layout: Layout { start: Some(path.to_owned()), ..self.layout }, ..self }
+        Solver { field_map: FieldMap { start: Some(path.to_owned()), ..self.field_map }, ..self }
     }
 
     /// Sets every board's first click. It overrules that of a format or a generator, and a run that
@@ -123,11 +122,6 @@ impl<'a> Solver<'a> {
     pub fn effort(mut self, effort: u64) -> Self {
         self.parameters.effort = effort;
         self
-    }
-
-    /// Like [`reveal_at`](Solver::reveal_at).
-    pub fn reveal(self, moment: Reveal) -> Self {
-        self.reveal_at(moment.into())
     }
 
     /// Whether to skip bad boards and files, with an [`Event::Skipped`] for each, instead of failing.
@@ -164,25 +158,15 @@ impl<'a> Solver<'a> {
         self
     }
 
-    /// Keeps the `count` boards that are highest in `column`, best first. Ties go to the earlier case.
-    pub fn top(self, count: usize, column: Column) -> Self {
-        self.top_by(count, column.into())
-    }
-
-    /// Keeps the `count` boards that are lowest in `column`, best first. Ties go to the earlier case.
-    pub fn bottom(self, count: usize, column: Column) -> Self {
-        self.bottom_by(count, column.into())
-    }
-
-    /// Like [`top`](Solver::top), by a column or a ratio.
-    pub fn top_by(mut self, count: usize, by: Quantity) -> Self {
-        self.picking.ranking = Some(Ranking { by, count, highest: true });
+    /// Keeps the `count` boards that are highest in `by`, best first. Ties go to the earlier case.
+    pub fn top(mut self, count: usize, by: impl Into<Quantity>) -> Self {
+        self.picking.ranking = Some(Ranking { by: by.into(), count, highest: true });
         self
     }
 
-    /// Like [`bottom`](Solver::bottom), by a column or a ratio.
-    pub fn bottom_by(mut self, count: usize, by: Quantity) -> Self {
-        self.picking.ranking = Some(Ranking { by, count, highest: false });
+    /// Keeps the `count` boards that are lowest in `by`, best first. Ties go to the earlier case.
+    pub fn bottom(mut self, count: usize, by: impl Into<Quantity>) -> Self {
+        self.picking.ranking = Some(Ranking { by: by.into(), count, highest: false });
         self
     }
 
@@ -208,7 +192,7 @@ impl<'a> Solver<'a> {
 
     /// Makes [`records`](Solver::records) write CSV with tabs between its fields, or without.
     /// By default it keeps the input's delimiter.
-    pub fn tabs(self, tabs: bool) -> Self {
-        Solver { layout: Layout { tabs: Some(tabs), ..self.layout }, ..self }
+    pub fn tab_separated(self, tabs: bool) -> Self {
+        Solver { field_map: FieldMap { tabs: Some(tabs), ..self.field_map }, ..self }
     }
 }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 fn under(mine: &str) -> Solver<'static> {
-    Solver::new().mine(mine)
+    Solver::new().mine([mine])
 }
 
 fn grids(mine: &str) -> Solver<'static> {

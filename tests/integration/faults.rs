@@ -10,7 +10,7 @@ use crate::{
 
 fn with(mines: &[&str], format: Option<InputFormat>, text: impl AsRef<[u8]>) -> String {
     let solver =
-        format.into_iter().fold(Solver::new().mines(mines.iter().copied()), Solver::input_format);
+        format.into_iter().fold(Solver::new().mine(mines.iter().copied()), Solver::input_format);
     read_as(&solver, text.as_ref(), Column::Board)
 }
 
@@ -63,7 +63,7 @@ fn several_mine_symbols() {
         FIRST
     );
     assert_eq!(
-        read_as(&Solver::new().mine("E").mine("M"), b"EEM\nEEM\nMME\n", Column::Board),
+        read_as(&Solver::new().mine(["E"]).mine(["M"]), b"EEM\nEEM\nMME\n", Column::Board),
         FIRST
     );
 }

@@ -29,10 +29,10 @@ fn json_in_every_arrangement() {
     assert_eq!(with(Solver::new().field("m.grid"), format!("[{}]", records.join(","))), BOTH);
     assert_eq!(with(Solver::new().field("board"), r#"{"board":"b=33&m=4s"}"#.into()), FIRST);
     assert_eq!(
-        with(Solver::new().mine("-1"), r#"[[0,2,-1],[2,null,"-1"],[-1.0,-1,2]]"#.into()),
+        with(Solver::new().mine(["-1"]), r#"[[0,2,-1],[2,null,"-1"],[-1.0,-1,2]]"#.into()),
         FIRST
     );
-    assert_eq!(with(Solver::new().mine("M"), r#"["  M","2 M","MM "]"#.into()), FIRST);
+    assert_eq!(with(Solver::new().mine(["M"]), r#"["  M","2 M","MM "]"#.into()), FIRST);
     assert_has(
         &with(Solver::new().field("m.x"), records.join("\n")),
         "no field `m.x` (the fields here are `grid`)",
@@ -99,8 +99,8 @@ fn arrays_of_every_type_and_order() {
     assert_eq!(read(npy("|u1", true, "2, 2, 3", [1, 0, 0, 0, 0, 0, 1, 0, 0, 1, 1, 0])), c_order);
 
     let solved = npy("|i1", false, "3, 3", [0, 2, 255, 2, 4, 255, 255, 255, 2]);
-    assert_eq!(read_as(&Solver::new().mine("-1"), &solved, Column::Board), FIRST);
-    assert_has(&read_as(&Solver::new().mine("255"), &solved, Column::Board), "contradicts");
+    assert_eq!(read_as(&Solver::new().mine(["-1"]), &solved, Column::Board), FIRST);
+    assert_has(&read_as(&Solver::new().mine(["255"]), &solved, Column::Board), "contradicts");
     assert_has(
         &read(&solved),
         "case 1: row 1, column 2 is 2, not 0 or 1; say which value is a mine with --mine",

@@ -85,12 +85,13 @@ fn a_share_is_the_first_position_that_has_so_much_open() {
         found.extend(
             table
                 .numbers(Column::Case)
+                .unwrap()
                 .iter()
                 .copied()
-                .zip(table.texts(Column::Position).map(String::from)),
+                .zip(table.texts(Column::Position).unwrap().map(String::from)),
         )
     };
-    let solver = Solver::new().reveal_at("20-100%".parse().unwrap());
+    let solver = Solver::new().reveal("20-100%".parse().unwrap());
     solver
         .measure(Input::random(&generator, 0, 200), &[Column::Case, Column::Position], each)
         .unwrap();
@@ -104,7 +105,7 @@ fn the_odds_of_a_training_set_are_true_of_its_layouts() {
     let generator = Generator::new("intermediate".parse().unwrap(), 3)
         .first_click(FirstClick::Opening, 0, 0)
         .unwrap();
-    let solver = Solver::new().start(Start::Random).reveal_at(Moment::Share(10, 90)).limit(4000);
+    let solver = Solver::new().start(Start::Random).reveal(Moment::Share(10, 90)).limit(4000);
     // For each tenth of the odds: the cells, their expected mines, and their real ones.
     let mut bins = [[0.0; 3]; 10];
     let count = |_: &_, grids: &minebatch::OddsGrids| {
@@ -169,5 +170,38 @@ fn a_first_click_on_a_mine_loses_without_a_guess() {
         let game =
             layout.parse::<Board>().unwrap().play(Start::At(0, 0), Player::Lookahead).unwrap();
         assert_eq!((game.won, game.guesses), (false, 0));
+    }
+}
+
+fn next_cells(solver: Solver<'_>, input: Input<'_>) -> Vec<Vec<u64>> {
+    table(&solver.player(Player::Lookahead), input, &[Column::NextRow, Column::NextCol])
+}
+
+/// A player's moves may never change, so these are the moves of the first release that had it.
+#[test]
+fn lookahead_keeps_its_moves_on_large_boards() {
+    for (spec, moves) in [
+        ("100x100/20%", [[88, 8], [49, 72], [99, 55]]),
+        ("300x300/20%", [[1, 102], [1, 204], [1, 106]]),
+        ("1000x1000/20%", [[1, 889], [1, 494], [1, 180]]),
+    ] {
+        let boards =
+            Generator::new(spec.parse().unwrap(), 1).first_click(FirstClick::Opening, 19, 19);
+        let input = Input::random(&boards.unwrap(), 0, 3);
+        assert_eq!(next_cells(Solver::new().reveal(Moment::Logic), input), moves, "{spec}");
+    }
+}
+
+/// With one more number, `lookahead` runs out of steps and moves as `safest` does. So this fails if the
+/// sweep or the counter charges its steps differently.
+#[test]
+fn lookahead_falls_back_at_the_same_count_of_steps() {
+    for (numbers, cell) in [(1456, [1, 2]), (1457, [1, 1])] {
+        let square = |row: usize, col: usize| match (row % 4, col % 4) {
+            (1, 1) if row / 4 * 100 + col / 4 < numbers => minebatch::Square::Shown(1),
+            _ => minebatch::Square::Closed,
+        };
+        let text = Position::from_fn(400, 400, square).unwrap().to_string();
+        assert_eq!(next_cells(Solver::new().total(30_000), Input::bytes(text.as_bytes())), [cell]);
     }
 }

@@ -1,6 +1,10 @@
 //! Imports point down the layers of `docs/architecture.md`.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
 
 /// From the top down. Modules on one line may not use each other.
 const LIBRARY: &str = "solver
@@ -15,16 +19,20 @@ const LIBRARY: &str = "solver
     bitmap
     simd pool
     names text
-    error bits cores memory sync";
+    error
+    bits cores memory setting
+    sync";
 
-/// The folders of `input/`, and the file that joins its formats.
 const INPUT: &str = "sources
+    survey
     detect
     containers
     formats
     records
     text
-    bytes";
+    parse
+    fast_paths bytes
+    settings";
 
 /// The paths that follow `start` in some code, with braces spelled out: `a::{b, c}` is two.
 fn paths_after(start: &str, code: &str) -> Vec<Vec<String>> {
@@ -53,56 +61,106 @@ fn paths_after(start: &str, code: &str) -> Vec<Vec<String>> {
     paths
 }
 
-/// Each import of the library outside its tests: the path of the file, and that of what it uses.
-fn imports() -> Vec<(Vec<String>, Vec<String>)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let exports = paths_after("pub use crate::", &fs::read_to_string(root.join("lib.rs")).unwrap());
-    let homes = BTreeMap::from_iter(exports.iter().map(|path| (path.last().unwrap(), path)));
-    let mut imports = Vec::new();
+type Module = Vec<String>;
+
+/// The code of each module under a folder, without comments and tests.
+fn modules(folder: &str) -> BTreeMap<Module, String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    let mut modules = BTreeMap::new();
     for entry in walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let file = entry.path().strip_prefix(&root).unwrap().with_extension("");
-        if entry.file_type().is_dir()
-            || file.starts_with("bin")
-            || ["lib", "tests"].iter().any(|name| file.ends_with(name))
-        {
-            continue;
-        }
-        let text = fs::read_to_string(entry.path()).unwrap();
-        let lines = text.lines().take_while(|line| *line != "mod tests {");
-        let code = String::from_iter(lines.filter(|line| !line.trim().starts_with("//")));
-        let user = Vec::from_iter(file.iter().map(|part| part.to_str().unwrap().to_owned()));
-        let parent = &user[..user.len().saturating_sub(1 + usize::from(file.ends_with("mod")))];
-        let relative =
-            paths_after("super::", &code).into_iter().map(|path| [parent, &path].concat());
-        for path in paths_after("crate::", &code).into_iter().chain(relative) {
-            imports.push((
-                user.clone(),
-                homes.get(&path[0]).map_or(path.clone(), |home| home.to_vec()),
-            ));
+        if entry.file_type().is_file() && !file.starts_with("bin") && !file.ends_with("tests") {
+            let text = fs::read_to_string(entry.path()).unwrap();
+            let lines = text.lines().take_while(|line| *line != "mod tests {");
+            let names = file.iter().map(|part| part.to_str().unwrap().to_owned());
+            modules.insert(
+                names.filter(|name| !["mod", "lib", "main"].contains(&&**name)).collect(),
+                lines.filter(|line| !line.trim().starts_with("//")).collect(),
+            );
         }
     }
-    imports
+    modules
 }
 
-fn depth(layers: &str, module: &str) -> Option<usize> {
-    layers.lines().position(|line| line.split_whitespace().any(|name| name == module))
+/// The modules that each module uses. A name that is passed on counts for the module that defines it.
+fn imports(folder: &str) -> BTreeMap<Module, BTreeSet<Module>> {
+    let modules = modules(folder);
+    let paths_in = |module: &[String]| {
+        let parent = &module[..module.len().saturating_sub(1)];
+        let bases = [("crate::", &[][..]), ("super::", parent), ("self::", module)];
+        Vec::from_iter(bases.into_iter().flat_map(|(start, base)| {
+            paths_after(start, &modules[module]).into_iter().map(move |path| [base, &path].concat())
+        }))
+    };
+    let paths =
+        BTreeMap::from_iter(modules.keys().map(|module| (module.clone(), paths_in(module))));
+    let home = |mut path: Vec<String>| loop {
+        let len = (0..=path.len()).rfind(|&len| modules.contains_key(&path[..len])).unwrap();
+        let is_passed_on =
+            |other: &&Vec<String>| other.last() == path.get(len) && other.len() > len + 1;
+        match paths[&path[..len]].iter().find(is_passed_on) {
+            Some(origin) => path = origin.clone(),
+            None => break path[..len].to_vec(),
+        }
+    };
+    paths
+        .iter()
+        .map(|(user, used)| (user.clone(), used.iter().cloned().map(home).collect()))
+        .collect()
+}
+
+fn depth(layers: &str, module: &str) -> usize {
+    let found = layers.lines().position(|line| line.split_whitespace().any(|name| name == module));
+    found.unwrap_or_else(|| {
+        panic!("`{module}` is in no layer; add it here and to docs/architecture.md")
+    })
 }
 
 #[test]
 fn imports_point_down() {
-    let (imports, mut upward) = (imports(), Vec::new());
-    assert!(imports.len() > 1000);
-    for (user, used) in imports {
-        let is_down = match (&user[..], &used[..]) {
-            ([a, ..], [b, ..]) if a != b => {
-                depth(LIBRARY, a).expect(a) < depth(LIBRARY, b).expect(b)
-            }
-            ([top, a, ..], [_, b, ..]) if top == "input" => {
-                depth(INPUT, a).zip(depth(INPUT, b)).is_none_or(|(a, b)| a <= b)
-            }
-            _ => true,
+    let (imports, mut upward) = (imports("src"), Vec::new());
+    assert!(imports.values().flatten().count() > 500);
+    for (user, used) in
+        imports.iter().flat_map(|(user, all)| all.iter().map(move |used| (user, used)))
+    {
+        let (layers, a, b) = match (&user[..], &used[..]) {
+            ([top, a, ..], [other, b, ..]) if top == "input" && other == top => (INPUT, a, b),
+            ([a, ..], [b, ..]) => (LIBRARY, a, b),
+            _ => continue,
         };
-        upward.extend((!is_down).then(|| format!("{} uses {}", user.join("/"), used.join("::"))));
+        if depth(layers, a) >= depth(layers, b) && a != b {
+            upward.push(format!("{} uses {}", user.join("/"), used.join("/")));
+        }
     }
     assert!(upward.is_empty(), "{upward:#?}");
+}
+
+/// A `mod.rs` and the files under it may use each other, as they are parts of one module.
+#[test]
+fn no_files_import_each_other_in_a_cycle() {
+    for mut imports in ["src", "src/bin/minebatch", "python/src"].map(imports) {
+        for (user, used) in &mut imports {
+            used.retain(|used| !used.starts_with(user) && !user.starts_with(used));
+        }
+        while let Some(leaf) =
+            imports.iter().find(|(_, used)| used.is_empty()).map(|(leaf, _)| leaf.clone())
+        {
+            imports.remove(&leaf);
+            imports.values_mut().for_each(|used| _ = used.remove(&leaf));
+        }
+        assert!(imports.is_empty(), "these lead to a cycle: {:?}", imports.keys());
+    }
+}
+
+#[test]
+fn the_library_names_settings_and_no_flags() {
+    let known = &modules("src")[&["setting".to_owned()][..]];
+    for (module, code) in modules("src").into_iter().filter(|(module, _)| *module != ["setting"]) {
+        for placeholder in code.split('«').skip(1) {
+            let name = placeholder.split(['=', '»']).next().unwrap();
+            assert!(known.contains(&format!("(\"{name}\",")), "{module:?}: {name}");
+        }
+        let mut flags = code.split(" --").skip(1).filter(|rest| !rest.starts_with("long=31"));
+        assert!(flags.all(|rest| rest.starts_with("help")), "{module:?}");
+    }
 }

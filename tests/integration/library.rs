@@ -55,7 +55,10 @@ fn counts_come_as_data() {
         }
         assert_eq!(grids.cells().len(), grids.iter().map(|grid| grid.counts.len()).sum::<usize>());
     };
-    Solver::new().chunk_size(9000).count_grids(Input::boards(&boards), check).unwrap();
+    Solver::new()
+        .chunk_size(9000)
+        .count_grids(Input::boards(&boards), minebatch::Cells::Counts, check)
+        .unwrap();
     assert_eq!(seen, boards.len());
 }
 
@@ -63,7 +66,14 @@ fn counts_come_as_data() {
 fn an_array_of_flat_boards_takes_the_stated_shape() {
     let array = || Input::array(&[1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1], "|u1", &[2, 6]).unwrap();
     let columns = [Column::Rows, Column::Cols, Column::Mines];
-    assert_eq!(table(&Solver::new().shape("2,3"), array(), &columns), [[2, 3, 1], [2, 3, 2]]);
+    assert_eq!(
+        table(
+            &Solver::new().shape("2,3".parse::<minebatch::ShapeRule>().unwrap()),
+            array(),
+            &columns
+        ),
+        [[2, 3, 1], [2, 3, 2]]
+    );
     assert_eq!(table(&Solver::new(), array(), &columns), [[2, 6, 3]]);
 }
 
@@ -80,8 +90,8 @@ fn errors_and_warnings_have_reasons() {
         let error = solver.measure(Input::bytes(text.as_bytes()), &[], |_| {}).err();
         [told.lock().unwrap().clone(), Vec::from_iter(error.as_ref().map(Error::reason))].concat()
     };
-    assert_eq!(reasons(Solver::new().mine("X"), "..\n..\n"), [Reason::NoMine]);
-    assert_eq!(reasons(Solver::new().mine("X").strict(true), "..\n..\n"), [Reason::NoMine]);
+    assert_eq!(reasons(Solver::new().mine(["X"]), "..\n..\n"), [Reason::NoMine]);
+    assert_eq!(reasons(Solver::new().mine(["X"]).strict(true), "..\n..\n"), [Reason::NoMine]);
     assert_eq!(
         reasons(Solver::new().limit(5), "1 1\n*\n0 0\nbye\n"),
         [Reason::IgnoredText, Reason::FewMatches]

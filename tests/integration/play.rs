@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use minebatch::{
-    Action, Board, Column, FirstClick, Generator, Input, Move, Reveal, SimdLevel, Solver, Start,
+    Action, Board, Column, FirstClick, Generator, Input, Moment, Move, SimdLevel, Solver, Start,
 };
 
 use crate::{
@@ -148,16 +148,14 @@ fn logic_is_what_enumeration_finds() {
         let tiny = Tiny::new(board);
         let (level, open) = tiny.logic(0);
         let seen = |moment| {
-            board
-                .reveal(Start::At(0, 0), moment)
-                .unwrap()
-                .iter()
-                .enumerate()
-                .map(|(n, count)| u32::from(count.is_some()) << n)
-                .sum::<u32>()
+            let position = board.reveal(Start::At(0, 0), moment).unwrap();
+            let cols = board.cols();
+            let is_open =
+                |n: &usize| position.get(n / cols, n % cols) != Some(minebatch::Square::Closed);
+            (0..board.rows() * cols).filter(is_open).map(|n| 1 << n).sum::<u32>()
         };
         assert_eq!(
-            [Reveal::Start, Reveal::Logic].map(seen),
+            [Moment::Start, Moment::Logic].map(seen),
             [tiny.flood(1) & tiny.safe, open],
             "{board:?}"
         );
@@ -275,9 +273,11 @@ fn moves_clear_the_board_and_none_beats_the_optimum() {
     let boards =
         [generated("expert", 12), generated("3-14x3-14/5-35%", 80), generated("150x4/110", 2)];
     for board in boards.concat() {
-        let optimum = board.optimum().unwrap();
+        let optimum = board.metric(Column::Optimum).unwrap();
         assert!(
-            (1..8).all(|symmetry| turned(&board, symmetry).optimum().unwrap() == optimum),
+            (1..8).all(
+                |symmetry| turned(&board, symmetry).metric(Column::Optimum).unwrap() == optimum
+            ),
             "{board:?}"
         );
         for column in [Column::Clicks, Column::Zini, Column::Hzini, Column::Zini8] {

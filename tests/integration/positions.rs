@@ -137,7 +137,7 @@ fn odds_of_large_positions_sum_to_the_total_and_are_true_of_the_layout() {
             count += grids.shapes().len();
         };
         Solver::new()
-            .reveal_at(Moment::Logic)
+            .reveal(Moment::Logic)
             .odds_grids(Input::random(&generator, 0, 6), &[], check)
             .unwrap();
         assert_eq!(count, 6);
@@ -146,15 +146,21 @@ fn odds_of_large_positions_sum_to_the_total_and_are_true_of_the_layout() {
 
 #[test]
 fn a_tiny_chance_is_never_shown_as_certain() {
+    // Three 1s nearly always share the mine between them. The corner is a mine in 6 of a billion layouts.
+    let corner = |row, col| match (row, col) {
+        (1, 1) | (1, 3) | (3, 1) => minebatch::Square::Shown(1),
+        _ => minebatch::Square::Closed,
+    };
+    let position = Position::from_fn(300, 300, corner).unwrap().with_total(3);
+    assert!((1e-9..1e-8).contains(&position.analyse().unwrap().odds[0]));
+    let (text, mut odds) = (position.to_string(), Vec::new());
+    let solver = Solver::new().total(3).chosen_cells([(0, 0)]);
+    solver.odds(Input::bytes(text.as_bytes()), &[], OddsFormat::Json, &mut odds).unwrap();
+    assert!(odds.starts_with(b"[[0.000001,"));
+    assert_eq!(table(&solver, Input::bytes(text.as_bytes()), &[Column::MoveRisk]), [[1]]);
+
     // The 1s share a mine, or else take two, which leaves none for the million other cells.
-    let row = format!("?1?1?{}\n", "?".repeat(1_000_000));
-    let mut odds = Vec::new();
-    let file = [&*row, &"?".repeat(1_000_005), "\n"].concat();
-    Solver::new()
-        .total(2)
-        .odds(Input::bytes(row.as_bytes()), &[], OddsFormat::Json, &mut odds)
-        .unwrap();
-    assert!(odds.starts_with(b"[[0.000001,0.000000,0.999999,0.000000,0.000001,"));
+    let file = format!("?1?1?{}\n{}\n", "?".repeat(500_000), "?".repeat(500_005));
     let safe = table(
         &Solver::new().total(2),
         Input::bytes(file.as_bytes()),
@@ -183,8 +189,9 @@ fn wide_puzzles_are_searched_and_those_past_the_budget_refused() {
 
 fn read(solver: &Solver<'_>, bytes: &[u8]) -> String {
     let mut texts = Vec::new();
-    let each =
-        |table: &minebatch::Table| texts.extend(table.texts(Column::Position).map(String::from));
+    let each = |table: &minebatch::Table| {
+        texts.extend(table.texts(Column::Position).unwrap().map(String::from))
+    };
     match solver.measure(Input::bytes(bytes), &[Column::Position], each) {
         Ok(_) => texts.join("|"),
         Err(error) => error.to_string(),
@@ -194,7 +201,8 @@ fn read(solver: &Solver<'_>, bytes: &[u8]) -> String {
 #[test]
 fn every_format_with_a_grid_holds_a_position() {
     const SEEN: &str = "01?\n01*\n";
-    let (plain, custom) = (Solver::new(), Solver::new().closed(["#", "F"]).mine("M").zeros(["."]));
+    let (plain, custom) =
+        (Solver::new(), Solver::new().closed(["#", "F"]).mine(["M"]).zeros(["."]));
     for file in [
         SEEN,
         "0 1 ?\r\n0 1 *",
@@ -213,7 +221,13 @@ fn every_format_with_a_grid_holds_a_position() {
     assert_eq!(read(&plain, &npy("|i1", false, "1, 2, 3", [0, 1, 254, 0, 1, 255])), SEEN);
     let floats = [0f32, 0., 1., 1., -2., -1.].map(f32::to_le_bytes).concat();
     assert_eq!(read(&plain, &npy("<f4", true, "2, 3", floats)), SEEN);
-    assert_eq!(read(&plain.clone().shape("2,3"), br#"{"board": "01?01*"}"#), SEEN);
+    assert_eq!(
+        read(
+            &plain.clone().shape("2,3".parse::<minebatch::ShapeRule>().unwrap()),
+            br#"{"board": "01?01*"}"#
+        ),
+        SEEN
+    );
     assert_eq!(read(&custom, b".1F\n01M\n"), SEEN);
     assert_eq!(read(&plain.clone().zeros([" "]), b"   \n 11\n 1?\n\n  \n"), "000\n011\n01?\n|00\n");
     assert_eq!(read(&plain, b"12\n??\n\n1\n?\n"), "12\n??\n|1\n?\n");
@@ -221,7 +235,10 @@ fn every_format_with_a_grid_holds_a_position() {
 
     let unclear = br#"{"board": "2 3 1\n01?\n01*"}"#;
     assert_has(&read(&plain, unclear), "--shape");
-    assert_eq!(read(&plain.clone().shape("2,3"), unclear), SEEN);
+    assert_eq!(
+        read(&plain.clone().shape("2,3".parse::<minebatch::ShapeRule>().unwrap()), unclear),
+        SEEN
+    );
     assert_has(&read(&plain, b"2 2\n? ?\n? ?\n"), "--input-format");
     assert_has(&read(&plain, b"01?\n0.?\n"), ":2:2: case 1: `.` is no cell of a position");
     assert_has(&read(&custom, b"01?\n"), "--closed");

@@ -118,7 +118,7 @@ fn headers_with_totals_are_checked_wherever_a_chunk_ends() {
             let mut cases = Vec::<u64>::new();
             let summary = solver
                 .measure(Input::bytes(text.as_bytes()), &[Column::Case], |table| {
-                    cases.extend(table.numbers(Column::Case))
+                    cases.extend(table.numbers(Column::Case).unwrap())
                 })
                 .unwrap();
             assert_eq!((cases, summary.skipped), (vec![1, 2, 3, 6], 2));
@@ -154,12 +154,13 @@ fn short_strings_may_stand_for_many_large_boards() {
     shell.write("in/a.txt", file("", "", "", 0).as_bytes());
     shell.write("in/b.csv", file("board\n", "", "", 0).as_bytes());
     shell.write("in/c.jsonl", file("", "{\"board\": \"", "\"}", 0).as_bytes());
+    shell.write("in/cc.txt", file("", "", "", 0).as_bytes());
     // This one has several pieces, so the later ones are read on a guess.
-    shell.write("in/d.txt", (file("", "", "", 100_000) + "b=1&m=!\n").as_bytes());
+    shell.write("in/d.txt", (file("", "", "", 300_000) + "b=1&m=!\n").as_bytes());
     let (table, error) = shell.run("solve in -c index,mines", 1);
-    let expected = (0..4 * 24).map(|n| format!("{},{}", n % 24 + 1, n % 2 + 1));
+    let expected = (0..5 * 24).map(|n| format!("{},{}", n % 24 + 1, n % 2 + 1));
     assert!(table.lines().skip(1).eq(expected), "{table}");
-    assert!(error.contains("d.txt:25: case 97"), "{error}");
+    assert!(error.contains("d.txt:25: case 121"), "{error}");
 }
 
 #[test]

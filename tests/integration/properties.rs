@@ -72,7 +72,7 @@ fn damaged_input_reads_the_same_however_it_is_cut() {
         let mut file = convert(Input::bytes(rect(&sample(&mut rng, format, 6)).as_bytes()), format);
         damage(&mut rng, &mut file);
         let solver = Solver::new().keep_going(rng.below(2) == 0);
-        let solver = if rng.below(5) == 0 { solver.mine("*") } else { solver };
+        let solver = if rng.below(5) == 0 { solver.mine(["*"]) } else { solver };
         read_as(&solver, &file, rng.pick(&[Column::Board, Column::Clicks]));
     }
 }

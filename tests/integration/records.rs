@@ -29,8 +29,15 @@ fn every_kind_of_value_is_a_board() {
     ] {
         let record = format!(r#"{{"loss": NaN, "board": {value}, "x": [-Infinity]}}"#);
         assert_eq!(read(&record), FIRST, "{value}");
-        assert_eq!(with(Solver::new().shape("3,3"), &record), FIRST, "{value}");
-        assert_has(&with(Solver::new().shape("9,1"), &record), "but by --shape");
+        assert_eq!(
+            with(Solver::new().shape("3,3".parse::<minebatch::ShapeRule>().unwrap()), &record),
+            FIRST,
+            "{value}"
+        );
+        assert_has(
+            &with(Solver::new().shape("9,1".parse::<minebatch::ShapeRule>().unwrap()), &record),
+            "but by --shape",
+        );
     }
     for flat in [
         "[0,0,1,0,0,1,1,1,0]",
@@ -40,13 +47,20 @@ fn every_kind_of_value_is_a_board() {
     ] {
         let record = format!(r#"{{"h": 3, "w": "3", "size": [3, 3], "board": {flat}}}"#);
         for shape in ["3,3", "h,w", "3,w", "size"] {
-            assert_eq!(with(Solver::new().shape(shape), &record), FIRST, "{flat}");
+            assert_eq!(
+                with(Solver::new().shape(shape.parse::<minebatch::ShapeRule>().unwrap()), &record),
+                FIRST,
+                "{flat}"
+            );
         }
-        assert_has(&with(Solver::new().shape("2,5"), &record), "there are 9 cells");
+        assert_has(
+            &with(Solver::new().shape("2,5".parse::<minebatch::ShapeRule>().unwrap()), &record),
+            "there are 9 cells",
+        );
         assert!(read(&record).contains("--shape") || flat.contains('*'), "{flat}");
     }
     assert_eq!(read(r#"{"board": ["*", "."]}"#), "#1 b=12&m=g\n");
-    assert_eq!(with(Solver::new().mine("9"), r#"{"board": "0 2 9\n2 4 9\n9 9 2"}"#), FIRST);
+    assert_eq!(with(Solver::new().mine(["9"]), r#"{"board": "0 2 9\n2 4 9\n9 9 2"}"#), FIRST);
     assert_eq!(
         with(Solver::new().field("é.1.a.b"), r#"{"\u00e9": [0, {"a.b": "b=33&m=4s"}]}"#),
         FIRST
@@ -56,7 +70,12 @@ fn every_kind_of_value_is_a_board() {
 #[test]
 fn pairs_in_every_spelling() {
     const BOARD: &str = "#1 b=32&m=60\n";
-    let solver = |coords| Solver::new().pairs("m").shape("2,3").coords(coords);
+    let solver = |coords| {
+        Solver::new()
+            .pairs("m")
+            .shape("2,3".parse::<minebatch::ShapeRule>().unwrap())
+            .coords(coords)
+    };
     for (coords, mines) in [
         (Coords::Rc0, "[[0,2],[1,0]]"),
         (Coords::Rc1, "[[1.0, 3.0], [2, 1]]"),
@@ -84,8 +103,14 @@ fn pairs_in_every_spelling() {
         assert_has(&with(solver(Coords::Rc0), format!(r#"{{"m": {mines}}}"#)), error);
     }
     assert_has(&with(Solver::new().pairs("m"), "{}"), "--pairs needs --shape");
-    assert_has(&with(Solver::new().shape("30x16"), "{}"), "write 16,30");
-    assert_has(&with(Solver::new().shape("1,2"), "*\n.\n"), "but by --shape");
+    assert_has(
+        &with(Solver::new().shape("30x16".parse::<minebatch::ShapeRule>().unwrap()), "{}"),
+        "write 16,30",
+    );
+    assert_has(
+        &with(Solver::new().shape("1,2".parse::<minebatch::ShapeRule>().unwrap()), "*\n.\n"),
+        "but by --shape",
+    );
 }
 
 #[test]
@@ -102,14 +127,18 @@ fn records_inside_a_document() {
         (".", format!(r#"{{"z": {a}, "y": {b}}}"#)),
         ("items", format!("{{\"items\": [{a}]}}\n{{\"items\": [{b}]}}\n")),
     ] {
-        assert_eq!(with(Solver::new().each(each), &document), BOTH, "{each}");
-        assert_eq!(with(Solver::new().each(each), document.replace(',', " ,\n  ")), BOTH, "{each}");
+        assert_eq!(with(Solver::new().records_at(each), &document), BOTH, "{each}");
+        assert_eq!(
+            with(Solver::new().records_at(each), document.replace(',', " ,\n  ")),
+            BOTH,
+            "{each}"
+        );
     }
     assert_has(
-        &with(Solver::new().each("test"), r#"{"train": [], "test": 5}"#),
+        &with(Solver::new().records_at("test"), r#"{"train": [], "test": 5}"#),
         "no array or object `test` (the keys there are `train`, `test`)",
     );
-    assert_has(&with(Solver::new().each("a"), format!(r#"{{"a": [{a}"#)), "never closed");
+    assert_has(&with(Solver::new().records_at("a"), format!(r#"{{"a": [{a}"#)), "never closed");
 }
 
 #[test]
@@ -162,7 +191,7 @@ fn carried_fields_in_each_output() {
     let (long, mut seen) = ("k".repeat(70_000), Vec::new());
     let text = format!("id,{long},board\n\"a\nb\",2,b=11\n");
     Solver::new()
-        .with(["id", &long, "none"])
+        .carry(["id", &long, "none"])
         .measure(Input::bytes(text.as_bytes()), &[], |table| {
             seen.push([0, 1, 2].map(|place| {
                 table
@@ -222,10 +251,10 @@ fn a_damaged_parquet_file_is_an_error_or_reads() {
             .map(|id| format!("{{\"id\": \"n{}\", \"board\": [[0,1],[1,{}]]}}\n", id % 7, id % 2)),
     );
     Solver::new()
-        .with(["id"])
+        .carry(["id"])
         .convert(Input::bytes(text.as_bytes()), BoardFormat::Parquet, &mut file)
         .unwrap();
-    let solver = Solver::new().threads(1).with(["id", "case"]).input_format(InputFormat::Parquet);
+    let solver = Solver::new().threads(1).carry(["id", "case"]).input_format(InputFormat::Parquet);
     let boards = |file: &[u8]| {
         solver.measure(Input::bytes(file), &[Column::Clicks], |_| {}).map(|summary| summary.boards)
     };
@@ -250,7 +279,7 @@ fn a_later_part_of_a_parquet_file_keeps_its_types() {
     let (mut whole, mut carried) = (Vec::new(), Vec::new());
     solver.records(later(), None, &mut whole).unwrap();
     solver
-        .with(["case"])
+        .carry(["case"])
         .solve(later(), &[Column::Board], TableFormat::Parquet, &mut carried)
         .unwrap();
     for file in [whole, carried] {
@@ -350,13 +379,13 @@ fn separated_cells_read_as_the_boards_that_they_spell() {
         {
             let solver = Solver::new().input_format(format);
             for level in SimdLevel::available() {
-                let found = with(solver.clone().simd(level).mines(symbol), &file);
+                let found = with(solver.clone().simd(level).mine(symbol), &file);
                 assert!(found.starts_with(&expected), "{file}\n{found}");
             }
             let mut file = file.into_bytes();
             damage(&mut rng, &mut file);
             // However it is cut, a damaged file gives the same boards and messages.
-            read_as(&solver.mines(symbol).keep_going(true), &file, Column::Board);
+            read_as(&solver.mine(symbol).keep_going(true), &file, Column::Board);
         }
     }
 }
@@ -370,7 +399,9 @@ fn fast_and_general_pairs_agree() {
         let cols = rng.pick(&[3, 12, 120]);
         let pairs =
             Vec::from_iter((0..rng.below(40)).map(|_| [rng.below(rows + 1), rng.below(cols)]));
-        let solver = Solver::new().pairs("m").shape(&format!("{rows},{cols}"));
+        let solver = Solver::new()
+            .pairs("m")
+            .shape(format!("{rows},{cols}").parse::<minebatch::ShapeRule>().unwrap());
         let comma = rng.pick(&[",", ", "]);
         let run = |solver: Solver<'_>, suffix: &str| {
             let pairs = Vec::from_iter(
@@ -383,9 +414,18 @@ fn fast_and_general_pairs_agree() {
             assert_eq!(run(solver.clone().simd(level), ""), run(solver.clone(), ".0"))
         });
     }
-    assert_has(&with(Solver::new().pairs("m").shape("9,9"), r#"{"m": [[01,2]]}"#), "broken JSON");
     assert_has(
-        &with(Solver::new().pairs("m").shape("9,9"), "{\"m\": [[1,2],\n [1,2]]}"),
+        &with(
+            Solver::new().pairs("m").shape("9,9".parse::<minebatch::ShapeRule>().unwrap()),
+            r#"{"m": [[01,2]]}"#,
+        ),
+        "broken JSON",
+    );
+    assert_has(
+        &with(
+            Solver::new().pairs("m").shape("9,9".parse::<minebatch::ShapeRule>().unwrap()),
+            "{\"m\": [[1,2],\n [1,2]]}",
+        ),
         "in:2:2: case 1: field `m`: the mine [1, 2] is repeated",
     );
 }

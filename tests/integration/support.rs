@@ -40,10 +40,9 @@ pub(crate) fn rect(boards: &[Board]) -> String {
 pub(crate) fn table(solver: &Solver<'_>, input: Input<'_>, columns: &[Column]) -> Vec<Vec<u64>> {
     let mut rows = Vec::new();
     let add = |table: &minebatch::Table| {
-        rows.extend(
-            (0..table.len())
-                .map(|row| columns.iter().map(|&column| table.numbers(column)[row]).collect()),
-        );
+        rows.extend((0..table.len()).map(|row| {
+            columns.iter().map(|&column| table.numbers(column).unwrap()[row]).collect()
+        }));
     };
     solver.measure(input, columns, add).unwrap();
     rows
@@ -55,19 +54,31 @@ pub(crate) fn convert(input: Input<'_>, format: BoardFormat) -> Vec<u8> {
     out
 }
 
+/// An error's text, with settings named as the command names them.
+pub(crate) fn message(error: &minebatch::Error) -> String {
+    error.spelled(|setting| {
+        let value = setting.value.map(|value| format!(" {value}"));
+        format!("--{}{}", setting.name, value.unwrap_or_default())
+    })
+}
+
 /// All that a user sees of a run: `case board` lines, then warnings and errors.
 fn transcript(solver: &Solver<'_>, input: Input<'_>, column: Column) -> String {
     let (mut out, notes) = (Vec::new(), Mutex::new(String::new()));
     let solver = solver.clone().on_event(|event| {
         match event {
-            Event::Warning(warning) => *notes.lock().unwrap() += &format!("warning: {warning}\n"),
-            Event::Skipped(error) => *notes.lock().unwrap() += &format!("skipped: {error}\n"),
+            Event::Warning(warning) => {
+                *notes.lock().unwrap() += &format!("warning: {}\n", message(warning))
+            }
+            Event::Skipped(error) => {
+                *notes.lock().unwrap() += &format!("skipped: {}\n", message(error))
+            }
             _ => {}
         }
         ControlFlow::Continue(())
     });
     let error = solver.solve(input, &[column], TableFormat::Judge, &mut out).err();
-    let error = error.map(|error| format!("error: {error}\n")).unwrap_or_default();
+    let error = error.map(|error| format!("error: {}\n", message(&error))).unwrap_or_default();
     (String::from_utf8(out).unwrap() + &notes.lock().unwrap() + &error).replace("<input>", "in")
 }
 

@@ -127,7 +127,7 @@ fn errors_name_the_place_and_keep_earlier_answers() {
 #[test]
 fn other_mine_symbols() {
     let with = |symbol: &str, text: &str| {
-        read_as(&Solver::new().mine(symbol), text.as_bytes(), Column::Board)
+        read_as(&Solver::new().mine([symbol]), text.as_bytes(), Column::Board)
     };
     for clean in [RECT, SQUARE, GRIDS] {
         assert_eq!(with("M", &clean.replace('*', "M")), BOTH);
@@ -139,12 +139,12 @@ fn other_mine_symbols() {
         with("x", "2 1\n.\n.\n"),
         "#1 b=12&m=0\nwarning: in: the mine symbol `x` never occurs\n"
     );
-    let lenient = Solver::new().mine("x").keep_going(true);
+    let lenient = Solver::new().mine(["x"]).keep_going(true);
     assert_has(&read_as(&lenient, b"x.\n.\n\n..\n", Column::Board), "never occurs in a good board");
     assert_has(&with("1", "001\n001\n110\n"), "--input-format");
 
     let numeric = |symbol: &str, format, text: &str| {
-        read_as(&Solver::new().mine(symbol).input_format(format), text.as_bytes(), Column::Board)
+        read_as(&Solver::new().mine([symbol]).input_format(format), text.as_bytes(), Column::Board)
     };
     assert_eq!(numeric("1", InputFormat::Grids, "001\n001\n110\n\n10\n00\n"), BOTH);
     assert_eq!(numeric("1", InputFormat::Square, "2\n3\n001\n001\n110\n2\n10\n00\n"), BOTH);
@@ -174,7 +174,7 @@ fn keep_going_resumes_at_the_next_header() {
         "#2 0\nskipped: in:2:2: case 1: row 2 has 1 cell, expected 2\n"
     );
 
-    let digits = Solver::new().keep_going(true).mine("1").input_format(InputFormat::Square);
+    let digits = Solver::new().keep_going(true).mine(["1"]).input_format(InputFormat::Square);
     let found = read_as(&digits, b"3\n1\n1\n2\n1\n1\n1\n0\n", Column::Clicks);
     assert!(found.starts_with("#1 0\nskipped: in:5:2: case 2: row 1 has 1 cell, expected 2\n"));
     assert_has(&found, "the rest of the file is skipped");

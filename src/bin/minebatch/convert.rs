@@ -56,7 +56,7 @@ struct Writing {
 impl Convert {
     pub(crate) fn run(self) -> Result<()> {
         self.writing.run(
-            |solver| self.sources.apply(solver).with(&self.carried.fields),
+            |solver| self.sources.apply(solver).carry(&self.carried.fields),
             |filters| self.sources.open(filters),
         )
     }
@@ -84,7 +84,9 @@ impl Writing {
             filters: Some(&self.filters),
             boards: open(Some(&self.filters))?,
         }
-        .stream(|solver, input, out| self.ranks.apply(apply(solver)).convert(input, format, out))
+        .stream(|solver, input, out| {
+            self.ranks.apply(apply(solver), &[]).convert(input, format, out)
+        })
     }
 
     /// Players' binary formats are known by their extensions, so those must tell the truth.

@@ -41,7 +41,7 @@ impl Filter {
         Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
             |solver, input, out| {
                 tabs.into_iter()
-                    .fold(ranks.apply(sources.apply(solver)), Solver::tabs)
+                    .fold(ranks.apply(sources.apply(solver), &[]), Solver::tab_separated)
                     .records(input, format, out)
             },
         )

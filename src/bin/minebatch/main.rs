@@ -115,7 +115,10 @@ fn run() -> ExitCode {
     }
     // The library's messages include their causes.
     let ours = error.chain().position(|cause| cause.is::<minebatch::Error>());
-    let causes = error.chain().take(ours.map_or(usize::MAX, |n| n + 1)).map(ToString::to_string);
+    let causes = error
+        .chain()
+        .take(ours.map_or(usize::MAX, |n| n + 1))
+        .map(|cause| cause.downcast_ref().map_or_else(|| cause.to_string(), text::with_flags));
     text::say(format_args!("error: {}", Vec::from_iter(causes).join(": ")));
     ExitCode::from(if kind == Some(ErrorKind::Usage) || error.is::<usage::Usage>() { 2 } else { 1 })
 }

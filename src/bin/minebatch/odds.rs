@@ -39,8 +39,8 @@ impl Odds {
         let format = running.common.data_format(*format, OddsFormat::Csv)?;
         Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
             |solver, input, out| {
-                let solver = ranks.apply_for(sources.apply(solver), &[Column::Risk.into()]);
-                solver.with(&carried.fields).odds(input, columns, format, out)
+                let solver = ranks.apply(sources.apply(solver), &[Column::Risk.into()]);
+                solver.carry(&carried.fields).odds(input, columns, format, out)
             },
         )
     }

@@ -12,7 +12,6 @@ use plotters::{coord::Shift, prelude::*};
 
 use crate::{
     destination::{Destination, extension},
-    stats::{Distributions, moments},
     usage::Usage,
 };
 
@@ -197,4 +196,12 @@ fn labels_of(quantity: Quantity) -> fn(&f64) -> String {
 
 fn whole_number(x: &f64) -> String {
     if *x >= 0.0 && x.fract() == 0.0 { format!("{x:.0}") } else { String::new() }
+}
+
+pub(crate) type Distributions = Vec<(Quantity, Histogram)>;
+
+/// The mean and the standard deviation.
+pub(crate) fn moments(column: Quantity, histogram: &Histogram) -> [Option<f64>; 2] {
+    let unit = column.value_type().unit() as f64;
+    [histogram.mean(), histogram.sd()].map(|moment| Some(moment? / unit))
 }

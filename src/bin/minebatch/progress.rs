@@ -16,7 +16,7 @@ use minebatch::{Event, Summary};
 
 use crate::{
     args::{Common, Size, SizedInput},
-    text::{rate, say},
+    text::{rate, say, with_flags},
 };
 
 pub(crate) struct Progress {
@@ -60,8 +60,10 @@ impl Progress {
             _ = writeln!(held.lines, "{line}");
         };
         match (event, &self.bar) {
-            (Event::Warning(warning), _) => message(format_args!("warning: {warning}")),
-            (Event::Skipped(error), _) => message(format_args!("error: {error}")),
+            (Event::Warning(warning), _) => {
+                message(format_args!("warning: {}", with_flags(warning)))
+            }
+            (Event::Skipped(error), _) => message(format_args!("error: {}", with_flags(error))),
             (Event::Progress(summary), Some(bar)) => {
                 bar.set_position(match self.size {
                     Size::Files => summary.bytes,

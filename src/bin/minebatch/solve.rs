@@ -1,9 +1,9 @@
 //! `minebatch solve`
 
-use minebatch::{Column, Quantity, TableFormat};
+use minebatch::{Quantity, TableFormat};
 
 use crate::{
-    args::{Carried, Filters, Ranks, Running, Sources, main_column, one_of},
+    args::{Carried, Filters, Ranks, Running, Sources, one_of},
     invocation::Invocation,
 };
 
@@ -39,23 +39,19 @@ pub(crate) struct Solve {
 
 impl Solve {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        use Column::*;
         let Solve { sources, filters, ranks, running, .. } = &self;
         let format = running.common.data_format(self.format, TableFormat::Csv)?;
         Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
             |solver, input, out| {
-                let solver = ranks
-                    .apply_for(sources.apply(solver), &self.columns)
-                    .with(&self.carried.fields);
-                let columns = match (&self.columns[..], format) {
-                    ([], TableFormat::Judge | TableFormat::Codejam) => &[main_column(&solver)][..],
-                    ([], _) if solver.has_positions() => {
-                        &[Case, Rows, Cols, Closed, Solutions, Safe, Forced].map(Quantity::from)
+                let solver =
+                    ranks.apply(sources.apply(solver), &self.columns).carry(&self.carried.fields);
+                match (&self.columns[..], format) {
+                    ([], TableFormat::Judge | TableFormat::Codejam) => {
+                        solver.solve(input, &[solver.main_column(&[])], format, out)
                     }
-                    ([], _) => &[Case, Rows, Cols, Mines, Clicks].map(Quantity::from),
-                    (columns, _) => columns,
-                };
-                solver.solve_quantities(input, columns, format, out)
+                    ([], _) => solver.solve(input, solver.default_columns(), format, out),
+                    (columns, _) => solver.solve(input, columns, format, out),
+                }
             },
         )
     }

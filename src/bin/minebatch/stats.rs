@@ -9,9 +9,9 @@ use minebatch::{Decimal, Group, Histogram, Quantity, Solver, ValueType};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    args::{Filters, Report, Running, Sources, main_column},
+    args::{Filters, Report, Running, Sources},
     invocation::Invocation,
-    plot,
+    plot::{self, Distributions, moments},
     text::{self, align, guarded},
     usage::Usage,
 };
@@ -47,7 +47,7 @@ const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
 impl Stats {
     pub(crate) fn run(self) -> Result<()> {
         let Stats { format, columns, group_by, plot, sources, filters, running } = &self;
-        let main = [main_column(&filters.apply(sources.apply(Solver::new())))];
+        let main = [filters.apply(sources.apply(Solver::new())).main_column(&[]).into()];
         let columns = if columns.is_empty() { &main[..] } else { columns };
         let format = running
             .common
@@ -64,7 +64,7 @@ impl Stats {
             |histograms: Vec<Histogram>| Vec::from_iter(columns.iter().copied().zip(histograms));
         let Some(by) = &by_column.map(|by| by.to_string()).or(group_by.clone()) else {
             return invocation.collect(
-                |solver, input| sources.apply(solver).stats_quantities(input, columns),
+                |solver, input| sources.apply(solver).stats(input, columns),
                 |histograms, summary, destination| {
                     let metrics = name(histograms);
                     if let Some(chart) = chart {
@@ -80,7 +80,7 @@ impl Stats {
         };
         invocation.collect(
             |solver, input| match by_column {
-                Some(by) => sources.apply(solver).stats_quantities_by(input, columns, by),
+                Some(by) => sources.apply(solver).stats_by(input, columns, by),
                 None => sources.apply(solver).stats_by_field(input, columns, by),
             },
             |groups, summary, destination| {
@@ -104,20 +104,12 @@ impl Stats {
     }
 }
 
-pub(crate) type Distributions = Vec<(Quantity, Histogram)>;
-
 /// A value of a histogram, as the column is written.
 fn shown(column: Quantity, value: u64) -> String {
     match column.value_type() {
         ValueType::Decimal => Decimal::from_millionths(value).to_string(),
         _ => value.to_string(),
     }
-}
-
-/// The mean and the standard deviation.
-pub(crate) fn moments(column: Quantity, histogram: &Histogram) -> [Option<f64>; 2] {
-    let unit = column.value_type().unit() as f64;
-    [histogram.mean(), histogram.sd()].map(|moment| Some(moment? / unit))
 }
 
 fn boards_in(metrics: &Distributions) -> u64 {

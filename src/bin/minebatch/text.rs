@@ -10,6 +10,15 @@ pub(crate) fn say(line: fmt::Arguments<'_>) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
+/// The library's message, with flags for the settings that it names.
+pub(crate) fn with_flags(error: &minebatch::Error) -> String {
+    error.spelled(|minebatch::Setting { name, value, .. }| match value {
+        Some(value) if value.contains('>') => format!("--{name} '{value}'"),
+        Some(value) => format!("--{name} {value}"),
+        None => format!("--{name}"),
+    })
+}
+
 /// Three digits and a prefix: `12.3 M`.
 pub(crate) fn rate(per_second: f64) -> String {
     let prefixes = [(1e9, " G"), (1e6, " M"), (1e3, " k")];

@@ -4,7 +4,7 @@ use std::{
     io::{self, Read},
     ops::Range,
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -18,23 +18,10 @@ use super::{
     region::{Memory, Region},
     unmapped::Unmapped,
 };
-use crate::{Error, Result, sync::lock, text::count_lines};
+use crate::{Error, Result, memory::SpareBuffers, text::count_lines};
 
 /// The most of a stream that is kept in memory for a format that can't be read in order.
 const MAX_REORDERED: usize = 256 << 20;
-
-/// Buffers that no piece is using. They are kept, as a new one costs a page fault every 4 KiB.
-#[derive(Debug, Default)]
-pub(crate) struct SpareBuffers(Mutex<Vec<Vec<u8>>>);
-
-impl SpareBuffers {
-    /// Frees the buffers one at a time, so that several threads can share that.
-    pub(crate) fn free(&self) {
-        while let Some(buffer) = { lock(&self.0).pop() } {
-            drop(buffer);
-        }
-    }
-}
 
 pub(crate) struct Cutter<'a> {
     cut: Cut,
@@ -128,7 +115,7 @@ impl<'a> Cutter<'a> {
                 piece.file = Some(file.clone());
             }
             Supply::Stream(stream) => {
-                piece.buffer = lock(&self.spares.0).pop().unwrap_or_default();
+                piece.buffer = self.spares.take();
                 piece.range.end += stream.read(&self.cut, size, &mut piece);
                 let was_paused = std::mem::replace(&mut stream.is_paused, piece.is_urgent);
                 if was_paused && piece.is_urgent && piece.range.is_empty() {
@@ -201,7 +188,7 @@ impl Bytes<'_> {
     /// In parallel: moves the ends to where the format can be cut.
     pub(crate) fn load(&mut self, cut: &Cut, size: usize) {
         if let Some(file) = self.file.take() {
-            self.buffer = lock(&self.spares.0).pop().unwrap_or_default();
+            self.buffer = self.spares.take();
             match file.load(self.range.clone(), cut, size, &mut self.buffer) {
                 Ok(loaded) => (self.range, self.skip) = loaded,
                 Err(error) => (self.range, self.error) = (0..0, Some(error)),
@@ -233,7 +220,7 @@ impl Bytes<'_> {
             }
             Cut::Every(_) => {}
             Cut::Reordered { gather, .. } => {
-                (self.region, self.buffer) = (None, lock(&self.spares.0).pop().unwrap_or_default());
+                (self.region, self.buffer) = (None, self.spares.take());
                 if let Err(error) = gather(bytes, start..end, &mut self.buffer, &mut region.sweep())
                 {
                     (self.range, self.error) = (0..0, Some(error));
@@ -262,7 +249,7 @@ impl Drop for Bytes<'_> {
         if let Some(region) = &self.region {
             region.release_used();
         } else if (1..MAX_LINE / 4).contains(&self.buffer.capacity()) {
-            lock(&self.spares.0).push(std::mem::take(&mut self.buffer));
+            self.spares.put_back(std::mem::take(&mut self.buffer));
         }
     }
 }

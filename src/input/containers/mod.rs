@@ -12,7 +12,7 @@ use std::{ops::Range, sync::Arc};
 pub(super) use self::parquet::shard;
 pub(super) use self::storage::Spooling;
 use self::storage::Storage;
-use super::{Collector, Options, layout::Carry};
+use super::{Collector, Options, settings::field_map::Carry};
 use crate::{
     Error, Result,
     chunk::{
@@ -74,7 +74,7 @@ impl Located<'_> {
             _ => (records.start + done as u64, 0),
         };
         let mut out = Collector::new(chunk, &self.name, self.options.rules);
-        if self.options.layout.carry != Carry::AsText {
+        if self.options.field_map.carry != Carry::AsText {
             out.declare(schema.clone());
         }
         out

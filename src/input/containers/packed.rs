@@ -21,7 +21,7 @@ pub(super) enum Packing {
 impl Packing {
     pub(super) fn new(options: &Options) -> Packing {
         match options.legend {
-            _ if options.layout.is_pairs => Packing::Pairs,
+            _ if options.field_map.is_pairs => Packing::Pairs,
             Some(_) => Packing::Codes,
             None => Packing::Mines,
         }

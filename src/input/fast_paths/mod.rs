@@ -1,5 +1,7 @@
-//! Lets tests see which of the readers' fast paths were taken.
+//! The parts of fast paths that several formats share, and a tally of the paths for tests.
 
+pub(super) mod learned;
+pub(super) mod short_cells;
 #[cfg(test)]
 mod tests;
 

@@ -9,7 +9,7 @@ use crate::{
     chunk::{Chunk, notes::Content, source::Claim},
     input::{
         Options,
-        legend::{Legend, Symbols},
+        settings::legend::{Legend, Symbols},
     },
 };
 
@@ -188,7 +188,7 @@ fn json_in_every_spelling() {
     for (spelling, (height, cols)) in
         SPELLINGS.into_iter().flat_map(|spelling| SHAPES.map(|shape| (spelling, shape)))
     {
-        let solver = Solver::new().input_format(InputFormat::Json).mines(spelling.1);
+        let solver = Solver::new().input_format(InputFormat::Json).mine(spelling.1);
         let (comma, gap) = rng.pick(&[(",", ","), (", ", ", "), (", ", ",\n ")]);
         let boards = boards(height, cols);
         let matrices = Vec::from_iter(boards.iter().map(|board| {
@@ -202,14 +202,14 @@ fn json_in_every_spelling() {
         };
         let records = Vec::from_iter(matrices.iter().enumerate().map(record));
         let paths = [cell_path(spelling), FastPath::Frame];
-        let nested = solver.clone().field("m.board").with(["id", "m.n"]);
+        let nested = solver.clone().field("m.board").carry(["id", "m.n"]);
         check(&nested, records.join("\n").as_bytes(), &paths, &mut rng);
         check(&nested, format!("[{}]", records.join(gap)).as_bytes(), &paths, &mut rng);
         check(&solver, matrices.join("\r\n").as_bytes(), &paths, &mut rng);
 
         let flat =
             |board| format!("{{\"board\":[{}]}}\n", rows(board, spelling, comma).join(comma));
-        let solver = solver.shape(&format!("{height},{cols}"));
+        let solver = solver.shape(format!("{height},{cols}").parse::<crate::ShapeRule>().unwrap());
         check(&solver, String::from_iter(boards.iter().map(flat)).as_bytes(), &paths, &mut rng);
     }
 }
@@ -230,7 +230,7 @@ fn positions_in_json() {
         check_with(read_positions, &solver, &file("[[", &gap, "]]"), &paths, &mut rng);
         let records = file("{\"board\": [[", &gap, "]]}");
         check_with(read_positions, &solver, &records, &paths, &mut rng);
-        let solver = solver.shape(&format!("{height},{cols}"));
+        let solver = solver.shape(format!("{height},{cols}").parse::<crate::ShapeRule>().unwrap());
         check_with(read_positions, &solver, &file("{\"board\": [", comma, "]}"), &paths, &mut rng);
     }
 }
@@ -275,7 +275,7 @@ fn rows_that_are_strings() {
             let record =
                 |board| format!("{open}[\"{}\"]{close}\n", rows(board, spelling, "").join(&gap));
             let file = String::from_iter(boards(height, cols).iter().map(record));
-            let solver = Solver::new().input_format(InputFormat::Json).mines(spelling.1);
+            let solver = Solver::new().input_format(InputFormat::Json).mine(spelling.1);
             check(&solver, file.as_bytes(), &[FastPath::RowStrings, FastPath::Frame], &mut rng);
         }
     }
@@ -302,7 +302,7 @@ fn text_in_every_spelling() {
             };
             let boards = boards(height, cols);
             let grids = Vec::from_iter(boards.iter().map(grid));
-            let solver = Solver::new().mines(spelling.1);
+            let solver = Solver::new().mine(spelling.1);
             let paths = [cell_path(spelling)];
             check(
                 &solver.clone().input_format(InputFormat::Grids),
@@ -354,7 +354,10 @@ fn pairs_in_every_order() {
                 format!("{{\"m\": [{pairs}], \"h\": {height}, \"w\": {cols}}}\n")
             };
             let file = String::from_iter(boards(height, cols).iter().map(record));
-            let solver = Solver::new().pairs("m").shape("h,w").coords(coords);
+            let solver = Solver::new()
+                .pairs("m")
+                .shape("h,w".parse::<crate::ShapeRule>().unwrap())
+                .coords(coords);
             check(&solver, file.as_bytes(), &[path, FastPath::Frame], &mut rng);
         }
     }
@@ -395,7 +398,7 @@ fn positions_in_containers() {
         (OddsFormat::Parquet, FastPath::Lists),
     ] {
         let (mut file, input) = (Vec::new(), Input::random(&generator, 0, 500));
-        Solver::new().reveal_at(Moment::Logic).odds(input, &[], format, &mut file).unwrap();
+        Solver::new().reveal(Moment::Logic).odds(input, &[], format, &mut file).unwrap();
         let solver = Solver::new().field("position");
         let expected = read_positions(&solver.clone().general_parsers_only(), &file);
         assert_eq!((expected.matches("Grid").count(), TAKEN.take()), (500, [0; PATHS]));

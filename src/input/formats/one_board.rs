@@ -7,7 +7,7 @@ use crate::{
     input::{
         Collector,
         bytes::cut::Cut,
-        parser::{Parser, Started},
+        parse::parser::{Parser, Started},
     },
 };
 

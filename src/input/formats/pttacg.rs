@@ -6,7 +6,7 @@ use crate::{
     input::{
         Collector,
         bytes::cut::Cut,
-        parser::{Format, Guesser, Parser, Speculate, Split},
+        parse::parser::{Format, Guesser, Parser, Speculate, Split},
         text::link::{LinkDecoder, parameters, trim},
     },
     text::lines,

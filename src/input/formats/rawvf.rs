@@ -5,7 +5,7 @@ use crate::{
     Error, Result,
     bitmap::{Bitmap, RowBuilder, Shape},
     error::quote,
-    input::parser::Format,
+    input::parse::parser::Format,
     text::lines,
 };
 

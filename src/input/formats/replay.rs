@@ -5,7 +5,7 @@ use super::one_board::OneBoard;
 use crate::{
     Error, Result,
     bitmap::{Bitmap, Shape},
-    input::parser::Format,
+    input::parse::parser::Format,
 };
 
 pub(in crate::input) const MBF: Format =

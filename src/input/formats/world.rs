@@ -9,7 +9,7 @@ use crate::{
     error::quote,
     input::{
         Options,
-        parser::Format,
+        parse::parser::Format,
         text::{
             self,
             line::{self, Notation, Sizes},

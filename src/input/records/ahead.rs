@@ -8,12 +8,12 @@ use crate::{
     bitmap::{Bitmap, MAX_SIDE, Shape},
     input::{
         Collector,
-        fast_paths::FastPath,
-        layout::{Coords, Layout},
-        learned::Learned,
-        legend::Legend,
-        short_cells::ShortCellReader,
-        vocabulary::Vocabularies,
+        fast_paths::{FastPath, learned::Learned, short_cells::ShortCellReader},
+        settings::{
+            field_map::{Coords, FieldMap},
+            legend::Legend,
+            vocabulary::Vocabularies,
+        },
     },
     kernel::{
         pack::Alphabet,
@@ -86,26 +86,26 @@ impl ReadAhead {
     pub(super) fn read(
         &mut self,
         json: &[u8],
-        layout: &Layout,
+        field_map: &FieldMap,
         legend: Option<&Legend>,
         out: &Collector<'_>,
         board: &mut Bitmap,
     ) -> Option<Span> {
         self.found = Found::Nothing;
         let backend = Some(out.rules.backend).filter(|_| !out.rules.general_parsers_only)?;
-        if layout.is_pairs {
-            return self.read_pairs(backend, json, layout.coords);
+        if field_map.is_pairs {
+            return self.read_pairs(backend, json, field_map.coords);
         }
         let (span, is_flat) = match legend {
             Some(legend) => {
                 let (_, is_flat) = first_cell(json)?;
-                if is_flat && layout.shape.is_none() {
+                if is_flat && field_map.shape.is_none() {
                     return None;
                 }
                 let len = self.short_cells.read_json(backend, legend, json, is_flat, board)?;
                 (Span { len, may_span_lines: true }, is_flat)
             }
-            None => self.read_layout(backend, json, layout, board)?,
+            None => self.read_layout(backend, json, field_map, board)?,
         };
         self.found_cells(is_flat, board);
         Some(span)
@@ -117,7 +117,7 @@ impl ReadAhead {
         &mut self,
         backend: Backend,
         json: &[u8],
-        layout: &Layout,
+        field_map: &FieldMap,
         board: &mut Bitmap,
     ) -> Option<(Span, bool)> {
         let styled = self.style.try_with(|&(ref style, shape, is_flat)| {
@@ -125,18 +125,18 @@ impl ReadAhead {
             Some((Span { len, may_span_lines: style.spans_lines }, is_flat))
         });
         FastPath::Styled.took(styled.is_some().into());
-        styled.or_else(|| self.read_any_style(backend, json, layout, board))
+        styled.or_else(|| self.read_any_style(backend, json, field_map, board))
     }
 
     fn read_any_style(
         &mut self,
         backend: Backend,
         json: &[u8],
-        layout: &Layout,
+        field_map: &FieldMap,
         board: &mut Bitmap,
     ) -> Option<(Span, bool)> {
         let (first, is_flat) = first_cell(json)?;
-        if is_flat && layout.shape.is_none() {
+        if is_flat && field_map.shape.is_none() {
             let len =
                 read_row_strings(backend, json, self.vocabularies.for_strings(first)?, board)?;
             FastPath::RowStrings.took(1);

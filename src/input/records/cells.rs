@@ -9,11 +9,11 @@ use crate::{
     bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, side_too_long},
     error::{plural, quote},
     input::{
-        Mine, hints,
-        legend::Legend,
-        text::line::{characters, read_position_row},
+        Mine,
+        settings::{hints, legend::Legend},
+        text::line::read_position_row,
     },
-    text::number,
+    text::{characters, number},
 };
 
 /// Whether a string in a row is one cell. If not, it is a row itself.
@@ -28,7 +28,7 @@ pub(crate) fn is_cell(text: &[u8]) -> bool {
 pub(super) fn check_count(found: usize, shape: Shape) -> Result<()> {
     if found as u64 != shape.cells() {
         let message = format_args!(
-            "there are {}, but by --shape a board {shape} has {}",
+            "there are {}, but by «shape» a board {shape} has {}",
             plural(found, "cell"),
             shape.cells()
         );
@@ -67,7 +67,7 @@ impl<'a> CellReader<'a> {
         let mut scanner = Scanner::new(json);
         if is_flat(json, shape)? {
             let needs_shape =
-                || Error::input("expected a row, found a cell; a flat list of cells needs --shape");
+                || Error::input("expected a row, found a cell; a flat list of cells needs «shape»");
             let shape = shape.ok_or_else(needs_shape)?;
             self.read_list(&mut scanner, usize::MAX)?;
             return Ok(self.cut_rows(shape, board)?);
@@ -197,7 +197,7 @@ impl<'a> CellReader<'a> {
         self.notations[notation] = true;
         if self.notations == [true; 2] {
             return Err(Error::input(
-                "the board has both marks and numbers; say which is a mine with --mine",
+                "the board has both marks and numbers; say which is a mine with «mine»",
             ));
         }
         self.row.push(mine);

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::{
     ahead::{Found, ReadAhead, Span},
     cells::{self, CellReader},
-    numbers::required,
-    pair::{self, Pair},
+    pair::{self, Pair, required},
     path, python,
     scanner::{Fault, Items, Scanned, Scanner, unescape},
 };
@@ -21,11 +20,14 @@ use crate::{
     error::quote,
     input::{
         Collector, Mine, Options,
-        layout::{BOARD, CARRIED, Carry, Layout},
-        legend::Legend,
-        stitch::check_whole,
-        text::{self, line::characters, link},
+        parse::stitch::check_whole,
+        settings::{
+            field_map::{BOARD, CARRIED, Carry, FieldMap},
+            legend::Legend,
+        },
+        text::{self, link},
     },
+    text::characters,
 };
 
 /// How a container's type says that each flat list of cells is laid out.
@@ -39,7 +41,7 @@ pub(crate) struct Tensor {
 #[derive(Default)]
 pub(crate) struct Decoder {
     pub tensor: Option<Tensor>,
-    pub layout: Arc<Layout>,
+    pub field_map: Arc<FieldMap>,
     mine: Option<Mine>,
     legend: Option<Arc<Legend>>,
     pub(super) total_in_header: Option<u64>,
@@ -54,13 +56,18 @@ pub(crate) struct Decoder {
 impl Decoder {
     pub(crate) fn new(options: &Options) -> Decoder {
         let ahead = ReadAhead::new(options.vocabularies.clone());
-        Decoder::with(options.layout.clone(), options.mine.clone(), options.legend.clone(), ahead)
+        Decoder::with(
+            options.field_map.clone(),
+            options.mine.clone(),
+            options.legend.clone(),
+            ahead,
+        )
     }
 
     /// Another with the same settings.
     pub(crate) fn fresh(&self) -> Decoder {
         Decoder::with(
-            self.layout.clone(),
+            self.field_map.clone(),
             self.mine.clone(),
             self.legend.clone(),
             self.ahead.fresh(),
@@ -68,18 +75,18 @@ impl Decoder {
     }
 
     fn with(
-        layout: Arc<Layout>,
+        field_map: Arc<FieldMap>,
         mine: Option<Mine>,
         legend: Option<Arc<Legend>>,
         ahead: ReadAhead,
     ) -> Decoder {
-        Decoder { layout, mine, legend, ahead, ..Decoder::default() }
+        Decoder { field_map, mine, legend, ahead, ..Decoder::default() }
     }
 
     /// Reads the next record's board from the start of some JSON, if a fast path takes it.
     #[inline(always)]
     pub(crate) fn read_ahead(&mut self, json: &[u8], out: &Collector<'_>) -> Option<Span> {
-        self.ahead.read(json, &self.layout, self.legend.as_deref(), out, &mut self.board)
+        self.ahead.read(json, &self.field_map, self.legend.as_deref(), out, &mut self.board)
     }
 
     /// Drops what was read ahead.
@@ -99,7 +106,7 @@ impl Decoder {
     ) {
         self.board.reset(cols);
         self.board.append_rows(bits, start, rows.unwrap_or(1));
-        if self.layout.is_pairs {
+        if self.field_map.is_pairs {
             self.ahead.found_packed_pairs(&self.board);
         } else {
             self.ahead.found_cells(rows.is_none(), &self.board);
@@ -132,7 +139,7 @@ impl Decoder {
             .map_or(Ok(()), |stated| check_shape(found, stated))
             .map_err(|error| (BOARD, error.into()))?;
 
-        let Layout { start, chosen, total, .. } = &*self.layout;
+        let FieldMap { start, chosen, total, .. } = &*self.field_map;
         let has_play = start.is_some()
             || chosen.is_some()
             || total.is_some()
@@ -144,7 +151,7 @@ impl Decoder {
             value.pack(&mut self.packed);
             // A record that is written whole keeps its bytes, whatever they are.
             if let (Some(Value::Text(copy) | Value::Json(copy)), false) =
-                (Value::unpack(&self.packed[start..]).next(), self.layout.carry == Carry::Record)
+                (Value::unpack(&self.packed[start..]).next(), self.field_map.carry == Carry::Record)
             {
                 str::from_utf8(copy)
                     .map_err(|_| (slot, Error::input("the text is not UTF-8").into()))?;
@@ -193,7 +200,7 @@ impl Decoder {
 
     /// Puts the name of a slot's field before an error.
     pub(crate) fn in_field(&self, slot: usize, error: Error) -> Error {
-        match self.layout.paths().get(slot) {
+        match self.field_map.paths().get(slot) {
             Some(Some(path)) => error.with_prefix(&format!("field `{path}`: ")),
             _ => error,
         }
@@ -224,11 +231,12 @@ impl Decoder {
                 self.blank(shape)?;
                 let pair = |word: &u64| Pair::of([word & 0xff, word >> 8].map(u64::cast_signed));
                 let mut pairs = self.ahead.words().iter().map(pair);
-                Ok(pairs.try_for_each(|pair| pair.lay(self.layout.coords, &mut self.board))?)
+                Ok(pairs.try_for_each(|pair| pair.lay(self.field_map.coords, &mut self.board))?)
             }
             (Found::Pairs(pairs), Some(shape)) => {
                 self.blank(shape)?;
-                if self.ahead.lay(pairs, self.layout.coords, out.rules.backend, &mut self.board) {
+                if self.ahead.lay(pairs, self.field_map.coords, out.rules.backend, &mut self.board)
+                {
                     return Ok(());
                 }
                 // Only the general parser can tell which pair is at fault, and where.
@@ -251,7 +259,7 @@ impl Decoder {
             Value::Json(json @ [b'{', ..]) => {
                 let keys: Vec<_> =
                     Scanner::new(json).keys().take(12).map(|key| quote(&key)).collect();
-                let (keys, flag) = (keys.join(", "), self.layout.flag(BOARD));
+                let (keys, flag) = (keys.join(", "), self.field_map.flag(BOARD));
                 Err(Error::input(format_args!(
                     "found an object, with the keys {keys}; name the one with the board with {flag}"
                 ))
@@ -272,7 +280,7 @@ impl Decoder {
             let ahead = self.ahead.take();
             return self.read(ahead, Value::Json(json), shape, out);
         }
-        if let (true, Some(shape)) = (self.layout.is_pairs, shape) {
+        if let (true, Some(shape)) = (self.field_map.is_pairs, shape) {
             return self.read_pairs(json, shape);
         }
         let mut reader = CellReader::new(self.mine.as_ref(), self.legend.as_ref(), &mut self.row);
@@ -285,7 +293,7 @@ impl Decoder {
         while scanner.next(&mut pairs)?.is_some() {
             let at = scanner.at;
             Pair::new(Value::Json(scanner.value()?))
-                .and_then(|pair| pair.lay(self.layout.coords, &mut self.board))
+                .and_then(|pair| pair.lay(self.field_map.coords, &mut self.board))
                 .map_err(|error| Fault::new(error, at))?;
         }
         Ok(())
@@ -297,19 +305,19 @@ impl Decoder {
         let has_blanks = self.legend.as_ref().is_some_and(|legend| legend.has_blanks());
         let has_lines = if has_blanks { text.strip_suffix(b"\n").unwrap_or(text) } else { content }
             .contains(&b'\n');
-        if let ([b'[', ..], _) | ([b'(', ..], true) = (content, self.layout.is_pairs) {
+        if let ([b'[', ..], _) | ([b'(', ..], true) = (content, self.field_map.is_pairs) {
             // Pairs may stand without brackets around them all.
-            let is_bare = self.layout.is_pairs && pair::starts_with_one(content);
+            let is_bare = self.field_map.is_pairs && pair::starts_with_one(content);
             let bracketed = is_bare.then(|| [b"[", content, b"]"].concat());
             let json = python::as_json(bracketed.as_deref().unwrap_or(content))?;
             return self.read_list(&json, shape, out).map_err(|fault| fault.error);
         }
         match shape {
-            _ if self.layout.is_pairs => {
+            _ if self.field_map.is_pairs => {
                 Err(Error::input(format_args!("expected a list of pairs, found {}", quote(text))))
             }
             _ if link::is_link(content) && self.legend.is_some() => Err(Error::input(
-                "a PTTACG string is a layout; make positions of those with --reveal",
+                "a PTTACG string is a layout; make positions of those with «reveal»",
             )),
             _ if link::is_link(content) => {
                 self.links.decode(content, out.rules.backend, &mut self.board)
@@ -339,7 +347,7 @@ impl Decoder {
                 reader.cut_rows(shape, &mut self.board)
             }
             None => Err(Error::input(format_args!(
-                "expected `b=SIZE&m=BITS`, a list or several lines, found {}; cells on one line need --shape",
+                "expected `b=SIZE&m=BITS`, a list or several lines, found {}; cells on one line need «shape»",
                 quote(text)
             ))),
         }

@@ -2,7 +2,7 @@
 
 use super::{
     Decoder,
-    pair::{self, Pair},
+    pair::{self, Pair, required},
     scanner::Fault,
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     },
     bitmap::Shape,
     error::quote,
-    input::layout::{COLS, MOVE, ROWS, START, ShapeRule, Side, TOTAL},
+    input::settings::field_map::{COLS, MOVE, ROWS, START, Side, Sides, TOTAL},
 };
 
 impl Decoder {
@@ -25,18 +25,18 @@ impl Decoder {
         found: Shape,
     ) -> Result<Context<'static>, (usize, Fault)> {
         let start = self
-            .layout
+            .field_map
             .start
             .as_ref()
             .map(|path| self.cell((START, path), value, found).map(|start| start.cell))
             .transpose()?;
         let chosen = self
-            .layout
+            .field_map
             .chosen
             .as_ref()
             .map(|path| self.cell((MOVE, path), value, found))
             .transpose()?;
-        let total = match self.layout.total {
+        let total = match self.field_map.total {
             Some(_) => self.total(value(TOTAL)).map_err(|error| (TOTAL, error.into()))?,
             None => self.total_in_header,
         };
@@ -53,21 +53,24 @@ impl Decoder {
         let what = if slot == START { "the start" } else { "the move" };
         let (slot, pair) = if value(slot) == Value::Missing && path.contains(',') {
             let number = |slot| {
-                whole(value(slot), self.layout.flag(slot)).map_err(|error| (slot, error.into()))
+                whole(value(slot), self.field_map.flag(slot)).map_err(|error| (slot, error.into()))
             };
             (slot + 1, Ok(Pair::of([number(slot + 1)?, number(slot + 2)?])))
         } else {
             (slot, required(value(slot)).and_then(Pair::new))
         };
         let locate = |pair: Pair| {
-            Ok(Chosen { cell: pair.cell(self.layout.coords, shape, what)?, written: pair.numbers })
+            Ok(Chosen {
+                cell: pair.cell(self.field_map.coords, shape, what)?,
+                written: pair.numbers,
+            })
         };
         pair.and_then(locate).map_err(|error| (slot, error.into()))
     }
 
     /// The total that the record's field states, or else the header in its string.
     fn total(&self, field: Value<'_>) -> Result<Option<u64>> {
-        let total = u64::try_from(whole(field, "--total")?)
+        let total = u64::try_from(whole(field, "«total»")?)
             .map_err(|_| Error::input("the total of mines is negative"))?;
         match self.total_in_header {
             Some(stated) if stated != total => Err(Error::input(format_args!(
@@ -85,14 +88,14 @@ impl Decoder {
         let side = |slot: usize, side: &Side| {
             match side {
                 Side::Fixed(side) => Ok(*side as i64),
-                Side::Path(_) => whole(value(slot), "--shape"),
+                Side::Path(_) => whole(value(slot), "«shape»"),
             }
             .map_err(|error| (slot, error.into()))
         };
-        let [rows, cols] = match &self.layout.shape {
+        let [rows, cols] = match &self.field_map.shape {
             None => return Ok(None),
-            Some(ShapeRule::Sides([rows, cols])) => [side(ROWS, rows)?, side(COLS, cols)?],
-            Some(ShapeRule::Pair(_)) => {
+            Some(Sides::Apart([rows, cols])) => [side(ROWS, rows)?, side(COLS, cols)?],
+            Some(Sides::Pair(_)) => {
                 required(value(ROWS))
                     .and_then(Pair::new)
                     .map_err(|error| (ROWS, error.into()))?
@@ -102,18 +105,6 @@ impl Decoder {
         Shape::new(rows.max(0) as u64, cols.max(0) as u64)
             .map(Some)
             .map_err(|error| (ROWS, error.into()))
-    }
-}
-
-pub(super) fn required(value: Value<'_>) -> Result<Value<'_>> {
-    match value {
-        Value::Missing => {
-            Err(Error::input("it is missing; drop such records, or skip them with --keep-going"))
-        }
-        Value::Json(b"null") => {
-            Err(Error::input("it is null; drop such records, or skip them with --keep-going"))
-        }
-        _ => Ok(value),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     batch::fields::Value,
     bitmap::{Bitmap, Cell, Shape},
     error::quote,
-    input::layout::Coords,
+    input::settings::field_map::Coords,
     text::number,
 };
 
@@ -64,6 +64,18 @@ pub(super) fn starts_with_one(list: &[u8]) -> bool {
     let inside = list[1..].trim_ascii_start();
     inside.first().is_some_and(|first| first.is_ascii_digit() || *first == b'-')
         || inside.starts_with(b"np.")
+}
+
+pub(super) fn required(value: Value<'_>) -> Result<Value<'_>> {
+    match value {
+        Value::Missing => {
+            Err(Error::input("it is missing; drop such records, or skip them with «keep-going»"))
+        }
+        Value::Json(b"null") => {
+            Err(Error::input("it is null; drop such records, or skip them with «keep-going»"))
+        }
+        _ => Ok(value),
+    }
 }
 
 impl Pair {
@@ -143,7 +155,7 @@ impl Pair {
     #[cold]
     fn outside(self, coords: Coords, shape: Shape, what: &str) -> Error {
         Error::input(format_args!(
-            "{what} {:?} is outside the board, which is {shape}; is --coords {coords} right? It may be rc0, rc1, xy0 or xy1",
+            "{what} {:?} is outside the board, which is {shape}; is «coords» {coords} right? It may be rc0, rc1, xy0 or xy1",
             self.numbers
         ))
     }

@@ -14,7 +14,7 @@ use crate::{
         bytes::open::{HEAD, Opened},
         containers::Spooling,
         detect,
-        parser::cant_split,
+        parse::parser::cant_split,
         survey::Surveyed,
     },
 };

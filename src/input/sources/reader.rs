@@ -26,9 +26,11 @@ use crate::{
             open::Opened,
             pieces::{Bytes, Cutter},
         },
-        layout::Carry,
-        options::{MOST_GROWTH, Rules},
-        parser::{Adopt, Format, Guesser, Parser, cant_split},
+        parse::parser::{Adopt, Format, Guesser, Parser, cant_split},
+        settings::{
+            field_map::Carry,
+            options::{MOST_GROWTH, Rules},
+        },
     },
     memory::Footprint,
     sync::lock,
@@ -96,7 +98,7 @@ impl<'a> Reader<'a> {
             in_order: Mutex::new((parser, 0)),
             has_failed: AtomicBool::new(false),
             goes_on: range.1.is_some(),
-            declares: options.layout.carry != Carry::AsText,
+            declares: options.field_map.carry != Carry::AsText,
             lines_before: None,
         };
         Ok(Reader { cutter, shared: Arc::new(shared), next: Next::First, largest })

@@ -9,7 +9,7 @@ use crate::{
             cut::Cut,
             open::{Memory, Opened},
         },
-        parser::{Format, Parser, Started},
+        parse::parser::{Format, Parser, Started},
         survey::{self, Findings, Sample},
     },
 };

@@ -21,8 +21,8 @@ use crate::{
         },
         containers::Spooling,
         detect,
-        layout::Carry,
-        parser::{Format, Parser},
+        parse::parser::{Format, Parser},
+        settings::field_map::Carry,
         survey::Surveyed,
     },
 };
@@ -174,9 +174,11 @@ pub(super) struct Rest {
 impl Rest {
     /// Reads on into an empty chunk, and returns what does not fit that either.
     pub(super) fn read(mut self, chunk: &mut Chunk) -> Option<Rest> {
-        chunk.numbering.in_source_before = self.cases;
         let out = &mut Collector::new(chunk, &self.name, self.rules);
-        self.parser.parse(&[], true, out).map_err(|error| out.fail(error)).ok()?;
+        let read = self.parser.parse(&[], true, out).map_err(|error| out.fail(error));
+        // Other files may follow in this chunk, and their indices start from 1.
+        chunk.batch.renumber(0, self.cases);
+        read.ok()?;
         chunk.is_full.then(|| Rest { cases: self.cases + chunk.cases(), ..self })
     }
 }
@@ -218,7 +220,7 @@ fn read_whole(
         gather(bytes, 0..bytes.len(), &mut gathered, &mut |_| {})?;
         bytes = &gathered;
     }
-    if options.layout.carry != Carry::AsText
+    if options.field_map.carry != Carry::AsText
         && let Some(schema) = parser.schema()
     {
         out.declare(schema);

@@ -10,7 +10,7 @@ mod source;
 mod values;
 
 pub(super) use self::{sample::Sample, source::Surveyed};
-use super::{Mine, Options, legend::Legend};
+use super::{Mine, Options, settings::legend::Legend};
 use crate::{
     Error, Reason, Result,
     bitmap::codes::{CLOSED, MINE},
@@ -79,7 +79,7 @@ pub(crate) fn no_mine(mine: &Mine) -> Error {
         Reason::NoMine,
         format_args!(
             "the mine symbol {mine} never occurs, though the cells have several values; \
-             check --mine, or pick the files that are layouts with --glob"
+             check «mine», or pick the files that are layouts with «glob»"
         ),
     )
 }
@@ -88,7 +88,7 @@ fn all_hashes(sample: &Sample) -> Error {
     Error::doubtful(
         Reason::Positions,
         format_args!(
-            "{} boards are nothing but `#`, so these may be positions; those are read with --closed",
+            "{} boards are nothing but `#`, so these may be positions; those are read with «closed»",
             sample.boards
         ),
     )
@@ -98,6 +98,6 @@ fn no_closed_cell() -> Error {
     Error::doubtful(
         Reason::Positions,
         "the first positions have `*` or -1, which by default is a known mine, but no closed cell; \
-         if it stands for a closed cell, name it with --closed",
+         if it stands for a closed cell, name it with «closed»",
     )
 }

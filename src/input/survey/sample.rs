@@ -147,7 +147,7 @@ impl Sample {
         if values.are_coordinates(mine) {
             let message = format_args!(
                 "board {index} is two wide and looks like a list of coordinates; \
-                 records of those are read with --pairs and --shape"
+                 records of those are read with «pairs» and «shape»"
             );
             self.refusal = Some(Error::doubtful(Reason::Coordinates, message));
         } else if values.codes.count_ones() >= 3
@@ -156,7 +156,7 @@ impl Sample {
             let (row, col) = (top + row + 1, col + 1);
             let message = format_args!(
                 "on board {index} the number at row {row}, column {col} contradicts the mines \
-                 around it, so these may be positions; those are read with --closed"
+                 around it, so these may be positions; those are read with «closed»"
             );
             self.refusal = Some(Error::doubtful(Reason::Positions, message));
         }

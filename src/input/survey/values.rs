@@ -7,7 +7,7 @@ use crate::{
         Cell, Shape,
         codes::{CLOSED, Codes, MINE},
     },
-    input::{Mine, legend::LARGE_NUMBER},
+    input::{Mine, settings::legend::LARGE_NUMBER},
 };
 
 /// The code of the cells around the board.

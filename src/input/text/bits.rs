@@ -2,12 +2,11 @@
 
 use super::{
     State, Style, TextParser,
-    line::{self, Notation, Sizes, fields},
-    sniff::significant_lines,
+    line::{self, Notation, Sizes, fields, significant_lines},
 };
 use crate::{
     chunk::Chunk,
-    input::{Collector, Rules, parser::Parser},
+    input::{Collector, Rules, parse::parser::Parser},
     text::number,
 };
 

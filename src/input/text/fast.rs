@@ -8,7 +8,10 @@ use std::ops::Range;
 use super::line::is_padding;
 use crate::{
     bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, codes::CODE_BITS},
-    input::{fast_paths::FastPath, learned::Learned, legend::Legend},
+    input::{
+        fast_paths::{FastPath, learned::Learned},
+        settings::legend::Legend,
+    },
     kernel::{
         lanes,
         pack::Alphabet,
@@ -237,9 +240,9 @@ impl StencilFinder {
             .chunks(pitch)
             .all(|line| line.ends_with(b"\n") && indent(line) == lead);
         if is_regular && text[end - 1] == b'\n' {
-            let layout = RowLayout { shape, first_row: rows.start + lead - start, pitch };
+            let field_map = RowLayout { shape, first_row: rows.start + lead - start, pitch };
             self.stencil =
-                Some((Stencil::new(&text[start..end], layout, alphabet), line - start_line));
+                Some((Stencil::new(&text[start..end], field_map, alphabet), line - start_line));
         }
     }
 }

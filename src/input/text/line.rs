@@ -13,9 +13,14 @@ use crate::{
         side_too_long,
     },
     error::{owned_text, quote},
-    input::{Mine, bytes::open::HEAD, hints, legend::Legend, vocabulary},
+    input::{
+        Mine,
+        bytes::open::HEAD,
+        settings::{hints, legend::Legend, vocabulary},
+    },
     kernel::{pack::Alphabet, separated::Vocabulary},
     text::number,
+    text::{characters, lines},
 };
 
 pub(in crate::input) const CR_ALONE: &str =
@@ -193,13 +198,9 @@ pub(super) fn cells(content: &[u8]) -> Vec<&[u8]> {
     }
 }
 
-/// The bytes of each character, if the text is UTF-8.
-#[inline]
-pub(in crate::input) fn characters(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let more = text.get(1..)?.iter().take(3).take_while(|&&byte| byte & 0xc0 == 0x80).count();
-        text.split_off(..1 + more)
-    })
+/// The content of each line that is not blank.
+pub(crate) fn significant_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
+    lines(head).map(|line| trim(line).0).filter(|content| !content.is_empty())
 }
 
 pub(in crate::input) fn is_title(content: &[u8]) -> bool {
@@ -391,14 +392,14 @@ fn is_unusual_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool>
             if !is_plain_row(row) && !row.contains(&b'*') =>
         {
             format!(
-                "unknown cell {}; {} and --input-format",
+                "unknown cell {}; {} and «input-format»",
                 quote(cell),
                 hints::ask_for_mine(cell, fields(row).count())
             )
         }
         (Notation::Bits, _) => format!("unknown cell {} in a file of `0` and `1`", quote(cell)),
         (Notation::Marks, _) if !is_plain_row(cell) => format!(
-            "unknown cell {}; a mine is `*` or `#` and a safe cell is `.`, unless --mine names the mine",
+            "unknown cell {}; a mine is `*` or `#` and a safe cell is `.`, unless «mine» names the mine",
             quote(cell)
         ),
         _ => format!(

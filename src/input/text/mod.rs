@@ -2,23 +2,24 @@
 
 pub(super) mod bits;
 mod fast;
+mod first_lines;
 mod grammar;
 mod guess;
 pub(super) mod labels;
 pub(crate) mod line;
 pub(super) mod link;
+pub(super) mod mine_counts;
 mod position;
 mod runs;
 mod sniff;
 mod string;
-mod suspect;
-pub(super) mod totals;
 mod trailer;
 
 use std::ops::Range;
 
+pub(crate) use self::line::significant_lines;
 pub(crate) use self::sniff::{
-    check_line_endings, closest, has_rows, is_headed, is_wordy, refuse_positions, significant_lines,
+    check_line_endings, closest, has_rows, is_headed, is_wordy, refuse_positions,
 };
 pub(crate) use self::string::{read_one, read_one_position};
 use self::{
@@ -31,9 +32,11 @@ use self::{
 use super::{
     Collector, Mine, Options, Rules,
     bytes::cut::Cut,
-    parser::{Format, Guesser, Parser, Speculate, Split, Started},
-    short_cells::ShortCellReader,
-    stitch::Stitcher,
+    fast_paths::short_cells::ShortCellReader,
+    parse::{
+        parser::{Format, Guesser, Parser, Speculate, Split, Started},
+        stitch::Stitcher,
+    },
 };
 use crate::{
     Error, InputFormat, Result,
@@ -80,14 +83,14 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
         let names =
             [InputFormat::Grids, InputFormat::Rect, InputFormat::Square].map(InputFormat::name);
         return Err(Error::usage(format_args!(
-            "with a number for --mine, rows look like headers; add --input-format {}",
+            "with a number for «mine», rows look like headers; add «input-format={}»",
             names.join("|")
         )));
     }
     let state = if style == Some(Style::Grids) { State::Between } else { State::Start };
     let is_said = style == Some(Style::Rect);
-    let header = totals::first_header(head)
-        .filter(|_| is_said || style.is_none() && totals::are_headers(head, options));
+    let header = mine_counts::first_header(head)
+        .filter(|_| is_said || style.is_none() && mine_counts::are_headers(head, options));
     let (has_totals, style) =
         if header.is_some() { (true, Some(Style::Rect)) } else { (false, style) };
     let notation = match header.and_then(|(_, mut rows)| rows.next()) {
@@ -103,7 +106,7 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
         && options.mine.is_some()
         && !options.rules.as_is
     {
-        suspect::check_first_row(head, &parser.notation)?;
+        first_lines::check_first_row(head, &parser.notation)?;
     }
     let vocabulary = parser.notation.vocabulary(&head[..head.len().min(4096)]);
     Ok((Box::new(TextParser { vocabulary, ..parser }), 0))
@@ -220,7 +223,7 @@ impl TextParser {
         style: Option<Style>,
         has_totals: bool,
     ) -> Result<TextParser> {
-        suspect::check_size_on_two_lines(head, &notation)?;
+        first_lines::check_size_on_two_lines(head, &notation)?;
         let mut lines = significant_lines(head).skip_while(|content| line::is_title(content));
         let has_count = matches!(lines.next().and_then(Sizes::parse), Some(Sizes::One(_)));
         let has_separated_rows = lines.nth(has_count.into()).is_some_and(line::has_separator);

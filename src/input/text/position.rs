@@ -6,7 +6,7 @@ use super::{
     Style,
     labels::Labels,
     line::{self, Notation, Sizes, width},
-    totals::have_shape,
+    mine_counts::have_shape,
 };
 use crate::{Error, Reason, Result, input::bytes::open::HEAD, text::lines};
 
@@ -104,7 +104,7 @@ pub(super) fn headers(head: &[u8], notation: &Notation, said: Option<Style>) -> 
     }
     let name = if style == Style::Rect { "rect" } else { "square" };
     Err(Error::input(format_args!(
-        "the first line could be a header or a row of the position; say which with --input-format {name} or grids"
+        "the first line could be a header or a row of the position; say which with «input-format={name}» or grids"
     )).because(Reason::Ambiguous))
 }
 

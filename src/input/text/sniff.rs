@@ -1,22 +1,16 @@
 //! Tells the text formats apart, from each other and from prose.
 
 use super::{
-    GRIDS, RECT, bits,
+    GRIDS, RECT, bits, first_lines,
     labels::Labels,
-    line::{self, Notation, Sizes},
-    suspect, totals,
+    line::{self, Notation, Sizes, significant_lines},
+    mine_counts,
 };
 use crate::{
     Error, Result,
     error::quote,
-    input::{Options, hints::CLOSED_CELL, parser::Format},
-    text::lines,
+    input::{Options, parse::parser::Format, settings::hints::CLOSED_CELL},
 };
-
-/// The content of each line that is not blank.
-pub(crate) fn significant_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
-    lines(head).map(|line| line::trim(line).0).filter(|content| !content.is_empty())
-}
 
 /// Whether a line is words, with nothing of a row about it.
 pub(crate) fn is_wordy(content: &[u8]) -> bool {
@@ -48,7 +42,7 @@ pub(super) fn begins_with_header(head: &[u8], options: &Options) -> bool {
     };
     lines.next().and_then(Sizes::parse).is_some()
         && (!is_titled || lines.next().is_some_and(is_board))
-        || totals::are_headers(head, options)
+        || mine_counts::are_headers(head, options)
 }
 
 pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
@@ -58,7 +52,7 @@ pub(super) fn begins_with_row(head: &[u8], options: &Options) -> bool {
     if !matches!(Labels::find(head, &notation, options.rules.as_is), Ok(None)) {
         return true;
     }
-    if totals::are_headers(head, options) {
+    if mine_counts::are_headers(head, options) {
         return false;
     }
     let Some(mine) = &options.mine else {
@@ -111,12 +105,12 @@ pub(crate) fn closest(head: &[u8], options: &Options) -> Result<Format> {
         || String::from_utf8(first.to_vec()).is_err_and(|e| e.utf8_error().error_len().is_some())
     {
         return Err(unknown(
-            "the content is not UTF-8 text; if it is a board file, name its format with --input-format",
+            "the content is not UTF-8 text; if it is a board file, name its format with «input-format»",
         ));
     }
     check_line_endings(head)?;
     if options.mine.is_none() {
-        suspect::check_first_row(head, &Notation::Marks)?;
+        first_lines::check_first_row(head, &Notation::Marks)?;
     }
     let after_titles = significant_lines(head).find(|content| !line::is_title(content));
     if is_wordy(first)
@@ -146,7 +140,7 @@ pub(crate) fn closest(head: &[u8], options: &Options) -> Result<Format> {
         return Ok(RECT);
     }
     if options.mine.is_none() && is_wordy(first) {
-        let cure = "if that is a row of cells, say which is a mine with --mine";
+        let cure = "if that is a row of cells, say which is a mine with «mine»";
         return Err(unknown(&format!("it begins with {}; {cure}", quote(first))));
     }
     Ok(GRIDS)

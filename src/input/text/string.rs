@@ -12,7 +12,7 @@ use crate::{
     batch::Run,
     bitmap::{Bitmap, Shape},
     chunk::Chunk,
-    input::{Collector, Mine, Rules, legend::Legend, parser::Parser},
+    input::{Collector, Mine, Rules, parse::parser::Parser, settings::legend::Legend},
     text::lines,
 };
 
@@ -61,7 +61,7 @@ pub(crate) fn read_one_position(
 ) -> Result<Option<u64>> {
     let notation = Notation::Position(legend.clone());
     let unclear =
-        "the first line could be a header or a row of the position; say which with --shape";
+        "the first line could be a header or a row of the position; say which with «shape»";
     let parser =
         TextParser::for_positions(text, notation.clone(), None, rules.as_is).or_else(|error| {
             if error.reason() != Reason::Ambiguous {

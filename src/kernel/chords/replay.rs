@@ -30,7 +30,7 @@ pub struct Move {
     pub col: usize,
 }
 
-struct Game {
+struct Replay {
     layout: CellLayout,
     /// Whether a safe cell is open, or a mine flagged.
     is_done: Vec<bool>,
@@ -47,7 +47,7 @@ pub(crate) fn moves(board: Grid<'_>, chords: &[Cell], in_order: bool) -> Vec<Mov
     let chords = Vec::from_iter(chords.iter().map(|&cell| layout.place(cell)));
     let len = layout.kinds.len();
     let mut game =
-        Game { layout, is_done: vec![false; len], opened: Vec::new(), moves: Vec::new() };
+        Replay { layout, is_done: vec![false; len], opened: Vec::new(), moves: Vec::new() };
     let mut is_due = vec![false; len];
     chords.iter().for_each(|&place| is_due[place] = true);
     for first in chords {
@@ -69,7 +69,7 @@ pub(crate) fn moves(board: Grid<'_>, chords: &[Cell], in_order: bool) -> Vec<Mov
     game.moves
 }
 
-impl Game {
+impl Replay {
     fn record(&mut self, action: Action, place: usize) {
         let (row, col) = self.layout.cell(place);
         self.moves.push(Move { action, row, col });

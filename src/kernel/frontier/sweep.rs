@@ -155,6 +155,7 @@ impl Sweep {
             if nodes.end > most_nodes {
                 return Err(Exhausted::Width);
             }
+            // `lookahead` falls back after a fixed count of steps, so changing this charge changes moves.
             budget.spend(nodes.len())?;
             budget.hold(nodes.end, MOST_STATES)?;
             self.step(needs, touched, left);

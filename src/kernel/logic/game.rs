@@ -72,7 +72,7 @@ impl Frame {
 }
 
 #[derive(Default)]
-pub(super) struct Game {
+pub(super) struct PlayState {
     pub geometry: Geometry,
     pub mines: Plane,
     pub safe: Plane,
@@ -90,7 +90,7 @@ pub(super) struct Game {
     reached: Windows,
 }
 
-impl Game {
+impl PlayState {
     #[inline(always)]
     pub(super) fn set_up(&mut self, board: Grid<'_>) {
         let (geometry, shape) = (Geometry::new(board.shape), board.shape);
@@ -345,7 +345,7 @@ impl Game {
     }
 }
 
-impl Knowledge for Game {
+impl Knowledge for PlayState {
     #[inline(always)]
     fn geometry(&self) -> Geometry {
         self.geometry

@@ -8,7 +8,7 @@ mod game;
 mod local;
 mod total;
 
-use self::game::Game;
+use self::game::PlayState;
 use super::{
     budget::{Budget, Exhausted},
     frontier::{
@@ -44,7 +44,7 @@ pub(crate) enum Goal {
 
 #[derive(Default)]
 pub(crate) struct Deducer {
-    game: Game,
+    game: PlayState,
     sweep: Sweep,
     numbers: Vec<Place>,
     certain: Vec<Place>,
@@ -144,7 +144,7 @@ impl Deducer {
     ) -> Result<Outcome, Exhausted> {
         let start = self.game.geometry.place(row, col);
         let highest = if let Goal::UpTo(highest) = goal { highest } else { 4 };
-        let lost = |game: &Game| Ok(Outcome { level: GUESS, stuck: game.left[0] });
+        let lost = |game: &PlayState| Ok(Outcome { level: GUESS, stuck: game.left[0] });
         if self.game.mines.has(start) {
             return lost(&self.game);
         }

@@ -137,6 +137,7 @@ impl<W: Weight> Counter<W> {
             }
         }
         budget.hold(len, MOST_COUNTS)?;
+        // `lookahead` falls back after a fixed count of steps, so changing this charge changes moves.
         budget.spend(4 * len / W::PER_STEP)?;
         self.counts.clear();
         self.counts.resize(len, W::default());
@@ -168,6 +169,7 @@ impl<W: Weight> Counter<W> {
         }
         let mut next = 0;
         while let [a, b, ..] = self.factors[next..] {
+            // `lookahead` falls back after a fixed count of steps, so changing this charge changes moves.
             budget.spend(3 * a.len() * b.len() / W::PER_STEP)?;
             let start = self.counts.len();
             let product =

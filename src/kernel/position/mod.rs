@@ -351,6 +351,36 @@ mod tests {
     use super::*;
     use crate::{Generator, bitmap::Bitmap};
 
+    #[test]
+    fn the_wide_counter_gives_the_odds_of_the_plain_one() {
+        let generator = Generator::new("20x12/50".parse().unwrap(), 1);
+        let stop = AtomicBool::new(false);
+        for case in 1..200 {
+            let (mines, mut open) = (generator.mines(case), Bitmap::default());
+            open.blank(mines.shape());
+            let is_open =
+                |&(row, col): &Cell| !mines.grid().get(row, col) && (row + col * col) % 5 < 2;
+            mines
+                .shape()
+                .positions()
+                .filter(is_open)
+                .for_each(|(row, col)| _ = open.insert(row, col));
+            let (mut analyst, budget) = (Analyst::default(), &mut Budget::new(1, &stop));
+            budget.grant(1 << 40);
+            analyst.load(Backend::default(), Seen::Open { mines: mines.grid(), open: open.grid() });
+            assert!(analyst.weigh(50, Goal::Odds, true, budget).unwrap());
+            let (plain, layouts) = (analyst.grid_of_odds(), analyst.odds.layouts);
+
+            let Analyst { view, odds, sweep, groups, counters, factorials, .. } = &mut analyst;
+            let problem = count::Problem { sweep, groups, mines: 50 - view.mines.count() };
+            (odds.frontier, odds.interior) = (Vec::new(), f64::NAN);
+            assert!(counters.2.count(problem, odds, Some(factorials), budget).unwrap());
+            assert!((odds.layouts.over(layouts) - 1.0).abs() < 1e-12, "case {case}");
+            let is_close = |(wide, plain): (f64, f64)| (wide - plain).abs() < 1e-12;
+            assert!(analyst.grid_of_odds().into_iter().zip(plain).all(is_close), "case {case}");
+        }
+    }
+
     /// Only wide groups are searched in a real run, and no oracle can list their layouts.
     #[test]
     fn the_search_finds_what_the_sweep_does() {

@@ -57,7 +57,7 @@ impl BoardFormat {
             }
             _ if !carried.is_empty() => {
                 return Err(Error::usage(format_args!(
-                    "{self} has no place for the fields of --with; write json or parquet"
+                    "{self} has no place for the fields of «with»; write json or parquet"
                 )));
             }
             BoardFormat::Rect => GridWriter { footer: b"0 0\n", ..sized(rect) },

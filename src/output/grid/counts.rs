@@ -63,7 +63,7 @@ impl CountsFormat {
     pub(crate) fn writer(self, mine_cells: &MineCells, reveals: bool) -> Result<GridWriter> {
         if reveals && *mine_cells != MineCells::Default {
             return Err(Error::usage(
-                "--reveal shows no mine, so --mine-cells does not go with it",
+                "«reveal» shows no mine, so «mine-cells» does not go with it",
             ));
         }
         // Closed cells include the mines, and take their mark.

@@ -9,7 +9,7 @@ use crate::{
     simd::Backend,
 };
 
-/// What [`Solver::cell_grids`](crate::Solver::cell_grids) gives for each cell. A negative number is
+/// What [`Solver::count_grids`](crate::Solver::count_grids) gives for each cell. A negative number is
 /// the byte that it is as an `i8`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

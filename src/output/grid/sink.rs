@@ -160,7 +160,7 @@ fn has_fixed_length(header: fn(u64, Shape) -> Vec<u8>) -> bool {
 
 fn not_one(found: &str) -> Error {
     Error::input(format_args!(
-        "this format holds exactly one board, and there are {found}; pick one with --where case=N"
+        "this format holds exactly one board, and there are {found}; pick one with «where=case=N»"
     ))
 }
 

@@ -59,19 +59,19 @@ impl NpzPart {
             match column.value_type() {
                 ValueType::Whole => plain(
                     table
-                        .numbers(column.dividend())
+                        .values(column.dividend())
                         .iter()
                         .flat_map(|number| number.to_le_bytes())
                         .collect(),
                 ),
                 ValueType::Decimal => {
                     let values = table
-                        .decimals(column)
+                        .rounded(column)
                         .map(|value| value.map_or(f64::NAN, |value| value.to_f64()));
                     plain(values.flat_map(f64::to_le_bytes).collect())
                 }
                 ValueType::Text => {
-                    loose(table.texts(column.dividend()).map(|text| Value::Text(text.as_bytes())))
+                    loose(table.strings(column.dividend()).map(|text| Value::Text(text.as_bytes())))
                 }
             }
         }));

@@ -60,7 +60,7 @@ pub(crate) fn solve(
     format: TableFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
-    let carried = settings.options.layout.carried.clone();
+    let carried = settings.options.field_map.carried.clone();
     let names = columns.iter().map(|column| Ok(column.check()?.to_string()));
     check_names(&carried, names.collect::<Result<Vec<_>>>()?.iter().map(String::as_str))?;
     if format == TableFormat::Parquet {
@@ -115,7 +115,7 @@ pub(crate) fn checksum(
     format: TableFormat,
 ) -> Result<(u32, Summary)> {
     columns.iter().try_for_each(|column| column.check().map(drop))?;
-    let writer = RowWriter::new(format, &settings.options.layout.carried, columns)?;
+    let writer = RowWriter::new(format, &settings.options.field_map.carried, columns)?;
     let mut whole = Crc::new();
     whole.update(&writer.header());
     let work = |chunk: &mut Chunk, part: &mut Crc, text: &mut Buffer| {
@@ -175,7 +175,7 @@ fn check_names<'a>(carried: &'a [String], own: impl IntoIterator<Item = &'a str>
     for name in carried {
         if names.contains(&&**name) {
             return Err(Error::usage(format_args!(
-                "the output would have `{name}` twice; leave it out of --with or of --columns"
+                "the output would have `{name}` twice; leave it out of «with» or of «columns»"
             )));
         }
         names.push(name);
@@ -189,7 +189,7 @@ pub(crate) fn convert(
     format: BoardFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
-    let carried = settings.options.layout.carried.clone();
+    let carried = settings.options.field_map.carried.clone();
     check_names(
         &carried,
         ["board"].into_iter().chain((format == BoardFormat::Parquet).then_some("case")),

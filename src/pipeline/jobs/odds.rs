@@ -31,7 +31,7 @@ pub(crate) fn odds(
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let (carried, has_layouts) =
-        (settings.options.layout.carried.clone(), settings.parameters.reveal.is_some());
+        (settings.options.field_map.carried.clone(), settings.parameters.reveal.is_some());
     let mut columns: Vec<Quantity> = vec![Column::Case.into(), Column::Mines.into()];
     columns.extend(
         extra
@@ -49,13 +49,13 @@ pub(crate) fn odds(
         )?;
     } else if !extra.is_empty() {
         return Err(Error::usage(format_args!(
-            "{format} has no room for --columns; write jsonl, parquet or npz"
+            "{format} has no room for «columns»; write jsonl, parquet or npz"
         )));
     } else if format == OddsFormat::Csv {
         check_names(&carried, ["case", "row", "col", "odds"])?;
     } else if !carried.is_empty() {
         return Err(Error::usage(format_args!(
-            "{format} has no room for --with; write csv, jsonl, parquet or npz"
+            "{format} has no room for «with»; write csv, jsonl, parquet or npz"
         )));
     }
     let measured = keep_odds(&mut settings, &Quantity::columns_of(&columns));
@@ -93,8 +93,8 @@ fn npz(
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let (carried, has_layouts) =
-        (settings.options.layout.carried.len(), settings.parameters.reveal.is_some());
-    let mut sink = NpzSink::new(&settings.options.layout.carried, columns, has_layouts)?;
+        (settings.options.field_map.carried.len(), settings.parameters.reveal.is_some());
+    let mut sink = NpzSink::new(&settings.options.field_map.carried, columns, has_layouts)?;
     let (mut shape, expected, pool) =
         (None, input.known_shape(&settings.options), settings.pool.clone());
     let work = |chunk: &mut Chunk, part: &mut NpzPart, (grids, spare): &mut (OddsGrids, Bitmap)| {

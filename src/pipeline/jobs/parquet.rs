@@ -7,7 +7,7 @@ use crate::{
     batch::fields::Value,
     bitmap::{Bitmap, Shape},
     chunk::{Chunk, band::Banding, notes::Schema},
-    input::layout::Carry,
+    input::settings::field_map::Carry,
     output::parquet::{ChunkRows, ParquetSink, board_type, odds_types, quantity_type},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::{into_inner, lock},
@@ -22,9 +22,9 @@ pub(crate) fn solve(
     if columns.is_empty() || (1..columns.len()).any(|n| columns[..n].contains(&columns[n])) {
         return Err(Error::usage("a Parquet table has at least one column, and none twice"));
     }
-    let carried = settings.options.layout.carried.len();
+    let carried = settings.options.field_map.carried.len();
     let types = columns.iter().map(|&column| quantity_type(column)).collect::<Result<_>>()?;
-    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, &settings.pool);
+    let sink = ParquetSink::new(output, &settings.options.field_map.carried, types, &settings.pool);
     let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, _: &mut Bitmap| {
         push_table(&chunk.table, carried, columns, rows)
     };
@@ -39,12 +39,12 @@ pub(crate) fn odds(
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let (carried, has_layouts) =
-        (settings.options.layout.carried.len(), settings.parameters.reveal.is_some());
+        (settings.options.field_map.carried.len(), settings.parameters.reveal.is_some());
     let mut types =
         columns.iter().map(|&column| quantity_type(column)).collect::<Result<Vec<_>>>()?;
     types.extend(odds_types()?);
     types.extend(has_layouts.then(board_type).transpose()?);
-    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, &settings.pool);
+    let sink = ParquetSink::new(output, &settings.options.field_map.carried, types, &settings.pool);
     let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
         let (mut grids, field) = (OddsGrids::default(), carried + columns.len());
         push_table(&chunk.table, carried, columns, rows);
@@ -64,16 +64,13 @@ fn push_table(table: &Table, carried: usize, columns: &[Quantity], rows: &mut Ch
     for (field, &column) in (carried..).zip(columns) {
         match column.value_type() {
             ValueType::Whole => {
-                rows.push_whole(field, table.numbers(column.dividend()).iter().copied())
+                rows.push_whole(field, table.values(column.dividend()).iter().copied())
             }
             ValueType::Decimal => {
-                rows.push_decimals(
-                    field,
-                    table.decimals(column).map(|value| Some(value?.to_f64())),
-                );
+                rows.push_decimals(field, table.rounded(column).map(|value| Some(value?.to_f64())));
             }
             ValueType::Text => {
-                let texts = table.texts(column.dividend());
+                let texts = table.strings(column.dividend());
                 texts.for_each(|text| rows.push(field, Value::Text(text.as_bytes())));
             }
         }
@@ -85,9 +82,9 @@ pub(crate) fn convert(
     input: Input<'_>,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
-    let carried = settings.options.layout.carried.len();
+    let carried = settings.options.field_map.carried.len();
     let types = vec![quantity_type(Column::Case.into())?, board_type()?];
-    let sink = ParquetSink::new(output, &settings.options.layout.carried, types, &settings.pool);
+    let sink = ParquetSink::new(output, &settings.options.field_map.carried, types, &settings.pool);
     let check = |shape: Shape| match shape.cells() {
         ..=0x100_0000 => Ok(()),
         _ => Err(Error::past_limit(

@@ -8,7 +8,7 @@ use crate::{
     Error, Input, InputFormat, Result, Summary,
     batch::fields::Value,
     chunk::{Chunk, notes::Schema},
-    input::layout::Carry,
+    input::settings::field_map::Carry,
     memory::Footprint,
     output::{document::Document, value::on_one_line},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
@@ -53,8 +53,8 @@ pub(crate) fn records(
     format: Option<InputFormat>,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
-    if !settings.options.layout.carried.is_empty() {
-        return Err(Error::usage("whole records have all their fields, so --with has no use here"));
+    if !settings.options.field_map.carried.is_empty() {
+        return Err(Error::usage("whole records have all their fields, so «with» has no use here"));
     }
     input.require_records()?;
     settings.carry(Carry::Record, &input);
@@ -129,7 +129,7 @@ impl Sink<'_> {
         format: Option<InputFormat>,
         _pool: &Pool,
     ) -> Result<()> {
-        const CURE: &str = "use `convert` with --with for the fields to keep";
+        const CURE: &str = "use `convert` with «with» for the fields to keep";
         let first = match self {
             Sink::Undecided(output) => {
                 if let Some(asked) = format.filter(|&asked| asked != format_of(schema)) {

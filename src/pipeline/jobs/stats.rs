@@ -11,7 +11,7 @@ use crate::{
     batch::fields::Value,
     chunk::Chunk,
     error::owned_text,
-    input::layout::no_such_key,
+    input::settings::field_map::no_such_key,
     output::value,
     pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::{into_inner, lock},
@@ -28,7 +28,7 @@ pub(crate) fn stats(
         tallies.resize(quantities.len(), Tally::default());
         for (tally, &quantity) in tallies.iter_mut().zip(quantities) {
             match quantity.value_type() {
-                ValueType::Whole => tally.add(table.numbers(quantity.dividend())),
+                ValueType::Whole => tally.add(table.values(quantity.dividend())),
                 _ => units(table, quantity)?.into_iter().for_each(|value| tally.large.add(value)),
             }
         }
@@ -67,7 +67,7 @@ pub(crate) fn stats_by(
         }
         if all.len() > MAX_GROUPS {
             return Err(Error::past_limit(
-                "--group-by is limited to 1,048,576 groups; for a row for each board, use `solve`",
+                "«group-by» is limited to 1,048,576 groups; for a row for each board, use `solve`",
             ));
         }
         Ok(())
@@ -85,8 +85,8 @@ pub(crate) fn stats_by(
         Key::Quantity(by) => Some(by.check()?),
         Key::Field(path) => {
             input.require_records().map_err(|_| no_such_key(path))?;
-            let layout = Arc::make_mut(&mut settings.options.layout);
-            (layout.carried, layout.is_grouped) = (vec![path.to_owned()], true);
+            let field_map = Arc::make_mut(&mut settings.options.field_map);
+            (field_map.carried, field_map.is_grouped) = (vec![path.to_owned()], true);
             None
         }
     };
@@ -103,10 +103,10 @@ fn merge(histograms: &mut [Histogram], part: impl IntoIterator<Item = Histogram>
 /// A quantity's values as a histogram counts them.
 fn units(table: &Table, quantity: Quantity) -> Result<Vec<Option<u64>>> {
     if quantity.value_type() == ValueType::Whole {
-        return Ok(table.numbers(quantity.dividend()).iter().copied().map(Some).collect());
+        return Ok(table.values(quantity.dividend()).iter().copied().map(Some).collect());
     }
     let values =
-        table.decimals(quantity).map(|value| value.map(|value| value.millionths().try_into()));
+        table.rounded(quantity).map(|value| value.map(|value| value.millionths().try_into()));
     values.map(Option::transpose).collect::<Result<_, _>>().map_err(|_| {
         Error::input(format_args!(
             "`{quantity}` is past 18 trillion, the most that a histogram holds"
@@ -132,13 +132,13 @@ fn groups_of<'t>(table: &'t Table, key: Key<'_>) -> Box<dyn Iterator<Item = Grou
     };
     match by.value_type() {
         ValueType::Whole => {
-            Box::new(table.numbers(by.dividend()).iter().copied().map(Group::Number))
+            Box::new(table.values(by.dividend()).iter().copied().map(Group::Number))
         }
         ValueType::Decimal => {
-            Box::new(table.decimals(by).map(|value| value.map_or(Group::Missing, Group::Decimal)))
+            Box::new(table.rounded(by).map(|value| value.map_or(Group::Missing, Group::Decimal)))
         }
         ValueType::Text => {
-            Box::new(table.texts(by.dividend()).map(|text| Group::Text(text.into())))
+            Box::new(table.strings(by.dividend()).map(|text| Group::Text(text.into())))
         }
     }
 }

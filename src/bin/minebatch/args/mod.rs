@@ -12,7 +12,7 @@ use clap::{
     Args, ValueEnum,
     builder::{PossibleValue, TypedValueParser},
 };
-use minebatch::{Column, Condition, Player, Quantity, SimdLevel, Solver};
+use minebatch::{Condition, Player, Quantity, SimdLevel, Solver};
 
 pub(crate) use self::sources::{Carried, Sampling, Size, SizedInput, Sources, random_tip};
 use crate::{destination::extension, usage::Usage};
@@ -118,28 +118,16 @@ pub(crate) struct Ranks {
 }
 
 impl Ranks {
-    /// As [`Ranks::apply`], where the `columns` may show that the input is positions.
-    pub(crate) fn apply_for<'a>(&self, solver: Solver<'a>, columns: &[Quantity]) -> Solver<'a> {
-        let has_positions =
-            columns.iter().flat_map(|column| column.columns()).any(Column::is_of_position);
-        Ranks { by: self.by.or(has_positions.then_some(Column::Safe.into())), ..*self }
-            .apply(solver)
-    }
-
-    pub(crate) fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
-        let column = self.by.unwrap_or(main_column(&solver));
+    /// The job's `columns` may show that the input is positions, which have their own default to rank by.
+    pub(crate) fn apply<'a>(&self, solver: Solver<'a>, columns: &[Quantity]) -> Solver<'a> {
+        let column = self.by.unwrap_or(solver.main_column(columns).into());
         let size = |count: u64| count.try_into().unwrap_or(usize::MAX);
         match (self.top, self.bottom) {
-            (Some(count), _) => solver.top_by(size(count), column),
-            (_, Some(count)) => solver.bottom_by(size(count), column),
+            (Some(count), _) => solver.top(size(count), column),
+            (_, Some(count)) => solver.bottom(size(count), column),
             _ => solver,
         }
     }
-}
-
-/// The column that is meant where none is named.
-pub(crate) fn main_column(solver: &Solver<'_>) -> Quantity {
-    if solver.has_positions() { Column::Safe } else { Column::Clicks }.into()
 }
 
 /// How to run.

@@ -4,10 +4,15 @@ use std::{io::IsTerminal, path::PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use minebatch::{Coords, FirstClick, Generator, Input, InputFormat, Moment, Solver, Spec, Start};
+use minebatch::{
+    Coords, FirstClick, Generator, Input, InputFormat, Moment, ShapeRule, Solver, Spec, Start,
+};
 
 use super::{Filters, count, one_of, wildcards};
-use crate::{destination, text::say};
+use crate::{
+    destination,
+    text::{say, with_flags},
+};
 
 fn start(text: &str) -> Result<Start, String> {
     if text.eq_ignore_ascii_case("best") {
@@ -20,6 +25,10 @@ fn start(text: &str) -> Result<Start, String> {
     let cell = text.split_once(',').and_then(|(row, col)| from_one(row).zip(from_one(col)));
     cell.map(|(row, col)| Start::At(row, col))
         .ok_or_else(|| "expected ROW,COL, both from 1, or `best` or `random`".to_owned())
+}
+
+fn shape(text: &str) -> Result<ShapeRule, String> {
+    text.parse().map_err(|error| with_flags(&error))
 }
 
 /// For a word that was taken for a file, but names a kind of board.
@@ -72,8 +81,8 @@ struct Records {
     #[arg(long, value_name = "PATH", conflicts_with_all = ["field", "mine"])]
     pairs: Option<String>,
     /// The shape, for pairs and flat boards: each a number or a field, or one field with both
-    #[arg(long, value_name = "ROWS,COLS")]
-    shape: Option<String>,
+    #[arg(long, value_name = "ROWS,COLS", value_parser = shape)]
+    shape: Option<ShapeRule>,
     /// How records address a cell: row or column first, from 0 or 1 [default: rc0]
     #[arg(long, value_name = "ORDER", value_parser = one_of(Coords::ALL, Coords::name))]
     coords: Option<Coords>,
@@ -89,8 +98,8 @@ impl Records {
     fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
         let solver = self.field.as_deref().into_iter().fold(solver, Solver::field);
         let solver = self.pairs.as_deref().into_iter().fold(solver, Solver::pairs);
-        let solver = self.shape.as_deref().into_iter().fold(solver, Solver::shape);
-        let solver = self.each.as_deref().into_iter().fold(solver, Solver::each);
+        let solver = self.shape.clone().into_iter().fold(solver, Solver::shape);
+        let solver = self.each.as_deref().into_iter().fold(solver, Solver::records_at);
         let solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
         self.coords.into_iter().fold(solver, Solver::coords)
     }
@@ -108,7 +117,7 @@ impl Reading {
     fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
         let solver = solver.mmap(!self.no_mmap).keep_going(self.keep_going).strict(self.strict);
         let solver = self.input_format.into_iter().fold(solver, Solver::input_format);
-        let solver = solver.mines(&self.mine).as_is(self.as_is);
+        let solver = solver.mine(&self.mine).as_is(self.as_is);
         self.records.apply(solver)
     }
 }
@@ -146,7 +155,7 @@ impl Positions {
     fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
         let solver = solver.closed(&self.closed).zeros(&self.zero);
         let solver = self.chosen.as_deref().into_iter().fold(solver, Solver::move_field);
-        let solver = self.reveal.into_iter().fold(solver, Solver::reveal_at);
+        let solver = self.reveal.into_iter().fold(solver, Solver::reveal);
         match self.total.as_deref().map(|total| (total.parse(), total)) {
             Some((Ok(mines), _)) => solver.total(mines),
             Some((_, path)) => solver.total_field(path),

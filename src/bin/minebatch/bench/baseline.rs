@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::report::Row;
+use super::row::Row;
 use crate::text::say;
 
 #[derive(Deserialize)]

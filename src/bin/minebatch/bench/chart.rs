@@ -3,7 +3,7 @@
 use anyhow::Result;
 use plotters::prelude::*;
 
-use super::{baseline::Baseline, machine::Machine, report::Row};
+use super::{baseline::Baseline, machine::Machine, row::Row};
 use crate::{
     plot::{COLOURS, FONT, GRID, Panel},
     text::rate,

@@ -4,6 +4,7 @@ mod baseline;
 mod chart;
 mod machine;
 mod report;
+mod row;
 mod workload;
 
 use std::{ops::ControlFlow, path::PathBuf, time::Instant};
@@ -16,7 +17,7 @@ use minebatch::{Event, SimdLevel, Solver};
 use self::{
     baseline::Baseline,
     machine::Machine,
-    report::Row,
+    row::Row,
     workload::{Standard, Workload},
 };
 use crate::{
@@ -195,7 +196,7 @@ impl Bench {
         // This run warms the cache, and gives the answers that all others must match.
         let (checksum, summary) = workload.run(&solver.clone().on_event(|event| {
             if let Event::Warning(warning) | Event::Skipped(warning) = event {
-                bar.suspend(|| say(format_args!("warning: {warning}")));
+                bar.suspend(|| say(format_args!("warning: {}", crate::text::with_flags(warning))));
             }
             ControlFlow::Continue(())
         }))?;

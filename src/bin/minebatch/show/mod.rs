@@ -69,7 +69,7 @@ impl Show {
             None => sources.open(None)?,
         };
         let invocation = Invocation { running, filters: None, boards };
-        if sources.apply(Solver::new()).has_positions() {
+        if sources.apply(Solver::new()).has_positions(&[]) {
             if self.moves.is_some() {
                 bail!(Usage("--moves is for a layout, not for a position".into()));
             }
@@ -101,13 +101,13 @@ impl Show {
                         Method::Zini => Column::Zini,
                         Method::Optimum => Column::Optimum,
                     };
-                    solver.moves(&board, column).map(|moves| Game::new(column, moves))
+                    solver.moves(&board, column).map(|moves| NumberedMoves::new(column, moves))
                 };
-                let game = self.moves.map(play).transpose()?;
-                Ok(((board, game), summary))
+                let numbered = self.moves.map(play).transpose()?;
+                Ok(((board, numbered), summary))
             },
-            |(board, game), _, destination| {
-                let picture = Picture::new(board, case, game)?;
+            |(board, numbered), _, destination| {
+                let picture = Picture::new(board, case, numbered)?;
                 let is_coloured = destination.is_terminal() && wants_colour();
                 destination.put(match format {
                     Format::Text => text::draw(&picture, is_coloured)?,
@@ -131,25 +131,25 @@ struct Picture {
     solution: Solution,
     counts: Vec<u8>,
     is_clicked: Vec<bool>,
-    game: Option<Game>,
+    numbered: Option<NumberedMoves>,
 }
 
 /// A column's moves.
-struct Game {
+struct NumberedMoves {
     column: Column,
     moves: Vec<Move>,
     /// For a cell, the number of its click or flag, and that of its chord.
     numbers: HashMap<(usize, usize), [Option<usize>; 2]>,
 }
 
-impl Game {
-    fn new(column: Column, moves: Vec<Move>) -> Game {
+impl NumberedMoves {
+    fn new(column: Column, moves: Vec<Move>) -> NumberedMoves {
         let mut numbers = HashMap::<_, [_; 2]>::new();
         for (number, step) in (1..).zip(&moves) {
             numbers.entry((step.row, step.col)).or_default()
                 [usize::from(step.action == Action::Chord)] = Some(number);
         }
-        Game { column, moves, numbers }
+        NumberedMoves { column, moves, numbers }
     }
 }
 
@@ -165,24 +165,24 @@ struct Cell {
 }
 
 impl Picture {
-    fn new(board: Board, case: u64, game: Option<Game>) -> Result<Picture> {
+    fn new(board: Board, case: u64, numbered: Option<NumberedMoves>) -> Result<Picture> {
         let solution = Solution::new(&board)?;
         let counts = board.counts();
         let mut is_clicked = vec![false; counts.len()];
         solution.clicks().iter().for_each(|(row, col)| is_clicked[row * board.cols() + col] = true);
-        Ok(Picture { board, case, solution, counts, is_clicked, game })
+        Ok(Picture { board, case, solution, counts, is_clicked, numbered })
     }
 
     fn cell(&self, row: usize, col: usize) -> Cell {
         let at = row * self.board.cols() + col;
         let count = Some(self.counts[at]).filter(|_| !self.board.is_mine(row, col));
         let move_numbers = self
-            .game
+            .numbered
             .as_ref()
-            .and_then(|game| game.numbers.get(&(row, col)).copied())
+            .and_then(|numbered| numbered.numbers.get(&(row, col)).copied())
             .unwrap_or_default();
         let is_clicked =
-            if self.game.is_some() { move_numbers[0].is_some() } else { self.is_clicked[at] };
+            if self.numbered.is_some() { move_numbers[0].is_some() } else { self.is_clicked[at] };
         Cell {
             count,
             opening: self.solution.opening(row, col),
@@ -198,7 +198,7 @@ impl Picture {
             clicks.iter().filter(|&&(row, col)| self.solution.opening(row, col).is_some()).count();
         let size = format!("{}x{}/{}", board.cols(), board.rows(), board.mines());
         let lone = clicks.len() - openings;
-        if let Some(Game { column, moves, .. }) = &self.game {
+        if let Some(NumberedMoves { column, moves, .. }) = &self.numbered {
             let terms = Action::ALL.iter().map(|&action| {
                 format!("{action}s {}", moves.iter().filter(|step| step.action == action).count())
             });
@@ -219,8 +219,8 @@ impl Picture {
 
     fn csv(&self) -> Result<String> {
         let row = |row: usize, col: usize| vec![(row + 1).to_string(), (col + 1).to_string()];
-        let (header, rows): (_, Vec<_>) = match &self.game {
-            Some(Game { moves, .. }) => {
+        let (header, rows): (_, Vec<_>) = match &self.numbered {
+            Some(NumberedMoves { moves, .. }) => {
                 let line =
                     |step: &Move| [vec![step.action.to_string()], row(step.row, step.col)].concat();
                 (&["action", "row", "col"][..], moves.iter().map(line).collect())

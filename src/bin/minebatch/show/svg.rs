@@ -27,7 +27,7 @@ pub(super) fn draw(picture: &Picture) -> Result<String> {
     let rows = picture.board.rows();
     let cols = picture.board.cols();
     let caption = picture.caption();
-    let has_moves = picture.game.is_some();
+    let has_moves = picture.numbered.is_some();
     let side = SIDES[usize::from(has_moves)];
     let move_style = if has_moves { MOVE_STYLE } else { "" };
     let width = (cols * side).max(caption.len() * 7).max(if has_moves { 18 * side } else { 420 })

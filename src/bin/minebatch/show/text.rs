@@ -48,12 +48,12 @@ pub(super) fn draw(picture: &Picture, is_coloured: bool) -> Result<String> {
         out.truncate(out.trim_end().len());
         out.push('\n');
     }
-    let Some(game) = &picture.game else {
+    let Some(numbered) = &picture.numbered else {
         return Ok(out + "\n[ ] click   * mine   a-z the zeros of an opening\n");
     };
     out += "\n[ ] click   ( ) chord   { } both   F flag   * mine   a-z the zeros of an opening\n\n";
-    let width = game.moves.len().to_string().len();
-    for (number, step) in (1..).zip(&game.moves) {
+    let width = numbered.moves.len().to_string().len();
+    for (number, step) in (1..).zip(&numbered.moves) {
         writeln!(
             out,
             "{number:>width$}. {:5} row {}, column {}",

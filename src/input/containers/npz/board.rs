@@ -45,7 +45,7 @@ impl BoardPacker {
         let (rows, cols) = match (&form.dimensions[..], packing) {
             (&[pairs, 2], Packing::Pairs) if pairs > 0 => (Some(pairs), 2),
             (_, Packing::Pairs) => return Ok(None),
-            (&[cells], _) if cells > 0 && options.layout.shape.is_some() => (None, cells),
+            (&[cells], _) if cells > 0 && options.field_map.shape.is_some() => (None, cells),
             (&[rows, cols], _) => {
                 let shape = Shape::new(rows as u64, cols as u64)?;
                 out.batch.declared_shape = Some(shape);

@@ -24,8 +24,8 @@ use crate::{
     error::{plural, quote},
     input::{
         formats::archive::UNZIP,
-        layout::{BOARD, CARRIED, Carry},
         records::Decoder,
+        settings::field_map::{BOARD, CARRIED, Carry},
     },
 };
 
@@ -37,12 +37,12 @@ pub(super) fn sniff(head: &[u8]) -> bool {
 }
 
 pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
-    let layout = &file.options.layout;
-    if layout.carry == Carry::Record {
-        layout.refuse_bare()?;
+    let field_map = &file.options.field_map;
+    if field_map.carry == Carry::Record {
+        field_map.refuse_bare()?;
     }
     if file.part.is_some() {
-        return Err(crate::input::parser::cant_split());
+        return Err(crate::input::parse::parser::cant_split());
     }
     let (mut members, others): (Vec<_>, Vec<_>) =
         zip::members(&file.storage)?.into_iter().partition(|member| member.name.ends_with(".npy"));
@@ -63,16 +63,16 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
         );
         Error::input(message).because(Reason::LeftOut)
     });
-    let mut paths = layout.paths();
+    let mut paths = field_map.paths();
     let names = || members.iter().map(|member| &member.name);
     match &members[..] {
         [] => return Err(Error::input(format_args!("this zip archive holds no arrays; {UNZIP}"))),
-        [only] if layout.field.is_none() => paths[BOARD] = Some(&only.name),
+        [only] if field_map.field.is_none() => paths[BOARD] = Some(&only.name),
         _ => {}
     }
     let member = |slot: usize| members.iter().find(|member| Some(&*member.name) == paths[slot]);
-    if let Some(slot) = layout.first_missing(|slot| member(slot).is_some()) {
-        return Err(layout.missing(slot, "array", names()));
+    if let Some(slot) = field_map.first_missing(|slot| member(slot).is_some()) {
+        return Err(field_map.missing(slot, "array", names()));
     }
     let mut arrays = Vec::new();
     for slot in 0..paths.len() {
@@ -82,19 +82,19 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
         };
         // As in a .npy file, a plain matrix is one board.
         let is_board = |scalar, shape: &[u64]| {
-            let is_flat = layout.shape.is_some()
-                && layout
+            let is_flat = field_map.shape.is_some()
+                && field_map
                     .fixed_shape()
                     .is_none_or(|fixed| [fixed.rows as u64, fixed.cols as u64] != shape);
             slot == BOARD
                 && matches!(scalar, Scalar::Number(_) | Scalar::Bytes(1) | Scalar::Unicode(1))
                 && shape.len() == 2
-                && (layout.is_pairs || !is_flat)
+                && (field_map.is_pairs || !is_flat)
         };
         let array =
             member.open(&file.storage).and_then(|contents| ArrayReader::new(contents, is_board));
         let array = array.map_err(|error| in_array(&member.name, error))?;
-        let is_grid = slot == BOARD && !layout.is_pairs;
+        let is_grid = slot == BOARD && !field_map.is_pairs;
         let array = if is_grid { array.without_channel_axis() } else { array };
         arrays.push(Some((member.name.clone(), array)));
     }
@@ -114,7 +114,7 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
     let has_text_cells =
         forms[BOARD].as_ref().is_some_and(|form| !matches!(form.scalar, Scalar::Number(_)));
     let shared = Shared {
-        schema: schema(&forms[CARRIED..], &layout.carried)?,
+        schema: schema(&forms[CARRIED..], &field_map.carried)?,
         file: file.clone(),
         forms,
         total,
@@ -198,7 +198,7 @@ impl Shared<'_> {
                                 .as_mut()
                                 .is_some_and(|packer| packer.give(record, &mut decoder)) => {}
                         #[cfg(feature = "parquet")]
-                        _ if slot >= CARRIED && options.layout.carry == Carry::Typed => {
+                        _ if slot >= CARRIED && options.field_map.carry == Carry::Typed => {
                             form.write_leaf(record, value)
                         }
                         _ => form.write_json(record, value),
@@ -207,7 +207,7 @@ impl Shared<'_> {
                 let value = |slot: usize| match self.forms[slot] {
                     None => Value::Missing,
                     #[cfg(feature = "parquet")]
-                    _ if slot >= CARRIED && options.layout.carry == Carry::Typed => {
+                    _ if slot >= CARRIED && options.field_map.carry == Carry::Typed => {
                         Value::Leaves(&values[slot])
                     }
                     _ => Value::Json(&values[slot]),

@@ -17,8 +17,8 @@ use crate::{
         self, FieldType, Types, arrow, leaf::MAX_LEVEL, leaf_count, loosened, nullable, pandas,
     },
     input::{
-        layout::{BOARD, CARRIED, Carry, Layout},
         records::{Tensor, path::splits},
+        settings::field_map::{BOARD, CARRIED, Carry, FieldMap},
     },
 };
 
@@ -60,7 +60,7 @@ pub(super) struct Selection {
 /// A file's footer, with the entries of Arrow and pandas decoded.
 struct Footer<'f> {
     file: &'f ParquetMetaData,
-    layout: &'f Layout,
+    field_map: &'f FieldMap,
     arrow: Vec<arrow::Field>,
     pandas: Option<Value>,
 }
@@ -73,7 +73,7 @@ impl Footer<'_> {
         mut parquet: TypePtr,
         is_typed: bool,
     ) -> Result<SchemaField> {
-        let is_loose = is_typed && self.layout.shards.is_some();
+        let is_loose = is_typed && self.field_map.shards.is_some();
         if is_loose {
             parquet = loosened(&parquet).map_err(Error::input)?;
         }
@@ -97,7 +97,7 @@ impl Footer<'_> {
         let FieldType { parquet, arrow, pandas } = &mut field.kind;
         let loses_order = arrow.as_mut().is_some_and(arrow::drop_order)
             | pandas.as_mut().is_some_and(pandas::drop_category);
-        let shards = self.layout.shards.as_ref();
+        let shards = self.field_map.shards.as_ref();
         let Some((shared, _)) = shards.and_then(|shards| shards.types.get(parquet.name())) else {
             return loses_order;
         };
@@ -138,7 +138,11 @@ pub(super) fn null_parts(file: &ParquetMetaData, field: &SchemaField) -> usize {
     untyped
 }
 
-pub(super) fn select(file: &ParquetMetaData, name: &str, layout: &Layout) -> Result<Selection> {
+pub(super) fn select(
+    file: &ParquetMetaData,
+    name: &str,
+    field_map: &FieldMap,
+) -> Result<Selection> {
     let (about, root) = (file.file_metadata(), file.file_metadata().schema());
     let pairs = about.key_value_metadata().into_iter().flatten();
     let mut metadata = Vec::from_iter(
@@ -148,7 +152,7 @@ pub(super) fn select(file: &ParquetMetaData, name: &str, layout: &Layout) -> Res
         |key: &str| metadata.extract_if(.., |pair| pair.0 == key).last().map(|pair| pair.1);
     let footer = Footer {
         file,
-        layout,
+        field_map,
         arrow: take(arrow::SCHEMA_KEY)
             .and_then(|schema| arrow::decode(&schema))
             .unwrap_or_default(),
@@ -157,17 +161,17 @@ pub(super) fn select(file: &ParquetMetaData, name: &str, layout: &Layout) -> Res
     let has_column = |name: &str| find(root, name, 0, 0).is_some();
     let index = footer.pandas.as_ref();
     let index = index.and_then(|entry| pandas::range_index(entry, about.num_rows(), has_column));
-    let has_index = layout.shards.as_ref().is_some_and(|shards| shards.has_index);
+    let has_index = field_map.shards.as_ref().is_some_and(|shards| shards.has_index);
     let index = index.filter(|index| has_index || !index.is_default());
     let implied = implied::fields(index.as_ref(), name, has_column).map_err(Error::input)?;
 
     let mut selection = Selection::default();
-    for (slot, path) in layout.paths().into_iter().enumerate() {
+    for (slot, path) in field_map.paths().into_iter().enumerate() {
         let Some(path) = path else {
             selection.fields.push(None);
             continue;
         };
-        let is_typed = slot >= CARRIED && layout.carry == Carry::Typed;
+        let is_typed = slot >= CARRIED && field_map.carry == Carry::Typed;
         let in_string = || {
             let is_string = |kind: &Type| {
                 kind.is_primitive() && kind.get_physical_type() == Physical::BYTE_ARRAY
@@ -190,18 +194,18 @@ pub(super) fn select(file: &ParquetMetaData, name: &str, layout: &Layout) -> Res
         };
         selection.fields.push(field);
     }
-    if let Some(slot) = layout.first_missing(|slot| selection.fields[slot].is_some()) {
-        return Err(layout.missing(slot, "column", paths(root)));
+    if let Some(slot) = field_map.first_missing(|slot| selection.fields[slot].is_some()) {
+        return Err(field_map.missing(slot, "column", paths(root)));
     }
     let board = selection.fields[BOARD].as_ref().and_then(|board| board.kind.arrow.as_ref());
     selection.tensor = board
-        .filter(|_| !layout.is_pairs)
+        .filter(|_| !field_map.is_pairs)
         .and_then(arrow::tensor)
         .filter(|tensor| !tensor.as_ref().is_ok_and(|tensor| tensor.shape.len() == 1))
         .map(board_tensor)
         .transpose()?;
 
-    if layout.carry == Carry::Record {
+    if field_map.carry == Carry::Record {
         for (stored, leaves) in children(root, 0) {
             selection.fields.push(Some(footer.copy((stored, leaves, 0), stored.clone(), true)?));
         }

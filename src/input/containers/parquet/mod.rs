@@ -35,28 +35,28 @@ use crate::{
     },
     input::{
         fast_paths::FastPath,
-        layout::{BOARD, CARRIED, Layout},
         records::{Decoder, Tensor},
+        settings::field_map::{BOARD, CARRIED, FieldMap},
     },
 };
 
 fn read_footer(
     storage: &Storage,
     name: &str,
-    layout: &Layout,
+    field_map: &FieldMap,
 ) -> Result<(ParquetMetaData, Selection)> {
     guarded(|| {
         let metadata =
             ParquetMetaDataReader::new().parse_and_finish(&Checked(storage.clone(), u64::MAX))?;
-        Ok(fields::select(&metadata, name, layout).map(|selection| (metadata, selection)))
+        Ok(fields::select(&metadata, name, field_map).map(|selection| (metadata, selection)))
     })?
 }
 
 /// The types of one file's carried fields. A file that is not sound Parquet has none, and is reported
 /// when its turn comes.
-pub(in crate::input) fn shard(path: &Path, layout: &Layout) -> Option<Shards> {
+pub(in crate::input) fn shard(path: &Path, field_map: &FieldMap) -> Option<Shards> {
     let storage = fs::File::open(path).and_then(Storage::file).ok()?;
-    let (metadata, selection) = read_footer(&storage, &path.to_string_lossy(), layout).ok()?;
+    let (metadata, selection) = read_footer(&storage, &path.to_string_lossy(), field_map).ok()?;
     let types = selection.fields[CARRIED..].iter().flatten().map(|field| {
         let null_parts = fields::null_parts(&metadata, field);
         (field.kind.parquet.name().to_owned(), (field.kind.clone(), null_parts))
@@ -67,7 +67,7 @@ pub(in crate::input) fn shard(path: &Path, layout: &Layout) -> Option<Shards> {
 
 pub(super) fn open(located: Located<'_>) -> Result<Contents<'_>> {
     let (metadata, Selection { fields, rests, tensor, types, warnings }) =
-        read_footer(&located.storage, &located.name, &located.options.layout)?;
+        read_footer(&located.storage, &located.name, &located.options.field_map)?;
     let mut first_rows = vec![0u64];
     for group in metadata.row_groups() {
         let end = u64::try_from(group.num_rows())
@@ -199,8 +199,8 @@ impl<'a> RowGroup<'a> {
             return None;
         }
         let column = self.metadata().column(board.leaves.start).column_descr();
-        let may_be_flat = (options.layout.shape.is_some() || self.file.tensor.is_some())
-            && !options.layout.is_pairs;
+        let may_be_flat = (options.field_map.shape.is_some() || self.file.tensor.is_some())
+            && !options.field_map.is_pairs;
         Lists::new(column, self.pages(board.leaves.start).ok()?, options)
             .filter(|lists| may_be_flat || !lists.is_flat())
     }
@@ -231,7 +231,7 @@ impl<'a> RowGroup<'a> {
     /// The boards if the fast path has them, and the leaves of each slot.
     fn read(&mut self, count: usize) -> Outcome<(Option<Boards>, Vec<Vec<LeafRecords>>)> {
         let boards = self.lists.as_mut().and_then(|lists| lists.take(count));
-        let is_pairs = self.file.located.options.layout.is_pairs;
+        let is_pairs = self.file.located.options.field_map.is_pairs;
         let boards =
             boards.filter(|boards| !is_pairs || boards.shapes.iter().all(|shape| shape.cols == 2));
         self.lists = self.lists.take().filter(|_| boards.is_some());
@@ -307,7 +307,7 @@ impl File<'_> {
         decoder.tensor = self.tensor;
         let mut values = vec![Vec::new(); slots.len()];
         let mut cursors = Vec::new();
-        let is_tagged = self.located.options.layout.tags_types;
+        let is_tagged = self.located.options.field_map.tags_types;
         while *done < count && out.takes_more() {
             let row = std::mem::replace(done, *done + 1);
             let board = self.fields[BOARD].as_ref().zip(slots[BOARD].first());

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use super::fields::{Splitter, blanks};
-use crate::input::records::path::splits;
 use crate::{
     Error,
-    input::{Options, layout::BOARD, text},
+    input::{Options, records::path::splits, settings::field_map::BOARD, text},
 };
 
 const MOST_TITLES: usize = 15;
@@ -52,11 +51,12 @@ fn records(head: &[u8], delimiter: u8) -> impl Iterator<Item = (Vec<Vec<u8>>, Ra
 
 /// The header with the column that the user named, or else with `board`.
 pub(super) fn find(head: &[u8], options: &Options) -> Option<Header> {
-    let layout = &options.layout;
-    let is_expected = layout.field.is_some() || layout.shape.is_some();
-    let fallback =
-        || find_with(head, "board", false).filter(|_| layout.field.is_some() && !layout.is_pairs);
-    let path = layout.board_path();
+    let field_map = &options.field_map;
+    let is_expected = field_map.field.is_some() || field_map.shape.is_some();
+    let fallback = || {
+        find_with(head, "board", false).filter(|_| field_map.field.is_some() && !field_map.is_pairs)
+    };
+    let path = field_map.board_path();
     let mut names = [path].into_iter().chain(splits(path).map(|(name, _)| name));
     names.find_map(|name| find_with(head, name, is_expected)).or_else(fallback)
 }
@@ -100,9 +100,9 @@ pub(super) fn missing(head: &[u8], options: &Options) -> Error {
         .filter_map(|&delimiter| Some(records(head, delimiter).next()?.0))
         .max_by_key(Vec::len)
         .unwrap_or_default();
-    match position(&names, options.layout.board_path()) {
-        Some(_) => Error::input("the table has no `board` column of PTTACG strings, lists or grids; cells on one line need --shape"),
-        None => options.layout.missing(BOARD, "column", names),
+    match position(&names, options.field_map.board_path()) {
+        Some(_) => Error::input("the table has no `board` column of PTTACG strings, lists or grids; cells on one line need «shape»"),
+        None => options.field_map.missing(BOARD, "column", names),
     }
     .on_line(1)
 }

@@ -18,9 +18,9 @@ use crate::{
     input::{
         Collector, Options,
         bytes::cut::Cut,
-        layout::{BOARD, Carry},
-        parser::{Format, Guesser, Parser, Speculate, Split, Started},
+        parse::parser::{Format, Guesser, Parser, Speculate, Split, Started},
         records::Decoder,
+        settings::field_map::{BOARD, Carry},
         text,
     },
     text::count_lines,
@@ -34,17 +34,17 @@ const MAX_RECORD: usize = 16 << 20;
 
 /// Whether the first line names columns, rather than being a title or a row of cells.
 pub(in crate::input) fn has_header(head: &[u8], options: &Options) -> bool {
-    (options.mine.is_none() || options.layout.field.is_some())
+    (options.mine.is_none() || options.field_map.field.is_some())
         && text::significant_lines(head).next().is_some_and(text::is_wordy)
 }
 
 fn open(head: &[u8], options: &Options) -> Started {
     let Header { delimiter, names, range, has_title, board } =
         header::find(head, options).ok_or_else(|| header::missing(head, options))?;
-    let layout = &options.layout;
+    let field_map = &options.field_map;
     let line = count_lines(&head[..range.start]) + 1;
     let (mut columns, mut rests) = (Vec::new(), Vec::new());
-    for (slot, path) in layout.paths().into_iter().enumerate() {
+    for (slot, path) in field_map.paths().into_iter().enumerate() {
         let (column, rest) = path.and_then(|path| header::column(&names, path)).unzip();
         columns.push(column);
         rests.extend(rest.flatten().map(|rest| (slot, rest.to_owned())));
@@ -54,13 +54,13 @@ fn open(head: &[u8], options: &Options) -> Started {
     }));
     if columns[BOARD].replace(board).is_none() {
         let message =
-            format_args!("there is no column `{}`, so `board` is read", layout.board_path());
+            format_args!("there is no column `{}`, so `board` is read", field_map.board_path());
         warnings.push(Error::input(message).because(Reason::MissingField).on_line(line));
     }
-    if let Some(slot) = layout.first_missing(|slot| columns[slot].is_some()) {
-        return Err(layout.missing(slot, "column", &names).on_line(line));
+    if let Some(slot) = field_map.first_missing(|slot| columns[slot].is_some()) {
+        return Err(field_map.missing(slot, "column", &names).on_line(line));
     }
-    let written = match layout.tabs {
+    let written = match field_map.tabs {
         Some(true) => b'\t',
         Some(false) if delimiter == b'\t' => b',',
         _ => delimiter,
@@ -124,13 +124,13 @@ impl Csv {
     /// Reads the complete records, and returns their length.
     fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
         let Dialect { delimiter, written, width, columns, rests, .. } = &*self.dialect;
-        let slots = columns.len() + usize::from(self.decoder.layout.carry == Carry::Record);
+        let slots = columns.len() + usize::from(self.decoder.field_map.carry == Carry::Record);
         let mut splitter = Splitter::new(*delimiter);
         let table = Table {
             delimiter: *delimiter,
             width: *width,
             board: columns[BOARD].unwrap_or_default(),
-            has_flat_boards: self.decoder.layout.shape.is_some(),
+            has_flat_boards: self.decoder.field_map.shape.is_some(),
         };
         let mut values = Vec::new();
         let wanted = Vec::from_iter(
@@ -185,7 +185,7 @@ impl Csv {
             };
             match pushed {
                 Err(error) => out.reject(error.on_line(line_at(start)))?,
-                Ok(()) if filled > 0 && self.decoder.layout.chosen.is_some() => {
+                Ok(()) if filled > 0 && self.decoder.field_map.chosen.is_some() => {
                     out.batch.set_line(line_at(start))
                 }
                 Ok(()) => {}

@@ -16,8 +16,8 @@ use super::paths::Node;
 use crate::{
     input::{
         Collector,
-        layout::BOARD,
         records::{Decoder, scanner::Scanner},
+        settings::field_map::BOARD,
     },
     text::count_lines,
 };

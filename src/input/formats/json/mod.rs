@@ -16,7 +16,7 @@ use crate::{
     input::{
         Collector, Options,
         bytes::cut::Cut,
-        parser::{Format, Guesser, Parser, Speculate, Split, Started},
+        parse::parser::{Format, Guesser, Parser, Speculate, Split, Started},
         records::{
             Decoder,
             scanner::{Fault, Item, Items, Scanned, Scanner},
@@ -51,7 +51,7 @@ fn open(head: &[u8], options: &Options) -> Started {
     let mut probe = Json { is_probe: true, ..Json::new(Decoder::new(options)) };
     let mut chunk = Chunk::default();
     let _ = probe.read(head, false, &mut Collector::new(&mut chunk, &"".into(), options.rules));
-    let nested = probe.nested.or(options.layout.each.as_ref().map(|_| [b'{', 0]));
+    let nested = probe.nested.or(options.field_map.each.as_ref().map(|_| [b'{', 0]));
     Ok((Box::new(Json { nested, ..Json::new(probe.records.decoder) }), 0))
 }
 
@@ -136,7 +136,7 @@ impl Json {
     }
 
     fn each(&self) -> Option<&str> {
-        self.records.decoder.layout.each.as_deref()
+        self.records.decoder.field_map.each.as_deref()
     }
 
     /// Reads all that is complete, and returns its length.
@@ -211,8 +211,8 @@ impl Json {
         }
         let is_empty = outline::opener(scanner.rest()) == *b"[]";
         let here = is_empty.then(|| self.locate(scanner.text, scanner.at));
-        let doubted = [self.empty.take(), here.filter(|_| self.values > 0)];
-        for place in doubted.into_iter().flatten() {
+        let empty_records = [self.empty.take(), here.filter(|_| self.values > 0)];
+        for place in empty_records.into_iter().flatten() {
             let message =
                 "`[]` holds no board, so the `index` of each later one is less than its line";
             out.doubt(Reason::EmptyRecord, || place.mark(Error::input(message)))?;
@@ -245,7 +245,7 @@ impl Json {
                     format!(" (the keys there are {})", keys.join(", "))
                 };
                 let message = format_args!(
-                    "the document has no array or object `{each}`{found}; name the right one with --each"
+                    "the document has no array or object `{each}`{found}; name the right one with «each»"
                 );
                 Err(Fault::new(Error::input(message), scanner.at.saturating_sub(1)))
             }
@@ -267,7 +267,7 @@ impl Json {
         let start = scanner.at;
         match self.records.read(scanner, last, out) {
             Ok(Ok(())) => {
-                if self.records.decoder.layout.chosen.is_some() {
+                if self.records.decoder.field_map.chosen.is_some() {
                     out.batch.set_line(self.locate(scanner.text, start).line + 1);
                 }
                 self.read_like(scanner, start, out);
@@ -307,7 +307,7 @@ fn cut() -> Fault {
 impl Parser for Json {
     fn cut(&self) -> Cut {
         self.nested.map_or_else(outline::cut_at_lines, |first| {
-            outline::cut_at_commas(first, &self.records.decoder.layout)
+            outline::cut_at_commas(first, &self.records.decoder.field_map)
         })
     }
 
@@ -338,7 +338,7 @@ impl Parser for Json {
         }
         if self.pending.len() >= MAX_RECORD {
             let cure =
-                "if it holds many boards, name them with --each; if one, use a text format or .npy";
+                "if it holds many boards, name them with «each»; if one, use a text format or .npy";
             let error =
                 Error::past_limit(format_args!("a JSON record is limited to 128 MiB; {cure}"));
             return Err(out.blame(self.position.mark(error)));

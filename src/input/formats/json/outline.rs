@@ -8,11 +8,11 @@ use std::ops::Range;
 use crate::{
     input::{
         bytes::cut::Cut,
-        layout::Layout,
         records::{
             cells::is_cell,
             scanner::{Items, Scanner, unescape},
         },
+        settings::field_map::FieldMap,
         text::link,
     },
     text::line_starts,
@@ -68,10 +68,10 @@ pub(super) fn cut_at_lines() -> Cut {
 
 /// For records inside an array or an object: cuts before a comma whose next value begins as the
 /// `first` record did, and has the board's key if it is an object.
-pub(super) fn cut_at_commas(first: Opener, layout: &Layout) -> Cut {
+pub(super) fn cut_at_commas(first: Opener, field_map: &FieldMap) -> Cut {
     /// How far into an object its board's key is looked for.
     const REACH: usize = 1 << 16;
-    let path = layout.board_path().to_owned();
+    let path = field_map.board_path().to_owned();
     let is_record = move |text: &[u8]| {
         let Some((_, value)) = next_item(&text[..text.len().min(REACH)]) else { return false };
         let is_key = |key: &[u8]| {

@@ -8,13 +8,12 @@ use crate::{
     batch::fields::Value,
     input::{
         Collector,
-        fast_paths::FastPath,
-        layout::{BOARD, CARRIED, Carry},
-        learned::Learned,
+        fast_paths::{FastPath, learned::Learned},
         records::{
             Decoder,
             scanner::{Fault, Scanned, Scanner},
         },
+        settings::field_map::{BOARD, CARRIED, Carry},
     },
 };
 
@@ -29,9 +28,9 @@ pub(super) struct RecordReader {
 
 impl RecordReader {
     pub(super) fn new(decoder: Decoder) -> RecordReader {
-        let paths = decoder.layout.paths();
+        let paths = decoder.field_map.paths();
         let [mut object, mut bare] = <[Node; 2]>::default();
-        let is_whole = decoder.layout.carry == Carry::Record;
+        let is_whole = decoder.field_map.carry == Carry::Record;
         for (slot, path) in paths.iter().enumerate() {
             if let Some(path) = path {
                 object.insert(path, slot);
@@ -70,7 +69,7 @@ impl RecordReader {
         }
         let mut rests = Vec::new();
         if ends_in_string {
-            for (slot, path) in decoder.layout.paths().into_iter().enumerate() {
+            for (slot, path) in decoder.field_map.paths().into_iter().enumerate() {
                 if let (Some(path), true) = (path, spans[slot].is_empty()) {
                     rests.push((slot, path.to_owned()));
                     spans[slot] = start..scanner.at;
@@ -78,10 +77,10 @@ impl RecordReader {
             }
         }
         let Err((slot, fault)) = push(decoder, &rests, text, spans, out) else { return Ok(Ok(())) };
-        Ok(Err(match decoder.layout.paths().get(slot) {
+        Ok(Err(match decoder.field_map.paths().get(slot) {
             Some(Some(path)) if spans[slot].is_empty() => {
                 let nearest = nearest(Scanner { text, at: start }, path);
-                Fault::new(decoder.layout.missing(slot, "field", nearest.keys()), start)
+                Fault::new(decoder.field_map.missing(slot, "field", nearest.keys()), start)
             }
             _ if is_bare => Fault::new(fault.error, start + fault.at),
             _ => Fault::new(
@@ -93,7 +92,7 @@ impl RecordReader {
 
     /// Whether a record that begins with this byte is nothing but its board.
     fn is_bare(&self, first: Option<u8>) -> bool {
-        first != Some(b'{') && self.decoder.layout.field.is_none()
+        first != Some(b'{') && self.decoder.field_map.field.is_none()
     }
 
     /// Moves past the records that are like the one just read, which began at `start`. Returns how
@@ -107,7 +106,7 @@ impl RecordReader {
         out: &mut Collector<'_>,
     ) -> (usize, u64) {
         // Records with a move must each be given their line.
-        if out.rules.general_parsers_only || self.decoder.layout.chosen.is_some() {
+        if out.rules.general_parsers_only || self.decoder.field_map.chosen.is_some() {
             return (0, 0);
         }
         let text = scanner.text;

@@ -28,7 +28,7 @@ impl Axes {
     }
 
     pub(crate) fn array(&self, options: &Options) -> Result<Array> {
-        Array::new(&self.element, &self.dimensions, false, options.layout.fixed_shape())
+        Array::new(&self.element, &self.dimensions, false, options.field_map.fixed_shape())
     }
 }
 

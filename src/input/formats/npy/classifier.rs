@@ -6,7 +6,7 @@ use super::element::{Element, Pattern};
 use crate::{
     Error, Result,
     bitmap::NO_CELL,
-    input::{Mine, Options, legend::Legend},
+    input::{Mine, Options, settings::legend::Legend},
 };
 
 /// For layouts, comparing bit patterns leaves one loop for each size, and needs no conversion.

@@ -15,10 +15,11 @@ use crate::{
     input::{
         Collector, Options,
         bytes::cut::Cut,
-        hints,
-        legend::unknown_cell,
-        parser::{Format, Guesser, Parser, Speculate, Split, Started},
-        stitch::Stitcher,
+        parse::{
+            parser::{Format, Guesser, Parser, Speculate, Split, Started},
+            stitch::Stitcher,
+        },
+        settings::{hints, legend::unknown_cell},
     },
     kernel::{
         lanes,
@@ -33,14 +34,14 @@ pub(in crate::input) const FORMAT: Format =
 
 fn open(head: &[u8], options: &Options) -> Started {
     let (header, start) = header::read(head)?;
-    if options.layout.shape.is_some() && options.layout.fixed_shape().is_none() {
-        return Err(Error::input("a .npy file has no fields, so --shape must be two numbers"));
+    if options.field_map.shape.is_some() && options.field_map.fixed_shape().is_none() {
+        return Err(Error::input("a .npy file has no fields, so «shape» must be two numbers"));
     }
     let array = Array::new(
         &header.descr,
         &header.shape,
         header.fortran_order,
-        options.layout.fixed_shape(),
+        options.field_map.fixed_shape(),
     )?;
     Ok((array.parser(options)?, start))
 }
@@ -125,10 +126,10 @@ impl ArrayParser {
     /// Reads whole rows, up to the end of the piece.
     fn read(&mut self, bytes: &[u8], cells: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let shape = self.array.shape;
-        let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
+        let field_map = RowLayout { shape, first_row: 0, pitch: shape.cols };
         let stencil =
             (!self.has_positions && lanes::fits(shape) && !out.rules.general_parsers_only)
-                .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
+                .then(|| Stencil::new(&vec![0; shape.cells() as usize], field_map, BINARY));
         let (mut at, width) = (0, self.board.shape().cols);
         while at < cells.len() {
             let row = self.row_in_board();

@@ -1,9 +1,6 @@
 //! Tells headers of `ROWS COLS MINES` from rows of three cells.
 
-use super::{
-    line::{self, Notation, Sizes},
-    sniff::significant_lines,
-};
+use super::line::{self, Notation, Sizes, significant_lines};
 use crate::input::{Options, bytes::open::HEAD};
 
 /// The first header's three numbers, and the lines after it.

@@ -1,8 +1,8 @@
 //! The fast path for positions whose cells are separated, in JSON and in text.
 
-use super::{fast_paths::FastPath, legend::Legend};
 use crate::{
     bitmap::{Bitmap, RowBuilder, Shape, codes::CODE_BITS},
+    input::{fast_paths::FastPath, settings::legend::Legend},
     kernel::separated::grammar::{self, ShortCells},
     simd::{Backend, dispatch},
     text::lines,
@@ -10,7 +10,7 @@ use crate::{
 
 /// Takes cells of one character, or of a minus and a digit.
 #[derive(Debug, Default)]
-pub(super) struct ShortCellReader {
+pub(in crate::input) struct ShortCellReader {
     cells: Vec<u8>,
     codes: RowBuilder,
 }
@@ -18,7 +18,7 @@ pub(super) struct ShortCellReader {
 impl ShortCellReader {
     /// Reads the matrix that `json` begins with, or if it `is_flat` the list, as one row. Returns its
     /// length.
-    pub(super) fn read_json(
+    pub(in crate::input) fn read_json(
         &mut self,
         backend: Backend,
         legend: &Legend,
@@ -33,7 +33,7 @@ impl ShortCellReader {
     }
 
     /// Adds up to `most` lines to `board`, and returns their length.
-    pub(super) fn read_lines(
+    pub(in crate::input) fn read_lines(
         &mut self,
         backend: Backend,
         legend: &Legend,

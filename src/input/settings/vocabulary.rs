@@ -3,7 +3,7 @@
 //! A wrong choice only costs speed. Each vocabulary reads a cell as the general parsers do, or not
 //! at all.
 
-use super::Mine;
+use super::mine::Mine;
 use crate::kernel::{
     pack::Alphabet,
     separated::{Vocabulary, Word},

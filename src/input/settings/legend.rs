@@ -1,6 +1,9 @@
 //! What the cells of a position are called.
 
-use super::{Mine, layout::Layout, options::Symbol, text::line::characters};
+use super::{
+    field_map::FieldMap,
+    mine::{Mine, Symbol},
+};
 use crate::{
     Error, Result,
     bitmap::{
@@ -8,7 +11,7 @@ use crate::{
         codes::{CLOSED, CODE_BITS, MINE},
     },
     error::quote,
-    text::number,
+    text::{characters, number},
 };
 
 /// The symbols that the user gave.
@@ -21,9 +24,9 @@ pub(crate) struct Symbols {
 
 impl Symbols {
     /// Whether these, or a total, say something that only positions have.
-    pub(crate) fn describe_positions(&self, total: Option<u64>, layout: &Layout) -> bool {
+    pub(crate) fn describe_positions(&self, total: Option<u64>, field_map: &FieldMap) -> bool {
         total.is_some()
-            || layout.total.is_some()
+            || field_map.total.is_some()
             || !self.closed.is_empty()
             || !self.zeros.is_empty()
     }
@@ -66,12 +69,12 @@ impl Legend {
             for text in texts {
                 if text != " " && text.contains(Symbol::is_forbidden) {
                     return Err(Error::usage(
-                        "a symbol can't hold a separator or a quote, though it may be one space; for several symbols, repeat the flag",
+                        "a symbol can't hold a separator or a quote, though it may be one space; for several symbols, give each on its own",
                     ));
                 }
                 if code_of(&symbols, text).is_some_and(|known| known != code) {
                     return Err(Error::usage(format_args!(
-                        "`{text}` is given two meanings by --closed, --mine and --zero"
+                        "`{text}` is given two meanings by «closed», «mine» and «zero»"
                     )));
                 }
                 symbols.push((Symbol::new(text), code));
@@ -221,11 +224,11 @@ pub(crate) fn unknown_cell(cell: &str) -> Error {
     if ["true", "false"].iter().any(|name| cell.trim_matches('`').ends_with(name)) {
         return Error::input(format_args!(
             "{cell} is a cell of a layout, not of a position; records that `odds` wrote are read with \
-             --field position, and layouts are made positions with --reveal"
+             «field=position», and layouts are made positions with «reveal»"
         ));
     }
     Error::input(format_args!(
-        "{cell} is no cell of a position, whose numbers go from 0 to 8; name it with --closed, --mine or --zero, \
-         or if these are layouts, make positions of them with --reveal"
+        "{cell} is no cell of a position, whose numbers go from 0 to 8; name it with «closed», «mine» or «zero», \
+         or if these are layouts, make positions of them with «reveal»"
     ))
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::{options::Rules, survey::Findings};
 use crate::{
     Error, Reason, Result,
     batch::Batch,
@@ -11,6 +10,7 @@ use crate::{
         band::Band,
         notes::{Content, Notes, Schema},
     },
+    input::{settings::options::Rules, survey::Findings},
 };
 
 pub(crate) struct Collector<'a> {
@@ -87,7 +87,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Passes on what the survey has found in the current source.
-    pub(super) fn note_findings(&mut self, findings: Findings) {
+    pub(in crate::input) fn note_findings(&mut self, findings: Findings) {
         if let Some(is_varied) = findings.mineless {
             let source = self.batch.current_source().clone();
             self.notes.push(self.case(), Content::Mineless { source, is_varied });

@@ -32,11 +32,11 @@ pub(crate) const TOTAL: usize = 9;
 pub(crate) const CARRIED: usize = 10;
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Layout {
+pub(crate) struct FieldMap {
     /// By default, `board`.
     pub field: Option<String>,
     pub is_pairs: bool,
-    pub shape: Option<ShapeRule>,
+    pub shape: Option<Sides>,
     pub coords: Coords,
     /// Whether `coords` was given.
     pub has_coords: bool,
@@ -70,9 +70,16 @@ pub(crate) enum Carry {
     Record,
 }
 
+/// The shape of each record's board, for cells that don't show it.
+///
+/// It is made from `(rows, cols)`. It also parses from two numbers or fields, rows first, such as
+/// `16,30` or `height,width`, or from the name of one field that holds both.
 #[derive(Debug, Clone)]
-pub(crate) enum ShapeRule {
-    Sides([Side; 2]),
+pub struct ShapeRule(pub(crate) Sides);
+
+#[derive(Debug, Clone)]
+pub(crate) enum Sides {
+    Apart([Side; 2]),
     Pair(String),
 }
 
@@ -82,41 +89,41 @@ pub(crate) enum Side {
     Path(String),
 }
 
-impl ShapeRule {
-    pub(crate) fn new(text: &str) -> Result<ShapeRule> {
+impl From<(u64, u64)> for ShapeRule {
+    fn from((rows, cols): (u64, u64)) -> ShapeRule {
+        ShapeRule(Sides::Apart([rows, cols].map(Side::Fixed)))
+    }
+}
+
+impl std::str::FromStr for ShapeRule {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<ShapeRule> {
         let side = |text: &str| {
             text.trim().parse().map_or_else(|_| Side::Path(text.trim().to_owned()), Side::Fixed)
         };
         let sides = |separators: &[char]| text.split(separators).map(side).collect::<Vec<_>>();
-        let rule = match (&sides(&[','])[..], &sides(&['x', 'X', '×'])[..]) {
-            (_, [Side::Fixed(width), Side::Fixed(height)]) => {
-                return Err(Error::usage(format_args!(
-                    "--shape is ROWS,COLS: for a board {width} wide and {height} high, write {height},{width}"
-                )));
-            }
-            ([rows, cols], _) => ShapeRule::Sides([rows.clone(), cols.clone()]),
-            ([Side::Path(path)], _) => ShapeRule::Pair(path.clone()),
-            _ => {
-                return Err(Error::usage(
-                    "--shape is ROWS,COLS, each a number or a field, or one field that holds both",
-                ));
-            }
-        };
-        if let ShapeRule::Sides([Side::Fixed(rows), Side::Fixed(cols)]) = rule {
-            Shape::new(rows, cols).map_err(Error::usage)?;
+        match (&sides(&[','])[..], &sides(&['x', 'X', '×'])[..]) {
+            (_, [Side::Fixed(width), Side::Fixed(height)]) => Err(Error::usage(format_args!(
+                "«shape» is ROWS,COLS: for a board {width} wide and {height} high, write {height},{width}"
+            ))),
+            ([rows, cols], _) => Ok(ShapeRule(Sides::Apart([rows.clone(), cols.clone()]))),
+            ([Side::Path(path)], _) => Ok(ShapeRule(Sides::Pair(path.clone()))),
+            _ => Err(Error::usage(
+                "«shape» is ROWS,COLS, each a number or a field, or one field that holds both",
+            )),
         }
-        Ok(rule)
     }
 }
 
-impl Layout {
+impl FieldMap {
     /// The path of each slot that is used.
     pub(crate) fn paths(&self) -> Vec<Option<&str>> {
         let sides = match &self.shape {
-            Some(ShapeRule::Sides(sides)) => sides
+            Some(Sides::Apart(sides)) => sides
                 .each_ref()
                 .map(|side| if let Side::Path(path) = side { Some(&**path) } else { None }),
-            Some(ShapeRule::Pair(path)) => [Some(&**path), None],
+            Some(Sides::Pair(path)) => [Some(&**path), None],
             None => [None; 2],
         };
         fn cell(path: Option<&str>) -> [Option<&str>; 3] {
@@ -144,8 +151,18 @@ impl Layout {
         needed.find(|&slot| paths[slot].is_some() && !is_found(slot))
     }
 
-    /// Refuses to guess where a cell counts from, if its fields have our own columns' names.
-    pub(crate) fn check_coords(&self) -> Result<()> {
+    /// Refuses settings that no record could satisfy, or that leave a doubt about what they mean.
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.shape {
+            Some(Sides::Apart([Side::Fixed(rows), Side::Fixed(cols)])) => {
+                Shape::new(rows, cols).map_err(Error::usage)?;
+            }
+            None if self.is_pairs => {
+                let message = "«pairs» needs «shape», as coordinates don't tell a board's size";
+                return Err(Error::usage(message));
+            }
+            _ => {}
+        }
         let paths = self.paths();
         for slot in [START, MOVE].into_iter().filter(|_| !self.has_coords) {
             if let [Some(first), Some(second)] = paths[slot + 1..slot + 3]
@@ -154,7 +171,7 @@ impl Layout {
                     .all(|name| ["start_row", "start_col", "next_row", "next_col"].contains(name))
             {
                 return Err(Error::usage(format_args!(
-                    "{first} and {second} count from 1 if minebatch wrote them, and often from 0 if not; say which with --coords rc1 or rc0"
+                    "{first} and {second} count from 1 if minebatch wrote them, and often from 0 if not; say which with «coords=rc1» or rc0"
                 )));
             }
         }
@@ -168,7 +185,7 @@ impl Layout {
     /// The shape, if it is the same for every record.
     pub(crate) fn fixed_shape(&self) -> Option<Shape> {
         match self.shape {
-            Some(ShapeRule::Sides([Side::Fixed(rows), Side::Fixed(cols)])) => {
+            Some(Sides::Apart([Side::Fixed(rows), Side::Fixed(cols)])) => {
                 Shape::new(rows, cols).ok()
             }
             _ => None,
@@ -196,7 +213,7 @@ impl Layout {
         let path = self.paths()[slot].unwrap_or_default();
         let is_of_odds =
             ["`position`", "`odds`"].iter().all(|grid| names.iter().any(|name| name == grid));
-        let flag = if slot == BOARD && is_of_odds { "--field position" } else { self.flag(slot) };
+        let flag = if slot == BOARD && is_of_odds { "«field=position»" } else { self.flag(slot) };
         Error::input(format_args!(
             "there is no {noun} `{path}`{found}; name the right one with {flag}"
         ))
@@ -204,15 +221,15 @@ impl Layout {
 
     pub(crate) fn flag(&self, slot: usize) -> &'static str {
         match slot {
-            BOARD if self.is_pairs => "--pairs",
-            BOARD if self.field.is_none() => "--field, or --pairs for coordinates",
-            BOARD => "--field",
-            ROWS | COLS => "--shape",
-            START..MOVE => "--at-field",
-            MOVE..TOTAL => "--move",
-            TOTAL => "--total",
-            _ if self.is_grouped => "--group-by",
-            _ => "--with",
+            BOARD if self.is_pairs => "«pairs»",
+            BOARD if self.field.is_none() => "«field», or «pairs» for coordinates",
+            BOARD => "«field»",
+            ROWS | COLS => "«shape»",
+            START..MOVE => "«at-field»",
+            MOVE..TOTAL => "«move»",
+            TOTAL => "«total»",
+            _ if self.is_grouped => "«group-by»",
+            _ => "«with»",
         }
     }
 
@@ -224,13 +241,13 @@ impl Layout {
             ))
         } else if let Some(path) = &self.total {
             Err(Error::input(format_args!(
-                "--total `{path}` is no number, and this format has no fields"
+                "«total» `{path}` is no number, and this format has no fields"
             )))
         } else if self.is_grouped {
             Err(no_such_key(&self.carried[0]))
         } else if self.is_pairs {
             Err(Error::input(
-                "--pairs reads records of JSON, CSV, Parquet or npz, and this is none of them",
+                "«pairs» reads records of JSON, CSV, Parquet or npz, and this is none of them",
             ))
         } else {
             Ok(())
@@ -240,6 +257,6 @@ impl Layout {
 
 pub(crate) fn no_such_key(path: &str) -> Error {
     Error::usage(format_args!(
-        "`{path}` of --group-by is neither a column nor a field of the records; `solve --help` lists the columns"
+        "`{path}` of «group-by» is neither a column nor a field of the records; `solve --help` lists the columns"
     ))
 }

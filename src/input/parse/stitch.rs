@@ -7,13 +7,13 @@
 
 use std::mem::swap;
 
-use super::{Collector, Rules};
 use crate::{
     Error, Result,
     batch::context::{Context, Play},
     bitmap::{Bitmap, Grid, Shape},
     chunk::band::{Banding, Extent},
     error::plural,
+    input::{Collector, Rules},
     kernel::strip::{HALO_ABOVE, HALO_BELOW, MIN_ROWS},
 };
 
@@ -144,7 +144,7 @@ impl Stitcher {
     }
 }
 
-pub(super) fn check_whole(shape: Shape) -> Result<()> {
+pub(in crate::input) fn check_whole(shape: Shape) -> Result<()> {
     if shape.cells() > MAX_WHOLE_CELLS {
         return Err(Error::past_limit(
             "this job needs a whole board in memory, which is limited to 1,073,741,824 cells",

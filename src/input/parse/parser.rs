@@ -2,8 +2,12 @@
 
 use std::{any::Any, ops::Range};
 
-use super::{Collector, Options, bytes::cut::Cut};
-use crate::{Error, Reason, Result, chunk::notes::Schema, text::line_starts};
+use crate::{
+    Error, Reason, Result,
+    chunk::notes::Schema,
+    input::{Collector, Options, bytes::cut::Cut},
+    text::line_starts,
+};
 
 /// A parser, and where in the head it is to start.
 pub(crate) type Started = Result<(Box<dyn Parser>, usize)>;
@@ -20,7 +24,7 @@ impl Format {
     pub(crate) fn open(self, head: &[u8], options: &Options) -> Started {
         let (parser, start) = (self.open)(head, options)?;
         if parser.schema().is_none() && !head.trim_ascii().is_empty() {
-            options.layout.refuse_bare()?;
+            options.field_map.refuse_bare()?;
         }
         Ok((parser, start))
     }

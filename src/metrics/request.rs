@@ -1,0 +1,56 @@
+//! What a method is given, and how it answers.
+
+use std::{any::Any, sync::atomic::AtomicBool};
+
+use super::{Column, Columns, Table, parameters::Parameters};
+use crate::{
+    Error,
+    batch::{Batch, context::Context},
+    bitmap::{Bitmap, Grid},
+};
+
+/// What a slow method has to say of a board, beside its columns.
+pub(crate) enum Finding {
+    Bad(Error),
+    StartOnMine,
+    Plane(Bitmap),
+    Odds(Vec<f64>),
+    /// Its game was lost before the moment that is wanted.
+    LeftOut,
+}
+
+/// Some boards for a quick method. The table has a row for each, and has its columns already.
+pub(crate) struct BatchRequest<'a> {
+    pub batch: &'a Batch,
+    pub table: &'a mut Table,
+    /// Room for a board that the batch doesn't keep as a bitmap.
+    pub spare: &'a mut Bitmap,
+}
+
+/// One board for a slow method.
+pub(crate) struct Request<'a> {
+    pub board: Grid<'a>,
+    pub case: u64,
+    pub context: Context<'a>,
+    pub parameters: &'a Parameters,
+    /// Those of the method's columns that must be given to `answer`.
+    pub columns: Columns,
+    pub answer: &'a mut dyn FnMut(Column, u64),
+    pub report: &'a dyn Fn(Finding),
+    pub scratch: &'a mut Scratch,
+    /// Set when the answer is no longer wanted.
+    pub stop: &'a AtomicBool,
+}
+
+/// A thread's working memory: one value of whatever type a method asks for.
+#[derive(Default)]
+pub(crate) struct Scratch(Vec<Box<dyn Any + Send>>);
+
+impl Scratch {
+    pub(crate) fn get<T: Any + Default + Send>(&mut self) -> &mut T {
+        if !self.0.iter().any(|value| value.is::<T>()) {
+            self.0.push(Box::<T>::default());
+        }
+        self.0.iter_mut().find_map(|value| value.downcast_mut()).expect("it is there by now")
+    }
+}
