@@ -1,6 +1,5 @@
 //! The bits of a word, and numbers of any length.
 
-/// The positions of the set bits, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -18,7 +17,7 @@ pub(crate) fn push_varint(mut number: u64, out: &mut Vec<u8>) {
     out.push(number as u8);
 }
 
-/// Gives 0 at the end.
+/// Reads a variable-length integer from the front of the bytes, or 0 if none are left.
 #[inline]
 pub(crate) fn take_varint(bytes: &mut &[u8]) -> u64 {
     let (mut number, mut shift) = (0, 0);

@@ -221,13 +221,11 @@ impl Error {
         Error::new(ErrorKind::Cancelled, "cancelled")
     }
 
-    /// Puts something before the message.
     pub(crate) fn with_prefix(mut self, first: &str) -> Error {
         self.0.message.insert_str(0, first);
         self
     }
 
-    /// Lengthens the message.
     pub(crate) fn with_suffix(mut self, more: &str) -> Error {
         self.0.message += more;
         self
@@ -261,7 +259,7 @@ impl Error {
         self.0.line = self.0.line.and_then(change);
     }
 
-    /// Adds the text that came before the piece in which this was found.
+    /// Makes the line and column absolute, by adding those before the piece in which the error was found.
     pub(crate) fn shift_place(&mut self, lines: u64, columns: u64) {
         if self.0.line == Some(1) {
             self.0.column = self.0.column.map(|column| column + columns);
@@ -269,13 +267,13 @@ impl Error {
         self.map_line(|line| Some(line + lines));
     }
 
-    /// Adds the bytes that came before the part of a line in which this was found.
+    /// Makes the column absolute, by adding the bytes of the line before the part that was parsed.
     pub(crate) fn shift_column(mut self, bytes: usize) -> Error {
         self.0.column = self.0.column.map(|column| column + bytes as u64);
         self
     }
 
-    /// Adds the cases that came before the chunk in which this was found.
+    /// Makes the case absolute, by adding the cases before the chunk in which the error was found.
     pub(crate) fn shift_case(&mut self, cases_before: u64) {
         self.0.case = self.0.case.map(|case| case + cases_before);
     }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use crate::sync::lock;
 
-/// Something that the budget of memory counts.
+/// A value whose memory counts against the pipeline's budget.
 pub(crate) trait Footprint {
     /// About how many bytes it has allocated.
     fn footprint(&self) -> usize;
@@ -16,7 +16,6 @@ impl Footprint for () {
     }
 }
 
-/// The bytes that a vector has allocated.
 pub(crate) fn allocated<T>(items: &Vec<T>) -> usize {
     items.capacity() * size_of::<T>()
 }

@@ -6,7 +6,6 @@ use serde::{Deserializer, de::Visitor};
 
 use crate::{Error, Result};
 
-/// The lines of `text`, each with its line ending.
 pub(crate) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     std::iter::from_fn(move || {
         let end = memchr::memchr(b'\n', text).map_or(text.len(), |at| at + 1);

@@ -25,7 +25,6 @@ use crate::{
     options,
 };
 
-/// More skipped boards than this are only counted.
 const MOST_WARNINGS: usize = 100;
 
 /// The cases that were read, good or bad, and each warning after the name of its reason.
@@ -90,7 +89,6 @@ impl<'py> Call<'py> {
         Ok(self.option::<Vec<String>>("with_fields")?.map_or(0, |fields| fields.len()))
     }
 
-    /// The solver for a job with these `columns`.
     pub(crate) fn solver<'a>(&self, columns: &[Quantity]) -> PyResult<Solver<'a>> {
         let mut solver = Solver::new();
         for (name, value) in &self.options {

@@ -22,7 +22,7 @@ impl<T: Element + Copy> Growing<T> {
         self.0.extend_from_slice(values);
     }
 
-    /// NumPy does the same for its large arrays. Faulting in small pages takes most of a copy's time.
+    /// Advises the system to use huge pages, as NumPy does. Page faults otherwise take most of a copy's time.
     fn ask_for_huge_pages(&self) {
         #[cfg(target_os = "linux")]
         if let len @ 4_000_000.. = self.0.capacity() * size_of::<T>() {
@@ -38,7 +38,7 @@ impl<T: Element + Copy> Growing<T> {
     }
 }
 
-/// Rows, columns, and how many boards in turn have them.
+/// The shapes of the boards, run-length encoded as rows, columns and count.
 #[derive(Default, IntoPyObject)]
 pub(crate) struct Shapes(Vec<(usize, usize, usize)>);
 

@@ -119,14 +119,13 @@ fn histograms(
     })
 }
 
-/// What stands for 1 in a column's histogram. Text has nothing.
+/// The integer that stands for 1 in a column's histogram, or `None` for a text column.
 #[pyfunction]
 fn unit(column: &str) -> PyResult<Option<u64>> {
     let value_type = Quantity::named(column).map_err(to_python)?.value_type();
     Ok((value_type != ValueType::Text).then(|| value_type.unit()))
 }
 
-/// Returns the mean, the sd and some percentiles of a histogram.
 #[pyfunction]
 fn describe(counts: Counts, percents: Vec<f64>) -> (Option<f64>, Option<f64>, Vec<Option<u64>>) {
     let histogram = Histogram::from_iter(counts);

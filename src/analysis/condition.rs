@@ -31,16 +31,7 @@ pub struct Condition {
 impl Condition {
     /// Holds where the quantity is in `range`.
     pub fn new(quantity: impl Into<Quantity>, range: impl RangeBounds<u64>) -> Condition {
-        Condition::in_parts(quantity, range, 1)
-    }
-
-    /// Like [`new`](Condition::new), with the range in `parts` of one: `180..` in 100 is 1.8 or more.
-    pub fn in_parts(
-        quantity: impl Into<Quantity>,
-        range: impl RangeBounds<u64>,
-        parts: u64,
-    ) -> Condition {
-        let end = |bound: Bound<&u64>| bound.map(|&value| Fraction(value, parts));
+        let end = |bound: Bound<&u64>| bound.map(|&value| Fraction(value, 1));
         Condition {
             quantity: quantity.into(),
             range: (end(range.start_bound()), end(range.end_bound())),
@@ -48,7 +39,7 @@ impl Condition {
         }
     }
 
-    /// Clears the marks of the rows that fail.
+    /// Sets `passes` to false for each row that fails the condition.
     pub(crate) fn test(&self, table: &Table, passes: &mut [bool]) {
         let is_before = |a: Fraction, b: Fraction| a.compare(b).is_some_and(|order| order.is_lt());
         for (value, passes) in table.fractions(self.quantity).zip(passes) {

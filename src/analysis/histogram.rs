@@ -103,17 +103,17 @@ impl FromIterator<(u64, u64)> for Histogram {
     }
 }
 
-/// The value that the boards of a group share. Groups sort by it.
+/// The value that all boards of a group have in common. Groups are sorted by this value.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Group {
-    /// That of a numeric column.
+    /// A whole number.
     Number(u64),
-    /// That of a text column.
+    /// A string.
     Text(String),
-    /// That of a ratio.
+    /// A ratio, rounded.
     Decimal(Decimal),
-    /// That of a ratio with a divisor of zero.
+    /// No value, as for a ratio with a divisor of zero.
     Missing,
 }
 
@@ -128,7 +128,7 @@ impl fmt::Display for Group {
     }
 }
 
-/// A histogram in the making, with an array for the values that small boards have.
+/// A histogram that is being counted. Small values, which are the usual ones, are counted in an array.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Tally {
     small: Vec<u64>,

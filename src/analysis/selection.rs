@@ -27,14 +27,13 @@ use crate::{
     sync::lock,
 };
 
-/// The rounds of a run.
 pub(crate) struct Plan {
     rounds: Vec<Round>,
-    /// What the job gets to see.
+    /// The columns that the job has asked for.
     asked: Columns,
 }
 
-/// Measures one slow method or any others, and then tests some conditions.
+/// A step of a plan: it measures either one slow method or several quick ones, and then tests conditions.
 struct Round {
     columns: Columns,
     methods: Vec<&'static Method>,
@@ -82,7 +81,7 @@ impl Plan {
         plan
     }
 
-    /// Slow methods go first, as they may drop a board, and text is never filtered.
+    /// Slow methods come first, because they may drop a board, and text columns can't be filtered afterwards.
     fn add_rounds(
         &mut self,
         columns: Columns,
@@ -103,7 +102,7 @@ impl Plan {
         }
     }
 
-    /// Adds a round that finds each board's open cells, as late as it can be.
+    /// Adds a round that finds each board's open cells, as late in the plan as possible.
     pub(crate) fn add_reveal(&mut self) {
         let round =
             Round { columns: Columns::NONE, methods: vec![&REVEAL], conditions: Vec::new() };
@@ -122,7 +121,7 @@ impl Plan {
         self.rounds.iter().position(|round| round.methods.iter().any(|method| method.uses_start))
     }
 
-    /// Whether a board that passes some round may still be left out, and the run go on.
+    /// Whether a later round may still drop a board without ending the run.
     fn may_drop_after(&self, round: usize, parameters: &Parameters) -> bool {
         let is_share = matches!(parameters.reveal, Some(Moment::Share(..)));
         let may_drop = |round: &Round| {
@@ -175,7 +174,7 @@ pub(crate) struct Selection {
     /// The rows that are being measured now. Under a limit, later ones may never be needed.
     wave: Range<usize>,
     findings: Mutex<Vec<(usize, Finding)>>,
-    /// No row from this one on matters, as the run ends before it.
+    /// Rows from this index on need no measuring, because the run ends before them.
     end: AtomicUsize,
 }
 
@@ -228,7 +227,6 @@ impl Selection {
         0
     }
 
-    /// Takes a chunk through a whole plan, on this thread.
     pub(crate) fn run_alone(plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
         let mut selection = Selection::default();
         let mut measurer = Measurer::default();
@@ -250,7 +248,7 @@ impl Selection {
         self.wave.len()
     }
 
-    /// Returns how many more boards to measure, if those so far don't fill the `room`.
+    /// Returns how many more boards to measure, if the matches so far don't yet fill the limit's `room`.
     fn next_wave(&mut self, round: &Round, table: &Table, room: usize) -> usize {
         let done = self.wave.end;
         if done == self.boards.len() || *self.end.get_mut() < done {
@@ -275,7 +273,6 @@ impl Selection {
         round.conditions.iter().for_each(|condition| condition.test(table, &mut self.passes));
     }
 
-    /// Measures one board of the slow round.
     pub(crate) fn measure(
         &self,
         plan: &Plan,

@@ -7,25 +7,23 @@ use crate::{
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Context<'a> {
-    /// The first click that its record or its format gives.
+    /// The first click that the board's record or file format gives.
     pub start: Option<Cell>,
-    /// The carried fields of its record, packed.
     pub fields: &'a [u8],
     pub play: Play<'a>,
 }
 
-/// What a board has if it is a position, or has been made one.
+/// The part of a board's context that only positions and games have.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Play<'a> {
     /// The codes of a position's cells, or the open cells of a layout.
     pub plane: Option<Grid<'a>>,
-    /// The mines in all, if its record or its header says.
+    /// The total number of mines, if the record or the header states it.
     pub total: Option<u64>,
-    /// The cell that its record chooses.
     pub chosen: Option<Chosen>,
-    /// The line of a record that has a chosen cell, for the message if that is a bad move.
+    /// The line on which the record begins. It is only kept to report a bad move.
     pub line: Option<u64>,
-    /// For each cell, by rows, once they are known.
+    /// Each cell's odds of a mine, row by row. Empty until they are measured.
     pub odds: &'a [f64],
 }
 
@@ -49,7 +47,7 @@ pub(crate) struct OwnedPlay {
 /// cost nothing, unless a later board has one.
 #[derive(Debug, Default)]
 pub(super) struct Contexts {
-    /// Each start, and where the fields end.
+    /// For each board, its first click and the end of its carried fields.
     entries: Vec<(Option<(u32, u32)>, usize)>,
     fields: Vec<u8>,
     plays: Vec<OwnedPlay>,
@@ -62,7 +60,7 @@ impl Contexts {
         self.plays.clear();
     }
 
-    /// Sets the context of a board that comes after all that have one.
+    /// Sets a board's context. Boards must be given in order.
     #[inline]
     pub(super) fn push(&mut self, board: usize, context: Context<'_>) {
         if context.start.is_some() || !context.fields.is_empty() {

@@ -18,9 +18,9 @@ pub enum Field<'a> {
 pub(crate) enum Value<'a> {
     Missing,
     Text(&'a [u8]),
-    /// Well-formed, with no space around it.
+    /// Well-formed JSON, without surrounding whitespace.
     Json(&'a [u8]),
-    /// With its type, for Parquet output: see [`crate::columnar::leaf`].
+    /// A value with its Parquet type, encoded as [`crate::columnar::leaf`] describes.
     #[cfg(feature = "parquet")]
     Leaves(&'a [u8]),
 }
@@ -54,12 +54,12 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// The text of a string or of JSON. Anything else has none.
+    /// The content of a string, or the text of JSON. Other values give no bytes.
     pub(crate) fn bytes(self) -> &'a [u8] {
         if let Value::Text(bytes) | Value::Json(bytes) = self { bytes } else { &[] }
     }
 
-    /// For a value that was packed, and so checked.
+    /// Converts to the public type. The value must have been packed, which validated it as UTF-8.
     pub(crate) fn field(self) -> Field<'a> {
         match self {
             Value::Text(bytes) => Field::Text(str::from_utf8(bytes).unwrap_or_default()),

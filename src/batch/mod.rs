@@ -25,16 +25,15 @@ use crate::{
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Label {
     pub case: u64,
-    /// Its number in its source.
+    /// The board's number within its source, from 1.
     pub index: u64,
-    /// Its source's place in [`Batch::source`].
+    /// The index of the board's source, for [`Batch::source`].
     pub source: u32,
-    /// Its place among the boards that were added or skipped, from 1, which finds its context.
+    /// The board's number in the batch, from 1, counting skipped boards. It is the key of the board's context.
     ordinal: u32,
 }
 
 impl Label {
-    /// For a board from the first source, with no context.
     pub(crate) fn new(case: u64, index: u64) -> Label {
         Label { case, index, source: 0, ordinal: 0 }
     }
@@ -52,7 +51,7 @@ impl Label {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
-    /// Counted over all groups.
+    /// A lane of a group of small boards. Lanes are numbered across all groups.
     Lane(usize),
     Word(usize),
 }
@@ -67,7 +66,6 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// The run from its board `n` on.
     #[inline]
     pub(crate) fn skip(&self, n: usize) -> Run {
         let place = match self.place {
@@ -77,7 +75,6 @@ impl Run {
         Run { shape: self.shape, count: self.count - n, first: self.first.plus(n), place }
     }
 
-    /// Each board as a run of its own.
     #[inline]
     pub(crate) fn boards(&self) -> impl Iterator<Item = Run> {
         (0..self.count).map(|n| Run { count: 1, ..self.skip(n) })
@@ -90,16 +87,16 @@ pub(crate) struct Batch {
     sources: Vec<Arc<str>>,
     /// The label of the board that was added or skipped last.
     last: Label,
-    /// Each group is its heights, its row masks, and then its rows.
+    /// The groups of small boards. Each is stored as its heights, its row masks, and then its rows.
     groups: Vec<Lanes>,
     group_starts: Vec<usize>,
     lanes_used: usize,
     words: Vec<u64>,
     strings: Strings,
     contexts: Contexts,
-    /// What a header says, even of no boards.
+    /// The shape that a file's header states, even if the file has no boards.
     pub declared_shape: Option<Shape>,
-    /// The lines of the input before those that the boards' own count from, if that is known.
+    /// The offset that makes the boards' line numbers absolute, if it is known.
     pub lines_before: Option<u64>,
 }
 
@@ -119,7 +116,6 @@ impl Batch {
         &self.runs
     }
 
-    /// Each board as a run of its own.
     pub(crate) fn boards(&self) -> impl Iterator<Item = Run> {
         self.runs.iter().flat_map(Run::boards)
     }
@@ -162,7 +158,6 @@ impl Batch {
         &self.sources[label.source as usize]
     }
 
-    /// Pins an error on a board.
     pub(crate) fn blame(&self, label: Label, error: Error) -> Error {
         let error = error.in_case(label.case).in_file(self.source(label));
         self.line(label).into_iter().fold(error, Error::on_line)
@@ -200,7 +195,6 @@ impl Batch {
         self.words.resize(longest.unwrap_or(0), 0);
     }
 
-    /// Gives the board that was added last a context.
     #[inline]
     pub(crate) fn set_context(&mut self, context: Context<'_>) {
         self.contexts.push(self.last.ordinal as usize, context);
@@ -210,7 +204,6 @@ impl Batch {
         self.source(self.last)
     }
 
-    /// The boards that follow come from `name`.
     pub(crate) fn start_source(&mut self, name: &Arc<str>) {
         self.last = Label { index: 0, source: self.sources.len() as u32, ..self.last };
         self.sources.push(name.clone());
@@ -229,7 +222,7 @@ impl Batch {
         self.set_context(context);
     }
 
-    /// Adds a board, and may take its memory.
+    /// Adds a board. A large one is moved rather than copied, which leaves `board` empty.
     pub(crate) fn push_taking(&mut self, board: &mut Bitmap) {
         if lanes::fits(board.shape()) {
             return self.push(board.grid());
@@ -336,7 +329,7 @@ impl Batch {
         }
     }
 
-    /// Adds the boards that came before the batch to its numbers.
+    /// Makes the boards' numbers absolute, by adding those of the boards before the batch.
     pub(crate) fn renumber(&mut self, cases_before: u64, in_source_before: u64) {
         for run in &mut self.runs {
             run.first.case += cases_before;
@@ -344,14 +337,12 @@ impl Batch {
         }
     }
 
-    /// Puts a board before all others.
     pub(crate) fn prepend(&mut self, board: &mut Bitmap, label: Label) {
         let place = Place::Word(self.words.len());
         self.runs.insert(0, Run { shape: board.shape(), count: 1, first: label, place });
         board.move_to(&mut self.words);
     }
 
-    /// Keeps the boards that are marked.
     pub(crate) fn retain(&mut self, keep: &[bool]) {
         let mut kept = Vec::new();
         for (row, run) in self.rows() {
@@ -362,7 +353,6 @@ impl Batch {
         self.runs = kept;
     }
 
-    /// Keeps the first so many boards.
     pub(crate) fn truncate(&mut self, mut boards: usize) {
         self.runs.retain_mut(|run| {
             run.count = run.count.min(boards);
@@ -377,7 +367,6 @@ impl Batch {
         LaneGroup::new(&self.groups[self.group_starts[group]..end])
     }
 
-    /// The board at [`Place::Word`].
     #[inline(always)]
     pub(crate) fn bitmap(&self, start: usize, shape: Shape) -> Grid<'_> {
         Grid { shape, words: &self.words[start..start + shape.words()] }
@@ -396,7 +385,7 @@ impl Batch {
     }
 }
 
-/// Adds a run, as part of the last one if it carries on from there.
+/// Adds a run, or extends the last one if the new run continues it.
 #[inline]
 fn push_run(runs: &mut Vec<Run>, run: Run) {
     if let Some(last) = runs.last_mut() {

@@ -34,12 +34,12 @@ impl Codes<'_> {
     }
 }
 
-/// A code as text has it.
+/// The character for a code in text.
 pub(crate) fn symbol(code: u8) -> u8 {
     b"012345678?*"[usize::from(code)]
 }
 
-/// A code as arrays have it.
+/// The integer for a code in arrays and JSON.
 pub(crate) fn number(code: u8) -> i8 {
     if code < CLOSED { code as i8 } else { code as i8 - MINE as i8 - 1 }
 }

@@ -38,7 +38,7 @@ impl Shape {
         }
     }
 
-    /// The shape of a bitmap that has so many bits for each of these cells.
+    /// The shape of a bitmap that stores so many `bits` for each cell of this shape.
     #[inline]
     pub(crate) fn widened(self, cell_bits: usize) -> Shape {
         Shape { cols: self.cols * cell_bits, ..self }
@@ -48,7 +48,6 @@ impl Shape {
         self.rows as u64 * self.cols as u64
     }
 
-    /// The row and column of each cell, row by row.
     #[inline]
     pub(crate) fn positions(self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.rows).flat_map(move |row| (0..self.cols).map(move |col| (row, col)))
@@ -88,7 +87,6 @@ pub(crate) fn side_too_long() -> Error {
     Error::past_limit("a side of a board is at most 1,048,576 cells")
 }
 
-/// A borrowed bitmap.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Grid<'a> {
     pub shape: Shape,
@@ -121,7 +119,6 @@ impl<'a> Grid<'a> {
         self.words.iter().map(|word| u64::from(word.count_ones())).sum()
     }
 
-    /// The row and column of each set cell, row by row.
     pub(crate) fn ones(self) -> impl Iterator<Item = (usize, usize)> + 'a {
         self.words.chunks_exact(self.shape.stride()).enumerate().flat_map(|(row, words)| {
             let cols = words.iter().enumerate();
@@ -134,7 +131,7 @@ impl<'a> Grid<'a> {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Bitmap {
     shape: Shape,
-    /// May run past the last row, with stale content.
+    /// The rows. The vector may be longer than they need, and what follows them is stale.
     words: Vec<u64>,
 }
 
@@ -153,7 +150,7 @@ impl Bitmap {
         allocated(&self.words)
     }
 
-    /// Moves the rows to the end of `words`, without a copy if they are many and it has none.
+    /// Moves the rows to the end of `words`. Many rows are moved without a copy if `words` is empty.
     pub(crate) fn move_to(&mut self, words: &mut Vec<u64>) {
         if words.is_empty() && self.shape.words() > 1 << 17 {
             self.words.truncate(self.shape.words());
@@ -170,14 +167,13 @@ impl Bitmap {
         self.shape = Shape { rows: 0, cols };
     }
 
-    /// Becomes a bitmap of `shape` with no cell set.
     pub(crate) fn blank(&mut self, shape: Shape) {
         self.reset(shape.cols);
         self.spare(shape.rows).fill(0);
         self.keep(shape.rows);
     }
 
-    /// Room for more rows, to be overwritten and then kept with [`Bitmap::keep`].
+    /// Returns space for more rows. Fill it, and then call [`Bitmap::keep`] to add them.
     #[inline]
     pub(crate) fn spare(&mut self, rows: usize) -> &mut [u64] {
         let start = self.shape.words();
@@ -229,7 +225,7 @@ impl Bitmap {
         self.keep(rows);
     }
 
-    /// The padding must stay clear.
+    /// The caller must leave the padding bits after each row clear.
     pub(crate) fn words_mut(&mut self) -> &mut [u64] {
         &mut self.words[..self.shape.words()]
     }
@@ -249,14 +245,14 @@ impl From<Grid<'_>> for Bitmap {
     }
 }
 
-/// Where each cell is a byte, this stands for one that is not valid.
+/// The marker for an invalid cell, where cells are stored a byte each.
 pub(crate) const NO_CELL: u8 = 0xff;
 
 /// One row of unknown width, built a cell at a time.
 #[derive(Debug, Default)]
 pub(crate) struct RowBuilder {
     words: Vec<u64>,
-    /// In bits.
+    /// The length in bits.
     len: usize,
     /// Whether each cell is one of a position's [`codes`], rather than a bit.
     has_codes: bool,
@@ -280,7 +276,6 @@ impl RowBuilder {
         if self.has_codes { CODE_BITS } else { 1 }
     }
 
-    /// Adds a cell of a position.
     #[inline]
     pub(crate) fn push_code(&mut self, code: u8) {
         self.has_codes = true;
@@ -344,7 +339,6 @@ impl RowBuilder {
         &self.words
     }
 
-    /// Drops the first so many whole words.
     #[cfg(feature = "parquet")]
     pub(crate) fn drop_words(&mut self, words: usize) {
         self.words.drain(..words);

@@ -29,7 +29,7 @@ pub(crate) fn encode(board: Grid<'_>, out: &mut Vec<u8>) {
         }
     }
     out.extend(b"&m=");
-    // Cells wait at the top of `pending`, in the order in which they are written.
+    // `pending` is a bit buffer that is filled from its top, in the order in which cells are written.
     let (mut pending, mut held) = (0u64, 0);
     for row in (0..rows).map(|row| board.row(row)) {
         for col in (0..cols).step_by(32) {

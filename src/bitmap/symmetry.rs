@@ -2,7 +2,6 @@
 
 use super::{Bitmap, Grid, Shape};
 
-/// A board as it looks once turned or mirrored.
 #[derive(Clone, Copy)]
 struct Turned<'a> {
     board: Grid<'a>,

@@ -60,7 +60,7 @@ impl Board {
         Board(mines)
     }
 
-    /// Shows some mines as a board, without copying them.
+    /// Lends `mines` to a closure as a [`Board`], without copying them.
     pub(crate) fn lend<T>(mines: &mut Bitmap, look: impl FnOnce(&Board) -> T) -> T {
         let board = Board(std::mem::take(mines));
         let result = look(&board);

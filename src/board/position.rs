@@ -41,11 +41,11 @@ pub struct Position {
 /// One cell of a [`Position`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Square {
-    /// It is open, and has so many mines around it.
+    /// An open cell, with the number of mines around it.
     Shown(u8),
-    /// It is not open.
+    /// A cell that is not open.
     Closed,
-    /// It is known to be a mine.
+    /// A cell that is known to be a mine.
     Mine,
 }
 
@@ -87,7 +87,7 @@ impl Position {
         Ok(Position { codes, total: None })
     }
 
-    /// The same, on a board that has so many mines in all, with the known ones.
+    /// Sets the board's total number of mines, which includes the known ones.
     #[must_use]
     pub fn with_total(self, total: u64) -> Position {
         Position { total: Some(total), ..self }
@@ -98,12 +98,12 @@ impl Position {
         self.total
     }
 
-    /// Its height.
+    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.seen().shape().rows
     }
 
-    /// Its width.
+    /// The number of columns.
     pub fn cols(&self) -> usize {
         self.seen().shape().cols
     }

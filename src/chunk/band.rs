@@ -20,18 +20,18 @@ pub(crate) enum Banding {
 /// Rows of a board that began in an earlier chunk.
 #[derive(Debug, Default)]
 pub(crate) struct Band {
-    /// Rows that were carried over. Sealing the chunk adds `fresh` to them.
+    /// The rows that were carried over from the chunk before. [`Chunk::seal`](super::Chunk::seal) appends
+    /// `fresh`.
     pub rows: Bitmap,
     /// The rows that this chunk read.
     pub fresh: Bitmap,
     /// `None` while the chunk has no band.
     pub extent: Option<Extent>,
-    /// The mines that the header of a position that ends here states.
+    /// The total of mines in the header of the position that ends in this band.
     pub total: Option<u64>,
 }
 
 impl Band {
-    /// Whether a board ends in it.
     pub(crate) fn is_last(&self) -> bool {
         self.extent.as_ref().is_some_and(|extent| extent.is_last)
     }
@@ -39,9 +39,9 @@ impl Band {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Extent {
-    /// The board's row that the band's first row is.
+    /// The index in the board of the band's first row.
     pub top: usize,
-    /// The band's rows that no other chunk answers for.
+    /// The rows whose results this chunk is responsible for. The others are overlap.
     pub own: Range<usize>,
     pub is_last: bool,
     /// The board's height, if it is known yet.
@@ -53,7 +53,7 @@ pub(crate) struct BoardRows<'a> {
     pub strip: Strip<'a>,
     pub label: Label,
     pub context: Context<'a>,
-    /// The board's row that the strip's first row is.
+    /// The index in the board of the strip's first row.
     pub top: usize,
     /// The board's shape. It has no rows if its height is still unknown.
     pub shape: Shape,

@@ -18,32 +18,31 @@ use crate::{
 
 #[derive(Debug, Default)]
 pub(crate) struct Chunk {
-    /// Comes before the batch.
+    /// The rows that continue a board of an earlier chunk. They come before the batch.
     pub band: Band,
     pub batch: Batch,
     /// A row for each board of the batch.
     pub table: Table,
     pub notes: Notes,
     pub numbering: Numbering,
-    /// The input that it stands for, as stored.
+    /// The bytes of input that the chunk came from, before any decompression.
     pub bytes: u64,
-    /// The good boards that end in it, selected or not. Sealing sets it.
+    /// The good boards that end in the chunk, selected or not. [`Chunk::seal`] sets it.
     pub boards_read: u64,
-    /// The shape of its first board, selected or not.
+    /// The shape of the chunk's first board, selected or not.
     pub first_shape: Option<Shape>,
     /// Whether the input has paused, so that the output should not wait for more.
     pub is_urgent: bool,
-    /// Whether it ended before its piece did, because its boards take so much memory.
+    /// Whether the chunk ended before its piece did, because its boards take too much memory.
     pub is_full: bool,
 }
 
-/// Where a chunk stands in the input.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Numbering {
     pub cases_before: u64,
-    /// The cases before it in its first source.
+    /// The cases of the chunk's first source that came in earlier chunks.
     pub in_source_before: u64,
-    /// Whether its boards have their true numbers, rather than ones that count from its start.
+    /// Whether the boards have their final numbers, rather than ones that count from the chunk's start.
     pub is_absolute: bool,
 }
 
@@ -56,7 +55,7 @@ impl Chunk {
         self.is_urgent = false;
     }
 
-    /// Forgets what was parsed, but not where the chunk is.
+    /// Drops what was parsed, but keeps the chunk's numbering.
     pub(crate) fn discard(&mut self) {
         self.band.extent = None;
         self.band.fresh.reset(0);
@@ -108,7 +107,6 @@ impl Chunk {
         Label::new(self.numbering.cases_before + 1, self.numbering.in_source_before + 1)
     }
 
-    /// The band of a sealed chunk.
     pub(crate) fn band(&self) -> Option<BoardRows<'_>> {
         let Extent { top, own, height, .. } = self.band.extent.clone()?;
         let grid = self.band.rows.grid();
@@ -127,7 +125,6 @@ impl Chunk {
         u64::from(self.band.is_last()) + self.table.len() as u64
     }
 
-    /// Keeps the boards of the batch whose rows are marked.
     pub(crate) fn retain(&mut self, keep: &[bool]) {
         if keep.contains(&false) {
             self.batch.retain(keep);
@@ -169,7 +166,7 @@ impl Chunk {
                 return self.fail_at(row, label, error);
             }
             self.notes.push(label.case, Content::Skipped(self.batch.blame(label, error)));
-            // The winners of a ranking come round again, and were counted the first time.
+            // The winners of a ranking pass through twice, and must only be counted the first time.
             self.boards_read = self.boards_read.saturating_sub(1);
         }
         self.retain(&keep);
@@ -193,7 +190,6 @@ impl Chunk {
         }
     }
 
-    /// Rejects the boards of the batch that fail a check.
     pub(crate) fn reject_shapes(&mut self, check: impl Fn(Shape) -> Result<()>, keep_going: bool) {
         let refusals = self
             .batch

@@ -8,7 +8,7 @@ use crate::{Error, Reason};
 pub(crate) enum Content {
     Warning(Error),
     Skipped(Error),
-    /// A warning that is given once a run, with its count. Only a chunk's first needs its message.
+    /// A warning that is given once for each run, with a count. Only the first in a chunk keeps its message.
     Doubt(Reason, Option<Error>),
     /// The first boards of a source have no mine, though there is a mine symbol. If the rest has
     /// none either, that is an error where the cells have several values, and otherwise a warning.
@@ -16,22 +16,22 @@ pub(crate) enum Content {
         source: Arc<str>,
         is_varied: bool,
     },
-    /// A source begins, whose records are made of this.
+    /// A new source begins, and its records have this schema.
     Schema(Arc<str>, Box<Schema>),
 }
 
 #[derive(Debug)]
 pub(crate) struct Note {
-    /// The case that it is about, or else the one that comes next.
+    /// The case that the note is about, or else the next case.
     pub case: u64,
     pub content: Content,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
-    /// By case, once the chunk's work is done.
+    /// The notes. They are sorted by case once the chunk's work is done.
     pub list: Vec<Note>,
-    /// What ends the run, once the boards before it are answered.
+    /// The error that ends the run, once the boards before it have been answered.
     pub failure: Option<Error>,
     reasons_seen: Vec<Reason>,
 }
@@ -55,7 +55,6 @@ impl Notes {
         self.push(case, Content::Doubt(doubt, is_first.then(message)));
     }
 
-    /// The messages short of a failure.
     pub(crate) fn messages(&mut self) -> impl Iterator<Item = &mut Error> {
         self.list.iter_mut().filter_map(|note| match &mut note.content {
             Content::Warning(error) | Content::Skipped(error) => Some(error),
@@ -73,27 +72,25 @@ impl Notes {
         }
     }
 
-    /// Forgets all that comes after a case.
     pub(crate) fn end_at(&mut self, case: u64) {
-        // With no board before it, the first source still gives the output its form.
+        // Even if no board is left, the first source's schema is needed to start the output.
         self.list.retain(|note| {
             note.case <= case || note.case == 1 && matches!(note.content, Content::Schema(..))
         });
         self.failure = None;
     }
 
-    /// The boards that were skipped.
     pub(crate) fn bad_boards(&self) -> u64 {
         let is_bad = |note: &&Note| matches!(&note.content, Content::Skipped(error) if error.case().is_some());
         self.list.iter().filter(is_bad).count() as u64
     }
 }
 
-/// What an input's records are made of. Those that are written together must agree.
+/// The structure of an input's records. Inputs that are written to one output must agree on it.
 #[derive(Debug, Clone)]
 pub(crate) enum Schema {
     Json,
-    /// The header's line, and its names.
+    /// The header's line, and its delimiter and column names.
     Csv(Vec<u8>, (u8, Vec<Vec<u8>>)),
     #[cfg(feature = "parquet")]
     Typed(crate::columnar::Types),

@@ -9,27 +9,25 @@ pub(crate) trait Source<'a>: Send {
     /// About how much memory the next piece will take, from its bytes to its results.
     fn weight(&self) -> usize;
 
-    /// The memory that it takes from its next claim until its end, for a decoder's window.
+    /// The memory of the source's decompression window, which it holds from its next claim until it ends.
     fn window(&self) -> usize {
         0
     }
 
-    /// Whether its next claim is mere arithmetic, which takes less time than handing it to a thread.
+    /// Whether the next claim is mere arithmetic, and so quicker to do under the lock than to hand to a thread.
     fn is_quick(&self) -> bool {
         false
     }
 
-    /// Does only what can't be left to the piece, and never waits for more than a moment.
+    /// Takes the next piece. It leaves all that it can to [`Piece::parse`], and never blocks for long.
     fn claim(self: Box<Self>) -> Claim<'a>;
 }
 
-/// What a source turns into.
 pub(crate) enum Claim<'a> {
-    /// A piece, and the rest if there is any.
     Piece(Box<dyn Piece + 'a>, Option<AnySource<'a>>),
-    /// No piece so far.
+    /// No piece is ready yet, so the source must be claimed again.
     Again(AnySource<'a>),
-    /// A front and a back that other threads can read side by side.
+    /// The source has split into an earlier and a later part, which threads can read in parallel.
     Split(AnySource<'a>, AnySource<'a>),
     End,
 }
@@ -57,12 +55,12 @@ impl<'a> Claim<'a> {
     }
 }
 
-/// What becomes one chunk, or rarely several.
+/// A part of a source that is parsed into one chunk, or rarely into several.
 pub(crate) trait Piece: Send {
-    /// In parallel: makes the boards, as well as can be without knowing what came before.
+    /// Runs in parallel: parses the boards speculatively, without knowing what came before.
     fn parse(&mut self, chunk: &mut Chunk);
 
-    /// In the order of its source: makes the chunk right.
+    /// Runs in the order of the source: checks the speculation, and parses again if it was wrong.
     fn confirm(&mut self, _chunk: &mut Chunk) {}
 
     /// Fills another chunk, in order, after one that [`is_full`](Chunk::is_full).

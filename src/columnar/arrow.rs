@@ -13,13 +13,12 @@ use polars_arrow_format::ipc::{
     self, KeyValue, Message, MessageHeader, MessageRef, Type, planus, planus::ReadAsRoot,
 };
 
-/// The key of the schema in a file's metadata.
 pub(crate) const SCHEMA_KEY: &str = "ARROW:schema";
 const EXTENSION: [&str; 2] = ["ARROW:extension:name", "ARROW:extension:metadata"];
-/// What a message begins with, before its length.
+/// The continuation marker that an Arrow IPC message begins with, before its length.
 const MARKER: [u8; 4] = [0xff; 4];
 
-/// The fields of a schema. One that can't be read is left out, as Parquet's own types still hold.
+/// Decodes the fields of an Arrow schema. A damaged field is left out, as its Parquet type still applies.
 pub(crate) fn decode(schema: &str) -> Option<Vec<Field>> {
     let bytes = BASE64_STANDARD.decode(schema).ok()?;
     let message = bytes.strip_prefix(&MARKER).unwrap_or(&bytes).get(4..)?;
@@ -89,7 +88,7 @@ pub(crate) fn find<'f>(fields: &'f [Field], path: &str) -> Option<&'f Field> {
     })
 }
 
-/// Gives a field the name, and the right to be null, that it has in Parquet.
+/// Gives an Arrow field the name and the nullability that it has in Parquet.
 pub(crate) fn fitted(mut field: Field, kind: &ParquetType, is_loose: bool) -> Field {
     fn loosen(field: &mut Field) {
         // A map's entries and keys are never null.
@@ -121,13 +120,13 @@ pub(crate) fn drop_order(field: &mut Field) -> bool {
     children(field).iter_mut().fold(had_order, |any, child| drop_order(child) | any)
 }
 
-/// The ticks of a second, if the field is a duration.
+/// How many units make a second, if the field is a duration.
 pub(crate) fn duration_ticks(field: &Field) -> Option<i64> {
     let Some(Type::Duration(duration)) = &field.type_ else { return None };
     Some(1000i64.pow(duration.unit as u32))
 }
 
-/// The field that Parquet's type stands for by itself, if it is a plain one.
+/// The Arrow field that a plain Parquet type implies, where a file has no Arrow schema.
 pub(crate) fn implied(kind: &ParquetType) -> Option<Field> {
     let int = |bit_width| Type::Int(ipc::Int { bit_width, is_signed: true }.into());
     let converted = kind.get_basic_info().converted_type();
@@ -187,7 +186,7 @@ pub(crate) fn merge(field: &mut Field, other: Option<&Field>) -> bool {
     field.custom_metadata.iter_mut().for_each(|pairs| pairs.retain(|pair| others.contains(pair)));
     match (&mut field.dictionary, other.and_then(|other| other.dictionary.as_ref())) {
         (Some(dictionary), Some(_)) => {
-            // The inputs together may have more categories than each one's index can count.
+            // Several inputs together may have more categories than one input's index type can hold.
             let is_signed = dictionary.index_type.as_ref().is_none_or(|index| index.is_signed);
             dictionary.index_type = Some(ipc::Int { bit_width: 32, is_signed }.into());
         }

@@ -95,7 +95,7 @@ fn write_content(
     if let ([items], kind @ (ConvertedType::LIST | ConvertedType::MAP)) =
         (&fields[..], basic_info.converted_type())
     {
-        // Old writers leave the middle group out, and then name the repeated one `array`.
+        // Old writers use two-level lists, without the middle group, and name the repeated field `array`.
         return write_field(
             items,
             levels,
@@ -120,7 +120,7 @@ fn write_content(
     json.out.push(b'}');
 }
 
-/// The name of a primitive's type, if JSON lacks it.
+/// The name of a primitive type that JSON has no equivalent for.
 fn tag(field: &Type) -> Option<&'static str> {
     use ConvertedType::*;
     let (info, physical) = (field.get_basic_info(), field.get_physical_type());

@@ -21,10 +21,10 @@ use parquet::{
 
 use crate::bits::{push_varint, take_varint};
 
-/// Both levels must fit one byte.
+/// The repetition and the definition level are packed into one byte, which limits both.
 pub(crate) const MAX_LEVEL: i16 = 15;
 
-/// A float goes as its bits.
+/// One value of a leaf column. A float is stored as its bits.
 #[derive(Clone, Copy)]
 pub(crate) enum Entry<'a> {
     Number(i64),
@@ -51,12 +51,10 @@ pub(crate) fn push_leaf(entries: &[u8], out: &mut Vec<u8>) {
     out.extend(entries);
 }
 
-/// Entries that are being read.
 #[derive(Clone, Copy)]
 pub(crate) struct Entries<'a>(pub &'a [u8]);
 
 impl<'a> Entries<'a> {
-    /// The entries of each leaf of a value.
     pub(crate) fn of_leaves(value: &'a [u8]) -> impl Iterator<Item = Entries<'a>> {
         let mut rest = Entries(value);
         std::iter::from_fn(move || (!rest.0.is_empty()).then(|| Entries(rest.bytes())))
@@ -85,7 +83,7 @@ impl<'a> Entries<'a> {
     }
 }
 
-/// The value of a field at the top level, if it is a plain string that is there and valid.
+/// The value of a top-level field, if it is a plain string that is not null and is valid UTF-8.
 pub(crate) fn text<'a>(field: &Type, entries: &'a [u8]) -> Option<&'a [u8]> {
     let (info, mut entries) = (field.get_basic_info(), Entries(entries));
     let is_string = field.is_primitive() && info.converted_type() == ConvertedType::UTF8;
@@ -94,7 +92,6 @@ pub(crate) fn text<'a>(field: &Type, entries: &'a [u8]) -> Option<&'a [u8]> {
         .filter(|text| str::from_utf8(text).is_ok())
 }
 
-/// A physical type's values, to and from entries.
 trait Primitive {
     fn push(&self, out: &mut Vec<u8>);
     fn take(entries: &mut Entries<'_>) -> Self;
@@ -142,7 +139,6 @@ macro_rules! typed {
     };
 }
 
-/// One leaf's entries for some records.
 #[derive(Default)]
 pub(crate) struct LeafRecords {
     entries: Vec<u8>,
@@ -164,7 +160,7 @@ pub(crate) struct LeafReader {
 
 struct Levels {
     max_repetition: i16,
-    /// For each definition level of the column, the one that it becomes.
+    /// Maps each definition level of the stored column to the level that the field has at the top level.
     definitions: Vec<i16>,
 }
 
@@ -230,7 +226,6 @@ fn read<T: DataType<T: Primitive>>(
     if (skipped, out.starts.len()) == (skip, records) { Ok(out) } else { Err(damaged()) }
 }
 
-/// Writes the entries of whole records.
 pub(crate) fn write(column: &mut ColumnWriter<'_>, entries: Entries<'_>) -> Result<()> {
     typed!(
         column,

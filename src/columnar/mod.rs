@@ -70,7 +70,7 @@ fn renamed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> 
     .map(Arc::new)
 }
 
-/// A field that may be null, unless it is a repeated one.
+/// Makes a field nullable, unless it is a repeated one.
 pub(crate) fn nullable(field: &Type, name: &str) -> Result<TypePtr> {
     let repetition = match field.get_basic_info().repetition() {
         Repetition::REQUIRED => Repetition::OPTIONAL,
@@ -158,7 +158,6 @@ fn is_like(a: &Type, b: &Type, null_matches_any: bool) -> bool {
         }
 }
 
-/// The primitive columns under a field.
 pub(crate) fn leaf_count(field: &Type) -> usize {
     if field.is_primitive() {
         1

@@ -8,16 +8,15 @@ const UNNAMED_INDEX: &str = "__index_level_0__";
 
 /// An index of evenly spaced numbers, which pandas stores as its start and step alone.
 pub(crate) struct RangeIndex {
-    /// The name that it has as a column.
     pub column: String,
     pub start: i64,
     pub step: i64,
-    /// Its description as a column.
+    /// The index's entry in the `columns` list of pandas' metadata.
     pub about: Value,
 }
 
 impl RangeIndex {
-    /// Whether the index says no more than each row's place.
+    /// Whether the index is just 0, 1, 2 and so on.
     pub(crate) fn is_default(&self) -> bool {
         self.about["name"].is_null() && (self.start, self.step) == (0, 1)
     }
@@ -47,19 +46,17 @@ pub(crate) fn range_index(
     })
 }
 
-/// The columns that are stored as the index.
 pub(crate) fn stored_index(entry: &Value) -> Vec<String> {
     let levels = entry["index_columns"].as_array().into_iter().flatten();
     levels.filter_map(|level| Some(level.as_str()?.to_owned())).collect()
 }
 
-/// The description of a column.
 pub(crate) fn column<'e>(entry: &'e Value, name: &str) -> Option<&'e Value> {
     let is_named = |about: &&Value| about.get("field_name").unwrap_or(&about["name"]) == name;
     entry["columns"].as_array()?.iter().find(is_named)
 }
 
-/// Describes a category as plain values, and tells whether it had an order.
+/// Rewrites a categorical column's description as plain values, and tells whether it was ordered.
 ///
 /// Each row group that we write has a dictionary of its own. If fastparquet is told of a category,
 /// it decodes all the groups with one of them.
@@ -79,7 +76,7 @@ pub(crate) fn is_nullable(about: &Value) -> bool {
     dtype == "boolean" || dtype.starts_with(char::is_uppercase) || dtype.ends_with("[pyarrow]")
 }
 
-/// The entry of a file that we write. `frame` is the input's entry, if whole records are copied.
+/// The pandas metadata for a file that we write. `frame` is the input's metadata, if whole records are copied.
 pub(crate) fn entry(frame: Option<&Value>, index: &[String], columns: Vec<&Value>) -> String {
     let mut entry = json!({"column_indexes": [], "index_columns": index, "columns": columns});
     for key in ["column_indexes", "creator", "pandas_version", "attributes"] {

@@ -11,7 +11,6 @@ use super::{arrow, is_same, pandas};
 pub(crate) struct FieldType {
     pub parquet: TypePtr,
     pub arrow: Option<arrow::Field>,
-    /// The column's description in pandas' metadata.
     pub pandas: Option<Value>,
 }
 
@@ -22,7 +21,7 @@ impl From<TypePtr> for FieldType {
 }
 
 impl FieldType {
-    /// Widens it to hold another's values too, and tells whether it can.
+    /// Widens the type to hold the values of `other` too, and tells whether that is possible.
     pub(crate) fn merge(&mut self, other: &FieldType) -> bool {
         let (known, new) = match self.arrow.take() {
             Some(known) => (Some(known), other.arrow.as_ref()),
@@ -41,9 +40,9 @@ impl FieldType {
 pub(crate) struct Types {
     /// `None` for a field that the input lacks.
     pub fields: Vec<Option<FieldType>>,
-    /// For whole records: the file's metadata, but for the entries of Arrow and pandas.
+    /// For whole records: the file's key-value metadata, except for the keys of Arrow and pandas.
     pub metadata: Vec<(String, String)>,
-    /// For whole records: pandas' entry, and the columns that are its index.
+    /// For whole records: the pandas metadata, and the columns that are its index.
     pub pandas: Option<Value>,
     pub index: Vec<String>,
 }
@@ -96,14 +95,13 @@ impl Types {
 /// first rows, so this has to be known before any are read.
 #[derive(Debug, Default)]
 pub(crate) struct Shards {
-    /// For each field's name, its type in the first file where the fewest parts of it are all null.
+    /// For each field's name, its type in the first of the files in which the fewest of its leaves are all null.
     pub types: HashMap<String, (FieldType, usize)>,
-    /// Whether some file has an index that says more than each row's place.
+    /// Whether some file has a pandas index other than the default one.
     pub has_index: bool,
 }
 
 impl Shards {
-    /// Takes in the files that come next.
     pub(crate) fn and(mut self, later: Shards) -> Shards {
         self.has_index |= later.has_index;
         for (name, (kind, null_parts)) in later.types {

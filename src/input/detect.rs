@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{Error, InputFormat, Result};
 
-/// In the order in which they are tried.
+/// The formats, in the order in which they are tried.
 static FORMATS: [(InputFormat, Format); 14] = [
     (InputFormat::Npy, npy::FORMAT),
     (InputFormat::Rmv, replay::RMV),
@@ -34,7 +34,7 @@ fn find(name: InputFormat) -> Option<Format> {
     FORMATS.iter().find(|(known, _)| *known == name).map(|(_, format)| *format)
 }
 
-/// The format that a file's extension names, under any `.gz` or `.zst`.
+/// The format that a file's extension names, ignoring a final `.gz` or `.zst`.
 fn by_extension(path: &Path) -> Option<InputFormat> {
     let extension = path.extension()?.to_str()?;
     if ["gz", "zst"].iter().any(|packed| extension.eq_ignore_ascii_case(packed)) {
@@ -53,7 +53,6 @@ pub(super) fn expect(path: Option<&Path>, options: &Options) -> Expected {
     Expected { by_extension, binary: is_mbf.then_some(binary), may_map: options.mmap }
 }
 
-/// The container that an input is, if it is one.
 pub(super) fn container(opened: &Opened<'_>, options: &Options) -> Option<&'static Container> {
     let all = [(InputFormat::Parquet, &containers::PARQUET), (InputFormat::Npz, &containers::NPZ)];
     let named = |format| all.into_iter().find(|(known, _)| Some(*known) == format);
@@ -73,7 +72,7 @@ pub(super) fn format(
 ) -> Result<Option<Format>> {
     use InputFormat::*;
     let (head, by_extension) = (opened.head(), opened.by_extension);
-    // These have no magic number, so any content may look like another format's.
+    // These formats have no magic number, so their content may look like that of another format.
     let unmarked = by_extension.filter(|format| matches!(format, Mbf | Avf | Evf | Mvf));
     let named = options.format.or(unmarked);
     match archive::refuse(head) {

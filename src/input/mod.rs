@@ -55,7 +55,7 @@ use crate::{
 /// Files, readers and bytes may be in any [`InputFormat`], and compressed with gzip or zstd.
 pub struct Input<'a> {
     kind: Kind<'a>,
-    /// The cases of the inputs that this one follows.
+    /// The number of cases in earlier inputs, after which this input's cases are numbered.
     earlier_cases: u64,
 }
 
@@ -148,7 +148,6 @@ impl<'a> Input<'a> {
         Ok(Input::new(Kind::Array(Axes::new(element, shape)?, data)))
     }
 
-    /// Some items, and how to find the board in each.
     pub(crate) fn held<T: Send + 'a>(
         items: impl Iterator<Item = T> + Send + 'a,
         grid: fn(&T) -> Grid<'_>,
@@ -203,7 +202,6 @@ impl<'a> Input<'a> {
         entries.iter().map(|entry| &*entry.path)
     }
 
-    /// The number of boards, where it is certain in advance.
     pub(crate) fn known_count(&self, options: &Options) -> Option<u64> {
         match &self.kind {
             Kind::Generated { count, .. } => *count,
@@ -221,7 +219,6 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// The shape of every board, where it is certain in advance.
     pub(crate) fn known_shape(&self, options: &Options) -> Option<Shape> {
         match &self.kind {
             Kind::Generated { generator, .. } => Some(generator.spec().largest())
@@ -231,12 +228,10 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Whether its boards can only be layouts.
     pub(crate) fn has_layouts(&self) -> bool {
         matches!(self.kind, Kind::Generated { .. } | Kind::Boards(_))
     }
 
-    /// Refuses boards that come from no file.
     pub(crate) fn require_records(&self) -> Result<()> {
         match self.kind {
             Kind::Generated { .. } | Kind::Array(..) | Kind::Boards(_) => {
@@ -259,7 +254,6 @@ impl<'a> Input<'a> {
         matches!(&self.kind, Kind::Generated { generator, .. } if !generator.is_rule_chosen)
     }
 
-    /// Has each generated board draw its own first click.
     pub(crate) fn draw_starts(&mut self) -> Result<()> {
         let Kind::Generated { generator, .. } = &mut self.kind else {
             return Err(Error::usage(
@@ -274,7 +268,6 @@ impl<'a> Input<'a> {
         if let Kind::Generated { generator, .. } = &self.kind { generator.start() } else { None }
     }
 
-    /// Reads the footers of the Parquet files, in parallel.
     #[cfg(feature = "parquet")]
     pub(crate) fn shards(
         &self,

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// Why a search gave up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exhausted {
-    /// More effort may do.
+    /// The steps ran out. A higher effort may be enough.
     Budget,
-    /// Its state would not fit the words that hold it.
+    /// The search's state would not fit the words that hold it, at any effort.
     Width,
     Stopped,
 }

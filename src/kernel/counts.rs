@@ -12,7 +12,7 @@ use crate::{
     simd::{Backend, Block, Simd, Vector, dispatch},
 };
 
-/// Bytes past their end that the functions here may overwrite.
+/// How many bytes past the end of their output the functions here may overwrite.
 pub(crate) const OVERRUN: usize = 64;
 
 /// The rows of a wide board that are written together, a word of each at a time.
@@ -39,13 +39,11 @@ pub(crate) fn append_counts(backend: Backend, board: Grid<'_>, out: &mut Vec<u8>
 }
 
 impl Spelling {
-    /// The bytes of one row.
     #[inline(always)]
     pub(crate) fn pitch(self, cols: usize) -> usize {
         cols + usize::from(self.end.is_some())
     }
 
-    /// Writes the board in one lane of a group.
     #[inline(always)]
     pub(crate) fn write_lane(
         self,
@@ -71,7 +69,6 @@ impl Spelling {
         }
     }
 
-    /// Writes some rows of a grid.
     #[inline(always)]
     pub(crate) fn write_rows(
         self,
@@ -123,14 +120,14 @@ impl ShiftedLanes {
     }
 }
 
-/// A word of mines as seen from the right, from its own place and from the left.
+/// A word of mines three times: shifted one column to the left, unshifted, and shifted one to the right.
 type Shifts = [u64; 3];
 
 /// One word of each row, on the way down a board. A mine is -1 in these vectors, as a mask is.
 struct Column<S: Simd> {
     simd: S,
     zero: Vector<S>,
-    /// What is cleared of a mine's count, and what is added to it then.
+    /// The mask that is cleared from a mine's count, and the value that is then added to it.
     cleared: Vector<S>,
     added: Vector<S>,
     /// The sums of three across, in the row above and in this one.

@@ -14,14 +14,12 @@ const MAX_COLS: usize = 32;
 pub(crate) struct Lanes(pub [u32; LANES]);
 
 impl Lanes {
-    /// Reads one of eight 64-bit lanes.
     #[inline(always)]
     pub(crate) fn word(&self, lane: usize) -> u64 {
         let [first, second] = self.0.as_chunks().0[lane % 8].map(u64::from);
         if cfg!(target_endian = "little") { first | second << 32 } else { first << 32 | second }
     }
 
-    /// Writes one of eight 64-bit lanes.
     #[inline(always)]
     pub(crate) fn set_word(&mut self, lane: usize, word: u64) {
         let (low, high) = (word as u32, (word >> 32) as u32);
@@ -39,7 +37,7 @@ pub(crate) fn row_mask(cols: usize) -> u32 {
     u32::MAX >> (32 - cols)
 }
 
-/// Up to sixteen boards, of any shapes that fit. All is zero in an unused lane.
+/// Up to sixteen boards, of any shapes that fit. An unused lane is all zeros.
 #[derive(Clone, Copy)]
 pub(crate) struct LaneGroup<'a> {
     pub heights: &'a Lanes,
@@ -70,7 +68,6 @@ impl<'a> LaneGroup<'a> {
         LaneGroup::new(store)
     }
 
-    /// Copies one board out.
     #[inline(always)]
     pub(crate) fn extract(&self, lane: usize, Shape { rows, cols }: Shape, board: &mut Bitmap) {
         board.reset(cols);

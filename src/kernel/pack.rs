@@ -20,7 +20,7 @@ impl Alphabet {
     }
 }
 
-/// An alphabet in registers.
+/// An alphabet that has been loaded into vector registers.
 #[derive(Clone, Copy)]
 pub(crate) struct Symbols<S: Simd> {
     simd: S,

@@ -21,11 +21,11 @@ use crate::{
 pub(crate) struct Stencil {
     pub layout: RowLayout,
     len: usize,
-    /// The last runs on into the next board, so every byte of a block is checked alike.
+    /// The last block extends into the next board, so that every block can be checked in full.
     blocks: Vec<Choices>,
 }
 
-/// What each byte of a block may be. The two differ only in the cells.
+/// The two values that each byte of a block may have. They differ only where there is a cell.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
 struct Choices {
@@ -50,7 +50,6 @@ impl Stencil {
         Stencil { layout, len: text.len(), blocks }
     }
 
-    /// The bytes of one board.
     pub(crate) fn len(&self) -> usize {
         self.len
     }
@@ -97,11 +96,11 @@ impl Stencil {
 pub(crate) struct RowLayout {
     pub shape: Shape,
     pub first_row: usize,
-    /// From one row to the next.
+    /// The distance in bits from one row to the next.
     pub pitch: usize,
 }
 
-/// Sixteen strings of bits, side by side, on their way to becoming a group of lanes.
+/// Sixteen strings of bits, one for each lane, which are then cut into the rows of a group.
 #[derive(Debug, Default)]
 pub(crate) struct Strings(Vec<[Lanes; 2]>);
 

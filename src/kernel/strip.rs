@@ -15,7 +15,7 @@ pub(crate) const MIN_ROWS: usize = 24;
 #[derive(Debug, Clone)]
 pub(crate) struct Strip<'a> {
     pub grid: Grid<'a>,
-    /// The rows to answer for. They start or end with `grid` only where the board does.
+    /// The rows to compute results for. They reach an edge of `grid` only where the board ends there.
     pub own: Range<usize>,
 }
 
@@ -35,7 +35,6 @@ impl<'a> Strip<'a> {
         self.own.end == self.grid.shape.rows
     }
 
-    /// Narrows the strip to some of its own rows.
     #[inline]
     pub(crate) fn narrow(&self, own: Range<usize>) -> Strip<'a> {
         let top = own.start.saturating_sub(HALO_ABOVE);

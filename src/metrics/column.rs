@@ -110,17 +110,17 @@ columns! {
 pub(crate) const COUNT: usize = Column::ALL.len();
 
 impl Column {
-    /// Whether its values are numbers, rather than text.
+    /// Whether the column's values are numbers, rather than text.
     pub fn is_numeric(self) -> bool {
         self.value_type() != ValueType::Text
     }
 
-    /// What it means, in one line.
+    /// What the column means, in one line.
     pub fn description(self) -> &'static str {
         COLUMNS[self as usize].1.trim().trim_end_matches('.')
     }
 
-    /// What its values are.
+    /// The type of the column's values.
     pub fn value_type(self) -> ValueType {
         COLUMNS[self as usize].0
     }
@@ -132,7 +132,6 @@ impl Column {
     }
 }
 
-/// A set of columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Columns([bool; COUNT]);
 

@@ -15,7 +15,7 @@ pub enum ValueType {
 }
 
 impl ValueType {
-    /// What stands for 1 in a table or a histogram.
+    /// The integer that stands for 1 in a table or a histogram: a million for decimals.
     pub fn unit(self) -> u64 {
         if self == ValueType::Decimal { MILLION } else { 1 }
     }
@@ -43,7 +43,7 @@ impl Decimal {
         self.0 as f64 / MILLION as f64
     }
 
-    /// A half is rounded up. There is none for a divisor of zero.
+    /// Divides, rounding halves up. Returns `None` for a divisor of zero.
     pub(crate) fn quotient(dividend: u64, divisor: u64) -> Option<Decimal> {
         let divisor = u128::from(divisor);
         (u128::from(dividend) * u128::from(MILLION) + divisor / 2).checked_div(divisor).map(Decimal)

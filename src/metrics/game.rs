@@ -19,7 +19,6 @@ use crate::{
     },
 };
 
-/// A game under way.
 struct Playthrough<'r, 'a> {
     request: &'r mut Request<'a>,
     budget: Budget<'a>,
@@ -60,7 +59,7 @@ impl<'r, 'a> Playthrough<'r, 'a> {
     fn analyse(&mut self, goal: Goal) -> Result<&mut Adviser> {
         let open = self.open_cells();
         let Request { board, parameters, stop, scratch, .. } = self.request;
-        // Every look takes in the whole board, so a large one must not have them without end.
+        // Each analysis reads the whole board, so it is charged, or a large board could take endless time.
         self.budget
             .spend(board.shape.cells() as usize / 8)
             .map_err(|why| refusal(why, "the game"))?;

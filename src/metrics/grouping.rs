@@ -32,7 +32,7 @@ pub(super) struct Grouper {
     wide: BoardSolver<64>,
     pub strips: StripSolver,
     bitmaps: Vec<Waiting>,
-    /// The lane of each in the batch, and its row in the table.
+    /// The boards that may have holes, each as its lane in the batch and its row in the table.
     suspects: Vec<(usize, usize)>,
     regrouped: Vec<Lanes>,
 }
@@ -42,7 +42,7 @@ pub(super) struct Grouper {
 struct Waiting {
     shape: Shape,
     first_word: usize,
-    /// In the table.
+    /// The board's row in the table.
     row: usize,
 }
 

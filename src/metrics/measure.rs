@@ -16,7 +16,6 @@ use crate::{
     simd::Backend,
 };
 
-/// A thread's working memory for filling tables.
 #[derive(Default)]
 pub(crate) struct Measurer {
     grouper: Grouper,

@@ -25,7 +25,7 @@ pub(crate) struct Method {
     pub check: fn(Shape) -> Result<()>,
     pub uses_start: bool,
     pub takes_position: bool,
-    /// Whether it can take a large board band by band.
+    /// Whether the method can take a large board in bands of rows, without ever holding it whole.
     pub takes_bands: bool,
 }
 
@@ -108,7 +108,7 @@ pub(crate) static OPTIMUM: Method = Method {
     check: |shape| limit(shape, optimum::MAX_CELLS, "`optimum`, at any «effort»,"),
     ..Method::new(11, Kernel::Slow { slowness: 64, measure: play::optimum })
 };
-/// Gives no column, but the cells that are open.
+/// Gives no column. It finds the cells that are open at the moment to be revealed.
 pub(crate) static REVEAL: Method = Method::logic(13, game::reveal);
 pub(crate) static GAME: Method = Method {
     kernel: Kernel::Slow { slowness: 64, measure: game::play },
@@ -120,19 +120,19 @@ pub(crate) static TOTAL: Method =
     Method::position(14, Kernel::Slow { slowness: 1, measure: position::total });
 pub(crate) static CLOSED: Method = Method::position(15, Kernel::Batch(position::closed));
 pub(crate) static POSITION: Method = Method::position(16, Kernel::Batch(position::text));
-/// Apart from [`ANALYSIS`], so that a condition on it can drop the positions that nothing fits.
+/// Kept apart from [`ANALYSIS`], so that a condition can first drop the positions that no layout fits.
 pub(crate) static SOLUTIONS: Method =
     Method::position(17, Kernel::Slow { slowness: 8, measure: position::analyse });
 pub(crate) static ANALYSIS: Method =
     Method::position(18, Kernel::Slow { slowness: 8, measure: position::analyse });
 
 impl Column {
-    /// Whether it is measured on a position, rather than on a layout or on either.
+    /// Whether the column is measured on a position, rather than on a layout or on either.
     pub fn is_of_position(self) -> bool {
         self.method().takes_position
     }
 
-    /// Whether it needs to know where all the mines are.
+    /// Whether the column needs to know where all the mines are.
     pub(crate) fn is_of_layout(self) -> bool {
         use Column::*;
         !self.is_of_position() && !matches!(self, Case | Source | Index | Rows | Cols | Mines)
@@ -190,7 +190,6 @@ fn limit(shape: Shape, most: u64, subject: &str) -> Result<()> {
     Ok(())
 }
 
-/// A number with commas between its thousands.
 fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),

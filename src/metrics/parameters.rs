@@ -9,7 +9,7 @@ use crate::{Error, Result, bitmap::Cell, names::named_enum, simd::Backend};
 pub(crate) struct Parameters {
     pub backend: Backend,
     pub keep_going: bool,
-    /// Overrules a board's own.
+    /// The first click of every board, which overrules the one in a board's record.
     pub start: Option<Start>,
     /// The first click of each case from `first_case` on. These overrule all others.
     pub starts: Option<Arc<[Cell]>>,
@@ -17,7 +17,7 @@ pub(crate) struct Parameters {
     pub moves: Option<Arc<[Cell]>>,
     pub first_case: u64,
     pub effort: u64,
-    /// Gives each board its open cells as a plane.
+    /// The moment at which each layout becomes a position, by getting a plane of its open cells.
     pub reveal: Option<Moment>,
     /// Whether a game that is lost before that moment is a bad board, rather than left out.
     pub refuses_lost_games: bool,

@@ -66,7 +66,6 @@ pub(super) fn reveal(request: &mut Request<'_>, level: u8) -> Result<()> {
     Ok(())
 }
 
-/// The cell that a game begins with.
 pub(super) fn first_click(request: &mut Request<'_>) -> Result<Cell> {
     match start(request)? {
         Start::At(row, col) => {

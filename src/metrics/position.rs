@@ -96,7 +96,6 @@ pub(crate) fn no_total() -> Error {
     Error::input("this needs the number of mines in all; give it with «total=N» or «total=PATH»")
 }
 
-/// The mines in all, if they are known.
 pub(crate) fn known_total(
     board: Grid<'_>,
     play: Play<'_>,

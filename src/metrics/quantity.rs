@@ -31,17 +31,17 @@ impl Quantity {
         }
     }
 
-    /// What its values are.
+    /// The type of the quantity's values.
     pub fn value_type(self) -> ValueType {
         if self.divisor.is_some() { ValueType::Decimal } else { self.column.value_type() }
     }
 
-    /// Its only column, or the one that is divided.
+    /// The quantity's only column, or the dividend of a ratio.
     pub fn dividend(self) -> Column {
         self.column
     }
 
-    /// The columns that it is made of.
+    /// The one or two columns that the quantity is made of.
     pub fn columns(self) -> impl Iterator<Item = Column> {
         [self.column].into_iter().chain(self.divisor)
     }
@@ -81,7 +81,6 @@ impl fmt::Display for Quantity {
     }
 }
 
-/// A numerator and a denominator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Fraction(pub u64, pub u64);
 

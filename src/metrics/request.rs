@@ -9,17 +9,18 @@ use crate::{
     bitmap::{Bitmap, Grid},
 };
 
-/// What a slow method has to say of a board, beside its columns.
+/// What a slow method can report about a board, beside its columns.
 pub(crate) enum Finding {
     Bad(Error),
     StartOnMine,
     Plane(Bitmap),
     Odds(Vec<f64>),
-    /// Its game was lost before the moment that is wanted.
+    /// The board is dropped, because its game was lost before the moment to be revealed.
     LeftOut,
 }
 
-/// Some boards for a quick method. The table has a row for each, and has its columns already.
+/// The input of a method that fills whole columns at once. The table already has a row for each board of the
+/// batch.
 pub(crate) struct BatchRequest<'a> {
     pub batch: &'a Batch,
     pub table: &'a mut Table,
@@ -27,7 +28,7 @@ pub(crate) struct BatchRequest<'a> {
     pub spare: &'a mut Bitmap,
 }
 
-/// One board for a slow method.
+/// The input of a slow method, which measures one board at a time.
 pub(crate) struct Request<'a> {
     pub board: Grid<'a>,
     pub case: u64,

@@ -17,7 +17,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Table {
     len: usize,
-    /// The columns that it has, those that are being filled, and those that were asked for.
+    /// The columns that the table has, those that are being filled, and those that the user asked for.
     known: Columns,
     filling: Columns,
     shown: Columns,
@@ -127,7 +127,6 @@ impl Table {
         }
     }
 
-    /// The values of a numeric column that the table has.
     pub(crate) fn values(&self, column: Column) -> &[u64] {
         &self.numbers[column as usize][..self.len]
     }
@@ -136,7 +135,6 @@ impl Table {
         &mut self.numbers[column as usize][..self.len]
     }
 
-    /// Becomes `len` rows of no columns.
     pub(crate) fn reset(&mut self, len: usize) {
         self.field_starts.clear();
         self.len = len;
@@ -190,7 +188,7 @@ impl Table {
         }
     }
 
-    /// Sets what is known unsolved of the next rows: consecutive cases of one shape.
+    /// Sets the case, index and size columns for some rows, which are consecutive cases of one shape.
     #[inline]
     pub(crate) fn label(&mut self, rows: Range<usize>, first: Label, shape: Shape) {
         let (row, offsets) = (rows.start, 0..rows.len());
@@ -237,7 +235,6 @@ impl Table {
         self.set(Column::Openings, row, widened(&answers.openings, &boards));
     }
 
-    /// Sets the next row of a text column.
     pub(crate) fn push_text(&mut self, column: Column, write: impl FnOnce(&mut Vec<u8>)) {
         write(&mut self.texts[column as usize]);
         self.texts[column as usize].push(0);

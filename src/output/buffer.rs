@@ -4,12 +4,12 @@ use std::io;
 
 use crate::{Decimal, memory::Footprint};
 
-/// The most that [`write_number`] touches.
+/// The most bytes that [`write_number`] may overwrite.
 pub(crate) const NUMBER_ROOM: usize = 24;
 
 #[derive(Debug, Default)]
 pub(crate) struct Buffer {
-    /// Stale past `len`.
+    /// The content, followed by stale bytes from `len` on.
     bytes: Vec<u8>,
     len: usize,
 }
@@ -23,12 +23,12 @@ impl Buffer {
         self.len = 0;
     }
 
-    /// The content, which the next write starts over.
+    /// Returns the content, and lets the next write start from the beginning.
     pub(crate) fn take(&mut self) -> &[u8] {
         &self.bytes[..std::mem::take(&mut self.len)]
     }
 
-    /// Room past the end, to be overwritten and then kept with [`Buffer::keep`].
+    /// Returns space after the content. Fill it, and then call [`Buffer::keep`] to add it.
     #[inline(always)]
     pub(crate) fn spare(&mut self, len: usize) -> &mut [u8] {
         if self.bytes.len() < self.len + len {

@@ -26,7 +26,7 @@ pub(crate) struct Encoder<W> {
 struct Deflated {
     bytes: Vec<u8>,
     crc: Crc,
-    /// The block, to be filled again.
+    /// The buffer of the uncompressed block, returned so that it can be reused.
     spent: Vec<u8>,
 }
 
@@ -45,7 +45,6 @@ impl<W: Write> Encoder<W> {
         Encoder { output, is_started: false, block: Vec::new(), running, crc: Crc::new() }
     }
 
-    /// Whether nothing has been written to it.
     pub(crate) fn is_empty(&self) -> bool {
         self.block.is_empty() && self.running.is_empty() && !self.is_started
     }

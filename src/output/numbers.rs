@@ -18,7 +18,7 @@ const ROOM: usize = BATCH + NUMBER_ROOM;
 
 type Room = [u8; ROOM];
 
-/// Fixed text that takes one store.
+/// Fixed text that is short enough to be written with one store.
 #[derive(Clone, Copy, Default)]
 struct FixedText {
     bytes: [u8; TEXT_ROOM],
@@ -61,7 +61,8 @@ pub(super) struct NumberRows<'a> {
 }
 
 impl<'a> NumberRows<'a> {
-    /// Takes each column with the text before it. Fails if there is too much of either.
+    /// Takes each column with the text before it. Returns `None` if there are too many columns or a text is too
+    /// long.
     pub(super) fn new(columns: &[(&str, &'a [u64])], end: &str) -> Option<NumberRows<'a>> {
         let (mut fields, mut text) = (Vec::new(), String::new());
         for (n, &(before, values)) in columns.iter().enumerate() {
@@ -164,7 +165,7 @@ impl<'a> NumberRows<'a> {
         len
     }
 
-    /// The plain way. It writes after the first `len` bytes, and returns the new length.
+    /// The general path. It writes after the first `len` bytes, and returns the new length.
     #[inline(always)]
     fn write_numbers(
         &self,

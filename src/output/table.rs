@@ -24,7 +24,6 @@ named_enum! {
     }
 }
 
-/// What a field of the output shows.
 #[derive(Debug, Clone, Copy)]
 enum Content {
     Quantity(Quantity),
@@ -32,11 +31,10 @@ enum Content {
     Carried(usize),
 }
 
-/// A field of one row.
 enum Datum<'t> {
     Whole(u64),
     Decimal(Option<Decimal>),
-    /// Text of our own, which needs no escape and no guard.
+    /// Text that minebatch made, which needs no escaping and can't be a formula.
     Plain(&'t str),
     /// Rows of cells, each with its line ending.
     Lines(&'t str),
@@ -126,7 +124,7 @@ impl RowWriter {
         out.take().to_vec()
     }
 
-    /// It flushes when it is dropped.
+    /// The writer flushes when it is dropped.
     fn csv_writer<'b>(&self, out: &'b mut Buffer) -> Option<csv::Writer<&'b mut Buffer>> {
         let delimiter = match self.format {
             TableFormat::Csv => b',',
@@ -210,7 +208,7 @@ impl RowWriter {
 const BUFFERS_TAKE_ALL: &str = "rows have one length, and a buffer takes any bytes";
 
 impl Datum<'_> {
-    /// Writes it bare, with `missing` for a ratio that has no value.
+    /// Writes the value without quotes, and `missing` for a ratio that has no value.
     fn write(&self, missing: &[u8], out: &mut Buffer) {
         match *self {
             Datum::Whole(number) => out.number(number),
@@ -261,7 +259,7 @@ impl Datum<'_> {
         let text = value::text(value).unwrap_or_default();
         let guard = match self {
             _ if !value::is_formula(value, &text) => "",
-            // A file's name must stay one, even if it looks like a number.
+            // A file name is guarded with `./` rather than `'`, so that it still names the file.
             Datum::Source(_) => "./",
             _ if number(&text).is_none() => "'",
             _ => "",

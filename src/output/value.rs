@@ -9,7 +9,7 @@ pub(crate) fn text(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
     match value {
         Value::Text(text) => Some(text.into()),
         Value::Json(b"null") => None,
-        // JSON has no word for these.
+        // JSON has no spelling for infinity, so it was stored as a number that overflows.
         Value::Json(b"1e999") => Some(b"Infinity".into()),
         Value::Json(b"-1e999") => Some(b"-Infinity".into()),
         Value::Json(string @ [b'"', ..]) => Some(json_string(string).unwrap_or(string.into())),

@@ -46,7 +46,7 @@ pub(crate) struct Settings<'a> {
     pub options: Options,
     pub parameters: Parameters,
     pub picking: &'a Picking,
-    /// For the input, should it be read as positions.
+    /// The symbols, in case the input is read as positions.
     pub symbols: &'a Symbols,
     pub handler: &'a Handler<'a>,
     /// Takes the schema of each source in turn, if the options carry more than text.
@@ -56,7 +56,7 @@ pub(crate) struct Settings<'a> {
 }
 
 impl Settings<'_> {
-    /// Has the input carry more than text.
+    /// Makes the input carry its fields with their types, or its whole records.
     pub(crate) fn carry(&mut self, carry: Carry, _input: &Input<'_>) {
         let field_map = Arc::make_mut(&mut self.options.field_map);
         field_map.carry = carry;
@@ -79,7 +79,6 @@ impl Settings<'_> {
     }
 }
 
-/// Which boards a job gets.
 #[derive(Clone, Default)]
 pub(crate) struct Picking {
     pub conditions: Vec<Condition>,
@@ -95,7 +94,6 @@ impl Picking {
         self.quantities().try_for_each(|quantity| quantity.require_numeric().map(drop))
     }
 
-    /// The quantities that are tested or ranked by.
     pub(crate) fn quantities(&self) -> impl Iterator<Item = crate::Quantity> {
         let tested = self.conditions.iter().map(|condition| condition.quantity);
         tested.chain(self.ranking.map(|ranking| ranking.by))
@@ -107,13 +105,13 @@ impl Picking {
 pub(crate) enum Needs<'a> {
     /// These columns of its table.
     Table(&'a [Column]),
-    /// Its layouts.
+    /// The layouts.
     Boards(Banding),
-    /// Its layouts and their open cells.
+    /// The layouts and their open cells.
     Revealed,
-    /// Its positions.
+    /// The positions.
     Positions,
-    /// Its whole boards, whether they are layouts or positions.
+    /// The whole boards, whether they are layouts or positions.
     Either,
 }
 
@@ -123,7 +121,7 @@ pub(crate) struct Job<'j, Part, Scratch> {
     pub needs: Needs<'j>,
     /// About how many bytes of results a cell makes. Chunks shrink to match.
     pub expansion: usize,
-    /// It is called again on a chunk that a limit cuts short.
+    /// Runs in parallel on each chunk, and a second time on a chunk that a limit cuts short.
     pub work: &'j Work<'j, Part, Scratch>,
     /// Called after `work` with the row of each board, on any thread, as slow columns are measured.
     pub each_board: Option<&'j EachBoard<'j, Part, Scratch>>,
@@ -145,7 +143,6 @@ type EachBoard<'j, Part, Scratch> = dyn Fn(&Chunk, &Part, usize, &mut Scratch) +
 type Commit<'j, Part, Scratch> =
     dyn FnMut(&Chunk, &mut Part, &mut Scratch) -> Result<Flow> + Send + 'j;
 
-/// Returns the workers' scratches too.
 pub(crate) fn run<Part, Scratch>(
     mut settings: Settings<'_>,
     mut input: Input<'_>,

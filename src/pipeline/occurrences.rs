@@ -11,12 +11,12 @@ pub(super) struct SourceMines {
     first_case: u64,
 }
 
-/// What one chunk has, before any board is dropped.
+/// Which mines and fields occur in a chunk, before any board is dropped.
 #[derive(Default)]
 pub(super) struct Occurrences {
-    /// For each source that has boards in it.
+    /// An entry for each source that has boards in the chunk.
     pub mines: Vec<SourceMines>,
-    /// For each carried field.
+    /// Whether each carried field occurs.
     pub fields: Vec<bool>,
 }
 

@@ -37,7 +37,7 @@ pub(super) fn decide(
                  `counts` and `odds` give what a player sees",
             ));
         }
-        // A share leaves some boards out, and so counts even where no position is looked at.
+        // Revealing a share drops lost games, so it has an effect even if no position is looked at.
         let is_used = wants_positions
             || matches!(needs, Needs::Revealed)
             || matches!(moment, Moment::Share(..));

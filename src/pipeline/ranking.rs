@@ -37,7 +37,7 @@ pub(crate) struct Ranking {
 }
 
 impl Ranking {
-    /// The better is the lesser.
+    /// Orders entries so that the better one is the lesser.
     fn compare(&self, a: Fraction, b: Fraction) -> Ordering {
         match a.compare(b) {
             Some(order) if self.highest => order.reverse(),
@@ -75,12 +75,11 @@ struct Block {
     /// The first row of each run.
     first_rows: Vec<u32>,
     rows: u32,
-    /// Row by row.
+    /// The measured values, row by row.
     values: Vec<u64>,
 }
 
 impl Block {
-    /// Adds a board, and returns its row.
     fn push(
         &mut self,
         from: &Batch,
@@ -118,7 +117,6 @@ impl Block {
     }
 }
 
-/// The boards of a chunk that may be among the best.
 #[derive(Default)]
 pub(super) struct Candidates {
     entries: Vec<Entry>,
@@ -136,7 +134,7 @@ pub(super) struct TopK {
     ranking: Ranking,
     /// The columns whose values are kept.
     columns: Vec<Column>,
-    /// What a board must beat. It is read once a chunk.
+    /// The score that a board must beat to be among the best. It is read once for each chunk.
     threshold: Mutex<Option<Fraction>>,
     held: Mutex<Held>,
 }
@@ -144,7 +142,7 @@ pub(super) struct TopK {
 #[derive(Default)]
 struct Held {
     entries: Vec<Entry>,
-    /// The first takes the boards that are too few for a block of their own.
+    /// The first block collects the boards of chunks that have too few for a block of their own.
     blocks: Vec<Block>,
     /// The memory of the other blocks, and the total at which there was last room to spare.
     bytes: usize,
@@ -253,7 +251,7 @@ impl Held {
         self.bytes = self.blocks.iter().map(Block::footprint).sum();
     }
 
-    /// Refuses while there is still memory to say so.
+    /// Fails before memory runs out, while the error can still be reported.
     fn check_room(&mut self) -> Result<()> {
         const STEP: usize = 32 << 20;
         let bytes = self.bytes + self.blocks[0].footprint() + size_of_val(&self.entries[..]);

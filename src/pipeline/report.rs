@@ -20,20 +20,19 @@ use crate::{
 pub struct Summary {
     /// The good boards that were read or generated.
     pub boards: u64,
-    /// Those of them that met every condition.
+    /// The good boards that met every condition.
     pub matched: u64,
     /// The bad boards and files that were skipped.
     pub skipped: u64,
     /// The bytes of input, as stored.
     pub bytes: u64,
-    /// Time that threads spent in steps that only one can be in.
+    /// Time that threads spent in steps that only one thread can be in at a time.
     pub serial_time: Duration,
     /// Time that threads spent in the other steps.
     pub parallel_time: Duration,
 }
 
 impl Summary {
-    /// With the times that the pool has counted so far.
     pub(super) fn timed(self, pool: &Pool) -> Summary {
         let (serial_time, parallel_time) = pool.times();
         Summary { serial_time, parallel_time, ..self }
@@ -59,9 +58,9 @@ pub(super) struct Reporter<'a> {
     handler: &'a Handler<'a>,
     options: &'a Options,
     pub summary: Summary,
-    /// What progress has shown, which never goes back.
+    /// The progress that has been shown, which must never go backwards.
     shown: Ahead,
-    /// The count and the first of each kind.
+    /// For each kind of counted warning, its count and its first message.
     doubts: BTreeMap<Reason, (u64, Option<Error>)>,
     /// The source that is being read, and how many have been.
     source_mines: Option<SourceMines>,
@@ -147,7 +146,7 @@ impl<'a> Reporter<'a> {
         let place = self.mineless.iter().position(|(known, _)| Arc::ptr_eq(known, &source));
         let is_varied = place.map(|place| self.mineless.remove(place).1).filter(|_| !has_mine);
         match (is_varied, &self.options.mine) {
-            // Answers for the file have gone out, so even a run that keeps going must end.
+            // Answers for this file have already been written, so even a run that keeps going must end.
             (Some(true), Some(mine)) => return Err(no_mine(mine).in_file(&source)),
             (Some(false), _) if has_ended => {
                 self.doubt(Reason::NoMine, Some(Error::input("").in_file(&source)))
@@ -213,7 +212,7 @@ impl<'a> Reporter<'a> {
         message
     }
 
-    /// The runners-up are gone by the time that a winner's other columns are measured.
+    /// Warns of winners that failed late, when the runners-up that could replace them were already dropped.
     pub(super) fn warn_of_lost_winners(&self, skipped_before: u64) -> Result<()> {
         let lost = self.summary.skipped - skipped_before;
         let message = format!(
@@ -223,7 +222,6 @@ impl<'a> Reporter<'a> {
         if lost > 0 { self.warn(Error::input(message).because(Reason::FewMatches)) } else { Ok(()) }
     }
 
-    /// Gives a warning, or under `strict` returns it as an error.
     pub(super) fn warn(&self, warning: Error) -> Result<()> {
         if self.options.rules.strict { Err(warning) } else { self.tell(Event::Warning(&warning)) }
     }

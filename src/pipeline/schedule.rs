@@ -44,7 +44,7 @@ pub(super) struct Unconfirmed<'a> {
     turn: u64,
     pub piece: Box<dyn Piece + 'a>,
     pub chunk: Box<Chunk>,
-    /// Whether it has filled a chunk already.
+    /// Whether the piece has filled a chunk already.
     pub has_begun: bool,
 }
 
@@ -134,7 +134,7 @@ struct Queue<'a> {
 
 struct Confirmed {
     chunk: Box<Chunk>,
-    /// What it holds now, and what it may come to with its results.
+    /// The memory that the chunk holds now, and an estimate that includes its results.
     held: usize,
     weight: usize,
 }
@@ -206,7 +206,7 @@ impl<'a, R: Default> Schedule<'a, R> {
         self.claims == 1 && !self.can_claim()
     }
 
-    /// Chunks that are further on come first, which keeps memory low and caches warm.
+    /// Prefers the chunks that are furthest along the pipeline, which keeps memory low and caches warm.
     fn next(&self) -> Option<Next> {
         if self.can_work() {
             Some(Next::Work)
@@ -254,7 +254,7 @@ impl<'a, R: Default> Schedule<'a, R> {
         (!matches!(spares, (None, None, None))).then_some(spares)
     }
 
-    /// It may return nothing though there was a task, if that was a quick claim which gave no piece.
+    /// May return `None` although a task was due, if that was a quick claim which gave no piece.
     pub(super) fn take(&mut self) -> Option<Task<'a, R>> {
         match self.next()? {
             Next::Work => self.number().map(Task::Work),

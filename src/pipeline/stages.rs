@@ -84,7 +84,7 @@ impl Pass<'_, '_> {
 struct PassStages<'p, 'r, 'j, Part, Scratch> {
     pass: &'p Pass<'p, 'r>,
     is_first_pass: bool,
-    /// Whether the job takes rows, which a board in bands only gets with its last.
+    /// Whether the job takes a table. A board that comes in bands only gets its row with its last band.
     takes_rows: bool,
     work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
     each_board: Option<&'j EachBoard<'j, Part, Scratch>>,
@@ -100,7 +100,7 @@ struct PassStages<'p, 'r, 'j, Part, Scratch> {
 struct Committer<'j, Part, Scratch> {
     commit: &'j mut Commit<'j, Part, Scratch>,
     bands: BandSum,
-    /// For the row of a board that came in bands.
+    /// A chunk and results for the single row of a board that came in bands.
     band_row: (Chunk, Part),
 }
 

@@ -22,10 +22,9 @@ use rayon::{Scope, ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 pub(crate) use self::chores::Chores;
 use crate::{Error, Result, sync::lock};
 
-/// Time spent, summed over threads.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Times {
-    /// In steps that only one thread can be in.
+    /// Time in steps that only one thread can be in at a time.
     pub serial: Duration,
     pub parallel: Duration,
     /// The part of `serial` in which a step did parallel work, or waited for it.
@@ -98,7 +97,7 @@ impl Pool {
         self.0.rayon.current_num_threads()
     }
 
-    /// Changes the state under its lock, and keeps the copies true.
+    /// Changes the state under its lock, and updates the atomic copies to match.
     fn update<T>(&self, state: &mut State, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(state);
         self.0.has_spare_thread.store(state.asleep > 0 || state.in_use < self.threads(), Relaxed);
@@ -190,7 +189,6 @@ impl Pool {
         *lock(&self.0.times) += times;
     }
 
-    /// The serial and the parallel time so far.
     pub(crate) fn times(&self) -> (Duration, Duration) {
         let Times { serial, parallel, lent } = *lock(&self.0.times);
         (serial.saturating_sub(lent), parallel)

@@ -52,7 +52,7 @@ pub struct Generator {
     key: u64,
     rule: FirstClick,
     pub(crate) is_rule_chosen: bool,
-    /// `None` if each case draws its own.
+    /// The cell of the first click, or `None` if each case draws its own.
     at: Option<Cell>,
 }
 
@@ -98,7 +98,7 @@ impl Generator {
     /// The row and the column of a case's first click, from 0.
     pub fn start_of(&self, case: u64) -> (usize, usize) {
         self.at.unwrap_or_else(|| {
-            // A stream of its own leaves the draws for the mines as they are.
+            // The first click has a random stream of its own, so that it doesn't change the mines.
             let (shape, mut stream) = (self.shape(case), SplitMix(!self.seeds(case).next()));
             let cell = stream.pick(&(0..=shape.cells() - 1));
             ((cell / shape.cols as u64) as usize, (cell % shape.cols as u64) as usize)
@@ -117,7 +117,6 @@ impl Generator {
         &self.spec
     }
 
-    /// The shape of a case, without its mines.
     pub(crate) fn shape(&self, case: u64) -> Shape {
         let mut stream = SplitMix(self.seeds(case).next());
         self.spec.shape(|sides| stream.pick(sides))
@@ -159,7 +158,7 @@ pub(crate) struct MineLayer {
     /// The boards last laid, `pitch` blocks apart.
     blocks: Vec<Block>,
     pitch: usize,
-    /// What follows from the last shape, and from the last number of mines.
+    /// The last shape and number of mines, and what was computed from them.
     shape: Shape,
     counts: RangeInclusive<u64>,
     reserved: Vec<u64>,
@@ -179,7 +178,6 @@ impl MineLayer {
         }
     }
 
-    /// One of the boards last laid.
     #[inline(always)]
     pub(crate) fn blocks(&self, board: usize) -> &[Block] {
         &self.blocks[board * self.pitch..][..self.pitch]
@@ -218,7 +216,8 @@ impl MineLayer {
         shape
     }
 
-    /// The mines were laid on as many cells as are free. Those on reserved cells move past them.
+    /// Mines were laid on the first cells, as many as are free. Any on a reserved cell moves to the cells after
+    /// those.
     fn clear_reserved(&mut self, board: usize) {
         let free = self.recipe.cells;
         let blocks = &mut self.blocks[board * self.pitch..][..self.pitch];

@@ -15,7 +15,7 @@ pub(super) type Block = [u64; 8];
 pub(super) struct Recipe {
     pub cells: u64,
     pub mines: u64,
-    /// The mines, or the safe cells if there are fewer of those.
+    /// The number of cells to mark: the mines, or the safe cells if there are fewer of those.
     marks: u64,
     /// A cell's chance in the first pass is `odds / 2^digits`, in lowest terms.
     odds: u64,
@@ -29,7 +29,7 @@ pub(super) struct Recipe {
 impl Recipe {
     pub(super) fn new(cells: u64, mines: u64) -> Recipe {
         let marks = mines.min(cells - mines);
-        // Aiming a standard deviation low pays, as a safe cell is quicker to hit than a mine.
+        // The first pass aims a standard deviation low, as adding a mark takes fewer tries than removing one.
         let digits = if cells <= 1024 { 4 } else { 8 };
         let odds = ((marks - marks.isqrt()) << digits) / cells.max(1);
         let zeros = odds.trailing_zeros().min(digits);

@@ -18,7 +18,7 @@ const PERCENT: u64 = 1_000_000_000;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Spec {
     cols: RangeInclusive<u64>,
-    /// `None` for square boards.
+    /// The range of heights, or `None` for square boards.
     rows: Option<RangeInclusive<u64>>,
     mines: RangeInclusive<u64>,
     is_density: bool,
@@ -31,38 +31,11 @@ impl Spec {
     /// use minebatch::Spec;
     ///
     /// assert_eq!(Spec::new(30, 16, 99)?, "expert".parse()?);
-    /// assert_eq!(Spec::ranging(5..=9, 8..=8, 1..=3)?, "5-9x8/1-3".parse()?);
-    /// assert_eq!(Spec::with_density(5..=9, 8..=8, 0.1..=0.125)?, "5-9x8/10-12.5%".parse()?);
     /// # Ok::<(), minebatch::Error>(())
     /// ```
     pub fn new(width: u64, height: u64, mines: u64) -> Result<Spec> {
-        Spec::ranging(width..=width, height..=height, mines..=mines)
-    }
-
-    /// Boards whose width, height and number of mines are each drawn from a range.
-    pub fn ranging(
-        widths: RangeInclusive<u64>,
-        heights: RangeInclusive<u64>,
-        mines: RangeInclusive<u64>,
-    ) -> Result<Spec> {
-        Spec { cols: widths, rows: Some(heights), mines, is_density: false }.checked()
-    }
-
-    /// Like [`ranging`](Spec::ranging), with the mines as a share of the cells, from 0 to 1.
-    pub fn with_density(
-        widths: RangeInclusive<u64>,
-        heights: RangeInclusive<u64>,
-        shares: RangeInclusive<f64>,
-    ) -> Result<Spec> {
-        let parts = |share: f64| {
-            if share >= 0.0 {
-                Ok((share * WHOLE as f64).round() as u64)
-            } else {
-                Err(Error::usage("a density is from 0 to 1"))
-            }
-        };
-        let mines = parts(*shares.start())?..=parts(*shares.end())?;
-        Spec { cols: widths, rows: Some(heights), mines, is_density: true }.checked()
+        let (cols, rows) = (width..=width, Some(height..=height));
+        Spec { cols, rows, mines: mines..=mines, is_density: false }.checked()
     }
 
     fn checked(self) -> Result<Spec> {
@@ -85,7 +58,6 @@ impl Spec {
         self.shape(|sides| *sides.start())
     }
 
-    /// Whether every board has the same shape and number of mines.
     pub(crate) fn is_fixed(&self) -> bool {
         let mines = self.mines(self.largest());
         self.smallest() == self.largest() && mines.start() == mines.end()

@@ -27,7 +27,6 @@ impl SplitMix {
         x ^ x >> 31
     }
 
-    /// The next eight outputs.
     #[inline(always)]
     pub(super) fn next_eight<S: Simd>(&mut self, simd: S) -> Vector<S> {
         let steps = [1, 2, 3, 4, 5, 6, 7, 8].map(|n| GAMMA.wrapping_mul(n));

@@ -20,16 +20,16 @@ use portable::Portable as Baseline;
 #[cfg(target_arch = "x86_64")]
 use x86::Sse2 as Baseline;
 
-/// The bytes that become one word.
+/// The 64 bytes that are compared at once, and give one word of bits.
 pub(crate) type Block = [u8; 64];
 
-/// A proof that the CPU has a level.
+/// A value of this trait proves that the CPU has a vector level.
 ///
 /// # Safety
 ///
 /// A value may only exist where the CPU has `Registers`, and every instruction that the methods use.
 pub(crate) unsafe trait Simd: Copy {
-    /// 64 bytes of them.
+    /// The registers that hold 64 bytes.
     type Registers: Register;
 
     /// Runs `kernel` with this level's instructions, provided that it is inlined.
@@ -43,7 +43,6 @@ pub(crate) unsafe trait Simd: Copy {
         Vector::load(self, from)
     }
 
-    /// The same 32 bits in every lane.
     #[inline(always)]
     fn splat(self, lane: u32) -> Vector<Self> {
         self.load(&[lane; 16])
@@ -54,7 +53,6 @@ pub(crate) unsafe trait Simd: Copy {
         self.splat(u32::from_ne_bytes([byte; 4]))
     }
 
-    /// The same 64 bits in every lane.
     #[inline(always)]
     fn splat_word(self, word: u64) -> Vector<Self> {
         self.load(&[word; 8])
@@ -86,7 +84,8 @@ pub(crate) unsafe trait Simd: Copy {
         self.load(&padded[(2 - by) as usize..][..16].as_chunks::<16>().0[0])
     }
 
-    /// The `bits` at the places of `mask`, side by side. None may be outside it.
+    /// Gathers the `bits` at the places of `mask` into the low bits, as `pext` does. No bit may be outside the
+    /// mask.
     #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
         portable::compress(bits, mask)

@@ -112,7 +112,7 @@ unsafe impl Plain for [u32; 16] {}
 // SAFETY: 64 bytes of integers.
 unsafe impl Plain for [u64; 8] {}
 
-/// Holds the proof that the CPU has its registers, so all that it does is safe.
+/// A vector holds the proof that the CPU has its registers, so all its methods are safe.
 #[derive(Clone, Copy)]
 pub(crate) struct Vector<S: Simd>(S::Registers, S);
 
@@ -148,7 +148,6 @@ impl<S: Simd> Vector<S> {
         unsafe { transmute_copy(&self.0) }
     }
 
-    /// Bit `i` tells whether byte `i` is the same in both.
     #[inline(always)]
     pub(crate) fn equal_bytes(self, other: Self) -> u64 {
         // SAFETY: `self.1` proves that the CPU has the registers.
@@ -165,13 +164,11 @@ impl<S: Simd> Vector<S> {
         self.popcount8().sum_bytes32()
     }
 
-    /// The sum of the 32-bit lanes.
     #[inline(always)]
     pub(crate) fn sum32(self) -> u32 {
         self.get::<[u32; 16]>().into_iter().fold(0, u32::wrapping_add)
     }
 
-    /// Adds lanes of 16, 32 or 64 bits.
     #[inline(always)]
     pub(crate) fn add<const BITS: usize>(self, other: Self) -> Self {
         match BITS {
@@ -181,7 +178,6 @@ impl<S: Simd> Vector<S> {
         }
     }
 
-    /// Shifts lanes of 16, 32 or 64 bits right.
     #[inline(always)]
     pub(crate) fn shr<const BITS: usize>(self, bits: u32) -> Self {
         match BITS {

@@ -47,7 +47,7 @@ impl Solver<'_> {
         self
     }
 
-    /// Who makes the guesses of a game, and chooses a position's next cell.
+    /// Sets the player, who makes the guesses of a game and chooses a position's next cell.
     pub fn player(mut self, player: Player) -> Self {
         self.parameters.player = player;
         self

@@ -80,7 +80,7 @@ impl<'a> Solver<'a> {
         Solver { field_map: FieldMap { each: Some(path.to_owned()), ..self.field_map }, ..self }
     }
 
-    /// Carries these fields of each record to the output, before its other columns.
+    /// Copies these fields of each record, such as an id, to the output, before its other columns.
     pub fn carry(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Solver {
             field_map: FieldMap {

@@ -24,10 +24,9 @@ const LIBRARY: &str = "solver
     sync";
 
 const INPUT: &str = "sources
-    survey
     detect
     containers
-    formats
+    survey formats
     records
     text
     parse

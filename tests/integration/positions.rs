@@ -184,7 +184,7 @@ fn wide_puzzles_are_searched_and_those_past_the_budget_refused() {
     }
     let refusal = position.with_total(total).analyse().unwrap_err();
     assert_eq!(refusal.reason(), Reason::OutOfEffort);
-    assert_has(&refusal.to_string(), "--effort");
+    assert!(refusal.settings().map(|setting| setting.name).eq(["effort", "keep-going"]));
 }
 
 fn read(solver: &Solver<'_>, bytes: &[u8]) -> String {
@@ -234,7 +234,7 @@ fn every_format_with_a_grid_holds_a_position() {
     assert_eq!(read(&plain, b"1 1\n? ?\n"), "11\n??\n");
 
     let unclear = br#"{"board": "2 3 1\n01?\n01*"}"#;
-    assert_has(&read(&plain, unclear), "--shape");
+    assert_has(&read(&plain, unclear), "`Solver::shape`");
     assert_eq!(
         read(&plain.clone().shape("2,3".parse::<minebatch::ShapeRule>().unwrap()), unclear),
         SEEN

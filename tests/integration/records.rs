@@ -103,10 +103,7 @@ fn pairs_in_every_spelling() {
         assert_has(&with(solver(Coords::Rc0), format!(r#"{{"m": {mines}}}"#)), error);
     }
     assert_has(&with(Solver::new().pairs("m"), "{}"), "--pairs needs --shape");
-    assert_has(
-        &with(Solver::new().shape("30x16".parse::<minebatch::ShapeRule>().unwrap()), "{}"),
-        "write 16,30",
-    );
+    assert_has(&"30x16".parse::<minebatch::ShapeRule>().unwrap_err().to_string(), "write 16,30");
     assert_has(
         &with(Solver::new().shape("1,2".parse::<minebatch::ShapeRule>().unwrap()), "*\n.\n"),
         "but by --shape",

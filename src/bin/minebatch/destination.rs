@@ -31,7 +31,7 @@ impl Packing {
     }
 }
 
-/// A file's extension in lower case, under any that compresses.
+/// A file's extension in lower case, ignoring a final `.gz` or `.zst`.
 pub(crate) fn extension(path: &Path) -> Option<String> {
     let inner = if Packing::of(path).is_some() { Path::new(path.file_stem()?) } else { path };
     Some(inner.extension()?.to_str()?.to_ascii_lowercase())
@@ -40,12 +40,12 @@ pub(crate) fn extension(path: &Path) -> Option<String> {
 enum Writer {
     Stdout(io::Stdout),
     Plain(File),
-    /// Whoever writes to it compresses, so that a run can do that on its own threads.
+    /// The file takes bytes that are already compressed, so that a run can compress on its own threads.
     Gzip(File),
     Zstd(Unflushed<zstd::Encoder<'static, File>>),
 }
 
-/// A flush would end a block early, and so make the bytes depend on timing.
+/// Ignores flushes. A flush would end a zstd block early, and so make the output depend on timing.
 struct Unflushed<W>(W);
 
 impl<W: Write> Write for Unflushed<W> {
@@ -118,7 +118,7 @@ impl Destination {
             Some(Packing::Zstd) => {
                 let mut encoder = zstd::Encoder::new(file, 0)?;
                 encoder.include_checksum(true)?;
-                // The frame is the same with any number of workers but none.
+                // zstd writes the same bytes with any number of workers, provided that there is at least one.
                 encoder.multithread(threads.min(64) as u32)?;
                 encoder.set_parameter(zstd::zstd_safe::CParameter::JobSize(1 << 20))?;
                 Writer::Zstd(Unflushed(encoder))
@@ -157,7 +157,6 @@ impl Destination {
         }
     }
 
-    /// Writes all of the output at once, and commits it.
     pub(crate) fn put(mut self, content: impl AsRef<[u8]>) -> Result<()> {
         let written = if self.takes_gzip() {
             let mut encoder = GzEncoder::new(self.writer(), Compression::default());
@@ -169,7 +168,7 @@ impl Destination {
         self.commit()
     }
 
-    /// Puts the file in its place. Without this, the destination stays as it was.
+    /// Renames the temporary file to its final name. Without this call, the destination stays as it was.
     pub(crate) fn commit(self) -> Result<()> {
         let commit = || {
             let file = match self.writer {
@@ -178,7 +177,7 @@ impl Destination {
                 Writer::Zstd(encoder) => encoder.0.finish()?,
             };
             let Some((temporary, target)) = self.rename else { return Ok(()) };
-            // A power cut must not cost both the old content and the new.
+            // Sync before replacing, so that a power cut can't lose both the old content and the new.
             if target.exists() {
                 file.sync_data()?;
             }
@@ -233,7 +232,7 @@ pub(crate) fn without_stdout(input: Input<'_>) -> Input<'_> {
 }
 
 fn is_same_file(path: &Path, handle: &Handle) -> bool {
-    // This is asked of every input, and costs less than opening it.
+    // This runs for every input file, and reading the metadata is cheaper than opening the file.
     #[cfg(unix)]
     return path.metadata().is_ok_and(|file| {
         use std::os::unix::fs::MetadataExt;

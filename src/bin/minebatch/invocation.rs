@@ -21,7 +21,6 @@ pub(crate) struct Invocation<'a> {
 }
 
 impl Invocation<'_> {
-    /// Runs a job that writes as it goes.
     pub(crate) fn stream(
         self,
         job: impl FnOnce(Solver<'_>, Input<'_>, Output<'_>) -> minebatch::Result<Summary>,
@@ -37,7 +36,6 @@ impl Invocation<'_> {
         self.run(job, |(), _, out| out.commit())
     }
 
-    /// Runs a job, and then has its result written.
     pub(crate) fn collect<T>(
         self,
         job: impl FnOnce(Solver<'_>, Input<'_>) -> minebatch::Result<(T, Summary)>,
@@ -89,7 +87,7 @@ impl Invocation<'_> {
     }
 }
 
-/// Answers on the terminal, which go above the bar a whole line at a time.
+/// A writer for a terminal, which prints whole lines above the progress bar.
 struct Terminal<'a> {
     progress: &'a Progress,
     last_line: Vec<u8>,

@@ -124,7 +124,7 @@ fn run() -> ExitCode {
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
-    // The generator panics on a failed write, so it gets a buffer.
+    // `clap_complete` panics if a write fails, so it writes to a buffer first.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "minebatch", &mut script);
     Ok(io::stdout().write_all(&script)?)

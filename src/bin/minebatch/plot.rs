@@ -61,7 +61,7 @@ pub(crate) fn bins(histogram: &Histogram, most: u64) -> Vec<(Range<u64>, u64)> {
     bins
 }
 
-/// Draws `count` panels, up to three abreast.
+/// Draws `count` panels, in rows of up to three.
 fn sheet(
     count: usize,
     size: (u32, u32),
@@ -200,7 +200,6 @@ fn whole_number(x: &f64) -> String {
 
 pub(crate) type Distributions = Vec<(Quantity, Histogram)>;
 
-/// The mean and the standard deviation.
 pub(crate) fn moments(column: Quantity, histogram: &Histogram) -> [Option<f64>; 2] {
     let unit = column.value_type().unit() as f64;
     [histogram.mean(), histogram.sd()].map(|moment| Some(moment? / unit))

@@ -21,7 +21,7 @@ use crate::{
 
 pub(crate) struct Progress {
     bar: Option<ProgressBar>,
-    /// The boards so far, of which the bar works out the rate when it is drawn.
+    /// The boards so far. The bar works out the rate from this each time that it is drawn.
     boards: Arc<AtomicU64>,
     size: Size,
     has_summary: bool,
@@ -29,7 +29,7 @@ pub(crate) struct Progress {
     held: Mutex<Held>,
 }
 
-/// Messages wait a moment for others, since every thread waits while one is written.
+/// Messages are batched for a moment, because the whole pipeline waits while one is written.
 #[derive(Default)]
 struct Held {
     lines: String,
@@ -95,7 +95,7 @@ impl Progress {
         }
     }
 
-    /// Gives the messages that are left, and takes the bar away.
+    /// Prints any batched messages, and removes the bar.
     pub(crate) fn clear(&self) {
         self.release(&mut self.held.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(bar) = &self.bar {

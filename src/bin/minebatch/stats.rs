@@ -104,7 +104,6 @@ impl Stats {
     }
 }
 
-/// A value of a histogram, as the column is written.
 fn shown(column: Quantity, value: u64) -> String {
     match column.value_type() {
         ValueType::Decimal => Decimal::from_millionths(value).to_string(),

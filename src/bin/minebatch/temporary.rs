@@ -20,7 +20,7 @@ fn named() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// A file that is removed on drop.
 pub(crate) enum TemporaryFile {
-    /// Its path under `/proc` is good for as long as it is open.
+    /// An `O_TMPFILE` file. Its path under `/proc` is valid for as long as the file is open.
     #[cfg(target_os = "linux")]
     Unnamed {
         path: PathBuf,
@@ -51,7 +51,7 @@ impl TemporaryFile {
         }
     }
 
-    /// Puts the file at `target`, to stay.
+    /// Gives the file the permanent name `target`.
     pub(crate) fn keep_as(self, target: &Path) -> io::Result<()> {
         let path = match self {
             #[cfg(target_os = "linux")]
@@ -93,14 +93,14 @@ fn under_new_name<T>(
     Ok(file)
 }
 
-/// Removes every named file, and lets no other be made while the guard lives.
+/// Removes every named temporary file, and blocks new ones for as long as the returned guard lives.
 fn clean_up() -> impl Sized {
     let named = named();
     named.iter().for_each(|path| drop(std::fs::remove_file(path)));
     named
 }
 
-/// The process then dies of the signal itself, which is what stops a shell's loop.
+/// Removes the temporary files on a signal, and then dies of that signal, so that a shell's loop stops too.
 #[cfg(unix)]
 fn clean_up_on_signals() {
     let is_ignored = |signal| {
@@ -112,7 +112,7 @@ fn clean_up_on_signals() {
         }
     };
     let fatal = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
-    // Without a handler all else still works.
+    // If the handler can't be installed, the run works anyway, and only the clean-up is lost.
     let Ok(mut signals) = signal_hook::iterator::Signals::new(
         fatal.into_iter().filter(|&signal| !is_ignored(signal)),
     ) else {

@@ -28,7 +28,6 @@ pub(crate) fn rate(per_second: f64) -> String {
     format!("{value:.*}{prefix}", usize::from(value < 100.0) + usize::from(value < 10.0))
 }
 
-/// A whole table as CSV.
 pub(crate) fn csv(
     rows: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<[u8]>>>,
 ) -> anyhow::Result<String> {

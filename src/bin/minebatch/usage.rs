@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Leads to exit code 2.
+/// A usage error, for which the command exits with code 2.
 #[derive(Debug)]
 pub(crate) struct Usage(pub String);
 

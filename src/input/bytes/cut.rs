@@ -11,21 +11,21 @@ pub(super) fn line_too_long() -> Error {
     Error::past_limit("a line is over 64 MiB long")
 }
 
-/// Where a parser can take the end of a piece.
+/// Where a format allows one piece to end and the next to begin.
 pub(crate) enum Cut {
     Lines,
-    /// Anywhere, but it guesses better where this says.
+    /// Anywhere, but speculative parsing succeeds more often at the places that this function finds.
     Preferring(FindCut),
     /// At multiples of so many bytes.
     Every(usize),
-    /// The same, but the bytes are stored in another order.
+    /// At multiples of `unit` bytes, in an order that differs from the stored one, as for Fortran arrays.
     Reordered {
         unit: usize,
         gather: Gather,
     },
 }
 
-/// The first good place in a range of the bytes, which doesn't begin at 0.
+/// Finds the first good place to cut within a range of the bytes. The range doesn't begin at 0.
 type FindCut = Box<dyn Fn(&[u8], Range<usize>) -> Option<usize> + Send + Sync>;
 
 /// Fills a buffer with a range of the bytes, as they would be in reading order. It goes through

@@ -9,11 +9,11 @@ use super::ByteStream;
 
 const GZIP: &[u8] = b"\x1f\x8b\x08";
 
-/// A format whose own first bytes may look like those of compressed data or of UTF-16.
+/// A binary format whose first bytes may be mistaken for those of compressed data or of UTF-16.
 #[derive(Clone, Copy)]
 pub(crate) struct Binary {
     pub longest: u64,
-    /// Whether some bytes are a whole file of it, and so need no decoding.
+    /// Whether some bytes are a whole file of this format, and so need no decoding.
     pub is_whole: fn(&[u8]) -> bool,
 }
 
@@ -21,15 +21,14 @@ pub(super) fn is_plain(bytes: &[u8]) -> bool {
     !(bytes.starts_with(GZIP) || is_zstd(bytes) || is_utf16(bytes))
 }
 
-/// A frame, or the skippable one that `pzstd` begins with.
+/// Whether the bytes begin with a zstd frame, or with the skippable frame that `pzstd` writes first.
 fn is_zstd(bytes: &[u8]) -> bool {
     matches!(bytes, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
-/// The most bytes that the header of a zstd frame has.
 pub(super) const ZSTD_HEADER: u64 = 18;
 
-/// How much of its output the decoder of a zstd frame keeps, or 0 if `start` begins none.
+/// The window size of a zstd frame, or 0 if `start` doesn't begin one.
 pub(super) fn zstd_window(start: &[u8]) -> usize {
     const LARGEST: u64 = 128 << 20;
     let &[0x28, 0xb5, 0x2f, 0xfd, flags, size, ..] = start else { return 0 };
@@ -65,7 +64,7 @@ pub(super) fn decode(stream: ByteStream<'_>, binary: Option<Binary>) -> ByteStre
     }
 }
 
-/// The first bytes, and the stream from its start again. An error is put off until its place.
+/// Returns the first bytes, and the whole stream again. A read error is deferred until its place is read.
 pub(super) fn peek(mut stream: ByteStream<'_>, len: u64) -> (Vec<u8>, ByteStream<'_>) {
     let mut start = Vec::new();
     if let Err(error) = (&mut stream).take(len).read_to_end(&mut start) {
@@ -104,7 +103,7 @@ pub(super) fn failing(error: io::Error) -> ByteStream<'static> {
     Box::new(Failing(Some(error)))
 }
 
-/// Members one after another. Tapes and block devices pad them with zeros, which `gzip` allows.
+/// Decodes concatenated gzip members. Tapes and block devices pad them with zeros, which `gzip` allows.
 struct Gzip<'a>(Option<GzDecoder<BufReader<ByteStream<'a>>>>);
 
 impl<'a> Gzip<'a> {

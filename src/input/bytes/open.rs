@@ -22,7 +22,7 @@ use crate::{Error, InputFormat, Result};
 /// How much of an input is looked at to tell its format. A smaller file is simply read.
 pub(crate) const HEAD: usize = 256 << 10;
 
-/// The largest window of zstd's usual levels. A decoder that needs more waits for the schedule.
+/// The largest window of zstd's usual levels. A decoder with a larger one waits for the schedule's budget.
 pub(crate) const USUAL_WINDOW: usize = 8 << 20;
 
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
@@ -30,7 +30,6 @@ const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 /// What is known of an input before it is opened.
 #[derive(Clone, Copy)]
 pub(crate) struct Expected {
-    /// The format that the file's name suggests.
     pub by_extension: Option<InputFormat>,
     pub binary: Option<Binary>,
     pub may_map: bool,
@@ -40,11 +39,10 @@ pub(crate) struct Opened<'a> {
     /// All of the bytes, or the first few if there is a `rest`.
     pub bytes: Memory<'a>,
     pub rest: Option<ByteStream<'a>>,
-    /// The bytes consumed so far before decoding, unless `bytes` is the input as it is stored.
+    /// Counts the compressed bytes consumed so far. It is `None` if the input needs no decoding.
     pub stored: Option<Arc<AtomicU64>>,
-    /// The format that the file's name suggests.
     pub by_extension: Option<InputFormat>,
-    /// The file, if it holds these bytes as they are and they are not all in memory.
+    /// The file, if it needs no decoding and is not all in memory.
     pub file: Option<File>,
     /// The memory that decoding takes, where it is known in advance.
     pub window: usize,
@@ -53,12 +51,11 @@ pub(crate) struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    /// Opens a regular file.
     pub(crate) fn path(path: &Path, expected: Expected) -> Result<Opened<'a>> {
         Opened::file(File::open(path).map_err(Error::read)?, expected)
     }
 
-    /// Opens a FIFO or a device. Even that may block.
+    /// Opens a FIFO or a device on another thread, since even opening one may block.
     pub(crate) fn special(path: PathBuf, expected: Expected) -> Result<Opened<'a>> {
         let open = || File::open(path).map_or_else(failing, |file| Box::new(file));
         Opened::piped(open, expected, |pump| thread::Builder::new().spawn(pump).map(drop))
@@ -75,7 +72,7 @@ impl<'a> Opened<'a> {
         }
     }
 
-    /// A borrowed stream can't be left behind, so `scope` waits for a read that is under way.
+    /// A borrowed stream must not outlive the run, so `scope` waits for any read that is under way.
     pub(crate) fn reader<'r: 'a>(
         reader: ByteStream<'r>,
         expected: Expected,
@@ -180,12 +177,10 @@ impl<'a> Opened<'a> {
         true
     }
 
-    /// The length of the byte order mark.
     pub(crate) fn bom(&self) -> usize {
         if self.bytes.starts_with(UTF8_BOM) { UTF8_BOM.len() } else { 0 }
     }
 
-    /// The first bytes after the byte order mark.
     pub(crate) fn head(&self) -> &[u8] {
         &self.bytes[self.bom()..self.bytes.len().min(HEAD)]
     }

@@ -31,7 +31,7 @@ pub(crate) struct Cutter<'a> {
 }
 
 enum Supply<'a> {
-    /// Each worker finds the ends of its own piece, so not even a page fault is taken in order.
+    /// Each worker finds the ends of its own piece, so not even a page fault happens in the serial step.
     Memory(Arc<Region<'a>>),
     File(Arc<Unmapped>),
     Stream(Stream<'a>),
@@ -39,34 +39,32 @@ enum Supply<'a> {
 
 struct Stream<'a> {
     reader: ByteStream<'a>,
-    /// Read, but past the last cut.
+    /// The bytes that have been read past the last cut.
     ahead: Vec<u8>,
     stored: Option<Arc<AtomicU64>>,
     is_paused: bool,
 }
 
-/// The bytes of one piece.
 pub(crate) struct Bytes<'a> {
-    /// Without one, they are in `buffer`, after `skip` bytes.
+    /// The memory that holds the bytes. If it is `None`, they are in `buffer`, after `skip` bytes.
     region: Option<Arc<Region<'a>>>,
-    /// The file that they are yet to be read from.
+    /// The file from which the bytes are yet to be read.
     file: Option<Arc<Unmapped>>,
     buffer: Vec<u8>,
     skip: usize,
     spares: &'a SpareBuffers,
-    /// Where they lie in the input.
+    /// The range of the bytes in the input.
     pub range: Range<usize>,
-    /// How many bytes of the input, as stored, they stand for.
+    /// How many bytes of the input, before decompression, the piece stands for.
     pub stored: u64,
     pub is_last: bool,
     /// Whether a pipe had no more for now.
     pub is_urgent: bool,
-    /// What went wrong after they were read.
+    /// The read error that followed these bytes, if any.
     pub error: Option<Error>,
 }
 
 impl<'a> Cutter<'a> {
-    /// Cuts up the input from byte `start` to `end`, or to its own end.
     pub(crate) fn new(
         Opened { bytes, rest, stored, file, .. }: Opened<'a>,
         (start, end): (usize, Option<usize>),
@@ -136,7 +134,6 @@ impl<'a> Cutter<'a> {
         )
     }
 
-    /// An empty last piece.
     pub(crate) fn end(&self) -> Bytes<'a> {
         Bytes {
             region: None,
@@ -152,7 +149,7 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    /// Counts the lines before the first piece of an input that is in memory, when it is called.
+    /// Returns a function that counts the lines before the first piece, if the input is in memory.
     pub(crate) fn lines_before(&self) -> impl Fn() -> u64 + Send + Sync + use<'a> {
         let region =
             if let Supply::Memory(region) = &self.supply { Some(region.clone()) } else { None };
@@ -179,7 +176,6 @@ fn read_reordered(mut bytes: Vec<u8>, rest: ByteStream<'_>) -> Result<Vec<u8>> {
 }
 
 impl Bytes<'_> {
-    /// Takes up to `size` bytes of an input of known length.
     fn extend(&mut self, size: usize, input_len: usize) {
         self.range.end = input_len.min(self.range.start + size);
         (self.stored, self.is_last) = (self.range.len() as u64, self.range.end == input_len);
@@ -255,7 +251,6 @@ impl Drop for Bytes<'_> {
 }
 
 impl Stream<'_> {
-    /// Fills the piece's buffer, and returns its length.
     fn read(&mut self, cut: &Cut, size: usize, piece: &mut Bytes<'_>) -> usize {
         let (mut filled, mut searched) = (0, 0);
         let end = loop {
@@ -292,7 +287,6 @@ impl Stream<'_> {
         end
     }
 
-    /// Reads until `buffer` holds `wanted` bytes or the stream ends.
     fn fill(&mut self, buffer: &mut Vec<u8>, filled: &mut usize, wanted: usize) -> io::Result<()> {
         buffer.resize(wanted.max(buffer.len()), 0);
         let ready = self.ahead.len().min(wanted - *filled);

@@ -13,7 +13,7 @@ use super::ByteStream;
 use crate::sync::lock;
 
 const MOMENT: Duration = Duration::from_millis(20);
-/// The bytes that are worth waking a worker for. The thread reads twice as many ahead.
+/// So many buffered bytes are worth waking a worker for. The reading thread buffers twice as many.
 const PLENTY: usize = 256 << 10;
 
 #[derive(Default)]
@@ -30,7 +30,6 @@ struct State {
     error: Option<io::Error>,
 }
 
-/// One end of the channel.
 struct End(Arc<Channel>);
 
 impl Drop for End {

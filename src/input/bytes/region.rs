@@ -10,7 +10,7 @@ use memmap2::Mmap;
 
 use crate::memory::has_headroom;
 
-/// Pages go in large steps, as each one interrupts every other thread.
+/// Pages are released in large steps, because each release interrupts every other thread (a TLB shootdown).
 const STEP: usize = 16 << 20;
 
 pub(crate) enum Memory<'a> {
@@ -73,7 +73,7 @@ impl Memory<'_> {
 pub(super) struct Region<'a> {
     pub memory: Memory<'a>,
     pub range: Range<usize>,
-    /// How far the bytes are done with, and how far their pages are released.
+    /// The offset up to which the bytes have been parsed, and the one up to which their pages are released.
     pub used: AtomicUsize,
     released: AtomicUsize,
 }
@@ -98,7 +98,8 @@ impl<'a> Region<'a> {
         }
     }
 
-    /// For a pass over all the bytes: takes each offset that it reaches, and releases behind it.
+    /// Returns a function for a pass over all the bytes. It takes each offset reached, and releases the pages
+    /// behind it.
     pub(super) fn sweep(&self) -> impl FnMut(usize) {
         let (mut released, is_large) = (0, self.range.len() > 4 * STEP);
         move |offset| {
@@ -109,7 +110,7 @@ impl<'a> Region<'a> {
         }
     }
 
-    /// The start of an offset's step, in the memory.
+    /// Rounds an offset down to a multiple of `STEP`, counting from the start of the memory.
     fn step(&self, offset: usize) -> usize {
         (self.range.start + offset) / STEP * STEP
     }

@@ -85,7 +85,7 @@ impl Unmapped {
         const PAGE: usize = 4 << 10;
         let offset = self.start + range.start as u64;
         buffer.resize(buffer.len().max(range.len() + PAGE), 0);
-        // Some CPUs copy several times slower if a byte's places in its two pages differ slightly.
+        // Some CPUs copy several times slower if source and target differ slightly modulo 4096 (4K aliasing).
         let skip = (offset as usize).wrapping_sub(buffer.as_ptr().addr()) % PAGE;
         let place = skip..skip + range.len();
         self.file.read_exact_at(&mut buffer[place.clone()], offset).map_err(Error::read)?;

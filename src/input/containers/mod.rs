@@ -45,12 +45,11 @@ pub(super) static PARQUET: Container = Container {
 };
 pub(super) static NPZ: Container = Container { sniff: npz::sniff, open: npz::open };
 
-/// An open container.
 #[derive(Clone)]
 struct Located<'a> {
     name: Arc<str>,
     storage: Storage,
-    /// Only the records that are stored from a byte in this range on are wanted.
+    /// If this is set, only the records that are stored starting in this range of bytes are read.
     part: Option<Range<u64>>,
     options: &'a Options,
 }

@@ -27,7 +27,6 @@ impl Packing {
         }
     }
 
-    /// The bits that each element becomes.
     pub(super) fn bits(self) -> usize {
         match self {
             Packing::Mines => 1,
@@ -36,7 +35,7 @@ impl Packing {
         }
     }
 
-    /// For elements that are numbers.
+    /// The classifier for elements that are numbers.
     pub(super) fn classifier(self, element: Element, options: &Options) -> Result<Classifier> {
         match self {
             Packing::Pairs => Ok(Classifier::for_pairs(element)),

@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-/// Threads read it side by side, as each read names its offset.
+/// A file or bytes that several threads can read at once, as each read states its own offset.
 #[derive(Clone)]
 pub(super) struct Storage {
     bytes: Arc<dyn ReaderAt + Send + Sync>,
@@ -75,7 +75,7 @@ impl Read for Section {
     }
 }
 
-/// A container on its way to where it can be read out of order.
+/// A container that is being copied from a stream to a temporary file, so that it can be read out of order.
 pub(crate) struct Spooling<'a> {
     container: &'static Container,
     name: Arc<str>,

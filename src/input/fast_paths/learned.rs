@@ -6,12 +6,12 @@
 pub(crate) struct Learned<T> {
     pattern: Option<T>,
     uses: u32,
-    /// The offers to pass over: now, and after the last loss.
+    /// How many more offers of a pattern to ignore, and how many after the next failure (a back-off).
     wait: u32,
     last_wait: u32,
 }
 
-/// The uses after which a pattern has paid for itself.
+/// After so many uses, a pattern has saved more time than learning it took.
 const ENOUGH_USES: u32 = 16;
 const LONGEST_WAIT: u32 = 1024;
 
@@ -22,7 +22,6 @@ impl<T> Default for Learned<T> {
 }
 
 impl<T> Learned<T> {
-    /// Tries the pattern, if there is one, and forgets it if that fails.
     #[inline(always)]
     pub(crate) fn try_with<R>(&mut self, apply: impl FnOnce(&T) -> Option<R>) -> Option<R> {
         let result = apply(self.pattern.as_ref()?);
@@ -33,7 +32,6 @@ impl<T> Learned<T> {
         result
     }
 
-    /// Learns a pattern, if there is none and the wait is over.
     #[inline]
     pub(crate) fn offer(&mut self, learn: impl FnOnce() -> Option<T>) {
         if self.wait > 0 {

@@ -8,7 +8,7 @@ use crate::{
     text::lines,
 };
 
-/// Takes cells of one character, or of a minus and a digit.
+/// Reads cells that are one character, or a minus sign and a digit.
 #[derive(Debug, Default)]
 pub(in crate::input) struct ShortCellReader {
     cells: Vec<u8>,

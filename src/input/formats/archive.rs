@@ -2,7 +2,7 @@
 
 use crate::{Error, Result};
 
-/// Fails with a command that unpacks the input, if it is one of them.
+/// Refuses an archive that isn't read directly, with the command that unpacks it.
 pub(in crate::input) fn refuse(head: &[u8]) -> Result<()> {
     let (name, cure) = match head {
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a zip archive", UNZIP),

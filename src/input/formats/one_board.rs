@@ -26,7 +26,6 @@ impl OneBoard {
         OneBoard::with_start(move |bytes| Ok((decode(bytes)?, None)))
     }
 
-    /// For a format that gives a first click too.
     pub(super) fn with_start(
         decode: impl Fn(&[u8]) -> Result<(Bitmap, Option<Cell>)> + Send + 'static,
     ) -> Started {

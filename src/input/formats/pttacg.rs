@@ -68,7 +68,7 @@ impl Parser for Lines {
 }
 
 impl Speculate for Lines {
-    /// The number of lines that were read, and those that are pending.
+    /// The number of lines that were read, and the lines that did not fit the chunk.
     type Guess = (u64, Vec<u8>);
 
     fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Self::Guess> {

@@ -10,7 +10,7 @@ use crate::{
         band::Band,
         notes::{Content, Notes, Schema},
     },
-    input::{settings::options::Rules, survey::Findings},
+    input::settings::options::Rules,
 };
 
 pub(crate) struct Collector<'a> {
@@ -18,7 +18,8 @@ pub(crate) struct Collector<'a> {
     pub batch: &'a mut Batch,
     notes: &'a mut Notes,
     pub rules: Rules,
-    /// A guess gives up at a warning. It may skip bad boards, with lines that count from its start.
+    /// Whether the parse is speculative. It then gives up at a warning, and its line numbers count from its
+    /// piece.
     pub is_guess: bool,
     /// Whether the input has paused, so that no complete board should be put off.
     pub is_urgent: bool,
@@ -26,13 +27,11 @@ pub(crate) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    /// Starts to add the boards of a source to a chunk.
     pub(crate) fn new(chunk: &'a mut Chunk, source: &Arc<str>, rules: Rules) -> Collector<'a> {
         chunk.batch.start_source(source);
         Collector::resume(chunk, rules)
     }
 
-    /// Goes on with the chunk's last source.
     pub(crate) fn resume(
         Chunk { band, batch, notes, is_urgent, is_full, .. }: &'a mut Chunk,
         rules: Rules,
@@ -62,7 +61,6 @@ impl<'a> Collector<'a> {
         u64::from(self.band.is_last()) + self.batch.cases() + 1
     }
 
-    /// Pins an error on the board that is being read.
     pub(crate) fn blame(&self, error: Error) -> Error {
         error.in_case(self.case())
     }
@@ -86,15 +84,12 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    /// Passes on what the survey has found in the current source.
-    pub(in crate::input) fn note_findings(&mut self, findings: Findings) {
-        if let Some(is_varied) = findings.mineless {
-            let source = self.batch.current_source().clone();
-            self.notes.push(self.case(), Content::Mineless { source, is_varied });
-        }
+    /// Notes that the current source begins without a mine, and whether its cells have several values.
+    pub(crate) fn note_mineless(&mut self, is_varied: bool) {
+        let source = self.batch.current_source().clone();
+        self.notes.push(self.case(), Content::Mineless { source, is_varied });
     }
 
-    /// Says what the records that follow are made of.
     pub(crate) fn declare(&mut self, schema: Schema) {
         self.notes.push(
             self.case(),

@@ -9,7 +9,7 @@ use crate::{
     text::line_starts,
 };
 
-/// A parser, and where in the head it is to start.
+/// A parser, and the offset in the head at which it is to start.
 pub(crate) type Started = Result<(Box<dyn Parser>, usize)>;
 
 /// A format that is read in order.
@@ -34,25 +34,24 @@ impl Format {
 pub(crate) trait Parser: Any + Send {
     fn cut(&self) -> Cut;
 
-    /// Reads the next piece.
     fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()>;
 
-    /// What its records are made of, if it has any.
+    /// The schema of the input's records, if it has records.
     fn schema(&self) -> Option<Schema> {
         None
     }
 
-    /// Whether its format says which cells are mines, so that no symbol applies to it.
+    /// Whether the format itself says which cells are mines, so that the user's symbols don't apply.
     fn has_only_layouts(&self) -> bool {
         false
     }
 
-    /// A copy of a new parser, if it can [`Speculate`].
+    /// A guesser made from this parser before it has read anything, if it implements [`Speculate`].
     fn guesser(&self) -> Option<Box<dyn Guesser>> {
         None
     }
 
-    /// Itself, if it can [`Split`].
+    /// This parser as a [`Split`], if it implements that.
     fn splitter(&mut self) -> Option<&mut dyn Split> {
         None
     }
@@ -88,12 +87,12 @@ pub(crate) trait Split {
     }
 }
 
-/// [`Speculate`], without its types.
+/// The object-safe form of [`Speculate`].
 pub(crate) trait Guesser: Send + Sync {
     fn guess(&self, piece: &[u8], offset: usize, out: &mut Collector<'_>) -> Option<Adopt>;
 }
 
-/// It keeps its guess, so that the memory can be freed outside the ordered step.
+/// Checks a guess and adopts it. The closure owns the guess, which is then freed outside the ordered step.
 pub(crate) type Adopt = Box<dyn FnMut(&mut dyn Parser, &mut Collector<'_>) -> Result<bool> + Send>;
 
 impl<P: Speculate> Guesser for P {

@@ -24,22 +24,20 @@ const HALO: usize = HALO_ABOVE + HALO_BELOW;
 
 #[derive(Debug, Default)]
 pub(crate) struct Stitcher {
-    /// The rows that have not gone on yet, below those that the next band needs to see.
+    /// The rows not yet handed on, preceded by the overlap that the next band needs.
     carry: Bitmap,
-    /// The board's row that the first of `carry` is.
+    /// The index in the board of the first row of `carry`.
     top: usize,
-    /// The mines that the open board's header states, and if so those above `carry`.
+    /// The total that the open board's header states, and the mines counted so far above `carry`.
     pub total: Option<u64>,
     mines_above: u64,
 }
 
 impl Stitcher {
-    /// The rows of the open board that earlier chunks read.
     pub(crate) fn rows(&self) -> usize {
         self.top + self.carry.shape().rows
     }
 
-    /// Forgets the open board.
     pub(crate) fn reset(&mut self) {
         self.carry.reset(0);
         (self.top, self.total, self.mines_above) = (0, None, 0);
@@ -65,7 +63,6 @@ impl Stitcher {
         self.mines_above + self.carry.grid().count_ones()
     }
 
-    /// Takes the first rows of a board that begins in this chunk.
     pub(crate) fn open(&mut self, rows: Grid<'_>) {
         self.carry.append(rows);
     }

@@ -26,13 +26,12 @@ use crate::{
     simd::{Backend, dispatch},
 };
 
-/// What has been read of the next record's board.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Found {
     #[default]
     Nothing,
     Board,
-    /// A list of cells, which has so many bits.
+    /// A flat list of cells, which takes so many bits.
     Flat(usize),
     Pairs(Pairs),
     /// A word for each pair, with the numbers in its first two bytes.
@@ -42,11 +41,10 @@ pub(super) enum Found {
 #[derive(Clone, Copy)]
 pub(super) enum Pairs {
     Short,
-    /// So many, with greater numbers or other spacing.
+    /// So many pairs, which have larger numbers or other spacing than the packed ones.
     Long(usize),
 }
 
-/// The text that a fast path has read.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
     pub len: usize,
@@ -57,7 +55,7 @@ pub(crate) struct Span {
 pub(super) struct ReadAhead {
     vocabularies: Arc<Vocabularies>,
     found: Found,
-    /// With the shape to expect, and whether that is of a flat list.
+    /// The learned style, with the shape to expect and whether boards are flat lists.
     style: Learned<(Style, Shape, bool)>,
     styled: StyledReader,
     /// Set while lists of short pairs are worth trying.
@@ -171,7 +169,6 @@ impl ReadAhead {
         Some(Span { len, may_span_lines: true })
     }
 
-    /// Notes that `board` is the next record's, or if it `is_flat` has all its cells in one row.
     #[inline]
     pub(super) fn found_cells(&mut self, is_flat: bool, board: &Bitmap) {
         self.found = Found::Board;

@@ -41,7 +41,7 @@ pub(super) struct CellReader<'a> {
     mine: Option<&'a Mine>,
     legend: Option<&'a Arc<Legend>>,
     pub row: &'a mut RowBuilder,
-    /// Whether the board has marks, and whether it has numbers. With both, a 1 is a count.
+    /// Whether the board has had marks such as `*`, and whether numbers. If it has both, a 1 is a count.
     notations: [bool; 2],
     /// The length of the row, if it has been counted.
     cols: usize,
@@ -57,7 +57,6 @@ impl<'a> CellReader<'a> {
         CellReader { mine, legend, row, notations: [false; 2], cols: 0 }
     }
 
-    /// Reads a list of rows or, if there is a `shape`, of cells.
     pub(super) fn read(
         &mut self,
         json: &[u8],
@@ -129,7 +128,7 @@ impl<'a> CellReader<'a> {
         while scanner.next(&mut cells)?.is_some() {
             let (at, cell) = (scanner.at, scanner.value()?);
             if self.push_json(cell).is_err() {
-                // The cure depends on the length of the row.
+                // The advice in the message depends on the length of the row.
                 self.cols = count(start, 3);
                 self.push_json(cell).map_err(|error| Fault::new(error, at))?;
                 break;

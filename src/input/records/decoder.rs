@@ -30,7 +30,7 @@ use crate::{
     text::characters,
 };
 
-/// How a container's type says that each flat list of cells is laid out.
+/// The shape that a container's tensor type gives to each flat list of cells.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
 pub(crate) struct Tensor {
@@ -64,7 +64,6 @@ impl Decoder {
         )
     }
 
-    /// Another with the same settings.
     pub(crate) fn fresh(&self) -> Decoder {
         Decoder::with(
             self.field_map.clone(),
@@ -89,7 +88,6 @@ impl Decoder {
         self.ahead.read(json, &self.field_map, self.legend.as_deref(), out, &mut self.board)
     }
 
-    /// Drops what was read ahead.
     pub(crate) fn forget(&mut self) {
         self.ahead.take();
     }
@@ -149,7 +147,7 @@ impl Decoder {
         for slot in CARRIED..slots {
             let (start, value) = (self.packed.len(), value(slot));
             value.pack(&mut self.packed);
-            // A record that is written whole keeps its bytes, whatever they are.
+            // A record that is written whole keeps its bytes, even if they are not valid UTF-8.
             if let (Some(Value::Text(copy) | Value::Json(copy)), false) =
                 (Value::unpack(&self.packed[start..]).next(), self.field_map.carry == Carry::Record)
             {
@@ -198,7 +196,6 @@ impl Decoder {
         self.push(slots, value, out).map_err(|(slot, fault)| (slot, fault.error.into()))
     }
 
-    /// Puts the name of a slot's field before an error.
     pub(crate) fn in_field(&self, slot: usize, error: Error) -> Error {
         match self.field_map.paths().get(slot) {
             Some(Some(path)) => error.with_prefix(&format!("field `{path}`: ")),
@@ -210,7 +207,6 @@ impl Decoder {
         if self.legend.is_some() { CODE_BITS } else { 1 }
     }
 
-    /// Leaves the board in `self.board`.
     #[inline]
     fn read(
         &mut self,

@@ -17,7 +17,6 @@ use crate::{
 };
 
 impl Decoder {
-    /// The record's first click, move and total.
     #[inline(never)]
     pub(super) fn play<'v>(
         &self,
@@ -68,7 +67,6 @@ impl Decoder {
         pair.and_then(locate).map_err(|error| (slot, error.into()))
     }
 
-    /// The total that the record's field states, or else the header in its string.
     fn total(&self, field: Value<'_>) -> Result<Option<u64>> {
         let total = u64::try_from(whole(field, "«total»")?)
             .map_err(|_| Error::input("the total of mines is negative"))?;

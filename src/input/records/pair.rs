@@ -16,11 +16,11 @@ use crate::{
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pair {
     pub numbers: [i64; 2],
-    /// Whether keys said that the row comes first, whatever the order of coordinates.
+    /// Whether the pair was an object with named keys, so that the order of coordinates doesn't apply.
     is_named: bool,
 }
 
-/// `3`, `3.0` or `"3"`.
+/// Reads a whole number that is written as `3`, `3.0` or `"3"`.
 #[inline]
 pub(super) fn whole(text: &[u8]) -> Option<i64> {
     if (1..10).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
@@ -139,7 +139,6 @@ impl Pair {
         Ok(())
     }
 
-    /// The cell that it addresses. `what` names it in the error.
     #[inline]
     pub(super) fn cell(self, coords: Coords, shape: Shape, what: &str) -> Result<Cell> {
         let origin = coords.origin();

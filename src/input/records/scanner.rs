@@ -12,7 +12,7 @@ use crate::{Error, error::quote, text::json_string};
 pub(crate) struct Fault {
     pub error: Error,
     pub at: usize,
-    /// Whether more text might mend it.
+    /// Whether the text was merely cut short, so that more of it might remove the error.
     pub is_cut: bool,
 }
 
@@ -30,14 +30,12 @@ impl From<Error> for Fault {
 
 pub(crate) type Scanned<T> = Result<T, Fault>;
 
-/// One item of an array or an object.
 pub(crate) enum Item<'t> {
     Index(usize),
     Key(Cow<'t, [u8]>),
 }
 
 impl Item<'_> {
-    /// Whether a part of a path names it.
     pub(crate) fn is(&self, name: &str) -> bool {
         match self {
             Item::Index(index) => name.parse() == Ok(*index),
@@ -58,7 +56,6 @@ impl Items {
     pub(crate) const ARRAY: Items = Items { is_object: false, read: 0 };
 }
 
-/// What follows any space that some JSON begins with.
 #[inline]
 pub(super) fn without_space(json: &[u8]) -> &[u8] {
     &json[json.iter().take_while(|byte| b" \t\r\n".contains(byte)).count()..]
@@ -75,7 +72,6 @@ impl<'t> Scanner<'t> {
         Scanner { text, at: 0 }
     }
 
-    /// Skips space, and returns the next byte.
     #[inline]
     pub(crate) fn peek(&mut self) -> Option<u8> {
         self.at = self.text.len() - without_space(self.rest()).len();
@@ -86,14 +82,12 @@ impl<'t> Scanner<'t> {
         &self.text[self.at..]
     }
 
-    /// The items of the array or object that comes next, if one does.
     pub(crate) fn items(&mut self) -> Option<Items> {
         self.peek()
             .filter(|byte| b"[{".contains(byte))
             .map(|byte| Items { is_object: byte == b'{', read: 0 })
     }
 
-    /// Moves to the value of the next item, or past the closing bracket.
     #[inline]
     pub(crate) fn next(&mut self, items: &mut Items) -> Scanned<Option<Item<'t>>> {
         let (text, is_first) = (self.text, items.read == 0);
@@ -114,7 +108,6 @@ impl<'t> Scanner<'t> {
         Ok(item)
     }
 
-    /// Moves past a value, and returns where it was.
     #[inline]
     pub(crate) fn skip(&mut self) -> Scanned<Range<usize>> {
         self.peek();
@@ -184,12 +177,10 @@ impl<'t> Scanner<'t> {
         Ok(Some((start + 1, len)))
     }
 
-    /// Moves past a value, and returns its text.
     pub(crate) fn value(&mut self) -> Scanned<&'t [u8]> {
         Ok(&self.text[self.skip()?])
     }
 
-    /// The keys of the object that comes next.
     pub(crate) fn keys(mut self) -> impl Iterator<Item = Cow<'t, [u8]>> {
         let mut items = self.items();
         std::iter::from_fn(move || {
@@ -206,7 +197,7 @@ impl<'t> Scanner<'t> {
         &mut self,
         step: impl FnOnce(&mut Jiter<'t>) -> Result<T, JiterError>,
     ) -> Scanned<T> {
-        // A `Jiter` has no state but its place.
+        // A `Jiter` has no state except its offset, so making a new one here is cheap.
         let mut jiter = Jiter::new(self.rest()).with_allow_inf_nan();
         let value = step(&mut jiter).map_err(|error| self.fault(&error))?;
         self.at += jiter.current_index();
@@ -239,7 +230,6 @@ impl<'t> Scanner<'t> {
     }
 }
 
-/// The content of a JSON string, which has its quotes.
 pub(crate) fn unescape(string: &[u8]) -> Scanned<Cow<'_, [u8]>> {
     Ok(json_string(string)?)
 }

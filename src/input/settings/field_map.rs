@@ -20,20 +20,20 @@ named_enum! {
 
 // A container numbers the fields that it yields by these slots.
 pub(crate) const BOARD: usize = 0;
-/// Or the pair of both sides.
+/// The number of rows, or a pair of both sides.
 pub(crate) const ROWS: usize = 1;
 pub(crate) const COLS: usize = 2;
 /// The first click as a pair. The two slots after it are for its numbers, if they are apart.
 pub(crate) const START: usize = 3;
-/// The chosen cell of a position, likewise.
+/// The move that a position's record chooses, in three slots like the first click.
 pub(crate) const MOVE: usize = 6;
 pub(crate) const TOTAL: usize = 9;
-/// The first of any number.
+/// The first carried field. Any others follow it.
 pub(crate) const CARRIED: usize = 10;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct FieldMap {
-    /// By default, `board`.
+    /// The path of the board. By default it is `board`.
     pub field: Option<String>,
     pub is_pairs: bool,
     pub shape: Option<Sides>,
@@ -48,7 +48,8 @@ pub(crate) struct FieldMap {
     pub carry: Carry,
     /// Whether the one carried field is what the boards are grouped by.
     pub is_grouped: bool,
-    /// Set if typed fields may come from several files, which may differ in what is null.
+    /// What is known of all the files together, since a field that is all null in one may have a type in
+    /// another.
     #[cfg(feature = "parquet")]
     pub shards: Option<std::sync::Arc<crate::columnar::Shards>>,
     /// Whether a carried value of a type that JSON lacks is wrapped in an object that names the type.
@@ -58,7 +59,7 @@ pub(crate) struct FieldMap {
     pub tabs: Option<bool>,
 }
 
-/// What the job needs carried.
+/// The form in which a job needs the fields of each record.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Carry {
     #[default]
@@ -117,7 +118,6 @@ impl std::str::FromStr for ShapeRule {
 }
 
 impl FieldMap {
-    /// The path of each slot that is used.
     pub(crate) fn paths(&self) -> Vec<Option<&str>> {
         let sides = match &self.shape {
             Some(Sides::Apart(sides)) => sides
@@ -182,7 +182,6 @@ impl FieldMap {
         self.field.as_deref().unwrap_or("board")
     }
 
-    /// The shape, if it is the same for every record.
     pub(crate) fn fixed_shape(&self) -> Option<Shape> {
         match self.shape {
             Some(Sides::Apart([Side::Fixed(rows), Side::Fixed(cols)])) => {
@@ -192,7 +191,6 @@ impl FieldMap {
         }
     }
 
-    /// The error for a slot whose field is not among `names`.
     pub(crate) fn missing<N: AsRef<[u8]>>(
         &self,
         slot: usize,

@@ -14,7 +14,6 @@ use crate::{
     text::{characters, number},
 };
 
-/// The symbols that the user gave.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Symbols {
     pub closed: Vec<String>,
@@ -23,7 +22,7 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
-    /// Whether these, or a total, say something that only positions have.
+    /// Whether these symbols, or a total, show that the input is positions.
     pub(crate) fn describe_positions(&self, total: Option<u64>, field_map: &FieldMap) -> bool {
         total.is_some()
             || field_map.total.is_some()
@@ -35,13 +34,13 @@ impl Symbols {
 /// The code that [`Legend::lenient`] gives to a whole number above 8.
 pub(crate) const LARGE_NUMBER: u8 = 11;
 
-/// What becomes of a cell that is no symbol and no shown number.
+/// How a legend treats a cell that is neither one of its symbols nor a shown number.
 #[derive(Debug, Clone, Copy)]
 enum Other {
     Refused,
-    /// [`LARGE_NUMBER`], or else [`CLOSED`].
+    /// A number above 8 is [`LARGE_NUMBER`], and anything else is [`CLOSED`].
     Lenient,
-    /// This octal digit of a hash of the cell.
+    /// The code is this octal digit of a hash of the cell.
     Hashed(u32),
 }
 
@@ -49,11 +48,10 @@ enum Other {
 pub(crate) struct Legend {
     symbols: Vec<(Symbol, u8)>,
     other: Other,
-    /// Whether the empty string is a symbol.
     has_empty: bool,
     /// The code of each byte that is a cell by itself.
     bytes: [u8; 256],
-    /// The code of each value of the type that arrays of positions mostly have.
+    /// The code of each `i8`, which is the usual element type of arrays of positions.
     int8: [u8; 256],
 }
 
@@ -152,7 +150,7 @@ impl Legend {
         self.symbols.iter().find(|(symbol, _)| matches(symbol)).map(|(_, code)| *code)
     }
 
-    /// May be [`NO_CELL`].
+    /// The code of a cell, or [`NO_CELL`] if it is unknown.
     pub(crate) fn look_up(&self, cell: &[u8]) -> u8 {
         // `01` is two cells that were not separated.
         let value = number(cell).filter(|_| !matches!(cell, [b'0', b'0'..=b'9', ..]));
@@ -162,7 +160,7 @@ impl Legend {
         )
     }
 
-    /// May be [`NO_CELL`].
+    /// The code of a number, or [`NO_CELL`] if it is unknown.
     pub(crate) fn code_of_number(&self, value: f64) -> u8 {
         let other =
             || self.code_of_other(&value.to_le_bytes(), value > 8.0 && value.fract() == 0.0);

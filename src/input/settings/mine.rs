@@ -79,7 +79,7 @@ impl Mine {
         self.0.iter().any(|symbol| symbol.number.is_some())
     }
 
-    /// A list of coordinates could only pass for a board under such a symbol.
+    /// Whether a symbol is a number from 0 up. Only then could a list of coordinates be mistaken for a board.
     pub(crate) fn may_be_coordinate(&self) -> bool {
         self.0.iter().any(|symbol| symbol.number.is_some_and(|number| number >= 0.0))
     }

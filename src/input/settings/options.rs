@@ -7,13 +7,11 @@ use super::{
 };
 use crate::{Result, chunk::band::Banding, memory::SpareBuffers, simd::Backend};
 
-/// The default for [`Rules::chunk_size`].
 const CHUNK_SIZE: usize = 1 << 20;
 
 /// How many times its usual size a piece of a long input may have.
 pub(in crate::input) const MOST_GROWTH: usize = 4;
 
-/// The size of the chunks in which the survey reads the start of a file.
 const SAMPLE_CHUNK_SIZE: usize = 16 << 10;
 
 #[derive(Debug, Default)]
@@ -32,7 +30,6 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    /// For one board of the usual cells.
     pub(crate) fn plain() -> Options {
         let rules = Rules::plain();
         Options { vocabularies: Vocabularies::new(None).into(), rules, ..Options::default() }
@@ -47,7 +44,6 @@ impl Options {
         }
     }
 
-    /// Has the input read as layouts, and the survey check that it is.
     pub(crate) fn read_layouts(&mut self) -> Result<()> {
         self.mine.iter().try_for_each(Mine::check)?;
         if !self.rules.as_is && !self.field_map.is_pairs {
@@ -81,7 +77,6 @@ impl Options {
     }
 }
 
-/// What holds for every chunk of a run.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Rules {
     pub backend: Backend,
@@ -95,9 +90,9 @@ pub(crate) struct Rules {
     pub banding: Banding,
     /// The size to aim for, in bytes of input or in cells.
     pub chunk_size: usize,
-    /// About how many bytes of results that makes.
+    /// About how many bytes of results a chunk of that size makes.
     pub weight: usize,
-    /// The run's threads, if chunks may be larger than that where there are enough for them all.
+    /// If pieces may grow beyond `chunk_size`, the number of threads that they must still keep busy.
     pub grows_for_threads: Option<usize>,
 }
 

@@ -11,12 +11,12 @@ use crate::kernel::{
 
 #[derive(Debug, Default)]
 pub(crate) struct Vocabularies {
-    /// `1`, and `1.0`.
+    /// The vocabularies for numbers that are written as `1`, and as `1.0`.
     numbers: [Option<Vocabulary>; 2],
     booleans: Option<Vocabulary>,
-    /// `"*"`.
+    /// The vocabulary for cells that are strings, such as `"*"`.
     strings: Option<Vocabulary>,
-    /// `".*."`, and `"010"`.
+    /// The alphabets for rows that are strings, such as `".*."` and `"010"`.
     rows: [Option<Alphabet>; 2],
 }
 

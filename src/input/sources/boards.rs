@@ -11,13 +11,12 @@ use crate::{
     input::Rules,
 };
 
-/// Some items, and how to find the board in each.
 pub(crate) struct Held<I: Iterator> {
     pub items: I,
     pub grid: fn(&I::Item) -> Grid<'_>,
 }
 
-/// [`Held`], without its types.
+/// The object-safe form of [`Held`].
 pub(crate) trait Boards<'a>: Send {
     fn into_source<'s>(self: Box<Self>, rules: Rules) -> AnySource<'s>
     where
@@ -50,7 +49,7 @@ impl<'s, I: Iterator<Item: Send + 's> + Send + 's> Source<'s> for HeldBoards<I> 
         while cells < self.rules.chunk_size as u64
             && let Some(board) = self.held.items.next()
         {
-            // A board takes some room however few its cells.
+            // Even a tiny board takes some memory, so it counts as a minimum of cells.
             cells += grid(&board).shape.cells() + 64;
             boards.push(board);
         }

@@ -32,7 +32,6 @@ pub(crate) fn add_cases(before: u64, more: u64) -> Result<u64> {
     last.ok_or_else(|| Error::usage("case numbers must stay under 2^63"))
 }
 
-/// Some cases of a generator.
 #[derive(Clone)]
 pub(crate) struct Generated {
     name: Arc<str>,
@@ -57,7 +56,6 @@ impl Generated {
         })
     }
 
-    /// Takes some cases off the front.
     fn split_off(&mut self, count: u64) -> Generated {
         let cases = self.cases.start..self.cases.end.min(self.cases.start + count);
         self.cases.start = cases.end;
@@ -113,7 +111,7 @@ impl Generated {
 
 impl<'a> Source<'a> for Generated {
     fn weight(&self) -> usize {
-        // A board is a string of bits first, and then rows.
+        // A generated board is held twice: as a string of bits, and then as rows.
         self.rules.weight + (self.generator.shape(self.cases.start).cells() / 4) as usize
     }
 
@@ -133,7 +131,7 @@ impl<'a> Source<'a> for Generated {
                 self,
             );
         }
-        // A board takes some room however few its cells.
+        // Even a tiny board takes some memory, so it counts as a minimum of cells.
         let largest = self.generator.spec().largest();
         let (room, usual) = (largest.cells() + 4 * largest.rows as u64 + 32, self.rules.chunk_size);
         let left = (self.cases.end - self.cases.start).saturating_mul(room);

@@ -51,7 +51,7 @@ impl Globs {
         verdicts.contains(&Some(true)) || !verdicts.contains(&Some(false))
     }
 
-    /// The last rule that matches decides. Once a rule takes files, those that match none are left.
+    /// The last matching rule decides. If any rule includes files, a file that matches no rule is excluded.
     fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
         let matches = |rule: &&Rule| {
@@ -83,14 +83,14 @@ impl Rule {
     }
 }
 
-/// Two stars stand for any folders only if they stand alone.
+/// `**` only matches across folders when it is a whole path component, so elsewhere it becomes `*`.
 fn with_single_stars(part: &str) -> String {
     let mut chars = Vec::from_iter(part.chars());
     chars.dedup_by(|a, b| part != "**" && (*a, *b) == ('*', '*'));
     String::from_iter(chars)
 }
 
-/// Spells out the braces, which the `glob` crate doesn't know, and puts escapes and `[^` its way.
+/// Expands braces, which the `glob` crate lacks, and translates escapes and `[^` into its syntax.
 fn expand(pattern: &str) -> Result<Vec<String>, &'static str> {
     // For each open brace: the texts before it, and its finished alternatives.
     let mut open: Vec<(Vec<String>, Vec<String>)> = Vec::new();

@@ -21,7 +21,7 @@ pub(crate) struct Listing {
     pub must_read_one: bool,
     pub time: Duration,
     pub warnings: Vec<Error>,
-    /// Tells the files that are to be taken as empty.
+    /// Picks out the files that are to be read as empty.
     pub except: Option<Box<Exception>>,
 }
 
@@ -30,13 +30,12 @@ type Exception = dyn Fn(&Path) -> bool + Send + Sync;
 /// What Spark and Hadoop keep beside their data. Some of it looks like data.
 const BOOKKEEPING: [&str; 5] =
     ["_temporary", "_metadata", "_common_metadata", "_SUCCESS", DELTA_LOG];
-/// How the names of the files begin in which Databricks records each write.
+/// The prefixes of the files in which Databricks records each write.
 const COMMIT_MARKERS: [&[u8]; 2] = [b"_started_", b"_committed_"];
 const DELTA_LOG: &str = "_delta_log";
 
 pub(crate) struct Entry {
     pub path: PathBuf,
-    /// Whether it is passed over if it is of no known format.
     pub is_optional: bool,
     kind: Kind,
 }
@@ -45,7 +44,7 @@ enum Kind {
     Regular,
     Special,
     Stdin,
-    /// Standard input again, which has nothing more.
+    /// A second mention of standard input, which has no more to give.
     Spent,
     Unreadable(Error),
 }
@@ -90,7 +89,6 @@ impl Listing {
         Listing { entries: vec![entry], ..Listing::default() }
     }
 
-    /// Whether an entry is a regular file that is to be read.
     pub(in crate::input) fn can_read_twice(&self, entry: &Entry) -> bool {
         matches!(entry.kind, Kind::Regular)
             && !self.except.as_ref().is_some_and(|except| except(&entry.path))

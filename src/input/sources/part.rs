@@ -26,7 +26,6 @@ pub(crate) struct Part {
 }
 
 impl Part {
-    /// Returns `None` if no board starts in the range.
     pub(crate) fn open<'a>(&self, options: &'a Options) -> Result<Option<AnySource<'a>>> {
         let name = self.path.to_string_lossy().into();
         self.reader(&name, options).map_err(|error| error.in_file(&name))

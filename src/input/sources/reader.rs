@@ -49,7 +49,7 @@ pub(crate) struct Reader<'a> {
 enum Next {
     First,
     Later,
-    /// Only the parser in order can finish, so it gets a last piece of no bytes for that.
+    /// Only the in-order parser can finish the input, so it gets an empty last piece for that.
     End,
 }
 
@@ -59,15 +59,13 @@ struct Shared<'a> {
     cut: Cut,
     size: usize,
     guesser: Option<Box<dyn Guesser>>,
-    /// The parser that has seen everything so far, and its cases.
+    /// The parser that has seen the whole input so far, and the number of cases that it has read.
     in_order: Mutex<(Box<dyn Parser>, u64)>,
-    /// Whether an error has ended the input.
     has_failed: AtomicBool,
     /// Whether the input goes on past the last piece, in a part that another reader has.
     goes_on: bool,
-    /// Whether the job wants to know what records are made of.
     declares: bool,
-    /// Counts the lines before the first piece, if they are another reader's.
+    /// Counts the lines before the first piece, if another reader has that part of the file.
     lines_before: Option<Box<dyn Fn() -> u64 + Send + Sync + 'a>>,
 }
 
@@ -237,7 +235,8 @@ impl ReaderPiece<'_> {
         if !is_read {
             self.parse_in_order(parser, chunk)?;
         } else if !self.is_first && chunk.band.is_last() {
-            // The guess could not know that a board ends in its first rows.
+            // The speculative parse could not know that its first rows end a board, so its cases are one too
+            // low.
             chunk.notes.renumber(1);
         }
         Ok(())
@@ -254,7 +253,6 @@ impl ReaderPiece<'_> {
         Ok(())
     }
 
-    /// Does `read` with the parser that has seen everything so far.
     fn in_order(
         &mut self,
         chunk: &mut Chunk,
@@ -319,7 +317,6 @@ mod tests {
     use super::*;
     use crate::{BoardFormat, Generator, Input, Solver, input::sources::unread::Unread};
 
-    /// Returns how many pieces there are, and how many of them were parsed in order.
     fn pieces_parsed_in_order(file: &[u8], keep_going: bool) -> (usize, usize) {
         let options = Solver::new().chunk_size(40_000).keep_going(keep_going).options().unwrap();
         let opening = Unread::new(
@@ -406,7 +403,7 @@ mod tests {
         files.push(format!("[{}]", matrices.trim().replace('\n', ",")).into());
         for file in files {
             let (pieces, in_order) = pieces_parsed_in_order(&file, false);
-            // The one is the empty piece that ends the input.
+            // Only the empty piece that ends the input may be parsed in order.
             assert!(
                 pieces > 5 && in_order == 1,
                 "{in_order} of {pieces}: {}",

@@ -14,10 +14,8 @@ use crate::{
     },
 };
 
-/// Opens a parser for some bytes, under the options that it is given.
 type Open<'o> = dyn Fn(&Options) -> Started + 'o;
 
-/// Samples `bytes`, which are the start of an input or, if `is_whole`, all of it.
 fn sample(
     (bytes, is_whole): (&[u8], bool),
     open: &Open<'_>,
@@ -41,7 +39,6 @@ fn sample(
     )
 }
 
-/// Surveys an array in memory.
 pub(in crate::input) fn of_bytes(
     bytes: &[u8],
     open: &Open<'_>,
@@ -55,7 +52,6 @@ pub(in crate::input) fn of_bytes(
     survey::judge(sampler(reading), &sampler, options)
 }
 
-/// The survey of a file, or of as much of a stream as has been read.
 pub(super) struct Survey<'s> {
     opened: &'s Opened<'s>,
     format: Format,
@@ -65,7 +61,6 @@ pub(super) struct Survey<'s> {
 }
 
 impl<'s> Survey<'s> {
-    /// `parser` is the one that will read the file.
     pub(super) fn new(
         opened: &'s Opened<'s>,
         format: Format,

@@ -33,10 +33,9 @@ const LONGEST_HEAD: usize = 16 << 20;
 pub(crate) struct Unread<'a> {
     name: Arc<str>,
     opened: Result<Opened<'a>>,
-    /// Whether it is passed over if it is of no known format.
     is_optional: bool,
     options: &'a Options,
-    /// How much of a pipe's head has been found too little.
+    /// The length at which a pipe's head was last found too short to tell the format.
     seen: usize,
     /// How much of a stream to read before it is surveyed.
     head_len: usize,
@@ -88,9 +87,7 @@ impl<'a> Unread<'a> {
         let read = self.opened.and_then(|mut opened| {
             match start(&mut opened, self.is_optional, self.options)? {
                 Some(Parsing { mut parser, offset, format }) => {
-                    out.note_findings(
-                        Survey::new(&opened, format, &*parser, self.options).judge()?,
-                    );
+                    Survey::new(&opened, format, &*parser, self.options).judge()?.note(out);
                     read_whole(&opened.bytes[offset..], &mut *parser, self.options, out)
                         .map(|()| Some(parser))
                 }
@@ -106,7 +103,6 @@ impl<'a> Unread<'a> {
         })
     }
 
-    /// Returns `None` for a file that is passed over.
     fn into_reader(self) -> Result<Option<AnySource<'a>>> {
         let mut opened = self.opened?;
         if let Some(container) = detect::container(&opened, self.options) {
@@ -163,7 +159,7 @@ impl<'a> Source<'a> for Unread<'a> {
     }
 }
 
-/// What a parser holds of a small file that did not fit its chunk.
+/// The state of a small file whose boards did not all fit one chunk.
 pub(super) struct Rest {
     name: Arc<str>,
     parser: Box<dyn Parser>,
@@ -172,7 +168,6 @@ pub(super) struct Rest {
 }
 
 impl Rest {
-    /// Reads on into an empty chunk, and returns what does not fit that either.
     pub(super) fn read(mut self, chunk: &mut Chunk) -> Option<Rest> {
         let out = &mut Collector::new(chunk, &self.name, self.rules);
         let read = self.parser.parse(&[], true, out).map_err(|error| out.fail(error));
@@ -183,14 +178,12 @@ impl Rest {
     }
 }
 
-/// An input's parser, and where in its bytes that is to start.
 struct Parsing {
     format: Format,
     parser: Box<dyn Parser>,
     offset: usize,
 }
 
-/// Opens the parser of a small file or of a large one. Returns `None` if it is passed over.
 fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Result<Option<Parsing>> {
     let open = |format: Format| {
         let (parser, offset) = format.open(opened.head(), options)?;
@@ -228,7 +221,7 @@ fn read_whole(
     parser.parse(bytes, true, out)
 }
 
-/// Whether the start of a pipe tells its format for good: it holds a whole board, or an error.
+/// Whether the start of a pipe settles its format, as it holds a whole board or an error.
 fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
     let head = opened.head();
     let Ok(Some(format)) = detect::format(opened, false, options) else { return false };
@@ -243,7 +236,6 @@ fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
         && !format.open(head, options).is_ok_and(is_undecided)
 }
 
-/// Reads some bytes that must hold exactly one board, on this thread.
 pub(crate) fn read_one(bytes: &[u8], options: &Options) -> Result<Bitmap> {
     let mut chunk = Chunk::default();
     let mut spare = Bitmap::default();

@@ -10,21 +10,25 @@ mod source;
 mod values;
 
 pub(super) use self::{sample::Sample, source::Surveyed};
-use super::{Mine, Options, settings::legend::Legend};
+use super::{Collector, Mine, Options, settings::legend::Legend};
 use crate::{
     Error, Reason, Result,
     bitmap::codes::{CLOSED, MINE},
     text::lines,
 };
 
-/// What the survey has found in a file that it doesn't refuse.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Findings {
-    /// Set if the first boards have no mine. It tells whether their cells have several values.
+    /// Set if the first boards have no mine, to whether their cells have more than one value.
     pub mineless: Option<bool>,
 }
 
-/// Takes a sample of a file under the options that it is given.
+impl Findings {
+    pub(super) fn note(self, out: &mut Collector<'_>) {
+        self.mineless.into_iter().for_each(|is_varied| out.note_mineless(is_varied));
+    }
+}
+
 pub(super) type Sampler<'s> = dyn Fn(&Options) -> Sample + 's;
 
 /// Whether the survey could find anything in a file with this `head`. Most files of layouts, and of
@@ -53,7 +57,7 @@ pub(super) fn judge(sample: Sample, sampler: &Sampler<'_>, options: &Options) ->
         return Ok(Findings::default());
     }
 
-    // A few odd texts have other cells as positions than as layouts. Those can't be judged.
+    // A few odd texts have different cells as positions than as layouts, and can't be judged.
     let layouts = sampler(&options.for_sample(None));
     let is_comparable = layouts.first_width == sample.first_width;
     if let Some(refusal) = refusal.filter(|_| is_comparable) {
@@ -73,7 +77,6 @@ pub(super) fn judge(sample: Sample, sampler: &Sampler<'_>, options: &Options) ->
     Ok(Findings { mineless: Some(is_varied) })
 }
 
-/// The error for a file whose cells have several values, none of which is a mine.
 pub(crate) fn no_mine(mine: &Mine) -> Error {
     Error::doubtful(
         Reason::NoMine,

@@ -30,12 +30,11 @@ pub(in crate::input) struct Sample {
     pub(super) refusal: Option<Error>,
     /// Whether the sample is all of its source, and has no bad board.
     pub(super) is_whole_file: bool,
-    /// Whether the source ended before the sample had all that it wants.
+    /// Whether the source ended before the sample was full.
     pub is_short: bool,
 }
 
 impl Sample {
-    /// Reads `source`, which was opened with `reading`. `options` are the run's own.
     pub(in crate::input) fn take(
         source: AnySource<'_>,
         reading: &Options,
@@ -163,12 +162,11 @@ impl Sample {
     }
 }
 
-/// A whole board, or a band of a large one.
 struct Rows<'a> {
     grid: Grid<'a>,
     /// The rows of `grid` whose neighbours are all in it.
     own: Range<usize>,
-    /// The board's row that the first of `grid` is.
+    /// The index in the board of the first row of `grid`.
     top: usize,
     /// The board's number in its file.
     index: u64,

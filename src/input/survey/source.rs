@@ -40,8 +40,7 @@ impl<'a> Source<'a> for Surveyed<'a> {
 
     fn claim(self: Box<Self>) -> Claim<'a> {
         let Surveyed { findings, name, rules, rest } = *self;
-        let note =
-            move |chunk: &mut Chunk| Collector::new(chunk, &name, rules).note_findings(findings);
+        let note = move |chunk: &mut Chunk| findings.note(&mut Collector::new(chunk, &name, rules));
         Claim::independent(note, Some(rest))
     }
 }

@@ -16,7 +16,7 @@ const FRAME: u8 = 15;
 pub(super) struct Values {
     /// A code in each byte, with a frame around them so that every cell has eight neighbours.
     cells: Vec<u8>,
-    /// The distance between rows, which one cell of the frame parts.
+    /// The distance from one row to the next, which includes one cell of the frame.
     stride: usize,
     /// The rows to judge.
     own: Range<usize>,
@@ -51,7 +51,7 @@ impl Values {
         let near = sums.iter().zip(&sums[1..]).zip(&sums[2..]).map(|((a, b), c)| a + b + c);
         let is_wrong =
             |(shown, near): (&u8, u8)| u8::from(judged.contains(shown) & (*shown != near));
-        // All cells are judged before any is looked for, so that each loop is one over vectors.
+        // Testing all cells first, and only then searching the results, lets the compiler vectorise both loops.
         let wrong = Vec::from_iter(cells[stride + 1..].iter().zip(near).map(is_wrong));
         let at = memchr::memchr(1, wrong.get(own.start * stride..)?)?;
         Some((own.start + at / stride, at % stride)).filter(|(row, _)| own.contains(row))

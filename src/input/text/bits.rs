@@ -20,7 +20,7 @@ pub(in crate::input) fn is_row(content: &[u8]) -> bool {
             && fields(content).flatten().all(|byte| b"01".contains(byte))
 }
 
-/// Whether the first thing after the titles and headers is a row of bits, not of the usual cells.
+/// Whether the first row after the titles and headers is made of 0 and 1, rather than of the usual cells.
 pub(super) fn are_the_cells(head: &[u8]) -> bool {
     let lines = || significant_lines(head).skip_while(|content| line::is_title(content));
     match lines().enumerate().find(|(_, content)| Sizes::parse(content).is_none()) {

@@ -90,11 +90,10 @@ pub(super) fn pack_codes(
     at
 }
 
-/// Packs cells that have separators between them.
 #[derive(Debug, Default)]
 pub(super) struct SeparatedRows {
     bits: Vec<u64>,
-    /// With the shape of the board that it was learned from.
+    /// The learned style, with the shape of the board that it was learned from.
     style: Learned<(Style, Shape)>,
     styled: StyledReader,
 }
@@ -147,7 +146,6 @@ impl SeparatedRows {
         Some(rest)
     }
 
-    /// Like [`pack_rows`].
     pub(super) fn pack_rows(
         &mut self,
         backend: Backend,
@@ -171,7 +169,7 @@ impl SeparatedRows {
     }
 }
 
-/// Like `strip_prefix`, but with no call, as a header or a blank line is only a few bytes.
+/// Like `strip_prefix`, but without a call to `memcmp`, as a header or a blank line is only a few bytes.
 #[inline(always)]
 fn skip<'t>(text: &'t [u8], prefix: &[u8]) -> Option<&'t [u8]> {
     let (start, rest) = text.split_at_checked(prefix.len())?;
@@ -195,10 +193,10 @@ fn next_line(text: &[u8], mut at: usize) -> Option<usize> {
     }
 }
 
-/// Watches the boards of a piece go by, and makes a stencil once they repeat.
+/// Observes the boards of a piece, and makes a stencil once their surrounding text repeats.
 #[derive(Debug, Default)]
 pub(super) struct StencilFinder {
-    /// With the lines that it spans.
+    /// The stencil, and the number of lines that it spans.
     pub stencil: Option<(Stencil, u64)>,
     /// The offset and line at which the last board ended, if nothing odd has come since.
     pub last_end: Option<(usize, u64)>,
@@ -209,7 +207,7 @@ pub(super) struct StencilFinder {
 }
 
 impl StencilFinder {
-    /// Boards in a row that are taken as a sign of more. Fewer would not repay the stencil.
+    /// So many like boards in a row suggest that more will follow. For fewer, a stencil would not pay.
     const PATIENCE: usize = 3;
 
     /// Notes that a board ended at offset `end`, on `line`.
@@ -240,9 +238,9 @@ impl StencilFinder {
             .chunks(pitch)
             .all(|line| line.ends_with(b"\n") && indent(line) == lead);
         if is_regular && text[end - 1] == b'\n' {
-            let field_map = RowLayout { shape, first_row: rows.start + lead - start, pitch };
+            let layout = RowLayout { shape, first_row: rows.start + lead - start, pitch };
             self.stencil =
-                Some((Stencil::new(&text[start..end], field_map, alphabet), line - start_line));
+                Some((Stencil::new(&text[start..end], layout, alphabet), line - start_line));
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::{
     text::{lines, number},
 };
 
-/// `0 1 2` or `1,2,3`.
+/// Whether a row is labels that count up, such as `0 1 2` or `1,2,3`.
 fn counts_up(content: &[u8]) -> bool {
     let counts_from = |first: u32| {
         (first..).zip(fields(content)).all(|(n, field)| number(field) == Some(n.into()))
@@ -14,7 +14,6 @@ fn counts_up(content: &[u8]) -> bool {
     fields(content).nth(2).is_some() && (counts_from(0) || counts_from(1))
 }
 
-/// `30x16` or `30x16x99`.
 fn is_size(content: &[u8]) -> bool {
     let parts: Vec<_> = content.split(|byte| b"xX/".contains(byte)).take(4).collect();
     let is_number =

@@ -18,7 +18,6 @@ pub(super) enum Step {
     Again,
 }
 
-/// The error for a board after the last of those that the first line `promised`.
 pub(super) fn more_than(promised: u64) -> Error {
     Error::input(format_args!(
         "there is more after {}; is the number on the first line wrong, or were files joined?",
@@ -60,7 +59,6 @@ impl TextParser {
         Ok(Step::Next)
     }
 
-    /// Takes the first line of a bare grid.
     fn begin_grid(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
         let cols = self.labels.and_then(|labels| labels.columns(content, &self.notation));
         if cols.is_none() && self.has_row_labels() {
@@ -203,7 +201,6 @@ impl TextParser {
         Ok(())
     }
 
-    /// Takes a line that comes after the last board.
     fn take_extra(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
         let header = self.sizes(content);
         match (self.promised, header) {

@@ -12,11 +12,11 @@ use super::{
 };
 use crate::{Result, bitmap::MAX_SIDE, input::Collector, text::lines};
 
-/// The lead is in the chunk's band.
+/// A speculatively parsed piece. Its *lead*, the rows that continue an earlier board, is in the chunk's band.
 pub(super) struct Guessed {
     /// Whether anything comes after the lead.
     lead_ended: bool,
-    /// Whether the piece begins with the labels of columns, and else its first row's label.
+    /// Whether the piece begins with column labels, and otherwise the label of its first row.
     begins_with_labels: bool,
     first_label: Option<u64>,
     parser: TextParser,
@@ -114,7 +114,6 @@ impl Guessed {
     }
 }
 
-/// Reads the lead into the parser's board, and returns its length.
 fn read_lead(parser: &mut TextParser, piece: &[u8], out: &Collector<'_>) -> Option<usize> {
     let notation = parser.notation.clone();
     let next = |at: usize| lines(&piece[at..]).next().map(|line| (line, notation.content(line)));

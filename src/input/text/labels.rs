@@ -24,7 +24,7 @@ pub(super) struct Labels {
 }
 
 impl Labels {
-    /// The labels of the first grid in `head`. With `as_is`, a line that could be read as a row is one.
+    /// Finds the labels of the first grid in `head`. With `as_is`, a line that could be a row is taken as one.
     pub(super) fn find(head: &[u8], notation: &Notation, as_is: bool) -> Result<Option<Labels>> {
         let (line, mut rows) = first_grid(head, notation);
         let (Some(top), Some(below)) = (rows.next(), rows.clone().next()) else { return Ok(None) };
@@ -46,14 +46,12 @@ impl Labels {
         Ok(Some(labels(None)))
     }
 
-    /// The cells of the first row in `head`.
     pub(super) fn first_cells<'h>(self, head: &'h [u8], notation: &Notation) -> &'h [u8] {
         let row = first_grid(head, notation).1.nth(1).unwrap_or_default();
         let label = split_row(row, notation).filter(|_| self.first_row.is_some());
         &row[label.map_or(0, |(_, start)| start)..]
     }
 
-    /// The number of columns, if `line` is their labels.
     pub(super) fn columns(self, line: &[u8], notation: &Notation) -> Option<usize> {
         let content = line::trim(line).0;
         let mut labels = fields(content).filter(|field| !field.is_empty()).peekable();
@@ -69,7 +67,7 @@ impl Labels {
         let first = line::size(labels.peek()?).filter(|first| origins.contains(first))?;
         let count =
             labels.try_fold(0, |n, label| (line::size(label)? == first + n).then_some(n + 1))?;
-        // Spaces may be cells, and never part the labels of a data frame.
+        // Where a space may be a cell, only a delimiter can separate a data frame's labels.
         let needs_delimiter = self.first_row.is_none() || notation.has_space();
         (count >= fewest && (!needs_delimiter || line::has_delimiter(content)))
             .then_some(count as usize)
@@ -93,7 +91,6 @@ impl Labels {
     }
 }
 
-/// Whether `head` is a line that counts up and nothing else, so that the next line decides what it is.
 pub(in crate::input) fn is_unsettled(head: &[u8]) -> bool {
     let (_, mut rows) = first_grid(head, &Notation::Marks);
     let labels = Labels { first_row: Some(0) };
@@ -121,7 +118,6 @@ pub(super) fn split_row(line: &[u8], notation: &Notation) -> Option<(u64, usize)
     Some((label, gap + usize::from(line.get(gap).copied().is_some_and(line::is_separator))))
 }
 
-/// Counts a row's cells before it is known which marks a layout has.
 fn count_cells(row: &[u8], notation: &Notation) -> usize {
     match notation {
         Notation::Position(_) => line::width(row, notation).unwrap_or(0) as usize,

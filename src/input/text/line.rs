@@ -34,7 +34,7 @@ pub(in crate::input) enum Notation {
     /// `1` and `0`.
     Bits,
     Symbols(Mine),
-    /// None for certain: the cells are a position's.
+    /// The cells are those of a position, which this legend names.
     Position(Arc<Legend>),
 }
 
@@ -47,7 +47,7 @@ impl Notation {
         if let Notation::Position(_) = self { CODE_BITS } else { 1 }
     }
 
-    /// The content of a line, which is empty if it only parts two boards.
+    /// The content of a line. It is empty if the line only separates two boards.
     #[inline]
     pub(in crate::input) fn content<'l>(&self, line: &'l [u8]) -> &'l [u8] {
         match self {
@@ -58,12 +58,11 @@ impl Notation {
         }
     }
 
-    /// Whether a space is a cell.
     pub(super) fn has_space(&self) -> bool {
         matches!(self, Notation::Position(legend) if legend.has_space())
     }
 
-    /// Whether a cell is a mine, and whether it may be one.
+    /// Whether a cell is certainly a mine, and whether it is possibly one.
     fn mine_bounds(&self, cell: &[u8]) -> (bool, bool) {
         match self {
             Notation::Symbols(mine) => (mine.matches(cell), mine.matches(cell)),
@@ -126,7 +125,7 @@ pub(in crate::input) fn is_padding(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b',' | b';' | b'\r')
 }
 
-/// Unlike a `match`, this has no branch.
+/// The comparisons are written out because, unlike a `match`, they compile without a branch.
 pub(super) fn is_separator(byte: u8) -> bool {
     (byte == b' ') | (byte == b'\t') | (byte == b',') | (byte == b';')
 }
@@ -156,7 +155,6 @@ fn trim_spaces(text: &[u8]) -> &[u8] {
     &text[start..text.iter().rposition(|&byte| byte != b' ').map_or(start, |last| last + 1)]
 }
 
-/// The content of a line, and its offset in the line.
 pub(in crate::input) fn trim(line: &[u8]) -> (&[u8], usize) {
     let end = line
         .iter()
@@ -185,12 +183,11 @@ pub(super) fn unquote(field: &[u8]) -> &[u8] {
     }
 }
 
-/// What the separators of a line leave, without quotes.
+/// The fields between a line's separators, without their quotes.
 pub(in crate::input) fn fields(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     content.split(|&byte| is_separator(byte)).filter(|field| !field.is_empty()).map(unquote)
 }
 
-/// The cells of a row: its fields, or its characters if nothing separates them.
 pub(super) fn cells(content: &[u8]) -> Vec<&[u8]> {
     match fields(content).nth(1) {
         Some(_) => fields(content).collect(),
@@ -198,7 +195,6 @@ pub(super) fn cells(content: &[u8]) -> Vec<&[u8]> {
     }
 }
 
-/// The content of each line that is not blank.
 pub(crate) fn significant_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines(head).map(|line| trim(line).0).filter(|content| !content.is_empty())
 }
@@ -209,7 +205,7 @@ pub(in crate::input) fn is_title(content: &[u8]) -> bool {
             || !content.is_ascii() && owned_text(content).contains(char::is_alphabetic))
 }
 
-/// Digits alone. Too many of them are as large a size as any, so that the error can say so.
+/// Parses digits as a size. A number that overflows counts as the largest size, so that the error can say so.
 pub(in crate::input) fn size(digits: &[u8]) -> Option<u64> {
     let digit = |n: u64, &d: &u8| {
         d.is_ascii_digit().then(|| n.saturating_mul(10).saturating_add((d - b'0').into()))
@@ -225,7 +221,7 @@ pub(in crate::input) enum Sizes {
 
 impl Sizes {
     pub(in crate::input) fn parse(content: &[u8]) -> Option<Sizes> {
-        // Spares a wide row from being split into fields.
+        // This quick test avoids splitting a wide row into fields.
         content
             .first()
             .filter(|&&byte| byte.is_ascii_digit() || byte == b'"' || is_separator(byte))?;
@@ -265,7 +261,6 @@ fn is_one_number(cells: &[u8]) -> bool {
     is_spelled_out && number(cells).is_some()
 }
 
-/// How many cells a line has, if it is a row.
 pub(super) fn width(line: &[u8], notation: &Notation) -> Option<u64> {
     let mut row = RowBuilder::default();
     read_row(line, notation, &mut row).ok().map(|()| row.cells() as u64)
@@ -341,7 +336,6 @@ fn read_delimited(line: &[u8], legend: &Legend, row: &mut RowBuilder) -> Result<
     Ok(())
 }
 
-/// Calls `push` with each cell of a row that has separators, and its offset.
 #[inline]
 fn for_each_separated(
     content: &[u8],

@@ -26,7 +26,6 @@ pub(crate) fn trim(line: &[u8]) -> &[u8] {
     &line[start..line.iter().rposition(is_content).map_or(0, |last| last + 1)]
 }
 
-/// The parameters whose names are one letter.
 pub(crate) fn parameters(mut link: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     let parts = std::iter::from_fn(move || {
         let end = memchr::memchr3(b'&', b'?', b'#', link).unwrap_or(link.len());
@@ -34,7 +33,7 @@ pub(crate) fn parameters(mut link: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
         link = link.get(end + 1..).unwrap_or_default();
         part
     });
-    // Missing `m` would pass for an empty board, so look through the ways that links get mangled.
+    // A missing `m` would be read as an empty board, so the usual ways that links get mangled are undone.
     parts.filter_map(|part| match part.strip_prefix(b"amp;").unwrap_or(part).trim_ascii() {
         [key, rest @ ..] => {
             Some((key.to_ascii_lowercase(), rest.trim_ascii_start().strip_prefix(b"=")?))
@@ -61,7 +60,6 @@ pub(crate) struct LinkDecoder {
 }
 
 impl LinkDecoder {
-    /// Reads a string or a link.
     pub(crate) fn decode(
         &mut self,
         link: &[u8],

@@ -3,7 +3,6 @@
 use super::line::{self, Notation, Sizes, significant_lines};
 use crate::input::{Options, bytes::open::HEAD};
 
-/// The first header's three numbers, and the lines after it.
 pub(super) fn first_header(head: &[u8]) -> Option<([u64; 3], impl Iterator<Item = &[u8]>)> {
     let mut lines =
         significant_lines(head).skip_while(|content| line::is_title(content)).peekable();

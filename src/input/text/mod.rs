@@ -68,7 +68,6 @@ pub(super) const POSITIONS: Format = Format {
     open: |head, options| open(head, options, None),
 };
 
-/// Whether more lines could change how the text of positions is laid out.
 pub(super) fn are_positions_unsettled(head: &[u8], options: &Options) -> bool {
     Notation::of_position(options).is_some_and(|notation| position::is_unsettled(head, &notation))
 }
@@ -121,7 +120,7 @@ enum Style {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum State {
-    /// Before the first number.
+    /// The parser has not yet seen the first number.
     Start,
     /// After a first line of one number, which is the number of cases or a lone case's side.
     Counted {
@@ -130,15 +129,15 @@ enum State {
     },
     Between,
     Rows,
-    /// After `0 0`.
+    /// The parser has seen `0 0`, which ends a file.
     Terminated,
-    /// In the rest of a bad board, of so many columns if that is known.
+    /// The parser is skipping the rest of a bad board, whose width is given if it is known.
     Recovering {
         cols: Option<u64>,
     },
-    /// In text after the last board that may yet turn out to be another file's start.
+    /// The parser is in text after the last board, which may still turn out to start another file.
     Trailing,
-    /// In other text after the last board.
+    /// The parser is in text after the last board that can't start another file.
     Ignoring,
 }
 
@@ -150,7 +149,6 @@ struct TextParser {
     short_cells: ShortCellReader,
     style: Option<Style>,
     state: State,
-    /// The lines read.
     line: u64,
     first_title: Option<u64>,
     has_warned_of_title: bool,
@@ -204,7 +202,6 @@ impl TextParser {
         }
     }
 
-    /// For bare grids, which may have labels.
     fn for_grids(head: &[u8], notation: Notation, as_is: bool) -> Result<TextParser> {
         let labels = Labels::find(head, &notation, as_is)?;
         let notation = match (labels, &notation) {
@@ -216,7 +213,6 @@ impl TextParser {
         Ok(TextParser { labels, ..TextParser::new(notation, Some(Style::Grids), State::Between) })
     }
 
-    /// For `square` or `rect` text.
     fn for_headers(
         head: &[u8],
         notation: Notation,
@@ -254,7 +250,6 @@ impl TextParser {
         })
     }
 
-    /// A parser for the same input that has read nothing.
     fn fresh(&self, state: State) -> TextParser {
         TextParser {
             vocabulary: self.vocabulary,
@@ -317,7 +312,8 @@ impl TextParser {
                 ended |= is_complete(self);
             }
             if ended && self.has_totals {
-                // The paths for runs of like boards would not count their mines.
+                // The fast paths for runs of like boards don't count mines, so they can't check a header's
+                // total.
                 self.end_board(out)?;
             } else if ended {
                 let (shape, last_end) = (self.board.shape(), finder.last_end);

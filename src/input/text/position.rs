@@ -10,7 +10,6 @@ use super::{
 };
 use crate::{Error, Reason, Result, input::bytes::open::HEAD, text::lines};
 
-/// The lines that are not blank, after any titles that stand above a header.
 fn contents<'h>(head: &'h [u8], notation: &Notation) -> impl Iterator<Item = &'h [u8]> + Clone {
     lines(head)
         .map(|line| notation.content(line))
@@ -48,7 +47,6 @@ impl Headers {
     }
 }
 
-/// Tells the headers of a text. The user may have `said` which they are.
 pub(super) fn headers(head: &[u8], notation: &Notation, said: Option<Style>) -> Result<Headers> {
     if said == Some(Style::Grids) {
         return Ok(Headers::plain(Style::Grids));
@@ -108,7 +106,6 @@ pub(super) fn headers(head: &[u8], notation: &Notation, said: Option<Style>) -> 
     )).because(Reason::Ambiguous))
 }
 
-/// Whether more lines could change the [`headers`].
 pub(super) fn is_unsettled(head: &[u8], notation: &Notation) -> bool {
     let mut lines = contents(head, notation).peekable();
     let count = lines.next_if(|first| side(first).is_some());

@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl TextParser {
-    /// Returns the bytes read.
+    /// Reads boards that fit the stencil, and returns their length in bytes.
     pub(super) fn stencil_boards(
         &mut self,
         text: &[u8],
@@ -54,7 +54,7 @@ impl TextParser {
         text.len() - rest.len()
     }
 
-    /// Returns the bytes read.
+    /// Reads rows of cells that have no separators, and returns their length in bytes.
     pub(super) fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
         let (backend, before) = (out.rules.backend, self.rows_read());
         let most = self.height.unwrap_or(MAX_SIDE) - before;
@@ -70,7 +70,7 @@ impl TextParser {
         read
     }
 
-    /// Returns the bytes read.
+    /// Reads rows of separated cells, and returns their length in bytes.
     pub(super) fn separated_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
         let before = self.rows_read();
         let read = match (&self.notation, self.vocabulary) {

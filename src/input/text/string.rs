@@ -16,7 +16,6 @@ use crate::{
     text::lines,
 };
 
-/// Reads a string that is one board of `grids` or `rect` text.
 pub(crate) fn read_one(
     text: &[u8],
     mine: Option<&Mine>,

@@ -10,7 +10,7 @@ use crate::{Error, Reason, Result, error::quote, input::Collector};
 
 #[derive(Debug, Default)]
 pub(super) struct Trailer {
-    /// Its first line, and that as a message shows it.
+    /// The number of the trailer's first line, and that line as a message quotes it.
     start: (u64, String),
     first_title: Option<u64>,
     /// The lines of numbers after the titles: a number of cases, a header, or both.
@@ -73,7 +73,6 @@ impl TextParser {
             || content.iter().any(|byte| b"*#.?".contains(byte)) && !super::is_wordy(content)
     }
 
-    /// Goes on with the header that the trailer ends in.
     fn join_file(&mut self, out: &mut Collector<'_>) -> Result<()> {
         let Trailer { start: (line, _), first_title, numbers } = std::mem::take(&mut self.trailer);
         if let Some(promised) = self.promised {
@@ -84,7 +83,7 @@ impl TextParser {
             self.promised = line::size(count).map(|count| self.cases.saturating_add(count));
         }
         (self.state, self.style) = (State::Between, Some(Style::Rect));
-        // Parts of the file can't tell which promise holds in them.
+        // A reader of one part of the file could not tell which count of cases applies to it.
         self.promise_ended |= self.promised.is_some();
         numbers.last().map_or(Ok(()), |header| self.take_header(header, out))
     }

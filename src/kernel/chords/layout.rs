@@ -18,7 +18,7 @@ pub(super) enum Kind {
 #[derive(Debug, Default)]
 pub(super) struct CellLayout {
     is_by_rows: bool,
-    /// From a cell to the same place in the next line.
+    /// The distance from a cell to the same place in the next line.
     pub line: usize,
     pub kinds: Vec<Kind>,
     /// For each cell, the mines and the lone cells in its [`block`](CellLayout::block), as nine bits.

@@ -10,7 +10,7 @@ const SHORT: usize = 4096;
 
 #[derive(Debug, Default)]
 pub(super) struct Maxima {
-    /// From the longest up, each of whole blocks.
+    /// The levels of maxima, from the longest to the shortest. Each is made of whole blocks.
     tiers: Vec<Vec<u8>>,
     /// The blocks that have changed since the last search.
     changed: Vec<usize>,

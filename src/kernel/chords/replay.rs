@@ -22,7 +22,7 @@ named_enum! {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Move {
-    /// What is done.
+    /// The action.
     pub action: Action,
     /// The cell's row, from 0.
     pub row: usize,

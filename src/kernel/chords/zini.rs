@@ -15,7 +15,7 @@ use crate::{
 
 pub(crate) const MAX_CELLS: u64 = 1 << 20;
 
-// What a cell is. `CLOSED` is cleared when a safe cell opens and when a mine is flagged.
+// The flags of a cell. `CLOSED` is cleared when a safe cell opens and when a mine is flagged.
 const WALL: u8 = 0;
 const MINE: u8 = 1;
 const ZERO: u8 = 2;
@@ -23,7 +23,7 @@ const BORDER: u8 = 4;
 const LONE: u8 = 8;
 const CLOSED: u8 = 16;
 
-/// A premium of 0 as it is stored. Premiums stay within 16 of it, and penalties are larger.
+/// The stored value of a premium of 0. Premiums stay within 16 of it, and penalties are larger.
 const EVEN: u8 = 128;
 const NEVER: u8 = 64;
 /// The human heuristic's penalty for a closed cell.
@@ -36,7 +36,6 @@ type Patch = [u64; 3];
 const BLOCK: Patch = [0x01_01_01; 3];
 const CENTRE: Patch = [0, 0x01_00, 0];
 
-/// One of the eight scan orders.
 #[derive(Debug, Clone, Copy, Default)]
 struct Order {
     by_rows: bool,
@@ -47,7 +46,7 @@ struct Order {
 /// A game in progress. Cells lie in scan order, inside a wall.
 #[derive(Debug, Default)]
 pub(crate) struct Zini {
-    /// From a cell to the same place in the next line.
+    /// The distance from a cell to the same place in the next line.
     line: usize,
     cells: Vec<u8>,
     premiums: Vec<u8>,

@@ -14,7 +14,7 @@ pub(in crate::kernel) type Place = usize;
 #[derive(Debug, Clone, Copy, Default)]
 pub(in crate::kernel) struct Geometry {
     pub shape: Shape,
-    /// From a cell to the one below.
+    /// The distance in bits from a cell to the one below it.
     pub pitch: usize,
 }
 
@@ -129,7 +129,6 @@ impl Plane {
         self.0.iter().map(|word| u64::from(word.count_ones())).sum()
     }
 
-    /// The members, by rows.
     pub(in crate::kernel) fn places(&self) -> impl Iterator<Item = Place> {
         (0..)
             .step_by(32)

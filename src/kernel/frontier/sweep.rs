@@ -19,7 +19,7 @@ use crate::{
 type State = u128;
 
 const GUARDS: State = State::MAX / 15 * 8;
-/// So many active numbers are no sign that the order of the cells is a poor one.
+/// Up to so many active numbers don't suggest that the order of the cells is poor.
 const FEW_ACTIVE: usize = 8;
 /// The states that may be held, for each unit of effort.
 const MOST_STATES: u64 = 1 << 22;
@@ -56,7 +56,7 @@ struct Number {
 pub(in crate::kernel) struct Sweep {
     pub nodes: Vec<Node>,
     pub layers: Vec<Layer>,
-    /// The most nodes that a group may have at any effort, if that is to be limited.
+    /// An optional limit on a group's nodes, which applies at any effort.
     pub widest: Option<usize>,
     /// Whether to go back to the oldest active number when many have piled up. The usual order runs along
     /// the spine of a comb and leaves a number active at each tooth.
@@ -65,7 +65,7 @@ pub(in crate::kernel) struct Sweep {
     taken: Plane,
     taken_list: Vec<Place>,
     active: Vec<Number>,
-    /// Sorted, which makes merging them a merge.
+    /// The states of this layer and of the next. They are sorted, so that combining two lists is a linear merge.
     states: [Vec<State>; 2],
     is_alive: Vec<bool>,
 }
@@ -76,7 +76,6 @@ impl Sweep {
         self.taken_list.clear();
     }
 
-    /// Makes every number available again.
     pub(in crate::kernel) fn begin_round(&mut self) {
         self.taken_list.drain(..).for_each(|place| self.taken.flip(place));
         self.drop_graphs();
@@ -128,7 +127,8 @@ impl Sweep {
             }
             self.take(cell);
 
-            // The next cell comes from the number that is nearest its end, the latest on a tie.
+            // The next cell belongs to the number with the fewest cells left, and on a tie to the latest such
+            // number.
             let (mut touched, mut kept, mut fewest): (State, _, _) = (0, 0, u32::MAX);
             for n in 0..self.active.len() {
                 let mut number = self.active[n];
@@ -204,7 +204,7 @@ impl Sweep {
                 nodes[from][usize::from(is_mine)] = (first_next + next.len() - 1) as u32;
             }
         };
-        // A mine only lowers a state, so every state's comes before its own safe one.
+        // A mine only lowers a state, so each state's successor with a mine sorts before its safe successor.
         let mut mines = 0;
         for (safe, &state) in states.iter().enumerate() {
             while mines < states.len() && states[mines] + needs - touched <= state + needs {

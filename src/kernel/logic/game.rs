@@ -22,7 +22,6 @@ const OVERLAP: usize = 4;
 /// A window costs about as much as so many states of the sweep.
 const WINDOW_STEPS: usize = 32;
 
-/// A set of windows that lists its members.
 #[derive(Default)]
 struct Windows {
     list: Vec<usize>,
@@ -49,7 +48,7 @@ impl Windows {
     }
 }
 
-/// Where a window is, and which of its cells are what.
+/// The place of a window on the board, and which of its cells are on the board or near its edges.
 #[derive(Clone, Copy)]
 struct Frame {
     corner: Place,
@@ -194,7 +193,7 @@ impl PlayState {
         }
     }
 
-    /// Has every window that was reached settled again, as at a higher level.
+    /// Marks every window that the game has reached to be settled again, as is needed at a higher level.
     pub(super) fn wake_all(&mut self) {
         self.reached.list.iter().for_each(|&window| self.due.insert(window));
     }

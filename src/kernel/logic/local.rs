@@ -42,7 +42,7 @@ impl<S: Simd> Window<S> {
         self.heightened(self.widened(cells))
     }
 
-    /// Makes every deduction of a level up to 2. Backend 0 only lets zeros open their neighbours.
+    /// Makes every deduction of a level up to 2. Level 0 only lets zeros open their neighbours.
     #[inline(always)]
     pub(super) fn settle(&mut self, level: u8) {
         loop {

@@ -25,7 +25,7 @@ pub(crate) const MAX_CELLS: u64 = 1 << 24;
 /// The level of a board that needs a guess.
 pub(crate) const GUESS: u8 = 5;
 
-/// How a game went. The lesser is the better.
+/// How a game went. A lesser outcome is a better one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Outcome {
     pub level: u8,
@@ -33,7 +33,7 @@ pub(crate) struct Outcome {
     pub stuck: u64,
 }
 
-/// How much a game has to tell.
+/// How much the caller needs to know about a game.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Goal {
     /// All that the levels up to this one can do.
@@ -117,7 +117,6 @@ impl Deducer {
         Ok(self.game.left[0])
     }
 
-    /// Starts a game in which every cell is closed.
     pub(crate) fn begin(&mut self, backend: Backend, board: Grid<'_>, budget: &mut Budget<'_>) {
         self.set_up(backend, board, budget);
         self.largest_group = [1; 2];

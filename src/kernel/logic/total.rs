@@ -38,7 +38,7 @@ fn members(changes: Changes) -> impl Iterator<Item = i64> + Clone {
         .map(|bit| i64::from(bit) - 64)
 }
 
-/// The sums that some groups' changes can make.
+/// The totals that the changes of some groups can add up to.
 struct Sums {
     lowest: i64,
     is_possible: Vec<bool>,

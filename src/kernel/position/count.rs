@@ -29,7 +29,7 @@ pub(super) struct Problem<'a> {
     pub sweep: &'a Sweep,
     /// The layers of each group, which some layout fits.
     pub groups: &'a [Range<usize>],
-    /// Among the unknown cells.
+    /// The number of mines among the unknown cells.
     pub mines: u64,
 }
 
@@ -61,7 +61,7 @@ impl Span {
 
 #[derive(Default)]
 pub(super) struct Counter<W> {
-    /// For each node.
+    /// The span of each node.
     spans: Vec<Span>,
     counts: Vec<W>,
     /// The groups whose mines vary, and then the product of the first two of this list, of the
@@ -83,7 +83,7 @@ impl<W: Weight> Counter<W> {
         self.lay_out(problem, budget)?;
         self.go_forward(problem);
 
-        // A group that always takes as many mines has no say in the others' odds.
+        // A group that always has the same number of mines doesn't affect the other groups' odds.
         let (mut mines, mut fixed_layouts) = (Some(problem.mines), Wide::ONE);
         self.factors.clear();
         for group in problem.groups {
@@ -160,7 +160,6 @@ impl<W: Weight> Counter<W> {
         }
     }
 
-    /// Returns the product of all the factors.
     #[inline(always)]
     fn multiply(&mut self, budget: &mut Budget<'_>) -> Result<Span, Exhausted> {
         if self.factors.is_empty() {

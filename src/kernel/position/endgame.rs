@@ -10,7 +10,7 @@ use crate::{bits::set_bits, kernel::frontier::plane::Place};
 
 /// A set of cells is one word.
 pub(super) const MOST_CELLS: u64 = 64;
-/// What a mine shows.
+/// The value that stands for a mine among the numbers that a cell can show.
 const MINE: usize = 9;
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ pub(super) struct Endgame {
     shows: Vec<u8>,
     /// The sets that are being searched, as the layouts' numbers.
     sets: Vec<u16>,
-    /// By a hash of the set.
+    /// The results for the sets that have been searched, by a hash of the set.
     known: HashMap<u64, u32>,
     steps: usize,
 }

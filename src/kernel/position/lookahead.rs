@@ -38,7 +38,7 @@ const NO_NEWS: f64 = 0.1;
 
 #[derive(Default)]
 pub(crate) struct Lookahead {
-    /// For the positions that a guess may lead to.
+    /// The analyst for the positions that a guess may lead to.
     trial: Analyst,
     endgame: Endgame,
 }

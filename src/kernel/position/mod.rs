@@ -38,7 +38,7 @@ const NARROW: usize = 1 << 16;
 /// With up to so many unknown cells, any number of layouts fits an `f64`.
 const FEW_CELLS: u64 = 1000;
 
-/// How much is wanted. Each takes in the ones before.
+/// How much is to be found out. Each goal includes the ones before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Goal {
     /// Whether no layout fits, one, or more.
@@ -51,7 +51,7 @@ pub(crate) enum Goal {
 #[derive(Default)]
 struct Odds {
     frontier: Vec<(Place, f64)>,
-    /// The cells that no number touches are all alike.
+    /// The odds of each cell that no number touches, which are all equal.
     interior: f64,
     interior_cells: u64,
     /// How many layouts fit, if they were counted with factorials.
@@ -320,7 +320,6 @@ impl Analyst {
         }
     }
 
-    /// Every cell's odds, by rows.
     pub(crate) fn grid_of_odds(&self) -> Vec<f64> {
         let View { unknown, mines, geometry, .. } = &self.view;
         let (cols, mut grid) =

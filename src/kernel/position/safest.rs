@@ -22,7 +22,7 @@ impl Analyst {
         self.view.geometry.words().any(|word| self.safe_cells(word) != 0)
     }
 
-    /// Of the unknown cells.
+    /// The least odds of a mine among the unknown cells.
     #[inline(always)]
     pub(super) fn least_odds(&self) -> f64 {
         let interior = if self.odds.interior_cells > 0 { self.odds.interior } else { 1.0 };

@@ -42,13 +42,13 @@ struct Variable {
     place: Place,
     counts: Vec<usize>,
     value: Option<bool>,
-    /// Its value if it has one, and else the last that it had.
+    /// The cell's value if it has one, and otherwise the last value that it had (phase saving).
     draft: bool,
-    /// While it has a value: why, after how many choices, and where in the trail.
+    /// While the cell has a value: its cause, its decision level, and its place in the trail.
     cause: Cause,
     level: usize,
     turn: usize,
-    /// When it was last in a contradiction, which is the order of choices, and that as it is queued.
+    /// When the cell was last in a conflict, which orders the decisions, and the stamp that it is queued under.
     stamp: u64,
     queued: Option<u64>,
     is_marked: bool,
@@ -58,7 +58,7 @@ struct Variable {
 struct Count {
     cells: Vec<usize>,
     room: [i64; 2],
-    /// The same room, if every cell took its draft.
+    /// The same two limits as they would be if every cell took its draft value.
     draft_room: [i64; 2],
 }
 
@@ -74,7 +74,7 @@ pub(super) struct Search {
     variables: Vec<Variable>,
     counts: Vec<Count>,
     clauses: Vec<Range<usize>>,
-    /// The clauses end to end. A clause is only looked at when one of its first two becomes false.
+    /// The clauses, end to end. A clause is only visited when one of its two watched literals becomes false.
     literals: Vec<Literal>,
     watchers: Vec<Vec<usize>>,
     /// The values in the order in which they were given, and how many have been followed up.
@@ -82,7 +82,7 @@ pub(super) struct Search {
     followed: usize,
     /// Where each choice is in the trail.
     choices: Vec<usize>,
-    /// By stamp, at least those cells without a value that are in a count which the drafts don't meet.
+    /// A priority queue by stamp. It holds at least the undecided cells of each count that the drafts violate.
     queue: BinaryHeap<(u64, usize)>,
     /// The cells whose drafts have been flipped since the last layout, once for each flip.
     flipped: Vec<usize>,
@@ -212,7 +212,7 @@ impl Search {
                 self.learn(conflict);
                 budget.hold(self.literals.len().max(self.flipped.len() / 4), MOST_LEARNED)?;
                 conflicts += 1;
-                // Runs are mostly short, so that a bad early choice is soon dropped.
+                // Restarts are mostly frequent, so that a bad early decision is soon dropped.
                 if conflicts >= 64 << restarts.trailing_zeros() {
                     (conflicts, restarts) = (0, restarts + 1);
                     self.go_back_to(0);
@@ -307,7 +307,7 @@ impl Search {
         self.followed = start;
     }
 
-    /// Gives every value that is forced. Returns values that can't all hold, if it meets some.
+    /// Propagates every forced value. Returns the values in conflict, if it meets a conflict.
     fn follow(&mut self) -> Option<Vec<Literal>> {
         while let Some(&literal) = self.trail.get(self.followed) {
             self.followed += 1;
@@ -352,7 +352,8 @@ impl Search {
             .collect()
     }
 
-    /// Mends the clauses that begin with a value that has become false. Returns one that is all false.
+    /// Visits the clauses that watch a literal which has become false. Returns a clause that is all false, if
+    /// any.
     fn visit_watchers(&mut self, lost: Literal) -> Option<usize> {
         let (mut watchers, mut conflict) = (std::mem::take(&mut self.watchers[lost]), None);
         watchers.retain(|&clause| {
@@ -381,7 +382,7 @@ impl Search {
         conflict
     }
 
-    /// The values that forced one.
+    /// The literals that forced a literal.
     fn causes(&self, literal: Literal) -> Vec<Literal> {
         let variable = &self.variables[literal / 2];
         match variable.cause {
@@ -396,7 +397,8 @@ impl Search {
         }
     }
 
-    /// Traces a contradiction back to one value since the last choice, and learns to avoid it.
+    /// Traces a conflict back to one literal since the last decision (the first UIP), and learns a clause
+    /// against it.
     fn learn(&mut self, mut causes: Vec<Literal>) {
         let (mut clause, mut marked, mut recent) = (vec![0], Vec::new(), 0);
         for turn in (0..self.trail.len()).rev() {

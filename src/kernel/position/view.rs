@@ -19,7 +19,7 @@ use crate::{
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Seen<'a> {
     Codes(Codes<'a>),
-    /// Some of the safe cells of a layout.
+    /// A layout, and those of its safe cells that are open.
     Open {
         mines: Grid<'a>,
         open: Grid<'a>,
@@ -48,12 +48,10 @@ impl Seen<'_> {
         codes
     }
 
-    /// Appends the code of each cell, row by row.
     pub(crate) fn push_cells(self, out: &mut Vec<u8>) {
         (0..self.shape().rows).for_each(|row| self.push_row(row, out));
     }
 
-    /// Appends the code of each cell of a row.
     pub(crate) fn push_row(self, row: usize, out: &mut Vec<u8>) {
         let Shape { rows, cols } = self.shape();
         match self {
@@ -83,7 +81,7 @@ pub(super) struct View {
     pub closed: Plane,
     /// The closed cells that are not yet decided.
     pub unknown: Plane,
-    /// Known or decided.
+    /// The mines that were given, or that have been deduced.
     pub mines: Plane,
     /// The words whose numbers are to be looked at again, as a list and as a set.
     due: Vec<usize>,
@@ -172,7 +170,6 @@ impl View {
         }
     }
 
-    /// Becomes a copy of another, in the memory that it has.
     #[inline(always)]
     pub(super) fn copy_from(&mut self, other: &View) {
         let others = [&other.shown, &other.closed, &other.unknown, &other.mines]
@@ -216,7 +213,7 @@ impl View {
     fn decide_in_word(&mut self, word: usize, cells: u32, mines: u32) {
         self.mines.0[word] |= mines & self.unknown.0[word];
         self.unknown.0[word] &= !cells;
-        // A word that is outside the board counts as due for ever, and so is never listed.
+        // Words outside the board are marked as due from the start, so they are never added to the list.
         let stride = self.geometry.pitch / 32;
         let sides = if stride == 1 { (0, 0) } else { (cells as usize & 1, cells as usize >> 31) };
         for middle in [word - stride, word, word + stride] {
@@ -251,7 +248,7 @@ impl View {
             if full | met == 0 {
                 continue;
             }
-            // If two numbers disagree on a cell, one of them is found wanting at its next turn.
+            // If two numbers disagree about a cell, the contradiction shows when one of them is next looked at.
             let spread = |cells: u32| [cells << 31, cells | cells << 1 | cells >> 1, cells >> 31];
             let (mines, decided) = (spread(full), spread(full | met));
             for middle in [word - stride, word, word + stride] {
@@ -265,7 +262,6 @@ impl View {
         true
     }
 
-    /// Lists the numbers that have unknown neighbours.
     #[inline(always)]
     pub(super) fn list_frontier(&self, numbers: &mut Vec<Place>) {
         numbers.clear();

@@ -7,7 +7,7 @@ use std::ops::{Add, Mul};
 
 pub(super) trait Weight: Copy + Default {
     const ONE: Self;
-    /// How many operations on it make one step of the budget.
+    /// How many operations on this type count as one step of the budget.
     const PER_STEP: usize;
 
     fn plus(self, other: Self) -> Self;
@@ -99,7 +99,7 @@ impl Weight for f64 {
 /// A float with an exponent of its own, since a large board has far more than 10^308 layouts.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Wide {
-    /// From 1 up to 2, or 0.
+    /// At least 1 and less than 2, or else 0.
     mantissa: f64,
     exponent: i64,
 }

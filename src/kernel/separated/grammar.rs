@@ -29,9 +29,9 @@ pub(crate) struct Cells<'a> {
     vocabulary: Vocabulary,
     bits: &'a mut Vec<u64>,
     len: usize,
-    /// The bits of the word that is not full yet.
+    /// The bits of the last output word, which is not full yet.
     open: u64,
-    /// What the last block's words cover of this one.
+    /// The bytes of this block that belong to words which began in the block before.
     covered: u64,
 }
 
@@ -115,7 +115,7 @@ pub(crate) struct ShortCells<'a> {
     characters: RangeInclusive<u8>,
     values: &'a mut Vec<u8>,
     len: usize,
-    /// Whether the last block ended in the minus of a number.
+    /// Whether the last block ended with the minus sign of a number.
     after_minus: u64,
 }
 
@@ -146,7 +146,7 @@ impl Tokens for ShortCells<'_> {
     }
 }
 
-/// Finds what follows some bytes, past any spaces and from block to block.
+/// Finds the first byte that isn't a space after each of some bytes, with a carry from block to block.
 #[derive(Clone, Copy)]
 struct Follow(u64);
 
@@ -159,7 +159,7 @@ impl Follow {
     }
 }
 
-/// What both grammars know of a block.
+/// The state that the grammars for JSON and for lines have in common.
 struct Scan {
     after_token: u64,
     token_ends: Follow,

@@ -31,7 +31,7 @@ pub(crate) struct Style {
     opener: Literal,
     gap: Literal,
     closer: Literal,
-    /// Whether a line may end in it.
+    /// Whether the style's text between rows contains a line ending.
     pub spans_lines: bool,
 }
 
@@ -136,7 +136,7 @@ impl StyledReader {
         board: &mut Bitmap,
     ) -> Option<usize> {
         board.reset(shape.cols);
-        // A header may promise more cells than there are, and no memory is taken on its word.
+        // A header may promise more cells than there are, so no memory is allocated on the header's word alone.
         if !style.opener.is_at(text, 0) || shape.cells() > text.len() as u64 || shape.cols < 2 {
             return None;
         }

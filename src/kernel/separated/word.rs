@@ -6,7 +6,7 @@ use crate::simd::{Simd, Vector};
 
 pub(super) const LONGEST_WORD: usize = 8;
 
-/// A block, and enough of the next to finish a word.
+/// A block, and enough of the next block to finish a word that starts in it.
 pub(crate) type Window = [u8; 64 + LONGEST_WORD];
 
 /// The ways to spell a kind of cell: a first byte from `low` to `high`, and then some fixed ones.
@@ -29,7 +29,7 @@ impl Word {
         Word::unchecked(first, rest).filter(|_| !rest.iter().any(|byte| b"[],;".contains(byte)))
     }
 
-    /// Not a cell, but what stands between two.
+    /// The word for the text between two cells.
     pub(super) fn separator(text: &[u8]) -> Option<Word> {
         let (&first, rest) = text.split_first()?;
         Word::unchecked(first..=first, rest)
@@ -42,7 +42,7 @@ impl Word {
         Some(word)
     }
 
-    /// The same word. A constant `len` unrolls the loops over its bytes.
+    /// The same word, with its `len` as a constant so that the loops over its bytes unroll.
     #[inline(always)]
     pub(super) fn of_len(self, len: usize) -> Word {
         debug_assert_eq!(len, self.len);
@@ -54,7 +54,7 @@ impl Word {
         if place == 0 { self.low..=self.high } else { self.bytes[place]..=self.bytes[place] }
     }
 
-    /// Where it starts.
+    /// A bit for each byte of the block at which the word starts.
     #[inline(always)]
     pub(super) fn find(&self, simd: impl Simd, window: &Window) -> u64 {
         let first = within(simd, shifted(simd, window, 0), self.low..=self.high);
@@ -94,7 +94,7 @@ pub(crate) struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Runs `kernel`, which is compiled apart for the lengths that most files have.
+    /// Runs `kernel`, which is compiled separately for the word lengths that most files have.
     #[inline(always)]
     pub(crate) fn specialize<R>(self, mut kernel: impl FnMut(Vocabulary) -> R) -> R {
         let Vocabulary { mine, safe } = self;

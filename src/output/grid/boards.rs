@@ -35,7 +35,7 @@ named_enum! {
 }
 
 impl BoardFormat {
-    /// Parquet is no sequence of grids, and has none.
+    /// Returns `None` for Parquet, which is not written as a sequence of grids.
     pub(crate) fn writer(self, carried: &[String]) -> Result<Option<GridWriter>> {
         let sized = |write: WriteFn| GridWriter {
             banding: Banding::IfHeightIsKnown,

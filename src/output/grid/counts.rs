@@ -39,7 +39,7 @@ pub enum MineCells {
     /// What the format usually shows.
     #[default]
     Default,
-    /// The number of mines next to it.
+    /// The number of other mines next to the mine.
     Count,
     /// A character in text, or an integer in JSON and NumPy.
     Mark(String),
@@ -66,7 +66,7 @@ impl CountsFormat {
                 "«reveal» shows no mine, so «mine-cells» does not go with it",
             ));
         }
-        // Closed cells include the mines, and take their mark.
+        // A position hides its mines among the closed cells, so closed cells get the mine's mark.
         let mark = match (mine_cells, self) {
             (_, CountsFormat::Judge | CountsFormat::Plain) if reveals => Some("?"),
             (_, CountsFormat::Json | CountsFormat::Npy) if reveals => Some("-2"),

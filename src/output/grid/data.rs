@@ -16,7 +16,7 @@ use crate::{
 pub enum Cells {
     /// 1 for a mine, and 0 for a safe cell.
     Mines,
-    /// The mines around it, even if it is one.
+    /// The number of mines around each cell, even for a cell that is a mine.
     Counts,
     /// The mines around a safe cell, and this number for a mine.
     CountsOr(i8),
@@ -37,11 +37,11 @@ pub struct CountGrids {
 pub struct CountGrid<'a> {
     /// The board's number, from 1.
     pub case: u64,
-    /// Its height.
+    /// The number of rows.
     pub rows: usize,
-    /// Its width.
+    /// The number of columns.
     pub cols: usize,
-    /// Row by row.
+    /// A byte for each cell, row by row.
     pub counts: &'a [u8],
 }
 
@@ -100,7 +100,7 @@ impl CountGrids {
 #[inline]
 fn append_bits(words: &[u64], len: usize, out: &mut Vec<u8>) {
     const ONES: u64 = u64::MAX / 255;
-    // Every byte gets a copy of eight bits and keeps its own one, which the sum carries to its top.
+    // Copies the eight bits to every byte, keeps one bit in each, and adds so that this bit carries to the top.
     let spread = |bits: u8| {
         ((((u64::from(bits) * ONES) & 0x8040_2010_0804_0201) + 0x7f * ONES) >> 7 & ONES)
             .to_le_bytes()

@@ -26,7 +26,6 @@ use crate::{
 type WriteRows = Box<dyn Fn(&BoardRows<'_>, &mut GridScratch) + Sync>;
 type WriteRun = Box<dyn Fn(&Batch, &Run, &mut GridScratch) + Sync>;
 
-/// A format.
 pub(crate) struct GridWriter {
     pub banding: Banding,
     pub expansion: usize,
@@ -36,9 +35,9 @@ pub(crate) struct GridWriter {
     check: fn(Shape) -> Result<()>,
     /// Writes a board, or a band of one.
     write: WriteRows,
-    /// A quicker way for a run of small boards, which leaves them in their lanes.
+    /// A quicker way to write a run of small boards, without copying them out of their lanes.
     write_lanes: Option<WriteRun>,
-    /// Whether each board begins with a blank line, which the first then loses.
+    /// Whether each board begins with a blank line, which is dropped before the first board.
     is_spaced: bool,
     footer: &'static [u8],
 }
@@ -50,7 +49,7 @@ enum Preamble {
     Counted(fn(u64, Shape) -> Vec<u8>),
 }
 
-/// What a format asks of its boards as a whole.
+/// The constraint that a format puts on all its boards together.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum BoardRule {
     Any,
@@ -64,7 +63,7 @@ pub(crate) struct GridScratch {
     backend: Backend,
     chunk_size: usize,
     out: Buffer,
-    /// For bytes on their way to `out`.
+    /// A temporary row, for bytes that need more work before they go to `out`.
     row: Vec<u8>,
     shifted: ShiftedLanes,
     spare: Bitmap,
@@ -80,7 +79,7 @@ impl GridScratch {
 #[derive(Default)]
 pub(crate) struct GridBuffer {
     out: Buffer,
-    /// Where to go on, if the buffer filled up.
+    /// Where to resume, if the buffer filled up before the chunk was done.
     rest: Option<Position>,
 }
 
@@ -99,7 +98,7 @@ struct Position {
 
 /// A buffer is full at so many times a chunk's usual output. Only huge boards come near that.
 const BUFFER_CHUNKS: usize = 32;
-/// The most, by the same measure, that is written between two looks at whether it is full.
+/// The most output, as a multiple of the usual, that is written between two checks for a full buffer.
 const STEP_CHUNKS: usize = 8;
 
 impl GridWriter {
@@ -185,7 +184,7 @@ impl GridWriter {
         ControlFlow::Continue(())
     }
 
-    /// Breaks off at `mark` if the buffer is full.
+    /// Stops at `mark` if the buffer is full.
     fn check_room(
         &self,
         chunk_size: usize,

@@ -13,7 +13,7 @@ use crate::{
 const SMALL_ARRAY: u64 = 64 << 20;
 const MOST_PADDED: u64 = 16;
 
-/// What is known of some values of one field.
+/// What is known about the values of one field, which decides the type of their array.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Values {
     /// The types that hold them all, as a set of the flags below.
@@ -23,7 +23,7 @@ pub(super) struct Values {
     has_fractions: bool,
     longest: u64,
     characters: u64,
-    /// NumPy takes NULs at the end of a string for padding.
+    /// Whether a string ends in a NUL, which NumPy would drop as padding.
     ends_in_nul: bool,
 }
 

@@ -22,16 +22,14 @@ use crate::{
     output::grid::{npy, sink::spool_error},
 };
 
-/// What an array holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     /// NumPy's name for the type, and whether each record is a grid.
     Numbers(&'static str, bool),
-    /// Each value is kept as its length and its text, until all have shown what type they need.
+    /// Values of unknown type. Each is kept as its length and its text, until all have been seen.
     Loose(Values),
 }
 
-/// One chunk's part of each array.
 #[derive(Default)]
 pub(crate) struct NpzPart {
     arrays: Vec<(Vec<u8>, Values)>,

@@ -24,10 +24,9 @@ pub(super) fn has_new_order(column: &ColumnDescriptor) -> bool {
         || column.logical_type_ref() == Some(&LogicalType::Float16)
 }
 
-/// The output of a Parquet file.
 pub(super) struct FileOutput<'a> {
     output: BufWriter<&'a mut (dyn Write + Send)>,
-    /// The end of the file, once it is being held back.
+    /// The file's footer, which is held back so that it can be edited.
     held: Option<Vec<u8>>,
 }
 

@@ -22,7 +22,7 @@ use crate::{
 
 /// A page ends with the board that takes it past so many cells.
 const PAGE_CELLS: usize = 1 << 21;
-/// The level of a cell that is there, and of one that goes on with its row.
+/// The definition level of a cell, which is also the repetition level of a cell that continues its row.
 const INNERMOST: u8 = 2;
 
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl OpenPage {
         self.boards += 1;
     }
 
-    /// Leaves this page empty.
+    /// Compresses the page, and leaves this one empty.
     fn close(&mut self) -> Result<(CompressedPage, usize)> {
         let cells = self.cells.len();
         let mut definition_levels = Vec::new();

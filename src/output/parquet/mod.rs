@@ -32,7 +32,7 @@ use crate::{
     pool::{Chores, Pool},
 };
 
-/// A row group ends with the chunk that takes it past either.
+/// A row group ends with the chunk that takes it past either of these limits.
 const GROUP_ROWS: usize = 1 << 17;
 const GROUP_BYTES: usize = 8 << 20;
 
@@ -56,7 +56,6 @@ pub(crate) fn board_type() -> Result<TypePtr> {
     grid_type("board", Physical::BOOLEAN, None)
 }
 
-/// The types of a position and of its odds.
 pub(crate) fn odds_types() -> Result<[TypePtr; 2]> {
     let int8 = LogicalType::integer(8, true);
     Ok([
@@ -87,7 +86,7 @@ pub(crate) struct ParquetSink<'a> {
     carried: Vec<String>,
     types: Types,
     own: Vec<TypePtr>,
-    /// The output until the first row group, which settles the types, and then the file.
+    /// The output is kept here until the first row group settles the types, and then moves into `file`.
     output: Option<Output<'a>>,
     file: Option<SerializedFileWriter<FileOutput<'a>>>,
     group: Vec<ChunkRows>,
@@ -119,7 +118,7 @@ impl<'a> ParquetSink<'a> {
         }
     }
 
-    /// For whole records of these types.
+    /// A sink for whole records of these types.
     pub(crate) fn like(output: Output<'a>, types: Types, pool: &Pool) -> ParquetSink<'a> {
         ParquetSink { types, ..ParquetSink::new(output, &[], Vec::new(), pool) }
     }
@@ -245,7 +244,8 @@ impl<'a> ParquetSink<'a> {
     fn properties(&self, schema: &SchemaDescriptor) -> WriterProperties {
         let mut properties =
             WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
-        // These mostly rise by one, so a dictionary would only fill up.
+        // These columns mostly rise by one from row to row, so delta encoding suits them and a dictionary
+        // doesn't.
         let is_counter =
             |name: &&str| [Column::Case, Column::Index].map(Column::name).contains(name);
         for name in self.own.iter().map(|field| field.name()).filter(is_counter) {

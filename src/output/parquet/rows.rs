@@ -21,7 +21,6 @@ use crate::{
     output::{odds::data::OddsGrids, value},
 };
 
-/// The rows of one chunk.
 #[derive(Default)]
 pub(crate) struct ChunkRows {
     pub len: usize,
@@ -44,7 +43,7 @@ pub(super) struct Values {
 }
 
 impl Footprint for Values {
-    /// It counts what is used rather than allocated, since row groups are cut by it.
+    /// Counts the bytes in use rather than allocated, since this decides where row groups end.
     fn footprint(&self) -> usize {
         let Values { packed, whole, decimals, shapes, pages, int8, floats } = self;
         packed.len()
@@ -73,7 +72,6 @@ impl ChunkRows {
         value.pack(&mut self.field(field).packed);
     }
 
-    /// Adds a row's first fields.
     pub(crate) fn push_carried<'v>(&mut self, values: impl Iterator<Item = Value<'v>>) {
         values.enumerate().for_each(|(field, value)| self.push(field, value));
     }
@@ -101,7 +99,6 @@ impl ChunkRows {
         self.field(field).pages.push(board);
     }
 
-    /// Ends the chunk, which has so many rows.
     pub(crate) fn finish(&mut self, len: usize) {
         self.len = len;
         self.fields.iter_mut().for_each(|values| values.pages.finish());
@@ -137,7 +134,6 @@ pub(super) fn encode(
     columns.into_iter().enumerate().map(encode_leaf).collect()
 }
 
-/// Writes one leaf of a field, for `len` rows.
 fn write(values: &Values, len: usize, leaf: usize, writer: &mut ColumnWriter<'_>) -> Result<()> {
     match writer {
         ColumnWriter::Int32ColumnWriter(writer) if !values.int8.is_empty() => write_grids(

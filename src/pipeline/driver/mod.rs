@@ -26,7 +26,6 @@ use crate::{
 
 const TICK: Duration = Duration::from_millis(100);
 
-/// Whether the run goes on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flow {
     More,
@@ -41,9 +40,9 @@ impl Flow {
 
 /// What is done with each chunk once it is numbered.
 pub(super) trait Stages: Sync {
-    /// Goes with a chunk from work to commit.
+    /// The results that accompany a chunk from `work` to `commit`.
     type Results: Footprint + Default + Send + Sync;
-    /// Stays with a worker.
+    /// A worker's working memory.
     type Scratch: Default + Send;
     /// What is kept of a worker's scratch when the run ends.
     type Kept: Send;
@@ -60,7 +59,7 @@ pub(super) trait Stages: Sync {
         scratch: &mut Self::Scratch,
     ) -> usize;
 
-    /// In parallel, even within a chunk. It may give up once `stop` is set.
+    /// Measures one slow board. Boards of one chunk run in parallel. It may give up once `stop` is set.
     fn measure(
         &self,
         slot: &Slot<Self::Results>,
@@ -69,7 +68,7 @@ pub(super) trait Stages: Sync {
         stop: &AtomicBool,
     );
 
-    /// In order.
+    /// Delivers a chunk's results. Chunks come in the order of the input.
     fn commit(
         &self,
         chunk: &mut Chunk,
@@ -77,7 +76,7 @@ pub(super) trait Stages: Sync {
         scratch: &mut Self::Scratch,
     ) -> Flow;
 
-    /// Every so often, with how far the chunks that are being measured have got.
+    /// Called every tenth of a second, with the progress of the chunks that are still being measured.
     fn tick(&self, ahead: Ahead) -> Flow;
 }
 
@@ -176,7 +175,6 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         more
     }
 
-    /// Does tasks until the run ends.
     fn work<'s>(&'s self, scope: &Scope<'s>) {
         let guard = StopOnExit(self);
         let mut scratch = S::Scratch::default();

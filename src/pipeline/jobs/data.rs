@@ -23,7 +23,7 @@ pub(crate) fn map<T: Send>(
     sink: &mut (dyn FnMut(T) -> Flow + Send),
 ) -> Result<Summary> {
     let work = |chunk: &mut Chunk, Mapped(boards): &mut Mapped<T>, _: &mut [Bitmap; 2]| {
-        // A chunk that a limit cuts short comes again, and has its results already.
+        // A chunk that a limit cuts short is worked on a second time, and already has its results.
         boards.truncate(chunk.table.len());
         let more = chunk.batch.boards().skip(boards.len());
         boards.extend(more.map(|board| (board, Mutex::new(None))));

@@ -107,7 +107,6 @@ fn write_lines(
     document.close(outcome.map(|(summary, _)| summary), b"")
 }
 
-/// The CRC-32 of what [`solve`] would write.
 pub(crate) fn checksum(
     settings: Settings<'_>,
     input: Input<'_>,
@@ -200,7 +199,7 @@ pub(crate) fn convert(
     }
 }
 
-/// Unless it `needs` something else, the writer gets the layouts.
+/// The writer gets layouts, unless the caller `needs` something else.
 pub(crate) fn write_grids(
     settings: Settings<'_>,
     input: Input<'_>,

@@ -17,7 +17,7 @@ use crate::{
     pipeline::{Job, Needs, Settings, driver::Flow, run},
 };
 
-/// Has the run keep the odds, which come with `risk`. Returns the columns to measure.
+/// Makes the run keep each cell's odds, which are a by-product of `risk`. Returns the columns to measure.
 fn keep_odds(settings: &mut Settings<'_>, columns: &[Column]) -> Vec<Column> {
     settings.parameters.keeps_odds = true;
     [columns, &[Column::Risk]].concat()

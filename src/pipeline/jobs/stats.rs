@@ -43,7 +43,7 @@ pub(crate) fn stats(
     Ok((histograms, summary.timed(&pool)))
 }
 
-/// What puts a board in its group.
+/// The value by which boards are grouped.
 #[derive(Clone, Copy)]
 pub(crate) enum Key<'a> {
     Quantity(Quantity),
@@ -151,7 +151,7 @@ fn tally<T: Default + Send>(
     count: impl Fn(&Table, &mut T) -> Result<()> + Sync,
 ) -> Result<(Summary, Vec<T>)> {
     quantities.iter().try_for_each(|quantity| quantity.require_numeric().map(drop))?;
-    // Under a limit, a chunk doesn't know whether it counts until its turn.
+    // Under a limit, whether a chunk counts is only known when it is committed.
     let is_limited = settings.picking.limit.is_some();
     let work = |chunk: &mut Chunk, _: &mut (), tallies: &mut T| {
         if !is_limited && let Err(error) = count(&chunk.table, tallies) {

@@ -31,7 +31,7 @@ fn shape(text: &str) -> Result<ShapeRule, String> {
     text.parse().map_err(|error| with_flags(&error))
 }
 
-/// For a word that was taken for a file, but names a kind of board.
+/// A hint for a word that was taken for a file name, but is a kind of board such as `expert`.
 pub(crate) fn random_tip(word: &str) -> Option<String> {
     word.parse::<Spec>().ok().map(|_| format!("to generate such boards, write `--random {word}`"))
 }
@@ -233,7 +233,6 @@ impl Sampling {
     }
 }
 
-/// Where the boards come from.
 #[derive(Args)]
 pub(crate) struct Sources {
     /// Files or folders; `-` or nothing is standard input
@@ -251,7 +250,6 @@ pub(crate) struct Sources {
     positions: Positions,
 }
 
-/// An input, and how much of it there is for the progress bar.
 pub(crate) struct SizedInput {
     pub input: Input<'static>,
     pub size: Size,

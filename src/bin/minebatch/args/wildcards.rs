@@ -24,7 +24,7 @@ pub(super) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         {
             // A folder that can't be listed stays an input, and so fails in its turn.
             expanded.extend(matches.map(|found| found.unwrap_or_else(|error| error.path().into())));
-            // Elsewhere the system's own reason is as clear.
+            // On other systems the operating system's own message is clear enough.
             ensure!(!cfg!(windows) || expanded.len() > before, "no file matches {text}");
         }
         if expanded.len() == before {

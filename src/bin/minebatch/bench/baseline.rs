@@ -50,7 +50,7 @@ impl Baseline {
         Ok(Baseline { name: path.display().to_string(), ..baseline })
     }
 
-    /// The vector level of a result, or without one of them all.
+    /// The vector level of one result, or of the whole export if `result` is `None`.
     pub(super) fn simd<'a>(&'a self, result: Option<&'a Earlier>) -> &'a str {
         result.and_then(|result| result.simd.as_ref()).unwrap_or(&self.machine.simd)
     }
@@ -61,7 +61,7 @@ impl Baseline {
         format!("minebatch {version} on {cpu}, {cores} cores, {simd}{date}")
     }
 
-    /// Gives the rows of one workload their ratios, and says what weakens them.
+    /// Adds the baseline's ratio to each row of one workload, and warns if the comparison is unfair.
     pub(super) fn compare(&self, rows: &mut [Row]) {
         let name = rows[0].workload.clone();
         let mut doubt = Some("the baseline has no run of it on these threads".to_owned());

@@ -18,7 +18,7 @@ struct Point<'a> {
     threads: usize,
     bytes: u64,
     boards: u64,
-    /// Of the median run, the slowest and the fastest.
+    /// The times of the median, the slowest and the fastest run.
     seconds: [f64; 3],
     speedup: f64,
     is_doubted: bool,

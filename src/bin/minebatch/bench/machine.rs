@@ -10,13 +10,13 @@ use sysinfo::{CpuRefreshKind, MINIMUM_CPU_UPDATE_INTERVAL, RefreshKind, System};
 pub(super) struct Machine {
     pub cpu: String,
     pub cores: usize,
-    /// With commas, if there are several.
+    /// The vector levels that were timed, separated by commas.
     pub simd: String,
     os: &'static str,
     arch: &'static str,
     pub version: &'static str,
     pub date: String,
-    /// Known on Linux.
+    /// The number of NUMA nodes, which is only known on Linux.
     numa_nodes: Option<usize>,
     /// The cores that were in use just before the first measurement.
     pub load: f32,

@@ -135,7 +135,7 @@ impl Bench {
         let bar = self.bar(
             workloads as u64 * counts.iter().map(|&threads| steps(threads, &machine)).sum::<u64>(),
         )?;
-        // Each file is made when its turn comes.
+        // Each workload's file is only generated when that workload is about to run.
         let standard = standard.into_iter().map(|&standard| Workload::standard(standard, size));
         for workload in own.map(Ok).into_iter().chain(standard) {
             let workload = workload?;
@@ -156,7 +156,6 @@ impl Bench {
         destination.put(report::write(format, &machine, &baselines, &rows)?)
     }
 
-    /// Each once, with `auto` as the level that it stands for.
     fn levels(&self) -> Vec<SimdLevel> {
         let mut levels = Vec::new();
         for &level in &self.simd {
@@ -257,7 +256,7 @@ impl Bench {
     }
 }
 
-/// How far a run moves the bar. One on more threads takes less time.
+/// How far one run advances the progress bar. A run on more threads is shorter, so it counts for less.
 fn steps(threads: usize, machine: &Machine) -> u64 {
     4096 / threads.min(machine.cores).min(4096) as u64
 }
@@ -269,7 +268,6 @@ struct Samples {
     serial: Vec<f64>,
 }
 
-/// Leaves `values` sorted.
 fn median(values: &mut [f64]) -> Option<f64> {
     values.sort_by(f64::total_cmp);
     Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))

@@ -40,7 +40,7 @@ pub(super) fn mark_doubts(rows: &mut [Row], machine: &Machine) {
     }
 }
 
-/// A name for something that there is one of for each baseline.
+/// The name of a column that each baseline has: `name`, `name_2` and so on.
 fn numbered(name: &str, separator: char, place: usize) -> String {
     if place == 0 { name.to_owned() } else { format!("{name}{separator}{}", place + 1) }
 }

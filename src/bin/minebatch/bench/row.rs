@@ -23,15 +23,15 @@ pub(super) struct Row {
     pub assumed: Vec<&'static str>,
     #[serde(skip)]
     pub simd: &'static str,
-    /// The seconds of single runs.
+    /// The times of the fastest and the slowest single run.
     #[serde(skip)]
     pub fastest: f64,
     #[serde(skip)]
     pub slowest: f64,
-    /// Why it can't be trusted.
+    /// The reasons why the row can't be trusted.
     #[serde(skip)]
     pub doubts: Vec<&'static str>,
-    /// For each baseline.
+    /// The row's speed over that of each baseline.
     #[serde(skip)]
     pub baseline_ratios: Vec<Option<f64>>,
 }

@@ -15,11 +15,11 @@ use rayon::prelude::*;
 use crate::{args::Sources, temporary::TemporaryFile};
 
 const SEED: u64 = 1;
-/// With the seed, these fix the checksums that machines compare.
+/// Changing these counts would change the checksums, which machines compare with each other.
 const GENERATED_BOARDS: u64 = 10_000_000;
 const NOGUESS_BOARDS: u64 = 1_000_000;
 const GAMES: u64 = 100_000;
-/// Under this `--size`, they shrink in proportion.
+/// With a `--size` below this, the workloads that read no file shrink in proportion.
 pub(super) const FULL_SIZE: u64 = 400_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -46,7 +46,7 @@ enum Kind<'a> {
 }
 
 impl<'a> Workload<'a> {
-    /// The user's own, if there is one.
+    /// The workload made of the user's own input, if any was given.
     pub(super) fn own(sources: &'a Sources) -> Result<Option<Workload<'a>>> {
         let Sources { paths, random, sampling, .. } = sources;
         if let Some(spec) = random {
@@ -66,7 +66,7 @@ impl<'a> Workload<'a> {
         Ok(paths.first().map(|first| Workload { name: name(first), kind: Kind::Files(sources) }))
     }
 
-    /// If it is a file, it has about `size` bytes.
+    /// A standard workload. One that reads a file generates about `size` bytes.
     pub(super) fn standard(standard: Standard, size: u64) -> Result<Workload<'a>> {
         let side = size.isqrt().clamp(1, 65_536);
         let expert = Generator::new("expert".parse()?, SEED);

@@ -11,7 +11,7 @@ use super::{svg, text};
 const SIDE: usize = 28;
 const STYLE: &str = ".odds{font-size:11px;text-anchor:middle}\
     .next{fill:none;stroke:#0b3fd6;stroke-width:3}";
-/// From the least odds to the greatest, for a terminal of 256 colours and for a figure.
+/// The background colours from the lowest odds to the highest, for a 256-colour terminal and for SVG.
 const PAPERS: [u8; 6] = [230, 229, 222, 215, 209, 203];
 const RAMP: [[f64; 3]; 3] = [[255., 248., 205.], [250., 160., 70.], [205., 50., 40.]];
 
@@ -27,11 +27,11 @@ enum Look {
     KnownMine,
     Safe,
     Forced,
-    /// With its odds, if there is a total.
+    /// A closed cell that may be a mine, with its odds if the position has a total.
     Uncertain(Option<f64>),
 }
 
-/// Only a certain cell would get 0 or 100.
+/// The odds as a percentage from 1 to 99, since 0 and 100 would claim certainty.
 fn percent(odds: f64) -> u32 {
     ((100.0 * odds).round() as u32).clamp(1, 99)
 }

@@ -120,7 +120,7 @@ impl Show {
 }
 
 fn wants_colour() -> bool {
-    // A console of Windows only understands colours once it has been asked whether it does.
+    // A Windows console only turns on colour codes as a side effect of this query.
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
         && (cfg!(unix) || console::Term::stdout().features().colors_supported())
 }
@@ -134,7 +134,6 @@ struct Picture {
     numbered: Option<NumberedMoves>,
 }
 
-/// A column's moves.
 struct NumberedMoves {
     column: Column,
     moves: Vec<Move>,
@@ -155,10 +154,10 @@ impl NumberedMoves {
 
 #[derive(Default)]
 struct Cell {
-    /// `None` for a mine.
+    /// The number that the cell shows, or `None` for a mine.
     count: Option<u8>,
     opening: Option<usize>,
-    /// Or, for a mine, flagged.
+    /// Whether a safe cell is clicked, or a mine flagged.
     is_clicked: bool,
     is_chorded: bool,
     move_numbers: [Option<usize>; 2],

@@ -9,18 +9,18 @@ use crate::{
     input::formats::npy::{element::Element, header},
 };
 
-/// The most that is held of an array in Fortran order, and of one record.
+/// The most bytes that are held in memory of an array in Fortran order, or of one record.
 const MAX_HELD: u64 = 256 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Scalar {
     Number(Element),
-    /// So many bytes, or so many code points of four bytes.
+    /// A string of so many bytes, or below of so many four-byte code points.
     Bytes(usize),
     Unicode(usize),
 }
 
-/// What each record of an array is.
+/// The element type and the shape of each record of an array.
 #[derive(Debug)]
 pub(super) struct Form {
     pub scalar: Scalar,
@@ -30,7 +30,7 @@ pub(super) struct Form {
 
 pub(super) struct ArrayReader {
     pub form: Arc<Form>,
-    /// `None` for a lone value, which every record shares.
+    /// The number of records, or `None` for a single value that every record shares.
     pub records: Option<u64>,
     contents: Contents,
     /// All of the array, if it can't be read in order.
@@ -112,7 +112,7 @@ fn write_nested(scalar: Scalar, dimensions: &[usize], bytes: &[u8], out: &mut Ve
 }
 
 impl ArrayReader {
-    /// `is_one_record` tells by an array's type and shape that its first axis counts no records.
+    /// `is_one_record` decides, from the array's type and shape, that its first axis doesn't count records.
     pub(super) fn new(
         mut contents: Contents,
         is_one_record: impl Fn(Scalar, &[u64]) -> bool,
@@ -163,7 +163,6 @@ impl ArrayReader {
         ArrayReader { form: Arc::new(Form { dimensions: vec![rows, cols], ..*self.form }), ..self }
     }
 
-    /// The bytes of the next so many records.
     pub(super) fn read(&mut self, records: usize, is_last: bool) -> Result<Vec<u8>> {
         let (mut bytes, len) = (Vec::new(), records * self.form.bytes);
         match (&self.whole, self.records) {

@@ -18,7 +18,7 @@ pub(super) struct BoardPacker {
     backend: Backend,
     packing: Packing,
     classifier: Classifier,
-    /// `None` for a flat list.
+    /// The number of rows, or `None` for a flat list of cells.
     rows: Option<usize>,
     cols: usize,
     cells: Vec<u8>,
@@ -26,7 +26,7 @@ pub(super) struct BoardPacker {
 }
 
 impl BoardPacker {
-    /// For an array of so many `records`. Returns `None` if they must all go through JSON.
+    /// Returns `None` if the array's records have no fast path, and must be converted to JSON.
     pub(super) fn new(
         form: &Form,
         records: u64,

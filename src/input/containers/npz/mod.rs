@@ -149,11 +149,10 @@ fn schema(_: &[Option<Arc<Form>>], _: &[String]) -> Result<Schema> {
 
 struct Shared<'a> {
     file: Located<'a>,
-    /// For each slot.
     forms: Vec<Option<Arc<Form>>>,
     schema: Schema,
     total: u64,
-    /// For the first record.
+    /// A warning to give with the first record.
     warning: Option<Error>,
 }
 

@@ -13,7 +13,7 @@ use crate::columnar::{
 };
 
 impl Form {
-    /// Lists of lists of the scalar, which as a whole may be null.
+    /// The Parquet type: nested lists of the scalar, of which only the outermost is nullable.
     pub(super) fn parquet_type(&self, name: &str) -> Result<TypePtr> {
         use ConvertedType::*;
         let (physical, converted) = match self.scalar {

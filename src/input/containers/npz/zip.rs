@@ -75,7 +75,7 @@ impl Contents {
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
-        // A fuzzer can't mend a checksum, and would never get past it.
+        // A fuzzer can't produce valid checksums, so they are not checked when fuzzing.
         let is_intact = self.bytes.crc().sum() == self.crc || cfg!(fuzzing);
         if !matches!(self.bytes.read(&mut [0]), Ok(0)) || !is_intact {
             return Err(Error::input(

@@ -22,16 +22,16 @@ use crate::{
     },
 };
 
-/// The metadata that lists a file's columns, and so is untrue once some are added.
+/// The metadata keys that list a file's columns. They are dropped, as they are wrong once columns are added.
 const SCHEMA_KEYS: [&str; 2] = ["org.apache.spark.sql.parquet.row.metadata", "parquet.avro.schema"];
 
 /// A column, or a field of a struct, as if it were at the top level.
 pub(super) struct SchemaField {
     pub kind: FieldType,
     pub leaves: Range<usize>,
-    /// For each leaf, what each of its definition levels becomes.
+    /// For each leaf, a map from its stored definition levels to those that it has at the top level.
     pub definitions: Vec<Vec<i16>>,
-    /// Whether it travels with its type, rather than as JSON.
+    /// Whether the field is carried with its Parquet type, rather than as JSON.
     pub is_typed: bool,
     /// Set if its values are not read from a column.
     pub implied: Option<Implied>,
@@ -43,21 +43,18 @@ impl SchemaField {
     }
 }
 
-/// What is read of one file.
 #[derive(Default)]
 pub(super) struct Selection {
-    /// For each slot.
     pub fields: Vec<Option<SchemaField>>,
-    /// The slots whose paths go on inside their strings.
+    /// The slots whose paths continue inside a string of JSON, each with the rest of its path.
     pub rests: Vec<(usize, String)>,
     pub tensor: Option<Tensor>,
-    /// Of the carried fields.
+    /// The types of the carried fields.
     pub types: Types,
-    /// What the carried fields lose.
+    /// Warnings about what the carried fields lose in the output.
     pub warnings: Vec<Error>,
 }
 
-/// A file's footer, with the entries of Arrow and pandas decoded.
 struct Footer<'f> {
     file: &'f ParquetMetaData,
     field_map: &'f FieldMap,
@@ -232,7 +229,7 @@ pub(super) fn select(
     Ok(selection)
 }
 
-/// A field becomes optional there, since a struct around it may be null.
+/// A nested field becomes nullable at the top level, since a struct around it may be null.
 fn at_top_level(field: &Type, path: &str) -> Result<TypePtr> {
     nullable(field, path).map_err(Error::input)
 }

@@ -44,7 +44,7 @@ fn damaged<T>(what: &str) -> Outcome<T> {
     Err(ParquetError::General(what.to_owned()))
 }
 
-/// A file, and the most that a page of the column in hand can unpack to.
+/// A file, and the most bytes that a page of the current column may decompress to.
 pub(super) struct Checked(pub Storage, pub u64);
 
 impl Length for Checked {
@@ -80,7 +80,6 @@ impl ChunkReader for Checked {
     }
 }
 
-/// The pages of one column of one row group.
 pub(super) struct Pages(SerializedPageReader<Checked>);
 
 impl Pages {
@@ -96,7 +95,7 @@ impl Pages {
     /// The length to reckon with for a string from the column's dictionary, or 0 if it has none. A
     /// few bits stand for such a string, and any of them may be the common one.
     pub(super) fn dictionary_entry_len(mut self) -> i64 {
-        /// By how much a chunk may outgrow its size, if it has only the longest string.
+        /// By how much a chunk may exceed its usual size when it holds only the longest string.
         const MOST_EXCESS: usize = 16;
         let is_dictionary =
             self.peek_next_page().is_ok_and(|page| page.is_some_and(|page| page.is_dict));

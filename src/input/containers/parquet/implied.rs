@@ -18,7 +18,6 @@ use crate::columnar::{
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
-/// The values of a field that is not read from a column.
 #[derive(Clone)]
 pub(super) enum Implied {
     Null,

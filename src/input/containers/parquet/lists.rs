@@ -29,25 +29,24 @@ use crate::{
     simd::Backend,
 };
 
-/// The most bits that are held, which no writer's page comes near.
+/// A limit on the buffered bits, against damaged files. No real writer's page comes near it.
 const MAX_BITS: usize = 1 << 31;
 
 /// The cells that are unpacked to a byte each at one time.
 const STEP: usize = 4096;
 
-/// The cells of some boards, end to end.
 pub(super) struct Boards {
     pub bits: Vec<u64>,
     pub start: usize,
-    /// A flat list is one row.
+    /// The shape of each board. A flat list counts as one row.
     pub shapes: Vec<Shape>,
 }
 
 enum Values {
     Booleans,
-    /// With the size of each.
+    /// Numbers, each of so many bytes.
     Numbers(Classifier, usize),
-    /// Only in a dictionary, and only those of one byte.
+    /// Strings. The fast path only takes those of one byte, from a dictionary.
     Strings(Classifier),
 }
 
@@ -59,7 +58,7 @@ pub(super) struct Lists {
     values: Values,
     packing: Packing,
     backend: Backend,
-    /// A cell for each index.
+    /// The cell that each index of the dictionary stands for.
     dictionary: Vec<u8>,
     cells: RowBuilder,
     /// The bits of `cells` that have been handed out.

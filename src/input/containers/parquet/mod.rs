@@ -114,16 +114,14 @@ struct File<'a> {
     metadata: ParquetMetaData,
     /// For each row group, and then for the end.
     first_rows: Vec<u64>,
-    /// For each slot.
     fields: Vec<Option<SchemaField>>,
     rests: Vec<(usize, String)>,
     tensor: Option<Tensor>,
-    /// For the first record.
+    /// The warnings to give with the first record.
     warnings: Vec<Error>,
     schema: Schema,
 }
 
-/// Some row groups.
 struct RowGroups<'a> {
     file: Arc<File<'a>>,
     groups: Range<usize>,
@@ -139,18 +137,17 @@ impl<'a> Source<'a> for RowGroups<'a> {
         match self.groups.next() {
             Some(group) if self.groups.is_empty() => Claim::Again(RowGroup::source(file, group)),
             Some(group) => Claim::Split(RowGroup::source(file, group), self),
-            // A file with no rows still has a schema to tell.
+            // A file with no rows must still declare its schema.
             None => Claim::independent(move |chunk| file.parse(&mut Rows::default(), chunk), None),
         }
     }
 }
 
-/// The rest of one row group.
 struct RowGroup<'a> {
     file: Arc<File<'a>>,
     number: usize,
     rows: Range<u64>,
-    /// The fast path for the board, until it gives up.
+    /// The fast path for the board's column, until it meets a page that it can't read.
     lists: Option<Box<Lists>>,
     /// For each slot, the leaves that have been opened.
     leaves: Vec<Vec<LeafReader>>,
@@ -158,13 +155,12 @@ struct RowGroup<'a> {
     row_bytes: Option<u64>,
 }
 
-/// Some rows that have been read, to be made into boards.
 #[derive(Default)]
 struct Rows {
     numbers: Range<u64>,
-    /// How many of them are in chunks already.
+    /// How many of the rows have been put into chunks already.
     done: usize,
-    /// From the fast path, and whether each is a flat list.
+    /// The boards that the fast path has read, and whether each is a flat list.
     boards: Option<(Boards, bool)>,
     slots: Vec<Vec<LeafRecords>>,
 }

@@ -10,7 +10,6 @@ pub(super) enum ValueRun<'a> {
 }
 
 impl ValueRun<'_> {
-    /// Its first value, of up to 8 bits.
     #[inline(always)]
     pub(super) fn first(&self, width: usize) -> u32 {
         match *self {
@@ -20,7 +19,6 @@ impl ValueRun<'_> {
     }
 }
 
-/// What is left of the runs of some values of `width` bits.
 #[derive(Clone, Copy)]
 pub(super) struct Runs<'a> {
     pub bytes: &'a [u8],
@@ -43,7 +41,6 @@ impl<'a> Runs<'a> {
         })
     }
 
-    /// Gives `visit` every run, while it returns `Some`.
     #[inline(always)]
     pub(super) fn for_each(
         mut self,
@@ -98,12 +95,11 @@ const SHORT_RUN: usize = 120;
 struct BitString<'a> {
     bytes: &'a mut [u8],
     len: usize,
-    /// The byte that is not full yet.
+    /// The last byte of the output, which is not full yet.
     open: u8,
 }
 
 impl BitString<'_> {
-    /// Adds the lowest `count` of some bits.
     #[inline(always)]
     fn push(&mut self, bits: u128, count: usize) {
         let used = self.len % 8;
@@ -114,7 +110,6 @@ impl BitString<'_> {
     }
 }
 
-/// The first eight bytes, or as many as there are.
 #[inline(always)]
 pub(super) fn word(bytes: &[u8]) -> u64 {
     match bytes.first_chunk() {
@@ -123,7 +118,6 @@ pub(super) fn word(bytes: &[u8]) -> u64 {
     }
 }
 
-/// Value `n` of a packed run.
 #[inline(always)]
 pub(super) fn packed_value(bytes: &[u8], width: usize, n: usize) -> u64 {
     word(&bytes[n * width / 8..]) >> (n * width % 8) & ((1 << width) - 1)

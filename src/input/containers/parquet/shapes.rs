@@ -11,14 +11,14 @@ use crate::{
     bits::set_bits,
 };
 
-/// The most boards that are held, which no writer's page comes near.
+/// A limit on the buffered boards, against damaged files. No real writer's page comes near it.
 const MAX_BOARDS: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Shapes {
-    /// Of the boards that have ended.
+    /// The shapes of the boards that have ended.
     pub known: VecDeque<Shape>,
-    /// The rows that have ended of the board after those.
+    /// The complete rows of the board that is being read.
     open: Shape,
     /// Counted over the whole column: the cells so far, and where the open row began.
     cells: usize,
@@ -34,7 +34,6 @@ struct Mark<'a> {
 }
 
 impl Shapes {
-    /// Reads the levels of a page.
     pub(super) fn read(&mut self, mut levels: Runs<'_>) -> Option<()> {
         let mut last = None;
         while levels.values > 0 {
@@ -54,7 +53,6 @@ impl Shapes {
         Some(())
     }
 
-    /// Ends the last board, if it has any cells.
     pub(super) fn finish(&mut self) -> Option<()> {
         (self.cells > self.row_start).then(|| self.begin(self.cells, true))?
     }

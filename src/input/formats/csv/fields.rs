@@ -6,7 +6,7 @@ use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 pub(super) struct Splitter {
     delimiter: u8,
-    /// Building one takes microseconds, and most files never need it.
+    /// The CSV reader is built on first use, since that takes microseconds and most files never need it.
     reader: Option<Box<Reader>>,
     unquoted: Vec<u8>,
     /// Whether the last record has a line ending in a field.

@@ -14,10 +14,9 @@ const MOST_TITLES: usize = 15;
 pub(super) struct Header {
     pub delimiter: u8,
     pub names: Vec<Vec<u8>>,
-    /// Its bytes in the head.
+    /// The header's range of bytes in the head of the file.
     pub range: Range<usize>,
     pub has_title: bool,
-    /// The board's column.
     pub board: usize,
 }
 
@@ -37,7 +36,6 @@ pub(super) fn column<'p>(names: &[Vec<u8>], path: &'p str) -> Option<(usize, Opt
     position(names, path).map(|column| (column, None)).or_else(inside)
 }
 
-/// The records of a head that are not empty, each with its bytes.
 fn records(head: &[u8], delimiter: u8) -> impl Iterator<Item = (Vec<Vec<u8>>, Range<usize>)> {
     let (mut splitter, mut at) = (Splitter::new(delimiter), 0);
     let next = move || {
@@ -71,7 +69,7 @@ fn find_with(head: &[u8], name: &str, is_expected: bool) -> Option<Header> {
         .map(|line| if text::line::is_plain_row(&line[..line.len().min(64)]) { &[] } else { line })
         .position(mentions)?
         > 0;
-    // A title or a note may have the word too, but no board of a table's kind follows that.
+    // A title or a note may contain the word `board` too, but no row with a board follows it.
     let has_board = || {
         [&b"b="[..], b"B=", b"\"["].iter().any(|start| memchr::memmem::find(head, start).is_some())
     };
@@ -93,7 +91,6 @@ fn find_with(head: &[u8], name: &str, is_expected: bool) -> Option<Header> {
     })
 }
 
-/// The error for a table that lacks the board's column.
 pub(super) fn missing(head: &[u8], options: &Options) -> Error {
     let names = b",;\t"
         .iter()

@@ -94,13 +94,11 @@ fn extra_fields(filled: usize, width: usize) -> Error {
 
 struct Dialect {
     delimiter: u8,
-    /// The delimiter for whole records.
+    /// The delimiter with which whole records are written.
     written: u8,
-    /// The fields of the header.
     width: usize,
-    /// For each slot.
     columns: Vec<Option<usize>>,
-    /// The slots whose paths go on inside their columns.
+    /// The slots whose paths continue inside a column of JSON, each with the rest of its path.
     rests: Vec<(usize, String)>,
     schema: Schema,
 }
@@ -108,7 +106,7 @@ struct Dialect {
 struct Csv {
     dialect: Arc<Dialect>,
     decoder: Decoder,
-    /// Those about the header that are still due.
+    /// The warnings about the header that have not been given yet.
     warnings: Vec<Error>,
     /// The lines before `pending`.
     lines: u64,
@@ -233,7 +231,7 @@ impl Parser for Csv {
 }
 
 impl Speculate for Csv {
-    /// The lines, and what is pending after them.
+    /// The number of lines read, and the start of an unfinished record after them.
     type Guess = (u64, Vec<u8>);
 
     fn guess(&self, piece: &[u8], _: usize, out: &mut Collector<'_>) -> Option<Self::Guess> {

@@ -9,9 +9,7 @@ use crate::input::text::link::is_link;
 
 pub(super) struct Table {
     pub delimiter: u8,
-    /// The fields of the header.
     pub width: usize,
-    /// The board's column.
     pub board: usize,
     /// Whether a board may be bare cells on one line.
     pub has_flat_boards: bool,

@@ -24,7 +24,6 @@ use crate::{
 
 pub(super) struct Frame {
     holes: Vec<Hole>,
-    /// The text after the last value.
     end: Box<[u8]>,
     /// The length of the text between two records.
     lead: usize,
@@ -36,7 +35,6 @@ pub(super) struct Frame {
     is_bare: bool,
 }
 
-/// Where a value goes.
 struct Hole {
     before: Box<[u8]>,
     slots: Vec<usize>,
@@ -44,7 +42,7 @@ struct Hole {
 }
 
 impl Frame {
-    /// Learns from the valid record that `scanner` is at, and from what follows it.
+    /// Learns a frame from the valid record that `scanner` is at, and from the text that follows it.
     pub(super) fn learn(root: &Node, mut scanner: Scanner<'_>, is_in_array: bool) -> Option<Frame> {
         let (text, start, is_bare) = (scanner.text, scanner.at, root.children.is_empty());
         // Whether any other array is a record or holds some depends on its values.
@@ -119,7 +117,7 @@ fn list_values<'n>(
         values.push((scanner.skip().ok()?, &node.slots));
         return Some(());
     }
-    // A hole is never looked into, so nothing inside one may be wanted.
+    // The fast path never parses the inside of a hole, so no wanted field may lie there.
     let mut items = scanner.items()?;
     while let Some(item) = scanner.next(&mut items).ok()? {
         match node.find(&item) {

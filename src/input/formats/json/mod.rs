@@ -85,13 +85,12 @@ impl Position {
     }
 }
 
-/// What a value is to the run.
+/// The role that a JSON value plays in the document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Role {
     Record,
-    /// Its items are the records.
     Records,
-    /// It holds the rest of the `each` path, from this byte of that.
+    /// A container on the way to the records. The rest of their path begins at this byte of it.
     OnTheWay(usize),
     Unwanted,
 }
@@ -100,20 +99,20 @@ struct Json {
     records: RecordReader,
     /// The arrays and objects that are open, outermost first.
     open: Vec<(Items, Role)>,
-    /// How records begin, if they are inside one of those.
+    /// The first bytes of a record, if the records are inside one of the open containers.
     nested: Option<Opener>,
-    /// Whether it stops at the first record, having noted that.
+    /// Whether the parser only looks for the first record, and stops there.
     is_probe: bool,
     /// The values at the top level, and the place of the first if it is `[]`.
     values: u64,
     empty: Option<Position>,
-    /// The keys that were passed, until the `each` path is found.
+    /// The keys seen so far, which the error lists if the records' path is never found.
     keys: Option<Vec<String>>,
     /// The start of a record that goes on in the next piece.
     pending: Vec<u8>,
     /// The length of `pending` that is worth another try. Doubling it keeps the time linear.
     retry_at: usize,
-    /// Where the text that is being read starts, and how much of it that takes in already.
+    /// The place in the input of the current text, and how many bytes of that text the place already includes.
     position: Position,
     counted: usize,
 }
@@ -139,7 +138,6 @@ impl Json {
         self.records.decoder.field_map.each.as_deref()
     }
 
-    /// Reads all that is complete, and returns its length.
     fn read(&mut self, text: &[u8], last: bool, out: &mut Collector<'_>) -> Result<usize> {
         let mut scanner = Scanner::new(text);
         self.counted = 0;
@@ -159,14 +157,13 @@ impl Json {
         Ok(scanner.at)
     }
 
-    /// Offsets must come in order.
+    /// Turns an offset into a line and a column. Offsets must be given in rising order.
     fn locate(&mut self, text: &[u8], at: usize) -> Position {
         let at = at.clamp(self.counted, text.len());
         self.position = self.position.after(&text[std::mem::replace(&mut self.counted, at)..at]);
         self.position
     }
 
-    /// Reads a record, or opens or closes a container.
     #[inline]
     fn step(
         &mut self,
@@ -372,7 +369,8 @@ impl Speculate for Json {
         let mut parser = Json { values: 1, ..Json::new(self.records.decoder.fresh()) };
         parser.open.extend(inside.map(|items| (items, Role::Records)));
         parser.parse(piece, false, out).ok()?;
-        // What is around the records of a document is unknown here, so the guess must not leave them.
+        // The containers around a document's records are unknown here, so a guess that leaves the records is
+        // void.
         let has_stayed = parser.values == 1 && !parser.open.is_empty();
         (has_stayed || self.each().is_none())
             .then_some((inside.map(|items| items.is_object), parser))

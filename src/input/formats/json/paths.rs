@@ -4,7 +4,6 @@ use crate::input::records::scanner::Item;
 
 #[derive(Debug, Default)]
 pub(super) struct Node {
-    /// The slots that take this value.
     pub slots: Vec<usize>,
     pub children: Vec<(String, Node)>,
 }

@@ -19,9 +19,9 @@ use crate::{
 
 pub(super) struct RecordReader {
     pub decoder: Decoder,
-    /// For an object, and for a record that is nothing but its board.
+    /// The trees of wanted paths: one for a record that is an object, and one for a bare board.
     roots: [Node; 2],
-    /// Where each slot's value is. Empty if it is missing.
+    /// The range of each slot's value. It is empty if the value is missing.
     spans: Vec<Range<usize>>,
     frame: Learned<Frame>,
 }

@@ -36,7 +36,8 @@ impl Axes {
 pub(crate) struct Array {
     pub(super) element: Element,
     pub boards: u64,
-    /// An array of no boards may have impossible sides. Then this is one cell, and `has_shape` is false.
+    /// An array of no boards may state impossible sides. In that case this is one cell, and `has_shape` is
+    /// false.
     pub(super) shape: Shape,
     has_shape: bool,
     /// Whether one axis holds all the cells of a board.

@@ -9,16 +9,17 @@ use crate::{
     input::{Mine, Options, settings::legend::Legend},
 };
 
-/// For layouts, comparing bit patterns leaves one loop for each size, and needs no conversion.
+/// Turns array elements into cells. Layouts compare bit patterns, which needs only one loop for each element
+/// size.
 #[derive(Debug, Clone)]
 pub(crate) enum Classifier {
-    /// Bytes that are their own cells.
+    /// Each byte is the cell itself.
     Bytes,
     /// The cell for a byte of 0, and for any other.
     Booleans([u8; 2]),
-    /// One, and both zeros.
+    /// The element's size, its pattern for 1, and its patterns for 0 and -0.
     Binary(usize, Pattern, [Pattern; 2]),
-    /// Whatever is not one of these is safe.
+    /// The element's size, and the patterns of the mines. Every other element is safe.
     Symbols(usize, Vec<Pattern>),
     Lookup(Element, Arc<Lookup>),
 }
@@ -27,7 +28,7 @@ pub(crate) enum Classifier {
 pub(crate) struct Lookup {
     /// The cell for each whole number that fits an `i8`.
     small: [u8; 256],
-    /// For all other numbers. Without it they are no cells.
+    /// Gives the cell for any other number. If it is `None`, such numbers are invalid.
     legend: Option<Arc<Legend>>,
 }
 

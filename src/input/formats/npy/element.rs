@@ -42,7 +42,7 @@ impl Element {
         }
     }
 
-    /// The same type. A constant `size` makes the loops over its elements fast.
+    /// The same element type, with its `size` as a constant so that loops over elements unroll.
     #[inline(always)]
     pub(super) fn of_size(self, size: usize) -> Element {
         debug_assert_eq!(size, self.size);

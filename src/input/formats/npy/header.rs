@@ -23,7 +23,6 @@ fn cut_short() -> Error {
     Error::input("the .npy header is cut short")
 }
 
-/// The header's length, by its first twelve bytes.
 pub(crate) fn len(head: &[u8]) -> Result<usize> {
     literal(head).map(|literal| literal.end)
 }
@@ -46,11 +45,10 @@ fn literal(head: &[u8]) -> Result<Range<usize>> {
     Ok(start..start + len)
 }
 
-/// Returns the header and its length.
 pub(crate) fn read(head: &[u8]) -> Result<(ArrayHeader, usize)> {
     let range = literal(head)?;
     let literal = head.get(range.clone()).ok_or_else(cut_short)?;
-    // For a plain array, the Python literal is JSON but for its spelling.
+    // For a plain array, the header's Python literal only needs respelling to be JSON.
     let mut json = python::to_json(literal);
     json.retain(|byte| !byte.is_ascii_whitespace());
     let json = owned_text(&json).replace(",]", "]").replace(",}", "}");

@@ -58,11 +58,9 @@ struct ArrayParser {
     array: Array,
     classifier: Classifier,
     has_positions: bool,
-    /// The rows read so far, of all boards.
     done: u64,
     board: Bitmap,
     stitcher: Stitcher,
-    /// What the classifier has made of a piece.
     cells: Vec<u8>,
 }
 
@@ -87,7 +85,6 @@ impl ArrayParser {
         (self.done % self.array.shape.rows as u64) as usize
     }
 
-    /// Calls `read` with a byte for each element of `bytes`.
     fn with_cells<R>(
         &mut self,
         backend: Backend,
@@ -123,13 +120,12 @@ impl ArrayParser {
         valid
     }
 
-    /// Reads whole rows, up to the end of the piece.
     fn read(&mut self, bytes: &[u8], cells: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let shape = self.array.shape;
-        let field_map = RowLayout { shape, first_row: 0, pitch: shape.cols };
+        let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
         let stencil =
             (!self.has_positions && lanes::fits(shape) && !out.rules.general_parsers_only)
-                .then(|| Stencil::new(&vec![0; shape.cells() as usize], field_map, BINARY));
+                .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
         let (mut at, width) = (0, self.board.shape().cols);
         while at < cells.len() {
             let row = self.row_in_board();
@@ -185,7 +181,8 @@ impl ArrayParser {
     }
 }
 
-/// The rows that end an earlier piece's board are in the chunk's band, and the parser has the rest.
+/// A speculatively parsed piece. Rows that end an earlier board are in the chunk's band, and the parser has the
+/// others.
 struct Guessed {
     lead: usize,
     parser: ArrayParser,

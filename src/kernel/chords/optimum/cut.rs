@@ -43,7 +43,7 @@ pub(super) struct Step {
 struct Bits {
     used: u64,
     holders: [usize; 64],
-    /// For each holder.
+    /// The bit of each holder.
     bits: Vec<u8>,
 }
 
@@ -71,7 +71,6 @@ impl Bits {
         Ok(1 << self.bits[holder])
     }
 
-    /// Each bit that is used, with its holder.
     #[inline(always)]
     fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
         set_bits(self.used).map(|bit| (bit, self.holders[bit % 64]))
@@ -88,7 +87,7 @@ pub(super) struct Cut {
     /// For each candidate ahead, the items that it touches. All ones for any other place.
     items_of: Vec<u64>,
     is_ahead: Vec<bool>,
-    /// How far along its line each place is.
+    /// For each place, its offset along its line.
     along: Vec<u32>,
 }
 
@@ -118,7 +117,6 @@ impl Cut {
         }
     }
 
-    /// Moves past the next candidate.
     #[inline(always)]
     pub(super) fn advance(&mut self, layout: &CellLayout, place: usize) -> Result<Step, Exhausted> {
         let Cut { items, links, last_places, items_of, is_ahead, .. } = self;

@@ -16,7 +16,7 @@
 
 use crate::bits::set_bits;
 
-/// What the rest of the board can see of the choices so far.
+/// All that the rest of the board needs to know about the choices so far.
 #[derive(Clone, Copy, Default)]
 pub(super) struct State {
     pub liable: u64,
@@ -24,7 +24,7 @@ pub(super) struct State {
     pub reach: u64,
     /// The clicks so far, less the lone cells and the openings that need none of their own.
     pub cost: i32,
-    /// Twice the state that it came from, plus one if the candidate was taken.
+    /// Twice the index of the previous state, plus one if the candidate was taken.
     pub parent: u32,
     /// Where its groups are in their list. Each is the links that it reaches.
     pub first_group: u32,
@@ -37,7 +37,7 @@ impl State {
         &list[self.first_group as usize..][..self.groups as usize]
     }
 
-    /// A quick test, which most pairs fail. It supposes that every item can make up for a loss.
+    /// A quick test that rules out most pairs. It optimistically lets every item make up for a loss.
     #[inline(always)]
     pub(super) fn may_beat(&self, other: &State) -> bool {
         let lacks_link = u32::from(other.reach & !self.reach != 0);

@@ -9,12 +9,12 @@ use std::ops::Range;
 use super::reduce::Places;
 use crate::kernel::chords::layout::{CellLayout, Kind};
 
-/// How hard to look for an order, and what weighs on a cut when it lies astride it.
+/// How hard to search for an order, and the weight of each kind of tie that crosses a cut.
 pub(super) struct Aim {
     mine: i32,
     lone: i32,
     opening: i32,
-    /// Two candidates that touch.
+    /// The weight of two candidates that touch.
     adjacent: i32,
     passes: usize,
     /// How far a candidate may move at a time.
@@ -27,7 +27,7 @@ impl Aim {
     /// Mines and openings are weighed lightly, as states that differ in them soon beat each other.
     pub(super) const FEW_STATES: Aim =
         Aim { mine: 1, lone: 4, opening: 1, adjacent: 3, passes: 2, reach: 24, light_cut: 20 };
-    /// For a board on which that has more astride a cut than a state has bits.
+    /// For a board on which the first aim leaves more ties across a cut than a state has bits.
     pub(super) const FEW_BITS: Aim = Aim {
         mine: 4,
         lone: 4,
@@ -66,7 +66,7 @@ struct Tie {
     members: Range<u32>,
 }
 
-/// Candidates go by their numbers here, which count them line by line.
+/// Orders the candidates. They are identified here by their numbers, which count them line by line.
 #[derive(Default)]
 pub(super) struct Order {
     /// The result: the candidates' places, in order.

@@ -56,7 +56,6 @@ fn block_of(square: u32) -> u16 {
     (square >> 6 & 0o7 | square >> 8 & 0o70 | square >> 10 & 0o700) as u16
 }
 
-/// A bit for each place of a layout.
 #[derive(Debug, Default)]
 pub(super) struct Places(Vec<u64>);
 
@@ -172,7 +171,7 @@ impl<'a> Surroundings<'a> {
         false
     }
 
-    /// Whether a game may get dearer without this chord.
+    /// Whether leaving out this chord could make a game cost more clicks.
     ///
     /// Taking it out saves the chord and the flags that no other needs. It costs the lone cells
     /// that no other opens, and a click for each part that its group falls into, less one. Each mine

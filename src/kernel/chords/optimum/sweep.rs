@@ -15,7 +15,7 @@ use crate::{
     kernel::budget::{Budget, Exhausted},
 };
 
-/// All states are compared with each other whenever there are so many times more of them.
+/// All states are compared with each other whenever their number has grown by this factor.
 const GROWTH: usize = 6;
 
 /// The states that may be held in one layer, and in all, for each unit of effort.
@@ -35,7 +35,7 @@ pub(super) struct Sweep {
     layer: Layer,
     next_layer: Layer,
     rivals: Rivals,
-    /// The size of the layer since all its states were last compared, at its least.
+    /// The smallest that the layer has been since all its states were last compared.
     least_len: usize,
     /// The parents of every layer's states, and where each layer's begin.
     parents: Vec<u32>,
@@ -209,7 +209,7 @@ fn follow(
     let (mut skipped_end, mut taken_end) = (start, taken_start);
     let (mut joined, mut joins, mut apart) = (step.new_openings, step.new_openings.count_ones(), 0);
     for &group in groups {
-        // Both are always stored and sometimes kept, as a branch would often be mispredicted.
+        // Both states are always stored and only sometimes kept, as a branch would often be mispredicted.
         let is_joined = group & step.joins != 0;
         (out[skipped_end], out[taken_end]) = (group & !step.last_links, group);
         skipped_end += usize::from(group & !step.last_links != 0);
