@@ -336,7 +336,7 @@ impl Selection {
             let label = self.boards[row].first;
             match finding {
                 Finding::Bad(error) => errors.push((row, error)),
-                Finding::Plane(cells) => chunk.batch.play_mut(label).plane = Some(cells),
+                Finding::Plane(cells) => chunk.batch.set_plane(label, cells.grid()),
                 Finding::Odds(odds) => chunk.batch.play_mut(label).odds = odds,
                 Finding::LeftOut => left_out.push(label.case),
                 Finding::StartOnMine if plan.start_round() == Some(self.round) => {

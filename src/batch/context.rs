@@ -1,7 +1,7 @@
 //! What travels with a board, beside its mines.
 
 use crate::{
-    bitmap::{Bitmap, Cell, Grid},
+    bitmap::{Cell, Grid, Shape},
     memory::allocated,
 };
 
@@ -36,7 +36,8 @@ pub(crate) struct Chosen {
 
 #[derive(Debug, Default)]
 pub(crate) struct OwnedPlay {
-    pub plane: Option<Bitmap>,
+    /// The plane's shape, and where it begins in [`Contexts::planes`].
+    plane: Option<(Shape, usize)>,
     pub total: Option<u64>,
     pub chosen: Option<Chosen>,
     pub line: Option<u64>,
@@ -51,6 +52,7 @@ pub(super) struct Contexts {
     entries: Vec<(Option<(u32, u32)>, usize)>,
     fields: Vec<u8>,
     plays: Vec<OwnedPlay>,
+    planes: Vec<u64>,
 }
 
 impl Contexts {
@@ -58,6 +60,7 @@ impl Contexts {
         self.entries.clear();
         self.fields.clear();
         self.plays.clear();
+        self.planes.clear();
     }
 
     /// Sets a board's context. Boards must be given in order.
@@ -71,14 +74,15 @@ impl Contexts {
         }
         let Play { plane, total, chosen, line, odds } = context.play;
         if plane.is_some() || total.is_some() || chosen.is_some() {
-            *self.play_mut(board) = OwnedPlay {
-                plane: plane.map(Bitmap::from),
-                total,
-                chosen,
-                line,
-                odds: odds.to_vec(),
-            };
+            *self.play_mut(board) =
+                OwnedPlay { plane: None, total, chosen, line, odds: odds.to_vec() };
+            plane.into_iter().for_each(|plane| self.set_plane(board, plane));
         }
+    }
+
+    pub(super) fn set_plane(&mut self, board: usize, plane: Grid<'_>) {
+        self.play_mut(board).plane = Some((plane.shape, self.planes.len()));
+        self.planes.extend(plane.words);
     }
 
     pub(super) fn play_mut(&mut self, board: usize) -> &mut OwnedPlay {
@@ -89,7 +93,10 @@ impl Contexts {
     #[inline]
     pub(super) fn get(&self, board: usize) -> Context<'_> {
         let play = self.plays.get(board).map_or_else(Play::default, |play| Play {
-            plane: play.plane.as_ref().map(Bitmap::grid),
+            plane: play.plane.map(|(shape, start)| Grid {
+                shape,
+                words: &self.planes[start..][..shape.words()],
+            }),
             total: play.total,
             chosen: play.chosen,
             line: play.line,
@@ -107,10 +114,8 @@ impl Contexts {
     }
 
     pub(super) fn footprint(&self) -> usize {
-        let held = |play: &OwnedPlay| {
-            play.plane.as_ref().map_or(0, Bitmap::footprint) + allocated(&play.odds)
-        };
-        let planes = self.plays.iter().map(held).sum::<usize>();
-        allocated(&self.entries) + self.fields.capacity() + allocated(&self.plays) + planes
+        let odds = self.plays.iter().map(|play| allocated(&play.odds)).sum::<usize>();
+        let plays = allocated(&self.plays) + allocated(&self.planes) + odds;
+        allocated(&self.entries) + self.fields.capacity() + plays
     }
 }

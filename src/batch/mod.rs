@@ -180,13 +180,18 @@ impl Batch {
         self.contexts.play_mut(label.ordinal as usize)
     }
 
+    pub(crate) fn set_plane(&mut self, label: Label, plane: Grid<'_>) {
+        self.contexts.set_plane(label.ordinal as usize, plane);
+    }
+
     /// Takes the bitmaps that were read for the codes of positions, and makes each a board's plane.
     /// The board itself is then blank, and only its shape means anything.
     pub(crate) fn take_as_positions(&mut self) {
-        let mut spare = Bitmap::default();
-        for board in Vec::from_iter(self.boards()) {
-            self.play_mut(board.first).plane = Some(self.grid(&board, &mut spare).into());
+        let (mut spare, mut contexts) = (Bitmap::default(), std::mem::take(&mut self.contexts));
+        for board in self.boards() {
+            contexts.set_plane(board.first.ordinal as usize, self.grid(&board, &mut spare));
         }
+        self.contexts = contexts;
         for run in &mut self.runs {
             (run.shape.cols, run.place) = (run.shape.cols / CODE_BITS, Place::Word(0));
         }

@@ -23,6 +23,13 @@ impl Codes<'_> {
         (self.0.row(row)[col / 16] >> (CODE_BITS * (col % 16))) as u8 & 15
     }
 
+    pub(crate) fn count_closed(self) -> u64 {
+        // Of all codes, only `CLOSED` has both its lowest and its highest bit set.
+        let closed =
+            |word: &u64| u64::from((word & word >> 3 & 0x1111_1111_1111_1111).count_ones());
+        self.0.words.iter().map(closed).sum()
+    }
+
     /// Appends the codes of a row, a byte each.
     #[inline]
     pub(crate) fn push_row(self, row: usize, out: &mut Vec<u8>) {

@@ -5,7 +5,18 @@ use std::io::Write;
 use super::{Grid, Shape};
 use crate::{Error, Result};
 
-const DIGITS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
+/// The two digits of ten cells. A digit has its first cell in the highest bit, and a word in the lowest.
+static DIGIT_PAIRS: [[u8; 2]; 1024] = {
+    const fn digit(cells: usize) -> u8 {
+        b"0123456789abcdefghijklmnopqrstuv"[(cells as u8).reverse_bits() as usize >> 3]
+    }
+    let (mut pairs, mut cells) = ([[0; 2]; 1024], 0);
+    while cells < 1024 {
+        pairs[cells] = [digit(cells % 32), digit(cells / 32)];
+        cells += 1;
+    }
+    pairs
+};
 
 /// The sizes that `b=1`, `b=2` and `b=3` stand for.
 pub(crate) const STANDARD_SHAPES: [Shape; 3] =
@@ -29,18 +40,20 @@ pub(crate) fn encode(board: Grid<'_>, out: &mut Vec<u8>) {
         }
     }
     out.extend(b"&m=");
-    // `pending` is a bit buffer that is filled from its top, in the order in which cells are written.
-    let (mut pending, mut held) = (0u64, 0);
-    for row in (0..rows).map(|row| board.row(row)) {
+    // `pending` holds the cells that have no digit yet, with the first in its lowest bit.
+    let (mut at, mut pending, mut held) = (out.len(), 0u64, 0);
+    let end = at + (rows * cols).div_ceil(5);
+    out.resize(end + 8, 0);
+    for row in board.words.chunks_exact(board.shape.stride()) {
         for col in (0..cols).step_by(32) {
-            pending |= (row[col / 64] >> (col % 64) & 0xffff_ffff).reverse_bits() >> held;
+            pending |= (row[col / 64] >> (col % 64) & 0xffff_ffff) << held;
             held += (cols - col).min(32);
-            let digits = held / 5;
-            out.extend((0..digits).map(|n| DIGITS[(pending << (5 * n) >> 59) as usize]));
-            (pending, held) = (pending << (5 * digits), held % 5);
+            // Eight digits are always written. The next step overwrites those that were not complete.
+            for (n, pair) in out[at..at + 8].as_chunks_mut().0.iter_mut().enumerate() {
+                *pair = DIGIT_PAIRS[(pending >> (10 * n)) as usize % 1024];
+            }
+            (at, pending, held) = (at + held / 5, pending >> (held / 5 * 5), held % 5);
         }
     }
-    if held > 0 {
-        out.push(DIGITS[(pending >> 59) as usize]);
-    }
+    out.truncate(end);
 }

@@ -49,6 +49,14 @@ pub(crate) fn canonical(board: Grid<'_>) -> Bitmap {
     let least = forms.min_by(|a, b| a.cells().cmp(b.cells())).unwrap_or(form(0));
     let mut turned = Bitmap::default();
     turned.blank(least.shape());
+    let Shape { rows, cols } = board.shape;
+    if cols < 64 && !least.is_transposed {
+        for (row, word) in turned.words_mut().iter_mut().enumerate() {
+            let cells = board.words[if least.flips_rows { rows - 1 - row } else { row }];
+            *word = if least.flips_cols { cells.reverse_bits() >> (64 - cols) } else { cells };
+        }
+        return turned;
+    }
     for (row, col) in board.ones().map(|mine| least.transpose(least.flip(mine))) {
         turned.insert(row, col);
     }

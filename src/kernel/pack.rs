@@ -1,53 +1,30 @@
-//! Bytes to bits. Packing and validation are one pass: a block is compared with the symbols for a
-//! mine and for a safe cell, and what matches neither rejects it.
+//! Bytes to bits. Packing and validation are one pass over a block of 64 bytes.
+//!
+//! In a layout, the block is compared with the symbols for a mine and for a safe cell, which gives a bit
+//! for each cell. In a position, each byte becomes a code of four bits. A byte that is no cell rejects
+//! its row. The loops over rows are the same for both.
 
-use crate::simd::{Block, Simd, Vector, block_at};
+use crate::{
+    bitmap::{NO_CELL, codes::CODE_BITS},
+    simd::{Block, Simd, Vector, block_at},
+};
 
-/// The bytes that the fast paths take as cells. Any other sends the row to a general parser.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Alphabet {
-    pub mines: [u8; 2],
-    pub safe: u8,
-}
+/// The bytes that a fast path takes as cells. Any other sends the row to a general parser.
+pub(crate) trait Cells: Copy {
+    /// The bits that a cell is packed into.
+    const BITS: usize;
 
-impl Alphabet {
-    pub(crate) const BITS: Alphabet = Alphabet { mines: *b"11", safe: b'0' };
-
-    #[inline(always)]
-    pub(crate) fn symbols<S: Simd>(self, simd: S) -> Symbols<S> {
-        let mines = [simd.splat_byte(self.mines[0]), simd.splat_byte(self.mines[1])];
-        Symbols { simd, mines, safe: simd.splat_byte(self.safe) }
-    }
-}
-
-/// An alphabet that has been loaded into vector registers.
-#[derive(Clone, Copy)]
-pub(crate) struct Symbols<S: Simd> {
-    simd: S,
-    mines: [Vector<S>; 2],
-    safe: Vector<S>,
-}
-
-impl<S: Simd> Symbols<S> {
-    /// The mines of a block, and its safe cells.
-    #[inline(always)]
-    fn compare(self, block: &Block) -> (u64, u64) {
-        self.simd.prefetch(block);
-        let block = self.simd.load(block);
-        (
-            block.equal_bytes(self.mines[0]) | block.equal_bytes(self.mines[1]),
-            block.equal_bytes(self.safe),
-        )
-    }
+    /// Returns the block's cells in the first `BITS` words, and a bit for each byte that is a cell.
+    fn pack(self, simd: impl Simd, block: &Block) -> ([u64; CODE_BITS], u64);
 
     /// How many cells `text` begins with.
     #[inline(always)]
-    pub(crate) fn span(self, text: &[u8]) -> usize {
+    fn span(self, simd: impl Simd, text: &[u8]) -> usize {
         let (mut cells, mut padded) = (0, [0; 64]);
         while cells < text.len() {
-            let (mines, safe) = self.compare(block_at(text, cells, &mut padded));
-            cells += (mines | safe).trailing_ones() as usize;
-            if mines | safe != !0 {
+            let (_, valid) = self.pack(simd, block_at(text, cells, &mut padded));
+            cells += valid.trailing_ones() as usize;
+            if valid != !0 {
                 break;
             }
         }
@@ -56,68 +33,210 @@ impl<S: Simd> Symbols<S> {
 
     /// Packs the first `cols` bytes of `text` into `row`, and tells whether they all are cells.
     #[inline(always)]
-    pub(crate) fn pack_row(self, text: &[u8], cols: usize, row: &mut [u64]) -> bool {
+    fn pack_row(self, simd: impl Simd, text: &[u8], cols: usize, row: &mut [u64]) -> bool {
         let (whole, mut padded) = (cols / 64, [0; 64]);
         let Some(cells) = text.get(..cols) else { return false };
-        self.pack_blocks(cells.as_chunks().0, block_at(text, 64 * whole, &mut padded), cols, row)
+        pack_blocks(
+            self,
+            simd,
+            cells.as_chunks().0,
+            block_at(text, 64 * whole, &mut padded),
+            cols,
+            row,
+        )
     }
 
     /// Packs rows that are `cols` cells and then `ending`, of up to two bytes, until one is not, or
     /// `text` is nearly used up, or `rows` is full. Returns how many.
     #[inline(always)]
-    pub(crate) fn pack_even_rows(
+    fn pack_even_rows(
         self,
+        simd: impl Simd,
         text: &[u8],
         cols: usize,
         ending: &[u8],
         rows: &mut [u64],
     ) -> usize {
-        // Most rows are short, and a constant number of blocks unrolls.
-        match cols / 64 {
-            0 => self.pack_evenly(text, cols, 0, ending, rows),
-            1 => self.pack_evenly(text, cols, 1, ending, rows),
-            whole => self.pack_evenly(text, cols, whole, ending, rows),
+        // Most rows are short, and the loops over a constant number of words unroll.
+        match cols * Self::BITS / 64 {
+            0 => pack_evenly(self, simd, text, (cols, 1), ending, rows),
+            1 => pack_evenly(self, simd, text, (cols, 2), ending, rows),
+            words => pack_evenly(self, simd, text, (cols, words + 1), ending, rows),
         }
     }
 
+    /// Fills `rows` from cells that nothing separates, up to the first row that has a byte which is no
+    /// cell. Returns how many rows it filled.
     #[inline(always)]
-    fn pack_evenly(
-        self,
-        mut text: &[u8],
-        cols: usize,
-        whole: usize,
-        ending: &[u8],
-        mut rows: &mut [u64],
-    ) -> usize {
-        let pair = |bytes: &[u8]| {
-            u16::from_le_bytes(std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0)))
-        };
-        let expected = pair(ending);
-        let used = pair(&[0xff; 2][..ending.len()]);
-        let (rest, mut packed) = (cols % 64, 0);
-        while let Some(line) = text.get(..64 * whole + 66)
-            && let Some(row) = rows.split_off_mut(..whole + 1)
+    fn pack_array(self, simd: impl Simd, cells: &[u8], cols: usize, rows: &mut [u64]) -> usize {
+        let (stride, mut done) =
+            (cols * Self::BITS / 64 + 1, self.pack_even_rows(simd, cells, cols, &[], rows));
+        while let Some(row) = rows.get_mut(done * stride..(done + 1) * stride)
+            && self.pack_row(simd, &cells[done * cols..], cols, row)
         {
-            let (blocks, after) = (line.as_chunks().0, 64 * whole + rest);
-            let valid = self.pack_blocks(&blocks[..whole], &blocks[whole], cols, row);
-            if !valid || pair(&line[after..after + 2]) & used != expected {
-                break;
-            }
-            (text, packed) = (&text[after + ending.len().min(2)..], packed + 1);
+            done += 1;
         }
-        packed
+        done
     }
+}
+
+/// `stride` is the number of words in a packed row.
+#[inline(always)]
+fn pack_evenly<C: Cells>(
+    cells: C,
+    simd: impl Simd,
+    mut text: &[u8],
+    (cols, stride): (usize, usize),
+    ending: &[u8],
+    mut rows: &mut [u64],
+) -> usize {
+    let pair = |bytes: &[u8]| {
+        u16::from_le_bytes(std::array::from_fn(|i| bytes.get(i).copied().unwrap_or(0)))
+    };
+    let expected = pair(ending);
+    let used = pair(&[0xff; 2][..ending.len()]);
+    let (whole, rest, mut packed) = ((stride - 1) / C::BITS, cols % 64, 0);
+    while let Some(line) = text.get(..64 * whole + 66)
+        && let Some(row) = rows.split_off_mut(..stride)
+    {
+        let (blocks, after) = (line.as_chunks().0, 64 * whole + rest);
+        let valid = pack_blocks(cells, simd, &blocks[..whole], &blocks[whole], cols, row);
+        if !valid || pair(&line[after..after + 2]) & used != expected {
+            break;
+        }
+        (text, packed) = (&text[after + ending.len().min(2)..], packed + 1);
+    }
+    packed
+}
+
+/// `row` has just the words of a packed row of `cols` cells.
+#[inline(always)]
+fn pack_blocks<C: Cells>(
+    cells: C,
+    simd: impl Simd,
+    whole: &[Block],
+    last: &Block,
+    cols: usize,
+    row: &mut [u64],
+) -> bool {
+    let (mut all_valid, (body, tail)) = (!0, row.split_at_mut(whole.len() * C::BITS));
+    for (block, out) in whole.iter().zip(body.chunks_exact_mut(C::BITS)) {
+        let (words, valid) = cells.pack(simd, block);
+        out.copy_from_slice(&words[..C::BITS]);
+        all_valid &= valid;
+    }
+    let (words, valid) = cells.pack(simd, last);
+    let last_word = tail.len() - 1;
+    for (n, (out, &word)) in tail.iter_mut().zip(&words[..C::BITS]).enumerate() {
+        *out = if n == last_word { word & ((1 << (cols * C::BITS % 64)) - 1) } else { word };
+    }
+    // Where the compiler can see that only half of the block is used, it skips the work on the other half.
+    let unused = if C::BITS > 1 && tail.len() <= 2 { !0 << 32 } else { 0 };
+    all_valid & (valid | unused | !0 << (cols % 64)) == !0
+}
+
+/// The cells of a layout.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Alphabet {
+    pub mines: [u8; 2],
+    pub safe: u8,
+}
+
+impl Alphabet {
+    pub(crate) const DIGITS: Alphabet = Alphabet { mines: *b"11", safe: b'0' };
+}
+
+impl Cells for Alphabet {
+    const BITS: usize = 1;
 
     #[inline(always)]
-    fn pack_blocks(self, whole: &[Block], last: &Block, cols: usize, row: &mut [u64]) -> bool {
-        let mut valid = !0;
-        for (block, word) in whole.iter().zip(&mut *row) {
-            let (mines, safe) = self.compare(block);
-            (*word, valid) = (mines, valid & (mines | safe));
+    fn pack(self, simd: impl Simd, block: &Block) -> ([u64; CODE_BITS], u64) {
+        simd.prefetch(block);
+        let bytes = simd.load(block);
+        let mines = bytes.equal_bytes(simd.splat_byte(self.mines[0]))
+            | bytes.equal_bytes(simd.splat_byte(self.mines[1]));
+        ([mines, 0, 0, 0], mines | bytes.equal_bytes(simd.splat_byte(self.safe)))
+    }
+}
+
+/// The cells of a position: a table from each byte to its code, or to [`NO_CELL`].
+///
+/// Nearly always the table is nine digits in a row and a few symbols. Then a vector needs no look-up: it
+/// subtracts the first digit, and corrects the bytes that equal a symbol.
+#[derive(Debug, Clone)]
+pub(crate) struct CodeTable {
+    codes: [u8; 256],
+    zero: u8,
+    /// Each symbol, and the bits to flip to get its code. `None` if there are more than four symbols.
+    corrections: Option<[(u8, u8); 4]>,
+}
+
+impl CodeTable {
+    /// `zero` is the byte that usually stands for a shown 0.
+    pub(crate) fn new(zero: u8, code: impl Fn(u8) -> u8) -> CodeTable {
+        let codes = std::array::from_fn(|byte| code(byte as u8));
+        let digit = |byte: u8| Some(byte.wrapping_sub(zero)).filter(|&digit| digit <= 8);
+        let flips = (0..=255)
+            .zip(codes)
+            .map(|(byte, code): (u8, u8)| (byte, code ^ digit(byte).unwrap_or(NO_CELL)));
+        let mut flips = flips.filter(|&(_, flip)| flip != 0);
+        let first = std::array::from_fn(|_| flips.next().unwrap_or_default());
+        CodeTable { codes, zero, corrections: flips.next().is_none().then_some(first) }
+    }
+
+    #[inline]
+    pub(crate) fn code(&self, byte: u8) -> u8 {
+        self.codes[usize::from(byte)]
+    }
+
+    #[inline(never)]
+    fn look_up(&self, block: &Block) -> Block {
+        block.map(|byte| self.code(byte))
+    }
+
+    /// The table in a form that a loop can keep in registers.
+    #[inline(always)]
+    pub(crate) fn cells(&self) -> CodeCells<'_> {
+        CodeCells { table: self, zero: self.zero, corrections: self.corrections }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct CodeCells<'a> {
+    table: &'a CodeTable,
+    zero: u8,
+    corrections: Option<[(u8, u8); 4]>,
+}
+
+impl CodeCells<'_> {
+    #[inline(always)]
+    fn codes<S: Simd>(self, simd: S, block: &Block) -> Vector<S> {
+        let Some(corrections) = self.corrections else {
+            return simd.load(&self.table.look_up(block));
+        };
+        let bytes = simd.load(block);
+        let digits = bytes.sub8(simd.splat_byte(self.zero));
+        let mut codes = digits | !digits.min8(simd.splat_byte(8)).equal8(digits);
+        for (symbol, flip) in corrections {
+            codes = codes ^ bytes.equal8(simd.splat_byte(symbol)) & simd.splat_byte(flip);
         }
-        let (mines, safe) = self.compare(last);
-        let inside = (1 << (cols % 64)) - 1;
-        row[whole.len()] = mines & inside;
-        valid & (mines | safe | !inside) == !0
+        codes
+    }
+}
+
+impl Cells for CodeCells<'_> {
+    const BITS: usize = CODE_BITS;
+
+    #[inline(always)]
+    fn pack(self, simd: impl Simd, block: &Block) -> ([u64; CODE_BITS], u64) {
+        simd.prefetch(block);
+        let codes = self.codes(simd, block);
+        let nibbles = codes & simd.splat_byte(15);
+        // Each step closes the gaps between neighbours: of four bits, then of eight, then of sixteen.
+        let pairs = (nibbles | nibbles.shr64(4)) & simd.splat(0x00ff_00ff);
+        let fours = (pairs | pairs.shr64(8)) & simd.splat(0xffff);
+        let eights = (fours | fours.shr64(16)).get::<[u64; 8]>();
+        let word = |n: usize| eights[2 * n] & 0xffff_ffff | eights[2 * n + 1] << 32;
+        ([word(0), word(1), word(2), word(3)], nibbles.equal_bytes(codes))
     }
 }

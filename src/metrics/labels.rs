@@ -1,7 +1,10 @@
 //! The columns that need no solving: where a board came from, its size, and its layout as text.
 
 use super::{Column, request::BatchRequest};
-use crate::bitmap::{pttacg, symmetry};
+use crate::{
+    bitmap::{pttacg, symmetry},
+    bits::append_bits,
+};
 
 pub(super) fn numbers(BatchRequest { batch, table, .. }: &mut BatchRequest<'_>) {
     for (row, run) in batch.rows() {
@@ -33,9 +36,7 @@ pub(super) fn layout(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>
         let mines = batch.grid(&board, spare);
         table.push_text(Column::Layout, |out| {
             for row in 0..mines.shape.rows {
-                out.extend(
-                    (0..mines.shape.cols).map(|col| if mines.get(row, col) { b'*' } else { b'.' }),
-                );
+                append_bits(mines.row(row), mines.shape.cols, *b".*", out);
                 out.push(b'\n');
             }
         });

@@ -13,7 +13,7 @@ use crate::{
     batch::context::{Chosen, Play},
     bitmap::{
         Cell, Grid, Shape,
-        codes::{self, CLOSED, Codes},
+        codes::{self, Codes},
     },
     error::plural,
     kernel::{
@@ -33,9 +33,18 @@ pub(crate) fn seen<'a>(board: Grid<'a>, play: Play<'a>) -> Seen<'a> {
 }
 
 /// Odds to six decimals, which are 0 or 1 only if the cell is certain.
+#[inline]
 pub(crate) fn millionths(odds: f64) -> u64 {
-    let rounded = (odds * 1e6 + 0.5) as u64;
-    rounded.clamp((odds > 0.0).into(), 999_999 + u64::from(odds == 1.0))
+    // Unlike a cast and `clamp`, this arithmetic compiles to vector instructions in a loop.
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    let (least, most) =
+        (if odds > 0.0 { 1.0 } else { 0.0 }, if odds < 1.0 { 999_999.0 } else { 1e6 });
+    let scaled = odds * 1e6 + 0.5;
+    let scaled = if scaled < least { least } else { scaled };
+    let scaled = if scaled > most { most } else { scaled };
+    // Adding 2^52 leaves the nearest whole number in the low bits. If that rounded up, one is taken off.
+    let nearest = scaled + WHOLE;
+    nearest.to_bits() - WHOLE.to_bits() - u64::from(nearest - WHOLE > scaled)
 }
 
 /// A thread's working memory for positions.
@@ -185,15 +194,10 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
 }
 
 pub(super) fn closed(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>) {
-    let mut codes = Vec::new();
     for (row, board) in batch.boards().enumerate() {
         let closed = match seen(batch.grid(&board, spare), batch.context(board.first).play) {
             Seen::Open { open, .. } => board.shape.cells() - open.count_ones(),
-            seen => {
-                codes.clear();
-                seen.push_cells(&mut codes);
-                codes.iter().filter(|&&code| code == CLOSED).count() as u64
-            }
+            Seen::Codes(codes) => codes.count_closed(),
         };
         table.set(Column::Closed, row, [closed]);
     }
@@ -221,5 +225,8 @@ mod tests {
     fn only_certainty_rounds_to_zero_or_one() {
         let rounded = [0.0, 1e-300, 0.25, 1.0 - 1e-12, 1.0].map(super::millionths);
         assert_eq!(rounded, [0, 1, 250_000, 999_999, 1_000_000]);
+        for odds in (1..1 << 17).map(|n| f64::from(n) / f64::from(1 << 17)) {
+            assert_eq!(super::millionths(odds), (odds * 1e6 + 0.5) as u64);
+        }
     }
 }

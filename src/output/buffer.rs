@@ -49,6 +49,11 @@ impl Buffer {
     }
 
     #[inline(always)]
+    pub(crate) fn replace_last(&mut self, byte: u8) {
+        self.bytes[self.len - 1] = byte;
+    }
+
+    #[inline(always)]
     pub(crate) fn number(&mut self, number: u64) {
         let len = write_number(self.spare(NUMBER_ROOM), number);
         self.keep(len);

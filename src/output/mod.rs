@@ -5,6 +5,7 @@ pub(crate) mod buffer;
 pub(crate) mod document;
 pub(crate) mod grid;
 pub(crate) mod gzip;
+mod matrix;
 mod numbers;
 pub(crate) mod odds;
 #[cfg(feature = "parquet")]

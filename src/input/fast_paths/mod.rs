@@ -15,6 +15,7 @@ pub(crate) enum FastPath {
     LongPairs,
     ShortCells,
     Characters,
+    LikePositions,
     RowStrings,
     Elements,
     #[cfg(feature = "parquet")]

@@ -1,9 +1,12 @@
 //! The fast path for positions whose cells are separated, in JSON and in text.
 
 use crate::{
-    bitmap::{Bitmap, RowBuilder, Shape, codes::CODE_BITS},
+    bitmap::{Bitmap, Shape, codes::CODE_BITS},
     input::{fast_paths::FastPath, settings::legend::Legend},
-    kernel::separated::grammar::{self, ShortCells},
+    kernel::{
+        pack::Cells,
+        separated::grammar::{self, ShortCells},
+    },
     simd::{Backend, dispatch},
     text::lines,
 };
@@ -12,7 +15,6 @@ use crate::{
 #[derive(Debug, Default)]
 pub(in crate::input) struct ShortCellReader {
     cells: Vec<u8>,
-    codes: RowBuilder,
 }
 
 impl ShortCellReader {
@@ -29,7 +31,7 @@ impl ShortCellReader {
         let cells = ShortCells::new(b'0'..=b'9', &mut self.cells);
         let (shape, len) = dispatch!(backend, simd => grammar::json(simd, json, is_flat, cells))?;
         board.reset(0);
-        (self.append(legend, shape, board) == shape.rows).then_some(len)
+        (self.append(backend, legend, shape, board) == shape.rows).then_some(len)
     }
 
     /// Adds up to `most` lines to `board`, and returns their length.
@@ -44,25 +46,29 @@ impl ShortCellReader {
         let most = Shape { rows: most, cols: board.shape().cols / CODE_BITS };
         let cells = ShortCells::new(b'!'..=b'~', &mut self.cells);
         let (shape, len) = dispatch!(backend, simd => grammar::lines(simd, text, most, cells));
-        match self.append(legend, shape, board) {
+        match self.append(backend, legend, shape, board) {
             rows if rows == shape.rows => len,
             rows => lines(text).take(rows).map(<[u8]>::len).sum(),
         }
     }
 
     /// Adds the rows that were read, up to the first with an unknown cell. Returns how many.
-    fn append(&mut self, legend: &Legend, shape: Shape, board: &mut Bitmap) -> usize {
-        let cells = &self.cells[..shape.cells() as usize];
-        self.codes.clear();
-        let known = self.codes.push_cells::<CODE_BITS>(cells, |cell| legend.code_of_short(cell));
-        let rows = known / shape.cols.max(1);
-        if rows > 0 {
-            FastPath::ShortCells.took(1);
-            if board.shape().cols == 0 {
-                board.reset(shape.widened(CODE_BITS).cols);
-            }
-            board.append_rows(self.codes.words(), 0, rows);
+    fn append(&self, backend: Backend, legend: &Legend, shape: Shape, board: &mut Bitmap) -> usize {
+        if shape.cells() == 0 {
+            return 0;
         }
+        let known_cols = board.shape().cols;
+        if known_cols == 0 {
+            board.reset(shape.widened(CODE_BITS).cols);
+        }
+        let (table, room) = (legend.short_cells.cells(), board.spare(shape.rows));
+        let rows =
+            dispatch!(backend, simd => table.pack_array(simd, &self.cells, shape.cols, room));
+        board.keep(rows);
+        if board.shape().rows == 0 {
+            board.reset(known_cols);
+        }
+        FastPath::ShortCells.took((rows > 0).into());
         rows
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         },
     },
     kernel::{
-        pack::Alphabet,
+        pack::{Alphabet, Cells as _},
         separated::{
             grammar::{self, Cells, Numbers},
             pairs::PairReader,
@@ -223,13 +223,12 @@ fn read_row_strings(
     board: &mut Bitmap,
 ) -> Option<usize> {
     dispatch!(backend, simd => {
-        let symbols = alphabet.symbols(simd);
         let mut rest = without_space(&json[1..]);
-        let cols = Some(symbols.span(&rest[1..])).filter(|cols| (1..=MAX_SIDE).contains(cols))?;
+        let cols = Some(alphabet.span(simd, &rest[1..])).filter(|cols| (1..=MAX_SIDE).contains(cols))?;
         board.reset(cols);
         while board.shape().rows < MAX_SIDE {
             let row = rest.strip_prefix(b"\"")?;
-            symbols.pack_row(row, cols, board.spare(1)).then(|| board.keep(1))?;
+            alphabet.pack_row(simd, row, cols, board.spare(1)).then(|| board.keep(1))?;
             match without_space(row[cols..].strip_prefix(b"\"")?) {
                 [b',', more @ ..] => rest = without_space(more),
                 [b']', after @ ..] => return Some(json.len() - after.len()),

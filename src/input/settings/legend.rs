@@ -11,6 +11,7 @@ use crate::{
         codes::{CLOSED, CODE_BITS, MINE},
     },
     error::quote,
+    kernel::pack::CodeTable,
     text::{characters, number},
 };
 
@@ -50,9 +51,11 @@ pub(crate) struct Legend {
     other: Other,
     has_empty: bool,
     /// The code of each byte that is a cell by itself.
-    bytes: [u8; 256],
+    pub characters: CodeTable,
     /// The code of each `i8`, which is the usual element type of arrays of positions.
-    int8: [u8; 256],
+    pub int8: CodeTable,
+    /// The code of each ASCII character, and of each negative number as an `i8`.
+    pub short_cells: CodeTable,
 }
 
 impl Legend {
@@ -104,19 +107,23 @@ impl Legend {
 
     fn with(symbols: Vec<(Symbol, u8)>, other: Other) -> Legend {
         let has_empty = symbols.iter().any(|(symbol, _)| symbol.text.is_empty());
-        let (bytes, int8) = ([NO_CELL; 256], [NO_CELL; 256]);
-        let mut legend = Legend { symbols, other, has_empty, bytes, int8 };
-        legend.int8 = std::array::from_fn(|byte| legend.code_of_number((byte as i8).into()));
-        for byte in (b'!'..=b'~').filter(|&byte| !Symbol::is_forbidden(byte.into())) {
-            legend.bytes[usize::from(byte)] = legend.look_up(&[byte]);
-        }
-        legend.bytes[usize::from(b' ')] = legend.symbol(b" ").unwrap_or(NO_CELL);
-        legend
+        let [characters, int8, short_cells] =
+            std::array::from_fn(|_| CodeTable::new(0, |_| NO_CELL));
+        let legend = Legend { symbols, other, has_empty, characters, int8, short_cells };
+        let int8 = CodeTable::new(0, |byte| legend.code_of_number(byte.cast_signed().into()));
+        let characters = CodeTable::new(b'0', |byte| match byte {
+            b' ' => legend.symbol(b" ").unwrap_or(NO_CELL),
+            b'!'..=b'~' if !Symbol::is_forbidden(byte.into()) => legend.look_up(&[byte]),
+            _ => NO_CELL,
+        });
+        let short_cells =
+            CodeTable::new(b'0', |byte| if byte < 128 { &characters } else { &int8 }.code(byte));
+        Legend { characters, int8, short_cells, ..legend }
     }
 
     /// Whether a space is a cell, and so never separates or pads.
     pub(crate) fn has_space(&self) -> bool {
-        self.bytes[usize::from(b' ')] != NO_CELL
+        self.characters.code(b' ') != NO_CELL
     }
 
     /// Whether a spreadsheet's empty cell is a cell, and so never pads.
@@ -173,26 +180,10 @@ impl Legend {
     }
 
     #[inline]
-    pub(crate) fn code_of_int8(&self, byte: u8) -> u8 {
-        self.int8[usize::from(byte)]
-    }
-
-    #[inline]
-    pub(crate) fn code_of_character(&self, byte: u8) -> u8 {
-        self.bytes[usize::from(byte)]
-    }
-
-    /// For an ASCII character, or for a negative number as an `i8`.
-    #[inline]
-    pub(crate) fn code_of_short(&self, byte: u8) -> u8 {
-        [&self.bytes, &self.int8][usize::from(byte >> 7)][usize::from(byte)]
-    }
-
-    #[inline]
     pub(crate) fn push(&self, cell: &[u8], row: &mut RowBuilder) -> Result<()> {
         let code = match *cell {
-            [byte] => self.code_of_character(byte),
-            [b'-', digit @ b'1'..=b'9'] => self.code_of_int8(b'0'.wrapping_sub(digit)),
+            [byte] => self.characters.code(byte),
+            [b'-', digit @ b'1'..=b'9'] => self.int8.code(b'0'.wrapping_sub(digit)),
             _ => self.look_up(cell),
         };
         if code == NO_CELL {
@@ -208,7 +199,7 @@ impl Legend {
         cells: &[u8],
         row: &mut RowBuilder,
     ) -> Result<(), (usize, Error)> {
-        let mut at = row.push_cells::<CODE_BITS>(cells, |byte| self.code_of_character(byte));
+        let mut at = row.push_cells::<CODE_BITS>(cells, |byte| self.characters.code(byte));
         for cell in characters(&cells[at..]) {
             self.push(cell, row).map_err(|error| (at, error))?;
             at += cell.len();

@@ -60,7 +60,7 @@ impl Vocabularies {
             numbers: ["", ".0"].map(|suffix| numbers(mine, suffix)),
             booleans,
             strings: words("\"*\"", "\".\"").filter(|_| mine.is_none()),
-            rows: [alphabet, if mine.is_some() { alphabet } else { Some(Alphabet::BITS) }],
+            rows: [alphabet, if mine.is_some() { alphabet } else { Some(Alphabet::DIGITS) }],
         }
     }
 

@@ -74,12 +74,12 @@ impl Generated {
         self.start(chunk);
         let draws_starts = self.generator.start().is_none();
         if spec.is_fixed() && !draws_starts && lanes::fits(shape) {
-            let field_map = RowLayout { shape, first_row: 0, pitch: shape.cols };
+            let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
             let mut case = self.cases.start;
             let words = 8 * shape.cells().div_ceil(512) as usize;
             let count = self.cases.end - case;
             dispatch!(backend, simd => {
-                chunk.batch.push_strings(simd, field_map, words, count as usize, #[inline(always)] |strings, lanes| {
+                chunk.batch.push_strings(simd, layout, words, count as usize, #[inline(always)] |strings, lanes| {
                     layer.lay::<LANES>(simd, case);
                     case += LANES as u64;
                     for lane in lanes.clone() {

@@ -167,9 +167,11 @@ pub(super) fn piece_sizes(
     }
 }
 
-/// A band repeats work on a few rows of the one before, so wide rows get larger pieces.
+/// A band repeats work on a few rows of the one before, so wide rows get larger pieces. Positions have
+/// no bands.
 fn size_for_rows(row: usize, rules: Rules) -> usize {
-    (128 * row).clamp(rules.chunk_size, 4 * rules.chunk_size)
+    let most = if rules.reads_positions { 1 } else { 4 };
+    (128 * row).clamp(rules.chunk_size, most * rules.chunk_size)
 }
 
 impl<'a> Source<'a> for Reader<'a> {

@@ -7,14 +7,11 @@ use std::ops::Range;
 
 use super::line::is_padding;
 use crate::{
-    bitmap::{Bitmap, MAX_SIDE, RowBuilder, Shape, codes::CODE_BITS},
-    input::{
-        fast_paths::{FastPath, learned::Learned},
-        settings::legend::Legend,
-    },
+    bitmap::{Bitmap, Grid, MAX_SIDE, Shape},
+    input::fast_paths::{FastPath, learned::Learned},
     kernel::{
         lanes,
-        pack::Alphabet,
+        pack::{self, Alphabet},
         separated::{
             Vocabulary,
             grammar::{self, Cells},
@@ -27,34 +24,34 @@ use crate::{
 
 /// Packs up to `most` rows from the start of `text`. A board with no width takes the first row's.
 /// Returns the bytes read.
-pub(super) fn pack_rows(
+pub(super) fn pack_rows<C: pack::Cells>(
     backend: Backend,
-    alphabet: Alphabet,
+    cells: C,
     text: &[u8],
     most: usize,
     board: &mut Bitmap,
 ) -> usize {
     dispatch!(backend, simd => {
-        let symbols = alphabet.symbols(simd);
         if board.shape().cols == 0 {
-            let cols = symbols.span(&text[indent(text)..]);
+            let cols = cells.span(simd, &text[indent(text)..]);
             if cols == 0 || cols > MAX_SIDE || next_line(text, indent(text) + cols).is_none() {
                 return 0;
             }
-            board.reset(cols);
+            board.reset(cols * C::BITS);
         }
-        let (shape, mut at, mut left) = (board.shape(), 0, most);
+        let (cols, stride) = (board.shape().cols / C::BITS, board.shape().stride());
+        let (mut at, mut left) = (0, most);
         while left > 0
             && let start = at + indent(&text[at..])
-            && let Some(next) = next_line(text, start + shape.cols)
+            && let Some(next) = next_line(text, start + cols)
         {
             // Room is made for a few rows at a time, as a header may promise more than there is.
-            let room = board.spare(left.min(if shape.cols < 512 { 128 } else { 2 }));
-            let (ending, mut packed) = (&text[start + shape.cols..next], 0);
+            let room = board.spare(left.min(if cols < 512 { 128 } else { 2 }));
+            let (ending, mut packed) = (&text[start + cols..next], 0);
             if ending.len() <= 2 && start == at {
-                packed = symbols.pack_even_rows(&text[at..], shape.cols, ending, room);
+                packed = cells.pack_even_rows(simd, &text[at..], cols, ending, room);
             }
-            if packed == 0 && !symbols.pack_row(&text[start..], shape.cols, room) {
+            if packed == 0 && !cells.pack_row(simd, &text[start..], cols, &mut room[..stride]) {
                 break;
             }
             packed = packed.max(1);
@@ -65,29 +62,30 @@ pub(super) fn pack_rows(
     })
 }
 
-/// Like [`pack_rows`], for a position. `codes` is room to work in.
-pub(super) fn pack_codes(
-    legend: &Legend,
-    text: &[u8],
-    most: usize,
-    codes: &mut RowBuilder,
+/// Packs up to `most` boards of the same `shape` as the last, which was the text `rows` with some text
+/// `before` and `after` it. Gives each to `push`, and returns the rest of `text`.
+pub(super) fn pack_like_boards<'t, C: pack::Cells>(
+    (backend, cells): (Backend, C),
+    mut text: &'t [u8],
+    [before, rows, after]: [&[u8]; 3],
+    (shape, most): (Shape, u64),
     board: &mut Bitmap,
-) -> usize {
-    let mut at = 0;
-    for _ in 0..most {
-        let (rest, known) = (&text[at..], board.shape().cols / CODE_BITS);
-        let cells = &rest[..rest.len().min(if known == 0 { MAX_SIDE } else { known })];
-        codes.clear();
-        let cols = codes.push_cells::<CODE_BITS>(cells, |byte| legend.code_of_character(byte));
-        let Some(next) = next_line(rest, cols).filter(|_| cols >= known.max(1)) else { break };
-        if known == 0 {
-            board.reset(cols * CODE_BITS);
+    mut push: impl FnMut(Grid<'_>),
+) -> &'t [u8] {
+    let (cols, pitch) = (shape.cols / C::BITS, rows.len() / shape.rows);
+    let Some(ending @ (b"\n" | b"\r\n")) = rows.get(cols..pitch) else { return text };
+    board.blank(shape);
+    dispatch!(backend, simd => for _ in 0..most {
+        let Some(rows) = skip(text, before) else { break };
+        if cells.pack_even_rows(simd, rows, cols, ending, board.words_mut()) < shape.rows {
+            break;
         }
-        board.append_rows(codes.words(), 0, 1);
-        at += next;
-    }
-    FastPath::Characters.took((at > 0).into());
-    at
+        let Some(rest) = skip(&rows[shape.rows * pitch..], after) else { break };
+        push(board.grid());
+        text = rest;
+    });
+    board.reset(shape.cols);
+    text
 }
 
 #[derive(Debug, Default)]

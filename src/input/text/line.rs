@@ -112,7 +112,7 @@ impl Notation {
 
     pub(super) fn alphabet(&self) -> Option<Alphabet> {
         match self {
-            Notation::Bits => Some(Alphabet::BITS),
+            Notation::Bits => Some(Alphabet::DIGITS),
             Notation::Position(_) => None,
             _ => Mine::alphabet(self.mine()),
         }

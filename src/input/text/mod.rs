@@ -317,11 +317,20 @@ impl TextParser {
                 self.end_board(out)?;
             } else if ended {
                 let (shape, last_end) = (self.board.shape(), finder.last_end);
+                let plain = finder
+                    .rows
+                    .clone()
+                    .filter(|rows| out.rules.reads_positions && !rows.is_empty());
                 finder.observe(text, at, self.line, shape, self.alphabet);
                 self.end_board(out)?;
                 if let (Some(rows), Some((start, line))) = (separated, last_end) {
                     let around = [&text[start..rows.start], &text[rows.end..at]];
                     at += self.styled_boards(&text[at..], around, shape, self.line - line, out);
+                    finder.last_end = Some((at, self.line));
+                } else if let (Some(rows), Some((start, line))) = (plain, last_end) {
+                    let last =
+                        [start..rows.start, rows.clone(), rows.end..at].map(|part| &text[part]);
+                    at += self.like_positions(&text[at..], last, shape, self.line - line, out);
                     finder.last_end = Some((at, self.line));
                 }
             } else if !matches!(self.state, State::Between | State::Rows) {

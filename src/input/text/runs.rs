@@ -54,6 +54,27 @@ impl TextParser {
         text.len() - rest.len()
     }
 
+    /// Like [`TextParser::styled_boards`], for positions whose cells have no separators. `last` is the text
+    /// before, of and after the last one's rows.
+    pub(super) fn like_positions(
+        &mut self,
+        text: &[u8],
+        last: [&[u8]; 3],
+        shape: Shape,
+        lines: u64,
+        out: &mut Collector<'_>,
+    ) -> usize {
+        let Notation::Position(legend) = &self.notation else { return 0 };
+        let (kernel, most) = ((out.rules.backend, legend.characters.cells()), self.cases_left());
+        let rest =
+            fast::pack_like_boards(kernel, text, last, (shape, most), &mut self.board, |board| {
+                out.batch.push(board);
+                FastPath::LikePositions.took(1);
+                (self.cases, self.line) = (self.cases + 1, self.line + lines);
+            });
+        text.len() - rest.len()
+    }
+
     /// Reads rows of cells that have no separators, and returns their length in bytes.
     pub(super) fn plain_rows(&mut self, text: &[u8], out: &Collector<'_>) -> usize {
         let (backend, before) = (out.rules.backend, self.rows_read());
@@ -62,7 +83,15 @@ impl TextParser {
             _ if out.rules.general_parsers_only || self.has_row_labels() => 0,
             (Some(alphabet), _) => fast::pack_rows(backend, alphabet, text, most, &mut self.board),
             (_, Notation::Position(legend)) if !legend.has_blanks() => {
-                fast::pack_codes(legend, text, most, &mut self.row, &mut self.board)
+                let read = fast::pack_rows(
+                    backend,
+                    legend.characters.cells(),
+                    text,
+                    most,
+                    &mut self.board,
+                );
+                FastPath::Characters.took((read > 0).into());
+                read
             }
             _ => 0,
         };

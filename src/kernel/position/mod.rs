@@ -29,7 +29,7 @@ use super::{
     frontier::{plane::Place, sweep::Sweep},
 };
 use crate::{
-    bitmap::Cell,
+    bitmap::{Cell, Shape},
     simd::{Backend, dispatch},
 };
 
@@ -322,19 +322,24 @@ impl Analyst {
 
     pub(crate) fn grid_of_odds(&self) -> Vec<f64> {
         let View { unknown, mines, geometry, .. } = &self.view;
-        let (cols, mut grid) =
-            (geometry.shape.cols, Vec::with_capacity(geometry.shape.cells() as usize));
-        let values = [0.0, 1.0, self.odds.interior, 0.0];
-        for row in 0..geometry.shape.rows {
+        let (Shape { rows, cols }, interior) = (geometry.shape, self.odds.interior);
+        // The odds of two cells, by two bits of `mines` and then two of `unknown`.
+        let value = |bits: usize| [0.0, 1.0, interior, 0.0][bits & 1 | bits >> 1 & 2];
+        let pairs: [_; 16] = std::array::from_fn(|bits| [value(bits), value(bits >> 1)]);
+        // Each word fills 32 cells, and the next row overwrites those that were too many.
+        let mut grid = vec![0.0; rows * cols + 32];
+        for row in 0..rows {
             for col in (0..cols).step_by(32) {
                 let word = geometry.place(row, col) / 32;
                 let (mines, unknown) = (mines.0[word] as usize, unknown.0[word] as usize);
-                grid.extend(
-                    (0..(cols - col).min(32))
-                        .map(|bit| values[mines >> bit & 1 | (unknown >> bit & 1) << 1]),
-                );
+                for (n, pair) in
+                    grid[row * cols + col..][..32].as_chunks_mut().0.iter_mut().enumerate()
+                {
+                    *pair = pairs[mines >> (2 * n) & 3 | (unknown >> (2 * n) & 3) << 2];
+                }
             }
         }
+        grid.truncate(rows * cols);
         for &(place, odds) in &self.odds.frontier {
             let (row, col) = geometry.cell(place);
             grid[row * cols + col] = odds;

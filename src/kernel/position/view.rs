@@ -8,7 +8,7 @@ use crate::{
         Bitmap, Grid, RowBuilder, Shape,
         codes::{CLOSED, CODE_BITS, Codes, MINE},
     },
-    bits::set_bits,
+    bits::{set_bits, spread},
     kernel::frontier::{
         plane::{Geometry, Place, Plane},
         sweep::Knowledge,
@@ -57,16 +57,28 @@ impl Seen<'_> {
         match self {
             Seen::Codes(codes) => codes.push_row(row, out),
             Seen::Open { mines, open } => {
-                let near = mines.slice(row.saturating_sub(1)..rows.min(row + 2));
-                let column = |col: usize| {
-                    (0..near.shape.rows).map(|row| u8::from(near.get(row, col))).sum::<u8>()
-                };
-                // The column after the last is padding, and so has no mines.
-                let mut sums = [0, 0, column(0)];
-                out.extend((0..cols).map(|col| {
-                    sums = [sums[1], sums[2], column(col + 1)];
-                    if open.get(row, col) { sums.iter().sum() } else { CLOSED }
-                }));
+                let (near, end) = (row.saturating_sub(1)..rows.min(row + 2), out.len() + cols);
+                for k in 0..cols.div_ceil(64) {
+                    // An open cell is no mine, so its number is the sum over the whole 3 by 3 square.
+                    let mut digits = [0; 4];
+                    for words in near.clone().map(|row| mines.row(row)) {
+                        let word = |k: usize| words.get(k).copied().unwrap_or(0);
+                        let left = word(k) << 1 | word(k.wrapping_sub(1)) >> 63;
+                        for mut carry in [left, word(k), word(k) >> 1 | word(k + 1) << 63] {
+                            for digit in &mut digits {
+                                (*digit, carry) = (*digit ^ carry, *digit & carry);
+                            }
+                        }
+                    }
+                    let open = open.row(row)[k];
+                    let digits =
+                        [digits[0] | !open, digits[1] & open, digits[2] & open, digits[3] | !open];
+                    for byte in 0..(cols - 64 * k).min(64).div_ceil(8) {
+                        let digit = |n: usize| spread((digits[n] >> (8 * byte)) as u8) << n;
+                        out.extend((digit(0) | digit(1) | digit(2) | digit(3)).to_le_bytes());
+                    }
+                }
+                out.truncate(end);
             }
         }
     }
@@ -133,9 +145,10 @@ impl View {
             match seen {
                 Seen::Codes(Codes(grid)) => {
                     let half = |n: usize| grid.row(row).get(col / 16 + n).copied().unwrap_or(0);
-                    let digits = [0, 1, 2, 3].map(|bit| {
-                        every_fourth(half(0) >> bit) | every_fourth(half(1) >> bit) << 16
-                    });
+                    let (low, high, mut digits) = (half(0), half(1), [0; 4]);
+                    for (bit, digit) in digits.iter_mut().enumerate() {
+                        *digit = every_fourth(low >> bit) | every_fourth(high >> bit) << 16;
+                    }
                     const { assert!(CLOSED == 0b1001 && MINE == 0b1010) };
                     let (closed, mines) = (digits[3] & digits[0], digits[3] & digits[1]);
                     (self.shown.0[word], self.mines.0[word]) = (cells & !closed & !mines, mines);
@@ -237,7 +250,8 @@ impl View {
                 continue;
             }
             let unknown = self.unknown.count_around(geometry, word);
-            let digits = [0, 1, 2, 3].map(|n| self.digits[n].0[word]);
+            let digit = |n: usize| self.digits[n].0[word];
+            let digits = [digit(0), digit(1), digit(2), digit(3)];
             let (need, has_too_many) = subtract(digits, self.mines.count_around(geometry, word));
             let (spare, has_too_few) = subtract(unknown, need);
             if numbers & (has_too_many | has_too_few) != 0 {

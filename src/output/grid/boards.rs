@@ -8,7 +8,7 @@ use crate::{
     chunk::band::{Banding, BoardRows},
     kernel::counts::{OVERRUN, spell_bits},
     names::named_enum,
-    output::value,
+    output::{matrix::write_booleans, value},
     simd::dispatch,
 };
 
@@ -135,15 +135,8 @@ fn write_rows(part: &BoardRows<'_>, scratch: &mut GridScratch, symbols: [u8; 2],
 fn json(part: &BoardRows<'_>, GridScratch { out, .. }: &mut GridScratch, end: &[u8]) {
     let grid = part.strip.grid;
     for row in part.strip.own.clone() {
-        out.put(if part.top + row == 0 { b"[[" } else { b",[" });
-        let (room, mut len) = (out.spare(6 * grid.shape.cols), 0);
-        for col in 0..grid.shape.cols {
-            let mine = usize::from(grid.get(row, col));
-            room[len..len + 6].copy_from_slice([b"false,", b"true, "][mine]);
-            len += 6 - mine;
-        }
-        room[len - 1] = b']';
-        out.keep(len);
+        let opener = if part.top + row == 0 { b'[' } else { b',' };
+        write_booleans(opener, grid.row(row), grid.shape.cols, out);
     }
     if part.strip.is_last() {
         out.put(end);

@@ -3,6 +3,7 @@
 use crate::{
     batch::context::Play,
     bitmap::{Grid, Shape, codes},
+    bits::append_bits,
     kernel::counts::append_counts,
     memory::{Footprint, allocated},
     metrics::position::seen,
@@ -77,7 +78,7 @@ impl CountGrids {
         self.boards.push((case, board.shape));
         match cells {
             Cells::Mines => {
-                (0..rows).for_each(|row| append_bits(board.row(row), cols, &mut self.cells))
+                (0..rows).for_each(|row| append_bits(board.row(row), cols, [0, 1], &mut self.cells))
             }
             Cells::Counts => append_counts(backend, board, &mut self.cells),
             Cells::CountsOr(mine) => {
@@ -94,23 +95,6 @@ impl CountGrids {
             }
         }
     }
-}
-
-/// Appends a byte for each of the first `len` bits.
-#[inline]
-fn append_bits(words: &[u64], len: usize, out: &mut Vec<u8>) {
-    const ONES: u64 = u64::MAX / 255;
-    // Copies the eight bits to every byte, keeps one bit in each, and adds so that this bit carries to the top.
-    let spread = |bits: u8| {
-        ((((u64::from(bits) * ONES) & 0x8040_2010_0804_0201) + 0x7f * ONES) >> 7 & ONES)
-            .to_le_bytes()
-    };
-    let end = out.len() + len;
-    for half in 0..len.div_ceil(32) {
-        let bits = (words[half / 2] >> (32 * (half % 2))) as u32;
-        out.extend_from_slice(bits.to_le_bytes().map(spread).as_flattened());
-    }
-    out.truncate(end);
 }
 
 impl Footprint for CountGrids {

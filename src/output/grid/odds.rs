@@ -3,14 +3,19 @@
 use super::{BoardRule, GridWriter, Preamble, npy};
 use crate::{
     chunk::band::Banding,
-    output::odds::{data::narrowed, write_matrix, write_odds},
+    output::{matrix::write_odds, odds::data::narrowed},
+    simd::dispatch,
 };
 
 impl GridWriter {
     pub(crate) fn odds_as_json() -> GridWriter {
         let writer = GridWriter::new(|board, scratch| {
-            let odds = board.context.play.odds;
-            write_matrix(board.shape, &mut scratch.out, |at, out| write_odds(odds[at], out));
+            write_odds(
+                scratch.backend,
+                board.context.play.odds,
+                board.shape.cols,
+                &mut scratch.out,
+            );
             scratch.out.put(b"\n");
         });
         GridWriter { banding: Banding::Never, expansion: 9, ..writer }
@@ -20,9 +25,9 @@ impl GridWriter {
         let writer = GridWriter::new(|board, scratch| {
             let odds = board.context.play.odds;
             let room = scratch.out.spare(4 * odds.len()).as_chunks_mut().0;
-            room.iter_mut()
-                .zip(odds)
-                .for_each(|(bytes, &odds)| *bytes = narrowed(odds).to_le_bytes());
+            dispatch!(scratch.backend, _ => for (bytes, &odds) in room.iter_mut().zip(odds) {
+                *bytes = narrowed(odds).to_le_bytes();
+            });
             scratch.out.keep(4 * odds.len());
         });
         let header = Preamble::Counted(|count, shape| npy::header("<f4", count, shape));

@@ -2,6 +2,7 @@
 
 use crate::{
     bitmap::{Bitmap, Shape, codes},
+    bits::append_bits,
     chunk::Chunk,
     memory::{Footprint, allocated},
     metrics::position::seen,
@@ -11,7 +12,7 @@ use crate::{
 /// position after another.
 #[derive(Debug, Default)]
 pub struct OddsGrids {
-    pub(crate) shapes: Vec<Shape>,
+    shapes: Vec<Shape>,
     positions: Vec<i8>,
     odds: Vec<f32>,
     layouts: Vec<bool>,
@@ -22,7 +23,9 @@ pub struct OddsGrids {
 pub(crate) fn narrowed(odds: f64) -> f32 {
     let least = if odds > 0.0 { f32::MIN_POSITIVE } else { 0.0 };
     let most = if odds < 1.0 { 1f32.next_down() } else { 1.0 };
-    (odds as f32).max(least).min(most)
+    // Unlike `clamp`, these comparisons compile to vector instructions in a loop.
+    let odds = if (odds as f32) < least { least } else { odds as f32 };
+    if odds > most { most } else { odds }
 }
 
 impl OddsGrids {
@@ -61,7 +64,11 @@ impl OddsGrids {
             self.positions.extend(cells.iter().copied().map(codes::number));
             self.odds.extend(play.odds.iter().copied().map(narrowed));
             if has_layouts {
-                self.layouts.extend(board.shape.positions().map(|(row, col)| mines.get(row, col)));
+                cells.clear();
+                (0..board.shape.rows).for_each(|row| {
+                    append_bits(mines.row(row), board.shape.cols, [0, 1], &mut cells)
+                });
+                self.layouts.extend(cells.iter().map(|&cell| cell == 1));
             }
         }
     }

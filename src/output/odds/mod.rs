@@ -4,14 +4,15 @@ pub(crate) mod data;
 mod dtype;
 pub(crate) mod npz;
 
-use super::{buffer::Buffer, table::RowWriter};
+use super::{buffer::Buffer, matrix, table::RowWriter};
 use crate::{
-    Column, Decimal, Quantity, Result, TableFormat,
-    bitmap::{Bitmap, Shape, codes},
+    Column, Quantity, Result, TableFormat,
+    bitmap::{Bitmap, codes},
     chunk::Chunk,
     memory::Footprint,
     metrics::position::{millionths, seen},
     names::named_enum,
+    simd::Backend,
 };
 
 named_enum! {
@@ -41,31 +42,6 @@ impl OddsFormat {
 /// The names of a record's grids. The last is only there if the layout is known.
 pub(crate) const GRIDS: [&str; 3] = ["position", "odds", "board"];
 
-/// Writes `[[a,b],[c,d]]`.
-pub(super) fn write_matrix(
-    shape: Shape,
-    out: &mut Buffer,
-    mut cell: impl FnMut(usize, &mut Buffer),
-) {
-    for row in 0..shape.rows {
-        for col in 0..shape.cols {
-            out.put(if col > 0 {
-                b","
-            } else if row > 0 {
-                b"],["
-            } else {
-                b"[["
-            });
-            cell(row * shape.cols + col, out);
-        }
-    }
-    out.put(b"]]");
-}
-
-pub(super) fn write_odds(odds: f64, out: &mut Buffer) {
-    out.decimal(Decimal::from_millionths(millionths(odds)));
-}
-
 /// A part of some [`Lines`] ends with the line that takes it past this size.
 const PART_SIZE: usize = 4 << 20;
 
@@ -89,12 +65,14 @@ impl Footprint for Lines {
 /// The formats in which each position's lines begin with a row of a table.
 pub(crate) struct OddsLines {
     rows: RowWriter,
+    backend: Backend,
     is_csv: bool,
     has_layouts: bool,
 }
 
 impl OddsLines {
     pub(crate) fn new(
+        backend: Backend,
         format: OddsFormat,
         carried: &[String],
         columns: &[Quantity],
@@ -105,7 +83,7 @@ impl OddsLines {
             true => RowWriter::new(TableFormat::Csv, carried, &[Column::Case.into()])?,
             false => RowWriter::new(TableFormat::Jsonl, carried, columns)?,
         };
-        Ok(OddsLines { rows, is_csv, has_layouts })
+        Ok(OddsLines { rows, backend, is_csv, has_layouts })
     }
 
     pub(crate) fn header(&self) -> Vec<u8> {
@@ -149,28 +127,27 @@ impl OddsLines {
                         out.number(number as u64 + 1);
                     }
                     out.put(b",");
-                    write_odds(play.odds[at], out);
+                    out.put(&matrix::spell_odds(millionths(play.odds[at]) as u32));
                     out.put(b"\n");
                 }
                 continue;
             }
             out.put(row);
             out.put(b",\"position\":");
-            write_matrix(shape, out, |at, out| {
-                let number = codes::number(cells[at]);
-                out.put(&[b'-', b'0' + number.unsigned_abs()][usize::from(number >= 0)..]);
-            });
+            matrix::write_position(&cells, shape.cols, out);
             out.put(b",\"odds\":");
-            write_matrix(shape, out, |at, out| write_odds(play.odds[at], out));
+            matrix::write_odds(self.backend, play.odds, shape.cols, out);
             if self.has_layouts {
                 out.put(b",\"board\":");
-                write_matrix(shape, out, |at, out| {
-                    out.put(if mines.get(at / shape.cols, at % shape.cols) {
-                        b"true"
-                    } else {
-                        b"false"
-                    })
-                });
+                for row in 0..shape.rows {
+                    matrix::write_booleans(
+                        if row == 0 { b'[' } else { b',' },
+                        mines.row(row),
+                        shape.cols,
+                        out,
+                    );
+                }
+                out.put(b"]");
             }
             out.put(b"}\n");
         }

@@ -8,8 +8,9 @@ use std::{
     io::{self, BufReader, BufWriter, Seek, Write},
 };
 
+use flate2::Crc;
 use rawzip::{
-    CompressionMethod, ZipArchiveWriter,
+    CompressionMethod, Crc32Option, ZipArchiveWriter,
     path::{EntryPath, ZipFilePath},
 };
 
@@ -33,6 +34,8 @@ enum Kind {
 #[derive(Default)]
 pub(crate) struct NpzPart {
     arrays: Vec<(Vec<u8>, Values)>,
+    /// The CRC-32 of each array, taken here so that the serial end of the run need not.
+    checksums: Vec<Crc>,
     records: u64,
 }
 
@@ -75,9 +78,17 @@ impl NpzPart {
         }));
         self.arrays
             .push(plain(grids.positions().iter().map(|cell| cell.cast_unsigned()).collect()));
-        self.arrays.push(plain(grids.odds().iter().flat_map(|odds| odds.to_le_bytes()).collect()));
+        let odds = Vec::from_iter(grids.odds().iter().map(|odds| odds.to_le_bytes()));
+        self.arrays.push(plain(odds.into_flattened()));
         self.arrays.push(plain(grids.layouts().iter().map(|&is_mine| is_mine.into()).collect()));
+        self.checksums = self.arrays.iter().map(|(bytes, _)| checksum(bytes)).collect();
     }
+}
+
+fn checksum(bytes: &[u8]) -> Crc {
+    let mut crc = Crc::new();
+    crc.update(bytes);
+    crc
 }
 
 fn loose<'v>(values: impl Iterator<Item = Value<'v>>) -> (Vec<u8>, Values) {
@@ -96,7 +107,7 @@ fn member_name(file: &str) -> Option<EntryPath<'_>> {
 }
 
 pub(crate) struct NpzSink {
-    arrays: Vec<(String, Kind, File)>,
+    arrays: Vec<(String, Kind, File, Crc)>,
     records: u64,
 }
 
@@ -127,14 +138,16 @@ impl NpzSink {
             .chain(columns)
             .chain(grids.map(|(name, element)| (name.to_owned(), Kind::Numbers(element, true))));
         let arrays = all
-            .map(|(name, kind)| Ok((name, kind, tempfile::tempfile()?)))
+            .map(|(name, kind)| Ok((name, kind, tempfile::tempfile()?, Crc::new())))
             .collect::<io::Result<_>>();
         Ok(NpzSink { arrays: arrays.map_err(spool_error)?, records: 0 })
     }
 
     pub(crate) fn add(&mut self, part: &NpzPart) -> Result<()> {
         self.records += part.records;
-        for ((_, kind, spool), (bytes, values)) in self.arrays.iter_mut().zip(&part.arrays) {
+        let parts = part.arrays.iter().zip(&part.checksums);
+        for ((_, kind, spool, crc), ((bytes, values), more)) in self.arrays.iter_mut().zip(parts) {
+            crc.combine(more);
             if let Kind::Loose(so_far) = kind {
                 *so_far = so_far.and(*values);
             }
@@ -153,7 +166,7 @@ impl NpzSink {
         if outcome.is_err() && self.records == 0 {
             return outcome;
         }
-        for (name, kind, _) in &self.arrays {
+        for (name, kind, ..) in &self.arrays {
             if let Kind::Loose(values) = kind {
                 values.check(name, self.records)?;
             }
@@ -168,21 +181,30 @@ impl NpzSink {
             other => io::Error::other(rawzip::Error::from(other)),
         };
         let mut zip = ZipArchiveWriter::new(BufWriter::with_capacity(1 << 16, output));
-        for (name, kind, mut spool) in self.arrays {
+        for (name, kind, mut spool, crc) in self.arrays {
+            let (header, crc) = match kind {
+                Kind::Numbers(element, is_grid) => {
+                    let all = [self.records, shape.rows as u64, shape.cols as u64];
+                    let header = npy::header_of(element, &all[..if is_grid { 3 } else { 1 }]);
+                    let mut whole = checksum(&header);
+                    whole.combine(&crc);
+                    (header, Crc32Option::Custom(whole.sum()))
+                }
+                Kind::Loose(_) => (Vec::new(), Crc32Option::Calculate),
+            };
             let name = format!("{name}.npy");
             let (mut entry, config) = zip
                 .new_file(member_name(&name).expect("the names were checked"))
                 .compression_method(CompressionMethod::STORE)
+                .crc32(crc)
                 .start()
                 .map_err(as_io)?;
             let mut member = config.wrap(&mut entry);
             spool.rewind()?;
             let mut spool = BufReader::with_capacity(1 << 18, spool);
             match kind {
-                Kind::Numbers(element, is_grid) => {
-                    let all = [self.records, shape.rows as u64, shape.cols as u64];
-                    member
-                        .write_all(&npy::header_of(element, &all[..if is_grid { 3 } else { 1 }]))?;
+                Kind::Numbers(..) => {
+                    member.write_all(&header)?;
                     io::copy(&mut spool, &mut member)?;
                 }
                 Kind::Loose(values) => values.write(self.records, &mut spool, &mut member)?,

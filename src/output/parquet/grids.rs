@@ -1,11 +1,12 @@
-//! The column of boards, as pages made straight from their bits.
+//! The columns of grids, as pages made straight from their cells.
 //!
-//! A board is a list of rows, each a list of booleans. Parquet's own writer wants a value and two
-//! levels for every cell. But the levels are runs that follow from the shape alone, and plain
-//! booleans are bits already, so a page takes only a few steps for each row.
+//! A grid is a list of rows, each a list of cells. Parquet's own writer wants a value and two levels for
+//! every cell. But the levels are runs that follow from the shape alone. Plain booleans are a layout's bits
+//! already, and a position's four-bit codes are indices into a fixed dictionary. So a page takes only a
+//! few steps for each row.
 
 use parquet::{
-    basic::{Compression, Encoding, ZstdLevel},
+    basic::{Compression, Encoding, Type as Physical, ZstdLevel},
     column::{
         page::{CompressedPage, Page, PageWriter},
         writer::ColumnCloseResult,
@@ -16,8 +17,12 @@ use parquet::{
 };
 
 use crate::{
-    bitmap::{Grid, RowBuilder, Shape},
+    bitmap::{
+        Grid, RowBuilder, Shape,
+        codes::{self, CODE_BITS, Codes, MINE},
+    },
     bits::push_varint,
+    output::odds::data::narrowed,
 };
 
 /// A page ends with the board that takes it past so many cells.
@@ -25,11 +30,22 @@ const PAGE_CELLS: usize = 1 << 21;
 /// The definition level of a cell, which is also the repetition level of a cell that continues its row.
 const INNERMOST: u8 = 2;
 
+/// The cells of one grid. All grids of a column are of one kind.
+#[derive(Clone, Copy)]
+pub(crate) enum GridCells<'a> {
+    Layout(Grid<'a>),
+    Position(Codes<'a>),
+    Odds(Shape, &'a [f64]),
+}
+
 #[derive(Default)]
 struct OpenPage {
     boards: usize,
+    cells: usize,
     repetition_levels: Vec<u8>,
-    cells: RowBuilder,
+    /// The values of layouts or positions, and those of odds.
+    bits: RowBuilder,
+    floats: Vec<[u8; 4]>,
     /// The last shape, and the repetition levels of a board that has it.
     known: (Shape, Vec<u8>),
 }
@@ -42,10 +58,18 @@ fn push_run(level: u8, len: usize, out: &mut Vec<u8>) {
 }
 
 impl OpenPage {
-    fn push(&mut self, board: Grid<'_>) {
-        let Shape { rows, cols } = board.shape;
-        let (shape, levels) = &mut self.known;
-        if std::mem::replace(shape, board.shape) != board.shape {
+    /// Returns how many bytes the grid takes before compression.
+    fn push(&mut self, cells: GridCells<'_>) -> usize {
+        let (shape @ Shape { rows, cols }, bytes) = match cells {
+            GridCells::Layout(mines) => (mines.shape, self.push_bits(mines)),
+            GridCells::Position(codes) => (codes.shape(), self.push_bits(codes.0)),
+            GridCells::Odds(shape, odds) => {
+                self.floats.extend(odds.iter().map(|&odds| narrowed(odds).to_le_bytes()));
+                (shape, 4 * odds.len())
+            }
+        };
+        let (known, levels) = &mut self.known;
+        if std::mem::replace(known, shape) != shape {
             levels.clear();
             for row in 0..rows {
                 push_run((row > 0).into(), 1, levels);
@@ -53,17 +77,23 @@ impl OpenPage {
             }
         }
         self.repetition_levels.extend(&*levels);
-        for row in board.words.chunks(board.shape.stride()) {
+        (self.boards, self.cells) = (self.boards + 1, self.cells + rows * cols);
+        bytes
+    }
+
+    fn push_bits(&mut self, grid: Grid<'_>) -> usize {
+        let cols = grid.shape.cols;
+        for row in grid.words.chunks(grid.shape.stride()) {
             for (n, &word) in row[..cols.div_ceil(64)].iter().enumerate() {
-                self.cells.push_bits(word, (cols - 64 * n).min(64));
+                self.bits.push_bits(word, (cols - 64 * n).min(64));
             }
         }
-        self.boards += 1;
+        size_of_val(grid.words)
     }
 
     /// Compresses the page, and leaves this one empty.
     fn close(&mut self) -> Result<(CompressedPage, usize)> {
-        let cells = self.cells.len();
+        let cells = std::mem::take(&mut self.cells);
         let mut definition_levels = Vec::new();
         push_run(INNERMOST, cells, &mut definition_levels);
         let mut bytes = Vec::new();
@@ -71,20 +101,44 @@ impl OpenPage {
             bytes.extend((levels.len() as u32).to_le_bytes());
             bytes.extend(levels);
         }
-        let len = bytes.len() + cells.div_ceil(8);
-        bytes.extend(self.cells.words().iter().flat_map(|word| word.to_le_bytes()));
+        let (mut encoding, mut bit_bytes) = (Encoding::PLAIN, self.bits.len().div_ceil(8));
+        if self.bits.len() == CODE_BITS * cells {
+            // The width of an index, and the header of one bit-packed run, which counts groups of eight.
+            bytes.push(CODE_BITS as u8);
+            push_varint(2 * cells.div_ceil(8) as u64 + 1, &mut bytes);
+            (encoding, bit_bytes) = (Encoding::RLE_DICTIONARY, CODE_BITS * cells.div_ceil(8));
+        }
+        let end = bytes.len() + bit_bytes;
+        bytes.extend(self.bits.words().iter().flat_map(|word| word.to_le_bytes()));
+        bytes.truncate(end);
+        bytes.extend(self.floats.as_flattened());
         let page = Page::DataPage {
-            buf: zstd::bulk::compress(&bytes[..len], 1)?.into(),
+            buf: compress(&bytes)?,
             num_values: cells as u32,
-            encoding: Encoding::PLAIN,
+            encoding,
             def_level_encoding: Encoding::RLE,
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         };
         self.repetition_levels.clear();
-        self.cells.clear();
-        Ok((CompressedPage::new(page, len), std::mem::take(&mut self.boards)))
+        self.bits.clear();
+        self.floats.clear();
+        Ok((CompressedPage::new(page, bytes.len()), std::mem::take(&mut self.boards)))
     }
+}
+
+fn compress(bytes: &[u8]) -> Result<bytes::Bytes> {
+    Ok(zstd::bulk::compress(bytes, 1)?.into())
+}
+
+/// The page that gives each of a position's codes its number.
+fn dictionary() -> Result<CompressedPage> {
+    let numbers =
+        Vec::from_iter((0..=MINE).flat_map(|code| i32::from(codes::number(code)).to_le_bytes()));
+    let (num_values, encoding) = (u32::from(MINE) + 1, Encoding::PLAIN);
+    let page =
+        Page::DictionaryPage { buf: compress(&numbers)?, num_values, encoding, is_sorted: false };
+    Ok(CompressedPage::new(page, numbers.len()))
 }
 
 /// One chunk's pages, each with its number of boards. They are made in the parallel step, so that no
@@ -98,10 +152,9 @@ pub(super) struct Pages {
 }
 
 impl Pages {
-    pub(super) fn push(&mut self, board: Grid<'_>) {
-        self.unpacked += size_of_val(board.words) + size_of::<Shape>();
-        self.open.push(board);
-        if self.open.cells.len() >= PAGE_CELLS {
+    pub(super) fn push(&mut self, cells: GridCells<'_>) {
+        self.unpacked += self.open.push(cells) + size_of::<Shape>();
+        if self.open.cells >= PAGE_CELLS {
             self.closed.push(self.open.close());
         }
     }
@@ -120,6 +173,14 @@ pub(super) fn write(
 ) -> Result<ColumnCloseResult> {
     let mut offsets = OffsetIndexBuilder::new();
     let (mut rows, mut cells, mut stored, mut unpacked) = (0, 0, 0, 0);
+    let (has_dictionary, mut encodings) =
+        (column.physical_type() == Physical::INT32, vec![Encoding::PLAIN, Encoding::RLE]);
+    if has_dictionary {
+        let written = out.write_page(dictionary()?)?;
+        (stored, unpacked) = (written.bytes_written, written.uncompressed_size as i64);
+        encodings.push(Encoding::RLE_DICTIONARY);
+    }
+    let first_data_page = stored as i64;
     for page in chunks.flat_map(|pages| pages.closed) {
         let (page, boards) = page?;
         offsets.append_row_count(boards as i64);
@@ -132,11 +193,12 @@ pub(super) fn write(
     }
     let metadata = ColumnChunkMetaData::builder(column)
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
-        .set_encodings(vec![Encoding::PLAIN, Encoding::RLE])
+        .set_encodings(encodings)
         .set_num_values(cells)
         .set_total_compressed_size(stored as i64)
         .set_total_uncompressed_size(unpacked)
-        .set_data_page_offset(0);
+        .set_dictionary_page_offset(has_dictionary.then_some(0))
+        .set_data_page_offset(first_data_page);
     Ok(ColumnCloseResult {
         bytes_written: stored,
         rows_written: rows,

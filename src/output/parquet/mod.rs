@@ -19,11 +19,11 @@ use parquet::{
     schema::types::{SchemaDescriptor, Type, TypePtr},
 };
 
-pub(crate) use self::rows::ChunkRows;
 use self::{
     footer::FileOutput,
     rows::{Encoded, encode},
 };
+pub(crate) use self::{grids::GridCells, rows::ChunkRows};
 use crate::{
     Column, Error, Quantity, Result, ValueType,
     chunk::notes::Schema,

@@ -2,8 +2,7 @@
 
 use bytes::Bytes;
 use parquet::{
-    column::writer::{ColumnCloseResult, ColumnWriter, ColumnWriterImpl, get_column_writer},
-    data_type::DataType,
+    column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer},
     errors::Result,
     file::{
         properties::WriterPropertiesPtr,
@@ -12,13 +11,12 @@ use parquet::{
     schema::types::ColumnDescPtr,
 };
 
-use super::grids::{self, Pages};
+use super::grids::{self, GridCells, Pages};
 use crate::{
     batch::fields::Value,
-    bitmap::{Grid, Shape},
     columnar::leaf::{self, Entries, Entry},
     memory::Footprint,
-    output::{odds::data::OddsGrids, value},
+    output::value,
 };
 
 #[derive(Default)]
@@ -35,24 +33,14 @@ pub(super) struct Values {
     packed: Vec<u8>,
     whole: Vec<i64>,
     decimals: Vec<Option<f64>>,
-    shapes: Vec<Shape>,
     pages: Pages,
-    /// The cells of grids that have those shapes.
-    int8: Vec<i8>,
-    floats: Vec<f32>,
 }
 
 impl Footprint for Values {
     /// Counts the bytes in use rather than allocated, since this decides where row groups end.
     fn footprint(&self) -> usize {
-        let Values { packed, whole, decimals, shapes, pages, int8, floats } = self;
-        packed.len()
-            + int8.len()
-            + size_of_val(&floats[..])
-            + size_of_val(&whole[..])
-            + size_of_val(&decimals[..])
-            + size_of_val(&shapes[..])
-            + pages.unpacked
+        let Values { packed, whole, decimals, pages } = self;
+        packed.len() + size_of_val(&whole[..]) + size_of_val(&decimals[..]) + pages.unpacked
     }
 }
 
@@ -88,15 +76,8 @@ impl ChunkRows {
         self.field(field).decimals.extend(values);
     }
 
-    /// Fills two fields, with the positions and their odds.
-    pub(crate) fn push_odds(&mut self, field: usize, grids: &OddsGrids) {
-        self.field(field).int8.extend(grids.positions());
-        self.field(field + 1).floats.extend(grids.odds());
-        (field..field + 2).for_each(|field| self.field(field).shapes.extend(&grids.shapes));
-    }
-
-    pub(crate) fn push_board(&mut self, field: usize, board: Grid<'_>) {
-        self.field(field).pages.push(board);
+    pub(crate) fn push_grid(&mut self, field: usize, cells: GridCells<'_>) {
+        self.field(field).pages.push(cells);
     }
 
     pub(crate) fn finish(&mut self, len: usize) {
@@ -136,14 +117,6 @@ pub(super) fn encode(
 
 fn write(values: &Values, len: usize, leaf: usize, writer: &mut ColumnWriter<'_>) -> Result<()> {
     match writer {
-        ColumnWriter::Int32ColumnWriter(writer) if !values.int8.is_empty() => write_grids(
-            &values.shapes,
-            &Vec::from_iter(values.int8.iter().map(|&cell| cell.into())),
-            writer,
-        ),
-        ColumnWriter::FloatColumnWriter(writer) if !values.floats.is_empty() => {
-            write_grids(&values.shapes, &values.floats, writer)
-        }
         ColumnWriter::Int64ColumnWriter(writer) if !values.whole.is_empty() => {
             writer.write_batch(&values.whole, None, None).map(drop)
         }
@@ -160,18 +133,6 @@ fn write(values: &Values, len: usize, leaf: usize, writer: &mut ColumnWriter<'_>
             leaf::write(writer, Entries(&entries))
         }
     }
-}
-
-/// Writes lists of rows, each a list of cells.
-fn write_grids<T: DataType>(
-    shapes: &[Shape],
-    cells: &[T::T],
-    writer: &mut ColumnWriterImpl<'_, T>,
-) -> Result<()> {
-    // A level tells how much goes on from the cell before: nothing, the grid, or the row too.
-    let level = |(row, col)| if col > 0 { 2 } else { i16::from(row > 0) };
-    let repetitions = Vec::from_iter(shapes.iter().flat_map(|shape| shape.positions().map(level)));
-    writer.write_batch(cells, Some(&vec![2; cells.len()]), Some(&repetitions)).map(drop)
 }
 
 /// Adds one leaf's entries. A value with no type is an optional string.

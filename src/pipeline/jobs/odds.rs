@@ -72,7 +72,13 @@ pub(crate) fn odds(
         OddsFormat::Parquet => parquet::odds(settings, input, &columns, needs, output),
         OddsFormat::Npz => npz(settings, input, &columns, needs, output),
         OddsFormat::Csv | OddsFormat::Jsonl => {
-            let writer = OddsLines::new(format, &carried, &columns, has_layouts)?;
+            let writer = OddsLines::new(
+                settings.parameters.backend,
+                format,
+                &carried,
+                &columns,
+                has_layouts,
+            )?;
             write_lines(
                 settings,
                 input,

@@ -3,12 +3,14 @@
 use std::{io::Write, sync::Mutex};
 
 use crate::{
-    Column, Error, Input, OddsGrids, Quantity, Result, Summary, Table, ValueType,
+    Column, Error, Input, Quantity, Result, Summary, Table, ValueType,
     batch::fields::Value,
-    bitmap::{Bitmap, Shape},
+    bitmap::{Bitmap, Shape, codes::Codes},
     chunk::{Chunk, band::Banding, notes::Schema},
     input::settings::field_map::Carry,
-    output::parquet::{ChunkRows, ParquetSink, board_type, odds_types, quantity_type},
+    kernel::position::Seen,
+    metrics::position::seen,
+    output::parquet::{ChunkRows, GridCells, ParquetSink, board_type, odds_types, quantity_type},
     pipeline::{Job, Needs, Settings, driver::Flow, run},
     sync::{into_inner, lock},
 };
@@ -46,12 +48,19 @@ pub(crate) fn odds(
     types.extend(has_layouts.then(board_type).transpose()?);
     let sink = ParquetSink::new(output, &settings.options.field_map.carried, types, &settings.pool);
     let fill = |chunk: &mut Chunk, rows: &mut ChunkRows, spare: &mut Bitmap| {
-        let (mut grids, field) = (OddsGrids::default(), carried + columns.len());
+        let field = carried + columns.len();
         push_table(&chunk.table, carried, columns, rows);
-        grids.fill(chunk, false, spare);
-        rows.push_odds(field, &grids);
-        for board in chunk.batch.boards().filter(|_| has_layouts) {
-            rows.push_board(field + 2, chunk.batch.grid(&board, spare));
+        for board in chunk.batch.boards() {
+            let (mines, play) =
+                (chunk.batch.grid(&board, spare), chunk.batch.context(board.first).play);
+            match seen(mines, play) {
+                Seen::Codes(codes) => rows.push_grid(field, GridCells::Position(codes)),
+                open => rows.push_grid(field, GridCells::Position(Codes(open.to_codes().grid()))),
+            }
+            rows.push_grid(field + 1, GridCells::Odds(board.shape, play.odds));
+            if has_layouts {
+                rows.push_grid(field + 2, GridCells::Layout(mines));
+            }
         }
     };
     write(settings, input, needs, sink, &fill)
@@ -96,7 +105,7 @@ pub(crate) fn convert(
         rows.push_whole(carried, chunk.batch.boards().map(|board| board.first.case));
         for board in chunk.batch.boards() {
             rows.push_carried(Value::unpack(chunk.batch.context(board.first).fields).take(carried));
-            rows.push_board(carried + 1, chunk.batch.grid(&board, spare));
+            rows.push_grid(carried + 1, GridCells::Layout(chunk.batch.grid(&board, spare)));
         }
     };
     write(settings, input, Needs::Boards(Banding::Never), sink, &fill)

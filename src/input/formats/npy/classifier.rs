@@ -43,7 +43,7 @@ impl Classifier {
                 [&b"false"[..], b"true"].map(|cell| legend.look_up(cell)),
             ));
         }
-        Ok(Classifier::lookup(element, |byte| legend.code_of_int8(byte), Some(legend.clone())))
+        Ok(Classifier::lookup(element, |byte| legend.int8.code(byte), Some(legend.clone())))
     }
 
     /// For the numbers of pairs. It keeps those from 0 to 127 as they are.
@@ -55,7 +55,7 @@ impl Classifier {
     /// marks, because marks and digits must not meet on one board.
     pub(crate) fn for_characters(element: Element, options: &Options) -> Classifier {
         let cell = |byte: u8| match (&options.legend, &options.mine, byte) {
-            (Some(legend), ..) => legend.code_of_character(byte),
+            (Some(legend), ..) => legend.characters.code(byte),
             (None, Some(mine), b'!'..=b'~') => mine.matches(&[byte]).into(),
             (None, None, b'*' | b'#' | b'.') => (byte != b'.').into(),
             _ => NO_CELL,

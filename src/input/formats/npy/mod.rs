@@ -11,7 +11,7 @@ pub(crate) use self::array::{Array, Axes};
 use self::classifier::Classifier;
 use crate::{
     Error, Result,
-    bitmap::{Bitmap, NO_CELL, RowBuilder, codes::CODE_BITS},
+    bitmap::{Bitmap, NO_CELL, codes::CODE_BITS},
     input::{
         Collector, Options,
         bytes::cut::Cut,
@@ -19,11 +19,14 @@ use crate::{
             parser::{Format, Guesser, Parser, Speculate, Split, Started},
             stitch::Stitcher,
         },
-        settings::{hints, legend::unknown_cell},
+        settings::{
+            hints,
+            legend::{LARGE_NUMBER, unknown_cell},
+        },
     },
     kernel::{
         lanes,
-        pack::Alphabet,
+        pack::{Alphabet, Cells, CodeTable},
         stencil::{RowLayout, Stencil},
     },
     simd::{Backend, dispatch},
@@ -48,8 +51,16 @@ fn open(head: &[u8], options: &Options) -> Started {
 
 impl Array {
     pub(crate) fn parser(self, options: &Options) -> Result<Box<dyn Parser>> {
-        let classifier = Classifier::new(self.element, options)?;
-        Ok(Box::new(ArrayParser::new(self, classifier, options.legend.is_some(), 0)))
+        let (classifier, codes) = match (&options.legend, self.element.kind, self.element.size) {
+            (Some(legend), b'i', 1) => (Classifier::Bytes, Some(legend.int8.clone())),
+            (legend, ..) => {
+                let codes = legend.as_ref().map(|_| {
+                    CodeTable::new(0, |byte| if byte <= LARGE_NUMBER { byte } else { NO_CELL })
+                });
+                (Classifier::new(self.element, options)?, codes)
+            }
+        };
+        Ok(Box::new(ArrayParser::new(self, classifier, codes, 0)))
     }
 }
 
@@ -57,7 +68,8 @@ impl Array {
 struct ArrayParser {
     array: Array,
     classifier: Classifier,
-    has_positions: bool,
+    /// For positions: the code of each byte that the classifier gives.
+    codes: Option<CodeTable>,
     done: u64,
     board: Bitmap,
     stitcher: Stitcher,
@@ -67,11 +79,16 @@ struct ArrayParser {
 const BINARY: Alphabet = Alphabet { mines: [1; 2], safe: 0 };
 
 impl ArrayParser {
-    fn new(array: Array, classifier: Classifier, has_positions: bool, done: u64) -> ArrayParser {
+    fn new(
+        array: Array,
+        classifier: Classifier,
+        codes: Option<CodeTable>,
+        done: u64,
+    ) -> ArrayParser {
         let mut board = Bitmap::default();
-        board.reset(array.shape.cols * if has_positions { CODE_BITS } else { 1 });
+        board.reset(array.shape.cols * if codes.is_some() { CODE_BITS } else { 1 });
         ArrayParser {
-            has_positions,
+            codes,
             array,
             classifier,
             done,
@@ -101,21 +118,15 @@ impl ArrayParser {
 
     /// Packs rows into `self.board`. Returns how many were valid.
     fn pack(&mut self, cells: &[u8], rows: usize, out: &Collector<'_>) -> usize {
-        if self.has_positions {
-            let (cols, mut codes) = (self.array.shape.cols, RowBuilder::default());
-            let valid = codes.push_cells::<CODE_BITS>(&cells[..rows * cols], |code| code) / cols;
-            self.board.append_rows(codes.words(), 0, valid);
-            return valid;
-        }
-        let (shape, room) = (self.array.shape, self.board.spare(rows));
-        let valid = dispatch!(out.rules.backend, simd => {
-            let symbols = BINARY.symbols(simd);
-            let mut valid = symbols.pack_even_rows(cells, shape.cols, &[], room);
-            while valid < rows && symbols.pack_row(&cells[valid * shape.cols..], shape.cols, &mut room[valid * shape.stride()..]) {
-                valid += 1;
+        let (cols, room) = (self.array.shape.cols, self.board.spare(rows));
+        let valid = match &self.codes {
+            Some(codes) => {
+                dispatch!(out.rules.backend, simd => codes.cells().pack_array(simd, cells, cols, room))
             }
-            valid
-        });
+            None => {
+                dispatch!(out.rules.backend, simd => BINARY.pack_array(simd, cells, cols, room))
+            }
+        };
         self.board.keep(valid);
         valid
     }
@@ -124,7 +135,7 @@ impl ArrayParser {
         let shape = self.array.shape;
         let layout = RowLayout { shape, first_row: 0, pitch: shape.cols };
         let stencil =
-            (!self.has_positions && lanes::fits(shape) && !out.rules.general_parsers_only)
+            (self.codes.is_none() && lanes::fits(shape) && !out.rules.general_parsers_only)
                 .then(|| Stencil::new(&vec![0; shape.cells() as usize], layout, BINARY));
         let (mut at, width) = (0, self.board.shape().cols);
         while at < cells.len() {
@@ -155,10 +166,11 @@ impl ArrayParser {
     }
 
     fn bad_cell(&self, bytes: &[u8], cells: &[u8], row_start: usize, row: usize) -> Error {
-        let is_bad = |&cell: &u8| if self.has_positions { cell == NO_CELL } else { cell > 1 };
+        let is_bad =
+            |&cell: &u8| self.codes.as_ref().map_or(cell > 1, |codes| codes.code(cell) == NO_CELL);
         let col = cells[row_start..].iter().position(is_bad).unwrap_or(0);
         let value = self.array.element.value(bytes, row_start + col);
-        if self.has_positions {
+        if self.codes.is_some() {
             let is_boolean = self.array.element.kind == b'b';
             let value = if is_boolean { (value != 0.0).to_string() } else { value.to_string() };
             return unknown_cell(&format!("at row {}, column {}, {value}", row + 1, col + 1));
@@ -228,7 +240,7 @@ impl Parser for ArrayParser {
         Some(Box::new(ArrayParser::new(
             self.array,
             self.classifier.clone(),
-            self.has_positions,
+            self.codes.clone(),
             self.done,
         )))
     }
@@ -247,7 +259,7 @@ impl Speculate for ArrayParser {
         let mut parser = ArrayParser::new(
             self.array,
             self.classifier.clone(),
-            self.has_positions,
+            self.codes.clone(),
             self.done + (offset / row_bytes) as u64,
         );
         let rows = piece.len() / row_bytes;
