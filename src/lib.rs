@@ -57,7 +57,8 @@ pub use crate::{
     batch::fields::Field,
     board::{
         Board, Solution,
-        moves::{Game, Logic},
+        game::Game,
+        moves::{Logic, Outcome},
         position::{Analysis, Position, Square},
     },
     cores::available_cores,
@@ -67,7 +68,7 @@ pub use crate::{
         settings::field_map::{Coords, ShapeRule},
     },
     kernel::chords::replay::{Action, Move},
-    metrics::{Column, Decimal, Moment, Player, Quantity, Start, Table, ValueType},
+    metrics::{Column, Decimal, Ending, Moment, Player, Quantity, Score, Start, Table, ValueType},
     output::{
         BoardFormat, CountsFormat, MineCells, OddsFormat, TableFormat,
         grid::data::{Cells, CountGrid, CountGrids},

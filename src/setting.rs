@@ -6,7 +6,7 @@
 use std::fmt;
 
 /// Each setting's name in a placeholder, and in the Rust API.
-const RUST_NAMES: [(&str, &str); 27] = [
+const RUST_NAMES: &[(&str, &str)] = &[
     ("as-is", "Solver::as_is"),
     ("at", "Solver::start"),
     ("at-field", "Solver::start_field"),
@@ -18,6 +18,7 @@ const RUST_NAMES: [(&str, &str); 27] = [
     ("effort", "Solver::effort"),
     ("field", "Solver::field"),
     ("first-click", "Generator::first_click"),
+    ("game", "Solver::game_field"),
     ("glob", "Input::matching"),
     ("group-by", "Solver::stats_by"),
     ("input-format", "Solver::input_format"),
@@ -27,6 +28,7 @@ const RUST_NAMES: [(&str, &str); 27] = [
     ("mine-cells", "MineCells"),
     ("move", "Solver::move_field"),
     ("pairs", "Solver::pairs"),
+    ("player", "Solver::player"),
     ("reveal", "Solver::reveal"),
     ("shape", "Solver::shape"),
     ("top", "Solver::top"),

@@ -1,6 +1,6 @@
-"""Scores a model's moves against the exact odds.
+"""Measures a model's win rate beside that of the built-in player, on the same boards.
 
-usage: score_moves.py [POSITIONS]
+usage: score_moves.py [GAMES]
 
 The model here looks at one number at a time. Put your own in `predict`.
 """
@@ -24,23 +24,27 @@ def around(grids: NDArray[Any]) -> NDArray[Any]:
 
 
 def predict(positions: NDArray[np.int8]) -> NDArray[np.float64]:
-    """Each number spreads its mines over its closed neighbours, and a cell takes the worst."""
-    closed = np.maximum(around(positions == CLOSED).sum(axis=0), 1)
-    worst = around(np.maximum(positions, 0) / closed).max(axis=0)
-    return np.where(worst > 0, worst, 40 / 256)
+    """A value for each cell. `play` clicks the closed cell with the least."""
+    closed, numbers = positions == CLOSED, np.maximum(positions, 0)
+    share = numbers / np.maximum(around(closed).sum(axis=0), 1)
+    mines = closed & (around(share).max(axis=0) == 1)
+    is_met = (numbers > 0) & (around(mines).sum(axis=0) == numbers)
+    worst = around(share).max(axis=0)
+    danger = np.where(worst > 0, worst, 10 / 81)
+    return np.where(around(is_met).any(axis=0) & ~mines, 0, danger)
 
 
-def main(count: int) -> None:
-    data = minebatch.positions(
-        "intermediate", seed=1, first_click="opening", at="random", reveal="10-90%",
-        columns="risk", where="closed>40", limit=count,
-    )  # fmt: skip
-    danger = np.where(data["position"] == CLOSED, predict(data["position"]), np.inf)
-    moves = danger.reshape(count, -1).argmin(axis=1)
-    risks = data["odds"].reshape(count, -1)[np.arange(count), moves]
-    print(f"mean risk of the model's move: {risks.mean():.3f}")
-    print(f"mean risk of the safest move:  {data['risk'].mean():.3f}")
-    print(f"moves that are the safest:     {np.mean(risks <= data['risk'] + 1e-6):.1%}")
+def main(games: int) -> None:
+    model = minebatch.play(predict, "beginner", games, seed=1, first_click="safe")
+    boards = minebatch.generate("beginner", games, seed=1, first_click="safe")
+    safest = minebatch.solve(boards, "won", at=(0, 0))
+    # Both play the same boards, so the games are compared in pairs, which cancels much of the luck.
+    lead = model["won"] - safest["won"]
+    error = lead.std(ddof=1) / np.sqrt(games)
+    print(f"the model wins {model['won'].mean():.1%}, and `safest` {safest['won'].mean():.1%}")
+    print(f"the difference is {lead.mean():+.1%}, with a standard error of {error:.1%}")
+    print(f"lost by a blunder: {np.mean(model['ending'] == 'blunder'):.1%}")
+    print(f"lost by bad luck:  {np.mean(model['ending'] == 'guess'):.1%}")
 
 
 if __name__ == "__main__":

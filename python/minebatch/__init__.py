@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _call, _core, _held, _results, _sources, _stats
+from . import _call, _core, _held, _play, _results, _sources, _stats
 from ._call import Names, Options, ReadError, Symbols
 from ._results import Table
 from ._sources import FirstClick, Paths
@@ -34,6 +34,7 @@ __all__ = [
     "generate",
     "last_seed",
     "odds",
+    "play",
     "positions",
     "read",
     "solve",
@@ -179,6 +180,46 @@ def positions(
     return _results.odds(
         *_call.with_columns(call, ["case", "mines", *_call.names(columns, "columns")])
     )
+
+
+def play(
+    agent: _play.Agent,
+    source: Any,
+    n: float | None = None,
+    seed: int | None = None,
+    *,
+    columns: Names = _play.COLUMNS,
+    batch: int = 4096,
+    skip: float = 0,
+    first_click: FirstClick | None = None,
+    mine: Symbols | None = None,
+    field: str | None = None,
+    input_format: str | None = None,
+    where: Names = (),
+    threads: int | None = None,
+    **options: Unpack[Options],
+) -> Table:
+    """Has `agent` play every board to its end, and returns the columns of its games, by case.
+
+    With `n` or `seed`, `source` is a spec, as for `generate`. Otherwise it is what `read` takes.
+    The first click is made as for the built-in players. Then `agent` is called again and again,
+    with the `int8` positions of up to `batch` unfinished games of one shape; -2 is a closed cell.
+    It returns a row and a column for each game, from 0. Or it returns a value for each cell, and
+    the closed cell with the least value is clicked.
+
+    `columns` may also name "game", the list of clicks, and any column of the boards. Leave out
+    "guesses", "blunders" and "ending" to save the time that they take.
+    """
+    boards: _sources.Source
+    if n is not None or seed is not None:
+        n = 1 if n is None and options.get("limit") is None else n
+        boards = _sources.random(source, n, seed, skip, first_click)
+    elif first_click is not None or skip:
+        raise ValueError("`first_click=` and `skip=` are for a spec, which needs `n`")
+    else:
+        boards = _held.held_or_files(source, field, cast(Any, options))
+    call = _call.call(boards, threads, mine, field, input_format, where, **options)
+    return _play.play(agent, call, _call.names(columns, "columns"), _sources.whole(batch, "batch"))
 
 
 def generate(

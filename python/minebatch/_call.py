@@ -108,11 +108,13 @@ class Options(TypedDict, total=False):
     count from 1, as all columns do.
     `total` is a position's mines in all: a number, a field, or an array with one for each position.
     `move` is each position's chosen cell: a field, or a pair or an array of pairs, from 0.
+    `game` is the field with each record's list of clicks, to be scored.
     `progress` shows the number of boards so far, or is a function to call with it.
     """
 
     at: Annotated[ArrayLike | Literal["best", "random"] | None, _start]
     at_field: Text
+    game: Text
     pairs: Text
     shape: Annotated[str | tuple[int | str, int | str] | None, shape_text]
     coords: Annotated[Literal["rc0", "rc1", "xy0", "xy1"], text]

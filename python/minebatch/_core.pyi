@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,3 +30,22 @@ def grids(
     call: Call, cells: str, mine: int | None
 ) -> tuple[_Shapes, NDArray[np.uint8], _Report]: ...
 def list_files(paths: Sequence[str], globs: Sequence[str]) -> list[str]: ...
+def play(
+    call: Call,
+    columns: Sequence[str],
+    wanted: Sequence[str],
+    agent: Callable[[NDArray[np.int8]], NDArray[Any]],
+    batch: int,
+) -> tuple[_Rows, dict[str, Any], _Report]: ...
+
+class Episodes:
+    def __init__(
+        self, spec: str, seed: int, first_click: str, at: tuple[int, int] | None, count: int
+    ) -> None: ...
+    def shape(self) -> tuple[int, int]: ...
+    def restart(self) -> None: ...
+    def step(
+        self, actions: NDArray[np.int64], restarts: bool
+    ) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]: ...
+    def positions(self) -> NDArray[np.int8]: ...
+    def cases(self) -> NDArray[np.int64]: ...

@@ -131,7 +131,7 @@ def _no_column(key: str) -> ValueError:
 def _table(table: Any, key: str, carried: set[str], options: Mapping[str, Any]) -> Array | Records:
     """The board's column alone, unless some option may name another."""
     is_alone = not any(options.get(name) for name in ("with_fields", "at_field", "pairs", "shape"))
-    may_be_paths = (options.get(name) for name in ("total", "move", "group_by"))
+    may_be_paths = (options.get(name) for name in ("total", "move", "game", "group_by"))
     is_alone = is_alone and not any(isinstance(value, str) for value in may_be_paths)
     column = table[key] if key in _column_names(table) else None
     refuse_mask(column)

@@ -16,9 +16,9 @@ Grids = NDArray[Any] | list[NDArray[Any]]
 
 
 def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[Note]]]:
-    _check_names(call, columns)
+    check_names(call, columns)
     (values, fields), report = _core.measure(call, columns)
-    return _table(call, values, fields), report
+    return table(call, values, fields), report
 
 
 def odds(call: Call, columns: list[str]) -> Table:
@@ -26,20 +26,20 @@ def odds(call: Call, columns: list[str]) -> Table:
     grid_names = ["position", "odds", "board"][: 2 if call.get("reveal") is None else 3]
     for name in set(grid_names) & {*columns, *call.with_fields}:
         raise ValueError(f"`{name}` is one of the grids, and can't be a column too")
-    _check_names(call, columns)
+    check_names(call, columns)
     (values, fields), shapes, arrays, report = _core.odds(call, columns)
     finish(call, report)
     shapes = shapes or _shape_of_none(call)
     named = zip(grid_names, arrays, strict=False)
-    return _table(call, values, fields) | {n: _shaped(call, shapes, cells) for n, cells in named}
+    return table(call, values, fields) | {n: _shaped(call, shapes, cells) for n, cells in named}
 
 
-def _check_names(call: Call, columns: list[str]) -> None:
+def check_names(call: Call, columns: list[str]) -> None:
     for name in set(columns) & set(call.with_fields):
         raise ValueError(f"`{name}` is both in `columns=` and in `with_fields=`")
 
 
-def _table(call: Call, values: Table, fields: list[str]) -> Table:
+def table(call: Call, values: Table, fields: list[str]) -> Table:
     objects = call.source.objects if isinstance(call.source, Records) else ()
     carried = (_values.parse(array, objects) for array in fields)
     found = dict(zip(call.with_fields, carried, strict=True)) | values
@@ -76,7 +76,11 @@ def _shaped(call: Call, shapes: list[tuple[int, int, int]], cells: NDArray[Any])
         runs = zip(np.split(cells, ends[:-1]), shapes, strict=True)
         return [board for run, (rows, cols, _) in runs for board in run.reshape(-1, rows, cols)]
     [(rows, cols, count)] = shapes
-    if isinstance(source, Array) and call.get("shape") is None and cells.size == np.prod(source.shape):
+    if (
+        isinstance(source, Array)
+        and call.get("shape") is None
+        and cells.size == np.prod(source.shape)
+    ):
         return cells.reshape(source.shape)
     is_one = isinstance(source, Records) and source.is_one and count == 1
     return cells.reshape((rows, cols) if is_one else (count, rows, cols))

@@ -144,7 +144,7 @@ def solve_file(
 
 def _counting(call: Call, columns: list[str]) -> Call:
     """A call that reads the same boards, and selects none."""
-    selecting = ["at", "at_field", "move", "top", "bottom", "limit", "progress", "reveal"]
+    selecting = ["at", "at_field", "game", "move", "top", "bottom", "limit", "progress", "reveal"]
     # This holds for every position, and has the file read as positions.
     where = ["closed>=0"] if call.reads_positions(columns) else None
     return call.changed(where=where, glob=None, **dict.fromkeys(selecting))
@@ -210,7 +210,10 @@ class _Piece:
 
 def _list(files: Files, call: Call) -> list[_File]:
     named = {path for path in files.paths if not os.path.isdir(path)}
-    return [_File(name, name not in named) for name in _core.list_files(files.paths, call.get("glob") or [])]
+    return [
+        _File(name, name not in named)
+        for name in _core.list_files(files.paths, call.get("glob") or [])
+    ]
 
 
 def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:

@@ -107,12 +107,23 @@ impl<'py> Call<'py> {
         })
     }
 
-    /// Only the calling thread can see Python's signals, so the job gets a thread of its own. It sets
-    /// its last argument if it runs out of memory.
+    /// Runs a job on a thread of its own, since only the calling thread can see Python's signals. The job
+    /// sets its last argument if it runs out of memory.
     pub(crate) fn run<T: Send>(
         &self,
         columns: &[Quantity],
         job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
+    ) -> PyResult<(T, Report)> {
+        self.run_beside(columns, job, |_| Ok(()))
+    }
+
+    /// Like [`Call::run`], while the calling thread does `own_part`. That must call its argument every so
+    /// often, which reports progress and fails on Ctrl-C.
+    pub(crate) fn run_beside<T: Send>(
+        &self,
+        columns: &[Quantity],
+        job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
+        own_part: impl FnOnce(&dyn Fn(Python<'_>, u64) -> PyResult<()>) -> PyResult<()> + Send,
     ) -> PyResult<(T, Report)> {
         let [cancelled, is_out_of_memory] = &[false; 2].map(AtomicBool::new);
         let done = AtomicU64::new(0);
@@ -150,6 +161,8 @@ impl<'py> Call<'py> {
             std::thread::scope(|scope| {
                 let (sender, outcome) = mpsc::channel();
                 scope.spawn(move || sender.send(job(&solver, input, is_out_of_memory)).is_ok());
+                own_part(&|py, boards| tick(py, boards, false))
+                    .inspect_err(|_| cancelled.store(true, Relaxed))?;
                 loop {
                     match outcome.recv_timeout(Duration::from_millis(100)) {
                         Ok(outcome) => return Ok(outcome),

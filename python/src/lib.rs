@@ -1,9 +1,11 @@
 //! The native half of the Python package. Only the Python half calls it, with arguments in order.
 
 mod call;
+mod episodes;
 mod errors;
 mod gather;
 mod options;
+mod play;
 
 use minebatch::{Cells, Column, Histogram, Quantity, ValueType};
 use numpy::PyArray1;
@@ -177,7 +179,10 @@ fn list_files(
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::{defaults, describe, grids, histograms, list_files, measure, odds, unit};
+    use super::{
+        defaults, describe, episodes::Episodes, grids, histograms, list_files, measure, odds,
+        play::play, unit,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -30,6 +30,7 @@ pub(crate) fn apply<'a>(
         "each" => solver.records_at(&text()?),
         "effort" => solver.effort(value.extract()?),
         "field" => solver.field(&text()?),
+        "game" => solver.game_field(&text()?),
         "input_format" => solver.input_format(parsed(&text()?)?),
         "keep_going" => solver.keep_going(value.extract()?),
         "limit" => solver.limit(value.extract()?),

@@ -73,7 +73,9 @@ impl Plan {
         conditions.sort_by_key(cost);
 
         let mut plan = Plan { rounds: Vec::new(), asked };
-        let mut missing = (due | asked) - known;
+        // A ranking only keeps numbers from its first pass.
+        let mut missing =
+            (due | asked.iter().filter(|column| column.is_numeric()).collect()) - known;
         for tier in conditions.chunk_by(|a, b| cost(a) == cost(b)) {
             plan.add_rounds(tested(tier), tier, &mut missing, &method);
         }
@@ -81,7 +83,7 @@ impl Plan {
         plan
     }
 
-    /// Slow methods come first, because they may drop a board, and text columns can't be filtered afterwards.
+    /// Slow methods come first, because they may drop a board, and `source` can't be filtered afterwards.
     fn add_rounds(
         &mut self,
         columns: Columns,
@@ -332,6 +334,19 @@ impl Selection {
         findings.dedup_by(|a, b| {
             a.0 == b.0 && matches!((&a.1, &b.1), (Finding::StartOnMine, Finding::StartOnMine))
         });
+        if let Some(column) =
+            plan.rounds[self.round].columns.iter().find(|column| !column.is_numeric())
+        {
+            let mut texts = vec![&[][..]; self.boards.len()];
+            for (row, finding) in &findings {
+                if let Finding::Text(text) = finding {
+                    texts[*row] = text;
+                }
+            }
+            texts
+                .into_iter()
+                .for_each(|text| chunk.table.push_text(column, |out| out.extend(text)));
+        }
         for (row, finding) in findings {
             let label = self.boards[row].first;
             match finding {
@@ -345,7 +360,7 @@ impl Selection {
                         chunk.batch.blame(label, Error::input(message))
                     });
                 }
-                Finding::StartOnMine => {}
+                Finding::StartOnMine | Finding::Text(_) => {}
             }
         }
         chunk.reject(errors, parameters.keep_going);

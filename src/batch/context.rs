@@ -25,14 +25,19 @@ pub(crate) struct Play<'a> {
     pub line: Option<u64>,
     /// Each cell's odds of a mine, row by row. Empty until they are measured.
     pub odds: &'a [f64],
+    pub clicks: &'a [Click],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Chosen {
-    pub cell: Cell,
-    /// The cell as the user gave it, for messages.
-    pub written: [i64; 2],
+    /// `None` if the move is null, or is known to be outside the board.
+    pub cell: Option<Cell>,
+    /// The cell as the user gave it, for messages. `None` if it is null.
+    pub written: Option<[i64; 2]>,
 }
+
+/// The row and column of a recorded click, or `None` if it is null or outside the board.
+pub(crate) type Click = Option<(u32, u32)>;
 
 #[derive(Debug, Default)]
 pub(crate) struct OwnedPlay {
@@ -42,6 +47,7 @@ pub(crate) struct OwnedPlay {
     pub chosen: Option<Chosen>,
     pub line: Option<u64>,
     pub odds: Vec<f64>,
+    clicks: Box<[Click]>,
 }
 
 /// The contexts of a batch's boards, by the order in which they were added. Boards without one
@@ -72,10 +78,16 @@ impl Contexts {
             let start = context.start.map(|(row, col)| (row as u32, col as u32));
             self.entries.push((start, self.fields.len()));
         }
-        let Play { plane, total, chosen, line, odds } = context.play;
-        if plane.is_some() || total.is_some() || chosen.is_some() {
-            *self.play_mut(board) =
-                OwnedPlay { plane: None, total, chosen, line, odds: odds.to_vec() };
+        let Play { plane, total, chosen, line, odds, clicks } = context.play;
+        if plane.is_some() || total.is_some() || chosen.is_some() || !clicks.is_empty() {
+            *self.play_mut(board) = OwnedPlay {
+                plane: None,
+                total,
+                chosen,
+                line,
+                odds: odds.to_vec(),
+                clicks: clicks.into(),
+            };
             plane.into_iter().for_each(|plane| self.set_plane(board, plane));
         }
     }
@@ -101,6 +113,7 @@ impl Contexts {
             chosen: play.chosen,
             line: play.line,
             odds: &play.odds,
+            clicks: &play.clicks,
         });
         let Some(&(start, end)) = self.entries.get(board) else {
             return Context { play, ..Context::default() };
@@ -114,8 +127,8 @@ impl Contexts {
     }
 
     pub(super) fn footprint(&self) -> usize {
-        let odds = self.plays.iter().map(|play| allocated(&play.odds)).sum::<usize>();
-        let plays = allocated(&self.plays) + allocated(&self.planes) + odds;
+        let own = self.plays.iter().map(|play| allocated(&play.odds) + size_of_val(&*play.clicks));
+        let plays = allocated(&self.plays) + allocated(&self.planes) + own.sum::<usize>();
         allocated(&self.entries) + self.fields.capacity() + plays
     }
 }

@@ -1,5 +1,6 @@
 //! One board, for callers who hold their own.
 
+pub(crate) mod game;
 pub(crate) mod moves;
 pub(crate) mod position;
 mod solution;
@@ -14,8 +15,8 @@ use std::{
 
 pub use self::solution::Solution;
 use crate::{
-    Column, Error, Game, Generator, Input, Logic, Moment, Move, Player, Position, Reason, Result,
-    Square, Start,
+    Column, Error, Generator, Input, Logic, Moment, Move, Outcome, Player, Position, Reason,
+    Result, Square, Start,
     analysis::selection::{Plan, Selection},
     bitmap::{Bitmap, Grid, RowBuilder, Shape, symmetry},
     chunk::Chunk,
@@ -161,10 +162,10 @@ impl Board {
     /// assert_eq!((game.won, game.guesses), (true, 1));
     /// # Ok::<(), minebatch::Error>(())
     /// ```
-    pub fn play(&self, start: Start, player: Player) -> Result<Game> {
+    pub fn play(&self, start: Start, player: Player) -> Result<Outcome> {
         let parameters = Parameters { start: Some(start), player, ..Parameters::default() };
         let [won, guesses] = self.measure([Column::Won, Column::Guesses], parameters)?;
-        Ok(Game { won: won == 1, guesses })
+        Ok(Outcome { won: won == 1, guesses })
     }
 
     /// The moves that [`Column::Zini`] or [`Column::Optimum`] counts, in an order that works.

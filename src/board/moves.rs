@@ -46,10 +46,10 @@ pub(crate) fn moves(board: &Board, column: Column, parameters: Parameters) -> Re
     }
 }
 
-/// How a whole game went.
+/// How a built-in player's game went.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Game {
+pub struct Outcome {
     /// Whether the player opened every safe cell.
     pub won: bool,
     /// Its guesses after the first click, with any that lost the game.

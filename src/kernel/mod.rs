@@ -8,6 +8,7 @@ pub(crate) mod counts;
 mod frontier;
 pub(crate) mod lanes;
 pub(crate) mod logic;
+pub(crate) mod minefield;
 pub(crate) mod pack;
 pub(crate) mod position;
 pub(crate) mod separated;

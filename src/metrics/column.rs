@@ -105,6 +105,24 @@ columns! {
     Guesses = "guesses", Whole;
     /// The layout as lines of `.` and `*`.
     Layout = "layout", Text;
+    /// 1 if the move that a position's record gives is on a closed cell, else 0.
+    MoveLegal = "move_legal", Whole;
+    /// 1 if that move is legal, may be safe, and ties for the least odds, else 0.
+    MoveBest = "move_best", Whole;
+    /// Like `position`, with `.` for each certainly safe cell and `*` for each certain mine.
+    Deduced = "deduced", Text;
+    /// Like `position`, but the same however the position is turned or mirrored.
+    CanonicalPosition = "canonical_position", Text;
+    /// A recorded game's legal clicks.
+    Moves = "moves", Whole;
+    /// Its clicks on a certain mine, or on an uncertain cell when another was certainly safe.
+    Blunders = "blunders", Whole;
+    /// Its clicks that are null, outside the board or on an open cell.
+    Illegal = "illegal", Whole;
+    /// The safe cells that are open at its end.
+    Opened = "opened", Whole;
+    /// How it ends: won, unfinished, or at a mine by its start, a guess or a blunder.
+    Ending = "ending", Text;
 }
 
 pub(crate) const COUNT: usize = Column::ALL.len();
@@ -123,6 +141,12 @@ impl Column {
     /// The type of the column's values.
     pub fn value_type(self) -> ValueType {
         COLUMNS[self as usize].0
+    }
+
+    /// Whether only a recorded game has the column.
+    pub(crate) fn is_of_recorded_game(self) -> bool {
+        use Column::*;
+        matches!(self, Moves | Blunders | Illegal | Opened | Ending)
     }
 
     pub(crate) fn require_numeric(self) -> Result<Column> {

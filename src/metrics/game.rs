@@ -82,6 +82,9 @@ impl<'r, 'a> Playthrough<'r, 'a> {
 }
 
 pub(super) fn play(request: &mut Request<'_>) -> Result<()> {
+    if request.parameters.has_recorded_games {
+        return super::score::recorded(request);
+    }
     let mut cell = first_click(request)?;
     let (mut game, mut guesses) = (Playthrough::new(request), 0);
     while game.open(&[cell], 4)? && game.left > 0 {

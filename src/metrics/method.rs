@@ -120,6 +120,10 @@ pub(crate) static TOTAL: Method =
     Method::position(14, Kernel::Slow { slowness: 1, measure: position::total });
 pub(crate) static CLOSED: Method = Method::position(15, Kernel::Batch(position::closed));
 pub(crate) static POSITION: Method = Method::position(16, Kernel::Batch(position::text));
+static CANONICAL_POSITION: Method = Method::position(16, Kernel::Batch(position::canonical_text));
+/// Cheaper than [`ANALYSIS`], so that a condition on it can first drop the moves that have no odds.
+static MOVE_LEGAL: Method =
+    Method::position(15, Kernel::Slow { slowness: 1, measure: position::move_legal });
 /// Kept apart from [`ANALYSIS`], so that a condition can first drop the positions that no layout fits.
 pub(crate) static SOLUTIONS: Method =
     Method::position(17, Kernel::Slow { slowness: 8, measure: position::analyse });
@@ -155,9 +159,11 @@ impl Column {
             Optimum => &OPTIMUM,
             Closed => &CLOSED,
             Solutions => &SOLUTIONS,
-            Safe | Forced | Risk | NextRow | NextCol | MoveRisk => &ANALYSIS,
+            Safe | Forced | Risk | NextRow | NextCol | MoveRisk | MoveBest | Deduced => &ANALYSIS,
+            MoveLegal => &MOVE_LEGAL,
+            CanonicalPosition => &CANONICAL_POSITION,
             Position => &POSITION,
-            Won | Guesses => &GAME,
+            Won | Guesses | Moves | Blunders | Illegal | Opened | Ending => &GAME,
             Layout => &LAYOUT,
         }
     }

@@ -12,6 +12,7 @@ pub(crate) mod play;
 pub(crate) mod position;
 pub(crate) mod quantity;
 pub(crate) mod request;
+pub(crate) mod score;
 mod table;
 
 pub(crate) use self::column::Columns;
@@ -20,5 +21,6 @@ pub use self::{
     decimal::{Decimal, ValueType},
     parameters::{Moment, Player, Start},
     quantity::Quantity,
+    score::{Ending, Score},
     table::Table,
 };

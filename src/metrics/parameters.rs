@@ -26,6 +26,8 @@ pub(crate) struct Parameters {
     /// The mines of every position.
     pub total: Option<u64>,
     pub player: Player,
+    /// Whether games are played by the clicks in their records, rather than by the `player`.
+    pub has_recorded_games: bool,
     /// Whether each position keeps the odds of its cells, once `risk` is measured.
     pub keeps_odds: bool,
 }
@@ -45,6 +47,7 @@ impl Default for Parameters {
             reads_positions: false,
             total: None,
             player: Player::default(),
+            has_recorded_games: false,
             keeps_odds: false,
         }
     }

@@ -14,6 +14,7 @@ use crate::{
     bitmap::{
         Cell, Grid, Shape,
         codes::{self, Codes},
+        symmetry::Turn,
     },
     error::plural,
     kernel::{
@@ -65,6 +66,16 @@ impl Adviser {
         stop: &AtomicBool,
     ) -> Result<u8> {
         self.analyst.load(parameters.backend, seen);
+        self.analyse_loaded(total, goal, parameters, stop)
+    }
+
+    pub(super) fn analyse_loaded(
+        &mut self,
+        total: Option<u64>,
+        goal: Goal,
+        parameters: &Parameters,
+        stop: &AtomicBool,
+    ) -> Result<u8> {
         let budget = &mut Budget::new(parameters.effort, stop);
         let subject = match goal {
             Goal::Solutions => "`solutions`",
@@ -130,7 +141,34 @@ fn chosen(case: u64, play: Play<'_>, parameters: &Parameters) -> Result<Chosen> 
     let too_few =
         || Error::input(format_args!("«move» gives only {}", plural(moves.len(), "move")));
     let &(row, col) = moves.get(place as usize).ok_or_else(too_few)?;
-    Ok(Chosen { cell: (row, col), written: [row as i64, col as i64] })
+    Ok(Chosen { cell: Some((row, col)), written: Some([row as i64, col as i64]) })
+}
+
+/// The cell of a move, if that is on the board and closed.
+fn legal_cell(chosen: Chosen, seen: Seen<'_>) -> Option<Cell> {
+    chosen.cell.filter(|&cell| seen.is_closed(cell))
+}
+
+fn illegal_move(Chosen { cell, written }: Chosen, shape: Shape, parameters: &Parameters) -> Error {
+    let hint = if parameters.moves.is_none() { " (is «coords» right?)" } else { "" };
+    let fault = match (written, cell.filter(|&(row, col)| row < shape.rows && col < shape.cols)) {
+        (None, _) => "the move is null".to_owned(),
+        (Some(written), None) => {
+            format!("the move {written:?} is outside the board, which is {shape}{hint}")
+        }
+        (Some(written), _) => format!("the move {written:?} is on a cell that isn't closed{hint}"),
+    };
+    Error::input(format_args!(
+        "{fault}, so it has no `move_risk`; `move_best` counts such moves as wrong, and «where=move_legal=1» leaves them out"
+    ))
+}
+
+pub(super) fn move_legal(request: &mut Request<'_>) -> Result<()> {
+    let play = request.context.play;
+    let cell =
+        legal_cell(chosen(request.case, play, request.parameters)?, seen(request.board, play));
+    (request.answer)(Column::MoveLegal, cell.is_some().into());
+    Ok(())
 }
 
 pub(super) fn total(request: &mut Request<'_>) -> Result<()> {
@@ -143,8 +181,8 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
     use Column::*;
     let Request { board, case, context, parameters, columns, answer, stop, .. } = request;
     let goal = match columns {
-        _ if columns.has_any(&[Risk, NextRow, NextCol, MoveRisk]) => Goal::Odds,
-        _ if columns.has_any(&[Safe, Forced]) => Goal::Certain,
+        _ if columns.has_any(&[Risk, NextRow, NextCol, MoveRisk, MoveBest]) => Goal::Odds,
+        _ if columns.has_any(&[Safe, Forced, Deduced]) => Goal::Certain,
         _ => Goal::Solutions,
     };
     let total = known_total(*board, context.play, parameters)?;
@@ -152,7 +190,8 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
         return Err(no_total());
     }
     let adviser = request.scratch.get::<Adviser>();
-    let solutions = adviser.analyse(seen(*board, context.play), total, goal, parameters, stop)?;
+    let seen = seen(*board, context.play);
+    let solutions = adviser.analyse(seen, total, goal, parameters, stop)?;
     answer(Solutions, solutions.into());
     answer(Mines, total.unwrap_or(0));
     if goal == Goal::Solutions {
@@ -164,23 +203,29 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
     let (safe, forced) = adviser.analyst.certain();
     answer(Safe, safe);
     answer(Forced, forced);
+    if columns.has(Deduced) {
+        let mut text = Vec::new();
+        write_text(seen, &mut text);
+        for (are_mines, symbol) in [(false, b'.'), (true, b'*')] {
+            let cells = adviser.analyst.certain_cells(are_mines);
+            cells.for_each(|(row, col)| text[row * (board.shape.cols + 1) + col] = symbol);
+        }
+        (request.report)(Finding::Text(text));
+    }
     let (Goal::Odds, Some(total)) = (goal, total) else { return Ok(()) };
     answer(Risk, millionths(adviser.analyst.risk()));
-    if columns.has(MoveRisk) {
-        let Chosen { cell, written } = chosen(*case, context.play, parameters)?;
-        let shape = board.shape;
-        if cell.0 >= shape.rows || cell.1 >= shape.cols {
-            return Err(Error::input(format_args!(
-                "the move {written:?} is outside the board, which is {shape}"
-            )));
+    if columns.has_any(&[MoveRisk, MoveBest]) {
+        let chosen = chosen(*case, context.play, parameters)?;
+        match legal_cell(chosen, seen) {
+            Some(cell) => {
+                answer(MoveRisk, millionths(adviser.analyst.odds_at(cell)));
+                answer(MoveBest, adviser.analyst.is_among_safest(cell).into());
+            }
+            None if columns.has(MoveRisk) => {
+                return Err(illegal_move(chosen, board.shape, parameters));
+            }
+            None => answer(MoveBest, 0),
         }
-        if !adviser.analyst.is_closed(cell) {
-            let hint = if parameters.moves.is_none() { "; is «coords» right?" } else { "" };
-            return Err(Error::input(format_args!(
-                "the move {written:?} is on a cell that isn't closed{hint}"
-            )));
-        }
-        answer(MoveRisk, millionths(adviser.analyst.odds_at(cell)));
     }
     if columns.has_any(&[NextRow, NextCol]) {
         let next = adviser.next_cell(total, parameters, stop)?;
@@ -207,6 +252,22 @@ pub(super) fn text(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>) 
     for board in batch.boards() {
         let seen = seen(batch.grid(&board, spare), batch.context(board.first).play);
         table.push_text(Column::Position, |out| write_text(seen, out));
+    }
+}
+
+pub(super) fn canonical_text(BatchRequest { batch, table, spare }: &mut BatchRequest<'_>) {
+    let mut text = Vec::new();
+    for board in batch.boards() {
+        text.clear();
+        write_text(seen(batch.grid(&board, spare), batch.context(board.first).play), &mut text);
+        let symbol = |(row, col): Cell| text[row * (board.shape.cols + 1) + col];
+        let turn = Turn::least(board.shape, symbol);
+        table.push_text(Column::CanonicalPosition, |out| {
+            for cell @ (_, col) in turn.shape().positions() {
+                out.push(symbol(turn.source_of(cell)));
+                out.extend((col + 1 == turn.shape().cols).then_some(b'\n'));
+            }
+        });
     }
 }
 

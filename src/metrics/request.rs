@@ -15,6 +15,8 @@ pub(crate) enum Finding {
     StartOnMine,
     Plane(Bitmap),
     Odds(Vec<f64>),
+    /// The value of the method's one text column.
+    Text(Vec<u8>),
     /// The board is dropped, because its game was lost before the moment to be revealed.
     LeftOut,
 }

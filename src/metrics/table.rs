@@ -158,7 +158,7 @@ impl Table {
         self.shown = columns & self.known;
     }
 
-    /// Keeps the rows that are marked. Text is only added after the last call.
+    /// Keeps the rows that are marked. The sources are only added after the last call.
     pub(crate) fn retain(&mut self, keep: &[bool]) {
         for column in self.known.iter().filter(|column| column.is_numeric()) {
             let (values, mut kept) = (self.values_mut(column), 0);
@@ -166,6 +166,11 @@ impl Table {
                 values[kept] = values[row];
                 kept += usize::from(keep);
             }
+        }
+        for column in self.known.iter().filter(|column| !column.is_numeric()) {
+            let rows = self.texts[column as usize].split_inclusive(|&byte| byte == 0).zip(keep);
+            self.texts[column as usize] =
+                rows.filter(|row| *row.1).flat_map(|row| row.0).copied().collect();
         }
         self.len = keep.iter().filter(|&&keep| keep).count();
     }

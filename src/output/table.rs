@@ -58,9 +58,13 @@ impl Content {
             (ValueType::Text, Column::Source) => {
                 Box::new(table.strings(Column::Source).map(Datum::Source))
             }
-            (ValueType::Text, column @ (Column::Position | Column::Layout)) => {
-                Box::new(table.strings(column).map(Datum::Lines))
-            }
+            (
+                ValueType::Text,
+                column @ (Column::Position
+                | Column::Layout
+                | Column::Deduced
+                | Column::CanonicalPosition),
+            ) => Box::new(table.strings(column).map(Datum::Lines)),
             (ValueType::Text, column) => Box::new(table.strings(column).map(Datum::Plain)),
         }
     }

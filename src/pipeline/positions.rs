@@ -2,7 +2,7 @@
 
 use super::{Needs, Settings};
 use crate::{
-    Column, Error, Input, Moment, Result,
+    Column, Error, Input, Moment, Player, Result,
     input::settings::legend::{Legend, Symbols},
     metrics::Columns,
 };
@@ -20,11 +20,13 @@ pub(super) fn decide(
         settings.symbols.describe_positions(settings.parameters.total, &settings.options.field_map);
     let has_moves =
         settings.options.field_map.chosen.is_some() || settings.parameters.moves.is_some();
-    if columns.has(Column::MoveRisk) && !has_moves {
-        return Err(Error::usage(
-            "`move_risk` needs «move», the field with each record's chosen cell",
-        ));
+    let of_moves = [Column::MoveRisk, Column::MoveLegal, Column::MoveBest];
+    if let Some(column) = of_moves.into_iter().find(|&column| columns.has(column) && !has_moves) {
+        return Err(Error::usage(format_args!(
+            "`{column}` needs «move», the field with each record's chosen cell"
+        )));
     }
+    check_recorded_games(settings, input, columns)?;
     if let Some(moment) = settings.parameters.reveal {
         if is_described {
             return Err(Error::usage(
@@ -64,4 +66,34 @@ pub(super) fn decide(
         return Ok(());
     }
     settings.options.read_layouts()
+}
+
+fn check_recorded_games(
+    settings: &Settings<'_>,
+    input: &Input<'_>,
+    columns: Columns,
+) -> Result<()> {
+    let parameters = &settings.parameters;
+    if !parameters.has_recorded_games {
+        return columns.iter().find(|column| column.is_of_recorded_game()).map_or(
+            Ok(()),
+            |column| {
+                Err(Error::usage(format_args!(
+                    "`{column}` needs «game», the field with each record's list of clicks"
+                )))
+            },
+        );
+    }
+    let clashes = [
+        (parameters.start.is_some() || parameters.starts.is_some(), "«at»"),
+        (settings.options.field_map.start.is_some(), "«at-field»"),
+        (parameters.player != Player::default(), "«player»"),
+        (parameters.reveal.is_some(), "«reveal»"),
+        (input.has_layouts(), "boards that come from no record"),
+    ];
+    clashes.into_iter().find(|clash| clash.0).map_or(Ok(()), |(_, other)| {
+        Err(Error::usage(format_args!(
+            "«game» gives every click of a game, so it doesn't go with {other}"
+        )))
+    })
 }

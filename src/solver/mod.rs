@@ -1,5 +1,6 @@
 //! The public face of the pipeline: settings, and a method for each job.
 
+mod games;
 mod positions;
 mod settings;
 

@@ -34,7 +34,7 @@ impl Solver<'_> {
         self
     }
 
-    /// The field with each record's chosen cell, for [`Column::MoveRisk`]: a pair, or two paths.
+    /// The field with each record's chosen cell, for [`Column::MoveBest`] and its like: a pair, or two paths.
     pub fn move_field(mut self, path: &str) -> Self {
         self.field_map.chosen = Some(path.to_owned());
         self
@@ -44,6 +44,13 @@ impl Solver<'_> {
     /// ones too. A single cell is the move of every position. These overrule a record's own.
     pub fn chosen_cells(mut self, cells: impl IntoIterator<Item = (usize, usize)>) -> Self {
         self.parameters.moves = Some(cells.into_iter().collect());
+        self
+    }
+
+    /// The field with each record's list of left clicks, which are then played in place of a built-in
+    /// player's. See [`Column::Blunders`] and its like.
+    pub fn game_field(mut self, path: &str) -> Self {
+        (self.field_map.game, self.parameters.has_recorded_games) = (Some(path.to_owned()), true);
         self
     }
 
@@ -69,13 +76,20 @@ impl Solver<'_> {
 
     /// The column to rank by or to summarize where the user names none, in a job with these `columns`.
     pub fn main_column(&self, columns: &[Quantity]) -> Column {
-        if self.has_positions(columns) { Column::Safe } else { Column::Clicks }
+        match self.has_positions(columns) {
+            _ if self.parameters.has_recorded_games => Column::Won,
+            true => Column::Safe,
+            false => Column::Clicks,
+        }
     }
 
     /// The columns of a table for which the user names none.
     pub fn default_columns(&self) -> &'static [Column] {
         use Column::*;
         match self.has_positions(&[]) {
+            _ if self.parameters.has_recorded_games => {
+                &[Case, Won, Guesses, Moves, Blunders, Illegal, Opened, Ending]
+            }
             true => &[Case, Rows, Cols, Closed, Solutions, Safe, Forced],
             false => &[Case, Rows, Cols, Mines, Clicks],
         }

@@ -17,6 +17,7 @@ mod producers;
 mod properties;
 mod records;
 mod scheduling;
+mod scoring;
 mod shell;
 mod support;
 mod text;

@@ -39,7 +39,7 @@ fn text(cells: &[u8], cols: usize) -> String {
 }
 
 /// The layouts that fit, and for each cell those with a mine there.
-fn list_layouts(cells: &[u8], cols: usize, total: Option<u64>) -> (u64, Vec<u64>) {
+pub(crate) fn list_layouts(cells: &[u8], cols: usize, total: Option<u64>) -> (u64, Vec<u64>) {
     let closed = Vec::from_iter((0..cells.len()).filter(|&at| cells[at] == b'?'));
     let (mut layouts, mut with_mine) = (0, vec![0; cells.len()]);
     let mut layout = Vec::from_iter(cells.iter().map(|&cell| u64::from(cell == b'*')));

@@ -8,7 +8,7 @@ const RARE: &str = "as-is at-field coords each effort glob input-format move no-
     shape simd skip strict zero";
 
 fn columns(title: &str, columns: impl IntoIterator<Item = Column>) -> String {
-    let line = |column: Column| format!("  {:11}{}\n", column.name(), column.description());
+    let line = |column: Column| format!("  {:10} {}\n", column.name(), column.description());
     format!("{title}\n{}", String::from_iter(columns.into_iter().map(line)))
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Solve {
     ///
     /// The default is case,rows,cols,mines,clicks. For positions it is
     /// case,rows,cols,closed,solutions,safe,forced. For `judge` and `codejam` it is clicks alone,
-    /// or safe for positions.
+    /// or safe for positions. With --game it is case,won,guesses,moves,blunders,illegal,opened,ending.
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = Quantity::named)]
     columns: Vec<Quantity>,
     #[command(flatten)]

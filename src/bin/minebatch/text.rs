@@ -13,7 +13,7 @@ pub(crate) fn say(line: fmt::Arguments<'_>) {
 /// The library's message, with flags for the settings that it names.
 pub(crate) fn with_flags(error: &minebatch::Error) -> String {
     error.spelled(|minebatch::Setting { name, value, .. }| match value {
-        Some(value) if value.contains('>') => format!("--{name} '{value}'"),
+        Some(value) if value.contains(['<', '>']) => format!("--{name} '{value}'"),
         Some(value) => format!("--{name} {value}"),
         None => format!("--{name}"),
     })

@@ -258,7 +258,13 @@ fn positions_in_text() {
                 header.clone() + &rows(board, ("?", None, shown, false), "").join(end) + end
             };
             let file = String::from_iter(boards(height, cols).iter().map(grid));
-            check_with(read_positions, &solver, file.as_bytes(), &[FastPath::Characters], &mut rng);
+            check_with(
+                read_positions,
+                &solver,
+                file.as_bytes(),
+                &[FastPath::Characters, FastPath::LikePositions],
+                &mut rng,
+            );
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::{
         Collector, Mine, Options,
         parse::stitch::check_whole,
         settings::{
-            field_map::{BOARD, CARRIED, Carry, FieldMap},
+            field_map::{BOARD, CARRIED, Carry, FieldMap, GAME},
             legend::Legend,
         },
         text::{self, link},
@@ -51,6 +51,7 @@ pub(crate) struct Decoder {
     links: link::LinkDecoder,
     spare: Option<Box<Chunk>>,
     packed: Vec<u8>,
+    pub(super) clicks: Vec<crate::batch::context::Click>,
 }
 
 impl Decoder {
@@ -143,6 +144,9 @@ impl Decoder {
             || total.is_some()
             || self.total_in_header.is_some();
         let play = if has_play { Some(self.play(&value, found)?) } else { None };
+        if self.field_map.game.is_some() {
+            self.read_clicks(value(GAME), found).map_err(|error| (GAME, error.into()))?;
+        }
         self.packed.clear();
         for slot in CARRIED..slots {
             let (start, value) = (self.packed.len(), value(slot));
@@ -156,8 +160,10 @@ impl Decoder {
             }
         }
         out.batch.push(self.board.grid());
-        if play.is_some() || !self.packed.is_empty() {
-            out.batch.set_context(Context { fields: &self.packed, ..play.unwrap_or_default() });
+        if play.is_some() || !self.packed.is_empty() || !self.clicks.is_empty() {
+            let mut context = Context { fields: &self.packed, ..play.unwrap_or_default() };
+            context.play.clicks = &self.clicks;
+            out.batch.set_context(context);
         }
         Ok(())
     }

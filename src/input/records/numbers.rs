@@ -13,7 +13,7 @@ use crate::{
     },
     bitmap::Shape,
     error::quote,
-    input::settings::field_map::{COLS, MOVE, ROWS, START, Side, Sides, TOTAL},
+    input::settings::field_map::{COLS, FieldMap, MOVE, ROWS, START, Side, Sides, TOTAL},
 };
 
 impl Decoder {
@@ -23,18 +23,22 @@ impl Decoder {
         value: &impl Fn(usize) -> Value<'v>,
         found: Shape,
     ) -> Result<Context<'static>, (usize, Fault)> {
-        let start = self
-            .field_map
-            .start
-            .as_ref()
-            .map(|path| self.cell((START, path), value, found).map(|start| start.cell))
-            .transpose()?;
-        let chosen = self
-            .field_map
-            .chosen
-            .as_ref()
-            .map(|path| self.cell((MOVE, path), value, found))
-            .transpose()?;
+        let FieldMap { start, chosen, coords, .. } = &*self.field_map;
+        let locate = |(slot, pair): (usize, Pair)| {
+            pair.cell(*coords, found, "the start").map_err(|error| (slot, error.into()))
+        };
+        let start =
+            start.as_ref().map(|path| locate(self.pair((START, path), value)?)).transpose()?;
+        let chosen = match chosen {
+            Some(_) if (MOVE..TOTAL).map(value).any(pair::is_null) => {
+                Some(Chosen { cell: None, written: None })
+            }
+            Some(path) => {
+                let (_, pair) = self.pair((MOVE, path), value)?;
+                Some(Chosen { cell: pair.inside(*coords, found), written: Some(pair.numbers) })
+            }
+            None => None,
+        };
         let total = match self.field_map.total {
             Some(_) => self.total(value(TOTAL)).map_err(|error| (TOTAL, error.into()))?,
             None => self.total_in_header,
@@ -42,14 +46,21 @@ impl Decoder {
         Ok(Context { start, fields: &[], play: Play { total, chosen, ..Play::default() } })
     }
 
-    /// The first click or the move, whose slot is `slot`.
-    fn cell<'v>(
+    /// Reads the clicks of the record's game into `self.clicks`.
+    pub(super) fn read_clicks(&mut self, list: Value<'_>, shape: Shape) -> Result<()> {
+        self.clicks.clear();
+        pair::for_each_in_list(list, |pair| {
+            let cell = pair.and_then(|pair| pair.inside(self.field_map.coords, shape));
+            self.clicks.push(cell.map(|(row, col)| (row as u32, col as u32)));
+        })
+    }
+
+    /// The pair in `slot`, or in the two slots after it, with the slot to blame if it is wrong.
+    fn pair<'v>(
         &self,
         (slot, path): (usize, &str),
         value: &impl Fn(usize) -> Value<'v>,
-        shape: Shape,
-    ) -> Result<Chosen, (usize, Fault)> {
-        let what = if slot == START { "the start" } else { "the move" };
+    ) -> Result<(usize, Pair), (usize, Fault)> {
         let (slot, pair) = if value(slot) == Value::Missing && path.contains(',') {
             let number = |slot| {
                 whole(value(slot), self.field_map.flag(slot)).map_err(|error| (slot, error.into()))
@@ -58,15 +69,10 @@ impl Decoder {
         } else {
             (slot, required(value(slot)).and_then(Pair::new))
         };
-        let locate = |pair: Pair| {
-            Ok(Chosen {
-                cell: pair.cell(self.field_map.coords, shape, what)?,
-                written: pair.numbers,
-            })
-        };
-        pair.and_then(locate).map_err(|error| (slot, error.into()))
+        pair.map(|pair| (slot, pair)).map_err(|error| (slot, error.into()))
     }
 
+    /// The total that the record's field states, or else the header in its string.
     fn total(&self, field: Value<'_>) -> Result<Option<u64>> {
         let total = u64::try_from(whole(field, "«total»")?)
             .map_err(|_| Error::input("the total of mines is negative"))?;

@@ -23,11 +23,17 @@ pub(super) struct Pair {
 /// Reads a whole number that is written as `3`, `3.0` or `"3"`.
 #[inline]
 pub(super) fn whole(text: &[u8]) -> Option<i64> {
-    if (1..10).contains(&text.len()) && text.iter().all(u8::is_ascii_digit) {
-        return Some(text.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0')));
+    if let Some(number) = short_number(text) {
+        return Some(number);
     }
     let digits = text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text);
     number(digits.trim_ascii()).filter(|number| number.fract() == 0.0).map(|number| number as i64)
+}
+
+#[inline]
+fn short_number(digits: &[u8]) -> Option<i64> {
+    let is_short = (1..10).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit);
+    is_short.then(|| digits.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0')))
 }
 
 /// Lays mines on a blank board. Tells whether all were inside it and different, but not which wasn't.
@@ -64,6 +70,40 @@ pub(super) fn starts_with_one(list: &[u8]) -> bool {
     let inside = list[1..].trim_ascii_start();
     inside.first().is_some_and(|first| first.is_ascii_digit() || *first == b'-')
         || inside.starts_with(b"np.")
+}
+
+/// Whether a value is null, as JSON or a data frame's CSV writes that.
+pub(super) fn is_null(value: Value<'_>) -> bool {
+    matches!(
+        value,
+        Value::Json(b"null" | b"NaN") | Value::Text(b"" | b"null" | b"None" | b"NaN" | b"nan")
+    )
+}
+
+/// Calls `each` with every item of a list of pairs, which is `None` if it is null.
+pub(super) fn for_each_in_list(list: Value<'_>, mut each: impl FnMut(Option<Pair>)) -> Result<()> {
+    let not_a_list = || {
+        Error::input(format_args!(
+            "expected a list of pairs such as [[2, 3], [0, 1]], found {}",
+            quote(list.bytes())
+        ))
+    };
+    let unescaped;
+    let json = match required(list)? {
+        Value::Json(json @ [b'"', ..]) => {
+            unescaped = unescape(json).map_err(|_| not_a_list())?;
+            python::as_json(unescaped.trim_ascii()).map_err(|_| not_a_list())?
+        }
+        Value::Json(json) => json.into(),
+        text => python::as_json(text.bytes().trim_ascii()).map_err(|_| not_a_list())?,
+    };
+    let mut scanner = Scanner::new(&json);
+    let mut items = scanner.items().filter(|items| !items.is_object).ok_or_else(not_a_list)?;
+    while scanner.next(&mut items).map_err(|fault| fault.error)?.is_some() {
+        let item = Value::Json(scanner.value().map_err(|fault| fault.error)?);
+        each(if is_null(item) { None } else { Some(Pair::new(item)?) });
+    }
+    Ok(())
 }
 
 pub(super) fn required(value: Value<'_>) -> Result<Value<'_>> {
@@ -103,6 +143,16 @@ impl Pair {
     }
 
     fn from_json(json: &[u8]) -> Option<Pair> {
+        // The usual spelling needs no scanner.
+        if let [b'[', inside @ .., b']'] = json
+            && let Some(comma) = inside.iter().position(|&byte| byte == b',')
+            && let (Some(first), Some(second)) = (
+                short_number(&inside[..comma]),
+                short_number(inside[comma + 1..].trim_ascii_start()),
+            )
+        {
+            return Some(Pair::of([first, second]));
+        }
         let mut scanner = Scanner::new(json);
         let Some(mut items) = scanner.items() else {
             return Pair::from_text(
@@ -141,14 +191,17 @@ impl Pair {
 
     #[inline]
     pub(super) fn cell(self, coords: Coords, shape: Shape, what: &str) -> Result<Cell> {
+        self.inside(coords, shape).ok_or_else(|| self.outside(coords, shape, what))
+    }
+
+    /// The cell that the pair addresses, if that is on the board.
+    #[inline]
+    pub(super) fn inside(self, coords: Coords, shape: Shape) -> Option<Cell> {
         let origin = coords.origin();
         let is_swapped = coords.is_swapped() && !self.is_named;
         let [row, col] = [is_swapped, !is_swapped]
             .map(|place| self.numbers[usize::from(place)].wrapping_sub(origin) as u64);
-        if row >= shape.rows as u64 || col >= shape.cols as u64 {
-            return Err(self.outside(coords, shape, what));
-        }
-        Ok((row as usize, col as usize))
+        (row < shape.rows as u64 && col < shape.cols as u64).then_some((row as usize, col as usize))
     }
 
     #[cold]

@@ -28,8 +28,10 @@ pub(crate) const START: usize = 3;
 /// The move that a position's record chooses, in three slots like the first click.
 pub(crate) const MOVE: usize = 6;
 pub(crate) const TOTAL: usize = 9;
+/// The list of clicks of a recorded game.
+pub(crate) const GAME: usize = 10;
 /// The first carried field. Any others follow it.
-pub(crate) const CARRIED: usize = 10;
+pub(crate) const CARRIED: usize = 11;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct FieldMap {
@@ -43,6 +45,7 @@ pub(crate) struct FieldMap {
     pub start: Option<String>,
     pub chosen: Option<String>,
     pub total: Option<String>,
+    pub game: Option<String>,
     pub each: Option<String>,
     pub carried: Vec<String>,
     pub carry: Carry,
@@ -133,7 +136,11 @@ impl FieldMap {
         let shape = [Some(self.board_path()), sides[0], sides[1]];
         let fixed = [shape, cell(self.start.as_deref()), cell(self.chosen.as_deref())].concat();
         let carried = self.carried.iter().map(|path| Some(&**path));
-        fixed.into_iter().chain([self.total.as_deref()]).chain(carried).collect()
+        fixed
+            .into_iter()
+            .chain([self.total.as_deref(), self.game.as_deref()])
+            .chain(carried)
+            .collect()
     }
 
     /// The first slot that every record needs and that is not `found`.
@@ -147,7 +154,7 @@ impl FieldMap {
             }
         };
         let mut needed =
-            [BOARD, ROWS, COLS, TOTAL].into_iter().chain(cell(START)).chain(cell(MOVE));
+            [BOARD, ROWS, COLS, TOTAL, GAME].into_iter().chain(cell(START)).chain(cell(MOVE));
         needed.find(|&slot| paths[slot].is_some() && !is_found(slot))
     }
 
@@ -226,6 +233,7 @@ impl FieldMap {
             START..MOVE => "«at-field»",
             MOVE..TOTAL => "«move»",
             TOTAL => "«total»",
+            GAME => "«game»",
             _ if self.is_grouped => "«group-by»",
             _ => "«with»",
         }
@@ -241,6 +249,8 @@ impl FieldMap {
             Err(Error::input(format_args!(
                 "«total» `{path}` is no number, and this format has no fields"
             )))
+        } else if self.game.is_some() {
+            Err(Error::input("«game» names a field of a record, and this format has no fields"))
         } else if self.is_grouped {
             Err(no_such_key(&self.carried[0]))
         } else if self.is_pairs {

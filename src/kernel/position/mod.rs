@@ -76,6 +76,11 @@ impl Analyst {
         self.sweep.set_up(self.view.geometry);
     }
 
+    /// Finds those certain cells of the loaded position that follow from one number at a time.
+    pub(crate) fn settle_single_numbers(&mut self, backend: Backend) {
+        dispatch!(backend, _ => self.view.settle());
+    }
+
     /// Analyses the position that was loaded. Returns how many layouts fit it, up to 2.
     ///
     /// Without a `total`, it has no odds.
@@ -283,10 +288,6 @@ impl Analyst {
         Ok(if solutions == 1 && total.is_none() && interior > 0 { 2 } else { solutions })
     }
 
-    pub(crate) fn is_closed(&self, (row, col): Cell) -> bool {
-        self.view.closed.has(self.view.geometry.place(row, col))
-    }
-
     /// How many closed cells are certainly safe, and how many certainly mines.
     pub(crate) fn certain(&self) -> (u64, u64) {
         let View { closed, unknown, mines, .. } = &self.view;
@@ -302,10 +303,15 @@ impl Analyst {
     /// The closed cells that are certainly safe, or certainly mines, by rows.
     pub(crate) fn certain_cells(&self, are_mines: bool) -> impl Iterator<Item = Cell> {
         let View { closed, unknown, mines, geometry, .. } = &self.view;
-        closed
-            .places()
-            .filter(move |&place| !unknown.has(place) && mines.has(place) == are_mines)
-            .map(|place| geometry.cell(place))
+        geometry.words().flat_map(move |word| {
+            let kind = if are_mines { mines.0[word] } else { !mines.0[word] };
+            let cells = closed.0[word] & !unknown.0[word] & kind;
+            crate::bits::set_bits(cells.into()).map(move |bit| geometry.cell(32 * word + bit))
+        })
+    }
+
+    pub(crate) fn is_certain_mine(&self, (row, col): Cell) -> bool {
+        self.view.mines.has(self.view.geometry.place(row, col))
     }
 
     pub(crate) fn odds_at(&self, (row, col): Cell) -> f64 {

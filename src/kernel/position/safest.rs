@@ -29,6 +29,14 @@ impl Analyst {
         self.odds.frontier.iter().fold(interior, |least, &(_, odds)| least.min(odds))
     }
 
+    /// Whether a closed cell may be safe, and ties for the least odds. A certainly safe cell only ties with
+    /// another.
+    pub(crate) fn is_among_safest(&self, cell: Cell) -> bool {
+        let odds = self.odds_at(cell);
+        odds < 1.0
+            && if self.has_safe_cell() { odds == 0.0 } else { odds <= self.least_odds() + TIE }
+    }
+
     /// Of the cells with the least odds, the first with the fewest closed neighbours.
     pub(crate) fn safest(&self) -> Option<Cell> {
         let (view, geometry) = (&self.view, self.view.geometry);

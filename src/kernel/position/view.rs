@@ -34,6 +34,16 @@ impl Seen<'_> {
         }
     }
 
+    /// Whether a cell is on the board and closed. A known mine is not closed.
+    pub(crate) fn is_closed(self, (row, col): (usize, usize)) -> bool {
+        let Shape { rows, cols } = self.shape();
+        match self {
+            _ if row >= rows || col >= cols => false,
+            Seen::Codes(codes) => codes.get(row, col) == CLOSED,
+            Seen::Open { open, .. } => !open.get(row, col),
+        }
+    }
+
     pub(crate) fn to_codes(self) -> Bitmap {
         let (mut codes, mut cells, mut row) =
             (Bitmap::default(), Vec::new(), RowBuilder::default());

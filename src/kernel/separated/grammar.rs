@@ -136,8 +136,11 @@ impl Tokens for ShortCells<'_> {
         if self.values.len() < self.len + 32 {
             self.values.resize(2 * self.len + 64, 0);
         }
-        for (value, at) in self.values[self.len..].iter_mut().zip(set_bits(starts)) {
-            *value = values[at % 64];
+        // A block has at most 32 cells. Taking that many every time spares a mispredicted branch.
+        let mut left = starts;
+        for value in &mut self.values[self.len..self.len + 32] {
+            (*value, left) =
+                (values[left.trailing_zeros() as usize % 64], left & left.wrapping_sub(1));
         }
         self.len += starts.count_ones() as usize;
         let minuses = starts & is_minus.equal_bytes(simd.splat(!0));

@@ -75,6 +75,47 @@ pub(crate) fn measure(
     Ok(run(settings, input, job)?.0)
 }
 
+/// Like [`measure`], and gives `each` what `map` has made in parallel of every board and its row.
+pub(crate) fn measure_and_map<T: Send + Sync>(
+    settings: Settings<'_>,
+    input: Input<'_>,
+    columns: &[Column],
+    map: &(dyn Fn(Grid<'_>, &Table, usize) -> T + Sync),
+    each: &mut (dyn FnMut(&Table, Vec<T>) + Send),
+) -> Result<Summary> {
+    let work = |chunk: &mut Chunk, made: &mut PerCell<T>, spare: &mut Bitmap| {
+        made.cells =
+            chunk.batch.runs().iter().map(|run| run.count * run.shape.cells() as usize).sum();
+        let boards = chunk.batch.boards().enumerate();
+        made.items = boards
+            .map(|(row, board)| map(chunk.batch.grid(&board, spare), &chunk.table, row))
+            .collect();
+    };
+    let mut commit = |chunk: &Chunk, made: &mut PerCell<T>, _: &mut Bitmap| {
+        each(&chunk.table, std::mem::take(made).items);
+        Ok(Flow::More)
+    };
+    Ok(run(settings, input, Job::new(Needs::Table(columns), &work, &mut commit))?.0)
+}
+
+/// Results that are taken to hold about a byte for each cell of their boards.
+struct PerCell<T> {
+    items: Vec<T>,
+    cells: usize,
+}
+
+impl<T> Default for PerCell<T> {
+    fn default() -> PerCell<T> {
+        PerCell { items: Vec::new(), cells: 0 }
+    }
+}
+
+impl<T> Footprint for PerCell<T> {
+    fn footprint(&self) -> usize {
+        allocated(&self.items) + 2 * self.cells
+    }
+}
+
 pub(crate) fn count_grids(
     settings: Settings<'_>,
     input: Input<'_>,

@@ -12,7 +12,7 @@ use std::io::Write;
 use flate2::Crc;
 
 pub(crate) use self::{
-    data::{count_grids, find, find_position, map, measure},
+    data::{count_grids, find, find_position, map, measure, measure_and_map},
     odds::{odds, odds_grids},
     records::records,
     stats::{Key, stats, stats_by},

@@ -92,6 +92,9 @@ struct Records {
     /// The field with the first click: a pair, or two fields such as y,x
     #[arg(long, value_name = "PATH", conflicts_with = "at")]
     at_field: Option<String>,
+    /// The field with a game's list of left clicks, to be scored in place of a built-in player's
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["at", "at_field", "player", "reveal"])]
+    game: Option<String>,
 }
 
 impl Records {
@@ -101,6 +104,7 @@ impl Records {
         let solver = self.shape.clone().into_iter().fold(solver, Solver::shape);
         let solver = self.each.as_deref().into_iter().fold(solver, Solver::records_at);
         let solver = self.at_field.as_deref().into_iter().fold(solver, Solver::start_field);
+        let solver = self.game.as_deref().into_iter().fold(solver, Solver::game_field);
         self.coords.into_iter().fold(solver, Solver::coords)
     }
 }
@@ -138,7 +142,7 @@ struct Positions {
     /// The mines in all: a number, or the field that has it
     #[arg(long, value_name = "N|PATH")]
     total: Option<String>,
-    /// The field with the chosen cell, for move_risk
+    /// The field with the chosen cell, for move_legal, move_best and move_risk
     #[arg(long = "move", value_name = "PATH")]
     chosen: Option<String>,
     /// Make positions of layouts: start, logic, 40% or 10-90%
@@ -292,6 +296,7 @@ impl Sources {
             ("--coords", records.coords.is_some()),
             ("--each", records.each.is_some()),
             ("--at-field", records.at_field.is_some()),
+            ("--game", records.game.is_some()),
             ("--closed", !positions.closed.is_empty()),
             ("--zero", !positions.zero.is_empty()),
             ("--total", positions.total.is_some()),

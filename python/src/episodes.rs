@@ -1,0 +1,164 @@
+//! The games behind the Gymnasium environments.
+
+use std::collections::VecDeque;
+
+use minebatch::{Board, Game, Generator, Input, Solver};
+use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1};
+use pyo3::{exceptions::PyValueError, prelude::*};
+
+use crate::errors::to_python;
+
+/// So many cases in a row that their first click ends show that a spec has no games to play.
+const MOST_PASSED_OVER: u64 = 1_000_000;
+
+/// The cases of a generator, in order. They are generated many at a time, which is far quicker.
+struct Cases {
+    generator: Generator,
+    shape: (usize, usize),
+    generated: u64,
+    ready: VecDeque<(u64, Board)>,
+}
+
+impl Cases {
+    fn next(&mut self) -> PyResult<(u64, Board)> {
+        loop {
+            if let Some(case) = self.ready.pop_front() {
+                return Ok(case);
+            }
+            let count = ((1 << 22) / (self.shape.0 * self.shape.1).max(256)).max(1) as u64;
+            let count = count.min(self.generated.max(64));
+            let input = Input::random(&self.generator, self.generated, count);
+            let keep = |case, board| self.ready.push_back((case, board));
+            Solver::new().threads(1).boards(input, keep).map_err(to_python)?;
+            self.generated += count;
+        }
+    }
+
+    /// Restarts a game on the next case that its first click neither wins nor loses. Returns that case.
+    fn start(&mut self, game: &mut Game) -> PyResult<u64> {
+        for _ in 0..MOST_PASSED_OVER {
+            let (case, board) = self.next()?;
+            if (board.rows(), board.cols()) != self.shape {
+                return Err(PyValueError::new_err(
+                    "an environment's boards have one shape, and this spec gives several",
+                ));
+            }
+            let (row, col) = self.generator.start_of(case);
+            game.restart(&board);
+            game.click(row, col);
+            if !game.is_over() {
+                return Ok(case);
+            }
+        }
+        Err(PyValueError::new_err("the first click ends every game on these boards"))
+    }
+}
+
+struct Episode {
+    game: Game,
+    case: u64,
+    steps: usize,
+}
+
+/// Games that are played in step.
+#[pyclass]
+pub(crate) struct Episodes {
+    cases: Cases,
+    episodes: Vec<Episode>,
+}
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+/// Each game's reward, whether it has ended, and whether it has run out of steps.
+type Step<'py> = (Array<'py, f64>, Array<'py, bool>, Array<'py, bool>);
+
+#[pymethods]
+impl Episodes {
+    /// Without a cell `at`, each case draws its own first click. No game is started until `restart`.
+    #[new]
+    fn new(
+        spec: &str,
+        seed: u64,
+        first_click: &str,
+        at: Option<(usize, usize)>,
+        count: usize,
+    ) -> PyResult<Episodes> {
+        let generator = || {
+            let (row, col) = at.unwrap_or_default();
+            let generator =
+                Generator::new(spec.parse()?, seed).first_click(first_click.parse()?, row, col)?;
+            if at.is_some() { Ok(generator) } else { generator.random_start() }
+        };
+        let generator = generator().map_err(to_python)?;
+        let game = Game::new(&generator.board(1));
+        let cases = Cases { generator, shape: game.shape(), generated: 0, ready: VecDeque::new() };
+        let episodes =
+            (0..count).map(|_| Episode { game: game.clone(), case: 0, steps: 0 }).collect();
+        Ok(Episodes { cases, episodes })
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        self.cases.shape
+    }
+
+    /// Gives every game the next case.
+    fn restart(&mut self) -> PyResult<()> {
+        for episode in &mut self.episodes {
+            (episode.case, episode.steps) = (self.cases.start(&mut episode.game)?, 0);
+        }
+        Ok(())
+    }
+
+    /// Makes a click in each game. If it `restarts`, a game that ended at the last step ignores its action
+    /// and takes the next case.
+    fn step<'py>(
+        &mut self,
+        py: Python<'py>,
+        actions: PyReadonlyArray1<'py, i64>,
+        restarts: bool,
+    ) -> PyResult<Step<'py>> {
+        let (actions, (rows, cols)) = (actions.as_slice()?, self.cases.shape);
+        if let Some(action) = actions.iter().find(|&&action| action as usize >= rows * cols) {
+            return Err(PyValueError::new_err(format!(
+                "an action is from 0 to {}, not {action}",
+                rows * cols - 1
+            )));
+        }
+        let mut rewards = vec![0.0; actions.len()];
+        for ((episode, &action), reward) in self.episodes.iter_mut().zip(actions).zip(&mut rewards)
+        {
+            let Episode { game, case, steps } = episode;
+            if !game.is_over() && *steps < rows * cols {
+                game.click(action as usize / cols, action as usize % cols);
+                *steps += 1;
+                *reward = if game.is_won() {
+                    1.0
+                } else if game.is_over() {
+                    -1.0
+                } else {
+                    0.0
+                };
+            } else if restarts {
+                (*case, *steps) = (self.cases.start(game)?, 0);
+            }
+        }
+        let has_ended = |episode: &Episode| episode.game.is_over();
+        let is_cut = |episode: &Episode| !has_ended(episode) && episode.steps == rows * cols;
+        Ok((
+            PyArray1::from_vec(py, rewards),
+            PyArray1::from_iter(py, self.episodes.iter().map(has_ended)),
+            PyArray1::from_iter(py, self.episodes.iter().map(is_cut)),
+        ))
+    }
+
+    /// A new array of what each player sees.
+    fn positions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray3<i8>>> {
+        let (rows, cols) = self.cases.shape;
+        let mut cells = Vec::with_capacity(self.episodes.len() * rows * cols);
+        self.episodes.iter().for_each(|episode| cells.extend_from_slice(episode.game.cells()));
+        PyArray1::from_vec(py, cells).reshape([self.episodes.len(), rows, cols])
+    }
+
+    fn cases<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
+        PyArray1::from_iter(py, self.episodes.iter().map(|episode| episode.case.cast_signed()))
+    }
+}

@@ -1,0 +1,148 @@
+"""Agents, recorded games and the Gymnasium environments."""
+
+import _thread
+import threading
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import minebatch
+
+ID = "minebatch.gym:Minesweeper-v0"
+GAMES = {"seed": 1, "first_click": "safe"}
+SCORES = ["won", "guesses", "moves", "blunders", "illegal", "opened", "ending"]
+
+
+def first_closed(positions):
+    return np.zeros(positions.shape, np.float32)
+
+
+def safest(positions):
+    cells = minebatch.solve(positions, "next_row,next_col", total=10)
+    return np.stack([cells["next_row"], cells["next_col"]], axis=1) - 1
+
+
+def assert_same(table, other, names):
+    for name in names:
+        assert list(table[name]) == list(other[name]), name
+
+
+def test_safest_as_an_agent_wins_its_own_games_without_a_blunder():
+    table = minebatch.play(safest, "beginner", 500, **GAMES)
+    own = minebatch.solve(minebatch.generate("beginner", 500, **GAMES), "won,guesses", at=(0, 0))
+    assert list(table) == ["case", *SCORES]
+    assert_same(table, own, ["won", "guesses"])
+    assert set(table["ending"]) == {"won", "guess"} and not table["blunders"].any()
+
+
+def test_clicks_score_the_same_when_recorded_and_nothing_depends_on_the_batch(tmp_path):
+    def play(**options):
+        columns = ["case", "board", "game", *SCORES]
+        spec = "3-6x3-4/1-3"
+        return minebatch.play(first_closed, spec, 5000, 1, columns=columns, **options)
+
+    table = play(first_click="none", at="random")
+    assert set(table["ending"]) == {"won", "start", "guess", "blunder"}
+    assert_same(table, play(first_click="none", at="random", batch=7, threads=1), table)
+    frame = pd.DataFrame(table)[["board", "game"]]
+    assert_same(table, minebatch.solve(frame, game="game"), ["case", *SCORES])
+    for name, save in ("a.parquet", frame.to_parquet), ("a.csv", frame.to_csv):
+        save(tmp_path / name, index=False)
+        assert_same(table, minebatch.solve_file(tmp_path / name, game="game"), SCORES)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int64", "bool"])
+def test_the_first_closed_cell_of_the_least_value_is_clicked(dtype):
+    values = np.random.default_rng(1).integers(0, 3, (9, 9)).astype(dtype)
+
+    def cells(positions):
+        masked = np.where(positions == -2, values, np.inf).reshape(len(positions), -1)
+        return np.stack(np.divmod(masked.argmin(axis=1), 9), axis=1)
+
+    agents = cells, lambda positions: np.broadcast_to(values, positions.shape)
+    tables = [minebatch.play(agent, "beginner", 200, columns="game", **GAMES) for agent in agents]
+    assert tables[0] == tables[1]
+
+
+def test_boards_of_any_source_keep_their_fields():
+    records = [{"id": n, "board": ["..", "..", ".*"]} for n in "ab"]
+    table = minebatch.play(first_closed, records, at=(0, 0), with_fields="id", columns="won,clicks")
+    assert {name: list(values) for name, values in table.items()} == {
+        "id": ["a", "b"],
+        "won": [1, 1],
+        "clicks": [2, 2],
+    }
+    assert len(minebatch.play(first_closed, "beginner", 0, **GAMES)["ending"]) == 0
+
+
+def interrupt(positions):
+    _thread.interrupt_main()
+    return first_closed(positions)
+
+
+@pytest.mark.parametrize(
+    ("agent", "error", "text"),
+    [
+        (lambda positions: 1 / 0, ZeroDivisionError, None),
+        (interrupt, KeyboardInterrupt, None),
+        (lambda positions: None, TypeError, "NoneType"),
+        (lambda positions: positions[0], ValueError, "shape"),
+        (lambda positions: positions * np.nan, ValueError, "case 1: .*NaN"),
+        (lambda positions: np.full((len(positions), 2), np.nan), ValueError, "NaN"),
+        (lambda positions: np.zeros((len(positions), 2), int), ValueError, r"case 1: .*\(0, 0\)"),
+        (lambda positions: np.full((len(positions), 2), -1), ValueError, "case 1: .*outside"),
+    ],
+)
+def test_a_bad_agent_ends_an_endless_call(agent, error, text):
+    with pytest.raises(error, match=text):
+        minebatch.play(agent, "expert", 1e15, batch=64, **GAMES)
+
+
+def test_an_agent_runs_on_the_calling_thread_and_its_arrays_never_change():
+    seen = []
+
+    def agent(positions):
+        assert threading.current_thread() is threading.main_thread() and len(positions) <= 50
+        seen.append((positions, positions.copy()))
+        return first_closed(positions)
+
+    minebatch.play(agent, "beginner", 300, batch=50, **GAMES)
+    assert len(seen) > 6 and all(np.array_equal(*pair) for pair in seen)
+
+
+@pytest.mark.filterwarnings("ignore:.*unconventional shape")
+def test_the_environment_passes_gymnasium_s_checks():
+    check_env(gymnasium.make(ID, board="expert").unwrapped)
+
+
+def test_episodes_are_the_games_that_play_plays():
+    table = minebatch.play(first_closed, "4x3/2", 3000, **GAMES)
+    envs = gymnasium.make_vec(ID, num_envs=16, board="4x3/2")
+    positions, _ = envs.reset(seed=1)
+    results, history = {}, []
+    for _ in range(300):
+        history.append((positions, positions.copy()))
+        actions = (positions == -2).reshape(16, -1).argmax(axis=1)
+        positions, rewards, ended, cut, info = envs.step(actions)
+        assert positions in envs.observation_space and not cut.any() and not rewards[~ended].any()
+        results |= zip(info["case"][ended], rewards[ended], strict=True)
+    assert all(reward == 2 * table["won"][case - 1] - 1 for case, reward in results.items())
+    played = table["case"][table["moves"] > 1]
+    assert set(results) >= set(played[:500]) and set(results) <= set(played) and len(played) < 3000
+    assert all(np.array_equal(*pair) for pair in history)
+
+
+def test_clicks_on_an_open_cell_change_nothing_until_the_game_is_truncated():
+    env = gymnasium.make(ID, board="4x3/5")
+    start, info = env.reset(seed=2)
+    for step in range(1, 13):
+        position, reward, ended, cut, _ = env.step(0)
+        assert np.array_equal(position, start) and (reward, ended, cut) == (0, False, step == 12)
+    assert env.reset()[1]["case"] > info["case"]
+    with pytest.raises(ValueError, match="0 to 11"):
+        env.step(12)
+    with pytest.raises(ValueError, match="ends every game"):
+        gymnasium.make(ID, board="2x2/0").reset()

@@ -1,0 +1,118 @@
+//! A game that the caller plays.
+
+use std::sync::atomic::AtomicBool;
+
+use crate::{
+    Board, Position, Result, Score,
+    bitmap::Grid,
+    kernel::{minefield::Minefield, position::Seen},
+    metrics::{method::GAME, parameters::Parameters, score::Scorer},
+};
+
+/// A game on a [`Board`], played by left clicks. Rows and columns count from 0.
+///
+/// ```
+/// use minebatch::{Ending, Game};
+///
+/// let mut game = Game::new(&"..\n..\n.*".parse()?);
+/// game.click(0, 0);
+/// assert_eq!(game.cells(), [0, 0, 1, 1, -2, -2]);
+/// game.click(2, 1);
+/// assert_eq!(game.score()?.ending, Ending::Guess);
+/// # Ok::<(), minebatch::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Game {
+    field: Minefield,
+    clicks: Vec<(u32, u32)>,
+    illegal: u64,
+}
+
+impl Game {
+    /// A game in which every cell is closed.
+    pub fn new(board: &Board) -> Game {
+        Game::on(board.grid())
+    }
+
+    pub(crate) fn on(mines: Grid<'_>) -> Game {
+        let mut field = Minefield::default();
+        field.start(mines);
+        Game { field, clicks: Vec::new(), illegal: 0 }
+    }
+
+    /// Starts again on another board, in the memory that the game already has.
+    pub fn restart(&mut self, board: &Board) {
+        self.field.start(board.grid());
+        self.clicks.clear();
+        self.illegal = 0;
+    }
+
+    /// Clicks a cell, and tells whether that was legal. A click outside the board or on an open cell is not,
+    /// and changes nothing. Once the game is over, clicks are ignored.
+    #[inline]
+    pub fn click(&mut self, row: usize, col: usize) -> bool {
+        let is_legal = !self.is_over() && self.field.is_closed((row, col));
+        if is_legal {
+            self.field.click((row, col));
+            self.clicks.push((row as u32, col as u32));
+        } else {
+            self.illegal += u64::from(!self.is_over());
+        }
+        is_legal
+    }
+
+    /// The numbers of rows and of columns.
+    #[inline]
+    pub fn shape(&self) -> (usize, usize) {
+        let shape = self.field.mines().shape;
+        (shape.rows, shape.cols)
+    }
+
+    /// What the player sees, row by row: an open cell's number, -2 for a closed cell, and -1 for the mine
+    /// that ended the game.
+    #[inline]
+    pub fn cells(&self) -> &[i8] {
+        self.field.cells()
+    }
+
+    /// What the player sees, with the total of mines. The mine that ended the game is still closed.
+    pub fn position(&self) -> Position {
+        let (mines, open) = (self.field.mines(), self.field.open_cells());
+        Position { codes: Seen::Open { mines, open }.to_codes(), total: Some(mines.count_ones()) }
+    }
+
+    /// Whether the game is won or lost.
+    #[inline]
+    pub fn is_over(&self) -> bool {
+        self.field.is_over()
+    }
+
+    /// Whether every safe cell is open.
+    #[inline]
+    pub fn is_won(&self) -> bool {
+        self.field.is_won()
+    }
+
+    /// The number of safe cells that are open.
+    pub fn opened(&self) -> u64 {
+        self.field.opened()
+    }
+
+    /// The row and column of each legal click so far.
+    pub fn clicks(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
+        self.clicks.iter().map(|&(row, col)| (row as usize, col as usize))
+    }
+
+    /// Tells the game's guesses from its blunders. Fails on a board that is out of reach at the default
+    /// [`effort`](crate::Solver::effort).
+    pub fn score(&self) -> Result<Score> {
+        self.score_with(&mut Scorer::default(), &Parameters::default())
+    }
+
+    pub(crate) fn score_with(&self, scorer: &mut Scorer, parameters: &Parameters) -> Result<Score> {
+        let (mines, stop) = (self.field.mines(), AtomicBool::new(false));
+        (GAME.check)(mines.shape)?;
+        let score = scorer.score(mines, self.clicks().map(Some), true, parameters, &stop)?;
+        Ok(Score { illegal: self.illegal, ..score })
+    }
+}

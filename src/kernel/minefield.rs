@@ -1,0 +1,112 @@
+//! The rules of the game: what a left click does.
+
+use crate::bitmap::{Bitmap, Cell, Grid, Shape};
+
+/// What a player sees of a closed cell, and of the mine that ends the game.
+const CLOSED: i8 = -2;
+const MINE: i8 = -1;
+
+/// A layout, and the cells that clicks have opened. A number is only counted when its cell opens.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Minefield {
+    mines: Bitmap,
+    open: Bitmap,
+    /// What the player sees, row by row.
+    cells: Vec<i8>,
+    safe_cells: u64,
+    opened: u64,
+    has_exploded: bool,
+    /// The open zeros whose neighbours are still to be opened.
+    zeros: Vec<Cell>,
+}
+
+impl Minefield {
+    /// Starts a game with every cell closed.
+    pub(crate) fn start(&mut self, mines: Grid<'_>) {
+        self.mines.reset(0);
+        self.mines.append(mines);
+        self.open.blank(mines.shape);
+        self.cells.clear();
+        self.cells.resize(mines.shape.cells() as usize, CLOSED);
+        self.safe_cells = mines.shape.cells() - mines.count_ones();
+        (self.opened, self.has_exploded) = (0, false);
+    }
+
+    pub(crate) fn mines(&self) -> Grid<'_> {
+        self.mines.grid()
+    }
+
+    pub(crate) fn open_cells(&self) -> Grid<'_> {
+        self.open.grid()
+    }
+
+    #[inline]
+    pub(crate) fn cells(&self) -> &[i8] {
+        &self.cells
+    }
+
+    pub(crate) fn opened(&self) -> u64 {
+        self.opened
+    }
+
+    #[inline]
+    pub(crate) fn is_lost(&self) -> bool {
+        self.has_exploded
+    }
+
+    /// A board of nothing but mines can't be won, as its first click loses.
+    #[inline]
+    pub(crate) fn is_won(&self) -> bool {
+        self.opened == self.safe_cells && self.opened > 0
+    }
+
+    #[inline]
+    pub(crate) fn is_over(&self) -> bool {
+        self.is_lost() || self.is_won()
+    }
+
+    /// Whether a cell is on the board and closed.
+    #[inline]
+    pub(crate) fn is_closed(&self, (row, col): Cell) -> bool {
+        let Shape { rows, cols } = self.mines.shape();
+        row < rows && col < cols && self.cells[row * cols + col] == CLOSED
+    }
+
+    /// Clicks a closed cell. A zero opens its neighbours too.
+    pub(crate) fn click(&mut self, (row, col): Cell) {
+        let Shape { rows, cols } = self.mines.shape();
+        if self.mines.grid().get(row, col) {
+            (self.cells[row * cols + col], self.has_exploded) = (MINE, true);
+            return;
+        }
+        self.open_cell(row, col);
+        while let Some((row, col)) = self.zeros.pop() {
+            for row in row.saturating_sub(1)..rows.min(row + 2) {
+                for col in col.saturating_sub(1)..cols.min(col + 2) {
+                    if self.cells[row * cols + col] == CLOSED {
+                        self.open_cell(row, col);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn open_cell(&mut self, row: usize, col: usize) {
+        let (mines, shape) = (self.mines.grid(), self.mines.shape());
+        let (first, mask) = if col == 0 { (0, 0b11) } else { (col - 1, 0b111) };
+        let mut number = 0;
+        for row in row.saturating_sub(1)..shape.rows.min(row + 2) {
+            // Rows end in a clear bit, so the cell after the last is no mine.
+            let words = &mines.words[row * shape.stride() + first / 64..];
+            let pair = u128::from(words.get(1).copied().unwrap_or(0)) << 64 | u128::from(words[0]);
+            number += [0, 1, 1, 2, 1, 2, 2, 3][(pair >> (first % 64)) as usize & mask];
+        }
+        self.cells[row * shape.cols + col] = number;
+        self.open.insert(row, col);
+        self.opened += 1;
+        if number == 0 {
+            self.zeros.push((row, col));
+        }
+    }
+}
