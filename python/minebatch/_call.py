@@ -137,7 +137,7 @@ class Options(TypedDict, total=False):
     player: Annotated[Literal["safest", "lookahead"], text]
 
 
-_CHECKS = {
+_CHECKS: dict[str, Any] = {
     name: hint.__metadata__[0]
     for name, hint in get_type_hints(Options, include_extras=True).items()
 } | {"threads": whole, "mine": _symbols, "field": text, "input_format": text, "where": names}

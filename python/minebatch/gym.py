@@ -9,6 +9,7 @@ its first click made, and `info["case"]` names it. A case which that click ends 
 """
 
 import secrets
+from functools import partial
 from typing import Any, Literal
 
 import gymnasium
@@ -31,7 +32,7 @@ class _Games:
 
     def __init__(self, count: int, board: str, first_click: FirstClick, at: Start) -> None:
         cell = None if isinstance(at, str) and at == "random" else _cell(at)
-        self._make = lambda seed: _core.Episodes(board, seed, first_click, cell, count)
+        self._make = partial(_core.Episodes, board, first_click, cell, count)
         self.episodes = self._make(secrets.randbits(64))
         self._count, self._has_begun = count, False
         rows, cols = self.episodes.shape()

@@ -77,10 +77,10 @@ impl Episodes {
     #[new]
     fn new(
         spec: &str,
-        seed: u64,
         first_click: &str,
         at: Option<(usize, usize)>,
         count: usize,
+        seed: u64,
     ) -> PyResult<Episodes> {
         let generator = || {
             let (row, col) = at.unwrap_or_default();

@@ -239,7 +239,7 @@ fn every_format_with_a_grid_holds_a_position() {
         read(&plain.clone().shape("2,3".parse::<minebatch::ShapeRule>().unwrap()), unclear),
         SEEN
     );
-    assert_has(&read(&plain, b"2 2\n? ?\n? ?\n"), "--input-format");
+    assert_has(&read(&plain, b"2 2\n? ?\n? ?\n"), "`Solver::input_format`");
     assert_has(&read(&plain, b"01?\n0.?\n"), ":2:2: case 1: `.` is no cell of a position");
     assert_has(&read(&custom, b"01?\n"), "--closed");
     assert_has(&read(&plain, b"01?\n0?\n"), "row 2 has 2 cells, expected 3");

@@ -80,7 +80,9 @@ fn main() -> ExitCode {
 }
 
 fn parse() -> Cli {
-    let matches = Cli::command().mut_subcommands(help::arrange).try_get_matches();
+    let command =
+        Cli::command().mut_subcommands(|command| help::arrange(args::add_conflicts(command)));
+    let matches = command.try_get_matches();
     matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|mut error| {
         let words = Vec::from_iter(std::env::args_os().filter_map(|word| word.into_string().ok()));
         let has_spec = words.iter().any(|word| word == "gen" || word.starts_with("--random"));

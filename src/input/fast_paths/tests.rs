@@ -262,11 +262,32 @@ fn positions_in_text() {
                 read_positions,
                 &solver,
                 file.as_bytes(),
-                &[FastPath::Characters, FastPath::LikePositions],
+                &[FastPath::LikePositions],
                 &mut rng,
             );
         }
     }
+}
+
+#[test]
+fn positions_of_changing_widths() {
+    let shown = |count: u8| count.to_string();
+    let mut file = String::new();
+    for cols in (1..140).step_by(3) {
+        file += &rows(&boards(3, cols)[0], ("?", None, shown, false), "").join("\n");
+        file += "\n\n";
+    }
+    let solver = Solver::new().input_format(InputFormat::Grids);
+    check_with(read_positions, &solver, file.as_bytes(), &[FastPath::Characters], &mut Rng(7));
+    // So many symbols need the look-up table.
+    let solver = solver.closed(["?", "a", "b", "c", "9"]).zeros(["."]);
+    check_with(
+        read_positions,
+        &solver,
+        file.replace('0', ".").as_bytes(),
+        &[FastPath::Characters],
+        &mut Rng(8),
+    );
 }
 
 #[test]

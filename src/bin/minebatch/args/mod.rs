@@ -130,6 +130,17 @@ impl Ranks {
     }
 }
 
+/// Adds the conflicts between flags of two groups, which not every command has both of.
+pub(crate) fn add_conflicts(command: clap::Command) -> clap::Command {
+    let has = |name| command.get_arguments().any(|flag| flag.get_id() == name);
+    match has("game") && has("player") {
+        true => command.mut_args(|flag| {
+            if flag.get_id() == "game" { flag.conflicts_with("player") } else { flag }
+        }),
+        false => command,
+    }
+}
+
 /// How to run.
 #[derive(Args)]
 #[command(next_help_heading = "Running")]

@@ -93,7 +93,7 @@ struct Records {
     #[arg(long, value_name = "PATH", conflicts_with = "at")]
     at_field: Option<String>,
     /// The field with a game's list of left clicks, to be scored in place of a built-in player's
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["at", "at_field", "player", "reveal"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["at", "at_field", "reveal"])]
     game: Option<String>,
 }
 
