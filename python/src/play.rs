@@ -169,7 +169,7 @@ fn click_all(entries: &mut [Entry], moves: &Bound<'_, PyAny>) -> PyResult<()> {
 }
 
 /// Clicks each game's closed cell of the least value, and the first by rows among equals.
-fn click_least<T: Element + Copy + PartialOrd + From<f32>>(
+fn click_least<T: Element + Copy + PartialOrd>(
     entries: &mut [Entry],
     values: &[T],
 ) -> PyResult<()> {
@@ -183,34 +183,24 @@ fn click_least<T: Element + Copy + PartialOrd + From<f32>>(
     Ok(())
 }
 
-/// Returns `None` if any value is NaN. Sixteen separate minima, found without a branch, let the compiler
-/// use vectors. Only the cells that belong to a lowest one are then searched.
-fn least_closed<T: Copy + PartialOrd + From<f32>>(cells: &[i8], values: &[T]) -> Option<usize> {
-    const LANES: usize = 16;
-    let infinity = T::from(f32::INFINITY);
-    let lesser = |a: T, b: T| if b < a { b } else { a };
-    let mut minima = [infinity; LANES];
-    let mut take = |cells: &[i8], values: &[T]| {
-        for ((least, &cell), &value) in minima.iter_mut().zip(cells).zip(values) {
-            *least = lesser(*least, if cell == CLOSED { value } else { infinity });
+/// Returns `None` if any value is NaN.
+fn least_closed<T: Copy + PartialOrd>(cells: &[i8], values: &[T]) -> Option<usize> {
+    const BLOCK: usize = 16;
+    let mut best = cells.iter().position(|&cell| cell == CLOSED)?;
+    for (start, block) in (0..).step_by(BLOCK).zip(values.chunks(BLOCK)) {
+        // Few blocks have a lower value or NaN, and a test of a whole block compiles to vector instructions.
+        let least = values[best];
+        let is_no_lower =
+            |block: &[T; BLOCK]| block.iter().fold(true, |all, &value| all & (value >= least));
+        if block.first_chunk().is_some_and(is_no_lower) {
+            continue;
         }
-    };
-    let (cell_blocks, value_blocks) = (cells.as_chunks::<LANES>(), values.as_chunks::<LANES>());
-    cell_blocks.0.iter().zip(value_blocks.0).for_each(|(cells, values)| take(cells, values));
-    take(cell_blocks.1, value_blocks.1);
-    if values.iter().fold(false, |any, value| any | value.partial_cmp(value).is_none()) {
-        return None;
+        for (cell, value) in (start..).zip(block) {
+            let is_lower = value.partial_cmp(&values[best])?.is_lt();
+            best = if is_lower & (cells[cell] == CLOSED) { cell } else { best };
+        }
     }
-    let least = minima.into_iter().fold(infinity, lesser);
-    let mut lanes =
-        (0..LANES).fold(0u32, |lanes, lane| lanes | u32::from(minima[lane] == least) << lane);
-    let mut first = cells.len();
-    while lanes != 0 {
-        let mut lane = (lanes.trailing_zeros() as usize..first).step_by(LANES);
-        first = lane.find(|&cell| cells[cell] == CLOSED && values[cell] == least).unwrap_or(first);
-        lanes &= lanes - 1;
-    }
-    Some(first)
+    Some(best)
 }
 
 /// Returns the boards' `columns`, and those of the games that are `wanted`.

@@ -37,7 +37,7 @@ impl Game {
     pub(crate) fn on(mines: Grid<'_>) -> Game {
         let mut field = Minefield::default();
         field.start(mines);
-        Game { field, clicks: Vec::new(), illegal: 0 }
+        Game { field, clicks: Vec::with_capacity(16), illegal: 0 }
     }
 
     /// Starts again on another board, in the memory that the game already has.

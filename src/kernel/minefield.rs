@@ -1,6 +1,9 @@
 //! The rules of the game: what a left click does.
 
-use crate::bitmap::{Bitmap, Cell, Grid, Shape};
+use crate::{
+    bitmap::{Bitmap, Cell, Grid, Shape},
+    bits::set_bits,
+};
 
 /// What a player sees of a closed cell, and of the mine that ends the game.
 const CLOSED: i8 = -2;
@@ -81,11 +84,10 @@ impl Minefield {
         }
         self.open_cell(row, col);
         while let Some((row, col)) = self.zeros.pop() {
+            let inside = u64::from(col > 0) | 0b010 | u64::from(col + 1 < cols) << 2;
             for row in row.saturating_sub(1)..rows.min(row + 2) {
-                for col in col.saturating_sub(1)..cols.min(col + 2) {
-                    if self.cells[row * cols + col] == CLOSED {
-                        self.open_cell(row, col);
-                    }
+                for side in set_bits(inside & !three_cells(self.open.grid(), row, col)) {
+                    self.open_cell(row, col + side - 1);
                 }
             }
         }
@@ -94,14 +96,11 @@ impl Minefield {
     #[inline(always)]
     fn open_cell(&mut self, row: usize, col: usize) {
         let (mines, shape) = (self.mines.grid(), self.mines.shape());
-        let (first, mask) = if col == 0 { (0, 0b11) } else { (col - 1, 0b111) };
-        let mut number = 0;
-        for row in row.saturating_sub(1)..shape.rows.min(row + 2) {
-            // Rows end in a clear bit, so the cell after the last is no mine.
-            let words = &mines.words[row * shape.stride() + first / 64..];
-            let pair = u128::from(words.get(1).copied().unwrap_or(0)) << 64 | u128::from(words[0]);
-            number += [0, 1, 1, 2, 1, 2, 2, 3][(pair >> (first % 64)) as usize & mask];
-        }
+        let count = |row: usize| match row < shape.rows {
+            true => [0, 1, 1, 2, 1, 2, 2, 3][three_cells(mines, row, col) as usize],
+            false => 0,
+        };
+        let number = count(row.wrapping_sub(1)) + count(row) + count(row + 1);
         self.cells[row * shape.cols + col] = number;
         self.open.insert(row, col);
         self.opened += 1;
@@ -109,4 +108,15 @@ impl Minefield {
             self.zeros.push((row, col));
         }
     }
+}
+
+/// The bits of a cell and of its neighbours to the left and right. Those outside the board are clear.
+#[inline(always)]
+fn three_cells(grid: Grid<'_>, row: usize, col: usize) -> u64 {
+    if grid.shape.cols < 64 {
+        return grid.words[row] << 1 >> col & 7;
+    }
+    let left = col > 0 && grid.get(row, col - 1);
+    // Rows end in a clear bit, so the cell after the last can be read.
+    u64::from(left) | u64::from(grid.get(row, col)) << 1 | u64::from(grid.get(row, col + 1)) << 2
 }
