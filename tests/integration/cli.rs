@@ -275,6 +275,49 @@ fn bench_compares_with_an_export_of_the_first_release() {
 }
 
 #[test]
+fn bench_scores_a_whole_run_and_compares_exports() {
+    let shell = Shell::new();
+    let run = |flags: &str| {
+        shell.run(&format!("bench --size 200k --min-time 0.021 --runs 2 {flags}"), 0).0
+    };
+    run("-j 1,2 -o all.json");
+    let all: Value = serde_json::from_str(&shell.read("all.json")).unwrap();
+    assert!(all["machine"]["memory"].as_u64() > Some(1 << 20));
+    let rows = all["results"].as_array().unwrap();
+    assert!(
+        rows.iter().all(
+            |row| !row["doubts"].as_str().unwrap().contains("short") && row["runs"][1].is_f64()
+        )
+    );
+    let cells = [480.0, 81.0, 90_000.0, 447.0 * 447.0, 2756.25, 480.0, 480.0, 480.0];
+    let speeds = rows
+        .iter()
+        .step_by(2)
+        .zip(cells)
+        .map(|(row, cells)| cells * row["boards_per_s"].as_f64().unwrap() / 1e6);
+    let [one, best] =
+        ["one_thread", "all_threads"].map(|name| all["scores"][name].as_f64().unwrap());
+    assert!((speeds.product::<f64>().powf(0.125) / one - 1.0).abs() < 1e-9 && best >= one);
+    assert_has(all["scores"]["doubts"].as_str().unwrap(), "small");
+
+    run("-j 2 --workload expert -o some.json");
+    assert!(
+        serde_json::from_str::<Value>(&shell.read("some.json")).unwrap()["scores"]["all_threads"]
+            .is_null()
+    );
+    let table = shell.ok("bench --compare all.json some.json -f markdown --plot both.svg");
+    assert_has(
+        &table,
+        "| workload | unit | all.json | some.json |\n|---|--:|--:|--:|\n| score, all threads |",
+    );
+    assert!(table.lines().any(|line| line.starts_with("| expert |") && line.contains("on 2 (")));
+    assert!(table.lines().any(|line| line.starts_with("| games |") && line.ends_with("| - |")));
+    assert_has(&shell.read("both.svg"), "games: efficiency");
+    assert_eq!(shell.ok("bench --compare all.json some.json -f csv").lines().count(), 1 + 8 + 1);
+    assert_has(&shell.run("bench --compare all.json -o all.json", 2).1, "overwrite");
+}
+
+#[test]
 fn every_command_has_an_example() {
     let shell = Shell::new();
     for command in

@@ -7,12 +7,46 @@ use std::{
     fs::File,
     io,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, Once, PoisonError},
+    sync::{
+        Mutex, MutexGuard, Once, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use tempfile::{NamedTempFile, TempPath};
 
 static NAMED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+static HANDLER: Once = Once::new();
+/// Whether the first Ctrl-C is only to be noted, and whether it has come.
+static PUTS_OFF_INTERRUPT: AtomicBool = AtomicBool::new(false);
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Lets the process outlive one Ctrl-C, so that it can save its work. A second one ends it at once.
+pub(crate) fn put_off_interrupt() {
+    PUTS_OFF_INTERRUPT.store(true, Relaxed);
+    HANDLER.call_once(clean_up_on_signals);
+}
+
+pub(crate) fn is_interrupted() -> bool {
+    IS_INTERRUPTED.load(Relaxed)
+}
+
+/// Notes a Ctrl-C, and tells whether the process goes on.
+fn survives_interrupt() -> bool {
+    PUTS_OFF_INTERRUPT.load(Relaxed) && !IS_INTERRUPTED.swap(true, Relaxed)
+}
+
+/// Ends the process as the Ctrl-C that was put off would have.
+pub(crate) fn exit_if_interrupted() {
+    if is_interrupted() {
+        let _exiting = clean_up();
+        #[cfg(unix)]
+        let _ = signal_hook::low_level::emulate_default_handler(libc::SIGINT);
+        // This is what Windows reports of a process that Ctrl-C has ended.
+        std::process::exit(0xc000_013a_u32.cast_signed());
+    }
+}
 
 fn named() -> MutexGuard<'static, Vec<PathBuf>> {
     NAMED.lock().unwrap_or_else(PoisonError::into_inner)
@@ -85,7 +119,6 @@ fn under_new_name<T>(
     folder: &Path,
     make: impl FnMut(&Path) -> io::Result<T>,
 ) -> io::Result<NamedTempFile<T>> {
-    static HANDLER: Once = Once::new();
     HANDLER.call_once(clean_up_on_signals);
     let mut named = named();
     let file = tempfile::Builder::new().prefix(".minebatch-").make_in(folder, make)?;
@@ -119,7 +152,9 @@ fn clean_up_on_signals() {
         return;
     };
     let _ = std::thread::Builder::new().spawn(move || {
-        for signal in signals.forever() {
+        for signal in
+            signals.forever().filter(|&signal| signal != libc::SIGINT || !survives_interrupt())
+        {
             let _exiting = clean_up();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
@@ -128,10 +163,10 @@ fn clean_up_on_signals() {
 
 #[cfg(not(unix))]
 fn clean_up_on_signals() {
-    /// What Windows reports of a process that Ctrl-C has ended.
-    const STATUS_CONTROL_C_EXIT: u32 = 0xc000_013a;
     let _ = ctrlc::set_handler(|| {
-        let _exiting = clean_up();
-        std::process::exit(STATUS_CONTROL_C_EXIT.cast_signed());
+        if !survives_interrupt() {
+            IS_INTERRUPTED.store(true, Relaxed);
+            exit_if_interrupted();
+        }
     });
 }

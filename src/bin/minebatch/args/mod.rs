@@ -190,7 +190,7 @@ pub(crate) enum When {
     Never,
 }
 
-/// The formats of `stats` and `bench`.
+/// The formats of `stats`.
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Report {
     Text,

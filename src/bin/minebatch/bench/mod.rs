@@ -1,44 +1,46 @@
 //! `minebatch bench`
 
-mod baseline;
 mod chart;
+mod export;
 mod machine;
 mod report;
-mod row;
+mod timing;
 mod workload;
 
-use std::{ops::ControlFlow, path::PathBuf, time::Instant};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use clap::{Arg, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use minebatch::{Event, SimdLevel, Solver};
+use minebatch::{Input, SimdLevel, Solver};
 
 use self::{
-    baseline::Baseline,
+    export::{Export, Row},
     machine::Machine,
-    row::Row,
+    report::Format,
+    timing::Timing,
     workload::{Standard, Workload},
 };
 use crate::{
-    args::{self, Common, Report, Sources},
+    args::{self, Common, Sources},
     destination::Destination,
-    plot, progress,
+    plot, progress, temporary,
     text::say,
     usage::Usage,
 };
 
-/// Measure throughput, and scaling over thread counts, on this machine
+/// Score this machine, and measure how its speed grows with the threads
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch bench --plot scaling.svg -o old.json
   minebatch bench --workload expert,noguess --baseline old.json
+  minebatch bench --compare laptop.json server.json --plot both.svg
   minebatch bench boards.txt --threads 1,8,64")]
 #[command(mut_args = reword)]
 pub(crate) struct Bench {
     /// The output format [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]
-    format: Option<Report>,
+    format: Option<Format>,
     /// The thread counts to try [default: powers of two, and all cores]
     #[arg(short = 'j', long, value_name = "LIST", value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
     threads: Vec<u16>,
@@ -51,15 +53,21 @@ pub(crate) struct Bench {
     /// An earlier export (-f json) to compare with. May repeat
     #[arg(long, value_name = "FILE.json")]
     baseline: Vec<PathBuf>,
+    /// Run nothing, and set these exports (-f json) side by side
+    #[arg(long, value_name = "FILE.json", num_args = 1.., conflicts_with_all = ["paths", "spec", "threads", "workload", "simd", "baseline", "size", "runs", "min_time"])]
+    compare: Vec<PathBuf>,
     /// The bytes in each standard file, such as 500M or 2GiB [default: 64 MB a core, from 400 MB to 4 GB]
     ///
     /// Under 400 MB, the workloads that have no file shrink in proportion.
     #[arg(long, value_name = "BYTES", value_parser = bytes, conflicts_with_all = ["paths", "spec"])]
     size: Option<u64>,
-    /// The timed runs of each measurement
-    #[arg(long, value_name = "N", default_value = "5", value_parser = clap::value_parser!(u16).range(1..))]
-    runs: u16,
-    /// Draw the throughput and the speed-up too
+    /// The timed runs of each row [default: 5, or as few as 2 once they have taken 2 seconds]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    runs: Option<u16>,
+    /// Each run repeats its job until it has lasted this long
+    #[arg(long, value_name = "SECONDS", default_value = "0.2", value_parser = seconds)]
+    min_time: f64,
+    /// Draw the speeds and the efficiency too
     #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
@@ -91,11 +99,18 @@ fn bytes(text: &str) -> Result<u64, String> {
     Ok(args::count(number)?.saturating_mul(unit))
 }
 
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|seconds| (0.0..=3600.0).contains(seconds))
+        .ok_or("expected 0 to 3600 seconds")
+}
+
 impl Bench {
     pub(crate) fn run(self) -> Result<()> {
         let Bench { sources, common, .. } = &self;
         let format =
-            common.format(self.format, Report::Text, |name| Report::from_str(name, true).ok())?;
+            common.format(self.format, Format::Text, |name| Format::from_str(name, true).ok())?;
         if sources.paths.iter().any(|path| {
             path.as_os_str() == "-" || path.exists() && !path.is_file() && !path.is_dir()
         }) {
@@ -103,12 +118,29 @@ impl Bench {
                 "bench reads its input many times, so it needs files rather than a pipe".into()
             ));
         }
-        let inputs = sources.files()?;
+        let read = [&self.baseline[..], &self.compare].concat();
+        let exports = read.iter().map(|path| Export::read(path)).collect::<Result<Vec<_>>>()?;
+        // An export that is only compared must not be overwritten. A baseline may be.
+        let inputs =
+            if self.compare.is_empty() { sources.files()? } else { Input::paths(&self.compare) };
         let destination = Destination::open(common.output.as_deref(), Some(&inputs), 1)?;
         let chart = plot::open(self.plot.as_deref(), common.output.as_deref(), Some(&inputs))?;
-        let baselines =
-            self.baseline.iter().map(|path| Baseline::read(path)).collect::<Result<Vec<_>>>()?;
-        let levels = self.levels();
+        let measured = self.compare.is_empty().then(|| self.measure(&exports)).transpose()?;
+        let all = Vec::from_iter(measured.iter().chain(&exports));
+        if measured.as_ref().is_none_or(|measured| !measured.results.is_empty()) {
+            chart.into_iter().try_for_each(|chart| chart.put(chart::draw(&all)?))?;
+            destination.put(match &measured {
+                Some(measured) => report::results(format, measured, &exports)?,
+                None => report::comparison(format, &all)?,
+            })?;
+        }
+        temporary::exit_if_interrupted();
+        Ok(())
+    }
+
+    /// After Ctrl-C, returns the workloads that were done.
+    fn measure(&self, baselines: &[Export]) -> Result<Export> {
+        let (sources, levels) = (&self.sources, self.levels());
         let machine = Machine::new(&levels);
         let own = Workload::own(sources)?;
         let standard = Vec::from_iter(Standard::value_variants().iter().filter(|standard| {
@@ -130,30 +162,33 @@ impl Bench {
         let size = self.size.unwrap_or(
             (machine.cores as u64 * 64_000_000).clamp(workload::FULL_SIZE, 4_000_000_000),
         );
-        let counts = self.thread_counts(machine.cores);
-        let workloads = standard.len().max(1) * levels.len();
-        let bar = self.bar(
-            workloads as u64 * counts.iter().map(|&threads| steps(threads, &machine)).sum::<u64>(),
-        )?;
+        let (thread_counts, runs) = (self.thread_counts(machine.cores), self.runs.map(usize::from));
+        let timing =
+            Timing { levels, thread_counts, runs, min_time: self.min_time, machine: &machine };
+        let bar = self.bar(standard.len().max(1) as u64 * timing.steps())?;
+        temporary::put_off_interrupt();
         // Each workload's file is only generated when that workload is about to run.
         let standard = standard.into_iter().map(|&standard| Workload::standard(standard, size));
         for workload in own.map(Ok).into_iter().chain(standard) {
             let workload = workload?;
             bar.set_message(format!("measuring {}", workload.name));
-            for &level in &levels {
-                let mut measured =
-                    self.measure(&workload, (&solver, level), &counts, &machine, &bar)?;
-                bar.suspend(|| {
-                    baselines.iter().for_each(|baseline| baseline.compare(&mut measured))
-                });
-                rows.extend(measured);
-            }
+            let mut measured = match timing.measure(&workload, &solver, &bar) {
+                Err(_) if temporary::is_interrupted() => {
+                    bar.suspend(|| {
+                        say(format_args!(
+                            "interrupted: `{}` and any later workloads are left out",
+                            workload.name
+                        ))
+                    });
+                    break;
+                }
+                measured => measured?,
+            };
+            bar.suspend(|| add_ratios(&mut measured, baselines));
+            rows.extend(measured);
         }
         bar.finish_and_clear();
-        if let Some(chart) = chart {
-            chart.put(chart::draw(&machine, &baselines, &rows)?)?;
-        }
-        destination.put(report::write(format, &machine, &baselines, &rows)?)
+        Ok(Export { file: None, machine, results: rows })
     }
 
     fn levels(&self) -> Vec<SimdLevel> {
@@ -165,12 +200,12 @@ impl Bench {
         levels
     }
 
-    fn bar(&self, steps_per_round: u64) -> Result<ProgressBar> {
+    fn bar(&self, steps: u64) -> Result<ProgressBar> {
         if !self.common.shows_progress() {
             return Ok(ProgressBar::hidden());
         }
         let style = ProgressStyle::with_template("{msg:22} {wide_bar} {percent}%  ETA {eta}")?;
-        Ok(progress::start_bar(Some(steps_per_round * u64::from(self.runs)), style))
+        Ok(progress::start_bar(Some(steps), style))
     }
 
     fn thread_counts(&self, cores: usize) -> Vec<usize> {
@@ -182,93 +217,15 @@ impl Bench {
         counts.dedup();
         counts
     }
+}
 
-    fn measure(
-        &self,
-        workload: &Workload<'_>,
-        (solver, level): (&Solver<'_>, SimdLevel),
-        counts: &[usize],
-        machine: &Machine,
-        bar: &ProgressBar,
-    ) -> Result<Vec<Row>> {
-        let solver = solver.clone().simd(level);
-        // This run warms the cache, and gives the answers that all others must match.
-        let (checksum, summary) = workload.run(&solver.clone().on_event(|event| {
-            if let Event::Warning(warning) | Event::Skipped(warning) = event {
-                bar.suspend(|| say(format_args!("warning: {}", crate::text::with_flags(warning))));
-            }
-            ControlFlow::Continue(())
-        }))?;
-        let mut samples = vec![Samples::default(); counts.len()];
-        // Thread counts take turns, so that a noisy moment doesn't fall on just one of them.
-        for _ in 0..self.runs {
-            for (&threads, samples) in counts.iter().zip(&mut samples) {
-                let start = Instant::now();
-                let (answers, run) = workload.run(&solver.clone().threads(threads))?;
-                samples.seconds.push(start.elapsed().as_secs_f64());
-                ensure!(
-                    answers == checksum,
-                    "{}: the answers on {threads} threads differ from the first run's",
-                    workload.name
-                );
-                samples
-                    .serial
-                    .push(run.serial_time.div_duration_f64(run.serial_time + run.parallel_time));
-                samples.scan.extend(workload.scan(threads)?);
-                bar.inc(steps(threads, machine));
+fn add_ratios(rows: &mut [Row], baselines: &[Export]) {
+    for (place, baseline) in baselines.iter().enumerate() {
+        for (ratio, row) in baseline.ratios_of(rows).into_iter().zip(&mut *rows) {
+            match place {
+                0 => row.baseline_ratio = ratio,
+                _ => row.later_ratios.push(ratio),
             }
         }
-        // Without a run on one thread, the fewest threads are taken to scale perfectly.
-        let one_thread = median(&mut samples[0].seconds).unwrap_or(0.0) * counts[0] as f64;
-        let assumed =
-            [("spread", self.runs == 1), ("speedup", counts[0] > 1), ("efficiency", counts[0] > 1)];
-        let assumed =
-            Vec::from_iter(assumed.into_iter().filter_map(|(field, is)| is.then_some(field)));
-        let row = |(&threads, samples): (&usize, &mut Samples)| {
-            let seconds = median(&mut samples.seconds).unwrap_or(0.0);
-            let (fastest, slowest) =
-                (samples.seconds[0], samples.seconds[samples.seconds.len() - 1]);
-            Row {
-                workload: workload.name.clone(),
-                threads,
-                boards: summary.boards,
-                bytes: summary.bytes,
-                seconds,
-                spread: (slowest - fastest) / seconds,
-                gb_per_s: summary.bytes as f64 / 1e9 / seconds,
-                boards_per_s: summary.boards as f64 / seconds,
-                speedup: one_thread / seconds,
-                efficiency: one_thread / seconds / threads as f64,
-                scan_share: median(&mut samples.scan).map(|scan| scan / seconds),
-                serial_share: median(&mut samples.serial).unwrap_or(0.0),
-                checksum: format!("{checksum:08x}"),
-                assumed: assumed.clone(),
-                simd: level.name(),
-                fastest,
-                slowest,
-                doubts: Vec::new(),
-                baseline_ratios: Vec::new(),
-            }
-        };
-        let mut rows = Vec::from_iter(counts.iter().zip(&mut samples).map(row));
-        report::mark_doubts(&mut rows, machine);
-        Ok(rows)
     }
-}
-
-/// How far one run advances the progress bar. A run on more threads is shorter, so it counts for less.
-fn steps(threads: usize, machine: &Machine) -> u64 {
-    4096 / threads.min(machine.cores).min(4096) as u64
-}
-
-#[derive(Clone, Default)]
-struct Samples {
-    seconds: Vec<f64>,
-    scan: Vec<f64>,
-    serial: Vec<f64>,
-}
-
-fn median(values: &mut [f64]) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }

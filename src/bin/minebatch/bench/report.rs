@@ -4,39 +4,81 @@ use anyhow::Result;
 use indicatif::DecimalBytes;
 use serde_json::{Map, Value, json};
 
-use super::{baseline::Baseline, machine::Machine, row::Row};
-use crate::{
-    args::Report,
-    text::{align, csv, guarded, rate},
-};
+use super::export::{self, Best, Export, Row};
+use crate::text::{align, csv, guarded, rate};
 
-/// Each reason to doubt a row, and what it means.
-const DOUBTS: [(&str, &str); 5] = [
-    ("short", "a run took under 20 ms, so starting it counts for much; raise --size"),
-    ("noisy", "the spread is over 25%; raise --runs"),
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Csv,
+    Json,
+}
+
+const LEGEND: [(&str, &str); 6] = [
+    ("median, spread", "the time of one job, and the range of the runs as a share of it"),
+    ("speed-up", "over one thread; efficiency is that for each thread"),
+    ("of-scan", "the speed as a share of a bare scan's, which only compares each byte"),
+    ("serial", "the share of the work that only one thread can do at a time"),
+    ("checksum", "of the answers; at one size it is the same on every machine"),
+    ("-", "not measured"),
+];
+
+/// Each reason to doubt a row or a score, and what it means.
+const DOUBTS: [(&str, &str); 6] = [
+    ("short", "a run took under 20 ms; raise --min-time"),
+    ("noisy", "the spread is over 25%; raise --runs or --min-time"),
     ("crowded", "there were more threads than cores"),
     ("busy", "other programs were using the machine"),
     ("base", "the speed-up is over a first row that is short or noisy"),
+    ("small", "the workloads were shrunk by --size, so the scores can't be compared"),
 ];
 
-/// `rows` are those of one workload and level.
-pub(super) fn mark_doubts(rows: &mut [Row], machine: &Machine) {
-    let of_time = |row: &Row| [row.seconds < 0.02, row.spread > 0.25];
-    let is_base_doubted = of_time(&rows[0]).contains(&true);
-    for (place, row) in rows.iter_mut().enumerate() {
-        let [is_short, is_noisy] = of_time(row);
-        let holds = [
-            is_short,
-            is_noisy,
-            row.threads > machine.cores,
-            machine.is_busy(),
-            place > 0 && is_base_doubted,
-        ];
-        row.doubts = DOUBTS
-            .iter()
-            .zip(holds)
-            .filter_map(|((name, _), holds)| holds.then_some(*name))
-            .collect();
+/// Text for people, which is laid out for a terminal or as Markdown.
+struct Page {
+    is_markdown: bool,
+    text: String,
+}
+
+impl Page {
+    fn new(format: Format) -> Page {
+        Page { is_markdown: format == Format::Markdown, text: String::new() }
+    }
+
+    fn lines(&mut self, lines: &[String]) {
+        self.text += &(lines.join(if self.is_markdown { "\\\n" } else { "\n" }) + "\n\n");
+    }
+
+    /// The first row is the header.
+    fn table(&mut self, rows: &[Vec<String>]) {
+        if self.is_markdown {
+            let line = |row: &Vec<String>| {
+                String::from_iter(row.iter().map(|cell| format!("| {} ", cell.replace('|', "\\|"))))
+                    + "|\n"
+            };
+            self.text += &format!("{}|---|{}\n", line(&rows[0]), "--:|".repeat(rows[0].len() - 1));
+            self.text.extend(rows[1..].iter().map(line));
+        } else {
+            self.text += &align(rows);
+        }
+        self.text += "\n";
+    }
+
+    fn terms(&mut self, terms: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
+        for (term, meaning) in terms {
+            let (term, meaning) = (term.as_ref(), meaning.as_ref());
+            self.text += &if self.is_markdown {
+                format!("- `{term}`: {meaning}\n")
+            } else {
+                format!("{term:15} {meaning}\n")
+            };
+        }
+        self.text += "\n";
+    }
+
+    fn finish(self) -> String {
+        self.text.trim_end().to_owned() + "\n"
     }
 }
 
@@ -45,78 +87,81 @@ fn numbered(name: &str, separator: char, place: usize) -> String {
     if place == 0 { name.to_owned() } else { format!("{name}{separator}{}", place + 1) }
 }
 
-pub(super) fn write(
-    format: Report,
-    machine: &Machine,
-    baselines: &[Baseline],
-    rows: &[Row],
-) -> Result<String> {
-    Ok(match format {
-        Report::Text => text(machine, baselines, rows),
-        Report::Json => {
-            format!("{}\n", json!({"machine": machine, "results": flat(machine, rows)}))
-        }
-        Report::Csv => {
-            let rows = flat(machine, rows);
-            let header = rows.first().map(|row| Vec::from_iter(row.keys().cloned()));
-            let values = rows.iter().map(|row| row.values().map(csv_value).collect());
-            csv(header.into_iter().chain(values))?
-        }
-    })
+fn fields(row: &Row) -> Map<String, Value> {
+    let mut fields = json!(row).as_object().cloned().unwrap_or_default();
+    let ratios = row.ratios().enumerate().skip(1);
+    fields.extend(
+        ratios.map(|(place, ratio)| (numbered("baseline_ratio", '_', place), ratio.into())),
+    );
+    fields
 }
 
-/// Each row with the facts of the machine, so that CSV files from many machines can be joined.
-fn flat(machine: &Machine, rows: &[Row]) -> Vec<Map<String, Value>> {
-    let flatten = |row: &Row| {
-        let facts = [
-            ("cpu", &*machine.cpu),
-            ("simd", row.simd),
-            ("version", machine.version),
-            ("date", &machine.date),
-        ];
-        let mut fields = json!(row).as_object().cloned().unwrap_or_default();
-        fields.extend(facts.map(|(key, value)| (key.to_owned(), value.into())));
-        fields.insert("assumed".into(), row.assumed.join(" ").into());
-        fields
-            .insert("baseline_ratio".into(), row.baseline_ratios.first().copied().flatten().into());
-        fields.insert("fastest".into(), row.fastest.into());
-        fields.insert("slowest".into(), row.slowest.into());
-        fields.insert("doubts".into(), row.doubts.join(" ").into());
-        for (place, &ratio) in row.baseline_ratios.iter().enumerate().skip(1) {
-            fields.insert(numbered("baseline_ratio", '_', place), ratio.into());
-        }
-        fields
-    };
-    rows.iter().map(flatten).collect()
-}
-
-fn csv_value(value: &Value) -> String {
-    match value {
+fn to_csv(rows: &[Map<String, Value>]) -> Result<String> {
+    let text = |value: &Value| match value {
         Value::String(text) => guarded(text),
         Value::Null => String::new(),
+        Value::Array(numbers) => Vec::from_iter(numbers.iter().map(Value::to_string)).join(" "),
         _ => value.to_string(),
-    }
+    };
+    let header = rows.first().map(|row| Vec::from_iter(row.keys().cloned()));
+    csv(header.into_iter().chain(rows.iter().map(|row| row.values().map(text).collect())))
 }
 
-const LEGEND: &str = "\
-median, spread  the time of a run, and the range of those times as a share of it
-speed-up        over one thread; efficiency is that for each thread
-of-scan         the speed as a share of a bare scan's, which only compares each byte
-serial          the share of the work that only one thread can do at a time
-checksum        of the answers; at one size it is the same on every machine
--               not measured
-";
-
-fn text(machine: &Machine, baselines: &[Baseline], rows: &[Row]) -> String {
-    let header = "workload threads size median spread GB/s boards/s speed-up efficiency of-scan serial checksum";
-    let has_levels = machine.simd.contains(',');
+pub(super) fn results(format: Format, run: &Export, baselines: &[Export]) -> Result<String> {
+    let (machine, scores, rows) =
+        (&run.machine, run.scores(), Vec::from_iter(run.results.iter().map(fields)));
+    match format {
+        Format::Json => {
+            return Ok(format!(
+                "{}\n",
+                json!({"machine": machine, "scores": scores, "results": rows})
+            ));
+        }
+        Format::Csv => return to_csv(&rows),
+        Format::Text | Format::Markdown => {}
+    }
+    let mut page = Page::new(format);
+    page.lines(&[machine.title(&machine.simd), machine.details()]);
+    page.table(&table(run, baselines.len()));
+    if let Some(all_threads) = scores.all_threads {
+        let one_thread = scores.one_thread.map_or("-".into(), number);
+        let doubts = if scores.doubts.is_empty() {
+            String::new()
+        } else {
+            format!(" (doubts: {})", scores.doubts)
+        };
+        page.lines(&[
+            format!("Score: {} on all threads, {one_thread} on one{doubts}", number(all_threads)),
+            "A score is the geometric mean of the workloads' millions of cells a second.".into(),
+        ]);
+    }
+    let of_baseline = |(place, baseline): (usize, &Export)| {
+        (
+            numbered("of-baseline", '-', place),
+            format!("the speed over that of {}", baseline.title(&baseline.machine.simd)),
+        )
+    };
+    let legend = LEGEND.map(|(term, meaning)| (term.to_owned(), meaning.to_owned()));
+    page.terms(legend.into_iter().chain(baselines.iter().enumerate().map(of_baseline)));
+    let marks = Vec::from_iter(run.results.iter().map(|row| &row.doubts).chain([&scores.doubts]));
     let doubts = Vec::from_iter(
-        DOUBTS.iter().filter(|(name, _)| rows.iter().any(|row| row.doubts.contains(name))),
+        DOUBTS.into_iter().filter(|(name, _)| marks.iter().any(|doubts| doubts.contains(name))),
     );
+    if !doubts.is_empty() {
+        page.lines(&["A row or a score with doubts can't be trusted:".into()]);
+        page.terms(doubts);
+    }
+    Ok(page.finish())
+}
+
+fn table(Export { machine, results, .. }: &Export, baselines: usize) -> Vec<Vec<String>> {
+    let header = "workload threads size median spread GB/s boards/s speed-up efficiency of-scan serial checksum";
+    let (has_levels, has_doubts) =
+        (machine.simd.contains(','), results.iter().any(|row| !row.doubts.is_empty()));
     let percent = |share: f64| format!("{:.0}%", 100.0 * share);
     let line = |row: &Row| {
         let measured =
-            |field: &str, text: String| Some(text).filter(|_| !row.assumed.contains(&field));
+            |field: &str, text: String| Some(text).filter(|_| !row.assumed.contains(field));
         let cells = [
             Some(row.workload.clone()),
             Some(row.threads.to_string()),
@@ -135,10 +180,10 @@ fn text(machine: &Machine, baselines: &[Baseline], rows: &[Row]) -> String {
             Some(format!("{:.1}%", 100.0 * row.serial_share)),
             Some(row.checksum.clone()),
         ];
-        let level = has_levels.then(|| Some(row.simd.to_owned()));
+        let level = has_levels.then(|| Some(row.simd.clone()));
         let ratios =
-            row.baseline_ratios.iter().map(|ratio| ratio.map(|ratio| format!("{ratio:.2}")));
-        let marks = (!doubts.is_empty()).then(|| Some(row.doubts.join(",")));
+            row.ratios().take(baselines).map(|ratio| ratio.map(|ratio| format!("{ratio:.2}")));
+        let marks = has_doubts.then(|| Some(row.doubts.replace(' ', ",")));
         cells
             .into_iter()
             .chain(level)
@@ -147,28 +192,84 @@ fn text(machine: &Machine, baselines: &[Baseline], rows: &[Row]) -> String {
             .map(|cell| cell.unwrap_or("-".into()))
             .collect()
     };
-    let ratio_name = |place| numbered("of-baseline", '-', place);
     let header = header.split(' ').chain(has_levels.then_some("simd")).map(String::from);
-    let header = header
-        .chain((0..baselines.len()).map(ratio_name))
-        .chain((!doubts.is_empty()).then(|| "doubts".into()));
-    let table = Vec::from_iter([header.collect()].into_iter().chain(rows.iter().map(line)));
-    let mut out = format!(
-        "{}\n{}\n\n{}\n{LEGEND}",
-        machine.title(&machine.simd),
-        machine.details(),
-        align(&table)
-    );
-    for (place, baseline) in baselines.iter().enumerate() {
-        out += &format!(
-            "{:16}the speed over that of {}\n",
-            ratio_name(place),
-            baseline.title(baseline.simd(None))
+    let ratios = (0..baselines).map(|place| numbered("of-baseline", '-', place));
+    let header = header.chain(ratios).chain(has_doubts.then(|| "doubts".into()));
+    [header.collect()].into_iter().chain(results.iter().map(line)).collect()
+}
+
+/// A speed, with at least three digits.
+pub(super) fn number(speed: f64) -> String {
+    format!("{speed:.*}", (2.0 - speed.log10().floor()).clamp(0.0, 9.0) as usize)
+}
+
+/// Each export's best beside the others'.
+pub(super) fn comparison(format: Format, exports: &[&Export]) -> Result<String> {
+    let workloads = export::workloads(exports);
+    let best_rows = |export: &Export| {
+        let flatten = |row: &Row| {
+            let own = [
+                ("file", json!(export.file)),
+                ("speed", row.speed().into()),
+                ("unit", row.unit().into()),
+            ];
+            fields(row)
+                .into_iter()
+                .chain(own.map(|(key, value)| (key.to_owned(), value)))
+                .collect::<Map<_, _>>()
+        };
+        Vec::from_iter(
+            workloads
+                .iter()
+                .filter_map(|first| export.best(&first.workload, usize::MAX))
+                .map(flatten),
+        )
+    };
+    match format {
+        Format::Json => {
+            let entry = |export: &&Export| json!({"file": export.file, "machine": export.machine, "scores": export.scores(), "results": best_rows(export)});
+            return Ok(format!(
+                "{}\n",
+                json!({"exports": Vec::from_iter(exports.iter().map(entry))})
+            ));
+        }
+        Format::Csv => {
+            return to_csv(&Vec::from_iter(exports.iter().flat_map(|export| best_rows(export))));
+        }
+        Format::Text | Format::Markdown => {}
+    }
+    let names = exports.iter().map(|export| export.file.clone().unwrap_or_default());
+    let mut rows =
+        vec![Vec::from_iter(["workload", "unit"].map(String::from).into_iter().chain(names))];
+    for line in export::compare(exports) {
+        let first = line.entries[0].as_ref().map(|first| first.speed);
+        let cell = |(place, best): (usize, &Option<Best>)| {
+            let Some(Best { speed, threads, is_doubted }) = best else { return "-".to_owned() };
+            let threads = threads.map(|threads| format!(" on {threads}")).unwrap_or_default();
+            let ratio =
+                first.filter(|_| place > 0).map(|first| format!(" ({:.2}x)", speed / first));
+            format!(
+                "{}{}{threads}{}",
+                number(*speed),
+                if *is_doubted { "?" } else { "" },
+                ratio.unwrap_or_default()
+            )
+        };
+        rows.push(
+            [line.name, line.unit.into()]
+                .into_iter()
+                .chain(line.entries.iter().enumerate().map(cell))
+                .collect(),
         );
     }
-    if !doubts.is_empty() {
-        out += "\nA row with doubts can't be trusted:\n";
-    }
-    out.extend(doubts.iter().map(|(name, meaning)| format!("{name:16}{meaning}\n")));
-    out
+    let mut page = Page::new(format);
+    page.lines(&Vec::from_iter(exports.iter().map(|export| export.title(&export.machine.simd))));
+    page.table(&rows);
+    page.terms([
+        ("on N", "the number of threads that was fastest"),
+        ("(2.00x)", "the speed over that of the first export"),
+        ("?", "the export has doubts about this figure"),
+        ("score", "the geometric mean of the standard workloads, if the export has them all"),
+    ]);
+    Ok(page.finish())
 }

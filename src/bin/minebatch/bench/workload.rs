@@ -34,6 +34,23 @@ pub(super) enum Standard {
     Games,
 }
 
+impl Standard {
+    pub(super) fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
+    /// The cells of a board, in a workload of so many bytes. For `mixed` this is the expected number.
+    pub(super) fn cells_per_board(self, bytes: u64) -> f64 {
+        match self {
+            Standard::Beginner => 81.0,
+            Standard::Judge => 300.0 * 300.0,
+            Standard::Giant => bytes.isqrt().pow(2) as f64,
+            Standard::Mixed => 52.5 * 52.5,
+            Standard::Expert | Standard::Generated | Standard::Noguess | Standard::Games => 480.0,
+        }
+    }
+}
+
 pub(super) struct Workload<'a> {
     pub name: String,
     kind: Kind<'a>,
@@ -61,7 +78,9 @@ impl<'a> Workload<'a> {
             return Ok(Some(Workload { name: "random".into(), kind }));
         }
         let name = |first: &PathBuf| {
-            first.display().to_string() + if paths.len() > 1 { "…" } else { "" }
+            let name = first.display().to_string() + if paths.len() > 1 { "…" } else { "" };
+            // A file of the user's must not pass for a standard workload.
+            if Standard::from_str(&name, false).is_ok() { format!("./{name}") } else { name }
         };
         Ok(paths.first().map(|first| Workload { name: name(first), kind: Kind::Files(sources) }))
     }
@@ -94,8 +113,11 @@ impl<'a> Workload<'a> {
                 &[Column::Won, Column::Guesses],
             ),
         };
-        let name = standard.to_possible_value().map(|value| value.get_name().to_owned());
-        Ok(Workload { name: name.unwrap_or_default(), kind })
+        Ok(Workload { name: standard.name(), kind })
+    }
+
+    pub(super) fn reads_files(&self) -> bool {
+        !matches!(self.kind, Kind::Generated { .. })
     }
 
     fn file(spec: &str, boards: u64) -> Result<Kind<'a>> {
