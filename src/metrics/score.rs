@@ -1,4 +1,4 @@
-//! Scores a game from its list of clicks. `docs/positions.md` defines each kind of click.
+//! Scores a game from its list of clicks. `docs/games.md` defines each kind of click.
 //!
 //! A cell that is certainly safe stays so. The position is therefore only analysed for a click that isn't
 //! yet known to be safe, and first by single numbers, which settle most clicks.
