@@ -21,7 +21,7 @@ fn solver(format: Option<InputFormat>) -> Solver<'static> {
 fn read(solver: &Solver<'_>, bytes: &[u8]) -> Reading {
     let mut out = Vec::new();
     let columns =
-        [Column::Case, if solver.has_positions() { Column::Position } else { Column::Board }];
+        [Column::Case, if solver.has_positions(&[]) { Column::Position } else { Column::Board }];
     let outcome = solver.solve(Input::bytes(bytes), &columns, TableFormat::Jsonl, &mut out);
     (String::from_utf8(out).unwrap(), outcome.err().map(|error| error.to_string()))
 }

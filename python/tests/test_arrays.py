@@ -150,7 +150,7 @@ def test_solve_file_options(tmp_path):
         (lambda: minebatch.solve([[0, 2]]), "case 1: row 1, column 2 is 2, not 0 or 1"),
         (lambda: minebatch.solve([[0.5, np.nan]]), "is 0.5"),
         (lambda: minebatch.solve([0, 1]), "shape"),
-        (lambda: minebatch.solve([["*"]]), "expected booleans"),
+        (lambda: minebatch.solve([["*", "x"]]), "unknown cell `x`"),
         (lambda: minebatch.solve(BOARDS, ["nope"]), "unknown column"),
         (lambda: minebatch.solve_file(DATA / "records.jsonl"), "records.jsonl:1:1: .*`field=`"),
         (lambda: minebatch.counts(BOARDS, 300), "-128 to 127"),

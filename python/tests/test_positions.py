@@ -1,6 +1,7 @@
 """Positions, games, and the kinds of table that hold boards."""
 
 import decimal
+import re
 import runpy
 import subprocess
 from pathlib import Path
@@ -112,8 +113,12 @@ def test_a_dask_frame_of_positions_can_be_saved(tmp_path):
 
 def test_the_example_scores_moves(capsys):
     runpy.run_path(str(ROOT / "python/examples/score_moves.py"))["main"](200)
-    model, safest = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()[:2])
-    assert safest < model < 0.5
+    shares = map(float, re.findall(r"(-?[\d.]+)%", capsys.readouterr().out))
+    model, safest, lead, error, blunders, bad_luck = shares
+    assert 50 < model < safest
+    assert lead == pytest.approx(model - safest)
+    assert 0 < error < -lead
+    assert model + blunders + bad_luck == pytest.approx(100)
 
 
 def test_moves_as_an_array():

@@ -93,21 +93,21 @@ columns! {
     Risk = "risk", Decimal;
     /// The row that the player opens next, from 1; 0 if no cell can be safe.
     NextRow = "next_row", Whole;
-    /// The column that the player opens next, likewise.
+    /// The column that the player opens next, from 1; 0 if no cell can be safe.
     NextCol = "next_col", Whole;
-    /// The odds of a mine at the move that a position's record gives.
+    /// The odds of a mine at the move, which is the cell that a position's record has chosen.
     MoveRisk = "move_risk", Decimal;
     /// The position as lines of digits, `?` and `*`.
     Position = "position", Text;
     /// 1 if the player wins the whole game from the first click, else 0.
     Won = "won", Whole;
-    /// The player's guesses after the first click, with any that loses.
+    /// The player's guesses after the first click, including one that hits a mine.
     Guesses = "guesses", Whole;
     /// The layout as lines of `.` and `*`.
     Layout = "layout", Text;
-    /// 1 if the move that a position's record gives is on a closed cell, else 0.
+    /// 1 if a position's move is on a closed cell, else 0.
     MoveLegal = "move_legal", Whole;
-    /// 1 if that move is legal, may be safe, and ties for the least odds, else 0.
+    /// 1 if the move is legal, may be safe, and has the least odds of a mine, else 0.
     MoveBest = "move_best", Whole;
     /// Like `position`, with `.` for each certainly safe cell and `*` for each certain mine.
     Deduced = "deduced", Text;
@@ -115,13 +115,13 @@ columns! {
     CanonicalPosition = "canonical_position", Text;
     /// A recorded game's legal clicks.
     Moves = "moves", Whole;
-    /// Its clicks on a certain mine, or on an uncertain cell when another was certainly safe.
+    /// A recorded game's clicks on a certain mine, or guesses while a cell was certainly safe.
     Blunders = "blunders", Whole;
-    /// Its clicks that are null, outside the board or on an open cell.
+    /// A recorded game's clicks that are null, outside the board or on an open cell.
     Illegal = "illegal", Whole;
-    /// The safe cells that are open at its end.
+    /// The safe cells that are open when a recorded game ends.
     Opened = "opened", Whole;
-    /// How it ends: won, unfinished, or at a mine by its start, a guess or a blunder.
+    /// `won`, `unfinished`, or the click that hit a mine: `start`, `guess` or `blunder`.
     Ending = "ending", Text;
 }
 

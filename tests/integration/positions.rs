@@ -241,10 +241,10 @@ fn every_format_with_a_grid_holds_a_position() {
     );
     assert_has(&read(&plain, b"2 2\n? ?\n? ?\n"), "`Solver::input_format`");
     assert_has(&read(&plain, b"01?\n0.?\n"), ":2:2: case 1: `.` is no cell of a position");
-    assert_has(&read(&custom, b"01?\n"), "--closed");
+    assert_has(&read(&custom, b"01?\n"), "`Solver::closed`");
     assert_has(&read(&plain, b"01?\n0?\n"), "row 2 has 2 cells, expected 3");
     assert_has(&read(&plain, &npy("|i1", false, "1, 2", [0, 9])), "column 2, 9 is no cell");
-    assert_has(&read(&plain, b"b=32&m=a0\n"), "--reveal");
+    assert_has(&read(&plain, b"b=32&m=a0\n"), "`Solver::reveal`");
 }
 
 #[test]

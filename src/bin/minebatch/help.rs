@@ -8,7 +8,10 @@ const RARE: &str = "as-is at-field coords each effort glob input-format move no-
     shape simd skip strict zero";
 
 fn columns(title: &str, columns: impl IntoIterator<Item = Column>) -> String {
-    let line = |column: Column| format!("  {:10} {}\n", column.name(), column.description());
+    let line = |column: Column| match column.name() {
+        name if name.len() > 10 => format!("  {name}\n  {:10} {}\n", "", column.description()),
+        name => format!("  {name:10} {}\n", column.description()),
+    };
     format!("{title}\n{}", String::from_iter(columns.into_iter().map(line)))
 }
 

@@ -273,7 +273,7 @@ fn positions_in_text() {
 fn positions_of_changing_widths() {
     let shown = |count: u8| count.to_string();
     let mut file = String::new();
-    for cols in (1..140).step_by(3) {
+    for cols in (1..).step_by(4).take(BOARDS) {
         file += &rows(&boards(3, cols)[0], ("?", None, shown, false), "").join("\n");
         file += "\n\n";
     }

@@ -83,7 +83,7 @@ struct Records {
     /// The shape, for pairs and flat boards: each a number or a field, or one field with both
     #[arg(long, value_name = "ROWS,COLS", value_parser = shape)]
     shape: Option<ShapeRule>,
-    /// How records address a cell: row or column first, from 0 or 1 [default: rc0]
+    /// The coordinates in records: row or column first, from 0 or 1 [default: rc0]
     #[arg(long, value_name = "ORDER", value_parser = one_of(Coords::ALL, Coords::name))]
     coords: Option<Coords>,
     /// The array or object that holds the records of a JSON document
@@ -139,13 +139,13 @@ struct Positions {
     /// Another symbol for a shown 0, such as . or ' '
     #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
     zero: Vec<String>,
-    /// The mines in all: a number, or the field that has it
+    /// The total number of mines: a number, or the field that has it
     #[arg(long, value_name = "N|PATH")]
     total: Option<String>,
     /// The field with the chosen cell, for move_legal, move_best and move_risk
     #[arg(long = "move", value_name = "PATH")]
     chosen: Option<String>,
-    /// Make positions of layouts: start, logic, 40% or 10-90%
+    /// Play each layout, and take its position at this moment: start, logic, 40% or 10-90%
     ///
     /// `start` is after the first click, and `logic` when no more can be deduced. `40%` is when the
     /// player has opened that share of the safe cells, and `10-90%` takes each share in turn. A game

@@ -156,7 +156,7 @@ impl Curves {
                 .map(|run| value(row) * row.seconds / run.unwrap_or(row.seconds));
             let is_shown =
                 row.workload == workload && values.iter().all(|value| (1e-9..1e18).contains(value));
-            is_shown.then(|| Point {
+            is_shown.then_some(Point {
                 threads: row.threads as f64,
                 values,
                 is_doubted: !row.doubts.is_empty(),
