@@ -42,9 +42,9 @@ class _Games:
     def reset(self, seed: int | None) -> Position:
         if seed is not None:
             self.episodes = self._make(whole(seed, "seed"))
-        self.episodes.restart()
+        positions = self.episodes.restart()
         self._has_begun = True
-        return self.episodes.positions()
+        return positions
 
     def step(
         self, actions: ArrayLike, restarts: bool
@@ -55,8 +55,7 @@ class _Games:
         if cells.dtype.kind not in "iu" or cells.shape != (self._count,):
             found = f"{cells.dtype} of the shape {cells.shape}"
             raise ValueError(f"expected one integer action for each game, not {found}")
-        outcome = self.episodes.step(np.ascontiguousarray(cells, np.int64), restarts)
-        return self.episodes.positions(), *outcome
+        return self.episodes.step(np.ascontiguousarray(cells, np.int64), restarts)
 
 
 def _cell(at: Any) -> tuple[int, int]:

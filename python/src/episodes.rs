@@ -68,8 +68,9 @@ pub(crate) struct Episodes {
 }
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
-/// Each game's reward, whether it has ended, and whether it has run out of steps.
-type Step<'py> = (Array<'py, f64>, Array<'py, bool>, Array<'py, bool>);
+type Positions<'py> = Bound<'py, PyArray3<i8>>;
+/// Each game's position, its reward, whether it has ended, and whether it has run out of steps.
+type Step<'py> = (Positions<'py>, Array<'py, f64>, Array<'py, bool>, Array<'py, bool>);
 
 #[pymethods]
 impl Episodes {
@@ -101,11 +102,13 @@ impl Episodes {
     }
 
     /// Gives every game the next case.
-    fn restart(&mut self) -> PyResult<()> {
+    fn restart<'py>(&mut self, py: Python<'py>) -> PyResult<Positions<'py>> {
+        let ((rows, cols), mut cells) = (self.cases.shape, Vec::new());
         for episode in &mut self.episodes {
             (episode.case, episode.steps) = (self.cases.start(&mut episode.game)?, 0);
+            cells.extend_from_slice(episode.game.cells());
         }
-        Ok(())
+        PyArray1::from_vec(py, cells).reshape([self.episodes.len(), rows, cols])
     }
 
     /// Makes a click in each game. If it `restarts`, a game that ended at the last step ignores its action
@@ -123,39 +126,31 @@ impl Episodes {
                 rows * cols - 1
             )));
         }
-        let mut rewards = vec![0.0; actions.len()];
-        for ((episode, &action), reward) in self.episodes.iter_mut().zip(actions).zip(&mut rewards)
-        {
-            let Episode { game, case, steps } = episode;
-            if !game.is_over() && *steps < rows * cols {
+        // Thousands of games outgrow the CPU's cache, so one pass gathers all the results.
+        let count = self.episodes.len();
+        let mut cells = Vec::with_capacity(count * rows * cols);
+        let (mut rewards, mut ended) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut truncated = Vec::with_capacity(count);
+        for (Episode { game, case, steps }, &action) in self.episodes.iter_mut().zip(actions) {
+            let is_playing = !game.is_over() && *steps < rows * cols;
+            if is_playing {
                 game.click(action as usize / cols, action as usize % cols);
                 *steps += 1;
-                *reward = if game.is_won() {
-                    1.0
-                } else if game.is_over() {
-                    -1.0
-                } else {
-                    0.0
-                };
             } else if restarts {
                 (*case, *steps) = (self.cases.start(game)?, 0);
             }
+            let result = if game.is_won() { 1.0 } else { -1.0 };
+            rewards.push(if is_playing && game.is_over() { result } else { 0.0 });
+            ended.push(game.is_over());
+            truncated.push(!game.is_over() && *steps == rows * cols);
+            cells.extend_from_slice(game.cells());
         }
-        let has_ended = |episode: &Episode| episode.game.is_over();
-        let is_cut = |episode: &Episode| !has_ended(episode) && episode.steps == rows * cols;
         Ok((
+            PyArray1::from_vec(py, cells).reshape([count, rows, cols])?,
             PyArray1::from_vec(py, rewards),
-            PyArray1::from_iter(py, self.episodes.iter().map(has_ended)),
-            PyArray1::from_iter(py, self.episodes.iter().map(is_cut)),
+            PyArray1::from_vec(py, ended),
+            PyArray1::from_vec(py, truncated),
         ))
-    }
-
-    /// A new array of what each player sees.
-    fn positions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray3<i8>>> {
-        let (rows, cols) = self.cases.shape;
-        let mut cells = Vec::with_capacity(self.episodes.len() * rows * cols);
-        self.episodes.iter().for_each(|episode| cells.extend_from_slice(episode.game.cells()));
-        PyArray1::from_vec(py, cells).reshape([self.episodes.len(), rows, cols])
     }
 
     fn cases<'py>(&self, py: Python<'py>) -> Array<'py, i64> {

@@ -19,8 +19,6 @@ pub(crate) struct Minefield {
     safe_cells: u64,
     opened: u64,
     has_exploded: bool,
-    /// The open zeros whose neighbours are still to be opened.
-    zeros: Vec<Cell>,
 }
 
 impl Minefield {
@@ -82,37 +80,52 @@ impl Minefield {
             (self.cells[row * cols + col], self.has_exploded) = (MINE, true);
             return;
         }
-        self.open_cell(row, col);
-        while let Some((row, col)) = self.zeros.pop() {
-            let inside = u64::from(col > 0) | 0b010 | u64::from(col + 1 < cols) << 2;
-            for row in row.saturating_sub(1)..rows.min(row + 2) {
-                for side in set_bits(inside & !three_cells(self.open.grid(), row, col)) {
-                    self.open_cell(row, col + side - 1);
-                }
+        if self.open_cell(row, col) > 0 {
+            return;
+        }
+        // The open zeros whose neighbours are still to be opened. A new allocation is quicker than a
+        // buffer in each of thousands of games, which would have left the CPU's cache.
+        let mut zeros = Vec::with_capacity(64);
+        zeros.push((row, col));
+        while let Some((row, col)) = zeros.pop() {
+            let closed = !block(self.open.grid(), row, col);
+            let in_cols = u64::from(col > 0) | 0b010 | u64::from(col + 1 < cols) << 2;
+            let in_rows = u64::from(row > 0) | 1 << 4 | u64::from(row + 1 < rows) << 8;
+            for bit in set_bits(closed & (in_cols * in_rows)) {
+                let (row, col) = (row + bit / 4 - 1, col + bit % 4 - 1);
+                // Only a zero stays on the stack. A branch on the number would often be mispredicted.
+                let kept = zeros.len() + usize::from(self.open_cell(row, col) == 0);
+                zeros.push((row, col));
+                zeros.truncate(kept);
             }
         }
     }
 
+    /// Returns the cell's number.
     #[inline(always)]
-    fn open_cell(&mut self, row: usize, col: usize) {
-        let (mines, shape) = (self.mines.grid(), self.mines.shape());
-        let count = |row: usize| match row < shape.rows {
-            true => [0, 1, 1, 2, 1, 2, 2, 3][three_cells(mines, row, col) as usize],
-            false => 0,
-        };
-        let number = count(row.wrapping_sub(1)) + count(row) + count(row + 1);
-        self.cells[row * shape.cols + col] = number;
+    fn open_cell(&mut self, row: usize, col: usize) -> i8 {
+        let number = block(self.mines.grid(), row, col).count_ones() as i8;
+        self.cells[row * self.mines.shape().cols + col] = number;
         self.open.insert(row, col);
         self.opened += 1;
-        if number == 0 {
-            self.zeros.push((row, col));
-        }
+        number
     }
 }
 
-/// The bits of a cell and of its neighbours to the left and right. Those outside the board are clear.
+/// The 3 by 3 cells around a cell, with each row in four bits. Those outside the board are clear.
+#[inline(always)]
+fn block(grid: Grid<'_>, row: usize, col: usize) -> u64 {
+    three_cells(grid, row.wrapping_sub(1), col)
+        | three_cells(grid, row, col) << 4
+        | three_cells(grid, row + 1, col) << 8
+}
+
+/// The bits of a cell and of its neighbours to the left and right.
 #[inline(always)]
 fn three_cells(grid: Grid<'_>, row: usize, col: usize) -> u64 {
+    if row >= grid.shape.rows {
+        return 0;
+    }
     if grid.shape.cols < 64 {
         return grid.words[row] << 1 >> col & 7;
     }
