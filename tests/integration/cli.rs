@@ -318,12 +318,14 @@ fn bench_scores_a_whole_run_and_compares_exports() {
 }
 
 #[test]
-fn every_command_has_an_example() {
+fn every_command_has_its_description_and_an_example() {
     let shell = Shell::new();
     for command in
         ["solve", "counts", "gen", "convert", "filter", "stats", "show", "bench", "completions"]
     {
-        assert_has(&shell.ok(&format!("{command} --help")), &format!("\n  minebatch {command} "));
+        let help = shell.ok(&format!("{command} --help"));
+        assert_has(&help, &format!("\n  minebatch {command} "));
+        assert_has(&shell.ok("--help"), &format!("{command:12} {}", &help[..20]));
     }
     assert_has(&shell.ok("completions bash"), "--first-click");
 }

@@ -6,15 +6,16 @@ use minebatch::{BoardFormat, InputFormat, Solver, Spec};
 use crate::{
     args::{Carried, Filters, Ranks, Running, Sampling, SizedInput, Sources, one_of},
     destination,
+    help::Arrange,
     invocation::Invocation,
     usage::Usage,
 };
 
-/// Write the boards themselves in another format, all or some of them
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch convert replays/ -o boards.npy
   minebatch convert boards.txt --where 'clicks<120' -f pttacg")]
+#[command(arranged())]
 pub(crate) struct Convert {
     #[command(flatten)]
     sources: Sources,
@@ -24,11 +25,11 @@ pub(crate) struct Convert {
     writing: Writing,
 }
 
-/// Write seeded random boards
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch gen expert -n 1M --seed 1 -o expert.txt
   minebatch gen 300x300/1-30% -n 100 --seed 1 -f square")]
+#[command(arranged())]
 pub(crate) struct Gen {
     /// beginner, intermediate, expert or WIDTHxHEIGHT/MINES, such as 30x16/99, 300x300/12%,
     /// 5-100x5-100/10-25% or, for square boards, 10-300/12%

@@ -4,15 +4,16 @@ use minebatch::{CountsFormat, MineCells};
 
 use crate::{
     args::{Filters, Running, Sources, one_of},
+    help::Arrange,
     invocation::Invocation,
 };
 
-/// Write each board's grid of neighbour counts
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch counts fields.txt
   minebatch counts boards.npy -o counts.npy
   minebatch counts --random expert -n 1e5 --first-click opening --reveal start -o seen.npy")]
+#[command(arranged())]
 pub(crate) struct Counts {
     /// The output format [default: by the extension of --output, or judge]
     #[arg(short, long, value_name = "NAME", value_parser = one_of(CountsFormat::ALL, CountsFormat::name))]

@@ -5,15 +5,16 @@ use minebatch::{InputFormat, Solver};
 use crate::{
     args::{Filters, Ranks, Running, Sources},
     destination::extension,
+    help::Arrange,
     invocation::Invocation,
 };
 
-/// Write the matching records of a data set, whole and in their own format: JSON, CSV or Parquet
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch filter train.parquet --where 'clicks>=100' -o hard.parquet
   minebatch filter games.jsonl --pairs mines --shape height,width --top 10")]
 #[command(mut_args(|arg| if arg.get_help_heading() == Some("Generated boards") { arg.hide(true) } else { arg }))]
+#[command(arranged())]
 pub(crate) struct Filter {
     #[command(flatten)]
     sources: Sources,

@@ -3,6 +3,8 @@
 use clap::{Arg, Command};
 use minebatch::Column;
 
+use crate::args;
+
 /// The flags that only `--help` lists.
 const RARE: &str = "as-is at-field coords each effort glob input-format move no-mmap pairs progress quiet \
     shape simd skip strict zero";
@@ -15,8 +17,19 @@ fn columns(title: &str, columns: impl IntoIterator<Item = Column>) -> String {
     format!("{title}\n{}", String::from_iter(columns.into_iter().map(line)))
 }
 
+/// The last step in building each subcommand. It is a method so that clap's attributes can call it.
+pub(crate) trait Arrange {
+    fn arranged(self) -> Self;
+}
+
+impl Arrange for Command {
+    fn arranged(self) -> Command {
+        arrange_help(args::add_conflicts(self))
+    }
+}
+
 /// Shortens a command's `-h`, and adds the columns to its help if it can measure them.
-pub(crate) fn arrange(command: Command) -> Command {
+fn arrange_help(command: Command) -> Command {
     use Column::*;
     let is_rare = |flag: &Arg| RARE.split(' ').any(|rare| flag.get_long() == Some(rare));
     let has_flag = |name| command.get_arguments().any(|flag| flag.get_long() == Some(name));

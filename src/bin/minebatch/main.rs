@@ -29,7 +29,7 @@ use std::{
 };
 
 use clap::{
-    CommandFactory, FromArgMatches, Parser, Subcommand,
+    CommandFactory, Parser, Subcommand,
     error::{ContextKind, ContextValue},
 };
 use minebatch::ErrorKind;
@@ -46,16 +46,28 @@ struct Cli {
     command: Command,
 }
 
+// Building the flags of every subcommand would take longer than many a whole run. The structs of flags have
+// no doc comments, because clap would show those in place of the descriptions here.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Measure each board: by default, the fewest left clicks that clear it (3BV)
     Solve(solve::Solve),
+    /// Write each board's grid of neighbour counts
     Counts(counts::Counts),
+    /// Write the exact odds of a mine in each closed cell of partly revealed boards
     Odds(odds::Odds),
+    /// Write seeded random boards
     Gen(convert::Gen),
+    /// Write the boards themselves in another format, all or some of them
     Convert(convert::Convert),
+    /// Write the matching records of a data set, whole and in their own format: JSON, CSV or Parquet
     Filter(filter::Filter),
+    /// Give the mean, sd, range, percentiles and histogram of each metric
     Stats(stats::Stats),
+    /// Draw one board with a shortest set of clicks, or one position with its odds
     Show(show::Show),
+    /// Score this machine, and measure how its speed grows with the threads
     Bench(bench::Bench),
     /// Print completions for a shell
     #[command(
@@ -80,10 +92,7 @@ fn main() -> ExitCode {
 }
 
 fn parse() -> Cli {
-    let command =
-        Cli::command().mut_subcommands(|command| help::arrange(args::add_conflicts(command)));
-    let matches = command.try_get_matches();
-    matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|mut error| {
+    Cli::try_parse().unwrap_or_else(|mut error| {
         let words = Vec::from_iter(std::env::args_os().filter_map(|word| word.into_string().ok()));
         let has_spec = words.iter().any(|word| word == "gen" || word.starts_with("--random"));
         let tip = words.iter().find_map(|word| args::random_tip(word)).filter(|_| !has_spec);

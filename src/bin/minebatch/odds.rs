@@ -4,16 +4,17 @@ use minebatch::{Column, OddsFormat, Quantity};
 
 use crate::{
     args::{Carried, Filters, Ranks, Running, Sources, one_of},
+    help::Arrange,
     invocation::Invocation,
 };
 
-/// Write the exact odds of a mine in each closed cell of partly revealed boards
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch odds position.txt --total 99
   minebatch odds states.npy --total 99 -o odds.npy
   minebatch odds --random intermediate --seed 1 --first-click opening --at random \\
       --reveal 10-90% --limit 200000 -o train.npz")]
+#[command(arranged())]
 pub(crate) struct Odds {
     /// The output format [default: by the extension of --output, or csv]
     #[arg(short, long, value_name = "NAME", value_parser = one_of(OddsFormat::ALL, OddsFormat::name))]

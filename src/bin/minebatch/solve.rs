@@ -4,16 +4,17 @@ use minebatch::{Quantity, TableFormat};
 
 use crate::{
     args::{Carried, Filters, Ranks, Running, Sources, one_of},
+    help::Arrange,
     invocation::Invocation,
 };
 
-/// Measure each board: by default, the fewest left clicks that clear it (3BV)
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch solve boards.txt -f judge
   minebatch solve shards/ --with id,split -c clicks,zini -o difficulty.parquet
   minebatch solve puzzles.jsonl --field grid --closed '#' -c solutions,safe
   minebatch solve --random expert -n 1e8 --seed 1 --bottom 10 -c case,clicks,board")]
+#[command(arranged())]
 pub(crate) struct Solve {
     /// The output format [default: by the extension of --output, or csv]
     #[arg(short, long, value_name = "NAME", value_parser = one_of(TableFormat::ALL, TableFormat::name))]

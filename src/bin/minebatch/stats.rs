@@ -10,17 +10,18 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     args::{Filters, Report, Running, Sources},
+    help::Arrange,
     invocation::Invocation,
     plot::{self, Distributions, moments},
     text::{self, align, guarded},
     usage::Usage,
 };
 
-/// Give the mean, sd, range, percentiles and histogram of each metric
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch stats --random expert -n 1e8 --seed 1 -c clicks,openings --plot expert.svg
   minebatch stats --random 30x16/60-130 -n 1e6 --first-click opening -c noguess --group-by mines")]
+#[command(arranged())]
 pub(crate) struct Stats {
     /// The output format [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]

@@ -141,7 +141,7 @@ pub(crate) fn add_conflicts(command: clap::Command) -> clap::Command {
     }
 }
 
-/// How to run.
+// How to run.
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
 pub(crate) struct Running {

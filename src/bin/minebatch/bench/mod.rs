@@ -24,12 +24,12 @@ use self::{
 use crate::{
     args::{self, Common, Sources},
     destination::Destination,
+    help::Arrange,
     plot, progress, temporary,
     text::say,
     usage::Usage,
 };
 
-/// Score this machine, and measure how its speed grows with the threads
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch bench --plot scaling.svg -o old.json
@@ -37,6 +37,7 @@ use crate::{
   minebatch bench --compare laptop.json server.json --plot both.svg
   minebatch bench boards.txt --threads 1,8,64")]
 #[command(mut_args = reword)]
+#[command(arranged())]
 pub(crate) struct Bench {
     /// The output format [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]

@@ -13,17 +13,18 @@ use minebatch::{Action, Board, Column, Input, Move, Solution, Solver};
 use self::heat::HeatMap;
 use crate::{
     args::{self, Running, Size, SizedInput, Sources},
+    help::Arrange,
     invocation::Invocation,
     usage::Usage,
 };
 
-/// Draw one board with a shortest set of clicks, or one position with its odds
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   minebatch show boards.txt --case 2
   minebatch show --random expert --seed 1 --case 4711 -o board.svg
   minebatch show game.avf --moves optimum
   minebatch show position.txt --total 99 -o odds.svg")]
+#[command(arranged())]
 pub(crate) struct Show {
     /// The board to show [default: the first]
     #[arg(long, value_name = "N", value_parser = args::count)]
