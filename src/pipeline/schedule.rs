@@ -11,7 +11,7 @@
 //! run never stalls. Decoders' windows have a budget of their own, since one can be larger than all
 //! chunks together, and a source holds it from its first claim to its last.
 //!
-//! Every step runs under the driver's lock, so none loops over chunks or queues.
+//! Every step runs under the driver's lock, so none loops over all chunks or queues.
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -25,6 +25,8 @@ use crate::chunk::{
 
 /// The limit on the windows of all sources but the first.
 const WINDOW_BUDGET: usize = 512 << 20;
+/// The chunks of one commit only return their memory to the budget together.
+const MOST_COMMITTED_AT_ONCE: usize = 16;
 
 /// A queue's place in the input. Keys sort like the section numbers of a book.
 ///
@@ -69,7 +71,8 @@ pub(super) enum Task<'a, R> {
     Confirm(Unconfirmed<'a>),
     Work(Slot<R>),
     Measure(Arc<Shared<R>>),
-    Commit(Slot<R>),
+    /// Chunks in a row. Taking the lock for each one would leave this ordered step waiting behind other threads.
+    Commit(Vec<Slot<R>>),
 }
 
 /// How a task ended. A `usize` is the memory that the chunk holds now.
@@ -84,7 +87,7 @@ pub(super) enum Done<'a, R> {
     /// Only the thread that measured the last board gets the slot back.
     Measured(Option<Slot<R>>),
     Worked(Slot<R>, usize),
-    Committed(Slot<R>),
+    Committed(Vec<Slot<R>>),
 }
 
 /// Lets items that arrive in any order through one at a time, by their turns.
@@ -109,6 +112,11 @@ impl<T> InOrder<T> {
         self.parked.resize_with(self.parked.len().max(place + 1), || None);
         self.parked[place] = Some(item);
         None
+    }
+
+    /// Whether the item of the following turn has arrived.
+    fn has_next(&self) -> bool {
+        matches!(self.parked.get(1), Some(Some(_)))
     }
 
     /// Ends a turn, and returns the next item if it is there.
@@ -313,15 +321,28 @@ impl<'a, R: Default> Schedule<'a, R> {
             Done::Measured(slot) => slot.map(Task::Work),
             Done::Worked(slot, held) => {
                 self.working = self.working - slot.weight + held;
-                self.uncommitted.arrive(slot.turn, Slot { weight: held, ..slot }).map(Task::Commit)
+                let due = self.uncommitted.arrive(slot.turn, Slot { weight: held, ..slot })?;
+                Some(self.commit_from(due, Vec::new()))
             }
-            Done::Committed(slot) => {
-                self.working -= slot.weight;
-                self.spare_chunks.push(slot.chunk);
-                self.spare_results.push(slot.results);
-                self.uncommitted.advance().map(Task::Commit)
+            Done::Committed(mut slots) => {
+                for slot in slots.drain(..) {
+                    self.working -= slot.weight;
+                    self.spare_chunks.push(slot.chunk);
+                    self.spare_results.push(slot.results);
+                }
+                let due = self.uncommitted.advance()?;
+                Some(self.commit_from(due, slots))
             }
         }
+    }
+
+    /// The task of committing the chunk whose turn it is, and those after it that are ready.
+    fn commit_from(&mut self, due: Slot<R>, mut slots: Vec<Slot<R>>) -> Task<'a, R> {
+        slots.push(due);
+        while slots.len() < MOST_COMMITTED_AT_ONCE && self.uncommitted.has_next() {
+            slots.extend(self.uncommitted.advance());
+        }
+        Task::Commit(slots)
     }
 
     fn claimed(&mut self, origin: Origin, claim: Claim<'a>) -> Option<Unconfirmed<'a>> {

@@ -277,14 +277,17 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
                 }
             }
             Task::Measure(shared) => Done::Measured(self.measure(shared, scratch)),
-            Task::Commit(mut slot) => {
-                if self.stages.commit(&mut slot.chunk, &mut slot.results, scratch) == Flow::Last {
-                    self.stop();
+            Task::Commit(mut slots) => {
+                for slot in slots.iter_mut().take_while(|_| !self.is_stopped()) {
+                    if self.stages.commit(&mut slot.chunk, &mut slot.results, scratch) == Flow::Last
+                    {
+                        self.stop();
+                    }
+                    if slot.chunk.footprint() + slot.results.footprint() > self.largest_spare {
+                        (*slot.chunk, *slot.results) = Default::default();
+                    }
                 }
-                if slot.chunk.footprint() + slot.results.footprint() > self.largest_spare {
-                    (*slot.chunk, *slot.results) = Default::default();
-                }
-                Done::Committed(slot)
+                Done::Committed(slots)
             }
         }
     }
