@@ -125,8 +125,11 @@ fn pack_blocks<C: Cells>(
         out.copy_from_slice(&words[..C::BITS]);
         all_valid &= valid;
     }
+    // The remainder changes nothing, but shows the compiler that a layout's tail is one word. Without
+    // it, the comparison moves into the loop below byte by byte, which takes three times as long.
+    let last_word = (tail.len() - 1) % C::BITS;
+    let tail = &mut tail[..=last_word];
     let (words, valid) = cells.pack(simd, last);
-    let last_word = tail.len() - 1;
     for (n, (out, &word)) in tail.iter_mut().zip(&words[..C::BITS]).enumerate() {
         *out = if n == last_word { word & ((1 << (cols * C::BITS % 64)) - 1) } else { word };
     }
