@@ -1,7 +1,7 @@
 //! How many cores a run would keep busy on a large machine, by emulation on a small one.
 //!
 //! A timer interrupts each thread after every 100 µs of its own work. The thread then sleeps, with any
-//! locks that it holds, so that it runs at a hundredth of its speed. 192 such threads fit on two real
+//! locks that it holds, so that it runs at a seventieth of its speed. 192 such threads fit on two real
 //! cores, and wait for each other as they would on 192. This needs Linux 5.13 and its perf events.
 
 use std::{
@@ -17,7 +17,7 @@ use minebatch::{Column, Generator, Input, Solver, TableFormat};
 
 use super::{FILE, FOLDER, WORKLOADS, cores, generate, install, median, timed};
 
-const SLOWDOWN: u32 = 100;
+const SLOWDOWN: u32 = 70;
 
 static NANOSECONDS_OF_WORK: AtomicU64 = AtomicU64::new(0);
 
@@ -71,7 +71,7 @@ fn row(name: &str, job: impl Fn(Solver<'_>) -> u32 + Sync) {
         let (busy, milliseconds) = (0..3).map(run).unzip();
         format!(" {:.0} busy, {:.0} ms |", median(busy), median(milliseconds))
     };
-    println!("| {name} |{}", [16, 64, 192].map(cell).concat());
+    println!("| {name} |{}", [64, 192].map(cell).concat());
 }
 
 fn clicks(solver: Solver<'_>, input: Input<'_>) -> u32 {
@@ -79,7 +79,7 @@ fn clicks(solver: Solver<'_>, input: Input<'_>) -> u32 {
 }
 
 pub(crate) fn emulated() {
-    println!("\n| Emulated | 16 threads | 64 | 192 |");
+    println!("\n| Emulated | 64 threads | 192 |");
     for (name, arguments) in WORKLOADS {
         install(&generate(&arguments.replace("expert -n 2M", "expert -n 8M")));
         row(name, |solver| clicks(solver, Input::path(FILE)));
