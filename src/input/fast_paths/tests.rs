@@ -62,8 +62,12 @@ fn read(solver: &Solver<'_>, file: &[u8]) -> String {
 
 /// Like [`read`], for positions.
 fn read_positions(solver: &Solver<'_>, file: &[u8]) -> String {
+    read_positions_with(&Symbols::default(), solver, file)
+}
+
+fn read_positions_with(symbols: &Symbols, solver: &Solver<'_>, file: &[u8]) -> String {
     let mut options = solver.clone().keep_going(true).options().unwrap();
-    options.read_positions(Legend::new(&Symbols::default()).unwrap(), false);
+    options.read_positions(Legend::new(symbols).unwrap(), false);
     read_with(&options, file)
 }
 
@@ -280,9 +284,13 @@ fn positions_of_changing_widths() {
     let solver = Solver::new().input_format(InputFormat::Grids);
     check_with(read_positions, &solver, file.as_bytes(), &[FastPath::Characters], &mut Rng(7));
     // So many symbols need the look-up table.
-    let solver = solver.closed(["?", "a", "b", "c", "9"]).zeros(["."]);
+    let read = |solver: &Solver<'_>, file: &[u8]| {
+        let closed = ["?", "a", "b", "c", "9"].map(String::from).to_vec();
+        let symbols = Symbols { closed, mines: Vec::new(), zeros: vec![".".into()] };
+        read_positions_with(&symbols, solver, file)
+    };
     check_with(
-        read_positions,
+        read,
         &solver,
         file.replace('0', ".").as_bytes(),
         &[FastPath::Characters],
