@@ -14,6 +14,8 @@ mod odds;
 mod plot;
 mod progress;
 mod show;
+#[allow(unsafe_code)]
+mod signals;
 mod solve;
 mod stats;
 #[allow(unsafe_code)]

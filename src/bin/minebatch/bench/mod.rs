@@ -25,7 +25,7 @@ use crate::{
     args::{self, Common, Sources},
     destination::Destination,
     help::Arrange,
-    plot, progress, temporary,
+    plot, progress, signals,
     text::say,
     usage::Usage,
 };
@@ -135,7 +135,7 @@ impl Bench {
                 None => report::comparison(format, &all)?,
             })?;
         }
-        temporary::exit_if_interrupted();
+        signals::exit_if_interrupted();
         Ok(())
     }
 
@@ -167,14 +167,14 @@ impl Bench {
         let timing =
             Timing { levels, thread_counts, runs, min_time: self.min_time, machine: &machine };
         let bar = self.bar(standard.len().max(1) as u64 * timing.steps())?;
-        temporary::put_off_interrupt();
+        signals::put_off_interrupt();
         // Each workload's file is only generated when that workload is about to run.
         let standard = standard.into_iter().map(|&standard| Workload::standard(standard, size));
         for workload in own.map(Ok).into_iter().chain(standard) {
             let workload = workload?;
             bar.set_message(format!("measuring {}", workload.name));
             let mut measured = match timing.measure(&workload, &solver, &bar) {
-                Err(_) if temporary::is_interrupted() => {
+                Err(_) if signals::is_interrupted() => {
                     bar.suspend(|| {
                         say(format_args!(
                             "interrupted: `{}` and any later workloads are left out",

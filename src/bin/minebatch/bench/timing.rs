@@ -8,7 +8,7 @@ use minebatch::{Event, SimdLevel, Solver, Summary};
 
 use super::{export::Row, machine::Machine, workload::Workload};
 use crate::{
-    temporary::is_interrupted,
+    signals::is_interrupted,
     text::{say, with_flags},
 };
 
