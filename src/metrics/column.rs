@@ -115,7 +115,7 @@ columns! {
     CanonicalPosition = "canonical_position", Text;
     /// A recorded game's legal clicks.
     Moves = "moves", Whole;
-    /// A recorded game's clicks on a certain mine, or guesses while a cell was certainly safe.
+    /// A recorded game's clicks on a certain mine, or on a risky cell when one was certainly safe.
     Blunders = "blunders", Whole;
     /// A recorded game's clicks that are null, outside the board or on an open cell.
     Illegal = "illegal", Whole;

@@ -141,7 +141,6 @@ pub(crate) fn add_conflicts(command: clap::Command) -> clap::Command {
     }
 }
 
-// How to run.
 #[derive(Args)]
 #[command(next_help_heading = "Running")]
 pub(crate) struct Running {

@@ -36,7 +36,6 @@ pub(crate) fn random_tip(word: &str) -> Option<String> {
     word.parse::<Spec>().ok().map(|_| format!("to generate such boards, write `--random {word}`"))
 }
 
-// How to make sense of input files.
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 struct Reading {
@@ -70,7 +69,6 @@ struct Reading {
     records: Records,
 }
 
-// Where the records of a data set keep their boards.
 #[derive(Args)]
 #[command(next_help_heading = "Records of JSON, CSV, Parquet and npz")]
 struct Records {
@@ -126,7 +124,6 @@ impl Reading {
     }
 }
 
-// How to read positions, or make them of layouts.
 #[derive(Args)]
 #[command(next_help_heading = "Positions (partly revealed boards)")]
 struct Positions {
@@ -168,7 +165,6 @@ impl Positions {
     }
 }
 
-// Which boards of a spec to generate.
 #[derive(Args)]
 #[command(next_help_heading = "Generated boards")]
 pub(crate) struct Sampling {
