@@ -63,6 +63,8 @@ pub enum Reason {
     CantSplit,
     /// Files in a folder are of no known format.
     UnknownFormat,
+    /// A file of no known format has the extension of one that is read, and so is probably a faulty board.
+    PassedOver,
     /// The mine symbol never occurs in a file.
     NoMine,
     /// A first row looks like the header of a data frame.
@@ -71,6 +73,8 @@ pub enum Reason {
     SizeLine,
     /// A board looks like a list of coordinates.
     Coordinates,
+    /// Spaces look like safe cells.
+    Spaces,
     /// A record holds no board.
     EmptyRecord,
     /// A quoted field of CSV seems to have swallowed the records below it.
@@ -81,6 +85,8 @@ pub enum Reason {
     StartOnMine,
     /// Text before or after the boards was ignored.
     IgnoredText,
+    /// Text that would be ignored holds a board.
+    IgnoredBoard,
     /// No record has a field that was named.
     MissingField,
     /// A first click was given that nothing uses.
@@ -103,6 +109,24 @@ pub enum Reason {
     GameLost,
     /// The first line of a position could be a header or a row.
     Ambiguous,
+}
+
+impl Reason {
+    /// The only reasons for which a run warns. Each leaves the output whole and right.
+    pub const OF_WARNINGS: &[Reason] = {
+        use Reason::*;
+        &[
+            UnknownFormat,
+            EmptyRecord,
+            Formula,
+            StartOnMine,
+            IgnoredText,
+            UnusedStart,
+            FewMatches,
+            DeltaTable,
+            LeftOut,
+        ]
+    };
 }
 
 impl Error {
@@ -238,6 +262,11 @@ impl Error {
 
     pub(crate) fn without_place(self) -> Error {
         Error::new(self.0.kind, self.0.message).because(self.0.reason)
+    }
+
+    pub(crate) fn without_case(mut self) -> Error {
+        self.0.case = None;
+        self
     }
 
     pub(crate) fn on_line(mut self, line: u64) -> Error {

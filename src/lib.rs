@@ -68,7 +68,9 @@ pub use crate::{
         settings::field_map::{Coords, ShapeRule},
     },
     kernel::chords::replay::{Action, Move},
-    metrics::{Column, Decimal, Ending, Moment, Player, Quantity, Score, Start, Table, ValueType},
+    metrics::{
+        Column, Decimal, Ending, Moment, Need, Player, Quantity, Score, Start, Table, ValueType,
+    },
     output::{
         BoardFormat, CountsFormat, MineCells, OddsFormat, TableFormat,
         grid::data::{Cells, CountGrid, CountGrids},

@@ -30,6 +30,7 @@ const RUST_NAMES: &[(&str, &str)] = &[
     ("pairs", "Solver::pairs"),
     ("player", "Solver::player"),
     ("reveal", "Solver::reveal"),
+    ("safe", "Solver::safe"),
     ("shape", "Solver::shape"),
     ("top", "Solver::top"),
     ("total", "Solver::total"),

@@ -188,7 +188,7 @@ def play(
     n: float | None = None,
     seed: int | None = None,
     *,
-    columns: Names = _play.COLUMNS,
+    columns: Names | None = None,
     batch: int = 4096,
     skip: float = 0,
     first_click: FirstClick | None = None,
@@ -207,6 +207,7 @@ def play(
     It returns a row and a column for each game, from 0. Or it returns a value for each cell, and
     the closed cell with the least value is clicked.
 
+    By default the columns are case, won, guesses, moves, blunders, illegal, opened and ending.
     `columns` may also name "game", the list of clicks, and any column of the boards. Leave out
     "guesses", "blunders" and "ending" to save the time that they take.
     """
@@ -219,7 +220,8 @@ def play(
     else:
         boards = _held.held_or_files(source, field, cast(Any, options))
     call = _call.call(boards, threads, mine, field, input_format, where, **options)
-    return _play.play(agent, call, _call.names(columns, "columns"), _sources.whole(batch, "batch"))
+    names = None if columns is None else _call.names(columns, "columns")
+    return _play.play(agent, call, names, _sources.whole(batch, "batch"))
 
 
 def generate(

@@ -129,6 +129,7 @@ class Options(TypedDict, total=False):
     limit: Count
     effort: Count
     progress: Annotated[bool | Callable[[int], object], _progress]
+    safe: Annotated[Symbols | None, _symbols]
     closed: Annotated[Symbols | None, _symbols]
     zero: Annotated[Symbols | None, _symbols]
     total: Annotated[ArrayLike | None, _total]
@@ -148,7 +149,8 @@ class Call:
     source: Source
     options: Mapping[str, Any]
     """The options that were given, after their checks. None of them is `None`."""
-    earlier_cases: int = 0
+    earlier_cases: int | None = None
+    """If the source is a share of a larger input, the number of cases in the earlier shares."""
 
     def get(self, name: str) -> Any:
         return self.options.get(name)

@@ -1,6 +1,7 @@
 """Games that a user's agent plays."""
 
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,31 +14,26 @@ from ._results import Table
 
 Agent = Callable[[NDArray[np.int8]], ArrayLike]
 
-COLUMNS = ("case", "won", "guesses", "moves", "blunders", "illegal", "opened", "ending")
-_OF_GAMES = {*COLUMNS[1:], "game"}
 
-
-def play(agent: Agent, call: Call, columns: list[str], batch: int) -> Table:
+def play(agent: Agent, call: Call, columns: list[str] | None, batch: int) -> Table:
     if not callable(agent):
         raise TypeError(f"the agent is a function of positions, not {type(agent).__name__}")
     if batch == 0:
         raise ValueError("`batch=` is at least 1")
-    for name in (name for name in ("game", "player", "reveal") if call.get(name)):
-        raise ValueError(f"the agent makes every move, so `{name}=` has no use")
-    for name in (name for name in columns if "/" in name and _OF_GAMES & {*name.split("/")}):
-        raise ValueError(f"`{name}` is a ratio of the agent's columns; divide the arrays instead")
-    _results.check_names(call, columns)
-    of_boards = [name for name in columns if name not in _OF_GAMES]
-    (values, fields), results, report = _core.play(
-        call, of_boards, columns, lambda positions: _moves(agent, positions), batch
+    (names, (values, fields), results, is_scored), report = _core.play(
+        call, columns, lambda positions: _moves(agent, positions), batch
     )
     finish(call, report)
-    games = results.pop("game", None)
-    table = _results.table(call, values | results, fields)
-    if games is not None:
-        table["game"] = games
-    order = {name: place for place, name in enumerate([*call.with_fields, *columns])}
-    return dict(sorted(table.items(), key=lambda item: order.get(item[0], len(order))))
+    # A game is a list of any length, so it never becomes an array.
+    games = {"game": results.pop("game")} if "game" in results else {}
+    table = _results.table(call, values | results, fields) | games
+    if not is_scored.all():
+        table = {name: _kept(column, is_scored) for name, column in table.items()}
+    return {name: table[name] for name in [*call.with_fields, *names]}
+
+
+def _kept(column: Any, is_kept: NDArray[np.bool_]) -> Any:
+    return list(compress(column, is_kept)) if isinstance(column, list) else column[is_kept]
 
 
 def _moves(agent: Agent, positions: NDArray[np.int8]) -> NDArray[Any]:

@@ -16,7 +16,6 @@ Grids = NDArray[Any] | list[NDArray[Any]]
 
 
 def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[Note]]]:
-    check_names(call, columns)
     (values, fields), report = _core.measure(call, columns)
     return table(call, values, fields), report
 
@@ -24,19 +23,13 @@ def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[Note
 def odds(call: Call, columns: list[str]) -> Table:
     """The columns, and the grids `position`, `odds` and, if the layouts are known, `board`."""
     grid_names = ["position", "odds", "board"][: 2 if call.get("reveal") is None else 3]
-    for name in set(grid_names) & {*columns, *call.with_fields}:
+    for name in set(grid_names) & {*_core.column_names(columns), *call.with_fields}:
         raise ValueError(f"`{name}` is one of the grids, and can't be a column too")
-    check_names(call, columns)
     (values, fields), shapes, arrays, report = _core.odds(call, columns)
     finish(call, report)
     shapes = shapes or _shape_of_none(call)
     named = zip(grid_names, arrays, strict=False)
     return table(call, values, fields) | {n: _shaped(call, shapes, cells) for n, cells in named}
-
-
-def check_names(call: Call, columns: list[str]) -> None:
-    for name in set(columns) & set(call.with_fields):
-        raise ValueError(f"`{name}` is both in `columns=` and in `with_fields=`")
 
 
 def table(call: Call, values: Table, fields: list[str]) -> Table:

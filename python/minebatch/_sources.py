@@ -42,9 +42,9 @@ class Files:
 
 @dataclass(frozen=True)
 class Found:
-    """A file in a folder."""
+    """Files in a folder."""
 
-    found: str
+    found: Sequence[str]
 
 
 @dataclass(frozen=True)

@@ -61,20 +61,7 @@ def of_all(call: Call, columns: Sequence[str]) -> Stats:
 def by_group(call: Call, columns: Sequence[str], by: str) -> GroupedStats:
     found, report = _core.histograms(call, columns, by)
     finish(call, report)
-    try:
-        unit, is_field = _core.unit(by), False
-    except ValueError:
-        unit, is_field = None, True
-
-    def key(value: str) -> float | str | None:
-        if is_field:
-            is_whole = value.isascii() and value.isdigit() and str(int(value)) == value
-            return int(value) if is_whole else None if value == "none" else value
-        if unit is None:
-            return value
-        return int(value) if unit == 1 else None if value == "none" else float(value)
-
-    groups = {key(value): describe(Tally(n, _counters(named), [])) for value, n, named in found}
+    groups = {value: describe(Tally(n, _counters(named), [])) for value, n, named in found}
     return {"boards": sum(n for _, n, _ in found), "group_by": by, "groups": groups}
 
 

@@ -7,6 +7,7 @@ uses one thread unless `threads` says otherwise, so that Dask's own thread count
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -104,13 +105,13 @@ def solve_file(
     whole, names = _call.with_columns(whole, columns)
     is_ranked = whole.get("top") is not None or whole.get("bottom") is not None
     each = whole.changed(glob=None, progress=None)
-    by = str(whole.get("by")).split("/") if is_ranked else []
-    keys = list(map(str, _frame(each.changed(with_fields=None), by, {})))
+    keys = _core.parts_of(whole.get("by")) if is_ranked else []
     shown = list(_frame(each, names, {}))
 
     files = _list(_sources.files(path), whole)
-    pieces = _plan(files, 2**63 if whole.get("keep_going") else size, _counting(whole, names))
-    _warn(pieces)
+    counting = _counting(whole, names)
+    pieces = _plan(files, 2**63 if whole.get("keep_going") else size, counting)
+    _judge_together(pieces, counting)
     types = {name: _dtype([p.count.fields[name] for p in pieces]) for name in whole.with_fields}
     meta = _frame(each, names + keys, types)
     # Dask reuses results by the task's name, so that has to change when a file does.
@@ -225,7 +226,7 @@ def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:
     """
 
     def count(source: Source, is_trial: bool = False) -> Any:
-        call = _opaque(replace(template, source=source))
+        call = _opaque(replace(template, source=source, earlier_cases=0))
         return delayed(_count)(call, is_trial)
 
     def trial_ranges(file: _File) -> list[Part]:
@@ -245,7 +246,7 @@ def _plan(files: list[_File], size: int, template: Call) -> list[_Piece]:
             head.append(_Piece(replace(part, boards_before=boards), file.name, found))
             boards += found.boards
         heads.append(head)
-        whole: Source = Found(path) if file.in_folder else Files([path])
+        whole: Source = Found([path]) if file.in_folder else Files([path])
         tails.append(Part(path, len(head) * size, 2**63, boards) if head else whole)
 
     tail_counts = compute(*map(count, tails))
@@ -265,15 +266,36 @@ def _count(call: Call, is_trial: bool) -> _Count | None:
     return _Count(boards, warnings, {name: _arrow_field(values) for name, values in table.items()})
 
 
-def _warn(pieces: list[_Piece]) -> None:
-    """A missing mine symbol or field is only worth a warning if every piece lacks it."""
+def _judge_together(pieces: list[_Piece], counting: Call) -> None:
+    """Gives the errors and the warnings that depend on all the pieces."""
+    read = [piece for piece in pieces if piece.count.boards]
     found = Counter(warning for piece in pieces for warning in piece.count.warnings)
+    for (reason, message), times in found.items():
+        if reason == "MissingField" and times == len(read):
+            raise ValueError(message)
     messages = [
-        warning if times == 1 else f"{warning} ({times} times)"
-        for (reason, warning), times in found.items()
-        if times == len(pieces) or reason not in ("NoMine", "MissingField")
+        message if times == 1 else f"{message} ({times} times)"
+        for (reason, message), times in found.items()
+        if reason not in ("MissingField", "UnknownFormat")
     ]
-    _call.warn(messages)
+    _call.warn(messages + _judge_unknown(pieces, counting))
+
+
+def _judge_unknown(pieces: list[_Piece], counting: Call) -> list[str]:
+    """Has the library judge the files of no known format, beside a file of each other extension."""
+    unknown = [p.name for p in pieces if any(r == "UnknownFormat" for r, _ in p.count.warnings)]
+    if not unknown:
+        return []
+    if len(unknown) == len(pieces):
+        raise ValueError(f"found {len(unknown)} files, of no known format; see `input_format=`")
+    extension = re.compile(r"(\.[^./\\]*)?(\.gz|\.zst)?$", re.IGNORECASE)
+    read = {extension.findall(p.name)[0][0].lower(): p.name for p in pieces if p.count.boards}
+    notes: dict[str, str] = {}
+    for files in [[*unknown, name] for name in read.values()] or [unknown]:
+        call = replace(counting, source=Found(files), earlier_cases=0).changed(limit=1)
+        _, (_, found) = _results.measure(call, [])
+        notes |= {message: reason for reason, message in found}
+    return [text for text, reason in notes.items() if reason in ("UnknownFormat", "PassedOver")]
 
 
 def _partition(

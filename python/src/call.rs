@@ -34,7 +34,7 @@ pub(crate) type Report = (u64, Vec<(String, String)>);
 #[derive(FromPyObject)]
 pub(crate) struct Call<'py> {
     source: Source<'py>,
-    earlier_cases: u64,
+    earlier_cases: Option<u64>,
     options: Bound<'py, PyDict>,
 }
 
@@ -43,7 +43,7 @@ enum Source<'py> {
     Array { data: PyReadonlyArray1<'py, u8>, element: String, shape: Vec<u64> },
     Records { lines: PyBackedBytes },
     Files { paths: Vec<PathBuf> },
-    Found { found: PathBuf },
+    Found { found: Vec<PathBuf> },
     Part { path: PathBuf, start: u64, end: u64, boards_before: u64 },
     Random { spec: String, seed: u64, skip: u64, n: Option<u64>, first_click: Option<String> },
 }
@@ -77,16 +77,16 @@ impl<'py> Call<'py> {
                 })
             }
         }
-        .map(|input| input.after(self.earlier_cases))
+        .map(|input| self.earlier_cases.into_iter().fold(input, Input::after))
         .map_err(to_python)
     }
 
-    fn option<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
+    pub(crate) fn option<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
         self.options.get_item(name)?.map(|value| value.extract().map_err(Into::into)).transpose()
     }
 
-    pub(crate) fn carried_fields(&self) -> PyResult<usize> {
-        Ok(self.option::<Vec<String>>("with_fields")?.map_or(0, |fields| fields.len()))
+    pub(crate) fn carried_fields(&self) -> PyResult<Vec<String>> {
+        Ok(self.option("with_fields")?.unwrap_or_default())
     }
 
     pub(crate) fn solver<'a>(&self, columns: &[Quantity]) -> PyResult<Solver<'a>> {

@@ -2,14 +2,40 @@
 
 use std::collections::VecDeque;
 
-use minebatch::{Board, Game, Generator, Input, Solver};
+use minebatch::{Board, Game, Generator, Input, Solver, Spec};
 use numpy::{PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1};
 use pyo3::{exceptions::PyValueError, prelude::*};
 
 use crate::errors::to_python;
 
-/// So many cases in a row that their first click ends show that a spec has no games to play.
-const MOST_PASSED_OVER: u64 = 1_000_000;
+/// If their first click ends the games on so many cells in a row, and on at least so many boards, a spec has
+/// no games to play.
+const MOST_PASSED_OVER: (usize, usize) = (1 << 24, 4);
+
+/// The limits on a board's cells, and on those of all games together. A game's fixed costs count as cells too.
+const MOST_CELLS: u64 = 1 << 24;
+const MOST_CELLS_IN_ALL: u64 = 1 << 30;
+const FIXED_COSTS: u64 = 256;
+/// A cell is in its game, in the observations and in the four arrays of Gymnasium's observation space.
+const BYTES_PER_CELL: usize = 8;
+
+fn check_size(spec: &Spec, count: usize) -> PyResult<()> {
+    let in_all = (spec.most_cells() + FIXED_COSTS).saturating_mul(count as u64);
+    let has_room = || {
+        let bytes = (in_all as usize).saturating_mul(BYTES_PER_CELL);
+        std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
+    };
+    Err(PyValueError::new_err(match count {
+        0 => "`num_envs=` is at least 1".to_owned(),
+        _ if spec.most_cells() > MOST_CELLS => {
+            "an environment's board has at most 16,777,216 cells".to_owned()
+        }
+        _ if in_all > MOST_CELLS_IN_ALL || !has_room() => {
+            format!("{count} games of this size take too much memory; lower `num_envs=`")
+        }
+        _ => return Ok(()),
+    }))
+}
 
 /// The cases of a generator, in order. They are generated many at a time, which is far quicker.
 struct Cases {
@@ -36,7 +62,8 @@ impl Cases {
 
     /// Restarts a game on the next case that its first click neither wins nor loses. Returns that case.
     fn start(&mut self, game: &mut Game) -> PyResult<u64> {
-        for _ in 0..MOST_PASSED_OVER {
+        let (cells, boards) = MOST_PASSED_OVER;
+        for _ in 0..boards.max(cells / (self.shape.0 * self.shape.1).max(64)) {
             let (case, board) = self.next()?;
             if (board.rows(), board.cols()) != self.shape {
                 return Err(PyValueError::new_err(
@@ -83,10 +110,12 @@ impl Episodes {
         count: usize,
         seed: u64,
     ) -> PyResult<Episodes> {
+        let spec = spec.parse().map_err(to_python)?;
+        check_size(&spec, count)?;
         let generator = || {
             let (row, col) = at.unwrap_or_default();
             let generator =
-                Generator::new(spec.parse()?, seed).first_click(first_click.parse()?, row, col)?;
+                Generator::new(spec, seed).first_click(first_click.parse()?, row, col)?;
             if at.is_some() { Ok(generator) } else { generator.random_start() }
         };
         let generator = generator().map_err(to_python)?;

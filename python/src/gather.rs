@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use minebatch::{Column, Field, Quantity, Table, ValueType};
 use numpy::{Element, PyArray1};
-use pyo3::{prelude::*, types::PyDict};
+use pyo3::{exceptions::PyValueError, prelude::*, types::PyDict};
 
 /// An array that stops the run if memory runs out, rather than abort the interpreter.
 #[derive(Default)]
@@ -67,10 +67,23 @@ pub(crate) struct Rows {
 /// The columns, and then each carried field as a JSON array.
 pub(crate) type PyRows<'py> = (Bound<'py, PyDict>, Vec<String>);
 
+pub(crate) fn refuse_clash(
+    columns: impl IntoIterator<Item = String>,
+    fields: &[String],
+) -> PyResult<()> {
+    match columns.into_iter().find(|name| fields.contains(name)) {
+        Some(name) => Err(PyValueError::new_err(format!(
+            "`{name}` is both in `columns=` and in `with_fields=`"
+        ))),
+        None => Ok(()),
+    }
+}
+
 impl Rows {
-    pub(crate) fn new(columns: Vec<Quantity>, fields: usize) -> Rows {
+    pub(crate) fn new(columns: Vec<Quantity>, fields: &[String]) -> PyResult<Rows> {
+        refuse_clash(columns.iter().map(Quantity::to_string), fields)?;
         let columns = columns.into_iter().map(|column| (column, Values::default())).collect();
-        Rows { columns, fields: vec![String::new(); fields] }
+        Ok(Rows { columns, fields: vec![String::new(); fields.len()] })
     }
 
     pub(crate) fn needed(&self) -> Vec<Column> {

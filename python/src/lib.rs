@@ -7,9 +7,9 @@ mod gather;
 mod options;
 mod play;
 
-use minebatch::{Cells, Column, Histogram, Quantity, ValueType};
+use minebatch::{Cells, Column, Group, Histogram, Quantity, ValueType};
 use numpy::PyArray1;
-use pyo3::prelude::*;
+use pyo3::{IntoPyObjectExt, prelude::*};
 
 use crate::{
     call::{Call, Report},
@@ -28,6 +28,18 @@ fn parse_columns(names: &[String]) -> PyResult<Vec<Quantity>> {
     Ok(columns)
 }
 
+/// The names that some columns have in a result.
+#[pyfunction]
+fn column_names(columns: Vec<String>) -> PyResult<Vec<String>> {
+    Ok(parse_columns(&columns)?.iter().map(Quantity::to_string).collect())
+}
+
+/// The one or two columns that a column or a ratio is made of.
+#[pyfunction]
+fn parts_of(quantity: &str) -> PyResult<Vec<&'static str>> {
+    Ok(Quantity::named(quantity).map_err(to_python)?.columns().map(Column::name).collect())
+}
+
 #[pyfunction]
 fn measure<'py>(
     py: Python<'py>,
@@ -35,7 +47,7 @@ fn measure<'py>(
     columns: Vec<String>,
 ) -> PyResult<(PyRows<'py>, Report)> {
     let columns = parse_columns(&columns)?;
-    let mut rows = Rows::new(columns.clone(), call.carried_fields()?);
+    let mut rows = Rows::new(columns.clone(), &call.carried_fields()?)?;
     let needed = rows.needed();
     let ((), report) = call.run(&columns, |solver, input, _| {
         Ok(((), solver.measure(input, &needed, |table| rows.add(table))?))
@@ -67,7 +79,7 @@ fn odds<'py>(
     columns: Vec<String>,
 ) -> PyResult<(PyRows<'py>, Shapes, OddsArrays<'py>, Report)> {
     let columns = parse_columns(&columns)?;
-    let mut rows = Rows::new(columns.clone(), call.carried_fields()?);
+    let mut rows = Rows::new(columns.clone(), &call.carried_fields()?)?;
     let (needed, mut shapes) = (rows.needed(), Shapes::default());
     let (mut positions, mut odds, mut layouts) =
         (Growing::default(), Growing::default(), Growing::default());
@@ -88,37 +100,40 @@ fn odds<'py>(
 type Counts = Vec<(u64, u64)>;
 
 /// The value that some boards share, their number, and each column's name and histogram.
-type Group = (String, u64, Vec<(String, Counts)>);
+type Distributions<'py> = (Bound<'py, PyAny>, u64, Vec<(String, Counts)>);
 
 /// Without `by`, all boards are one group.
 #[pyfunction]
-fn histograms(
+fn histograms<'py>(
+    py: Python<'py>,
     call: Call<'_>,
     columns: Vec<String>,
     by: Option<&str>,
-) -> PyResult<(Vec<Group>, Report)> {
+) -> PyResult<(Vec<Distributions<'py>>, Report)> {
     let columns = parse_columns(&columns)?;
-    let name = |histograms: Vec<Histogram>| {
+    let ((groups, matched), report) = call.run(&columns, |solver, input, _| {
+        let (groups, summary) = match by {
+            Some(by) => solver.stats_by_name(input, &columns, by)?,
+            None => solver
+                .stats(input, &columns)
+                .map(|(all, summary)| ([(Group::Missing, all)].into(), summary))?,
+        };
+        Ok(((groups, summary.matched), summary))
+    })?;
+    let describe = |(group, histograms): (Group, Vec<Histogram>)| {
+        let value = match group {
+            Group::Number(number) => number.into_bound_py_any(py),
+            Group::Decimal(number) => number.to_f64().into_bound_py_any(py),
+            Group::Text(text) => text.into_bound_py_any(py),
+            _ => Ok(py.None().into_bound(py)),
+        };
+        let boards = histograms.first().map_or(matched, |first| first.total() + first.missing());
         let named = columns.iter().zip(histograms);
-        named
-            .map(|(column, histogram)| (column.to_string(), histogram.counts().collect()))
-            .collect()
+        let named =
+            named.map(|(column, histogram)| (column.to_string(), histogram.counts().collect()));
+        Ok((value?, boards, named.collect()))
     };
-    call.run(&columns, |solver, input, _| {
-        let Some(by) = by else {
-            let (histograms, summary) = solver.stats(input, &columns)?;
-            return Ok((vec![(String::new(), summary.matched, name(histograms))], summary));
-        };
-        let (groups, summary) = match Quantity::named(by) {
-            Ok(by) => solver.stats_by(input, &columns, by)?,
-            Err(_) => solver.stats_by_field(input, &columns, by)?,
-        };
-        let groups = groups.into_iter().map(|(group, histograms)| {
-            let boards = histograms.first().map_or(0, |first| first.total() + first.missing());
-            (group.to_string(), boards, name(histograms))
-        });
-        Ok((groups.collect(), summary))
-    })
+    Ok((groups.into_iter().map(describe).collect::<PyResult<_>>()?, report))
 }
 
 /// The integer that stands for 1 in a column's histogram, or `None` for a text column.
@@ -180,8 +195,8 @@ fn list_files(
 mod _core {
     #[pymodule_export]
     use super::{
-        defaults, describe, episodes::Episodes, grids, histograms, list_files, measure, odds,
-        play::play, unit,
+        column_names, defaults, describe, episodes::Episodes, grids, histograms, list_files,
+        measure, odds, parts_of, play::play, unit,
     };
 
     #[pymodule_export]

@@ -40,6 +40,7 @@ pub(crate) fn apply<'a>(
         "pairs" => solver.pairs(&text()?),
         "player" => solver.player(parsed(&text()?)?),
         "reveal" => solver.reveal(parsed(&text()?)?),
+        "safe" => solver.safe(texts()?),
         "shape" => solver.shape(parsed::<ShapeRule>(&text()?)?),
         "threads" => solver.threads(value.extract()?),
         "total" if is_text => solver.total_field(&text()?),

@@ -5,23 +5,35 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    ops::ControlFlow,
+    sync::{
+        OnceLock,
+        mpsc::{self, Receiver, RecvTimeoutError},
+    },
     time::{Duration, Instant},
 };
 
-use minebatch::{Column, Game, Solver};
+use minebatch::{Column, Game, Need, Quantity, Score, Solver};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyDict};
 
 use crate::{
     call::{Call, Report},
-    errors::with_arguments,
-    gather::{PyRows, Rows},
+    errors::{to_python, with_arguments},
+    gather::{PyRows, Rows, refuse_clash},
     parse_columns,
 };
 
 const CLOSED: i8 = -2;
 const TICK: Duration = Duration::from_millis(100);
+
+/// The most cells of the games that are being played, and of those that wait to be scored. A game takes
+/// little more than a byte for each, but the agent may answer with eight.
+const MOST_CELLS: usize = 1 << 26;
+/// So many finished games are enough to score on all threads.
+const MOST_FINISHED: usize = 4096;
+
+type Tick<'t> = &'t dyn Fn(Python<'_>, u64) -> PyResult<()>;
 
 /// A game, with its row in the result and its case.
 struct Entry {
@@ -30,56 +42,70 @@ struct Entry {
     game: Game,
 }
 
-/// What is kept of a finished game.
-#[derive(Clone, Default)]
-struct Record {
-    /// The columns of [`NUMBERS`].
-    numbers: [i64; 5],
-    ending: &'static str,
-    clicks: Vec<[usize; 2]>,
+/// Some games, and the number of their cells.
+#[derive(Default)]
+struct Tally {
+    games: usize,
+    cells: usize,
 }
 
-const NUMBERS: [&str; 5] = ["won", "moves", "opened", "guesses", "blunders"];
+impl Tally {
+    fn of<'e>(entries: impl Iterator<Item = &'e Vec<Entry>>) -> Tally {
+        entries.fold(Tally::default(), |all, like| Tally {
+            games: all.games + like.len(),
+            cells: all.cells
+                + like.len() * like.first().map_or(0, |entry| entry.game.cells().len()),
+        })
+    }
+
+    fn add(&mut self, game: &Game) {
+        (self.games, self.cells) = (self.games + 1, self.cells + game.cells().len());
+    }
+
+    fn has_room(&self, most_games: usize) -> bool {
+        self.games < most_games && self.cells < MOST_CELLS
+    }
+}
 
 struct Tournament<'a> {
     agent: &'a Py<PyAny>,
     batch: usize,
-    /// Scores the games, if their kinds of click are wanted.
+    /// Scores the games, if their moves are to be judged.
     scorer: Option<Solver<'a>>,
-    keeps_clicks: bool,
+    keep_going: bool,
     /// The unfinished games, by their shapes.
     playing: BTreeMap<(usize, usize), Vec<Entry>>,
     /// Games wait here until there are enough to score them in parallel.
-    finished: Vec<Entry>,
-    records: Vec<Record>,
+    finished: (Vec<Entry>, Tally),
+    /// By row. A game that couldn't be scored has no score.
+    scores: Vec<Option<Score>>,
+    clicks: Option<Vec<Vec<[usize; 2]>>>,
+    warnings: Vec<(String, String)>,
 }
 
 impl Tournament<'_> {
     /// Runs without the GIL, and takes it for the agent and for `tick`.
-    fn run(
-        &mut self,
-        games: Receiver<Vec<(u64, Game)>>,
-        tick: &dyn Fn(Python<'_>, u64) -> PyResult<()>,
-    ) -> PyResult<()> {
+    fn run(&mut self, games: Receiver<Vec<(u64, Game)>>, tick: Tick<'_>) -> PyResult<()> {
         let (mut waiting, mut has_more, mut last_tick) = (VecDeque::new(), true, Instant::now());
         while has_more || !waiting.is_empty() || !self.playing.is_empty() {
-            let mut playing = self.playing.values().map(Vec::len).sum::<usize>();
-            while playing < self.batch
-                && self.finished.len() < 4096
+            let mut playing = Tally::of(self.playing.values());
+            while playing.has_room(self.batch)
+                && self.finished.1.has_room(MOST_FINISHED)
                 && let Some((case, game)) = waiting.pop_front()
             {
-                let entry = Entry { row: self.records.len(), case, game };
-                self.records.push(Record::default());
+                let entry = Entry { row: self.scores.len(), case, game };
+                self.scores.push(None);
                 if entry.game.is_over() {
-                    self.finished.push(entry);
+                    self.finished.1.add(&entry.game);
+                    self.finished.0.push(entry);
                 } else {
+                    playing.add(&entry.game);
                     self.playing.entry(entry.game.shape()).or_default().push(entry);
-                    playing += 1;
                 }
             }
-            if self.finished.len() >= 4096 {
-                self.record_finished()?;
-            } else if playing < self.batch && has_more {
+            if !self.finished.1.has_room(MOST_FINISHED) {
+                self.score_finished()?;
+            } else if playing.has_room(self.batch) && has_more {
                 match games.recv_timeout(TICK) {
                     Ok(more) => waiting.extend(more),
                     Err(error) => has_more = error == RecvTimeoutError::Timeout,
@@ -88,11 +114,11 @@ impl Tournament<'_> {
                 self.play_round()?;
             }
             if last_tick.elapsed() >= TICK {
-                Python::attach(|py| tick(py, (self.records.len() - playing) as u64))?;
+                Python::attach(|py| tick(py, (self.scores.len() - playing.games) as u64))?;
                 last_tick = Instant::now();
             }
         }
-        self.record_finished()
+        self.score_finished()
     }
 
     /// Makes one move in every game.
@@ -108,7 +134,8 @@ impl Tournament<'_> {
             // The order of the games doesn't matter, and swapping is quicker than closing the gaps.
             for place in (0..entries.len()).rev() {
                 if entries[place].game.is_over() {
-                    self.finished.push(entries.swap_remove(place));
+                    self.finished.1.add(&entries[place].game);
+                    self.finished.0.push(entries.swap_remove(place));
                 }
             }
         }
@@ -116,33 +143,43 @@ impl Tournament<'_> {
         Ok(())
     }
 
-    fn record_finished(&mut self) -> PyResult<()> {
+    fn score_finished(&mut self) -> PyResult<()> {
+        let finished = std::mem::take(&mut self.finished).0.into_iter();
         let (labels, games): (Vec<_>, Vec<_>) =
-            self.finished.drain(..).map(|entry| ((entry.row, entry.case), entry.game)).unzip();
-        let scores = self.scorer.as_ref().map(|scorer| scorer.score(&games)).transpose();
-        let mut scores = scores.map_err(crate::errors::to_python)?.into_iter().flatten();
-        for ((row, case), game) in labels.into_iter().zip(games) {
-            let score = scores
-                .next()
-                .transpose()
-                .map_err(|error| bad_game(case, &with_arguments(&error)))?
-                .unwrap_or_default();
-            let numbers = [
-                game.is_won().into(),
-                game.clicks().len() as u64,
-                game.opened(),
-                score.guesses,
-                score.blunders,
-            ];
-            let clicks = game.clicks().take_while(|_| self.keeps_clicks).map(Into::into).collect();
-            self.records[row] = Record {
-                numbers: numbers.map(u64::cast_signed),
-                ending: score.ending.name(),
-                clicks,
-            };
+            finished.map(|entry| ((entry.row, entry.case), entry.game)).unzip();
+        let scores = match &self.scorer {
+            Some(scorer) => score_until_interrupted(scorer, &games)?,
+            None => games.iter().map(|game| Ok(game.tally())).collect(),
+        };
+        for (((row, case), game), score) in labels.into_iter().zip(games).zip(scores) {
+            match score {
+                Ok(score) => self.scores[row] = Some(score),
+                Err(error) if self.keep_going => {
+                    let message = format!("skipped case {case}: {}", with_arguments(&error));
+                    self.warnings.push((format!("{:?}", error.reason()), message));
+                }
+                Err(error) => return Err(bad_game(case, &with_arguments(&error))),
+            }
+            if let Some(clicks) = &mut self.clicks {
+                clicks.resize(self.scores.len(), Vec::new());
+                clicks[row] = game.clicks().map(Into::into).collect();
+            }
         }
         Ok(())
     }
+}
+
+fn score_until_interrupted(
+    scorer: &Solver<'_>,
+    games: &[Game],
+) -> PyResult<Vec<minebatch::Result<Score>>> {
+    let interrupt = OnceLock::new();
+    let listen = |_: minebatch::Event<'_>| match Python::attach(|py| py.check_signals()) {
+        Ok(()) => ControlFlow::Continue(()),
+        Err(error) => ControlFlow::Break(_ = interrupt.set(error)),
+    };
+    let scores = scorer.clone().on_event(listen).score(games);
+    interrupt.into_inner().map_or_else(|| scores.map_err(to_python), Err)
 }
 
 fn bad_game(case: u64, message: &str) -> PyErr {
@@ -203,33 +240,59 @@ fn least_closed<T: Copy + PartialOrd>(cells: &[i8], values: &[T]) -> Option<usiz
     Some(best)
 }
 
-/// Returns the boards' `columns`, and those of the games that are `wanted`.
+/// The result's one column that only this function has: each game's list of clicks.
+const GAME: &str = "game";
+
+/// The names of the result's columns in order, the columns of the boards, those of the games, and whether
+/// each row's game was scored.
+type Results<'py> = (Vec<String>, PyRows<'py>, Bound<'py, PyDict>, Bound<'py, PyArray1<bool>>);
+
 #[pyfunction]
 pub(crate) fn play<'py>(
     py: Python<'py>,
     call: Call<'py>,
-    columns: Vec<String>,
-    wanted: Vec<String>,
+    columns: Option<Vec<String>>,
     agent: Py<PyAny>,
     batch: usize,
-) -> PyResult<(PyRows<'py>, Bound<'py, PyDict>, Report)> {
-    let is_wanted = |name: &str| wanted.iter().any(|wanted| wanted == name);
-    let columns = parse_columns(&columns)?;
-    let mut rows = Rows::new(columns.clone(), call.carried_fields()?);
+) -> PyResult<(Results<'py>, Report)> {
+    let (mut names, mut of_boards, mut of_games) = (Vec::new(), Vec::new(), Vec::new());
+    for name in columns.unwrap_or_else(|| Column::OF_GAMES.iter().map(Column::to_string).collect())
+    {
+        if name.trim().eq_ignore_ascii_case(GAME) {
+            names.push(GAME.to_owned());
+            continue;
+        }
+        let quantity = Quantity::named(&name).map_err(to_python)?;
+        names.push(quantity.to_string());
+        match quantity.columns().find(|column| column.needs(Need::Game)) {
+            None => of_boards.push(name),
+            Some(column) if quantity == column.into() => of_games.push(column),
+            Some(_) => {
+                return Err(PyValueError::new_err(format!(
+                    "`{quantity}` is a ratio of the agent's columns; divide the arrays instead"
+                )));
+            }
+        }
+    }
+    let (of_boards, fields) = (parse_columns(&of_boards)?, call.carried_fields()?);
+    refuse_clash(names.clone(), &fields)?;
+    let mut rows = Rows::new(of_boards.clone(), &fields)?;
     let needed = [rows.needed(), vec![Column::Case]].concat();
-    let needs_scores = ["guesses", "blunders", "ending"].into_iter().any(is_wanted);
+    let needs_verdicts = of_games.iter().any(|column| column.needs(Need::Verdicts));
     let mut tournament = Tournament {
         agent: &agent,
         batch,
-        scorer: needs_scores.then(|| call.solver(&columns)).transpose()?,
-        keeps_clicks: is_wanted("game"),
+        scorer: needs_verdicts.then(|| call.solver(&of_boards)).transpose()?,
+        keep_going: call.option("keep_going")?.unwrap_or_default(),
         playing: BTreeMap::new(),
-        finished: Vec::new(),
-        records: Vec::new(),
+        finished: Default::default(),
+        scores: Vec::new(),
+        clicks: names.iter().any(|name| name == GAME).then(Vec::new),
+        warnings: Vec::new(),
     };
     let (sender, games) = mpsc::sync_channel(1);
-    let ((), report) = call.run_beside(
-        &columns,
+    let ((), mut report) = call.run_beside(
+        &of_boards,
         |solver, input, _| {
             // The sender must go when the job ends, which tells the tournament that no more games come.
             let sender = sender;
@@ -243,22 +306,19 @@ pub(crate) fn play<'py>(
         },
         |tick| tournament.run(games, tick),
     )?;
-    let (records, results) = (tournament.records, PyDict::new(py));
-    for (place, name) in NUMBERS.into_iter().enumerate().filter(|(_, name)| is_wanted(name)) {
-        results.set_item(
-            name,
-            PyArray1::from_iter(py, records.iter().map(|record| record.numbers[place])),
-        )?;
+    let Tournament { scores, clicks, warnings, .. } = tournament;
+    report.1.extend(warnings);
+    let (results, all) = (PyDict::new(py), || scores.iter().map(|score| score.unwrap_or_default()));
+    for column in of_games {
+        if column.is_numeric() {
+            let numbers = all().flat_map(|score| score.number(column)).map(u64::cast_signed);
+            results.set_item(column.name(), PyArray1::from_iter(py, numbers))?;
+        } else {
+            results
+                .set_item(column.name(), Vec::from_iter(all().map(|score| score.ending.name())))?;
+        }
     }
-    if is_wanted("illegal") {
-        results.set_item("illegal", PyArray1::<i64>::zeros(py, records.len(), false))?;
-    }
-    if is_wanted("ending") {
-        results.set_item("ending", Vec::from_iter(records.iter().map(|record| record.ending)))?;
-    }
-    if is_wanted("game") {
-        results
-            .set_item("game", Vec::from_iter(records.into_iter().map(|record| record.clicks)))?;
-    }
-    Ok((rows.into_python(py)?, results, report))
+    clicks.into_iter().try_for_each(|clicks| results.set_item(GAME, clicks))?;
+    let is_scored = PyArray1::from_iter(py, scores.iter().map(Option::is_some));
+    Ok(((names, rows.into_python(py)?, results, is_scored), report))
 }

@@ -25,7 +25,7 @@ LINKS = minebatch.solve(BOARDS, "board")["board"]
 FILES = {
     "rect": RECT + "0 0\n",
     "crlf": "\ufeffTitle\n" + SQUARE.replace("\n", "\r\n\r\n"),
-    "pasted answers": SQUARE + "#1 2\n4\n" + GRIDS[0],
+    "pasted answers": SQUARE + "#1 2\n4\n#2 8\n" * 3,
     "text after the end": RECT + "0 0\nField #1:\n" + RECT,
     "joined": "12\n" + (RECT + "0 0\n") * 2,
     "grids": "\n\n".join(GRIDS),
@@ -160,3 +160,17 @@ def test_a_frame_with_fields_and_text_is_saved(tmp_path):
     frame = minebatch.dask.solve_file(path, "source,board", with_fields="id,n", blocksize=40)
     frame.to_parquet(tmp_path / "out")
     assert pd.read_parquet(tmp_path / "out")["id"].tolist() == ["a"] * 3
+
+
+def test_a_run_in_pieces_is_whole_or_fails(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"board": [[0, 1]]}\n' * 50 + '{"id": 7, "board": [[1]]}\n')
+    (tmp_path / "notes.md").write_text("Some notes\n")
+    with pytest.warns(UserWarning, match="passed over 1 file of no known format: .*notes.md"):
+        frame = minebatch.dask.solve_file(tmp_path, "case", 200, with_fields="id").compute()
+    assert frame["id"].dropna().tolist() == [7]
+    with pytest.raises(ValueError, match="no record has the field `ID`"):
+        minebatch.dask.solve_file(tmp_path, "case", 200, with_fields="ID")
+    (tmp_path / "b.txt").write_text("x..\n..*\n")
+    (tmp_path / "c.txt").write_text("*..\n")
+    with pytest.raises(ValueError, match=r"b.txt:1:1: unknown cell"):
+        minebatch.dask.solve_file(tmp_path)

@@ -195,11 +195,11 @@ TYPED = pa.table(
 def test_carried_fields_keep_their_types(run):
     pq.write_table(TYPED, "a.parquet")
     fields = "small,huge,score,day,at,price,tags,meta.split,meta.n"
-    run(f"solve a.parquet --with {fields},nope -c mines,board -o b.parquet")
+    run(f"solve a.parquet --with {fields} -c mines,board -o b.parquet")
     expected = TYPED.flatten().drop_columns("board")
     found = pq.read_table("b.parquet")
     assert found.select(expected.column_names).equals(expected)
-    assert [row["nope"] for row in read_everywhere("b.parquet")] == [None, None]
+    assert len(read_everywhere("b.parquet")) == 2
     assert run(f"solve a.parquet --with {fields} -c mines")[0].splitlines()[1:] == [
         "-3,18446744073709551615,0.1,2024-02-29,2024-02-29T01:02:03,-0.05,"
         '"[{""k"":""a""},null]",train,"[1,null]",1',

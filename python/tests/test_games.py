@@ -146,3 +146,89 @@ def test_clicks_on_an_open_cell_change_nothing_until_the_game_is_truncated():
         env.step(12)
     with pytest.raises(ValueError, match="ends every game"):
         gymnasium.make(ID, board="2x2/0").reset()
+
+
+def zeros(positions):
+    return np.zeros(positions.shape, np.float32)
+
+
+@pytest.mark.parametrize("columns", ["case,won", "case, won", ["case", "Won"], [" WON ", "Case"]])
+def test_a_column_means_the_agents_game_however_it_is_spelled(columns):
+    table = minebatch.play(zeros, "beginner", 300, seed=1, first_click="safe", columns=columns)
+    assert sorted(table) == ["case", "won"]
+    assert table["won"].mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"first_click": "safe", "where": "won=1"}, "once the games have been played"),
+        ({"first_click": "safe", "where": "Guesses/clicks<1"}, "once the games have been played"),
+        ({"first_click": "safe", "top": 3, "by": "moves"}, "once the games have been played"),
+        ({"first_click": "safe", "columns": "Won/clicks"}, "ratio"),
+        ({"first_click": "safe", "player": "lookahead"}, "no use"),
+        ({}, "first_click"),
+        ({"columns": "case"}, "first_click"),
+    ],
+)
+def test_play_never_reports_a_built_in_player(options, message):
+    with pytest.raises(ValueError, match=message):
+        minebatch.play(zeros, "beginner", 10, seed=1, **options)
+
+
+def test_play_holds_a_bounded_number_of_cells():
+    sizes = []
+
+    def agent(positions):
+        sizes.append(positions.size)
+        return zeros(positions)
+
+    table = minebatch.play(agent, "1000x1000/30%", 90, seed=1, first_click="safe", columns="won")
+    assert len(table["won"]) == 90
+    assert max(sizes) < 70e6
+
+
+def test_a_game_that_cannot_be_scored_is_skipped_alone():
+    # Each click on this board takes an analysis of all its cells, which uses up the budget.
+    hard = np.indices((2000, 2000)).sum(0) % 2 == 1
+    hard[0, 1] = False
+    easy = np.array([[False, True, False]])
+    clicks = iter([(2 * (n // 900) + 4, 2 * (n % 900)) for n in range(700)] + [(1, 0)])
+
+    def agent(positions):
+        return [(0, 2)] * len(positions) if positions.shape[1] == 1 else [next(clicks)]
+
+    lines = "\n".join("".join(row) for row in np.where(hard, "*", "."))
+    options = {"at": (0, 0), "columns": "case,rows,guesses,game", "keep_going": True}
+    with pytest.warns(UserWarning, match="skipped case 2: scoring the game ran out"):
+        table = minebatch.play(agent, {"board": [easy, lines, easy]}, **options)
+    assert (table["case"].tolist(), table["rows"].tolist()) == ([1, 3], [1, 1])
+    assert table["game"] == [[[0, 0], [0, 2]]] * 2
+
+
+def test_play_stops_on_ctrl_c_while_it_scores():
+    # Scoring these clicks would take far longer than the timer.
+    board = np.indices((3000, 3000)).sum(0) % 2 == 1
+    clicks = iter([(2 * (n // 1400) + 4, 2 * (n % 1400)) for n in range(2000)])
+
+    def agent(_):
+        if (click := next(clicks, None)) is None:
+            threading.Timer(0.3, _thread.interrupt_main).start()
+        return [click or (0, 1)]
+
+    with pytest.raises(KeyboardInterrupt):
+        minebatch.play(agent, board, at=(0, 0), effort=10**6)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"board": "60000x60000/10%"}, "at most 16,777,216 cells"),
+        ({"num_envs": 10**9}, "too much memory"),
+        ({"num_envs": 0}, "at least 1"),
+        ({"board": "100x100/0"}, "ends every game"),
+    ],
+)
+def test_the_environment_refuses_what_it_cannot_play(options, message):
+    with pytest.raises(ValueError, match=message):
+        gymnasium.make_vec("minebatch.gym:Minesweeper-v0", **options).reset(seed=1)

@@ -240,3 +240,20 @@ def test_the_example(tmp_path):
 def test_an_argument_of_the_wrong_type_is_named(name):
     with pytest.raises(TypeError, match=f"^`{name}=` takes"):
         minebatch.solve([[0, 1]], **{name: 5})
+
+
+def test_a_safe_symbol_names_the_other_cells():
+    rows = [" *  ", "  * ", "*   "]
+    assert minebatch.solve([rows], "clicks", safe=" ")["clicks"].tolist() == [9]
+    assert minebatch.solve("\n".join(rows), "clicks", safe=" ")["clicks"].tolist() == [9]
+    with pytest.raises(ValueError, match='`safe=" "`'):
+        minebatch.solve("\n".join(rows))
+    with pytest.raises(ValueError, match="77 is neither a mine"):
+        minebatch.solve(np.array([[9, 77]]), mine=9, safe=0)
+
+
+def test_a_dot_names_a_field_to_group_by():
+    records = [{"source": "web", "board": [[0]]}, {"source": "none", "board": [[1]]}]
+    assert set(minebatch.stats(records, group_by=".source")["groups"]) == {"web", "none"}
+    with pytest.raises(ValueError, match=r'group_by="\.source"'):
+        minebatch.stats(records, group_by="source")

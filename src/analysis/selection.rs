@@ -13,7 +13,7 @@ use std::{
 
 use super::Condition;
 use crate::{
-    Column, Error, Moment, Reason,
+    Column, Error, Moment, Need, Reason,
     batch::{Batch, Run},
     chunk::Chunk,
     memory::allocated,
@@ -115,12 +115,14 @@ impl Plan {
     pub(crate) fn position_round(&self) -> Option<usize> {
         self.rounds
             .iter()
-            .position(|round| round.methods.iter().any(|method| method.takes_position))
+            .position(|round| round.methods.iter().any(|method| method.needs(Need::Position)))
     }
 
     /// The first round that needs a first click.
     pub(crate) fn start_round(&self) -> Option<usize> {
-        self.rounds.iter().position(|round| round.methods.iter().any(|method| method.uses_start))
+        self.rounds
+            .iter()
+            .position(|round| round.methods.iter().any(|method| method.needs(Need::Start)))
     }
 
     /// Whether a later round may still drop a board without ending the run.
@@ -299,17 +301,24 @@ impl Selection {
             }
         };
         let report = |finding| lock(&self.findings).push((row, finding));
-        let measured = measure(&mut Request {
-            board: batch.grid(board, &mut measurer.spare),
-            case: board.first.case,
-            context: batch.context(board.first),
-            parameters,
-            columns: *columns,
-            answer: &mut answer,
-            report: &report,
-            scratch: &mut measurer.scratch,
-            stop,
-        });
+        let measured =
+            parameters.large_boards.lend(board.shape, &mut measurer.scratch, |scratch| {
+                // The run may have ended while this board waited for memory.
+                if stop.load(Relaxed) {
+                    return Err(Error::cancelled());
+                }
+                measure(&mut Request {
+                    board: batch.grid(board, &mut measurer.spare),
+                    case: board.first.case,
+                    context: batch.context(board.first),
+                    parameters,
+                    columns: *columns,
+                    answer: &mut answer,
+                    report: &report,
+                    scratch,
+                    stop,
+                })
+            });
         if let Err(error) = measured {
             report(Finding::Bad(error));
             if !parameters.keep_going {

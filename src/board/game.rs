@@ -3,10 +3,10 @@
 use std::sync::atomic::AtomicBool;
 
 use crate::{
-    Board, Position, Result, Score,
+    Board, Ending, Position, Result, Score,
     bitmap::Grid,
     kernel::{minefield::Minefield, position::Seen},
-    metrics::{method::GAME, parameters::Parameters, score::Scorer},
+    metrics::{method::GAME, parameters::Parameters, score::Scorer, scratch::Scratch},
 };
 
 /// A game on a [`Board`], played by left clicks. Rows and columns count from 0.
@@ -106,13 +106,28 @@ impl Game {
     /// Tells the game's guesses from its blunders. Fails on a board that is out of reach at the default
     /// [`effort`](crate::Solver::effort).
     pub fn score(&self) -> Result<Score> {
-        self.score_with(&mut Scorer::default(), &Parameters::default())
+        self.score_with(&mut Scratch::default(), &Parameters::default(), &AtomicBool::new(false))
     }
 
-    pub(crate) fn score_with(&self, scorer: &mut Scorer, parameters: &Parameters) -> Result<Score> {
-        let (mines, stop) = (self.field.mines(), AtomicBool::new(false));
+    /// The score without any analysis, which takes no time. Its guesses and blunders are 0, and a lost
+    /// game is `unfinished`.
+    pub fn tally(&self) -> Score {
+        let ending = if self.is_won() { Ending::Won } else { Ending::Unfinished };
+        let (moves, opened) = (self.clicks.len() as u64, self.opened());
+        Score { ending, moves, opened, illegal: self.illegal, ..Score::default() }
+    }
+
+    pub(crate) fn score_with(
+        &self,
+        scratch: &mut Scratch,
+        parameters: &Parameters,
+        stop: &AtomicBool,
+    ) -> Result<Score> {
+        let mines = self.field.mines();
         (GAME.check)(mines.shape)?;
-        let score = scorer.score(mines, self.clicks().map(Some), true, parameters, &stop)?;
+        let score = parameters.large_boards.lend(mines.shape, scratch, |scratch| {
+            scratch.get::<Scorer>().score(mines, self.clicks().map(Some), true, parameters, stop)
+        })?;
         Ok(Score { illegal: self.illegal, ..score })
     }
 }

@@ -199,7 +199,7 @@ impl Board {
         chunk.batch.start_source(&Arc::from("<board>"));
         chunk.batch.push(self.grid());
         chunk.table.reset(1);
-        if let Some(column) = asked.iter().find(|column| column.is_of_position()) {
+        if let Some(column) = asked.iter().find(|column| column.needs(crate::Need::Position)) {
             return Err(Error::usage(format_args!(
                 "`{column}` is measured on a position, and this is a layout"
             )));

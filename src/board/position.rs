@@ -172,14 +172,8 @@ impl FromStr for Position {
     fn from_str(text: &str) -> Result<Position> {
         let (legend, mut codes) = (Legend::new(&Symbols::default())?.into(), Bitmap::default());
         let rules = Rules { reads_positions: true, ..Rules::plain() };
-        let total = read_one_position(
-            text.as_bytes(),
-            &legend,
-            None,
-            rules,
-            &mut Chunk::default(),
-            &mut codes,
-        )?;
+        let total =
+            read_one_position(text.as_bytes(), &legend, rules, &mut Chunk::default(), &mut codes)?;
         Ok(Position { codes, total })
     }
 }

@@ -10,12 +10,10 @@ pub(crate) enum Content {
     Skipped(Error),
     /// A warning that is given once for each run, with a count. Only the first in a chunk keeps its message.
     Doubt(Reason, Option<Error>),
-    /// The first boards of a source have no mine, though there is a mine symbol. If the rest has
-    /// none either, that is an error where the cells have several values, and otherwise a warning.
-    Mineless {
-        source: Arc<str>,
-        is_varied: bool,
-    },
+    /// The first boards of a source have no mine. If the rest has none either, that is an error.
+    NeedsMine(Arc<str>),
+    /// A file in a folder is of no known format. Unless it is plainly no board, this has the reason why.
+    PassedOver(Arc<str>, Option<Error>),
     /// A new source begins, and its records have this schema.
     Schema(Arc<str>, Box<Schema>),
 }
@@ -59,7 +57,7 @@ impl Notes {
         self.list.iter_mut().filter_map(|note| match &mut note.content {
             Content::Warning(error) | Content::Skipped(error) => Some(error),
             Content::Doubt(_, error) => error.as_mut(),
-            Content::Schema(..) | Content::Mineless { .. } => None,
+            Content::Schema(..) | Content::NeedsMine(_) | Content::PassedOver(..) => None,
         })
     }
 

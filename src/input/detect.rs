@@ -81,21 +81,27 @@ pub(super) fn format(
         _ => {}
     }
     let sniffed = || FORMATS.iter().find(|(_, format)| (format.sniff)(head, options));
-    if options.legend.is_some() {
+    if options.names_all_cells() {
         let sniffed =
             sniffed().map(|(name, _)| *name).filter(|name| !matches!(name, World | Grids | Rect));
-        let is_bare = || (text::POSITIONS.sniff)(head, options) || !csv::has_header(head, options);
+        let is_bare =
+            || (text::NAMED_CELLS.sniff)(head, options) || !csv::has_header(head, options);
         return match named.or(sniffed).or(by_extension) {
             Some(Csv) if named.or(sniffed).is_none() && is_bare() => {
-                text::check_line_endings(head).map(|()| Some(text::POSITIONS))
+                text::check_line_endings(head).map(|()| Some(text::NAMED_CELLS))
             }
             Some(format @ (Npy | Json | Csv)) => Ok(find(format)),
             Some(format @ (Grids | Rect | Square)) if named.is_some() => Ok(find(format)),
+            Some(format)
+                if !matches!(format, Grids | Rect | Square) && options.legend.is_none() =>
+            {
+                Ok(find(format))
+            }
             Some(format) if !matches!(format, Grids | Rect | Square) => Err(Error::input(
                 format_args!("`{format}` holds only layouts; make positions of them with «reveal»"),
             )),
-            None if optional && !(text::POSITIONS.sniff)(head, options) => Ok(None),
-            _ => text::check_line_endings(head).map(|()| Some(text::POSITIONS)),
+            None if optional && !(text::NAMED_CELLS.sniff)(head, options) => Ok(None),
+            _ => text::check_line_endings(head).map(|()| Some(text::NAMED_CELLS)),
         };
     }
     if let Some(format) = named {
@@ -130,5 +136,5 @@ pub(crate) fn is_unsettled(head: &[u8], options: &Options) -> bool {
         && (options.mine.is_none() && may_be_bits()
             || text::mine_counts::is_unsettled(lines)
             || text::labels::is_unsettled(lines)
-            || text::are_positions_unsettled(lines, options))
+            || text::are_named_cells_unsettled(lines, options))
 }

@@ -55,8 +55,8 @@ use crate::{
 /// Files, readers and bytes may be in any [`InputFormat`], and compressed with gzip or zstd.
 pub struct Input<'a> {
     kind: Kind<'a>,
-    /// The number of cases in earlier inputs, after which this input's cases are numbered.
-    earlier_cases: u64,
+    /// If this is a share of a larger input, the number of cases in the earlier shares.
+    earlier_cases: Option<u64>,
 }
 
 enum Kind<'a> {
@@ -76,7 +76,7 @@ enum Kind<'a> {
 
 impl<'a> Input<'a> {
     fn new(kind: Kind<'a>) -> Input<'a> {
-        Input { kind, earlier_cases: 0 }
+        Input { kind, earlier_cases: None }
     }
 
     /// A file or a folder.
@@ -108,11 +108,10 @@ impl<'a> Input<'a> {
         Ok(Input::new(Kind::Files(listing)))
     }
 
-    /// A file that is read as if it were found in a folder: it is passed over, with a warning, if it
-    /// is of no known format.
+    /// Files that are read as if they were found in a folder: one of no known format is passed over.
     #[doc(hidden)]
-    pub fn optional(path: impl AsRef<Path>) -> Input<'a> {
-        Input::new(Kind::Files(Listing::optional(path.as_ref())))
+    pub fn optional(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Input<'a> {
+        Input::new(Kind::Files(Listing::optional(paths)))
     }
 
     /// The boards of a file that start in a range of its bytes, given how many come before them.
@@ -167,7 +166,8 @@ impl<'a> Input<'a> {
 
     /// Numbers the cases as if other files with this many came first.
     ///
-    /// This shares a folder among processes. Generated boards keep their own numbers.
+    /// This shares a folder among processes. Generated boards keep their own numbers. A field that no
+    /// record of this share has only gets a warning, since another share may have it.
     ///
     /// ```
     /// use minebatch::{Input, Solver};
@@ -180,7 +180,7 @@ impl<'a> Input<'a> {
     #[doc(hidden)]
     #[must_use]
     pub fn after(self, cases: u64) -> Input<'a> {
-        Input { earlier_cases: cases, ..self }
+        Input { earlier_cases: Some(cases), ..self }
     }
 
     /// Takes as empty each file for which `is_left_out` holds, such as the one that the output goes
@@ -214,8 +214,8 @@ impl<'a> Input<'a> {
     pub(crate) fn cases_before(&self) -> Result<u64> {
         match &self.kind {
             Kind::Generated { skip, .. } => add_cases(*skip, 0),
-            Kind::Part(part) => add_cases(self.earlier_cases, part.boards_before),
-            _ => add_cases(self.earlier_cases, 0),
+            Kind::Part(part) => add_cases(self.earlier_cases.unwrap_or(0), part.boards_before),
+            _ => add_cases(self.earlier_cases.unwrap_or(0), 0),
         }
     }
 
@@ -239,6 +239,19 @@ impl<'a> Input<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether workers run the caller's code to get the boards. A reader has a thread of its own.
+    pub(crate) fn calls_back(&self) -> bool {
+        matches!(self.kind, Kind::Boards(_))
+    }
+
+    pub(crate) fn is_share(&self) -> bool {
+        self.earlier_cases.is_some()
+    }
+
+    pub(crate) fn is_one_file(&self) -> bool {
+        !self.is_share() && self.files().nth(1).is_none()
     }
 
     pub(crate) fn is_endless(&self) -> bool {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::ValueType;
-use crate::{Error, Result, names::named_enum};
+use crate::{Error, Result, bits::set_bits, names::named_enum};
 
 /// Declares [`Column`] from a line for each: its description, its names and its type.
 macro_rules! columns {
@@ -128,6 +128,12 @@ columns! {
 pub(crate) const COUNT: usize = Column::ALL.len();
 
 impl Column {
+    /// The columns that a table of scored games has by default.
+    pub const OF_GAMES: &[Column] = {
+        use Column::*;
+        &[Case, Won, Guesses, Moves, Blunders, Illegal, Opened, Ending]
+    };
+
     /// Whether the column's values are numbers, rather than text.
     pub fn is_numeric(self) -> bool {
         self.value_type() != ValueType::Text
@@ -143,12 +149,6 @@ impl Column {
         COLUMNS[self as usize].0
     }
 
-    /// Whether only a recorded game has the column.
-    pub(crate) fn is_of_recorded_game(self) -> bool {
-        use Column::*;
-        matches!(self, Moves | Blunders | Illegal | Opened | Ending)
-    }
-
     pub(crate) fn require_numeric(self) -> Result<Column> {
         let refusal =
             || Error::usage(format_args!("`{self}` is text; this takes a column of numbers"));
@@ -156,39 +156,61 @@ impl Column {
     }
 }
 
+/// What a column can only be measured with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Columns([bool; COUNT]);
+#[non_exhaustive]
+pub enum Need {
+    /// Where all the mines are.
+    Layout,
+    /// What a player sees.
+    Position,
+    /// The certain cells of a position, and not only whether any layout fits it.
+    Certainty,
+    /// The total of mines, from which the odds of a position's cells follow.
+    Total,
+    /// A position's chosen move.
+    Move,
+    /// A first click.
+    Start,
+    /// Play from the first click on, which a mine under that click spoils.
+    Play,
+    /// A whole game, by a built-in player or by anyone else.
+    Game,
+    /// A game that someone else has played.
+    Recording,
+    /// An analysis of each move of a game, which tells deductions from guesses and blunders.
+    Verdicts,
+}
+
+/// A set of columns, with a bit for each.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Columns(u64);
+
+const _: () = assert!(COUNT <= u64::BITS as usize);
 
 impl Columns {
-    pub(crate) const NONE: Columns = Columns([false; COUNT]);
+    pub(crate) const NONE: Columns = Columns(0);
     pub(crate) const CELLS: &[Column] =
         Column::ALL.split_at(Column::Cell0 as usize).1.split_at(9).0;
 
     #[inline]
     pub(crate) fn has(&self, column: Column) -> bool {
-        self.0[column as usize]
+        self.0 >> column as u32 & 1 == 1
     }
 
+    #[inline]
     pub(crate) fn has_any(&self, columns: &[Column]) -> bool {
         columns.iter().any(|&column| self.has(column))
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Column> {
-        Column::ALL.iter().copied().filter(move |&column| self.has(column))
-    }
-}
-
-impl Default for Columns {
-    fn default() -> Columns {
-        Columns::NONE
+        set_bits(self.0).map(|place| Column::ALL[place])
     }
 }
 
 impl<C: Borrow<Column>> FromIterator<C> for Columns {
     fn from_iter<I: IntoIterator<Item = C>>(columns: I) -> Columns {
-        let mut set = Columns::NONE;
-        columns.into_iter().for_each(|column| set.0[*column.borrow() as usize] = true);
-        set
+        Columns(columns.into_iter().fold(0, |set, column| set | 1 << *column.borrow() as u32))
     }
 }
 
@@ -196,7 +218,7 @@ impl BitOr for Columns {
     type Output = Columns;
 
     fn bitor(self, other: Columns) -> Columns {
-        self.iter().chain(other.iter()).collect()
+        Columns(self.0 | other.0)
     }
 }
 
@@ -204,7 +226,7 @@ impl BitAnd for Columns {
     type Output = Columns;
 
     fn bitand(self, other: Columns) -> Columns {
-        self.iter().filter(|&column| other.has(column)).collect()
+        Columns(self.0 & other.0)
     }
 }
 
@@ -212,6 +234,6 @@ impl Sub for Columns {
     type Output = Columns;
 
     fn sub(self, other: Columns) -> Columns {
-        self.iter().filter(|&column| !other.has(column)).collect()
+        Columns(self.0 & !other.0)
     }
 }

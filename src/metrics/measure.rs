@@ -1,10 +1,8 @@
 //! Adds the quick columns to a table, with no more kernels than they need.
 
 use super::{
-    Column, Columns, Table,
-    grouping::Grouper,
-    method::Kernel,
-    request::{BatchRequest, Scratch},
+    Column, Columns, Table, grouping::Grouper, method::Kernel, request::BatchRequest,
+    scratch::Scratch,
 };
 use crate::{
     batch::Batch,

@@ -1,7 +1,7 @@
 //! How columns are worked out: what each way costs, what it needs, and its limit.
 
 use super::{
-    Column, Columns, game, labels, play, position,
+    Column, Columns, Need, game, labels, play, position,
     request::{BatchRequest, Request},
 };
 use crate::{
@@ -23,8 +23,8 @@ pub(crate) struct Method {
     pub kernel: Kernel,
     /// Refuses a board that is too large.
     pub check: fn(Shape) -> Result<()>,
-    pub uses_start: bool,
-    pub takes_position: bool,
+    /// What every column of the method needs.
+    pub needs: &'static [Need],
     /// Whether the method can take a large board in bands of rows, without ever holding it whole.
     pub takes_bands: bool,
 }
@@ -48,14 +48,7 @@ impl PartialEq for Method {
 
 impl Method {
     const fn new(cost: u8, kernel: Kernel) -> Method {
-        Method {
-            cost,
-            kernel,
-            check: |_| Ok(()),
-            uses_start: false,
-            takes_position: false,
-            takes_bands: false,
-        }
+        Method { cost, kernel, check: |_| Ok(()), needs: &[Need::Layout], takes_bands: false }
     }
 
     const fn banded(cost: u8, kernel: Kernel) -> Method {
@@ -75,14 +68,23 @@ impl Method {
         let check = |shape| limit(shape, logic::MAX_CELLS, "deduction");
         Method {
             check,
-            uses_start: true,
+            needs: &[Need::Layout, Need::Start],
             ..Method::new(cost, Kernel::Slow { slowness: 4, measure })
         }
     }
 
     const fn position(cost: u8, kernel: Kernel) -> Method {
         let check = |shape| limit(shape, logic::MAX_CELLS, "the work on positions");
-        Method { check, takes_position: true, ..Method::new(cost, kernel) }
+        Method { check, needs: &[Need::Position], ..Method::new(cost, kernel) }
+    }
+
+    /// A method that describes layouts and positions alike.
+    const fn of_either(self) -> Method {
+        Method { needs: &[], ..self }
+    }
+
+    pub(crate) fn needs(&self, need: Need) -> bool {
+        self.needs.contains(&need)
     }
 
     pub(crate) fn is_slow(&self) -> bool {
@@ -90,12 +92,13 @@ impl Method {
     }
 }
 
-pub(crate) static LABEL: Method = Method::banded(0, Kernel::Batch(labels::numbers));
-pub(crate) static CLICKS: Method = Method::banded(1, Kernel::Components);
+pub(crate) static LABEL: Method = Method::banded(0, Kernel::Batch(labels::numbers)).of_either();
+/// It gives `mines` too, which a position also has. So its other columns state their need of a layout.
+pub(crate) static CLICKS: Method = Method::banded(1, Kernel::Components).of_either();
 pub(crate) static CELLS: Method = Method::banded(2, Kernel::Components);
 pub(crate) static ISLANDS: Method = Method::banded(3, Kernel::Components);
 pub(crate) static BOARD: Method = Method::pttacg(4, labels::board);
-pub(crate) static SOURCE: Method = Method::banded(5, Kernel::Batch(labels::source));
+pub(crate) static SOURCE: Method = Method::banded(5, Kernel::Batch(labels::source)).of_either();
 pub(crate) static CANONICAL: Method = Method::pttacg(6, labels::canonical);
 pub(crate) static ZINI: Method =
     Method::zini(7, |request| play::zini(request, Column::Zini, Zini::greedy));
@@ -112,6 +115,7 @@ pub(crate) static OPTIMUM: Method = Method {
 pub(crate) static REVEAL: Method = Method::logic(13, game::reveal);
 pub(crate) static GAME: Method = Method {
     kernel: Kernel::Slow { slowness: 64, measure: game::play },
+    needs: &[Need::Layout, Need::Start, Need::Play, Need::Game],
     ..Method::logic(12, game::play)
 };
 pub(crate) static LAYOUT: Method = Method::new(6, Kernel::Batch(labels::layout));
@@ -131,45 +135,62 @@ pub(crate) static ANALYSIS: Method =
     Method::position(18, Kernel::Slow { slowness: 8, measure: position::analyse });
 
 impl Column {
-    /// Whether the column is measured on a position, rather than on a layout or on either.
-    pub fn is_of_position(self) -> bool {
-        self.method().takes_position
+    /// The column's method, and what it needs beyond what that method does.
+    fn recipe(self) -> (&'static Method, &'static [Need]) {
+        use Column::*;
+        match self {
+            Case | Index | Rows | Cols => (&LABEL, &[]),
+            Source => (&SOURCE, &[]),
+            Mines => (&CLICKS, &[]),
+            Clicks | Openings => (&CLICKS, &[Need::Layout]),
+            Islands => (&ISLANDS, &[]),
+            Cell0 | Cell1 | Cell2 | Cell3 | Cell4 | Cell5 | Cell6 | Cell7 | Cell8 => (&CELLS, &[]),
+            Zini => (&ZINI, &[]),
+            Hzini => (&HZINI, &[]),
+            Zini8 => (&ZINI8, &[]),
+            Optimum => (&OPTIMUM, &[]),
+            Board => (&BOARD, &[]),
+            Canonical => (&CANONICAL, &[]),
+            Layout => (&LAYOUT, &[]),
+            StartRow | StartCol => (&LOGIC, &[]),
+            Logic | Noguess | Stuck => (&LOGIC, &[Need::Play]),
+            Closed => (&CLOSED, &[]),
+            Position => (&POSITION, &[]),
+            CanonicalPosition => (&CANONICAL_POSITION, &[]),
+            Solutions => (&SOLUTIONS, &[]),
+            Safe | Forced | Deduced => (&ANALYSIS, &[Need::Certainty]),
+            Risk | NextRow | NextCol => (&ANALYSIS, &[Need::Total]),
+            MoveRisk | MoveBest => (&ANALYSIS, &[Need::Total, Need::Move]),
+            MoveLegal => (&MOVE_LEGAL, &[Need::Move]),
+            Won => (&GAME, &[]),
+            Guesses => (&GAME, &[Need::Verdicts]),
+            Moves | Illegal | Opened => (&GAME, &[Need::Recording]),
+            Blunders | Ending => (&GAME, &[Need::Recording, Need::Verdicts]),
+        }
     }
 
-    /// Whether the column needs to know where all the mines are.
-    pub(crate) fn is_of_layout(self) -> bool {
-        use Column::*;
-        !self.is_of_position() && !matches!(self, Case | Source | Index | Rows | Cols | Mines)
+    /// Whether the column can only be measured with this.
+    pub fn needs(self, need: Need) -> bool {
+        let (method, own) = self.recipe();
+        method.needs(need) || own.contains(&need)
     }
 
     pub(crate) fn method(self) -> &'static Method {
-        use Column::*;
-        match self {
-            Case | Index | Rows | Cols => &LABEL,
-            Source => &SOURCE,
-            Mines | Clicks | Openings => &CLICKS,
-            Islands => &ISLANDS,
-            Cell0 | Cell1 | Cell2 | Cell3 | Cell4 | Cell5 | Cell6 | Cell7 | Cell8 => &CELLS,
-            Zini => &ZINI,
-            Hzini => &HZINI,
-            Zini8 => &ZINI8,
-            Board => &BOARD,
-            Logic | Noguess | Stuck | StartRow | StartCol => &LOGIC,
-            Canonical => &CANONICAL,
-            Optimum => &OPTIMUM,
-            Closed => &CLOSED,
-            Solutions => &SOLUTIONS,
-            Safe | Forced | Risk | NextRow | NextCol | MoveRisk | MoveBest | Deduced => &ANALYSIS,
-            MoveLegal => &MOVE_LEGAL,
-            CanonicalPosition => &CANONICAL_POSITION,
-            Position => &POSITION,
-            Won | Guesses | Moves | Blunders | Illegal | Opened | Ending => &GAME,
-            Layout => &LAYOUT,
-        }
+        self.recipe().0
     }
 }
 
 impl Columns {
+    /// The first of these columns that has a need.
+    pub(crate) fn with_need(self, need: Need) -> Option<Column> {
+        self.iter().find(|column| column.needs(need))
+    }
+
+    #[inline]
+    pub(crate) fn needs(self, need: Need) -> bool {
+        self.with_need(need).is_some()
+    }
+
     /// The methods that give these columns, each once and the cheapest first.
     pub(crate) fn methods(
         self,

@@ -13,11 +13,12 @@ pub(crate) mod position;
 pub(crate) mod quantity;
 pub(crate) mod request;
 pub(crate) mod score;
+pub(crate) mod scratch;
 mod table;
 
 pub(crate) use self::column::Columns;
 pub use self::{
-    column::Column,
+    column::{Column, Need},
     decimal::{Decimal, ValueType},
     parameters::{Moment, Player, Start},
     quantity::Quantity,

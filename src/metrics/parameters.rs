@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr, sync::Arc};
 
+use super::scratch::SharedScratches;
 use crate::{Error, Result, bitmap::Cell, names::named_enum, simd::Backend};
 
 /// What holds for every board of a run.
@@ -28,6 +29,10 @@ pub(crate) struct Parameters {
     pub player: Player,
     /// Whether games are played by the clicks in their records, rather than by the `player`.
     pub has_recorded_games: bool,
+    /// Whether the caller plays the games, once their first clicks are made.
+    pub is_played_by_caller: bool,
+    /// The working memory that the threads share for large boards.
+    pub large_boards: Arc<SharedScratches>,
     /// Whether each position keeps the odds of its cells, once `risk` is measured.
     pub keeps_odds: bool,
 }
@@ -48,6 +53,8 @@ impl Default for Parameters {
             total: None,
             player: Player::default(),
             has_recorded_games: false,
+            is_played_by_caller: false,
+            large_boards: Arc::default(),
             keeps_odds: false,
         }
     }

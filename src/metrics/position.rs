@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::{
-    Column,
+    Column, Need,
     parameters::{Parameters, Player},
     play::refusal,
     request::{BatchRequest, Finding, Request},
@@ -181,8 +181,8 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
     use Column::*;
     let Request { board, case, context, parameters, columns, answer, stop, .. } = request;
     let goal = match columns {
-        _ if columns.has_any(&[Risk, NextRow, NextCol, MoveRisk, MoveBest]) => Goal::Odds,
-        _ if columns.has_any(&[Safe, Forced, Deduced]) => Goal::Certain,
+        _ if columns.needs(Need::Total) => Goal::Odds,
+        _ if columns.needs(Need::Certainty) => Goal::Certain,
         _ => Goal::Solutions,
     };
     let total = known_total(*board, context.play, parameters)?;
@@ -214,7 +214,7 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
     }
     let (Goal::Odds, Some(total)) = (goal, total) else { return Ok(()) };
     answer(Risk, millionths(adviser.analyst.risk()));
-    if columns.has_any(&[MoveRisk, MoveBest]) {
+    if columns.needs(Need::Move) {
         let chosen = chosen(*case, context.play, parameters)?;
         match legal_cell(chosen, seen) {
             Some(cell) => {

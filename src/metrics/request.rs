@@ -1,8 +1,8 @@
 //! What a method is given, and how it answers.
 
-use std::{any::Any, sync::atomic::AtomicBool};
+use std::sync::atomic::AtomicBool;
 
-use super::{Column, Columns, Table, parameters::Parameters};
+use super::{Column, Columns, Table, parameters::Parameters, scratch::Scratch};
 use crate::{
     Error,
     batch::{Batch, context::Context},
@@ -43,17 +43,4 @@ pub(crate) struct Request<'a> {
     pub scratch: &'a mut Scratch,
     /// Set when the answer is no longer wanted.
     pub stop: &'a AtomicBool,
-}
-
-/// A thread's working memory: one value of whatever type a method asks for.
-#[derive(Default)]
-pub(crate) struct Scratch(Vec<Box<dyn Any + Send>>);
-
-impl Scratch {
-    pub(crate) fn get<T: Any + Default + Send>(&mut self) -> &mut T {
-        if !self.0.iter().any(|value| value.is::<T>()) {
-            self.0.push(Box::<T>::default());
-        }
-        self.0.iter_mut().find_map(|value| value.downcast_mut()).expect("it is there by now")
-    }
 }

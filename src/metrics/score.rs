@@ -6,7 +6,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::{
-    Column,
+    Column, Need,
     parameters::Parameters,
     play::refusal,
     position::Adviser,
@@ -57,6 +57,21 @@ pub struct Score {
     pub illegal: u64,
     /// The safe cells that were open at the end.
     pub opened: u64,
+}
+
+impl Score {
+    /// The value of one of a game's columns of numbers.
+    pub fn number(&self, column: Column) -> Option<u64> {
+        Some(match column {
+            Column::Won => (self.ending == Ending::Won).into(),
+            Column::Guesses => self.guesses,
+            Column::Moves => self.moves,
+            Column::Blunders => self.blunders,
+            Column::Illegal => self.illegal,
+            Column::Opened => self.opened,
+            _ => return None,
+        })
+    }
 }
 
 /// A thread's working memory for scoring.
@@ -145,19 +160,16 @@ impl Scorer {
 pub(super) fn recorded(request: &mut Request<'_>) -> Result<()> {
     let Request { board, context, parameters, columns, answer, report, scratch, stop, .. } =
         request;
-    let needs_kinds = columns.has_any(&[Column::Guesses, Column::Blunders, Column::Ending]);
+    let needs_kinds = columns.needs(Need::Verdicts);
     let clicks = context
         .play
         .clicks
         .iter()
         .map(|click| click.map(|(row, col)| (row as usize, col as usize)));
     let score = scratch.get::<Scorer>().score(*board, clicks, needs_kinds, parameters, stop)?;
-    answer(Column::Won, (score.ending == Ending::Won).into());
-    answer(Column::Guesses, score.guesses);
-    answer(Column::Moves, score.moves);
-    answer(Column::Blunders, score.blunders);
-    answer(Column::Illegal, score.illegal);
-    answer(Column::Opened, score.opened);
+    for column in columns.iter() {
+        score.number(column).into_iter().for_each(|number| answer(column, number));
+    }
     if columns.has(Column::Ending) {
         report(Finding::Text(score.ending.name().into()));
     }

@@ -11,6 +11,7 @@
 pub(crate) mod driver;
 pub(crate) mod jobs;
 mod occurrences;
+mod passed_over;
 pub(crate) mod positions;
 pub(crate) mod ranking;
 pub(crate) mod report;
@@ -26,7 +27,7 @@ use self::{
     stages::Pass,
 };
 use crate::{
-    Column, Condition, Error, Input, Moment, Reason, Result, Start,
+    Column, Condition, Error, Input, Moment, Need, Reason, Result, Start,
     analysis::selection::Plan,
     chunk::{Chunk, band::Banding, notes::Schema},
     error::plural,
@@ -126,6 +127,8 @@ pub(crate) struct Job<'j, Part, Scratch> {
     /// Called after `work` with the row of each board, on any thread, as slow columns are measured.
     pub each_board: Option<&'j EachBoard<'j, Part, Scratch>>,
     pub commit: &'j mut Commit<'j, Part, Scratch>,
+    /// Whether the job runs closures of the caller's.
+    pub calls_back: bool,
 }
 
 impl<'j, Part, Scratch> Job<'j, Part, Scratch> {
@@ -134,7 +137,11 @@ impl<'j, Part, Scratch> Job<'j, Part, Scratch> {
         work: &'j Work<'j, Part, Scratch>,
         commit: &'j mut Commit<'j, Part, Scratch>,
     ) -> Self {
-        Job { needs, expansion: 1, work, each_board: None, commit }
+        Job { needs, expansion: 1, work, each_board: None, commit, calls_back: false }
+    }
+
+    fn calling_back(self) -> Self {
+        Job { calls_back: true, ..self }
     }
 }
 
@@ -159,6 +166,8 @@ where
     let tested = conditions.iter().flat_map(|condition| condition.quantity.columns()).collect();
     let used = asked | ranked | tested;
     positions::decide(&mut settings, &input, used, job.needs)?;
+    (settings.options.is_share, settings.options.is_one_file) =
+        (input.is_share(), input.is_one_file());
     let parameters = &settings.parameters;
     let needed = if ranking.is_some() { ranked } else { asked };
     let mut first_plan = Plan::new(conditions, needed, asked, Columns::NONE, parameters);
@@ -173,7 +182,11 @@ where
         None => {}
     }
     let pool = &settings.pool.clone();
-    let resources = Resources { pool, chunk_size: settings.options.rules.chunk_size };
+    let resources = Resources {
+        pool,
+        chunk_size: settings.options.rules.chunk_size,
+        calls_back: job.calls_back || input.calls_back(),
+    };
     let rules = &mut settings.options.rules;
     rules.chunk_size = rules.chunk_size.div_ceil(job.expansion.max(first_plan.slowness()));
     let is_light = matches!(job.needs, Needs::Table(_))
@@ -245,8 +258,8 @@ fn require_first_click_rule(
     input: &Input<'_>,
     used: Columns,
 ) -> Result<()> {
-    use Column::*;
-    let plays = parameters.reveal.is_some() || used.has_any(&[Logic, Noguess, Stuck, Won, Guesses]);
+    let plays =
+        parameters.reveal.is_some() || parameters.is_played_by_caller || used.needs(Need::Play);
     if plays && input.lacks_first_click_rule() && parameters.start != Some(Start::Best) {
         return Err(Error::usage(
             "these boards are played from a cell, so say what is there with «first-click=safe», \
@@ -282,7 +295,7 @@ fn check_start(
 /// Ends the reading of `listed` files.
 fn close(reporter: &Mutex<Reporter<'_>>, listed: u64) -> Result<()> {
     let mut reporter = lock(reporter);
-    if listed > 0 && reporter.passed_over() == listed {
+    if listed > 0 && reporter.passed_over.len() == listed {
         let cure =
             "if they hold boards, name their format with «input-format», or their mine with «mine»";
         return Err(Error::input(format_args!(

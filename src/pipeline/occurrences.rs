@@ -29,16 +29,17 @@ impl Occurrences {
             })
         };
         self.fields = (0..options.field_map.carried.len()).map(has_field).collect();
-        if options.mine.is_none() {
-            return;
-        }
-        let band = chunk.band().map(|band| (band.label, band.strip.grid.any()));
+        // Mines are only looked for if the user has named their symbol.
+        let is_usual = options.mine.is_none();
+        let band = chunk.band().map(|band| (band.label, is_usual || band.strip.grid.any()));
         let sources = batch.runs().chunk_by(|a, b| a.first.source == b.first.source).map(|runs| {
             (
                 runs[0].first,
-                runs.iter()
-                    .flat_map(|run| run.boards())
-                    .any(|board| batch.grid(&board, &mut spare).any()),
+                is_usual
+                    || runs
+                        .iter()
+                        .flat_map(|run| run.boards())
+                        .any(|board| batch.grid(&board, &mut spare).any()),
             )
         });
         for (first, has_mine) in band.into_iter().chain(sources) {

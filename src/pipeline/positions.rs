@@ -2,7 +2,7 @@
 
 use super::{Needs, Settings};
 use crate::{
-    Column, Error, Input, Moment, Player, Result,
+    Error, Input, Moment, Need, Player, Result,
     input::settings::legend::{Legend, Symbols},
     metrics::Columns,
 };
@@ -14,14 +14,12 @@ pub(super) fn decide(
     columns: Columns,
     needs: Needs<'_>,
 ) -> Result<()> {
-    let wants_positions =
-        columns.iter().any(Column::is_of_position) || matches!(needs, Needs::Positions);
+    let wants_positions = columns.needs(Need::Position) || matches!(needs, Needs::Positions);
     let is_described =
         settings.symbols.describe_positions(settings.parameters.total, &settings.options.field_map);
     let has_moves =
         settings.options.field_map.chosen.is_some() || settings.parameters.moves.is_some();
-    let of_moves = [Column::MoveRisk, Column::MoveLegal, Column::MoveBest];
-    if let Some(column) = of_moves.into_iter().find(|&column| columns.has(column) && !has_moves) {
+    if let Some(column) = columns.with_need(Need::Move).filter(|_| !has_moves) {
         return Err(Error::usage(format_args!(
             "`{column}` needs «move», the field with each record's chosen cell"
         )));
@@ -46,7 +44,7 @@ pub(super) fn decide(
         settings.parameters.reveal = is_used.then_some(moment.check()?);
     } else if wants_positions || is_described {
         const CURE: &str = "to make positions of layouts, add «reveal»";
-        if let Some(column) = columns.iter().find(|column| column.is_of_layout()) {
+        if let Some(column) = columns.with_need(Need::Layout) {
             return Err(Error::usage(format_args!(
                 "`{column}` needs a layout, and the input is read as positions; {CURE}"
             )));
@@ -65,7 +63,7 @@ pub(super) fn decide(
         settings.parameters.reads_positions = true;
         return Ok(());
     }
-    settings.options.read_layouts()
+    settings.options.read_layouts(settings.symbols)
 }
 
 fn check_recorded_games(
@@ -74,15 +72,30 @@ fn check_recorded_games(
     columns: Columns,
 ) -> Result<()> {
     let parameters = &settings.parameters;
+    if parameters.is_played_by_caller {
+        if let Some(column) = columns.with_need(Need::Game) {
+            return Err(Error::usage(format_args!(
+                "`{column}` is only known once the games have been played, so it can't pick their boards; \
+                 select from the results instead"
+            )));
+        }
+        let clashes = [
+            (parameters.has_recorded_games, "«game»"),
+            (parameters.player != Player::default(), "«player»"),
+            (parameters.reveal.is_some(), "«reveal»"),
+        ];
+        if let Some((_, other)) = clashes.into_iter().find(|clash| clash.0) {
+            return Err(Error::usage(format_args!(
+                "the agent makes every move, so {other} has no use"
+            )));
+        }
+    }
     if !parameters.has_recorded_games {
-        return columns.iter().find(|column| column.is_of_recorded_game()).map_or(
-            Ok(()),
-            |column| {
-                Err(Error::usage(format_args!(
-                    "`{column}` needs «game», the field with each record's list of clicks"
-                )))
-            },
-        );
+        return columns.with_need(Need::Recording).map_or(Ok(()), |column| {
+            Err(Error::usage(format_args!(
+                "`{column}` needs «game», the field with each record's list of clicks"
+            )))
+        });
     }
     let clashes = [
         (parameters.start.is_some() || parameters.starts.is_some(), "«at»"),

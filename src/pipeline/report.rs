@@ -5,12 +5,13 @@ use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc, time::Duration};
 use super::{
     driver::Ahead,
     occurrences::{Occurrences, SourceMines},
+    passed_over::PassedOver,
 };
 use crate::{
     Error, Reason, Result,
     chunk::{Chunk, notes::Content},
     error::plural,
-    input::{Options, no_mine, settings::field_map::no_such_key},
+    input::{Options, no_mine},
     pool::Pool,
 };
 
@@ -62,11 +63,11 @@ pub(super) struct Reporter<'a> {
     shown: Ahead,
     /// For each kind of counted warning, its count and its first message.
     doubts: BTreeMap<Reason, (u64, Option<Error>)>,
-    /// The source that is being read, and how many have been.
+    /// The source that is being read.
     source_mines: Option<SourceMines>,
-    sources: u64,
-    /// The sources that began without a mine, and whether the cells of each have several values.
-    mineless: Vec<(Arc<str>, bool)>,
+    /// The sources that began without a mine.
+    mineless: Vec<Arc<str>>,
+    pub passed_over: PassedOver,
     /// Whether each carried field has occurred.
     fields: Vec<bool>,
 }
@@ -80,7 +81,7 @@ impl<'a> Reporter<'a> {
             shown: Ahead::default(),
             doubts: BTreeMap::new(),
             source_mines: None,
-            sources: 0,
+            passed_over: PassedOver::default(),
             mineless: Vec::new(),
             fields: vec![false; options.field_map.carried.len()],
         }
@@ -98,13 +99,11 @@ impl<'a> Reporter<'a> {
         self.summary.bytes += chunk.bytes;
         for note in chunk.notes.list.drain(..) {
             match note.content {
-                Content::Warning(warning) => self.tell(Event::Warning(&warning))?,
-                Content::Skipped(error) => {
-                    self.summary.skipped += 1;
-                    self.tell(Event::Skipped(&error))?;
-                }
+                Content::Warning(warning) => self.warn(warning)?,
+                Content::Skipped(error) => self.skip(&error)?,
                 Content::Doubt(doubt, first) => self.doubt(doubt, first),
-                Content::Mineless { source, is_varied } => self.mineless.push((source, is_varied)),
+                Content::NeedsMine(source) => self.mineless.push(source),
+                Content::PassedOver(file, fault) => self.passed_over.add(file, fault),
                 Content::Schema(..) => {}
             }
         }
@@ -118,8 +117,9 @@ impl<'a> Reporter<'a> {
                     open.has_mine |= next.has_mine
                 }
                 _ => {
-                    self.close_source(true)?;
-                    (self.source_mines, self.sources) = (Some(next), self.sources + 1);
+                    self.close_source()?;
+                    self.passed_over.note_read(&next.source);
+                    self.source_mines = Some(next);
                 }
             }
         }
@@ -138,78 +138,51 @@ impl<'a> Reporter<'a> {
         self.doubts.entry(doubt).or_insert((0, first)).0 += 1;
     }
 
+    fn skip(&mut self, error: &Error) -> Result<()> {
+        self.summary.skipped += 1;
+        self.tell(Event::Skipped(error))
+    }
+
     /// Notes that the run is done with the source that was being read, at its end or before.
-    pub(super) fn close_source(&mut self, has_ended: bool) -> Result<()> {
+    pub(super) fn close_source(&mut self) -> Result<()> {
         let Some(SourceMines { source, has_mine, .. }) = self.source_mines.take() else {
             return Ok(());
         };
-        let place = self.mineless.iter().position(|(known, _)| Arc::ptr_eq(known, &source));
-        let is_varied = place.map(|place| self.mineless.remove(place).1).filter(|_| !has_mine);
-        match (is_varied, &self.options.mine) {
+        let needs_mine =
+            self.mineless.extract_if(.., |known| Arc::ptr_eq(known, &source)).count() > 0;
+        match &self.options.mine {
             // Answers for this file have already been written, so even a run that keeps going must end.
-            (Some(true), Some(mine)) => return Err(no_mine(mine).in_file(&source)),
-            (Some(false), _) if has_ended => {
-                self.doubt(Reason::NoMine, Some(Error::input("").in_file(&source)))
-            }
-            _ => {}
+            Some(mine) if needs_mine && !has_mine => Err(no_mine(mine).in_file(&source)),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    pub(super) fn passed_over(&self) -> u64 {
-        self.doubts.get(&Reason::UnknownFormat).map_or(0, |(count, _)| *count)
-    }
-
-    /// Gives the warnings that count something over the whole run.
+    /// Gives the errors and the warnings that depend on the whole run.
     pub(super) fn close(&mut self) -> Result<()> {
-        let unseen = std::mem::take(&mut self.fields)
-            .into_iter()
-            .zip(&self.options.field_map.carried)
-            .filter(|(occurs, _)| !occurs);
-        for (_, path) in unseen.filter(|_| self.summary.boards > 0) {
-            if self.options.field_map.is_grouped {
-                return Err(no_such_key(path));
-            }
-            self.warn(
-                Error::input(format_args!(
-                    "no record has the field `{path}` of «with», so it is left empty"
-                ))
-                .because(Reason::MissingField),
-            )?;
+        let (faults, warning) = std::mem::take(&mut self.passed_over).judge();
+        for fault in faults {
+            if self.options.rules.keep_going { self.skip(&fault)? } else { return Err(fault) }
         }
+        let fields = std::mem::take(&mut self.fields).into_iter().enumerate();
+        for (place, _) in fields.filter(|&(_, occurs)| !occurs && self.summary.boards > 0) {
+            let error = self.options.field_map.in_no_record(place);
+            // Another share of the input may have the field, which only the caller can know.
+            if self.options.is_share {
+                self.tell(Event::Warning(&error))?
+            } else {
+                return Err(error);
+            }
+        }
+        warning.into_iter().try_for_each(|warning| self.warn(warning))?;
         for (doubt, (count, first)) in std::mem::take(&mut self.doubts) {
             let Some(first) = first else { continue };
             let warning = match (doubt, count) {
-                (Reason::UnknownFormat, _) => Error::input(format_args!(
-                    "passed over {} of no known format",
-                    plural(count, "file")
-                )),
-                (Reason::NoMine, _) => first.with_suffix(&self.no_mine(count)),
                 (Reason::Formula, _) | (_, 1) => first,
                 _ => first.with_suffix(&format!(" (the first of {count} like it)")),
             };
             self.warn(warning.because(doubt))?;
         }
         Ok(())
-    }
-
-    fn no_mine(&self, files: u64) -> String {
-        let symbol = self.options.mine.as_ref().map(ToString::to_string).unwrap_or_default();
-        let mut message = format!("the mine symbol {symbol} never occurs");
-        if self.summary.skipped > 0 {
-            message += " in a good board";
-        }
-        if self.sources > 1 {
-            let others = if files > 1 {
-                format!(" or in {}", plural(files - 1, "other file"))
-            } else {
-                String::new()
-            };
-            message += &format!(
-                " here{others}; if some files are no layouts, pick those that are with «glob»"
-            );
-        }
-        message
     }
 
     /// Warns of winners that failed late, when the runners-up that could replace them were already dropped.
@@ -223,6 +196,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub(super) fn warn(&self, warning: Error) -> Result<()> {
+        debug_assert!(Reason::OF_WARNINGS.contains(&warning.reason()), "{warning}");
         if self.options.rules.strict { Err(warning) } else { self.tell(Event::Warning(&warning)) }
     }
 

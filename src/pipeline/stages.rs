@@ -58,7 +58,7 @@ impl Pass<'_, '_> {
         *lock(&stages.last_match) = is_endless.then(|| (Instant::now(), 0));
         let (flow, scratches) = stages.drive(source, cases_before)?;
         let mut reporter = lock(self.reporter);
-        reporter.close_source(flow == Flow::More)?;
+        reporter.close_source()?;
         if let (Flow::More, Some(limit)) = (flow, limit) {
             let found = plural(reporter.summary.matched, "matching board");
             let message = format_args!("the input ends after {found}, short of «limit={limit}»");

@@ -12,6 +12,7 @@ use std::{
     sync::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{self, RecvTimeoutError},
     },
     thread,
     time::{Duration, Instant},
@@ -21,6 +22,9 @@ use rayon::{Scope, ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
 pub(crate) use self::chores::Chores;
 use crate::{Error, Result, sync::lock};
+
+/// How often the calling thread reports progress, and so how soon a request to stop is heard.
+pub(crate) const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Times {
@@ -183,6 +187,27 @@ impl Pool {
         let time = start.elapsed();
         self.charge(Times { parallel: time, lent: time, ..Times::default() });
         result
+    }
+
+    /// Like [`Pool::in_parallel`], while this thread calls `tick` every [`TICK`].
+    pub(crate) fn in_parallel_with_ticks<T: Send>(
+        &self,
+        threads: usize,
+        work: impl FnOnce() -> T + Send,
+        tick: impl Fn(),
+    ) -> T {
+        self.start_up_to(threads, lock(&self.0.state));
+        let (sender, receiver) = mpsc::channel();
+        let result = self.scope(|scope| {
+            scope.spawn(move |_| _ = sender.send(work()));
+            loop {
+                match receiver.recv_timeout(TICK) {
+                    Err(RecvTimeoutError::Timeout) => tick(),
+                    result => return result,
+                }
+            }
+        });
+        result.expect("the scope has passed on any panic")
     }
 
     pub(crate) fn charge(&self, times: Times) {

@@ -38,6 +38,11 @@ impl Spec {
         Spec { cols, rows, mines: mines..=mines, is_density: false }.checked()
     }
 
+    /// The cells of the largest board that the spec can give.
+    pub fn most_cells(&self) -> u64 {
+        self.largest().cells()
+    }
+
     fn checked(self) -> Result<Spec> {
         if self.rows.iter().chain([&self.cols, &self.mines]).any(RangeInclusive::is_empty) {
             return Err(Error::usage("a range of a spec ends before it starts"));

@@ -1,17 +1,25 @@
 //! The jobs for games that the caller plays.
 
+use std::{
+    ops::ControlFlow,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
+
 use rayon::prelude::*;
 
 use super::Solver;
 use crate::{
-    Column, Game, Input, Result, Score, Summary, Table, bitmap::Grid, metrics::score::Scorer,
-    pipeline::jobs,
+    Column, Error, Event, Game, Input, Result, Score, Summary, Table, bitmap::Grid,
+    metrics::scratch::Scratch, pipeline::jobs,
 };
 
 impl Solver<'_> {
     /// Calls `each` with some columns of one stretch of boards after another, and with a game on each board.
     /// Its first click has been made, as for the built-in players. That suits a player who moves in many
     /// games at once.
+    ///
+    /// It fails if a column, a condition or a ranking [needs a game](crate::Need::Game), since that game
+    /// is yet to be played.
     pub fn games(
         &self,
         input: Input<'_>,
@@ -25,15 +33,24 @@ impl Solver<'_> {
             game
         };
         let columns = [columns, &[Column::StartRow, Column::StartCol]].concat();
-        jobs::measure_and_map(self.settings()?, input, &columns, &start, &mut each)
+        let mut settings = self.settings()?;
+        settings.parameters.is_played_by_caller = true;
+        jobs::measure_and_map(settings, input, &columns, &start, &mut each)
     }
 
-    /// Like [`Game::score`] for many games, on all threads and with this solver's effort.
+    /// Like [`Game::score`] for many games, on all threads and with this solver's effort. The
+    /// [handler](Solver::on_event) hears from it every tenth of a second, and can cancel it.
     pub fn score(&self, games: &[Game]) -> Result<Vec<Result<Score>>> {
-        let settings = self.settings()?;
-        let parameters = &settings.parameters;
-        let score = |scorer: &mut Scorer, game: &Game| game.score_with(scorer, parameters);
-        let scores = || games.par_iter().map_init(Scorer::default, score).collect();
-        Ok(settings.pool.in_parallel(games.len().div_ceil(16), scores))
+        let (settings, stop) = (self.settings()?, AtomicBool::new(false));
+        let score = |scratch: &mut Scratch, game: &Game| {
+            game.score_with(scratch, &settings.parameters, &stop)
+        };
+        let scores = || games.par_iter().map_init(Scratch::default, score).collect();
+        let scores = settings.pool.in_parallel_with_ticks(games.len(), scores, || {
+            if (self.handler)(Event::Progress(&Summary::default())) == ControlFlow::Break(()) {
+                stop.store(true, Relaxed);
+            }
+        });
+        if stop.into_inner() { Err(Error::cancelled()) } else { Ok(scores) }
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     bitmap::Bitmap,
     board::moves,
     input::{
-        Mine, Options, Rules,
+        Options, Rules,
         settings::{field_map::FieldMap, legend::Symbols, vocabulary::Vocabularies},
     },
     metrics::parameters::Parameters,
@@ -147,8 +147,7 @@ impl<'a> Solver<'a> {
         )
     }
 
-    /// As [`stats_by`](Solver::stats_by), for each value of the records' field
-    /// at `path`.
+    /// As [`stats_by`](Solver::stats_by), for each value of the records' field at `path`.
     pub fn stats_by_field(
         &self,
         input: Input<'_>,
@@ -156,6 +155,25 @@ impl<'a> Solver<'a> {
         path: &str,
     ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
         jobs::stats_by(self.settings()?, input, &quantities(columns), jobs::Key::Field(path))
+    }
+
+    /// As [`stats_by`](Solver::stats_by), for a `name` that a user typed. It is a column's, or else a
+    /// field's; `.PATH` is always a field. It fails if `source` or `index` could be either.
+    pub fn stats_by_name(
+        &self,
+        input: Input<'_>,
+        columns: &[impl Into<Quantity> + Copy],
+        name: &str,
+    ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
+        let Ok(by) = Quantity::named(name) else {
+            return self.stats_by_field(input, columns, name.strip_prefix('.').unwrap_or(name));
+        };
+        // Other fields with a column's name, such as `mines`, mostly mean the same as the column.
+        let is_doubtful = by == Column::Source.into() || by == Column::Index.into();
+        let mut solver = self.clone();
+        solver.field_map.shadowed =
+            (is_doubtful && !self.rules.as_is).then(|| name.trim().to_owned());
+        solver.stats_by(input, columns, by)
     }
 
     /// Writes each board's grid of neighbour counts.
@@ -345,17 +363,27 @@ impl<'a> Solver<'a> {
         if self.parameters.effort == 0 {
             return Err(Error::usage("«effort» is at least 1"));
         }
-        Ok(Parameters { backend: Backend::new(self.simd)?, ..self.parameters.clone() })
+        Ok(Parameters {
+            backend: Backend::new(self.simd)?,
+            large_boards: Arc::default(),
+            ..self.parameters.clone()
+        })
+    }
+
+    /// The options for reading layouts, without the survey.
+    #[cfg(test)]
+    pub(crate) fn layout_options(&self) -> Options {
+        let mut options = self.options().unwrap();
+        options.read_layouts(&self.symbols).unwrap();
+        Options { survey: None, ..options }
     }
 
     pub(crate) fn options(&self) -> Result<Options> {
-        let mine = Mine::new(&self.symbols.mines);
         let mut rules = self.rules;
         rules.backend = Backend::new(self.simd)?;
         self.field_map.check()?;
         Ok(Options {
-            vocabularies: Vocabularies::new(mine.as_ref()).into(),
-            mine,
+            vocabularies: Vocabularies::new(None).into(),
             field_map: self.field_map.clone().into(),
             rules,
             format: self.format,

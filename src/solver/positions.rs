@@ -2,8 +2,8 @@
 
 use super::Solver;
 use crate::{
-    Analysis, Column, Input, Moment, OddsFormat, OddsGrids, Output, Player, Position, Quantity,
-    Result, Summary, Table, pipeline::jobs,
+    Analysis, Column, Input, Moment, Need, OddsFormat, OddsGrids, Output, Player, Position,
+    Quantity, Result, Summary, Table, pipeline::jobs,
 };
 
 /// The input is read as positions if [`closed`](Solver::closed), [`zeros`](Solver::zeros) or a total
@@ -71,7 +71,7 @@ impl Solver<'_> {
         let quantities = self.picking.quantities().chain(columns.iter().copied());
         self.parameters.reveal.is_some()
             || self.symbols.describe_positions(self.parameters.total, &self.field_map)
-            || quantities.flat_map(Quantity::columns).any(Column::is_of_position)
+            || quantities.flat_map(Quantity::columns).any(|column| column.needs(Need::Position))
     }
 
     /// The column to rank by or to summarize where the user names none, in a job with these `columns`.
@@ -87,9 +87,7 @@ impl Solver<'_> {
     pub fn default_columns(&self) -> &'static [Column] {
         use Column::*;
         match self.has_positions(&[]) {
-            _ if self.parameters.has_recorded_games => {
-                &[Case, Won, Guesses, Moves, Blunders, Illegal, Opened, Ending]
-            }
+            _ if self.parameters.has_recorded_games => Column::OF_GAMES,
             true => &[Case, Rows, Cols, Closed, Solutions, Safe, Forced],
             false => &[Case, Rows, Cols, Mines, Clicks],
         }

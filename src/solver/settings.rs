@@ -47,6 +47,13 @@ impl<'a> Solver<'a> {
         self
     }
 
+    /// Takes cells that equal any of `symbols` as safe. A cell that is neither one of them, a mine nor a
+    /// number from 0 to 8 is then an error. If `" "` is among them, spaces never separate or pad.
+    pub fn safe(mut self, symbols: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.symbols.safe = symbols.into_iter().map(Into::into).collect();
+        self
+    }
+
     /// Takes the board from this field of each record, such as `meta.grid`. The default is `board`.
     pub fn field(self, path: &str) -> Self {
         Solver {

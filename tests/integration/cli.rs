@@ -149,7 +149,10 @@ fn folders_are_walked_in_order() {
     shell.write("dir/3/picture.png", b"\x89PNG\0\0");
     let (out, err) = shell.run("solve dir -f judge -c cols,index -j 3", 0);
     assert_eq!(out, String::from_iter((0..600).map(|n| format!("#{} {} 1\n", n + 1, n % 200 + 1))));
-    assert_eq!(err, "warning: passed over 2 files of no known format\n");
+    assert_eq!(
+        err.replace('\\', "/"),
+        "warning: passed over 2 files of no known format: dir/3/README.md, dir/3/picture.png\n"
+    );
     shell.write("dir/0/cut.avf", b"");
     assert_has(
         &shell.run("solve dir", 1).1,
@@ -263,15 +266,14 @@ fn bench_compares_with_an_export_of_the_first_release() {
         r#"{"cpu":"Old","cores":2,"simd":"avx2","os":"linux","arch":"x86_64","version":"0.1.0"}"#;
     let result = r#"{"workload":"expert","threads":2,"boards":2,"bytes":1008,"seconds":1e6,"spread":0.0,"speedup":2.0,"scan_share":null,"checksum":"0"}"#;
     shell.write("old.json", format!(r#"{{"machine":{machine},"results":[{result}]}}"#).as_bytes());
-    let line =
-        "bench --workload expert --size 20k --seed 1 -j 2 --runs 1 --baseline old.json -f json";
+    let line = "bench --workload expert --size 20k -j 2 --runs 1 --baseline old.json -f json";
     let (export, warnings) = shell.run(line, 0);
     let row = &serde_json::from_str::<Value>(&export).unwrap()["results"][0];
     assert_eq!(row["assumed"], "spread speedup efficiency");
     let speed = 1e9 * row["gb_per_s"].as_f64().unwrap();
     assert!((row["baseline_ratio"].as_f64().unwrap() * 1008e-6 / speed - 1.0).abs() < 1e-9);
     assert_has(&warnings, "expert: the sizes differ");
-    assert_has(&warnings, "--seed has no effect");
+    assert_has(&shell.run("bench --mine x", 2).1, "--mine doesn't apply");
 }
 
 #[test]

@@ -143,12 +143,9 @@ fn folders_leave_out_what_is_hidden_or_not_asked_for() {
     }
     shell.write("dir/.ipynb_checkpoints/layout.txt", b"M.\n");
     shell.write("dir/a/._layout.json", b"\0\x05\x16\x07");
-    let (out, err) = shell.run("solve dir --mine M -f judge", 0);
-    assert_eq!(out.lines().count(), 4);
-    assert_has(
-        &err.replace('\\', "/"),
-        "dir/a/state.txt: the mine symbol `M` never occurs here or in 1 other file",
-    );
+    let (out, err) = shell.run("solve dir --mine M -f judge", 1);
+    assert_eq!(out.lines().count(), 1);
+    assert_has(&err.replace('\\', "/"), "dir/a/state.txt: the mine symbol `M` never occurs");
     assert_has(&err, "--glob");
     for globs in ["layout.txt", "!state.*", "*/layout.txt", "dir/*/l* --glob nothing"] {
         assert_eq!(
@@ -162,7 +159,7 @@ fn folders_leave_out_what_is_hidden_or_not_asked_for() {
     assert_has(&shell.run("solve dir", 1).1, "error: found 4 files, of no known format");
     assert_eq!(
         Solver::new()
-            .measure(Input::optional(shell.path("dir/a/state.txt")), &[], |_| {})
+            .measure(Input::optional([shell.path("dir/a/state.txt")]), &[], |_| {})
             .unwrap()
             .boards,
         0

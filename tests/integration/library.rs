@@ -90,8 +90,8 @@ fn errors_and_warnings_have_reasons() {
         let error = solver.measure(Input::bytes(text.as_bytes()), &[], |_| {}).err();
         [told.lock().unwrap().clone(), Vec::from_iter(error.as_ref().map(Error::reason))].concat()
     };
-    assert_eq!(reasons(Solver::new().mine(["X"]), "..\n..\n"), [Reason::NoMine]);
-    assert_eq!(reasons(Solver::new().mine(["X"]).strict(true), "..\n..\n"), [Reason::NoMine]);
+    assert_eq!(reasons(Solver::new().mine(["X"]), "xx\nxx\n"), [Reason::NoMine]);
+    assert_eq!(reasons(Solver::new().strict(true), "Title\n1 1\n*\n"), [Reason::IgnoredText]);
     assert_eq!(
         reasons(Solver::new().limit(5), "1 1\n*\n0 0\nbye\n"),
         [Reason::IgnoredText, Reason::FewMatches]

@@ -22,3 +22,4 @@ mod shell;
 mod support;
 mod text;
 mod threads;
+mod whole;

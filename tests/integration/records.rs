@@ -164,9 +164,8 @@ fn bad_records_are_named_and_fields_stay_with_their_boards() {
 fn carried_fields_in_each_output() {
     let shell = Shell::new();
     shell.write("a.json", b"[{\"id\": \"=a,\\\"\\u00e9\", \"m\": {\"n\": [1,\n  2.50]}, \"board\": [[1]]}, {\"id\": -5, \"m\": null, \"board\": [[0]]}]");
-    let (out, err) = shell.run("solve a.json --with id,m.n,nope -c mines", 0);
-    assert_eq!(out, "id,m.n,nope,mines\n\"'=a,\"\"é\",\"[1,2.50]\",,1\n-5,,,0\n");
-    assert_has(&err, "no record has the field `nope`");
+    let (out, err) = shell.run("solve a.json --with id,m.n -c mines", 0);
+    assert_eq!(out, "id,m.n,mines\n\"'=a,\"\"é\",\"[1,2.50]\",1\n-5,,0\n");
     assert_has(&err, "a.json: case 1: a field that a spreadsheet would take for a formula");
     let first = r#"{"id":"=a,\"\u00e9","m.n":[1,2.50],"#;
     assert!(
@@ -188,16 +187,14 @@ fn carried_fields_in_each_output() {
     let (long, mut seen) = ("k".repeat(70_000), Vec::new());
     let text = format!("id,{long},board\n\"a\nb\",2,b=11\n");
     Solver::new()
-        .carry(["id", &long, "none"])
+        .carry(["id", &long])
         .measure(Input::bytes(text.as_bytes()), &[], |table| {
-            seen.push([0, 1, 2].map(|place| {
-                table
-                    .fields(place)
-                    .eq([[Field::Text("a\nb"), Field::Text("2"), Field::Missing][place]])
+            seen.push([0, 1].map(|place| {
+                table.fields(place).eq([[Field::Text("a\nb"), Field::Text("2")][place]])
             }));
         })
         .unwrap();
-    assert_eq!(seen, [[true; 3]]);
+    assert_eq!(seen, [[true; 2]]);
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn titles_and_trailing_text_give_one_warning() {
     );
     warned(format!("Board\n{RECT}"), "in:1: ignoring the title above the first header");
     warned(
-        format!("{SQUARE}\n#1 2\n1\n.\n"),
+        format!("{SQUARE}\n#1 2\n1\n2\n"),
         "in:10: ignoring `#1 2` and all that follows, after the last case",
     );
     warned(
@@ -135,12 +135,9 @@ fn other_mine_symbols() {
     }
     assert_eq!(with("*", "02*\n24*\n**2\n\n*1\n11\n"), BOTH);
     assert_eq!(with("M", "M1\n11\n"), "#1 b=22&m=g\n");
-    assert_eq!(
-        with("x", "2 1\n.\n.\n"),
-        "#1 b=12&m=0\nwarning: in: the mine symbol `x` never occurs\n"
-    );
+    assert_eq!(with("x", "2 1\n.\n.\n"), "#1 b=12&m=0\n");
     let lenient = Solver::new().mine(["x"]).keep_going(true);
-    assert_has(&read_as(&lenient, b"x.\n.\n\n..\n", Column::Board), "never occurs in a good board");
+    assert!(!read_as(&lenient, b"x.\n.\n\n..\n", Column::Board).contains("never occurs"));
     assert_has(&with("1", "001\n001\n110\n"), "--input-format");
 
     let numeric = |symbol: &str, format, text: &str| {

@@ -30,6 +30,8 @@ pub(crate) struct Stats {
     #[arg(short, long, value_name = "LIST", value_delimiter = ',')]
     columns: Vec<Quantity>,
     /// Give the figures for each value of this column, or else of this field of the records
+    ///
+    /// With a dot before it, as in .source, it is always a field.
     #[arg(long, value_name = "COLUMN|PATH")]
     group_by: Option<String>,
     /// Draw the histograms too, or with --group-by the means and percentiles
@@ -80,10 +82,7 @@ impl Stats {
             );
         };
         invocation.collect(
-            |solver, input| match by_column {
-                Some(by) => sources.apply(solver).stats_by(input, columns, by),
-                None => sources.apply(solver).stats_by_field(input, columns, by),
-            },
+            |solver, input| sources.apply(solver).stats_by_name(input, columns, by),
             |groups, summary, destination| {
                 let groups: Vec<_> = groups
                     .into_iter()
@@ -118,35 +117,43 @@ fn boards_in(metrics: &Distributions) -> u64 {
 
 /// Without `by`, the groups' own values are left out.
 fn csv(by: Option<&str>, groups: &[(Group, Distributions)]) -> Result<String> {
+    let name = namer(groups);
     let header = ["metric", "value", "count"].map(String::from);
     let mut rows = vec![by.map(|by| by.to_string()).into_iter().chain(header)];
     for (group, metrics) in groups {
         for (column, histogram) in metrics {
             rows.extend(histogram.counts().map(|(value, count)| {
                 let row = [column.to_string(), shown(*column, value), count.to_string()];
-                by.map(|_| guarded(&group.to_string())).into_iter().chain(row)
+                by.map(|_| guarded(&name(group))).into_iter().chain(row)
             }));
         }
     }
     text::csv(rows)
 }
 
+/// Names each group. The one without a value is `none`, unless that is another's text.
+fn namer(groups: &[(Group, Distributions)]) -> impl Fn(&Group) -> String {
+    let is_taken =
+        groups.iter().any(|(group, _)| *group == Group::Text(Group::Missing.to_string()));
+    move |group| {
+        if is_taken && *group == Group::Missing { String::new() } else { group.to_string() }
+    }
+}
+
 fn grouped_json(boards: u64, by: &str, groups: &[(Group, Distributions)]) -> Value {
-    let groups = groups
-        .iter()
-        .map(|(group, metrics)| (group.to_string(), json(boards_in(metrics), metrics)));
+    let name = namer(groups);
+    let groups =
+        groups.iter().map(|(group, metrics)| (name(group), json(boards_in(metrics), metrics)));
     json!({"boards": boards, "group_by": by.to_string(), "groups": Map::from_iter(groups)})
 }
 
 fn grouped_text(boards: u64, by: &str, groups: &[(Group, Distributions)]) -> String {
+    let name = namer(groups);
     let mut rows = vec![[vec![by.to_string(), "boards".into()], headings()].concat()];
     for n in 0..groups.first().map_or(0, |(_, metrics)| metrics.len()) {
         rows.extend(groups.iter().map(|(group, metrics)| {
-            [
-                vec![group.to_string(), HumanCount(boards_in(metrics)).to_string()],
-                figures(&metrics[n]),
-            ]
-            .concat()
+            [vec![name(group), HumanCount(boards_in(metrics)).to_string()], figures(&metrics[n])]
+                .concat()
         }));
     }
     if boards == 0 { title(0) } else { format!("{}\n{}", title(boards), align(&rows)) }

@@ -13,7 +13,7 @@ pub(crate) fn say(line: fmt::Arguments<'_>) {
 /// The library's message, with flags for the settings that it names.
 pub(crate) fn with_flags(error: &minebatch::Error) -> String {
     error.spelled(|minebatch::Setting { name, value, .. }| match value {
-        Some(value) if value.contains(['<', '>']) => format!("--{name} '{value}'"),
+        Some(value) if value.contains(['<', '>', ' ', '!', '*']) => format!("--{name} '{value}'"),
         Some(value) => format!("--{name} {value}"),
         None => format!("--{name}"),
     })
@@ -44,11 +44,12 @@ pub(crate) fn guarded(name: &str) -> String {
 
 /// Lines up a table: the first column to the left, and the others to the right.
 pub(crate) fn align(rows: &[Vec<String>]) -> String {
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let cell = |(n, cell): (usize, &String)| match n {
-        0 => format!("{cell:0$}", width(0)),
-        _ => format!("  {cell:>0$}", width(n)),
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).filter_map(width));
+    // Unlike a format string's own padding, this works for a width of any size.
+    let cell = |(n, cell): (usize, &String)| {
+        let padding = " ".repeat(widths[n] - cell.chars().count());
+        if n == 0 { format!("{cell}{padding}") } else { format!("  {padding}{cell}") }
     };
     rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>() + "\n").collect()
 }

@@ -56,7 +56,7 @@ impl Rng {
 
 /// The boards, fields and messages of a file. It is read on this thread, so that `TAKEN` counts.
 fn read(solver: &Solver<'_>, file: &[u8]) -> String {
-    let options = solver.clone().keep_going(true).options().unwrap();
+    let options = solver.clone().keep_going(true).layout_options();
     read_with(&options, file)
 }
 
@@ -187,6 +187,34 @@ fn cell_path((.., has_style): Spelling) -> FastPath {
 }
 
 #[test]
+fn text_and_json_with_a_safe_symbol() {
+    let mut rng = Rng(11);
+    let text = |spelling: Spelling, separator: &str, header: &str| -> String {
+        let board =
+            |board: &Board| format!("{header}{}\n", rows(board, spelling, separator).join("\n"));
+        boards(4, 9).iter().map(board).collect()
+    };
+    let (spaces, letters): (Spelling, Spelling) =
+        (("*", None, |_| " ".into(), true), ("M", None, |_| "E".into(), true));
+    let solver = Solver::new().safe([" "]);
+    for (format, header) in [(InputFormat::Rect, "4 9\n"), (InputFormat::Grids, "\n")] {
+        let solver = solver.clone().input_format(format);
+        check(&solver, text(spaces, "", header).as_bytes(), &[FastPath::Stencil], &mut rng);
+    }
+    let strings = boards(4, 9)
+        .iter()
+        .map(|board| format!("{:?}\n", rows(board, spaces, "")))
+        .collect::<String>();
+    check(&solver, strings.as_bytes(), &[FastPath::RowStrings], &mut rng);
+
+    let solver = Solver::new().input_format(InputFormat::Grids);
+    let file = text(letters, " ", "\n");
+    check(&solver.clone().mine(["M"]).safe(["E"]), file.as_bytes(), &[FastPath::Styled], &mut rng);
+    let file = text(SPELLINGS[1], ",", "\n");
+    check(&solver.mine(["-1"]).safe(["0"]), file.as_bytes(), &[FastPath::Styled], &mut rng);
+}
+
+#[test]
 fn json_in_every_spelling() {
     let mut rng = Rng(1);
     for (spelling, (height, cols)) in
@@ -286,7 +314,7 @@ fn positions_of_changing_widths() {
     // So many symbols need the look-up table.
     let read = |solver: &Solver<'_>, file: &[u8]| {
         let closed = ["?", "a", "b", "c", "9"].map(String::from).to_vec();
-        let symbols = Symbols { closed, mines: Vec::new(), zeros: vec![".".into()] };
+        let symbols = Symbols { closed, zeros: vec![".".into()], ..Symbols::default() };
         read_positions_with(&symbols, solver, file)
     };
     check_with(

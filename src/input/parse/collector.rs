@@ -84,10 +84,15 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    /// Notes that the current source begins without a mine, and whether its cells have several values.
-    pub(crate) fn note_mineless(&mut self, is_varied: bool) {
+    /// Notes that the current source begins without a mine, and is refused unless it has one further on.
+    pub(crate) fn require_mine(&mut self) {
+        self.notes.push(self.case(), Content::NeedsMine(self.batch.current_source().clone()));
+    }
+
+    /// Notes that the current source is of no known format. It has a `fault` if it may be meant as a board.
+    pub(crate) fn pass_over(&mut self, fault: Option<Error>) {
         let source = self.batch.current_source().clone();
-        self.notes.push(self.case(), Content::Mineless { source, is_varied });
+        self.notes.push(self.case(), Content::PassedOver(source, fault));
     }
 
     pub(crate) fn declare(&mut self, schema: Schema) {

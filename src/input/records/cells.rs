@@ -150,7 +150,9 @@ impl<'a> CellReader<'a> {
             (b"true" | b"false", None) => self.push_plain(cell == b"true", 1)?,
             ([b'[' | b'{', ..], _) => return Err(expected("a cell", cell)),
             // Data frames mark a cell that has no number with NaN, and it is never the mine.
-            ([b'N' | b'I', ..] | [b'-', b'I', ..], Some(_)) => self.row.push(false),
+            ([b'N' | b'I', ..] | [b'-', b'I', ..], Some(mine)) if !mine.names_all_cells() => {
+                self.row.push(false)
+            }
             ([b'N' | b'I', ..] | [b'-', b'I', ..], None) => return Err(expected("a cell", cell)),
             ([b'"', ..], mine) => {
                 let text = unescape(cell).map_err(|fault| fault.error)?;
@@ -176,7 +178,7 @@ impl<'a> CellReader<'a> {
             return legend.push(cell, self.row);
         }
         match (self.mine, cell) {
-            (Some(mine), _) => self.row.push(mine.matches(cell)),
+            (Some(mine), _) => self.row.push(mine.read(cell)?),
             (None, b"*" | b"#" | b".") => self.push_plain(cell != b".", 0)?,
             (None, b"0" | b"1") => self.push_plain(cell == b"1", 1)?,
             (None, _) => match number(cell) {

@@ -22,10 +22,10 @@ use crate::{
         Collector, Mine, Options,
         parse::stitch::check_whole,
         settings::{
-            field_map::{BOARD, CARRIED, Carry, FieldMap, GAME},
+            field_map::{BOARD, CARRIED, Carry, FieldMap, GAME, SHADOWED},
             legend::Legend,
         },
-        text::{self, link},
+        text::{self, line::Notation, link},
     },
     text::characters,
 };
@@ -146,6 +146,11 @@ impl Decoder {
         let play = if has_play { Some(self.play(&value, found)?) } else { None };
         if self.field_map.game.is_some() {
             self.read_clicks(value(GAME), found).map_err(|error| (GAME, error.into()))?;
+        }
+        if let Some(name) =
+            self.field_map.shadowed.as_ref().filter(|_| value(SHADOWED) != Value::Missing)
+        {
+            return Err((SHADOWED, shadowed(name).into()));
         }
         self.packed.clear();
         for slot in CARRIED..slots {
@@ -303,8 +308,9 @@ impl Decoder {
 
     fn read_text(&mut self, text: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Result<()> {
         let content = text.trim_ascii();
-        // Blanks may be cells of a position, and even fill its first and last rows.
-        let has_blanks = self.legend.as_ref().is_some_and(|legend| legend.has_blanks());
+        // Blanks may be cells, and even fill a board's first and last rows.
+        let has_blanks = self.legend.as_ref().is_some_and(|legend| legend.has_blanks())
+            || self.mine.as_ref().is_some_and(Mine::has_space);
         let has_lines = if has_blanks { text.strip_suffix(b"\n").unwrap_or(text) } else { content }
             .contains(&b'\n');
         if let ([b'[', ..], _) | ([b'(', ..], true) = (content, self.field_map.is_pairs) {
@@ -326,13 +332,15 @@ impl Decoder {
             }
             _ if has_lines || shape.is_none() && text.ends_with(b"\n") => {
                 let (spare, board) = (self.spare.get_or_insert_default(), &mut self.board);
-                match &self.legend {
-                    Some(legend) => {
-                        text::read_one_position(text, legend, shape, out.rules, spare, board)
-                            .map(|total| self.total_in_header = total)
+                let notation = match (&self.legend, &self.mine) {
+                    (Some(legend), _) => Notation::Position(legend.clone()),
+                    (_, Some(mine)) if mine.names_all_cells() => Notation::Symbols(mine.clone()),
+                    (_, mine) => {
+                        return text::read_one(text, mine.as_ref(), out.rules, spare, board);
                     }
-                    None => text::read_one(text, self.mine.as_ref(), out.rules, spare, board),
-                }
+                };
+                text::read_one_named(text, notation, shape, out.rules, spare, board)
+                    .map(|total| self.total_in_header = total)
             }
             Some(shape) => {
                 let mut reader =
@@ -340,6 +348,7 @@ impl Decoder {
                 // Spaces may be cells, so they only separate where the count says so.
                 if characters(text).count() as u64 != shape.cells()
                     && !self.legend.as_ref().is_some_and(|legend| legend.has_empty())
+                    && !self.mine.as_ref().is_some_and(Mine::has_space)
                     && text::line::fields(content).nth(1).is_some()
                 {
                     text::line::fields(content).try_for_each(|cell| reader.push_text(cell))?;
@@ -360,6 +369,14 @@ impl Decoder {
         self.board.blank(shape);
         Ok(())
     }
+}
+
+#[cold]
+fn shadowed(name: &str) -> Error {
+    Error::input(format_args!(
+        "«group-by={name}» names a column of minebatch, and not this field; \
+         write «group-by=.{name}» for the field, or add «as-is» for the column"
+    ))
 }
 
 fn transposed(board: &Bitmap, cell_bits: usize) -> Bitmap {

@@ -1,6 +1,6 @@
 //! Where a record keeps its board, and what else is wanted of it.
 
-use crate::{Error, Result, bitmap::Shape, error::quote, names::named_enum};
+use crate::{Error, Reason, Result, bitmap::Shape, error::quote, names::named_enum};
 
 named_enum! {
     /// How records address a cell.
@@ -30,8 +30,10 @@ pub(crate) const MOVE: usize = 6;
 pub(crate) const TOTAL: usize = 9;
 /// The list of clicks of a recorded game.
 pub(crate) const GAME: usize = 10;
+/// A field that no record may have, because the user may have meant it by a column's name.
+pub(crate) const SHADOWED: usize = 11;
 /// The first carried field. Any others follow it.
-pub(crate) const CARRIED: usize = 11;
+pub(crate) const CARRIED: usize = 12;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct FieldMap {
@@ -46,6 +48,7 @@ pub(crate) struct FieldMap {
     pub chosen: Option<String>,
     pub total: Option<String>,
     pub game: Option<String>,
+    pub shadowed: Option<String>,
     pub each: Option<String>,
     pub carried: Vec<String>,
     pub carry: Carry,
@@ -138,13 +141,18 @@ impl FieldMap {
         let carried = self.carried.iter().map(|path| Some(&**path));
         fixed
             .into_iter()
-            .chain([self.total.as_deref(), self.game.as_deref()])
+            .chain([&self.total, &self.game, &self.shadowed].map(Option::as_deref))
             .chain(carried)
             .collect()
     }
 
-    /// The first slot that every record needs and that is not `found`.
-    pub(crate) fn first_missing(&self, is_found: impl Fn(usize) -> bool) -> Option<usize> {
+    /// The first slot that a file must have and that is not `found`. It may lack a carried field, unless
+    /// it `is_only_file`.
+    pub(crate) fn first_missing(
+        &self,
+        is_only_file: bool,
+        is_found: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
         let paths = self.paths();
         let cell = |slot: usize| {
             if paths[slot + 1].is_some() && !is_found(slot) {
@@ -153,9 +161,11 @@ impl FieldMap {
                 [slot; 2]
             }
         };
-        let mut needed =
+        let needed =
             [BOARD, ROWS, COLS, TOTAL, GAME].into_iter().chain(cell(START)).chain(cell(MOVE));
-        needed.find(|&slot| paths[slot].is_some() && !is_found(slot))
+        needed
+            .chain((CARRIED..paths.len()).filter(|_| is_only_file))
+            .find(|&slot| paths[slot].is_some() && !is_found(slot))
     }
 
     /// Refuses settings that no record could satisfy, or that leave a doubt about what they mean.
@@ -216,12 +226,25 @@ impl FieldMap {
             format!(" (the {noun}s here are {})", names.join(", "))
         };
         let path = self.paths()[slot].unwrap_or_default();
+        if slot == CARRIED && self.is_grouped {
+            return no_such_key(path).with_suffix(&found);
+        }
         let is_of_odds =
             ["`position`", "`odds`"].iter().all(|grid| names.iter().any(|name| name == grid));
         let flag = if slot == BOARD && is_of_odds { "«field=position»" } else { self.flag(slot) };
         Error::input(format_args!(
             "there is no {noun} `{path}`{found}; name the right one with {flag}"
         ))
+    }
+
+    /// The error for the carried field in this `place`, if the whole input has been read without it.
+    pub(crate) fn in_no_record(&self, place: usize) -> Error {
+        let path = &self.carried[place];
+        match self.is_grouped {
+            true => no_such_key(path),
+            false => Error::input(format_args!("no record has the field `{path}` of «with»")),
+        }
+        .because(Reason::MissingField)
     }
 
     pub(crate) fn flag(&self, slot: usize) -> &'static str {

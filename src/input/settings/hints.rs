@@ -11,6 +11,7 @@ pub(in crate::input) fn is_closed(cell: &[u8]) -> bool {
 pub(in crate::input) fn ask_for_mine(cell: &[u8], cols: usize) -> &'static str {
     match cols {
         _ if is_closed(cell) => CLOSED_CELL,
+        _ if cell == b" " => "if spaces are safe cells, say so with «safe= »",
         2 => {
             "if these are coordinates, records of them are read with «pairs» and «shape»; \
              if it is a grid, say which value is a mine with «mine»"

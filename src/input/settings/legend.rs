@@ -20,6 +20,7 @@ pub(crate) struct Symbols {
     pub closed: Vec<String>,
     pub mines: Vec<String>,
     pub zeros: Vec<String>,
+    pub safe: Vec<String>,
 }
 
 impl Symbols {
@@ -32,23 +33,15 @@ impl Symbols {
     }
 }
 
-/// The code that [`Legend::lenient`] gives to a whole number above 8.
+/// The codes that [`Legend::lenient`] gives to a whole number above 8, and to a cell that is plainly safe.
 pub(crate) const LARGE_NUMBER: u8 = 11;
-
-/// How a legend treats a cell that is neither one of its symbols nor a shown number.
-#[derive(Debug, Clone, Copy)]
-enum Other {
-    Refused,
-    /// A number above 8 is [`LARGE_NUMBER`], and anything else is [`CLOSED`].
-    Lenient,
-    /// The code is this octal digit of a hash of the cell.
-    Hashed(u32),
-}
+pub(crate) const BLANK: u8 = 12;
 
 #[derive(Debug)]
 pub(crate) struct Legend {
     symbols: Vec<(Symbol, u8)>,
-    other: Other,
+    /// Whether a cell that is neither a symbol nor a shown number has a code, rather than being an error.
+    is_lenient: bool,
     has_empty: bool,
     /// The code of each byte that is a cell by itself.
     pub characters: CodeTable,
@@ -59,9 +52,12 @@ pub(crate) struct Legend {
 }
 
 impl Legend {
-    pub(crate) const HASH_DIGITS: u32 = 4;
-
-    pub(crate) fn new(Symbols { closed, mines, zeros }: &Symbols) -> Result<Legend> {
+    pub(crate) fn new(Symbols { closed, mines, zeros, safe }: &Symbols) -> Result<Legend> {
+        if !safe.is_empty() {
+            return Err(Error::usage(
+                "«safe» is for layouts; in a position, name such a cell with «zero» or «closed»",
+            ));
+        }
         let mut symbols: Vec<(Symbol, u8)> = Vec::new();
         let code_of = |symbols: &[(Symbol, u8)], text: &str| {
             symbols.iter().find(|(known, _)| known.matches(text.as_bytes())).map(|(_, code)| *code)
@@ -90,26 +86,25 @@ impl Legend {
                 symbols.push((Symbol::new(text), code));
             }
         }
-        Ok(Legend::with(symbols, Other::Refused))
+        Ok(Legend::with(symbols, false))
     }
 
     /// Reads what is said to be a layout as if it were a position, with any unknown cell closed.
     pub(crate) fn lenient(mine: Option<&Mine>) -> Legend {
         let mines = mine.map_or_else(|| vec![Symbol::new("#")], |mine| mine.symbols().to_vec());
-        Legend::with(mines.into_iter().map(|symbol| (symbol, MINE)).collect(), Other::Lenient)
+        let booleans = [true, false].into_iter();
+        let booleans = booleans.filter(|&cell| mine.is_some_and(|mine| mine.matches_bool(cell)));
+        let mines = mines.into_iter().chain(booleans.map(|cell| Symbol::new(&cell.to_string())));
+        let safe = mine.into_iter().flat_map(Mine::safe_symbols).cloned();
+        let blanks = safe.chain([".", "false"].map(Symbol::new)).map(|symbol| (symbol, BLANK));
+        Legend::with(mines.map(|symbol| (symbol, MINE)).chain(blanks).collect(), true)
     }
 
-    /// Gives unknown cells codes that tell them apart. A code is too short to do that alone, but two
-    /// different characters, or nearly any two words, differ under some `digit`.
-    pub(crate) fn hashing(digit: u32) -> Legend {
-        Legend::with(Vec::new(), Other::Hashed(digit))
-    }
-
-    fn with(symbols: Vec<(Symbol, u8)>, other: Other) -> Legend {
+    fn with(symbols: Vec<(Symbol, u8)>, is_lenient: bool) -> Legend {
         let has_empty = symbols.iter().any(|(symbol, _)| symbol.text.is_empty());
         let [characters, int8, short_cells] =
             std::array::from_fn(|_| CodeTable::new(0, |_| NO_CELL));
-        let legend = Legend { symbols, other, has_empty, characters, int8, short_cells };
+        let legend = Legend { symbols, is_lenient, has_empty, characters, int8, short_cells };
         let int8 = CodeTable::new(0, |byte| legend.code_of_number(byte.cast_signed().into()));
         let characters = CodeTable::new(b'0', |byte| match byte {
             b' ' => legend.symbol(b" ").unwrap_or(NO_CELL),
@@ -136,15 +131,11 @@ impl Legend {
         self.has_space() || self.has_empty
     }
 
-    fn code_of_other(&self, cell: &[u8], is_large_number: bool) -> u8 {
-        match self.other {
-            Other::Refused => NO_CELL,
-            Other::Lenient if is_large_number => LARGE_NUMBER,
-            Other::Lenient => CLOSED,
-            Other::Hashed(digit) => {
-                let hash = cell.iter().fold(0, |hash, &byte| (257 * hash + u32::from(byte)) % 4093);
-                (hash >> (3 * digit)) as u8 & 7
-            }
+    fn code_of_other(&self, is_large_number: bool) -> u8 {
+        match self.is_lenient {
+            false => NO_CELL,
+            true if is_large_number => LARGE_NUMBER,
+            true => CLOSED,
         }
     }
 
@@ -162,15 +153,14 @@ impl Legend {
         // `01` is two cells that were not separated.
         let value = number(cell).filter(|_| !matches!(cell, [b'0', b'0'..=b'9', ..]));
         value.map_or_else(
-            || self.symbol(cell).unwrap_or_else(|| self.code_of_other(cell, false)),
+            || self.symbol(cell).unwrap_or_else(|| self.code_of_other(false)),
             |value| self.code_of_number(value),
         )
     }
 
     /// The code of a number, or [`NO_CELL`] if it is unknown.
     pub(crate) fn code_of_number(&self, value: f64) -> u8 {
-        let other =
-            || self.code_of_other(&value.to_le_bytes(), value > 8.0 && value.fract() == 0.0);
+        let other = || self.code_of_other(value > 8.0 && value.fract() == 0.0);
         match self.symbols.iter().find(|(symbol, _)| symbol.number == Some(value)) {
             Some(&(_, code)) => code,
             None if value.is_nan() => self.symbol(b"nan").unwrap_or_else(other),

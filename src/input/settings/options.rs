@@ -3,7 +3,11 @@
 use std::{ops::RangeInclusive, sync::Arc};
 
 use super::{
-    field_map::FieldMap, format::InputFormat, legend::Legend, mine::Mine, vocabulary::Vocabularies,
+    field_map::FieldMap,
+    format::InputFormat,
+    legend::{Legend, Symbols},
+    mine::Mine,
+    vocabulary::Vocabularies,
 };
 use crate::{Result, chunk::band::Banding, memory::SpareBuffers, simd::Backend};
 
@@ -25,6 +29,10 @@ pub(crate) struct Options {
     pub field_map: Arc<FieldMap>,
     pub vocabularies: Arc<Vocabularies>,
     pub mmap: bool,
+    /// Whether the input is a single file, which must then have every field that is named.
+    pub is_one_file: bool,
+    /// Whether the input is one share of a larger one, whose other shares other runs read.
+    pub is_share: bool,
     pub rules: Rules,
     pub spare_buffers: SpareBuffers,
 }
@@ -38,19 +46,25 @@ impl Options {
     /// Has the input read as positions. With `has_default_symbols`, the survey checks that `*` and -1
     /// don't stand for closed cells.
     pub(crate) fn read_positions(&mut self, legend: Legend, has_default_symbols: bool) {
-        (self.legend, self.mine, self.rules.reads_positions) = (Some(legend.into()), None, true);
+        (self.legend, self.rules.reads_positions) = (Some(legend.into()), true);
         if has_default_symbols && !self.rules.as_is {
             self.survey = Some(self.for_sample(self.legend.clone()).into());
         }
     }
 
-    pub(crate) fn read_layouts(&mut self) -> Result<()> {
-        self.mine.iter().try_for_each(Mine::check)?;
+    pub(crate) fn read_layouts(&mut self, symbols: &Symbols) -> Result<()> {
+        self.mine = Mine::new(&symbols.mines, &symbols.safe)?;
+        self.vocabularies = Vocabularies::new(self.mine.as_ref()).into();
         if !self.rules.as_is && !self.field_map.is_pairs {
             let lenient = Legend::lenient(self.mine.as_ref());
             self.survey = Some(self.for_sample(Some(lenient.into())).into());
         }
         Ok(())
+    }
+
+    /// Whether every cell has been named, so that a line of text is a row only if it has no others.
+    pub(crate) fn names_all_cells(&self) -> bool {
+        self.legend.is_some() || self.mine.as_ref().is_some_and(Mine::names_all_cells)
     }
 
     /// The options for reading nothing but the first boards: as positions under a `legend`, or else
@@ -60,6 +74,7 @@ impl Options {
         let rules = Rules {
             backend: self.rules.backend,
             keep_going: self.rules.keep_going,
+            as_is: self.rules.as_is,
             reads_positions: legend.is_some(),
             banding: Banding::Always,
             chunk_size: SAMPLE_CHUNK_SIZE,

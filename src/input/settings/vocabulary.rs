@@ -27,23 +27,28 @@ fn words(mine: &str, safe: &str) -> Option<Vocabulary> {
 /// Zeros and ones, or else solved grids, with a suffix on every number.
 pub(crate) fn numbers(mine: Option<&Mine>, suffix: &str) -> Option<Vocabulary> {
     let Some(mine) = mine else { return words(&format!("1{suffix}"), &format!("0{suffix}")) };
-    let [symbol] = mine.symbols() else { return None };
-    let value = symbol.number.filter(|value| value.fract() == 0.0 && value.abs() < 1e6)? as i64;
+    let mut values = mine.symbols().iter().filter_map(|symbol| symbol.number);
+    let value = values.next().filter(|value| value.fract() == 0.0 && value.abs() < 1e6)? as i64;
+    let last_digit = if mine.names_all_cells() { b'8' } else { b'9' };
     Some(Vocabulary {
         mine: Word::exactly(&format!("{value}{suffix}"))?,
-        safe: Word::new(b'0'..=b'9', suffix.as_bytes())?,
+        safe: Word::new(b'0'..=last_digit, suffix.as_bytes())?,
     })
+    .filter(|_| mine.symbols().len() == 1 || mine.are_usual)
 }
 
 /// For text with the usual cells, or with a symbol that is no number.
 pub(crate) fn marks(mine: Option<&Mine>, head: &[u8]) -> Option<Vocabulary> {
-    match mine.map(Mine::symbols) {
-        None => words(if head.contains(&b'*') { "*" } else { "#" }, "."),
-        Some([symbol]) => Some(Vocabulary {
+    let Some(mine) = mine else { return words(if head.contains(&b'*') { "*" } else { "#" }, ".") };
+    match (mine.symbols(), mine.safe_symbols()) {
+        (mines, [safe, ..]) => {
+            words(&mines.iter().find(|symbol| symbol.occurs_in(head))?.text, &safe.text)
+        }
+        ([symbol], []) => Some(Vocabulary {
             mine: Word::exactly(&symbol.text)?,
             safe: Word::new(b'!'..=b'~', b"")?,
         }),
-        Some(_) => None,
+        _ => None,
     }
 }
 
@@ -55,7 +60,8 @@ impl Vocabularies {
             Some(_) => None,
         };
         // JSON spells a backslash as two.
-        let alphabet = Mine::alphabet(mine).filter(|alphabet| !alphabet.mines.contains(&b'\\'));
+        let alphabet = Mine::alphabet(mine)
+            .filter(|alphabet| !alphabet.mines.contains(&b'\\') && alphabet.safe != b'\\');
         Vocabularies {
             numbers: ["", ".0"].map(|suffix| numbers(mine, suffix)),
             booleans,

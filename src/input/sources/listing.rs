@@ -84,9 +84,10 @@ impl Listing {
         Listing { entries, must_read_one: true, time: start.elapsed(), warnings, except: None }
     }
 
-    pub(crate) fn optional(path: &Path) -> Listing {
-        let entry = Entry { path: path.to_owned(), is_optional: true, kind: Kind::Regular };
-        Listing { entries: vec![entry], ..Listing::default() }
+    pub(crate) fn optional(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Listing {
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
+        let entries = paths.map(|path| Entry { path, is_optional: true, kind: Kind::Regular });
+        Listing { entries: entries.collect(), ..Listing::default() }
     }
 
     pub(in crate::input) fn can_read_twice(&self, entry: &Entry) -> bool {

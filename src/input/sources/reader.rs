@@ -320,7 +320,7 @@ mod tests {
     use crate::{BoardFormat, Generator, Input, Solver, input::sources::unread::Unread};
 
     fn pieces_parsed_in_order(file: &[u8], keep_going: bool) -> (usize, usize) {
-        let options = Solver::new().chunk_size(40_000).keep_going(keep_going).options().unwrap();
+        let options = Solver::new().chunk_size(40_000).keep_going(keep_going).layout_options();
         let opening = Unread::new(
             "".into(),
             Ok(Opened::memory(file, crate::input::detect::expect(None, &options))),

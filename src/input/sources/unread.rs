@@ -1,17 +1,17 @@
 //! An input whose format is yet to be told.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use super::{
     reader::{self, Reader},
     surveyed::Survey,
 };
 use crate::{
-    Error, Reason, Result,
+    Error, Result,
     bitmap::Bitmap,
     chunk::{
         Chunk,
-        source::{AnySource, Claim, Source},
+        source::{Claim, Source},
     },
     input::{
         Collector, Options, Rules,
@@ -24,6 +24,7 @@ use crate::{
         parse::parser::{Format, Parser},
         settings::field_map::Carry,
         survey::Surveyed,
+        text::significant_lines,
     },
 };
 
@@ -91,7 +92,10 @@ impl<'a> Unread<'a> {
                     read_whole(&opened.bytes[offset..], &mut *parser, self.options, out)
                         .map(|()| Some(parser))
                 }
-                None => pass_over(out).map(|()| None),
+                None => {
+                    out.pass_over(fault(&self.name, &opened, self.options));
+                    Ok(None)
+                }
             }
         });
         let parser = read.map_err(|error| out.fail(error)).ok()??;
@@ -103,28 +107,42 @@ impl<'a> Unread<'a> {
         })
     }
 
-    fn into_reader(self) -> Result<Option<AnySource<'a>>> {
+    fn into_reader(self) -> Result<Claim<'a>> {
         let mut opened = self.opened?;
         if let Some(container) = detect::container(&opened, self.options) {
-            return Ok(Some(Spooling::source(container, self.name, opened, None, self.options)));
+            return Ok(Claim::Again(Spooling::source(
+                container,
+                self.name,
+                opened,
+                None,
+                self.options,
+            )));
         }
         let Some(Parsing { format, parser, offset }) =
             start(&mut opened, self.is_optional, self.options)?
         else {
-            return Ok(None);
+            let (fault, rules) = (fault(&self.name, &opened, self.options), self.options.rules);
+            let note =
+                move |chunk: &mut Chunk| Collector::new(chunk, &self.name, rules).pass_over(fault);
+            return Ok(Claim::independent(note, None));
         };
         let survey = Survey::new(&opened, format, &*parser, self.options);
         let is_full = opened.rest.is_some() && opened.bytes.len() == self.head_len;
         let is_short = survey.sample.as_ref().is_some_and(|sample| sample.is_short);
         if is_full && is_short && self.head_len < LONGEST_HEAD {
             let head_len = 8 * self.head_len;
-            return Ok(Some(Box::new(Unread { opened: Ok(opened), head_len, ..self })));
+            return Ok(Claim::Again(Box::new(Unread { opened: Ok(opened), head_len, ..self })));
         }
         let findings = survey.judge()?;
         let sizes = reader::piece_sizes(&opened, format, self.options);
         let reader =
             Reader::new(self.name.clone(), opened, (offset, None), parser, sizes, self.options)?;
-        Ok(Some(Surveyed::source(findings, self.name, self.options.rules, Box::new(reader))))
+        Ok(Claim::Again(Surveyed::source(
+            findings,
+            self.name,
+            self.options.rules,
+            Box::new(reader),
+        )))
     }
 }
 
@@ -146,16 +164,9 @@ impl<'a> Source<'a> for Unread<'a> {
             return Claim::Again(self);
         }
         let (name, rules) = (self.name.clone(), self.options.rules);
-        match self.into_reader() {
-            Ok(Some(reader)) => Claim::Again(reader),
-            unread => {
-                let report = move |chunk: &mut Chunk| {
-                    let out = &mut Collector::new(chunk, &name, rules);
-                    unread.and_then(|_| pass_over(out)).unwrap_or_else(|error| out.fail(error));
-                };
-                Claim::independent(report, None)
-            }
-        }
+        self.into_reader().unwrap_or_else(|error| {
+            Claim::independent(move |chunk| Collector::new(chunk, &name, rules).fail(error), None)
+        })
     }
 }
 
@@ -198,8 +209,35 @@ fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Resul
     }
 }
 
-fn pass_over(out: &mut Collector<'_>) -> Result<()> {
-    out.doubt(Reason::UnknownFormat, || Error::input("no known format"))
+/// Why a file of no known format isn't read as boards, unless it is plainly something else.
+fn fault(name: &str, opened: &Opened<'_>, options: &Options) -> Option<Error> {
+    let name = Path::new(name).file_name()?.to_string_lossy().to_ascii_lowercase();
+    let is_about =
+        ["readme", "license", "licence", "copying"].iter().any(|word| name.contains(word));
+    let first = significant_lines(opened.head()).next().unwrap_or_default();
+    let is_answer = |start: &str| {
+        first
+            .strip_prefix(start.as_bytes())
+            .is_some_and(|rest| !rest.first().is_some_and(u8::is_ascii_digit))
+    };
+    if is_about || ["#1", "Case #1", "Field #1"].into_iter().any(is_answer) || options.rules.as_is {
+        return None;
+    }
+    let fault = detect::format(opened, false, options).and_then(|format| {
+        let Some(format) = format else { return Ok(()) };
+        let (mut parser, offset) = format.open(opened.head(), options)?;
+        let (mut chunk, rules) = (Chunk::default(), Rules { keep_going: false, ..options.rules });
+        parser.parse(
+            &opened.head()[offset..],
+            true,
+            &mut Collector::new(&mut chunk, &"".into(), rules),
+        )
+    });
+    Some(
+        fault
+            .err()
+            .unwrap_or_else(|| Error::input("it doesn't begin as any format of boards does")),
+    )
 }
 
 fn read_whole(

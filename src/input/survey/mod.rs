@@ -10,7 +10,7 @@ mod source;
 mod values;
 
 pub(super) use self::{sample::Sample, source::Surveyed};
-use super::{Collector, Mine, Options, settings::legend::Legend};
+use super::{Collector, Mine, Options};
 use crate::{
     Error, Reason, Result,
     bitmap::codes::{CLOSED, MINE},
@@ -19,13 +19,15 @@ use crate::{
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Findings {
-    /// Set if the first boards have no mine, to whether their cells have more than one value.
-    pub mineless: Option<bool>,
+    /// Whether the file is refused unless a mine turns up after its first boards.
+    pub needs_mine: bool,
 }
 
 impl Findings {
     pub(super) fn note(self, out: &mut Collector<'_>) {
-        self.mineless.into_iter().for_each(|is_varied| out.note_mineless(is_varied));
+        if self.needs_mine {
+            out.require_mine();
+        }
     }
 }
 
@@ -52,7 +54,10 @@ pub(super) fn judge(sample: Sample, sampler: &Sampler<'_>, options: &Options) ->
     }
     let is_all_hashes = sample.boards > 1 && sample.is_all_hashes(options);
     let refusal = sample.refusal.clone().or_else(|| is_all_hashes.then(|| all_hashes(&sample)));
-    let mine = options.mine.as_ref().filter(|_| !sample.has(MINE));
+    // A bad board that is skipped may have had the only mine.
+    let is_blank =
+        sample.is_blank() && (sample.is_whole_file || sample.is_short && options.rules.keep_going);
+    let mine = options.mine.as_ref().filter(|_| !sample.has(MINE) && !is_blank);
     if refusal.is_none() && mine.is_none() {
         return Ok(Findings::default());
     }
@@ -66,23 +71,15 @@ pub(super) fn judge(sample: Sample, sampler: &Sampler<'_>, options: &Options) ->
     let Some(mine) = mine.filter(|_| !layouts.has(MINE) && layouts.first_width.is_some()) else {
         return Ok(Findings::default());
     };
-    let differ_in = |digit| {
-        sampler(&options.for_sample(Some(Legend::hashing(digit).into()))).has_several_values()
-    };
-    let is_varied =
-        is_comparable && (sample.has_several_values() || (0..Legend::HASH_DIGITS).any(differ_in));
-    if is_varied && layouts.is_whole_file {
-        return Err(no_mine(mine));
-    }
-    Ok(Findings { mineless: Some(is_varied) })
+    if layouts.is_whole_file { Err(no_mine(mine)) } else { Ok(Findings { needs_mine: true }) }
 }
 
 pub(crate) fn no_mine(mine: &Mine) -> Error {
     Error::doubtful(
         Reason::NoMine,
         format_args!(
-            "the mine symbol {mine} never occurs, though the cells have several values; \
-             check «mine», or pick the files that are layouts with «glob»"
+            "the mine symbol {mine} never occurs; check «mine», pick the files that are layouts with «glob», \
+             or if these boards have no mines, name their cells with «safe»"
         ),
     )
 }

@@ -13,7 +13,7 @@ use crate::{
         Chunk,
         source::{AnySource, Claim},
     },
-    input::{Mine, Options},
+    input::{Mine, Options, settings::legend::BLANK},
 };
 
 const MOST_BOARDS: u64 = 16;
@@ -73,7 +73,9 @@ impl Sample {
                 .as_ref()
                 .is_some_and(|error| error.reason() != Reason::CantSplit);
             let is_large = bytes >= MOST_BYTES && sample.first_width.is_some();
-            if has_failed || chunk.is_full || is_large || cases > MOST_BOARDS {
+            // Only the whole file can show that a missing mine is no mistake.
+            let goes_on = reading.legend.is_some() && options.mine.is_some() && sample.is_blank();
+            if has_failed || chunk.is_full || (is_large || cases > MOST_BOARDS) && !goes_on {
                 return sample;
             }
             if sample.refusal.is_some() || sample.is_beyond_doubt(options) {
@@ -87,8 +89,9 @@ impl Sample {
         self.codes >> code & 1 == 1
     }
 
-    pub(super) fn has_several_values(&self) -> bool {
-        self.codes.count_ones() > 1
+    /// Whether every cell is `.`, 0, false or one of the user's safe symbols.
+    pub(super) fn is_blank(&self) -> bool {
+        self.codes & !(1 << BLANK | 1) == 0
     }
 
     pub(super) fn is_all_hashes(&self, options: &Options) -> bool {
@@ -100,7 +103,7 @@ impl Sample {
     pub(in crate::input) fn is_undecided(&self, options: &Options) -> bool {
         let is_doubtful = match options.legend {
             Some(_) => self.has(MINE) && !self.has(CLOSED),
-            None => self.is_all_hashes(options),
+            None => self.is_all_hashes(options) || options.mine.is_some() && self.is_blank(),
         };
         self.is_short && is_doubtful
     }
@@ -115,7 +118,7 @@ impl Sample {
 
     fn add_chunk(&mut self, chunk: &Chunk, has_codes: bool, mine: Option<&Mine>) {
         let add = |sample: &mut Sample, rows: Rows<'_>| {
-            if rows.index > MOST_BOARDS {
+            if rows.index > MOST_BOARDS && !(has_codes && sample.is_blank()) {
                 return;
             }
             sample.boards += u64::from(rows.are_last);
@@ -132,7 +135,7 @@ impl Sample {
             add(self, Rows { grid, own, top: band.top, index, are_last });
         }
         let mut spare = Bitmap::default();
-        for board in chunk.batch.boards().take(MOST_BOARDS as usize) {
+        for board in chunk.batch.boards() {
             let (grid, own) = (chunk.batch.grid(&board, &mut spare), 0..board.shape.rows);
             add(self, Rows { grid, own, top: 0, index: board.first.case, are_last: true });
         }

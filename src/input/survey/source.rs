@@ -26,10 +26,7 @@ impl<'a> Surveyed<'a> {
         rules: Rules,
         rest: AnySource<'a>,
     ) -> AnySource<'a> {
-        match findings.mineless {
-            Some(_) => Box::new(Surveyed { findings, name, rules, rest }),
-            None => rest,
-        }
+        if findings.needs_mine { Box::new(Surveyed { findings, name, rules, rest }) } else { rest }
     }
 }
 

@@ -7,7 +7,10 @@ use crate::{
         Cell, Shape,
         codes::{CLOSED, Codes, MINE},
     },
-    input::{Mine, settings::legend::LARGE_NUMBER},
+    input::{
+        Mine,
+        settings::legend::{BLANK, LARGE_NUMBER},
+    },
 };
 
 /// The code of the cells around the board.
@@ -61,7 +64,7 @@ impl Values {
     /// is neither all 0 and 1 nor a solved grid.
     pub(super) fn are_coordinates(&self, mine: &Mine) -> bool {
         let has = |code: u8| self.codes >> code & 1 == 1;
-        if self.stride != 3 || !mine.may_be_coordinate() || has(CLOSED) {
+        if self.stride != 3 || !mine.may_be_coordinate() || has(CLOSED) || has(BLANK) {
             return false;
         }
         let is_mine_a_bit = mine.matches_number(0.0) || mine.matches_number(1.0);

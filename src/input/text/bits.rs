@@ -44,6 +44,7 @@ pub(super) fn are_grids(head: &[u8]) -> bool {
     }
     let width = |content: &[u8]| (fields(content).count(), fields(content).next().map(<[u8]>::len));
     lines.next().is_some_and(|second| is_row(second) && width(second) == width(first))
+        && !lines.next().is_some_and(line::is_plain_row)
         && !is_valid_with_headers(head)
 }
 

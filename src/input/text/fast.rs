@@ -23,14 +23,19 @@ use crate::{
 };
 
 /// Packs up to `most` rows from the start of `text`. A board with no width takes the first row's.
-/// Returns the bytes read.
+/// Blanks around a row are skipped if the rows `may_be_padded`. Returns the bytes read.
 pub(super) fn pack_rows<C: pack::Cells>(
     backend: Backend,
-    cells: C,
+    (cells, may_be_padded): (C, bool),
     text: &[u8],
     most: usize,
     board: &mut Bitmap,
 ) -> usize {
+    let indent = |text: &[u8]| if may_be_padded { indent(text) } else { 0 };
+    let next_line = |text: &[u8], at: usize| {
+        next_line(text, at)
+            .filter(|&next| may_be_padded || matches!(text[at..next], [_] | [b'\r', _]))
+    };
     dispatch!(backend, simd => {
         if board.shape().cols == 0 {
             let cols = cells.span(simd, &text[indent(text)..]);
@@ -231,6 +236,7 @@ impl StencilFinder {
         }
         self.repeats = 0;
         let pitch = rows.len() / shape.rows;
+        let indent = |text: &[u8]| if alphabet.safe == b' ' { 0 } else { indent(text) };
         let lead = indent(&text[rows.start..]);
         let is_regular = text[rows.clone()]
             .chunks(pitch)

@@ -54,7 +54,8 @@ impl TextParser {
                 return Ok(Step::Again);
             }
             State::Trailing => return self.take_trailing(content, out),
-            State::Recovering { .. } | State::Ignoring => {}
+            State::Ignoring => self.take_ignored(content, out)?,
+            State::Recovering { .. } => {}
         }
         Ok(Step::Next)
     }
@@ -105,7 +106,7 @@ impl TextParser {
     fn take_first(&mut self, content: &[u8], out: &mut Collector<'_>) -> Result<Step> {
         if line::is_title(content) {
             self.first_title.get_or_insert(self.line);
-            return Ok(Step::Next);
+            return self.check_title(content, out).map(|()| Step::Next);
         }
         if let Some(line) = self.first_title.take() {
             self.warn_of_title(line, "the first header", out)?;
@@ -116,6 +117,21 @@ impl TextParser {
         }
         self.state = State::Between;
         Ok(Step::Again)
+    }
+
+    /// Where letters are cells, the rows under a mistyped first header would pass for titles.
+    fn check_title(&mut self, content: &[u8], out: &Collector<'_>) -> Result<()> {
+        let is_like_row =
+            !line::has_separator(content) || line::fields(content).all(|cell| cell.len() == 1);
+        let width = line::width(content, &self.notation).filter(|_| is_like_row);
+        let has_mine = self.notation.mine().is_some_and(|mine| mine.occurs_in(content));
+        let (last_width, had_mine) = std::mem::replace(&mut self.last_title, (width, has_mine));
+        if width.is_some() && width == last_width && (has_mine || had_mine) && !out.rules.as_is {
+            let message = "these lines look like rows, but no header is above them; \
+                add or mend it, or pass over them with «as-is»";
+            return Err(Error::input(message).because(Reason::IgnoredBoard).on_line(self.line - 1));
+        }
+        Ok(())
     }
 
     fn take_second(

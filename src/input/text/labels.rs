@@ -120,7 +120,7 @@ pub(super) fn split_row(line: &[u8], notation: &Notation) -> Option<(u64, usize)
 
 fn count_cells(row: &[u8], notation: &Notation) -> usize {
     match notation {
-        Notation::Position(_) => line::width(row, notation).unwrap_or(0) as usize,
+        _ if notation.names_all_cells() => line::width(row, notation).unwrap_or(0) as usize,
         _ => line::cells(line::trim(row).0).len(),
     }
 }

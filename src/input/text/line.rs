@@ -52,14 +52,24 @@ impl Notation {
     pub(in crate::input) fn content<'l>(&self, line: &'l [u8]) -> &'l [u8] {
         match self {
             Notation::Position(_) if is_field_line(trim(line).0) => &[],
-            Notation::Position(legend) if legend.has_space() => without_ending(line),
+            _ if self.has_space() => without_ending(line),
             Notation::Position(legend) if legend.has_empty() => trim_spaces(without_ending(line)),
             _ => trim(line).0,
         }
     }
 
+    /// Whether a space is a cell, and so never separates or pads.
+    #[inline]
     pub(super) fn has_space(&self) -> bool {
-        matches!(self, Notation::Position(legend) if legend.has_space())
+        match self {
+            Notation::Position(legend) => legend.has_space(),
+            Notation::Symbols(mine) => mine.has_space(),
+            Notation::Marks | Notation::Bits => false,
+        }
+    }
+
+    pub(super) fn names_all_cells(&self) -> bool {
+        matches!(self, Notation::Position(_)) || self.mine().is_some_and(Mine::names_all_cells)
     }
 
     /// Whether a cell is certainly a mine, and whether it is possibly one.
@@ -94,16 +104,19 @@ impl Notation {
 
     /// Whether a row may be nothing but digits.
     pub(super) fn has_digits(&self) -> bool {
-        matches!(self, Notation::Bits | Notation::Position(_))
-            || self.mine().is_some_and(Mine::has_number)
+        self.names_all_cells() || self.has_numeric_mine()
+    }
+
+    pub(super) fn has_numeric_mine(&self) -> bool {
+        matches!(self, Notation::Bits) || self.mine().is_some_and(Mine::has_number)
     }
 
     /// For the fast path of separated cells, by how `head` spells them.
     pub(super) fn vocabulary(&self, head: &[u8]) -> Option<Vocabulary> {
         let suffix = if memchr::memmem::find(head, b".0").is_some() { ".0" } else { "" };
-        if let Notation::Position(_) = self {
+        if matches!(self, Notation::Position(_)) || self.has_space() {
             None
-        } else if self.has_digits() {
+        } else if self.has_numeric_mine() {
             vocabulary::numbers(self.mine(), suffix)
         } else {
             vocabulary::marks(self.mine(), head)
@@ -166,7 +179,8 @@ pub(in crate::input) fn trim(line: &[u8]) -> (&[u8], usize) {
     (&content[indent..], end - content.len() + indent)
 }
 
-fn without_ending(line: &[u8]) -> &[u8] {
+pub(super) fn without_ending(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     line.strip_suffix(b"\r").unwrap_or(line)
 }
@@ -275,14 +289,18 @@ pub(in crate::input) fn read_row(
     if let Notation::Position(legend) = notation {
         return read_position_row(line, legend, row);
     }
-    let (content, indent) = trim(line);
+    let has_space = notation.has_space();
+    let (content, indent) = if has_space { (without_ending(line), 0) } else { trim(line) };
     let mut push = |cell: &[u8], at: usize| {
         let is_mine =
             is_mine(cell, notation, content).map_err(|error| error.at_column(indent + at + 1))?;
         row.push(is_mine);
         if row.len() > MAX_SIDE { Err(side_too_long()) } else { Ok(()) }
     };
-    if !has_separator(content) {
+    if has_space && has_delimiter(content) {
+        return for_each_delimited(content, |field, at| push(unquote(field), at));
+    }
+    if has_space || !has_separator(content) {
         let cells = unquote(content);
         // A symbol of several characters can only stand in a row of separated cells: here, of one.
         if notation.mine().and_then(Mine::long_symbol).is_some()
@@ -325,15 +343,17 @@ pub(in crate::input) fn read_position_row(
     }
 }
 
-/// Reads a row in which every delimiter parts two cells, though either may be blank.
 fn read_delimited(line: &[u8], legend: &Legend, row: &mut RowBuilder) -> Result<()> {
-    let mut at = 0;
-    for field in line.split(is_delimiter) {
+    for_each_delimited(line, |field, at| {
         let cell = if legend.has_space() { field } else { trim_spaces(field) };
-        legend.push(unquote(cell), row).map_err(|error| error.at_column(at + 1))?;
-        at += field.len() + 1;
-    }
-    Ok(())
+        legend.push(unquote(cell), row).map_err(|error| error.at_column(at + 1))
+    })
+}
+
+/// Splits a row in which every delimiter parts two cells, though either may be blank.
+fn for_each_delimited(line: &[u8], mut push: impl FnMut(&[u8], usize) -> Result<()>) -> Result<()> {
+    let mut fields = line.split(is_delimiter);
+    fields.try_fold(0, |at, field| push(field, at).map(|()| at + field.len() + 1)).map(drop)
 }
 
 #[inline]
@@ -360,7 +380,7 @@ fn is_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool> {
     match (cell, notation) {
         (b"*" | b"#", Notation::Marks) | (b"1", Notation::Bits) => Ok(true),
         (b".", Notation::Marks) | (b"0", Notation::Bits) => Ok(false),
-        ([b'!'..=b'~'], Notation::Symbols(mine)) => Ok(mine.matches(cell)),
+        ([b'!'..=b'~'], Notation::Symbols(mine)) => mine.read(cell),
         _ => is_unusual_mine(cell, notation, row),
     }
 }
@@ -372,6 +392,7 @@ fn is_unusual_mine(cell: &[u8], notation: &Notation, row: &[u8]) -> Result<bool>
         _ if cell.is_empty() => "a cell is empty".to_owned(),
         _ if cell.contains(&b'\r') => CR_ALONE.to_owned(),
         (Notation::Bits, Some(bit @ (0.0 | 1.0))) if cell.contains(&b'.') => return Ok(bit == 1.0),
+        (Notation::Symbols(mine), _) if mine.names_all_cells() => return mine.read(cell),
         (Notation::Symbols(mine), Some(value)) => return Ok(mine.matches_number(value)),
         _ if !is_printable() => format!("{} is not a cell, nor printable UTF-8", quote(cell)),
         (Notation::Symbols(mine), _) if mine.matches(cell) => return Ok(true),

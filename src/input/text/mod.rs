@@ -12,6 +12,7 @@ pub(super) mod mine_counts;
 mod position;
 mod runs;
 mod sniff;
+mod spaces;
 mod string;
 mod trailer;
 
@@ -29,6 +30,7 @@ use self::{
     line::{Notation, Sizes},
     trailer::Trailer,
 };
+pub(super) use self::{string::read_one_named, trailer::first_board_line};
 use super::{
     Collector, Mine, Options, Rules,
     bytes::cut::Cut,
@@ -54,28 +56,33 @@ pub(super) const GRIDS: Format = Format {
 pub(super) const RECT: Format = Format {
     sniff: sniff::begins_with_header,
     open: |head, options| {
-        let is_said = options.format.is_some() || options.legend.is_some();
+        let is_said = options.format.is_some() || options.names_all_cells();
         open(head, options, is_said.then_some(Style::Rect))
     },
 };
 pub(super) const SQUARE: Format =
     Format { sniff: |_, _| false, open: |head, options| open(head, options, Some(Style::Square)) };
 
-pub(super) const POSITIONS: Format = Format {
+/// Text of any style in which every cell has been named: positions, or layouts with a safe symbol.
+pub(super) const NAMED_CELLS: Format = Format {
     sniff: |head, options| {
-        Notation::of_position(options).is_some_and(|notation| position::sniff(head, &notation))
+        Notation::of_named_cells(options).is_some_and(|notation| position::sniff(head, &notation))
     },
     open: |head, options| open(head, options, None),
 };
 
-pub(super) fn are_positions_unsettled(head: &[u8], options: &Options) -> bool {
-    Notation::of_position(options).is_some_and(|notation| position::is_unsettled(head, &notation))
+pub(super) fn are_named_cells_unsettled(head: &[u8], options: &Options) -> bool {
+    Notation::of_named_cells(options)
+        .is_some_and(|notation| position::is_unsettled(head, &notation))
 }
 
 fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
-    if let Some(notation) = Notation::of_position(options) {
-        let parser = TextParser::for_positions(head, notation, style, options.rules.as_is)?;
-        return Ok((Box::new(parser), 0));
+    if let Some(notation) = Notation::of_named_cells(options) {
+        let parser = TextParser::for_named_cells(head, notation, style, options.rules.as_is)?;
+        return Ok((parser.with_vocabulary(head), 0));
+    }
+    if !options.rules.as_is {
+        spaces::check(head, options.mine.as_ref(), style == Some(Style::Grids))?;
     }
     let is_numeric = options.mine.as_ref().is_some_and(Mine::has_number);
     if is_numeric && options.format.is_none() && !head.is_empty() {
@@ -107,8 +114,7 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
     {
         first_lines::check_first_row(head, &parser.notation)?;
     }
-    let vocabulary = parser.notation.vocabulary(&head[..head.len().min(4096)]);
-    Ok((Box::new(TextParser { vocabulary, ..parser }), 0))
+    Ok((parser.with_vocabulary(head), 0))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -137,7 +143,7 @@ enum State {
     },
     /// The parser is in text after the last board, which may still turn out to start another file.
     Trailing,
-    /// The parser is in text after the last board that can't start another file.
+    /// The parser is in text after the last board that can't start another file, and must hold no board.
     Ignoring,
 }
 
@@ -151,6 +157,8 @@ struct TextParser {
     state: State,
     line: u64,
     first_title: Option<u64>,
+    /// The last title's width as a row, and whether it has the mine symbol.
+    last_title: (Option<u64>, bool),
     has_warned_of_title: bool,
     trailer: Trailer,
     labels: Option<Labels>,
@@ -190,6 +198,7 @@ impl TextParser {
             state,
             line: 0,
             first_title: None,
+            last_title: (None, false),
             cases: 0,
             promised: None,
             terminated: false,
@@ -230,7 +239,7 @@ impl TextParser {
         })
     }
 
-    fn for_positions(
+    fn for_named_cells(
         head: &[u8],
         notation: Notation,
         said: Option<Style>,
@@ -248,6 +257,11 @@ impl TextParser {
             true => TextParser { state: State::Between, promised: Some(1), ..parser },
             false => parser,
         })
+    }
+
+    fn with_vocabulary(self, head: &[u8]) -> Box<TextParser> {
+        let vocabulary = self.notation.vocabulary(&head[..head.len().min(4096)]);
+        Box::new(TextParser { vocabulary, ..self })
     }
 
     fn fresh(&self, state: State) -> TextParser {
@@ -279,7 +293,7 @@ impl TextParser {
     /// Reads whole lines: by a fast path while one applies, and otherwise one at a time.
     fn read(&mut self, text: &[u8], out: &mut Collector<'_>) -> Result<()> {
         let (mut at, mut finder) = (0, StencilFinder::default());
-        while at < text.len() && self.state != State::Ignoring {
+        while at < text.len() && (self.state != State::Ignoring || !out.rules.as_is) {
             let (before, start, mut separated) = (self.state, at, None);
             if before == State::Between {
                 at += self.stencil_boards(&text[at..], &mut finder, out);
@@ -342,8 +356,9 @@ impl TextParser {
 }
 
 impl Notation {
-    fn of_position(options: &Options) -> Option<Notation> {
-        options.legend.clone().map(Notation::Position)
+    fn of_named_cells(options: &Options) -> Option<Notation> {
+        let layouts = || options.mine.clone().filter(Mine::names_all_cells).map(Notation::Symbols);
+        options.legend.clone().map(Notation::Position).or_else(layouts)
     }
 
     fn of(head: &[u8], mine: Option<&Mine>, state: State) -> Notation {

@@ -1,4 +1,4 @@
-//! Tells the headers of positions from their rows, which may be nothing but numbers too.
+//! Tells headers from rows where every cell has been named, and a row may be nothing but numbers too.
 
 use std::iter::Peekable;
 
@@ -100,10 +100,15 @@ pub(super) fn headers(head: &[u8], notation: &Notation, said: Option<Style>) -> 
     if !have_shape(&lines, rows, cols) || style == Style::Square && is_column() {
         return Ok(Headers::plain(Style::Grids));
     }
+    // A layout whose mines are no numbers is read as it is without a safe symbol: a header wins.
+    if notation.mine().is_some() && !notation.has_numeric_mine() {
+        return Ok(Headers { have_totals, ..Headers::plain(style) });
+    }
     let name = if style == Style::Rect { "rect" } else { "square" };
     Err(Error::input(format_args!(
-        "the first line could be a header or a row of the position; say which with «input-format={name}» or grids"
-    )).because(Reason::Ambiguous))
+        "the first line could be a header or a row; say which with «input-format={name}» or grids"
+    ))
+    .because(Reason::Ambiguous))
 }
 
 pub(super) fn is_unsettled(head: &[u8], notation: &Notation) -> bool {

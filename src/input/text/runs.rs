@@ -81,15 +81,13 @@ impl TextParser {
         let most = self.height.unwrap_or(MAX_SIDE) - before;
         let read = match (self.alphabet, &self.notation) {
             _ if out.rules.general_parsers_only || self.has_row_labels() => 0,
-            (Some(alphabet), _) => fast::pack_rows(backend, alphabet, text, most, &mut self.board),
+            (Some(alphabet), _) => {
+                let cells = (alphabet, alphabet.safe != b' ');
+                fast::pack_rows(backend, cells, text, most, &mut self.board)
+            }
             (_, Notation::Position(legend)) if !legend.has_blanks() => {
-                let read = fast::pack_rows(
-                    backend,
-                    legend.characters.cells(),
-                    text,
-                    most,
-                    &mut self.board,
-                );
+                let cells = (legend.characters.cells(), true);
+                let read = fast::pack_rows(backend, cells, text, most, &mut self.board);
                 FastPath::Characters.took((read > 0).into());
                 read
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{
     State, Style, TextParser,
     line::{self, Notation},
-    significant_lines,
+    significant_lines, spaces,
 };
 use crate::{
     Error, Reason, Result,
@@ -23,6 +23,11 @@ pub(crate) fn read_one(
     chunk: &mut Chunk,
     board: &mut Bitmap,
 ) -> Result<()> {
+    let first = significant_lines(text).next().unwrap_or_default();
+    if !rules.as_is {
+        let is_bare = !matches!(line::Sizes::parse(first), Some(line::Sizes::Two(..)));
+        spaces::check(text, mine, is_bare).map_err(Error::without_place)?;
+    }
     let mut read = |style, state, has_totals| {
         let notation = match significant_lines(text).nth(1).filter(|_| has_totals) {
             Some(row) => Notation::of(row, mine, State::Between),
@@ -34,7 +39,6 @@ pub(crate) fn read_one(
         };
         parser.read_one(text, rules, chunk, board).map(drop)
     };
-    let first = significant_lines(text).next().unwrap_or_default();
     match line::Sizes::parse(first) {
         Some(line::Sizes::Two(..)) => read(Style::Rect, State::Start, false)
             .or_else(|error| read(Style::Grids, State::Between, false).map_err(|_| error)),
@@ -49,28 +53,37 @@ pub(crate) fn read_one(
     }
 }
 
-/// Like [`read_one`], for a position. Returns the total that its header states.
 pub(crate) fn read_one_position(
     text: &[u8],
     legend: &Arc<Legend>,
+    rules: Rules,
+    chunk: &mut Chunk,
+    board: &mut Bitmap,
+) -> Result<Option<u64>> {
+    read_one_named(text, Notation::Position(legend.clone()), None, rules, chunk, board)
+}
+
+/// Like [`read_one`], where every cell has been named. Returns the total that a position's header states.
+pub(in crate::input) fn read_one_named(
+    text: &[u8],
+    notation: Notation,
     stated: Option<Shape>,
     rules: Rules,
     chunk: &mut Chunk,
     board: &mut Bitmap,
 ) -> Result<Option<u64>> {
-    let notation = Notation::Position(legend.clone());
-    let unclear =
-        "the first line could be a header or a row of the position; say which with «shape»";
-    let parser =
-        TextParser::for_positions(text, notation.clone(), None, rules.as_is).or_else(|error| {
+    let unclear = "the first line could be a header or a row; say which with «shape»";
+    let parser = TextParser::for_named_cells(text, notation.clone(), None, rules.as_is).or_else(
+        |error| {
             if error.reason() != Reason::Ambiguous {
                 return Err(error.without_place());
             }
             let shape = stated.ok_or_else(|| Error::input(unclear))?;
             let lines = lines(text).filter(|line| !notation.content(line).is_empty()).count();
             let style = if lines > shape.rows { Style::Rect } else { Style::Grids };
-            TextParser::for_positions(text, notation, Some(style), rules.as_is)
-        })?;
+            TextParser::for_named_cells(text, notation, Some(style), rules.as_is)
+        },
+    )?;
     parser.read_one(text, rules, chunk, board)
 }
 

@@ -5,12 +5,22 @@
 //!
 //! The calling thread does no tasks. It watches the clock, so that progress is reported and a
 //! request to stop is heard even while every worker is deep in one board.
+//!
+//! # The caller's code and rayon
+//!
+//! A rayon thread that waits, as in a `join`, runs other jobs of its pool meanwhile. If one of those is a
+//! worker, that worker stays until the run ends, and the run can't end while the `join` beneath it waits.
+//! So the workers of a job that calls the caller's closures each move to a plain thread, where the caller's
+//! rayon uses its own pool. Other jobs only meet the caller's code in a commit, as a writer or an event
+//! handler, and a worker that is picked up during one declines to start.
 
 use std::{
+    panic,
     sync::{
         Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
+    thread,
     time::{Duration, Instant},
 };
 
@@ -20,11 +30,9 @@ use super::schedule::{Done, Schedule, Shared, Slot, Task};
 use crate::{
     chunk::{Chunk, source::AnySource},
     memory::Footprint,
-    pool::{Pool, Times},
+    pool::{Pool, TICK, Times},
     sync::{into_inner, lock},
 };
-
-const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Flow {
@@ -91,6 +99,8 @@ pub(super) struct Resources<'p> {
     pub pool: &'p Pool,
     /// About how many bytes of results a chunk has.
     pub chunk_size: usize,
+    /// Whether the job or the input runs closures of the caller's.
+    pub calls_back: bool,
 }
 
 impl Resources<'_> {
@@ -113,6 +123,8 @@ pub(super) fn drive<S: Stages>(
         stages,
         pool: resources.pool,
         schedule: Mutex::new(Schedule::new(source, cases_before, resources.budget())),
+        calls_back: resources.calls_back,
+        is_committing: AtomicBool::new(false),
         queued: AtomicUsize::new(0),
         stop: AtomicBool::new(false),
         has_stopped: Condvar::new(),
@@ -122,7 +134,7 @@ pub(super) fn drive<S: Stages>(
     let stopped = driver.pool.scope(|scope| {
         // A thread may still be ending the chores of an earlier pass.
         while driver.call_for_help(1, scope) == 0 {
-            std::thread::yield_now();
+            thread::yield_now();
         }
         driver.watch();
         Instant::now()
@@ -136,6 +148,8 @@ struct Driver<'d, 'a, S: Stages> {
     stages: &'d S,
     pool: &'d Pool,
     schedule: Mutex<Schedule<'a, S::Results>>,
+    calls_back: bool,
+    is_committing: AtomicBool,
     /// How many workers wait for the schedule's lock.
     queued: AtomicUsize,
     /// Only set under the schedule's lock, so that no thread falls asleep after it.
@@ -171,8 +185,24 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
     /// Wakes a worker, or else starts up to `most` and returns how many.
     fn call_for_help<'s>(&'s self, most: usize, scope: &Scope<'s>) -> usize {
         let more = self.pool.call_for_help(most);
-        (0..more).for_each(|_| scope.spawn(|scope| self.work(scope)));
+        (0..more).for_each(|_| scope.spawn(|scope| self.start_worker(scope)));
         more
+    }
+
+    fn start_worker<'s>(&'s self, scope: &Scope<'s>) {
+        if self.calls_back {
+            let ended = thread::scope(|plain| {
+                Some(thread::Builder::new().spawn_scoped(plain, || self.work(scope)).ok()?.join())
+            });
+            match ended {
+                Some(ended) => ended.unwrap_or_else(|panic| panic::resume_unwind(panic)),
+                // The system has no more threads to give.
+                None => self.work(scope),
+            }
+        } else if !self.is_committing.load(Relaxed) {
+            self.work(scope);
+        }
+        self.pool.release();
     }
 
     fn work<'s>(&'s self, scope: &Scope<'s>) {
@@ -195,7 +225,6 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         while let Some(spare) = { lock(&self.schedule).take_spares() } {
             drop(spare);
         }
-        self.pool.release();
     }
 
     /// Hands in the last task, and waits for another. Time on the lock counts as serial.
@@ -278,6 +307,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             }
             Task::Measure(shared) => Done::Measured(self.measure(shared, scratch)),
             Task::Commit(mut slots) => {
+                self.is_committing.store(true, Relaxed);
                 for slot in slots.iter_mut().take_while(|_| !self.is_stopped()) {
                     if self.stages.commit(&mut slot.chunk, &mut slot.results, scratch) == Flow::Last
                     {
@@ -287,6 +317,7 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
                         (*slot.chunk, *slot.results) = Default::default();
                     }
                 }
+                self.is_committing.store(false, Relaxed);
                 Done::Committed(slots)
             }
         }

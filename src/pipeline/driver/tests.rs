@@ -112,7 +112,7 @@ impl<'a> Recorder<'a> {
     /// Returns what was committed, and how many workers there were at once.
     fn run(self, source: AnySource<'_>, threads: usize, chunk_size: usize) -> (Vec<u64>, usize) {
         let pool = &Pool::new(threads).unwrap();
-        let scratches = drive(&self, source, 0, Resources { pool, chunk_size });
+        let scratches = drive(&self, source, 0, Resources { pool, chunk_size, calls_back: false });
         (self.committed.into_inner().unwrap(), scratches.len())
     }
 }

@@ -39,7 +39,7 @@ pub(crate) fn map<T: Send>(
         let mut results = boards.drain(..).map_while(|(_, result)| into_inner(result));
         Ok(Flow::last_if(results.any(|result| sink(result) == Flow::Last)))
     };
-    let job = Job::new(Needs::Boards(Banding::Never), &work, &mut commit);
+    let job = Job::new(Needs::Boards(Banding::Never), &work, &mut commit).calling_back();
     // The size of the results is not known, so chunks are kept small.
     Ok(run(settings, input, Job { expansion: 4, each_board: Some(&each_board), ..job })?.0)
 }
@@ -71,7 +71,7 @@ pub(crate) fn measure(
         }
         Ok(Flow::More)
     };
-    let job = Job::new(Needs::Table(columns), &|_, _, _| {}, &mut commit);
+    let job = Job::new(Needs::Table(columns), &|_, _, _| {}, &mut commit).calling_back();
     Ok(run(settings, input, job)?.0)
 }
 
@@ -95,7 +95,7 @@ pub(crate) fn measure_and_map<T: Send + Sync>(
         each(&chunk.table, std::mem::take(made).items);
         Ok(Flow::More)
     };
-    Ok(run(settings, input, Job::new(Needs::Table(columns), &work, &mut commit))?.0)
+    Ok(run(settings, input, Job::new(Needs::Table(columns), &work, &mut commit).calling_back())?.0)
 }
 
 /// Results that are taken to hold about a byte for each cell of their boards.
@@ -145,7 +145,7 @@ pub(crate) fn count_grids(
         Cells::Position => (settings.without_case_numbers(), Needs::Positions),
         _ => (settings, Needs::Boards(Banding::Never)),
     };
-    Ok(run(settings, input, Job::new(needs, &work, &mut commit))?.0)
+    Ok(run(settings, input, Job::new(needs, &work, &mut commit).calling_back())?.0)
 }
 
 pub(crate) fn find(

@@ -147,6 +147,6 @@ pub(crate) fn odds_grids(
         }
         Ok(Flow::More)
     };
-    let job = Job::new(Needs::Table(&measured), &work, &mut commit);
+    let job = Job::new(Needs::Table(&measured), &work, &mut commit).calling_back();
     Ok(run(settings, input, job)?.0)
 }

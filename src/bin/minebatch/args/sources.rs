@@ -50,6 +50,11 @@ struct Reading {
     /// In a layout, every other symbol is then safe. May repeat.
     #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
     mine: Vec<String>,
+    /// The symbol of a safe cell, such as ' '
+    ///
+    /// A cell that is neither that, a mine nor a number from 0 to 8 is then an error. May repeat.
+    #[arg(long, value_name = "SYMBOL", allow_negative_numbers = true)]
+    safe: Vec<String>,
     /// Read files instead of mapping them into memory; use it if a file may shrink during the run
     #[arg(long)]
     no_mmap: bool,
@@ -76,7 +81,7 @@ struct Records {
     #[arg(long, value_name = "PATH")]
     field: Option<String>,
     /// The field with a list of the mines' coordinates, in place of --field
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["field", "mine"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["field", "mine", "safe"])]
     pairs: Option<String>,
     /// The shape, for pairs and flat boards: each a number or a field, or one field with both
     #[arg(long, value_name = "ROWS,COLS", value_parser = shape)]
@@ -119,7 +124,7 @@ impl Reading {
     fn apply<'a>(&self, solver: Solver<'a>) -> Solver<'a> {
         let solver = solver.mmap(!self.no_mmap).keep_going(self.keep_going).strict(self.strict);
         let solver = self.input_format.into_iter().fold(solver, Solver::input_format);
-        let solver = solver.mine(&self.mine).as_is(self.as_is);
+        let solver = solver.mine(&self.mine).safe(&self.safe).as_is(self.as_is);
         self.records.apply(solver)
     }
 }
@@ -240,7 +245,7 @@ pub(crate) struct Sources {
     pub paths: Vec<PathBuf>,
     /// Generate boards: beginner, intermediate, expert or WIDTHxHEIGHT/MINES
     #[arg(id = "spec", long = "random", value_name = "SPEC", help_heading = "Generated boards")]
-    #[arg(conflicts_with_all = ["paths", "input_format", "glob", "mine", "Records"])]
+    #[arg(conflicts_with_all = ["paths", "input_format", "glob", "mine", "safe", "Records"])]
     pub random: Option<Spec>,
     #[command(flatten)]
     pub sampling: Sampling,
@@ -283,6 +288,7 @@ impl Sources {
             ("--input-format", reading.input_format.is_some()),
             ("--glob", !reading.glob.is_empty()),
             ("--mine", !reading.mine.is_empty()),
+            ("--safe", !reading.safe.is_empty()),
             ("--keep-going", reading.keep_going),
             ("--as-is", reading.as_is),
             ("--strict", reading.strict),

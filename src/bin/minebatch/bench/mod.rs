@@ -149,8 +149,10 @@ impl Bench {
         }));
         let solver = Solver::new().mmap(sources.maps_files());
         let solver = if own.is_some() { sources.apply(solver) } else { solver };
-        for flag in sources.flags().into_iter().filter(|_| own.is_none()) {
-            say(format_args!("warning: {flag} has no effect on these standard workloads"));
+        if let Some(flag) = sources.flags().first().filter(|_| own.is_none()) {
+            bail!(Usage(format!(
+                "{flag} doesn't apply to the standard workloads; drop it, or name the boards to time"
+            )));
         }
         if machine.is_busy() {
             say(format_args!(

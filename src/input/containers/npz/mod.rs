@@ -71,7 +71,9 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
         _ => {}
     }
     let member = |slot: usize| members.iter().find(|member| Some(&*member.name) == paths[slot]);
-    if let Some(slot) = field_map.first_missing(|slot| member(slot).is_some()) {
+    if let Some(slot) =
+        field_map.first_missing(file.options.is_one_file, |slot| member(slot).is_some())
+    {
         return Err(field_map.missing(slot, "array", names()));
     }
     let mut arrays = Vec::new();
@@ -167,22 +169,39 @@ impl Shared<'_> {
         self.forms.iter().flatten().map(|form| form.bytes).sum()
     }
 
-    fn has_string_rows(&self) -> bool {
-        self.forms[BOARD].as_ref().is_some_and(|form| {
-            !matches!(form.scalar, Scalar::Number(_)) && form.dimensions.len() == 1
-        })
+    /// Refuses a matrix of single characters whose type has room for more. Each of its rows would be a board.
+    fn check_not_one_board(&self, records: &[u8]) -> Result<()> {
+        const MOST_RECORDS: usize = 16;
+        let Some(form) = &self.forms[BOARD] else { return Ok(()) };
+        let options = self.file.options;
+        let has_rows = !matches!(form.scalar, Scalar::Number(_))
+            && matches!(form.dimensions[..], [rows] if rows > 1)
+            && options.field_map.shape.is_none();
+        let mut strings = records
+            .chunks(form.scalar.size().max(1))
+            .take(MOST_RECORDS * form.dimensions.iter().sum::<usize>());
+        let is_cell = |string| form.scalar.text(string).chars().count() == 1;
+        if has_rows && !options.rules.as_is && !records.is_empty() && strings.all(is_cell) {
+            let message = "each row of this matrix of strings would be a board one cell wide; \
+                if it is one board, save it with astype('U1')";
+            return Err(Error::doubtful(Reason::OneColumn, message));
+        }
+        Ok(())
     }
 
     /// Reads on from the `next` of the records that `arrays` hold.
     fn parse(&self, records: Range<u64>, next: &mut usize, arrays: &[Vec<u8>], chunk: &mut Chunk) {
         let options = self.file.options;
         let count = (records.end - records.start) as usize;
-        let warning = self.warning.clone().filter(|_| records.start == 0 && *next == 0);
+        let is_first = records.start == 0 && *next == 0;
         let mut out = self.file.collector(chunk, records, *next, self.total, &self.schema);
         let mut decoder = Decoder::new(options);
         let mut values = vec![Vec::new(); arrays.len()];
-        let read = || {
-            warning.into_iter().try_for_each(|warning| out.warn(warning))?;
+        let mut read = || {
+            if is_first {
+                self.check_not_one_board(&arrays[BOARD])?;
+                self.warning.iter().try_for_each(|warning| out.warn(warning.clone()))?;
+            }
             let board = self.forms[BOARD].as_ref().expect("the board's array is required");
             let mut packer = BoardPacker::new(board, self.total, options, &mut out)?;
             while *next < count && out.takes_more() {
@@ -214,16 +233,6 @@ impl Shared<'_> {
                 if let Err((slot, fault)) = decoder.push(values.len(), value, &mut out) {
                     out.reject(decoder.in_field(slot, fault.error))?;
                 }
-            }
-            if self.has_string_rows()
-                && out
-                    .batch
-                    .runs()
-                    .iter()
-                    .any(|run| run.shape.cols == decoder.cell_bits() && run.shape.rows > 1)
-            {
-                let message = "each row of this matrix of strings is read as a board one cell wide; if it is one board, save it with astype('U1')";
-                out.doubt(Reason::OneColumn, || Error::input(message))?;
             }
             Ok(())
         };

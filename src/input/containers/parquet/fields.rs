@@ -139,6 +139,7 @@ pub(super) fn select(
     file: &ParquetMetaData,
     name: &str,
     field_map: &FieldMap,
+    is_only_file: bool,
 ) -> Result<Selection> {
     let (about, root) = (file.file_metadata(), file.file_metadata().schema());
     let pairs = about.key_value_metadata().into_iter().flatten();
@@ -191,7 +192,9 @@ pub(super) fn select(
         };
         selection.fields.push(field);
     }
-    if let Some(slot) = field_map.first_missing(|slot| selection.fields[slot].is_some()) {
+    if let Some(slot) =
+        field_map.first_missing(is_only_file, |slot| selection.fields[slot].is_some())
+    {
         return Err(field_map.missing(slot, "column", paths(root)));
     }
     let board = selection.fields[BOARD].as_ref().and_then(|board| board.kind.arrow.as_ref());

@@ -44,11 +44,13 @@ fn read_footer(
     storage: &Storage,
     name: &str,
     field_map: &FieldMap,
+    is_only_file: bool,
 ) -> Result<(ParquetMetaData, Selection)> {
     guarded(|| {
         let metadata =
             ParquetMetaDataReader::new().parse_and_finish(&Checked(storage.clone(), u64::MAX))?;
-        Ok(fields::select(&metadata, name, field_map).map(|selection| (metadata, selection)))
+        Ok(fields::select(&metadata, name, field_map, is_only_file)
+            .map(|selection| (metadata, selection)))
     })?
 }
 
@@ -56,7 +58,8 @@ fn read_footer(
 /// when its turn comes.
 pub(in crate::input) fn shard(path: &Path, field_map: &FieldMap) -> Option<Shards> {
     let storage = fs::File::open(path).and_then(Storage::file).ok()?;
-    let (metadata, selection) = read_footer(&storage, &path.to_string_lossy(), field_map).ok()?;
+    let (metadata, selection) =
+        read_footer(&storage, &path.to_string_lossy(), field_map, false).ok()?;
     let types = selection.fields[CARRIED..].iter().flatten().map(|field| {
         let null_parts = fields::null_parts(&metadata, field);
         (field.kind.parquet.name().to_owned(), (field.kind.clone(), null_parts))
@@ -66,8 +69,12 @@ pub(in crate::input) fn shard(path: &Path, field_map: &FieldMap) -> Option<Shard
 }
 
 pub(super) fn open(located: Located<'_>) -> Result<Contents<'_>> {
-    let (metadata, Selection { fields, rests, tensor, types, warnings }) =
-        read_footer(&located.storage, &located.name, &located.options.field_map)?;
+    let (metadata, Selection { fields, rests, tensor, types, warnings }) = read_footer(
+        &located.storage,
+        &located.name,
+        &located.options.field_map,
+        located.options.is_one_file,
+    )?;
     let mut first_rows = vec![0u64];
     for group in metadata.row_groups() {
         let end = u64::try_from(group.num_rows())

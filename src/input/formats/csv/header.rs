@@ -1,11 +1,20 @@
 //! Finds a table's header, and so its delimiter and its columns.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
-use super::fields::{Splitter, blanks};
+use super::{
+    fields::{Splitter, blanks},
+    swallowed::is_like_board,
+};
 use crate::{
-    Error,
-    input::{Options, records::path::splits, settings::field_map::BOARD, text},
+    Error, Reason, Result,
+    input::{
+        Options,
+        records::path::splits,
+        settings::field_map::{BOARD, FieldMap},
+        text,
+    },
+    text::count_lines,
 };
 
 const MOST_TITLES: usize = 15;
@@ -17,16 +26,58 @@ pub(super) struct Header {
     /// The header's range of bytes in the head of the file.
     pub range: Range<usize>,
     pub has_title: bool,
-    pub board: usize,
 }
 
-/// A name as it is written, or else in any letter case.
+/// The columns with a name as it is written, or else in any letter case.
+fn positions(names: &[Vec<u8>], name: &str) -> Vec<usize> {
+    let all = |is_named: fn(&[u8], &[u8]) -> bool| {
+        Vec::from_iter((0..names.len()).filter(|&n| is_named(&names[n], name.as_bytes())))
+    };
+    Some(all(|a, b| a == b))
+        .filter(|exact| !exact.is_empty())
+        .unwrap_or_else(|| all(<[u8]>::eq_ignore_ascii_case))
+}
+
 fn position(names: &[Vec<u8>], name: &str) -> Option<usize> {
-    let is_like = |known: &Vec<u8>| known.eq_ignore_ascii_case(name.as_bytes());
-    names
-        .iter()
-        .position(|known| known == name.as_bytes())
-        .or_else(|| names.iter().position(is_like))
+    positions(names, name).first().copied()
+}
+
+impl Header {
+    /// Refuses a header under which some boards or values would be passed over unseen.
+    pub(super) fn check(&self, head: &[u8], field_map: &FieldMap) -> Result<()> {
+        let line = |at: usize| count_lines(&head[..at]) + 1;
+        for path in field_map.paths().into_iter().flatten() {
+            let Some((_, rest)) = column(&self.names, path) else { continue };
+            let name = &path[..path.len() - rest.map_or(0, |rest| rest.len() + 1)];
+            if positions(&self.names, name).len() > 1 {
+                let message = format_args!("the header has the column `{name}` twice; rename one");
+                return Err(
+                    Error::doubtful(Reason::Ambiguous, message).on_line(line(self.range.start))
+                );
+            }
+        }
+        let above = &head[..self.range.start];
+        let has_flat_boards = field_map.shape.is_some();
+        let is_board = |value: &Vec<u8>| {
+            let is_grid = value.contains(&b'\n') && text::has_rows(value);
+            // A title may be a word in capitals, but a flat board has few different characters.
+            let is_flat = has_flat_boards && BTreeSet::from_iter(value).len() * 3 <= value.len();
+            is_grid || is_like_board(value, is_flat)
+        };
+        let record = b",;\t".iter().find_map(|&delimiter| {
+            records(above, delimiter).find(|(values, _)| values.iter().any(is_board))
+        });
+        match record.map(|(_, range)| line(range.start)).or_else(|| text::first_board_line(above)) {
+            Some(found) => Err(Error::input(format_args!(
+                "this board is above the header, on line {}, and would be lost; \
+                 split the file, or pass over these lines with «as-is»",
+                line(self.range.start)
+            ))
+            .because(Reason::IgnoredBoard)
+            .on_line(found)),
+            None => Ok(()),
+        }
+    }
 }
 
 /// The column that a path names, and the rest of the path if it goes on inside that.
@@ -47,16 +98,13 @@ fn records(head: &[u8], delimiter: u8) -> impl Iterator<Item = (Vec<Vec<u8>>, Ra
     std::iter::from_fn(next).filter(|(names, _)| names.iter().any(|name| !name.is_empty()))
 }
 
-/// The header with the column that the user named, or else with `board`.
+/// The header that has the board's column.
 pub(super) fn find(head: &[u8], options: &Options) -> Option<Header> {
     let field_map = &options.field_map;
     let is_expected = field_map.field.is_some() || field_map.shape.is_some();
-    let fallback = || {
-        find_with(head, "board", false).filter(|_| field_map.field.is_some() && !field_map.is_pairs)
-    };
     let path = field_map.board_path();
     let mut names = [path].into_iter().chain(splits(path).map(|(name, _)| name));
-    names.find_map(|name| find_with(head, name, is_expected)).or_else(fallback)
+    names.find_map(|name| find_with(head, name, is_expected))
 }
 
 fn find_with(head: &[u8], name: &str, is_expected: bool) -> Option<Header> {
@@ -79,9 +127,8 @@ fn find_with(head: &[u8], name: &str, is_expected: bool) -> Option<Header> {
     b",;\t".iter().find_map(|&delimiter| {
         records(head, delimiter).take(MOST_TITLES + 1).enumerate().find_map(
             |(titles, (names, range))| {
-                Some(Header {
+                position(&names, name).map(|_| Header {
                     delimiter,
-                    board: position(&names, name)?,
                     names,
                     range,
                     has_title: titles > 0,

@@ -39,9 +39,12 @@ pub(in crate::input) fn has_header(head: &[u8], options: &Options) -> bool {
 }
 
 fn open(head: &[u8], options: &Options) -> Started {
-    let Header { delimiter, names, range, has_title, board } =
-        header::find(head, options).ok_or_else(|| header::missing(head, options))?;
+    let header = header::find(head, options).ok_or_else(|| header::missing(head, options))?;
     let field_map = &options.field_map;
+    if !options.rules.as_is {
+        header.check(head, field_map)?;
+    }
+    let Header { delimiter, names, range, has_title } = header;
     let line = count_lines(&head[..range.start]) + 1;
     let (mut columns, mut rests) = (Vec::new(), Vec::new());
     for (slot, path) in field_map.paths().into_iter().enumerate() {
@@ -49,15 +52,11 @@ fn open(head: &[u8], options: &Options) -> Started {
         columns.push(column);
         rests.extend(rest.flatten().map(|rest| (slot, rest.to_owned())));
     }
-    let mut warnings = Vec::from_iter(has_title.then(|| {
+    let warning = has_title.then(|| {
         Error::input("ignoring the lines above the header").because(Reason::IgnoredText).on_line(1)
-    }));
-    if columns[BOARD].replace(board).is_none() {
-        let message =
-            format_args!("there is no column `{}`, so `board` is read", field_map.board_path());
-        warnings.push(Error::input(message).because(Reason::MissingField).on_line(line));
-    }
-    if let Some(slot) = field_map.first_missing(|slot| columns[slot].is_some()) {
+    });
+    if let Some(slot) = field_map.first_missing(options.is_one_file, |slot| columns[slot].is_some())
+    {
         return Err(field_map.missing(slot, "column", &names).on_line(line));
     }
     let written = match field_map.tabs {
@@ -76,7 +75,7 @@ fn open(head: &[u8], options: &Options) -> Started {
         schema: Schema::Csv(text, (written, names)),
     });
     let parser = Csv::new(dialect, Decoder::new(options), count_lines(&head[..range.end]));
-    Ok((Box::new(Csv { warnings, ..parser }), range.end))
+    Ok((Box::new(Csv { warning, ..parser }), range.end))
 }
 
 fn without_ending(record: &[u8]) -> &[u8] {
@@ -106,8 +105,8 @@ struct Dialect {
 struct Csv {
     dialect: Arc<Dialect>,
     decoder: Decoder,
-    /// The warnings about the header that have not been given yet.
-    warnings: Vec<Error>,
+    /// The warning about the lines above the header, until it has been given.
+    warning: Option<Error>,
     /// The lines before `pending`.
     lines: u64,
     /// The start of a record that goes on, inside quotes, in the next piece.
@@ -116,7 +115,7 @@ struct Csv {
 
 impl Csv {
     fn new(dialect: Arc<Dialect>, decoder: Decoder, lines: u64) -> Csv {
-        Csv { dialect, decoder, warnings: Vec::new(), lines, pending: Vec::new() }
+        Csv { dialect, decoder, warning: None, lines, pending: Vec::new() }
     }
 
     /// Reads the complete records, and returns their length.
@@ -205,7 +204,7 @@ impl Parser for Csv {
     }
 
     fn parse(&mut self, piece: &[u8], last: bool, out: &mut Collector<'_>) -> Result<()> {
-        self.warnings.drain(..).try_for_each(|warning| out.warn(warning))?;
+        self.warning.take().map_or(Ok(()), |warning| out.warn(warning))?;
         let mut joined = std::mem::take(&mut self.pending);
         let text = if joined.is_empty() {
             piece
@@ -256,7 +255,7 @@ impl Speculate for Csv {
 
 impl Split for Csv {
     fn resume(&mut self, _: &[u8], _: u64) -> Option<usize> {
-        self.warnings.clear();
+        self.warning = None;
         self.lines = 0;
         Some(0)
     }

@@ -36,14 +36,16 @@ impl Table {
             let is_row = first + values.len() == self.width
                 || n + 1 == lines.len() && (self.board + 2..self.width).contains(&values.len());
             let board = self.board.checked_sub(first).and_then(|place| values.get(place));
-            is_row && board.is_some_and(|board| self.is_like_board(board.trim_ascii()))
+            is_row
+                && board
+                    .is_some_and(|board| is_like_board(board.trim_ascii(), self.has_flat_boards))
         })
     }
+}
 
-    fn is_like_board(&self, value: &[u8]) -> bool {
-        let is_flat = || value.len() >= 4 && !value.iter().any(u8::is_ascii_lowercase);
-        matches!(value, [b'[', b'[' | b'(' | b'\'', .., b']'])
-            || !value.contains(&b' ') && is_link(value)
-            || self.has_flat_boards && is_flat()
-    }
+pub(super) fn is_like_board(value: &[u8], may_be_flat: bool) -> bool {
+    let is_flat = || value.len() >= 4 && !value.iter().any(u8::is_ascii_lowercase);
+    matches!(value, [b'[', b'[' | b'(' | b'\'' | b'"', .., b']'])
+        || !value.contains(&b' ') && is_link(value)
+        || may_be_flat && is_flat()
 }

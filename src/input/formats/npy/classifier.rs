@@ -28,8 +28,15 @@ pub(crate) enum Classifier {
 pub(crate) struct Lookup {
     /// The cell for each whole number that fits an `i8`.
     small: [u8; 256],
-    /// Gives the cell for any other number. If it is `None`, such numbers are invalid.
-    legend: Option<Arc<Legend>>,
+    others: Others,
+}
+
+/// What gives the cell for a number that doesn't fit an `i8`.
+#[derive(Debug)]
+enum Others {
+    Invalid,
+    Position(Arc<Legend>),
+    Layout(Mine),
 }
 
 impl Classifier {
@@ -43,12 +50,16 @@ impl Classifier {
                 [&b"false"[..], b"true"].map(|cell| legend.look_up(cell)),
             ));
         }
-        Ok(Classifier::lookup(element, |byte| legend.int8.code(byte), Some(legend.clone())))
+        Ok(Classifier::lookup(
+            element,
+            |byte| legend.int8.code(byte),
+            Others::Position(legend.clone()),
+        ))
     }
 
     /// For the numbers of pairs. It keeps those from 0 to 127 as they are.
     pub(crate) fn for_pairs(element: Element) -> Classifier {
-        Classifier::lookup(element, |byte| if byte < 128 { byte } else { NO_CELL }, None)
+        Classifier::lookup(element, |byte| if byte < 128 { byte } else { NO_CELL }, Others::Invalid)
     }
 
     /// For code points that are each a cell. It takes only ASCII, and without a mine symbol only
@@ -56,20 +67,16 @@ impl Classifier {
     pub(crate) fn for_characters(element: Element, options: &Options) -> Classifier {
         let cell = |byte: u8| match (&options.legend, &options.mine, byte) {
             (Some(legend), ..) => legend.characters.code(byte),
-            (None, Some(mine), b'!'..=b'~') => mine.matches(&[byte]).into(),
+            (None, Some(mine), b' '..=b'~') => mine.read(&[byte]).map_or(NO_CELL, u8::from),
             (None, None, b'*' | b'#' | b'.') => (byte != b'.').into(),
             _ => NO_CELL,
         };
-        Classifier::lookup(element, cell, None)
+        Classifier::lookup(element, cell, Others::Invalid)
     }
 
-    fn lookup(
-        element: Element,
-        cell: impl Fn(u8) -> u8,
-        legend: Option<Arc<Legend>>,
-    ) -> Classifier {
+    fn lookup(element: Element, cell: impl Fn(u8) -> u8, others: Others) -> Classifier {
         let small = std::array::from_fn(|byte| cell(byte as u8));
-        Classifier::Lookup(element, Arc::new(Lookup { small, legend }))
+        Classifier::Lookup(element, Arc::new(Lookup { small, others }))
     }
 
     fn for_layouts(element: Element, mine: Option<&Mine>) -> Result<Classifier> {
@@ -82,7 +89,7 @@ impl Classifier {
             });
         };
         let mut values = Vec::new();
-        for symbol in mine.symbols() {
+        for symbol in mine.symbols().iter().filter(|_| !mine.are_usual) {
             match (symbol.number, &*symbol.text.to_ascii_lowercase()) {
                 (Some(0.0), _) | (_, "false") => values.extend([0.0, -0.0]),
                 (Some(number), _) => values.push(number),
@@ -97,6 +104,10 @@ impl Classifier {
         }
         Ok(match element.kind {
             b'b' => Classifier::Booleans([false, true].map(|cell| mine.matches_bool(cell).into())),
+            _ if mine.names_all_cells() => {
+                let cell = |byte: u8| cell_of(mine, byte.cast_signed().into());
+                Classifier::lookup(element, cell, Others::Layout(mine.clone()))
+            }
             _ => Classifier::Symbols(
                 element.size,
                 values.into_iter().filter_map(|value| element.encode(value)).collect(),
@@ -162,6 +173,10 @@ impl Classifier {
     }
 }
 
+fn cell_of(mine: &Mine, number: f64) -> u8 {
+    mine.read_number(number).map_or(NO_CELL, u8::from)
+}
+
 impl Lookup {
     fn cells<const N: usize>(&self, element: Element, bytes: &[u8], cells: &mut Vec<u8>) {
         cells.extend(bytes.as_chunks::<N>().0.iter().map(|stored| {
@@ -173,7 +188,11 @@ impl Lookup {
             if f64::from(small) == value {
                 self.small[usize::from(small.cast_unsigned())]
             } else {
-                self.legend.as_ref().map_or(NO_CELL, |legend| legend.code_of_number(value))
+                match &self.others {
+                    Others::Invalid => NO_CELL,
+                    Others::Position(legend) => legend.code_of_number(value),
+                    Others::Layout(mine) => cell_of(mine, value),
+                }
             }
         }));
     }

@@ -21,7 +21,8 @@ use crate::{
         },
         settings::{
             hints,
-            legend::{LARGE_NUMBER, unknown_cell},
+            legend::{BLANK, unknown_cell},
+            mine::unnamed_cell,
         },
     },
     kernel::{
@@ -54,9 +55,9 @@ impl Array {
         let (classifier, codes) = match (&options.legend, self.element.kind, self.element.size) {
             (Some(legend), b'i', 1) => (Classifier::Bytes, Some(legend.int8.clone())),
             (legend, ..) => {
-                let codes = legend.as_ref().map(|_| {
-                    CodeTable::new(0, |byte| if byte <= LARGE_NUMBER { byte } else { NO_CELL })
-                });
+                let codes = legend
+                    .as_ref()
+                    .map(|_| CodeTable::new(0, |byte| if byte <= BLANK { byte } else { NO_CELL }));
                 (Classifier::new(self.element, options)?, codes)
             }
         };
@@ -174,6 +175,9 @@ impl ArrayParser {
             let is_boolean = self.array.element.kind == b'b';
             let value = if is_boolean { (value != 0.0).to_string() } else { value.to_string() };
             return unknown_cell(&format!("at row {}, column {}, {value}", row + 1, col + 1));
+        }
+        if let Classifier::Lookup(..) = self.classifier {
+            return unnamed_cell(&format!("at row {}, column {}, {value}", row + 1, col + 1));
         }
         Error::input(format_args!(
             "row {}, column {} is {value}, not 0 or 1; {}",
