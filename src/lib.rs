@@ -25,6 +25,8 @@
 //! ```
 
 #![deny(unsafe_code)]
+// Without Parquet, a few modules are replaced by stand-ins, and the code that only serves them is unused.
+#![cfg_attr(not(feature = "parquet"), allow(dead_code, unused_imports))]
 
 mod analysis;
 mod batch;
@@ -32,7 +34,7 @@ mod bitmap;
 mod bits;
 mod board;
 mod chunk;
-#[cfg(feature = "parquet")]
+#[cfg_attr(not(feature = "parquet"), path = "columnar/absent.rs")]
 mod columnar;
 mod cores;
 mod error;
@@ -46,6 +48,7 @@ mod pipeline;
 mod pool;
 mod random;
 mod setting;
+mod settings;
 #[allow(unsafe_code)]
 mod simd;
 mod solver;
@@ -63,10 +66,7 @@ pub use crate::{
     },
     cores::available_cores,
     error::{Error, ErrorKind, Reason, Result},
-    input::{
-        Input, InputFormat,
-        settings::field_map::{Coords, ShapeRule},
-    },
+    input::Input,
     kernel::chords::replay::{Action, Move},
     metrics::{
         Column, Decimal, Ending, Moment, Need, Player, Quantity, Score, Start, Table, ValueType,
@@ -80,6 +80,7 @@ pub use crate::{
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},
     setting::Setting,
+    settings::{Coords, InputFormat, ShapeRule, parse_count},
     simd::SimdLevel,
     solver::Solver,
 };

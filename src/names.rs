@@ -1,6 +1,28 @@
 //! Enums that users spell on a command line.
 
-/// Declares an enum with `ALL`, `name`, `Display` and `FromStr`, from one line per variant.
+use crate::Error;
+
+/// The error for a `name` that is none of some `known` ones. Of a long list it gives only the nearest.
+pub(crate) fn unknown(noun: &str, name: &str, known: &[&str]) -> Error {
+    const MOST_LISTED: usize = 16;
+    const NEAREST: usize = 3;
+    if known.len() <= MOST_LISTED {
+        return Error::usage(format_args!(
+            "unknown {noun} `{name}`; choose from {}",
+            known.join(", ")
+        ));
+    }
+    let (typed, mut known) = (name.trim().to_ascii_lowercase(), known.to_vec());
+    known.sort_by(|a, b| {
+        strsim::jaro_winkler(&typed, b).total_cmp(&strsim::jaro_winkler(&typed, a))
+    });
+    Error::usage(format_args!(
+        "unknown {noun} `{name}`; the nearest are {}, and `minebatch solve --help` lists them all",
+        known[..NEAREST].join(", ")
+    ))
+}
+
+/// Declares an enum with `ALL`, `NAMES`, `name`, `Display` and `FromStr`, from one line per variant.
 macro_rules! named_enum {
     (
         $(#[$meta:meta])*
@@ -18,6 +40,9 @@ macro_rules! named_enum {
         impl $enum {
             /// Every variant.
             pub const ALL: &[$enum] = &[$($enum::$variant),+];
+
+            /// The name of every variant.
+            pub const NAMES: &[&str] = &[$($name),+];
 
             /// The name on the command line, which `parse` reads in any letter case.
             pub fn name(self) -> &'static str {
@@ -39,11 +64,7 @@ macro_rules! named_enum {
             fn from_str(name: &str) -> $crate::Result<$enum> {
                 match name.trim().to_ascii_lowercase().as_str() {
                     $($name $(| $alias)* => Ok($enum::$variant),)+
-                    _ => Err($crate::Error::usage(format_args!(
-                        "unknown {} `{name}`; choose from {}",
-                        $noun,
-                        [$($name),+].join(", "),
-                    ))),
+                    _ => Err($crate::names::unknown($noun, name, $enum::NAMES)),
                 }
             }
         }

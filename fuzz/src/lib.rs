@@ -46,7 +46,7 @@ fn read_both_ways(bytes: &[u8], format: Option<InputFormat>, may_keep_going: boo
         8 => solver.closed(["?", "-2"]).shape("3,3".parse::<minebatch::ShapeRule>().unwrap()),
         _ => solver,
     };
-    let general = read(&solver.clone().general_parsers_only(), bytes);
+    let general = read(&solver.clone().general_parsers_only(true), bytes);
     let levels = Vec::from_iter(SimdLevel::available());
     let solver = solver.simd(levels[choice % levels.len()]);
     [general, read(&solver.chunk_size([97, 200, 600, 1 << 20, 1 << 20][choice % 5]), bytes)]
@@ -89,7 +89,7 @@ pub fn check_positions(bytes: &[u8]) {
     };
     let solver = solver.total(choice as u64 % 13).player(Player::Lookahead).keep_going(true);
     let [whole, cut] =
-        [solver.clone().general_parsers_only(), solver.chunk_size(61)].map(|solver| {
+        [solver.clone().general_parsers_only(true), solver.chunk_size(61)].map(|solver| {
             let (mut out, columns) =
                 (Vec::new(), [Column::Solutions, Column::NextRow].map(Into::into));
             let outcome = solver.odds(Input::bytes(bytes), &columns, OddsFormat::Jsonl, &mut out);

@@ -149,8 +149,7 @@ def odds(
     """
     source = _held.held_or_files(positions, field, cast(Any, options))
     call = _call.call(source, threads, mine, field, input_format, where, **options)
-    call, _ = _call.with_columns(_without_fields(call), ["risk"])
-    return _results.odds(call, [])["odds"]
+    return _results.odds(_without_fields(call), [])["odds"]
 
 
 def positions(
@@ -177,9 +176,7 @@ def positions(
     n = 1 if n is None and options.get("limit") is None else n
     source = _sources.random(spec, n, seed, skip, first_click)
     call = _without_fields(_call.call(source, threads, where=where, **options))
-    return _results.odds(
-        *_call.with_columns(call, ["case", "mines", *_call.names(columns, "columns")])
-    )
+    return _results.odds(call, ["case", "mines", *_call.names(columns, "columns")])
 
 
 def play(
@@ -291,7 +288,7 @@ def stats(
         boards = _held.held_or_files(source, field, options)
         del options["group_by"]
     call = _without_fields(_call.call(boards, threads, mine, field, input_format, where, **options))
-    call, names = _call.with_columns(call, columns, is_stats=True)
+    names = _call.columns(call, columns, is_stats=True)
     if group_by is None:
         return _stats.of_all(call, names)
     return _stats.by_group(call, names, group_by)
@@ -303,7 +300,7 @@ def last_seed() -> int | None:
 
 
 def _measure(call: _call.Call, columns: Names | None) -> Table:
-    table, report = _results.measure(*_call.with_columns(call, columns))
+    table, report = _results.measure(call, _call.columns(call, columns))
     _call.finish(call, report)
     return table
 

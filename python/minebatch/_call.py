@@ -181,25 +181,18 @@ def call(
         raise TypeError(f"unexpected keyword argument {name!r}")
     given = dict(options, threads=threads, mine=mine, field=field, input_format=input_format)
     given = {name: value for name, value in given.items() if value is not None} | {"where": where}
-    for one, other in ("top", "bottom"), ("field", "pairs"), ("at", "at_field"):
-        if one in given and other in given:
-            raise ValueError(f"`{one}=` and `{other}=` don't go together")
-    if "by" in given and not given.keys() & {"top", "bottom"}:
-        raise ValueError("`by=` needs `top=` or `bottom=`")
     checked = {name: _CHECKS[name](value, name) for name, value in given.items()}
     if isinstance(source, Random) and isinstance(checked.get("at"), np.ndarray):
         raise ValueError('for generated boards, `at=` is one pair or "random"')
     return Call(source, {}).changed(**checked)
 
 
-def with_columns(
-    call: Call, columns: Names | None, is_stats: bool = False
-) -> tuple[Call, list[str]]:
-    """Settles the columns and the ranking, whose defaults depend on whether there are positions."""
-    given = [] if columns is None else names(columns, "columns")
-    _, main, table = _core.defaults(call, given)
-    default = [main] if is_stats else table
-    return call.changed(by=call.get("by") or main), default if columns is None else given
+def columns(call: Call, given: Names | None, is_stats: bool = False) -> list[str]:
+    """The columns that were given, or the default ones, which depend on the options."""
+    if given is not None:
+        return names(given, "columns")
+    _, main, table = _core.defaults(call, [])
+    return [main] if is_stats else table
 
 
 # The name of a warning's reason, and its message.

@@ -53,7 +53,7 @@ def _shape_of_none(call: Call) -> list[tuple[int, int, int]]:
     if not isinstance(source, Array | Random):
         return [(0, 0, 0)]
     first = replace(source, n=1) if isinstance(source, Random) else source
-    unused = dict.fromkeys(["at", "move", "top", "bottom", "reveal", "progress", "where"])
+    unused = dict.fromkeys(["at", "move", "top", "bottom", "by", "reveal", "progress", "where"])
     one = replace(call, source=first).changed(limit=1, as_is=True, **unused)
     shapes, _, _ = _core.grids(one, "position" if call.reads_positions() else "mines", None)
     return [(rows, cols, 0) for rows, cols, _ in shapes] or [(0, 0, 0)]

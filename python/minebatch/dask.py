@@ -66,7 +66,7 @@ def stats(
         )
 
     # This checks the arguments here, rather than in every task.
-    _, names = _call.with_columns(share(0, 0), columns, is_stats=True)
+    names = _call.columns(share(0, 0), columns, is_stats=True)
     nothing = _stats.tally(share(0, 0), names)
     shares = (share(done, min(step, n - done)) for done in range(0, n, step))
     tallies = [delayed(_stats.tally)(_opaque(call), names) for call in shares]
@@ -102,10 +102,10 @@ def solve_file(
     whole = _call.call(Files([]), threads, mine, field, input_format, where, **options)
     if whole.get("progress"):
         _call.warn(["`progress=` does nothing for a lazy frame; use Dask's own progress bar"])
-    whole, names = _call.with_columns(whole, columns)
+    names = _call.columns(whole, columns)
     is_ranked = whole.get("top") is not None or whole.get("bottom") is not None
-    each = whole.changed(glob=None, progress=None)
-    keys = _core.parts_of(whole.get("by")) if is_ranked else []
+    keys = _core.parts_of(whole.get("by") or _core.defaults(whole, names)[1]) if is_ranked else []
+    each = whole.changed(glob=None, progress=None, by="/".join(keys) or whole.get("by"))
     shown = list(_frame(each, names, {}))
 
     files = _list(_sources.files(path), whole)
@@ -145,10 +145,10 @@ def solve_file(
 
 def _counting(call: Call, columns: list[str]) -> Call:
     """A call that reads the same boards, and selects none."""
-    selecting = ["at", "at_field", "game", "move", "top", "bottom", "limit", "progress", "reveal"]
+    selecting = ["at", "at_field", "game", "move", "top", "bottom", "by", "limit", "reveal"]
     # This holds for every position, and has the file read as positions.
     where = ["closed>=0"] if call.reads_positions(columns) else None
-    return call.changed(where=where, glob=None, **dict.fromkeys(selecting))
+    return call.changed(where=where, glob=None, progress=None, **dict.fromkeys(selecting))
 
 
 def _arrow_field(values: Any) -> pa.Field | None:

@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use minebatch::{Event, Generator, Input, InputFormat, Quantity, Solver, Summary};
+use minebatch::{Event, Generator, Input, InputFormat, Solver, Summary};
 use numpy::PyReadonlyArray1;
 use pyo3::{
     exceptions::{PyMemoryError, PyValueError},
@@ -89,21 +89,15 @@ impl<'py> Call<'py> {
         Ok(self.option("with_fields")?.unwrap_or_default())
     }
 
-    pub(crate) fn solver<'a>(&self, columns: &[Quantity]) -> PyResult<Solver<'a>> {
+    pub(crate) fn solver<'a>(&self) -> PyResult<Solver<'a>> {
         let mut solver = Solver::new();
         for (name, value) in &self.options {
             solver = options::apply(solver, &name.extract::<String>()?, &value)?;
         }
-        if let Source::Records { .. } = self.source {
-            solver = solver.input_format(InputFormat::Json);
-        }
-        let by =
-            self.option::<String>("by")?.map(|by| by.parse()).transpose().map_err(to_python)?;
-        let by: Quantity = by.unwrap_or(solver.main_column(columns).into());
-        Ok(match (self.option("top")?, self.option("bottom")?) {
-            (Some(count), _) => solver.top(count, by),
-            (_, Some(count)) => solver.bottom(count, by),
-            _ => solver,
+        Ok(if let Source::Records { .. } = self.source {
+            solver.input_format(InputFormat::Json)
+        } else {
+            solver
         })
     }
 
@@ -111,17 +105,15 @@ impl<'py> Call<'py> {
     /// sets its last argument if it runs out of memory.
     pub(crate) fn run<T: Send>(
         &self,
-        columns: &[Quantity],
         job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
     ) -> PyResult<(T, Report)> {
-        self.run_beside(columns, job, |_| Ok(()))
+        self.run_beside(job, |_| Ok(()))
     }
 
     /// Like [`Call::run`], while the calling thread does `own_part`. That must call its argument every so
     /// often, which reports progress and fails on Ctrl-C.
     pub(crate) fn run_beside<T: Send>(
         &self,
-        columns: &[Quantity],
         job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
         own_part: impl FnOnce(&dyn Fn(Python<'_>, u64) -> PyResult<()>) -> PyResult<()> + Send,
     ) -> PyResult<(T, Report)> {
@@ -130,7 +122,7 @@ impl<'py> Call<'py> {
         let bad = AtomicU64::new(0);
         let warnings = Mutex::new(Vec::new());
         let reason = |error: &minebatch::Error| format!("{:?}", error.reason());
-        let solver = self.solver(columns)?.on_event(|event| {
+        let solver = self.solver()?.on_event(|event| {
             match (event, warnings.lock()) {
                 (Event::Progress(summary), _) => done.store(summary.boards, Relaxed),
                 (Event::Warning(warning), Ok(mut warnings)) => {

@@ -49,7 +49,7 @@ fn measure<'py>(
     let columns = parse_columns(&columns)?;
     let mut rows = Rows::new(columns.clone(), &call.carried_fields()?)?;
     let needed = rows.needed();
-    let ((), report) = call.run(&columns, |solver, input, _| {
+    let ((), report) = call.run(|solver, input, _| {
         Ok(((), solver.measure(input, &needed, |table| rows.add(table))?))
     })?;
     Ok((rows.into_python(py)?, report))
@@ -63,7 +63,7 @@ fn defaults(
     columns: Vec<String>,
 ) -> PyResult<(bool, &'static str, Vec<&'static str>)> {
     let columns = parse_columns(&columns)?;
-    let solver = call.solver(&columns)?;
+    let solver = call.solver()?;
     let table = solver.default_columns().iter().map(|column| column.name()).collect();
     Ok((solver.has_positions(&columns), solver.main_column(&columns).name(), table))
 }
@@ -83,7 +83,7 @@ fn odds<'py>(
     let (needed, mut shapes) = (rows.needed(), Shapes::default());
     let (mut positions, mut odds, mut layouts) =
         (Growing::default(), Growing::default(), Growing::default());
-    let ((), report) = call.run(&[Column::Risk.into()], |solver, input, is_out_of_memory| {
+    let ((), report) = call.run(|solver, input, is_out_of_memory| {
         let summary = solver.odds_grids(input, &needed, |table, grids| {
             rows.add(table);
             grids.shapes().for_each(|shape| shapes.push(shape));
@@ -111,7 +111,7 @@ fn histograms<'py>(
     by: Option<&str>,
 ) -> PyResult<(Vec<Distributions<'py>>, Report)> {
     let columns = parse_columns(&columns)?;
-    let ((groups, matched), report) = call.run(&columns, |solver, input, _| {
+    let ((groups, matched), report) = call.run(|solver, input, _| {
         let (groups, summary) = match by {
             Some(by) => solver.stats_by_name(input, &columns, by)?,
             None => solver
@@ -168,7 +168,7 @@ fn grids<'py>(
         _ => mine.map_or(Cells::Counts, Cells::CountsOr),
     };
     let (mut shapes, mut bytes) = (Shapes::default(), Growing::default());
-    let ((), report) = call.run(&[], |solver, input, is_out_of_memory| {
+    let ((), report) = call.run(|solver, input, is_out_of_memory| {
         let summary = solver.count_grids(input, cells, |grids| {
             grids.iter().for_each(|grid| shapes.push((grid.rows, grid.cols)));
             bytes.extend(grids.cells(), is_out_of_memory);

@@ -1,63 +1,47 @@
 //! Gives each of Python's options to the solver. `_call.py` has checked their types.
 
-use std::str::FromStr;
-
-use minebatch::{ShapeRule, Solver, Start};
+use minebatch::{Solver, Start};
 use numpy::PyReadonlyArray2;
-use pyo3::{exceptions::PyTypeError, prelude::*};
+use pyo3::{
+    prelude::*,
+    types::{PyBool, PyList, PyString},
+};
 
 use crate::errors::to_python;
 
+/// Most options are the library's settings, under the same names and spelled the same.
 pub(crate) fn apply<'a>(
     solver: Solver<'a>,
     name: &str,
     value: &Bound<'_, PyAny>,
 ) -> PyResult<Solver<'a>> {
-    let (text, texts) = (|| value.extract::<String>(), || value.extract::<Vec<String>>());
-    let is_text = text().is_ok();
+    let is_text = value.is_instance_of::<PyString>();
     Ok(match name {
-        "as_is" => solver.as_is(value.extract()?),
-        "at" if is_text => {
-            solver.start(if text()? == "best" { Start::Best } else { Start::Random })
-        }
-        "at" => match value.extract() {
+        // Python counts cells from 0, and may give one for each board.
+        "at" if !is_text => match value.extract() {
             Ok((row, col)) => solver.start(Start::At(row, col)),
             Err(_) => solver.starts(cells(value)?),
         },
-        "at_field" => solver.start_field(&text()?),
-        "closed" => solver.closed(texts()?),
-        "coords" => solver.coords(parsed(&text()?)?),
-        "each" => solver.records_at(&text()?),
-        "effort" => solver.effort(value.extract()?),
-        "field" => solver.field(&text()?),
-        "game" => solver.game_field(&text()?),
-        "input_format" => solver.input_format(parsed(&text()?)?),
-        "keep_going" => solver.keep_going(value.extract()?),
-        "limit" => solver.limit(value.extract()?),
-        "mine" => solver.mine(texts()?),
-        "move" if is_text => solver.move_field(&text()?),
-        "move" => solver.chosen_cells(cells(value)?),
-        "pairs" => solver.pairs(&text()?),
-        "player" => solver.player(parsed(&text()?)?),
-        "reveal" => solver.reveal(parsed(&text()?)?),
-        "safe" => solver.safe(texts()?),
-        "shape" => solver.shape(parsed::<ShapeRule>(&text()?)?),
-        "threads" => solver.threads(value.extract()?),
-        "total" if is_text => solver.total_field(&text()?),
-        "total" => solver.total(value.extract()?),
-        "where" => texts()?.iter().try_fold(solver, |solver, condition| {
-            parsed(condition).map(|condition| solver.filter(condition))
-        })?,
-        "with_fields" => solver.tag_types(!texts()?.is_empty()).carry(texts()?),
-        "zero" => solver.zeros(texts()?),
-        // These depend on the source or on the columns, so `Call` applies them.
-        "bottom" | "by" | "glob" | "progress" | "top" => solver,
-        _ => return Err(PyTypeError::new_err(format!("unexpected keyword argument {name:?}"))),
+        "move" if !is_text => solver.chosen_cells(cells(value)?),
+        "with_fields" => solver.tag_types(true).carry(value.extract::<Vec<String>>()?),
+        // These are about the source and about the call.
+        "glob" | "progress" => solver,
+        _ => {
+            let name = name.replace('_', "-");
+            texts(value)?
+                .iter()
+                .try_fold(solver, |solver, text| solver.set(&name, text))
+                .map_err(to_python)?
+        }
     })
 }
 
-fn parsed<T: FromStr<Err = minebatch::Error>>(text: &str) -> PyResult<T> {
-    text.parse().map_err(to_python)
+fn texts(value: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    if value.is_instance_of::<PyList>() {
+        return value.extract();
+    }
+    let text = value.str()?.to_string();
+    Ok(vec![if value.is_instance_of::<PyBool>() { text.to_lowercase() } else { text }])
 }
 
 /// One pair, or an array of pairs.

@@ -282,7 +282,7 @@ pub(crate) fn play<'py>(
     let mut tournament = Tournament {
         agent: &agent,
         batch,
-        scorer: needs_verdicts.then(|| call.solver(&of_boards)).transpose()?,
+        scorer: needs_verdicts.then(|| call.solver()).transpose()?,
         keep_going: call.option("keep_going")?.unwrap_or_default(),
         playing: BTreeMap::new(),
         finished: Default::default(),
@@ -292,7 +292,6 @@ pub(crate) fn play<'py>(
     };
     let (sender, games) = mpsc::sync_channel(1);
     let ((), mut report) = call.run_beside(
-        &of_boards,
         |solver, input, _| {
             // The sender must go when the job ends, which tells the tournament that no more games come.
             let sender = sender;

@@ -1,6 +1,6 @@
 //! Sums up the bands of a large board, in order.
 
-use super::selection::Plan;
+use super::selection::Rounds;
 use crate::{Column, Table, chunk::Chunk, kernel::components::large::Metrics};
 
 #[derive(Default)]
@@ -13,7 +13,7 @@ impl BandSum {
         &mut self,
         chunk: &Chunk,
         metrics: &mut Metrics,
-        plan: &Plan,
+        rounds: &Rounds,
         table: &mut Table,
     ) -> bool {
         let Some(band) = chunk.band() else { return false };
@@ -23,13 +23,13 @@ impl BandSum {
         self.0.join(metrics);
         if band.strip.is_last() {
             table.reset(1);
-            table.add(plan.columns());
+            table.add(rounds.columns());
             table.label(0..1, band.label, band.shape);
-            if plan.columns().has(Column::Source) {
+            if rounds.columns().has(Column::Source) {
                 table.push_source(chunk.batch.source(band.label), 1);
             }
             table.set_metrics(0, &self.0);
-            plan.select_row(table);
+            rounds.select_row(table);
         }
         band.strip.is_last()
     }

@@ -71,6 +71,20 @@ impl FromStr for Condition {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Condition> {
+        Condition::parse(text).map_err(|error| {
+            let text = text.to_ascii_lowercase().replace("&&", "&").replace(" and ", "&");
+            let parts = Vec::from_iter(text.split(['&', ',']).map(str::trim));
+            if parts.len() == 1 || parts.iter().any(|part| Condition::parse(part).is_err()) {
+                return error;
+            }
+            let each = Vec::from_iter(parts.iter().map(|part| format!("«where={part}»")));
+            Error::usage(format_args!("give each condition on its own: {}", each.join(" ")))
+        })
+    }
+}
+
+impl Condition {
+    fn parse(text: &str) -> Result<Condition> {
         use Bound::*;
         let malformed = || {
             let form = "a column or a ratio, one of < <= = != >= >, and a number or a range, \

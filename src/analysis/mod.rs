@@ -1,4 +1,4 @@
-//! What is done with columns: conditions, the plan that orders their work, and histograms.
+//! What is done with columns: conditions, the rounds in which they are measured, and histograms.
 
 pub(crate) mod band_sum;
 mod condition;

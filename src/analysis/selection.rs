@@ -27,20 +27,21 @@ use crate::{
     sync::lock,
 };
 
-pub(crate) struct Plan {
-    rounds: Vec<Round>,
+/// The order in which columns are measured and conditions tested.
+pub(crate) struct Rounds {
+    list: Vec<Round>,
     /// The columns that the job has asked for.
     asked: Columns,
 }
 
-/// A step of a plan: it measures either one slow method or several quick ones, and then tests conditions.
+/// One step: it measures either one slow method or several quick ones, and then tests conditions.
 struct Round {
     columns: Columns,
     methods: Vec<&'static Method>,
     conditions: Vec<Condition>,
 }
 
-impl Plan {
+impl Rounds {
     /// Measures what the conditions test and what is `needed`, less what is `known`. A column that
     /// is only `asked` for comes along if its method runs anyway.
     pub(crate) fn new(
@@ -48,8 +49,8 @@ impl Plan {
         needed: Columns,
         asked: Columns,
         known: Columns,
-        parameters: &Parameters,
-    ) -> Plan {
+        reads_positions: bool,
+    ) -> Rounds {
         let tested = |conditions: &[Condition]| {
             conditions
                 .iter()
@@ -59,7 +60,7 @@ impl Plan {
         let (all_tested, due) = (tested(conditions), (tested(conditions) | needed) - known);
         let is_analysed = due.iter().any(|column| *column.method() == ANALYSIS);
         let method = |column: Column| match column {
-            Column::Mines if !parameters.reads_positions => column.method(),
+            Column::Mines if !reads_positions => column.method(),
             Column::Mines | Column::Solutions if is_analysed && !all_tested.has(column) => {
                 &ANALYSIS
             }
@@ -72,15 +73,15 @@ impl Plan {
         let mut conditions = conditions.to_vec();
         conditions.sort_by_key(cost);
 
-        let mut plan = Plan { rounds: Vec::new(), asked };
+        let mut rounds = Rounds { list: Vec::new(), asked };
         // A ranking only keeps numbers from its first pass.
         let mut missing =
             (due | asked.iter().filter(|column| column.is_numeric()).collect()) - known;
         for tier in conditions.chunk_by(|a, b| cost(a) == cost(b)) {
-            plan.add_rounds(tested(tier), tier, &mut missing, &method);
+            rounds.add_rounds(tested(tier), tier, &mut missing, &method);
         }
-        plan.add_rounds(needed, &[], &mut missing, &method);
-        plan
+        rounds.add_rounds(needed, &[], &mut missing, &method);
+        rounds
     }
 
     /// Slow methods come first, because they may drop a board, and `source` can't be filtered afterwards.
@@ -97,30 +98,30 @@ impl Plan {
             let columns =
                 missing.iter().filter(|&column| methods.contains(&method(column))).collect();
             *missing = *missing - columns;
-            self.rounds.push(Round { columns, methods, conditions: Vec::new() });
+            self.list.push(Round { columns, methods, conditions: Vec::new() });
         }
-        if let Some(last) = self.rounds.last_mut() {
+        if let Some(last) = self.list.last_mut() {
             last.conditions = conditions.to_vec();
         }
     }
 
-    /// Adds a round that finds each board's open cells, as late in the plan as possible.
+    /// Adds a round that finds each board's open cells, as late as possible.
     pub(crate) fn add_reveal(&mut self) {
         let round =
             Round { columns: Columns::NONE, methods: vec![&REVEAL], conditions: Vec::new() };
-        self.rounds.insert(self.position_round().unwrap_or(self.rounds.len() - 1), round);
+        self.list.insert(self.position_round().unwrap_or(self.list.len() - 1), round);
     }
 
     /// The first round that needs a position.
     pub(crate) fn position_round(&self) -> Option<usize> {
-        self.rounds
+        self.list
             .iter()
             .position(|round| round.methods.iter().any(|method| method.needs(Need::Position)))
     }
 
     /// The first round that needs a first click.
     pub(crate) fn start_round(&self) -> Option<usize> {
-        self.rounds
+        self.list
             .iter()
             .position(|round| round.methods.iter().any(|method| method.needs(Need::Start)))
     }
@@ -133,15 +134,15 @@ impl Plan {
                 || is_share && round.methods == [&REVEAL]
                 || parameters.keep_going && round.methods.iter().any(|method| !method.takes_bands)
         };
-        self.rounds[round + 1..].iter().any(may_drop)
+        self.list[round + 1..].iter().any(may_drop)
     }
 
     pub(crate) fn columns(&self) -> Columns {
-        self.rounds.iter().fold(Columns::NONE, |all, round| all | round.columns)
+        self.list.iter().fold(Columns::NONE, |all, round| all | round.columns)
     }
 
     fn methods(&self) -> impl Iterator<Item = &Method> {
-        self.rounds.iter().flat_map(|round| &round.methods).copied()
+        self.list.iter().flat_map(|round| &round.methods).copied()
     }
 
     pub(crate) fn needs_whole_boards(&self) -> bool {
@@ -158,7 +159,7 @@ impl Plan {
     /// Empties a table of one row, which has every column, unless it meets every condition.
     pub(super) fn select_row(&self, table: &mut Table) {
         let mut passes = [true];
-        self.rounds
+        self.list
             .iter()
             .flat_map(|round| &round.conditions)
             .for_each(|condition| condition.test(table, &mut passes));
@@ -167,7 +168,7 @@ impl Plan {
     }
 }
 
-/// How far a chunk has got with a plan.
+/// How far a chunk has got with the rounds.
 #[derive(Default)]
 pub(crate) struct Selection {
     round: usize,
@@ -187,31 +188,31 @@ impl Selection {
         !self.boards.is_empty()
     }
 
-    /// Goes on to the end of the plan, and returns 0. Or pauses at a slow round, and returns the
+    /// Goes through the rounds that are left, and returns 0. Or pauses at a slow round, and returns the
     /// number of boards that [`Selection::measure`] must be called for. The run ends within `room`
     /// more selected boards.
     pub(crate) fn advance(
         &mut self,
-        plan: &Plan,
+        rounds: &Rounds,
         parameters: &Parameters,
         chunk: &mut Chunk,
         measurer: &mut Measurer,
         room: u64,
     ) -> usize {
         let room = usize::try_from(room).unwrap_or(usize::MAX).max(1);
-        while let Some(round) = plan.rounds.get(self.round) {
+        while let Some(round) = rounds.list.get(self.round) {
             if self.is_paused() {
                 self.copy_values(round, &mut chunk.table);
                 if let boards @ 1.. = self.next_wave(round, &chunk.table, room) {
                     return boards;
                 }
-                self.collect(plan, parameters, chunk);
+                self.collect(rounds, parameters, chunk);
             } else {
                 for method in round.methods.iter().filter(|method| !method.takes_bands) {
                     chunk.reject_shapes(method.check, parameters.keep_going);
                 }
                 if round.methods.iter().any(|method| method.is_slow()) && !chunk.table.is_empty() {
-                    let is_decisive = !plan.may_drop_after(self.round, parameters);
+                    let is_decisive = !rounds.may_drop_after(self.round, parameters);
                     return self.pause(
                         round,
                         &chunk.batch,
@@ -226,19 +227,20 @@ impl Selection {
             }
             self.round += 1;
         }
-        chunk.table.show(plan.asked);
+        chunk.table.show(rounds.asked);
         self.round = 0;
         0
     }
 
-    pub(crate) fn run_alone(plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
+    pub(crate) fn run_alone(rounds: &Rounds, parameters: &Parameters, chunk: &mut Chunk) {
         let mut selection = Selection::default();
         let mut measurer = Measurer::default();
         let stop = AtomicBool::new(false);
-        while let boards @ 1.. = selection.advance(plan, parameters, chunk, &mut measurer, u64::MAX)
+        while let boards @ 1.. =
+            selection.advance(rounds, parameters, chunk, &mut measurer, u64::MAX)
         {
             (0..boards).for_each(|row| {
-                selection.measure(plan, parameters, &chunk.batch, row, &mut measurer, &stop)
+                selection.measure(rounds, parameters, &chunk.batch, row, &mut measurer, &stop)
             });
         }
     }
@@ -279,14 +281,14 @@ impl Selection {
 
     pub(crate) fn measure(
         &self,
-        plan: &Plan,
+        rounds: &Rounds,
         parameters: &Parameters,
         batch: &Batch,
         row: usize,
         measurer: &mut Measurer,
         stop: &AtomicBool,
     ) {
-        let Round { columns, methods, .. } = &plan.rounds[self.round];
+        let Round { columns, methods, .. } = &rounds.list[self.round];
         let row = self.wave.start + row;
         let (Kernel::Slow { measure, .. }, true) =
             (&methods[0].kernel, row < self.end.load(Relaxed))
@@ -336,7 +338,7 @@ impl Selection {
         }
     }
 
-    fn collect(&mut self, plan: &Plan, parameters: &Parameters, chunk: &mut Chunk) {
+    fn collect(&mut self, rounds: &Rounds, parameters: &Parameters, chunk: &mut Chunk) {
         let mut findings = std::mem::take(&mut *lock(&self.findings));
         let (mut errors, mut left_out) = (Vec::new(), Vec::new());
         findings.sort_by_key(|&(row, _)| row);
@@ -344,7 +346,7 @@ impl Selection {
             a.0 == b.0 && matches!((&a.1, &b.1), (Finding::StartOnMine, Finding::StartOnMine))
         });
         if let Some(column) =
-            plan.rounds[self.round].columns.iter().find(|column| !column.is_numeric())
+            rounds.list[self.round].columns.iter().find(|column| !column.is_numeric())
         {
             let mut texts = vec![&[][..]; self.boards.len()];
             for (row, finding) in &findings {
@@ -363,7 +365,7 @@ impl Selection {
                 Finding::Plane(cells) => chunk.batch.set_plane(label, cells.grid()),
                 Finding::Odds(odds) => chunk.batch.play_mut(label).odds = odds,
                 Finding::LeftOut => left_out.push(label.case),
-                Finding::StartOnMine if plan.start_round() == Some(self.round) => {
+                Finding::StartOnMine if rounds.start_round() == Some(self.round) => {
                     let message = "the first click is a mine, so no cell opens, `logic` is 5 and a game is lost";
                     chunk.notes.doubt(label.case, Reason::StartOnMine, || {
                         chunk.batch.blame(label, Error::input(message))

@@ -20,8 +20,7 @@ pub(crate) enum Value<'a> {
     Text(&'a [u8]),
     /// Well-formed JSON, without surrounding whitespace.
     Json(&'a [u8]),
-    /// A value with its Parquet type, encoded as [`crate::columnar::leaf`] describes.
-    #[cfg(feature = "parquet")]
+    /// A value with its Parquet type, encoded as `columnar/leaf.rs` describes.
     Leaves(&'a [u8]),
 }
 
@@ -32,7 +31,6 @@ impl<'a> Value<'a> {
             Value::Missing => (0, &[][..]),
             Value::Text(bytes) => (1, bytes),
             Value::Json(bytes) => (2, bytes),
-            #[cfg(feature = "parquet")]
             Value::Leaves(bytes) => (3, bytes),
         };
         push_varint(4 * bytes.len() as u64 + tag, out);
@@ -47,7 +45,6 @@ impl<'a> Value<'a> {
             match header % 4 {
                 1 => Value::Text(bytes),
                 2 => Value::Json(bytes),
-                #[cfg(feature = "parquet")]
                 3 => Value::Leaves(bytes),
                 _ => Value::Missing,
             }

@@ -339,7 +339,6 @@ impl RowBuilder {
         &self.words
     }
 
-    #[cfg(feature = "parquet")]
     pub(crate) fn drop_words(&mut self, words: usize) {
         self.words.drain(..words);
         self.len -= 64 * words;

@@ -17,7 +17,7 @@ pub use self::solution::Solution;
 use crate::{
     Column, Error, Generator, Input, Logic, Moment, Move, Outcome, Player, Position, Reason,
     Result, Square, Start,
-    analysis::selection::{Plan, Selection},
+    analysis::selection::{Rounds, Selection},
     bitmap::{Bitmap, Grid, RowBuilder, Shape, symmetry},
     chunk::Chunk,
     input::{Options, read_one},
@@ -204,11 +204,11 @@ impl Board {
                 "`{column}` is measured on a position, and this is a layout"
             )));
         }
-        let mut plan = Plan::new(&[], asked, asked, Columns::NONE, &parameters);
+        let mut rounds = Rounds::new(&[], asked, asked, Columns::NONE, false);
         if parameters.reveal.is_some() {
-            plan.add_reveal();
+            rounds.add_reveal();
         }
-        Selection::run_alone(&plan, &parameters, &mut chunk);
+        Selection::run_alone(&rounds, &parameters, &mut chunk);
         chunk.notes.failure.take().map_or(Ok(chunk), |error| Err(error.without_place()))
     }
 

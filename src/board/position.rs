@@ -9,16 +9,14 @@ use crate::{
         codes::{self, Codes},
     },
     chunk::Chunk,
-    input::{
-        Rules, read_one_position,
-        settings::legend::{Legend, Symbols},
-    },
+    input::{Rules, read_one_position, settings::legend::Legend},
     kernel::position::{Goal, Seen},
     metrics::{
         method::ANALYSIS,
         parameters::Parameters,
         position::{Adviser, impossible, write_text},
     },
+    settings::Settings,
 };
 
 /// What a player sees of a board: shown numbers, closed cells, and perhaps some known mines.
@@ -170,7 +168,7 @@ impl FromStr for Position {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Position> {
-        let (legend, mut codes) = (Legend::new(&Symbols::default())?.into(), Bitmap::default());
+        let (legend, mut codes) = (Legend::new(&Settings::default())?.into(), Bitmap::default());
         let rules = Rules { reads_positions: true, ..Rules::plain() };
         let total =
             read_one_position(text.as_bytes(), &legend, rules, &mut Chunk::default(), &mut codes)?;

@@ -48,6 +48,12 @@ pub(crate) struct Types {
 }
 
 impl Types {
+    pub(crate) fn has_same_names(&self, other: &Types) -> bool {
+        let [own, others] = [self, other]
+            .map(|types| types.fields.iter().flatten().map(|field| field.parquet.name()));
+        own.eq(others)
+    }
+
     /// Takes in another input's fields, or returns the name of one whose type differs.
     pub(crate) fn merge(&mut self, other: &Types) -> Result<(), String> {
         // A refused input must leave the types as they were.

@@ -14,7 +14,6 @@ mod text;
 
 use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc, thread::Scope, time::Duration};
 
-pub use self::settings::format::InputFormat;
 use self::{
     bytes::open::{Memory, Opened},
     formats::npy::Axes,
@@ -25,10 +24,10 @@ use self::{
         files::Files,
         generated::{END_OF_CASES, Generated, add_cases},
         globs::Globs,
+        head,
         listing::Listing,
         part::Part,
         reader::Reader,
-        surveyed,
         unread::Unread,
     },
     survey::Surveyed,
@@ -42,17 +41,16 @@ pub(crate) use self::{
     survey::no_mine,
     text::read_one_position,
 };
-#[cfg(feature = "parquet")]
-use crate::columnar::Shards;
 use crate::{
     Error, Generator, Result,
     bitmap::{Cell, Grid, Shape},
     chunk::source::AnySource,
+    columnar::Shards,
 };
 
 /// Some boards to process.
 ///
-/// Files, readers and bytes may be in any [`InputFormat`], and compressed with gzip or zstd.
+/// Files, readers and bytes may be in any [`InputFormat`](crate::InputFormat), and compressed with gzip or zstd.
 pub struct Input<'a> {
     kind: Kind<'a>,
     /// If this is a share of a larger input, the number of cases in the earlier shares.
@@ -281,7 +279,7 @@ impl<'a> Input<'a> {
         if let Kind::Generated { generator, .. } = &self.kind { generator.start() } else { None }
     }
 
-    #[cfg(feature = "parquet")]
+    /// What the footers of all the Parquet files say together.
     pub(crate) fn shards(
         &self,
         field_map: &settings::field_map::FieldMap,
@@ -335,8 +333,8 @@ impl<'a> Input<'a> {
             Kind::Array(axes, data) => {
                 let open = |options: &Options| Ok((axes.array(options)?.parser(options)?, 0));
                 let name = Arc::<str>::from("<array>");
-                let findings = surveyed::of_bytes(data, &open, options)
-                    .map_err(|error| error.in_file(&name))?;
+                let findings =
+                    head::judge_array(data, open, options).map_err(|error| error.in_file(&name))?;
                 let opened = Opened::whole(Memory::Borrowed(data), None);
                 let ((parser, _), size) = (open(options)?, options.rules.chunk_size);
                 let reader = Reader::new(

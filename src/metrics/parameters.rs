@@ -22,15 +22,11 @@ pub(crate) struct Parameters {
     pub reveal: Option<Moment>,
     /// Whether a game that is lost before that moment is a bad board, rather than left out.
     pub refuses_lost_games: bool,
-    /// Whether the boards were read as positions.
-    pub reads_positions: bool,
     /// The mines of every position.
     pub total: Option<u64>,
     pub player: Player,
     /// Whether games are played by the clicks in their records, rather than by the `player`.
     pub has_recorded_games: bool,
-    /// Whether the caller plays the games, once their first clicks are made.
-    pub is_played_by_caller: bool,
     /// The working memory that the threads share for large boards.
     pub large_boards: Arc<SharedScratches>,
     /// Whether each position keeps the odds of its cells, once `risk` is measured.
@@ -49,11 +45,9 @@ impl Default for Parameters {
             effort: 1,
             reveal: None,
             refuses_lost_games: false,
-            reads_positions: false,
             total: None,
             player: Player::default(),
             has_recorded_games: false,
-            is_played_by_caller: false,
             large_boards: Arc::default(),
             keeps_odds: false,
         }
@@ -61,6 +55,8 @@ impl Default for Parameters {
 }
 
 /// The first click, from which `logic` and the columns like it start.
+///
+/// It parses from `best`, `random` or `ROW,COL`, which in text count from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Start {
@@ -70,6 +66,22 @@ pub enum Start {
     Best,
     /// For generated boards: a cell that is drawn for each board, from the seed and the case.
     Random,
+}
+
+impl FromStr for Start {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Start> {
+        let from_one = |text: &str| text.trim().parse::<usize>().ok()?.checked_sub(1);
+        let cell = |(row, col)| Some(Start::At(from_one(row)?, from_one(col)?));
+        match &*text.to_ascii_lowercase() {
+            "best" => Ok(Start::Best),
+            "random" => Ok(Start::Random),
+            _ => text.split_once(',').and_then(cell).ok_or_else(|| {
+                Error::usage("expected ROW,COL, both from 1, or `best` or `random`")
+            }),
+        }
+    }
 }
 
 named_enum! {

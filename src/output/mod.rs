@@ -1,15 +1,18 @@
-//! Results to bytes. All but [`document`] and [`grid::sink`] run in parallel, into a buffer for
-//! each chunk.
+//! Results to bytes. Every format is an [`Encoding`](encoding::Encoding).
 
 pub(crate) mod buffer;
-pub(crate) mod document;
+pub(crate) mod columns;
+mod document;
+pub(crate) mod encoding;
 pub(crate) mod grid;
 pub(crate) mod gzip;
+pub(crate) mod lines;
 mod matrix;
 mod numbers;
 pub(crate) mod odds;
-#[cfg(feature = "parquet")]
-pub(crate) mod parquet;
+#[cfg_attr(not(feature = "parquet"), path = "parquet/absent.rs")]
+mod parquet;
+pub(crate) mod records;
 pub(crate) mod table;
 pub(crate) mod target;
 pub(crate) mod value;

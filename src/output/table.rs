@@ -1,8 +1,13 @@
 //! A line of values for each board. Every format is some fixed text before each value.
 
-use super::{buffer::Buffer, numbers::NumberRows, value};
+use super::{
+    buffer::Buffer,
+    lines::{LineFormat, Lines},
+    numbers::NumberRows,
+    value,
+};
 use crate::{
-    Column, Decimal, Error, Quantity, Result, Table, ValueType, batch::fields::Value,
+    Column, Decimal, Error, Quantity, Result, Table, ValueType, batch::fields::Value, chunk::Chunk,
     names::named_enum, text::number,
 };
 
@@ -120,14 +125,6 @@ impl RowWriter {
         quantities.flat_map(|quantity| quantity.columns()).collect()
     }
 
-    pub(crate) fn header(&self) -> Vec<u8> {
-        let mut out = Buffer::default();
-        if let Some(mut csv) = self.csv_writer(&mut out) {
-            csv.write_record(&self.names).expect(BUFFERS_TAKE_ALL);
-        }
-        out.take().to_vec()
-    }
-
     /// The writer flushes when it is dropped.
     fn csv_writer<'b>(&self, out: &'b mut Buffer) -> Option<csv::Writer<&'b mut Buffer>> {
         let delimiter = match self.format {
@@ -206,6 +203,20 @@ impl RowWriter {
             }
         }
         first_formula
+    }
+}
+
+impl LineFormat for RowWriter {
+    fn header(&self) -> Vec<u8> {
+        let mut out = Buffer::default();
+        if let Some(mut csv) = self.csv_writer(&mut out) {
+            csv.write_record(&self.names).expect(BUFFERS_TAKE_ALL);
+        }
+        out.take().to_vec()
+    }
+
+    fn write_lines(&self, chunk: &Chunk, lines: &mut Lines) -> Option<usize> {
+        self.write(&chunk.table, &mut lines.text)
     }
 }
 

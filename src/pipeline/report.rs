@@ -67,7 +67,7 @@ pub(super) struct Reporter<'a> {
     source_mines: Option<SourceMines>,
     /// The sources that began without a mine.
     mineless: Vec<Arc<str>>,
-    pub passed_over: PassedOver,
+    passed_over: PassedOver,
     /// Whether each carried field has occurred.
     fields: Vec<bool>,
 }
@@ -157,8 +157,16 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Gives the errors and the warnings that depend on the whole run.
-    pub(super) fn close(&mut self) -> Result<()> {
+    /// Gives the errors and the warnings that depend on the whole run, which was to read `listed` files.
+    pub(super) fn close(&mut self, listed: u64) -> Result<()> {
+        if listed > 0 && self.passed_over.len() == listed {
+            return Err(Error::input(format_args!(
+                "found {}, of no known format; if they hold boards, name their format with «input-format», \
+                 or their mine with «mine»",
+                plural(listed, "file")
+            ))
+            .because(Reason::UnknownFormat));
+        }
         let (faults, warning) = std::mem::take(&mut self.passed_over).judge();
         for fault in faults {
             if self.options.rules.keep_going { self.skip(&fault)? } else { return Err(fault) }

@@ -66,13 +66,21 @@ pub(super) struct Shared<R> {
 }
 
 pub(super) enum Task<'a, R> {
-    Claim(Origin, AnySource<'a>),
+    /// The flag says whether no other thread can claim meanwhile.
+    Claim(Origin, AnySource<'a>, bool),
     Parse(Unconfirmed<'a>),
     Confirm(Unconfirmed<'a>),
     Work(Slot<R>),
     Measure(Arc<Shared<R>>),
     /// Chunks in a row. Taking the lock for each one would leave this ordered step waiting behind other threads.
     Commit(Vec<Slot<R>>),
+}
+
+impl<R> Task<'_, R> {
+    /// Whether only one thread can do such a task at a time.
+    pub(super) fn is_serial(&self) -> bool {
+        matches!(self, Task::Claim(.., true) | Task::Confirm(_) | Task::Commit(_))
+    }
 }
 
 /// How a task ended. A `usize` is the memory that the chunk holds now.
@@ -209,11 +217,6 @@ impl<'a, R: Default> Schedule<'a, R> {
         self.next().is_some()
     }
 
-    /// Whether the one claim under way keeps all other threads from claiming.
-    pub(super) fn is_claim_serial(&self) -> bool {
-        self.claims == 1 && !self.can_claim()
-    }
-
     /// Prefers the chunks that are furthest along the pipeline, which keeps memory low and caches warm.
     fn next(&self) -> Option<Next> {
         if self.can_work() {
@@ -279,7 +282,7 @@ impl<'a, R: Default> Schedule<'a, R> {
                 if source.is_quick() {
                     return self.finish(Done::Claimed(origin, source.claim()));
                 }
-                Some(Task::Claim(origin, source))
+                Some(Task::Claim(origin, source, self.claims == 1 && !self.can_claim()))
             }
             Next::Measure => self.shared.values().next().cloned().map(Task::Measure),
         }

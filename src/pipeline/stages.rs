@@ -9,9 +9,10 @@ use std::{
 };
 
 use super::{
-    Commit, EachBoard, Job, Needs, Settings,
     driver::{Ahead, Flow, Resources, Stages, drive},
+    job::{Commit, Declare, EachBoard, Job, Work},
     occurrences::Occurrences,
+    plan::Plan,
     report::Reporter,
     schedule::Slot,
 };
@@ -19,7 +20,7 @@ use crate::{
     Error, Reason, Result,
     analysis::{
         band_sum::BandSum,
-        selection::{Plan, Selection},
+        selection::{Rounds, Selection},
     },
     chunk::{Chunk, notes::Content, source::AnySource},
     error::plural,
@@ -33,18 +34,19 @@ use crate::{
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// One trip through the driver. A ranking takes two: over the input, and then over the winners.
+#[derive(Clone, Copy)]
 pub(super) struct Pass<'p, 'r> {
-    pub settings: &'p Settings<'p>,
-    pub plan: &'p Plan,
+    pub plan: &'p Plan<'p>,
+    pub rounds: &'p Rounds,
+    /// Whether the job takes a table. A board that comes in bands only gets its row with its last band.
+    pub takes_rows: bool,
     pub reporter: &'p Mutex<Reporter<'r>>,
-    pub resources: Resources<'p>,
 }
 
 impl Pass<'_, '_> {
     pub(super) fn run<Part, Scratch>(
         &self,
         source: AnySource<'_>,
-        cases_before: u64,
         is_endless: bool,
         job: Job<'_, Part, Scratch>,
     ) -> Result<Vec<Scratch>>
@@ -52,11 +54,11 @@ impl Pass<'_, '_> {
         Part: Footprint + Default + Send + Sync,
         Scratch: Default + Send,
     {
-        let limit = self.settings.picking.limit;
+        let limit = self.plan.settings().limit;
         let stages = PassStages::new(self, job, true);
 
         *lock(&stages.last_match) = is_endless.then(|| (Instant::now(), 0));
-        let (flow, scratches) = stages.drive(source, cases_before)?;
+        let (flow, scratches) = stages.drive(source, self.plan.parameters.first_case - 1)?;
         let mut reporter = lock(self.reporter);
         reporter.close_source()?;
         if let (Flow::More, Some(limit)) = (flow, limit) {
@@ -84,9 +86,8 @@ impl Pass<'_, '_> {
 struct PassStages<'p, 'r, 'j, Part, Scratch> {
     pass: &'p Pass<'p, 'r>,
     is_first_pass: bool,
-    /// Whether the job takes a table. A board that comes in bands only gets its row with its last band.
-    takes_rows: bool,
-    work: &'j (dyn Fn(&mut Chunk, &mut Part, &mut Scratch) + Sync),
+    work: &'j Work<'j, Part, Scratch>,
+    declare: &'j Declare<'j>,
     each_board: Option<&'j EachBoard<'j, Part, Scratch>>,
     committer: Mutex<Committer<'j, Part, Scratch>>,
     /// How many more boards the limit allows.
@@ -134,18 +135,21 @@ where
         PassStages {
             pass,
             is_first_pass,
-            takes_rows: matches!(job.needs, Needs::Table(_)),
+            declare: job.declare,
             work: job.work,
             each_board: job.each_board,
             committer: Mutex::new(committer),
-            room: pass.settings.picking.limit.unwrap_or(u64::MAX).into(),
+            room: pass.plan.settings().limit.unwrap_or(u64::MAX).into(),
             outcome: Mutex::new(Ok(Flow::More)),
             last_match: Mutex::new(None),
         }
     }
 
     fn drive(self, source: AnySource<'_>, cases_before: u64) -> Result<(Flow, Vec<Scratch>)> {
-        let scratches = drive(&self, source, cases_before, self.pass.resources);
+        let Plan { ref pool, calls_back, .. } = *self.pass.plan;
+        let resources =
+            Resources { pool, chunk_size: self.pass.plan.options.rules.weight, calls_back };
+        let scratches = drive(&self, source, cases_before, resources);
         let flow = lock(&self.outcome).clone()?;
         Ok((flow, scratches))
     }
@@ -159,7 +163,9 @@ where
         let Committer { commit, bands, band_row: (row, row_part) } = &mut *lock(&self.committer);
         let room = self.room.load(Relaxed);
         let mut in_band = u64::from(chunk.band.is_last()).min(room);
-        if self.takes_rows && bands.add(chunk, &mut results.band, self.pass.plan, &mut row.table) {
+        if self.pass.takes_rows
+            && bands.add(chunk, &mut results.band, self.pass.rounds, &mut row.table)
+        {
             row.table.truncate(room.min(1) as usize);
             in_band = row.table.len() as u64;
             (self.work)(row, row_part, scratch);
@@ -198,7 +204,7 @@ where
     fn declare_schemas(&self, chunk: &mut Chunk) -> bool {
         let refusal = chunk.notes.list.iter().find_map(|note| match &note.content {
             Content::Schema(source, schema) => {
-                Some((note.case, (self.pass.settings.declare)(schema).err()?.in_file(source)))
+                Some((note.case, (self.declare)(schema).err()?.in_file(source)))
             }
             _ => None,
         });
@@ -252,7 +258,7 @@ where
     type Kept = Scratch;
 
     fn keep(&self, (_, scratch): Self::Scratch) -> Scratch {
-        self.pass.settings.options.spare_buffers.free();
+        self.pass.plan.options.spare_buffers.free();
         scratch
     }
 
@@ -262,36 +268,31 @@ where
         results: &mut Results<Part>,
         (measurer, scratch): &mut Self::Scratch,
     ) -> usize {
-        let Pass { settings, plan, .. } = self.pass;
+        let Pass { plan: Plan { options, parameters, .. }, rounds, .. } = self.pass;
         if std::mem::take(&mut results.is_mapping) {
             return 0;
         }
         if !results.selection.is_paused() {
-            chunk.seal(settings.parameters.reads_positions);
+            chunk.seal(options.rules.reads_positions);
             if self.is_first_pass {
-                if let Some(stated) = settings.options.field_map.fixed_shape() {
-                    chunk.require_shape(stated, settings.parameters.keep_going);
+                if let Some(stated) = options.field_map.fixed_shape() {
+                    chunk.require_shape(stated, parameters.keep_going);
                 }
-                results.occurrences.look_at(chunk, &settings.options);
+                results.occurrences.look_at(chunk, options);
             }
-            if let Some(band) = chunk.band().filter(|_| self.takes_rows) {
+            if let Some(band) = chunk.band().filter(|_| self.pass.takes_rows) {
                 measurer.solve_band(
-                    settings.parameters.backend,
+                    parameters.backend,
                     &band.strip,
-                    plan.columns(),
+                    rounds.columns(),
                     &mut results.band,
                 );
             }
         }
-        let slow_boards = results.selection.advance(
-            plan,
-            &settings.parameters,
-            chunk,
-            measurer,
-            self.room.load(Relaxed),
-        );
+        let slow_boards =
+            results.selection.advance(rounds, parameters, chunk, measurer, self.room.load(Relaxed));
         if slow_boards == 0 {
-            if self.takes_rows && !settings.options.field_map.carried.is_empty() {
+            if self.pass.takes_rows && !options.field_map.carried.is_empty() {
                 chunk.table.carry(&chunk.batch);
             }
             (self.work)(chunk, &mut results.part, scratch);
@@ -315,10 +316,10 @@ where
         if let Some(each_board) = self.each_board.filter(|_| slot.results.is_mapping) {
             return each_board(&slot.chunk, &slot.results.part, board, scratch);
         }
-        let Pass { settings, plan, .. } = self.pass;
+        let Pass { plan: Plan { parameters, .. }, rounds, .. } = self.pass;
         slot.results.selection.measure(
-            plan,
-            &settings.parameters,
+            rounds,
+            parameters,
             &slot.chunk.batch,
             board,
             measurer,

@@ -5,14 +5,14 @@
 //! back to rayon, whose idle threads spin, and would each search the queues of all the others.
 
 mod chores;
+mod parallel;
+mod times;
 
 use std::{
     collections::VecDeque,
-    ops::AddAssign,
     sync::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
-        mpsc::{self, RecvTimeoutError},
     },
     thread,
     time::{Duration, Instant},
@@ -20,34 +20,11 @@ use std::{
 
 use rayon::{Scope, ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
-pub(crate) use self::chores::Chores;
+pub(crate) use self::{chores::Chores, times::Times};
 use crate::{Error, Result, sync::lock};
 
 /// How often the calling thread reports progress, and so how soon a request to stop is heard.
 pub(crate) const TICK: Duration = Duration::from_millis(100);
-
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Times {
-    /// Time in steps that only one thread can be in at a time.
-    pub serial: Duration,
-    pub parallel: Duration,
-    /// The part of `serial` in which a step did parallel work, or waited for it.
-    lent: Duration,
-}
-
-impl Times {
-    pub(crate) fn serial(time: Duration) -> Times {
-        Times { serial: time, ..Times::default() }
-    }
-}
-
-impl AddAssign for Times {
-    fn add_assign(&mut self, more: Times) {
-        self.serial += more.serial;
-        self.parallel += more.parallel;
-        self.lent += more.lent;
-    }
-}
 
 #[derive(Clone)]
 pub(crate) struct Pool(Arc<Shared>);
@@ -165,58 +142,6 @@ impl Pool {
     /// Runs `body` on this thread, and returns once all that it spawned has ended.
     pub(crate) fn scope<'s, T>(&self, body: impl FnOnce(&Scope<'s>) -> T) -> T {
         self.0.rayon.in_place_scope(body)
-    }
-
-    /// Runs and times a step that no other thread can share, outside the pipeline.
-    pub(crate) fn serially<T>(&self, step: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = step();
-        self.charge(Times::serial(start.elapsed()));
-        result
-    }
-
-    /// Runs rayon's parallel iterators on up to so many threads, from a serial step outside the pipeline.
-    pub(crate) fn in_parallel<T: Send>(
-        &self,
-        threads: usize,
-        work: impl FnOnce() -> T + Send,
-    ) -> T {
-        self.start_up_to(threads, lock(&self.0.state));
-        let start = Instant::now();
-        let result = self.0.rayon.install(work);
-        let time = start.elapsed();
-        self.charge(Times { parallel: time, lent: time, ..Times::default() });
-        result
-    }
-
-    /// Like [`Pool::in_parallel`], while this thread calls `tick` every [`TICK`].
-    pub(crate) fn in_parallel_with_ticks<T: Send>(
-        &self,
-        threads: usize,
-        work: impl FnOnce() -> T + Send,
-        tick: impl Fn(),
-    ) -> T {
-        self.start_up_to(threads, lock(&self.0.state));
-        let (sender, receiver) = mpsc::channel();
-        let result = self.scope(|scope| {
-            scope.spawn(move |_| _ = sender.send(work()));
-            loop {
-                match receiver.recv_timeout(TICK) {
-                    Err(RecvTimeoutError::Timeout) => tick(),
-                    result => return result,
-                }
-            }
-        });
-        result.expect("the scope has passed on any panic")
-    }
-
-    pub(crate) fn charge(&self, times: Times) {
-        *lock(&self.0.times) += times;
-    }
-
-    pub(crate) fn times(&self) -> (Duration, Duration) {
-        let Times { serial, parallel, lent } = *lock(&self.0.times);
-        (serial.saturating_sub(lent), parallel)
     }
 }
 

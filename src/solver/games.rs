@@ -33,21 +33,18 @@ impl Solver<'_> {
             game
         };
         let columns = [columns, &[Column::StartRow, Column::StartCol]].concat();
-        let mut settings = self.settings()?;
-        settings.parameters.is_played_by_caller = true;
-        jobs::measure_and_map(settings, input, &columns, &start, &mut each)
+        jobs::games(&self.0, input, &columns, &start, &mut each)
     }
 
     /// Like [`Game::score`] for many games, on all threads and with this solver's effort. The
     /// [handler](Solver::on_event) hears from it every tenth of a second, and can cancel it.
     pub fn score(&self, games: &[Game]) -> Result<Vec<Result<Score>>> {
-        let (settings, stop) = (self.settings()?, AtomicBool::new(false));
-        let score = |scratch: &mut Scratch, game: &Game| {
-            game.score_with(scratch, &settings.parameters, &stop)
-        };
+        let (parameters, stop) = (self.0.parameters()?, AtomicBool::new(false));
+        let score =
+            |scratch: &mut Scratch, game: &Game| game.score_with(scratch, &parameters, &stop);
         let scores = || games.par_iter().map_init(Scratch::default, score).collect();
-        let scores = settings.pool.in_parallel_with_ticks(games.len(), scores, || {
-            if (self.handler)(Event::Progress(&Summary::default())) == ControlFlow::Break(()) {
+        let scores = self.0.pool()?.in_parallel_with_ticks(games.len(), scores, || {
+            if (self.0.handler)(Event::Progress(&Summary::default())) == ControlFlow::Break(()) {
                 stop.store(true, Relaxed);
             }
         });

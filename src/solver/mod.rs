@@ -2,23 +2,17 @@
 
 mod games;
 mod positions;
-mod settings;
+mod setters;
 
-use std::{collections::BTreeMap, fmt, io::Write, num::NonZero, ops::ControlFlow, sync::Arc};
+use std::{collections::BTreeMap, fmt, ops::ControlFlow, sync::Arc};
 
 use crate::{
     Board, BoardFormat, Cells, Column, CountGrids, CountsFormat, Error, Group, Histogram, Input,
-    InputFormat, MineCells, Move, Output, Quantity, Result, SimdLevel, Summary, Table, TableFormat,
+    InputFormat, MineCells, Move, Output, Quantity, Result, Summary, Table, TableFormat,
     bitmap::Bitmap,
     board::moves,
-    input::{
-        Options, Rules,
-        settings::{field_map::FieldMap, legend::Symbols, vocabulary::Vocabularies},
-    },
-    metrics::parameters::Parameters,
-    pipeline::{Needs, Picking, Settings, driver::Flow, jobs, report::Handler},
-    pool::Pool,
-    simd::Backend,
+    pipeline::{driver::Flow, jobs, plan::Setup},
+    settings::Settings,
 };
 
 /// Processes many boards in parallel.
@@ -37,36 +31,20 @@ use crate::{
 /// ```
 #[derive(Clone)]
 #[must_use]
-pub struct Solver<'a> {
-    threads: usize,
-    simd: SimdLevel,
-    gzip: bool,
-    mmap: bool,
-    format: Option<InputFormat>,
-    symbols: Symbols,
-    field_map: FieldMap,
-    rules: Rules,
-    parameters: Parameters,
-    picking: Picking,
-    handler: Arc<Handler<'a>>,
-}
+pub struct Solver<'a>(Setup<'a>);
 
 impl<'a> Solver<'a> {
     /// A solver that uses all cores, detects formats and ignores warnings.
     pub fn new() -> Solver<'a> {
-        Solver {
-            threads: 0,
-            simd: SimdLevel::Auto,
-            gzip: false,
-            mmap: true,
-            format: None,
-            symbols: Symbols::default(),
-            field_map: FieldMap::default(),
-            rules: Rules::plain(),
-            parameters: Parameters::default(),
-            picking: Picking::default(),
+        Solver(Setup {
+            settings: Settings::default(),
             handler: Arc::new(|_| ControlFlow::Continue(())),
-        }
+        })
+    }
+
+    #[cfg(test)]
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.0.settings
     }
 
     /// Writes a row of `columns` for each board. Each is a [`Column`], or a [`Quantity`] such as a ratio.
@@ -86,9 +64,7 @@ impl<'a> Solver<'a> {
         format: TableFormat,
         output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
-        self.write_to(output, |settings, out| {
-            jobs::solve(settings, input, &quantities(columns), format, out)
-        })
+        jobs::solve(&self.0, input, &quantities(columns), format, output.into())
     }
 
     /// The CRC-32 of the text that [`solve`](Solver::solve) would write, taken on all threads.
@@ -98,7 +74,7 @@ impl<'a> Solver<'a> {
         columns: &[impl Into<Quantity> + Copy],
         format: TableFormat,
     ) -> Result<(u32, Summary)> {
-        jobs::checksum(self.settings()?, input, &quantities(columns), format)
+        jobs::checksum(&self.0, input, &quantities(columns), format)
     }
 
     /// Calls `each` with `columns` for one stretch of boards after another.
@@ -120,7 +96,7 @@ impl<'a> Solver<'a> {
         columns: &[Column],
         mut each: impl FnMut(&Table) + Send,
     ) -> Result<Summary> {
-        jobs::measure(self.settings()?, input, columns, &mut each)
+        jobs::measure(&self.0, input, columns, &mut each)
     }
 
     /// The distribution of each of `columns`.
@@ -129,7 +105,7 @@ impl<'a> Solver<'a> {
         input: Input<'_>,
         columns: &[impl Into<Quantity> + Copy],
     ) -> Result<(Vec<Histogram>, Summary)> {
-        jobs::stats(self.settings()?, input, &quantities(columns))
+        jobs::stats(&self.0, input, &quantities(columns))
     }
 
     /// The distribution of each of `columns`, for each value of the column `by`.
@@ -139,12 +115,7 @@ impl<'a> Solver<'a> {
         columns: &[impl Into<Quantity> + Copy],
         by: impl Into<Quantity>,
     ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
-        jobs::stats_by(
-            self.settings()?,
-            input,
-            &quantities(columns),
-            jobs::Key::Quantity(by.into()),
-        )
+        jobs::stats_by(&self.0, input, &quantities(columns), jobs::Key::Quantity(by.into(), None))
     }
 
     /// As [`stats_by`](Solver::stats_by), for each value of the records' field at `path`.
@@ -154,7 +125,7 @@ impl<'a> Solver<'a> {
         columns: &[impl Into<Quantity> + Copy],
         path: &str,
     ) -> Result<(BTreeMap<Group, Vec<Histogram>>, Summary)> {
-        jobs::stats_by(self.settings()?, input, &quantities(columns), jobs::Key::Field(path))
+        jobs::stats_by(&self.0, input, &quantities(columns), jobs::Key::Field(path))
     }
 
     /// As [`stats_by`](Solver::stats_by), for a `name` that a user typed. It is a column's, or else a
@@ -170,10 +141,8 @@ impl<'a> Solver<'a> {
         };
         // Other fields with a column's name, such as `mines`, mostly mean the same as the column.
         let is_doubtful = by == Column::Source.into() || by == Column::Index.into();
-        let mut solver = self.clone();
-        solver.field_map.shadowed =
-            (is_doubtful && !self.rules.as_is).then(|| name.trim().to_owned());
-        solver.stats_by(input, columns, by)
+        let shadowed = (is_doubtful && !self.0.settings.as_is).then(|| name.trim());
+        jobs::stats_by(&self.0, input, &quantities(columns), jobs::Key::Quantity(by, shadowed))
     }
 
     /// Writes each board's grid of neighbour counts.
@@ -194,13 +163,7 @@ impl<'a> Solver<'a> {
         mine_cells: &MineCells,
         output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
-        let writer = format.writer(mine_cells, self.parameters.reveal.is_some())?;
-        let needs = self.parameters.reveal.map(|_| Needs::Revealed);
-        self.write_to(output, |settings, out| {
-            let has_cases = matches!(format, CountsFormat::Judge | CountsFormat::Csv);
-            let settings = if has_cases { settings } else { settings.without_case_numbers() };
-            jobs::write_grids(settings, input, &writer, needs, out)
-        })
+        jobs::counts(&self.0, input, format, mine_cells, output.into())
     }
 
     /// Calls `each` with the grids of one stretch of boards after another. `cells` says what a cell holds.
@@ -220,7 +183,7 @@ impl<'a> Solver<'a> {
         cells: Cells,
         mut each: impl FnMut(&CountGrids) + Send,
     ) -> Result<Summary> {
-        jobs::count_grids(self.settings()?, input, cells, &mut each)
+        jobs::count_grids(&self.0, input, cells, &mut each)
     }
 
     /// Writes the boards themselves.
@@ -230,7 +193,7 @@ impl<'a> Solver<'a> {
         format: BoardFormat,
         output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
-        self.write_to(output, |settings, out| jobs::convert(settings, input, format, out))
+        jobs::convert(&self.0, input, format, output.into())
     }
 
     /// Writes the selected records of JSON, CSV or Parquet whole, in their own format.
@@ -252,7 +215,7 @@ impl<'a> Solver<'a> {
         format: Option<InputFormat>,
         output: impl Into<Output<'o>>,
     ) -> Result<Summary> {
-        self.write_to(output, |settings, out| jobs::records(settings, input, format, out))
+        jobs::records(&self.0, input, format, output.into())
     }
 
     /// Calls `each` with the case number and the board of one selected board after another.
@@ -278,7 +241,7 @@ impl<'a> Solver<'a> {
             each(case, board);
             Flow::More
         };
-        jobs::map(self.settings()?, input, &copy, &mut sink)
+        jobs::map(&self.0, input, &copy, &mut sink)
     }
 
     /// Calls `map` with the case number and the board of each selected board, on all threads. Then it
@@ -316,80 +279,19 @@ impl<'a> Solver<'a> {
             let flow = sink(result).map_err(|error| failure = Some(error));
             Flow::last_if(flow != Ok(ControlFlow::Continue(())))
         };
-        let summary = jobs::map(self.settings()?, input, &lend, &mut sink);
+        let summary = jobs::map(&self.0, input, &lend, &mut sink);
         failure.map_or_else(|| Ok(summary?), Err)
     }
 
     /// The board with this case number. The input is read no further than that.
     pub fn board(&self, input: Input<'_>, case: u64) -> Result<(Board, Summary)> {
-        let (mines, summary) = jobs::find(self.settings()?, input, case)?;
+        let (mines, summary) = jobs::find(&self.0, input, case)?;
         Ok((Board::from_bitmap(mines), summary))
     }
 
     /// Like [`Board::moves`], with this solver's effort.
     pub fn moves(&self, board: &Board, column: Column) -> Result<Vec<Move>> {
-        moves::moves(board, column, self.parameters()?)
-    }
-
-    fn write_to<'o>(
-        &self,
-        output: impl Into<Output<'o>>,
-        job: impl FnOnce(Settings<'_>, &mut (dyn Write + Send)) -> Result<Summary>,
-    ) -> Result<Summary> {
-        let Output { mut writer, file } = output.into();
-        let settings = Settings { output_file: file.filter(|_| !self.gzip), ..self.settings()? };
-        jobs::write_to(&mut writer, self.gzip, &settings.pool.clone(), |out| job(settings, out))
-    }
-
-    fn settings(&self) -> Result<Settings<'_>> {
-        let threads = NonZero::new(self.threads).map_or_else(crate::available_cores, NonZero::get);
-        if threads > 4096 {
-            return Err(Error::usage("a run has at most 4096 threads"));
-        }
-        self.picking.check()?;
-        Ok(Settings {
-            parameters: self.parameters()?,
-            options: self.options()?,
-            picking: &self.picking,
-            symbols: &self.symbols,
-            handler: &*self.handler,
-            declare: &|_| Ok(()),
-            output_file: None,
-            pool: Pool::new(threads)?,
-        })
-    }
-
-    fn parameters(&self) -> Result<Parameters> {
-        if self.parameters.effort == 0 {
-            return Err(Error::usage("«effort» is at least 1"));
-        }
-        Ok(Parameters {
-            backend: Backend::new(self.simd)?,
-            large_boards: Arc::default(),
-            ..self.parameters.clone()
-        })
-    }
-
-    /// The options for reading layouts, without the survey.
-    #[cfg(test)]
-    pub(crate) fn layout_options(&self) -> Options {
-        let mut options = self.options().unwrap();
-        options.read_layouts(&self.symbols).unwrap();
-        Options { survey: None, ..options }
-    }
-
-    pub(crate) fn options(&self) -> Result<Options> {
-        let mut rules = self.rules;
-        rules.backend = Backend::new(self.simd)?;
-        self.field_map.check()?;
-        Ok(Options {
-            vocabularies: Vocabularies::new(None).into(),
-            field_map: self.field_map.clone().into(),
-            rules,
-            format: self.format,
-            mmap: self.mmap,
-            ..Options::default()
-        })
+        moves::moves(board, column, self.0.parameters()?)
     }
 }
 
@@ -405,9 +307,6 @@ impl Default for Solver<'_> {
 
 impl fmt::Debug for Solver<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Solver")
-            .field("threads", &self.threads)
-            .field("simd", &self.simd)
-            .finish_non_exhaustive()
+        f.debug_tuple("Solver").field(&self.0.settings).finish()
     }
 }

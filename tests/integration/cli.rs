@@ -346,3 +346,16 @@ fn counts_are_exact() {
         shell.run(&skip(text), 2);
     }
 }
+
+#[test]
+fn the_help_and_the_errors_keep_to_what_matters() {
+    let shell = Shell::new();
+    assert!(
+        shell.ok("solve --help").contains("--game <PATH>")
+            && !shell.ok("counts --help").contains("--game <PATH>")
+    );
+    shell.write("a.jsonl", b"{\"board\": [[0, 1]], \"g\": [[0, 0]]}");
+    assert_eq!(shell.ok("counts a.jsonl --game g --where won=1 -f plain"), "1*\n");
+    let (_, error) = shell.run("solve two.txt -c clikcs", 2);
+    assert!(error.contains("the nearest are clicks, ") && !error.contains("zini"), "{error}");
+}

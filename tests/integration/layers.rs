@@ -11,6 +11,7 @@ const LIBRARY: &str = "solver
     board
     pipeline
     input output
+    settings
     analysis
     chunk
     metrics columnar
@@ -157,7 +158,7 @@ fn the_library_names_settings_and_no_flags() {
     for (module, code) in modules("src").into_iter().filter(|(module, _)| *module != ["setting"]) {
         for placeholder in code.split('«').skip(1) {
             let name = placeholder.split(['=', '»']).next().unwrap();
-            assert!(known.contains(&format!("(\"{name}\",")), "{module:?}: {name}");
+            assert!(known.contains(&format!("\"{name}\"")), "{module:?}: {name}");
         }
         let mut flags = code.split(" --").skip(1).filter(|rest| !rest.starts_with("long=31"));
         assert!(flags.all(|rest| rest.starts_with("help")), "{module:?}");

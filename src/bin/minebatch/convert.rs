@@ -1,10 +1,14 @@
 //! `minebatch convert` and `minebatch gen`, which differ only in where their boards come from.
 
 use anyhow::{Result, bail};
-use minebatch::{BoardFormat, InputFormat, Solver, Spec};
+use minebatch::{BoardFormat, InputFormat, Spec};
 
 use crate::{
-    args::{Carried, Filters, Ranks, Running, Sampling, SizedInput, Sources, one_of},
+    args::{
+        Common, Flags, Sampling, Settings, SizedInput, Sources,
+        flags::{ANY_INPUT, CARRYING, FILTERING, RANKING, RUNNING, STARTING},
+        one_of,
+    },
     destination,
     help::Arrange,
     invocation::Invocation,
@@ -20,7 +24,7 @@ pub(crate) struct Convert {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
-    carried: Carried,
+    settings: Flags<{ ANY_INPUT | CARRYING | FILTERING | RANKING }>,
     #[command(flatten)]
     writing: Writing,
 }
@@ -37,65 +41,45 @@ pub(crate) struct Gen {
     #[command(flatten)]
     sampling: Sampling,
     #[command(flatten)]
+    settings: Flags<{ RUNNING | STARTING | FILTERING | RANKING }>,
+    #[command(flatten)]
     writing: Writing,
 }
 
 #[derive(clap::Args)]
 struct Writing {
     /// The output format [default: by the extension of --output, or rect]
-    #[arg(short, long, value_name = "NAME", value_parser = one_of(BoardFormat::ALL, BoardFormat::name))]
+    #[arg(short, long, value_name = "NAME", value_parser = one_of::<BoardFormat>(BoardFormat::NAMES))]
     #[arg(help_heading = "Options")]
     format: Option<BoardFormat>,
     #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    ranks: Ranks,
-    #[command(flatten)]
-    running: Running,
+    common: Common,
 }
 
 impl Convert {
     pub(crate) fn run(self) -> Result<()> {
-        self.writing.run(
-            |solver| self.sources.apply(solver).carry(&self.carried.fields),
-            |filters| self.sources.open(filters),
-        )
+        self.writing.run(&self.settings, || self.sources.open(&self.settings))
     }
 }
 
 impl Gen {
     pub(crate) fn run(self) -> Result<()> {
-        self.writing.run(
-            |solver| self.sampling.apply(solver),
-            |filters| self.sampling.open(&self.spec, filters),
-        )
+        self.writing.run(&self.settings, || self.sampling.open(&self.spec, &self.settings))
     }
 }
 
 impl Writing {
-    fn run(
-        &self,
-        apply: impl for<'s> FnOnce(Solver<'s>) -> Solver<'s>,
-        open: impl FnOnce(Option<&Filters>) -> Result<SizedInput>,
-    ) -> Result<()> {
-        let format = self.running.common.data_format(self.format, BoardFormat::Rect)?;
+    fn run(&self, settings: &Settings, open: impl FnOnce() -> Result<SizedInput>) -> Result<()> {
+        let format = self.common.data_format(self.format, BoardFormat::Rect)?;
         self.check_readable(format)?;
-        Invocation {
-            running: &self.running,
-            filters: Some(&self.filters),
-            boards: open(Some(&self.filters))?,
-        }
-        .stream(|solver, input, out| {
-            self.ranks.apply(apply(solver), &[]).convert(input, format, out)
-        })
+        Invocation { common: &self.common, settings, boards: open()? }
+            .stream(|solver, input, out| solver.convert(input, format, out))
     }
 
     /// Players' binary formats are known by their extensions, so those must tell the truth.
     fn check_readable(&self, format: BoardFormat) -> Result<()> {
         use InputFormat::*;
-        let Some(extension) =
-            self.running.common.output.as_deref().and_then(destination::extension)
-        else {
+        let Some(extension) = self.common.output.as_deref().and_then(destination::extension) else {
             return Ok(());
         };
         match (extension.parse(), format) {

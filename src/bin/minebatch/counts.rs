@@ -3,7 +3,11 @@
 use minebatch::{CountsFormat, MineCells};
 
 use crate::{
-    args::{Filters, Running, Sources, one_of},
+    args::{
+        Common, Flags, Sources,
+        flags::{ANY_INPUT, FILTERING},
+        one_of,
+    },
     help::Arrange,
     invocation::Invocation,
 };
@@ -16,7 +20,7 @@ use crate::{
 #[command(arranged())]
 pub(crate) struct Counts {
     /// The output format [default: by the extension of --output, or judge]
-    #[arg(short, long, value_name = "NAME", value_parser = one_of(CountsFormat::ALL, CountsFormat::name))]
+    #[arg(short, long, value_name = "NAME", value_parser = one_of::<CountsFormat>(CountsFormat::NAMES))]
     format: Option<CountsFormat>,
     /// What a mine's cell shows: `count`, or a character in text, or an integer in json and npy
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true, conflicts_with = "reveal")]
@@ -24,21 +28,17 @@ pub(crate) struct Counts {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
-    filters: Filters,
+    settings: Flags<{ ANY_INPUT | FILTERING }>,
     #[command(flatten)]
-    running: Running,
+    common: Common,
 }
 
 impl Counts {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        let Counts { format, mine_cells, sources, filters, running } = self;
-        let format = running.common.data_format(format, CountsFormat::Judge)?;
-        let mine_cells = mine_cells.unwrap_or_default();
-        Invocation {
-            running: &running,
-            filters: Some(&filters),
-            boards: sources.open(Some(&filters))?,
-        }
-        .stream(|solver, input, out| sources.apply(solver).counts(input, format, &mine_cells, out))
+        let Counts { format, mine_cells, sources, settings, common } = &self;
+        let format = common.data_format(*format, CountsFormat::Judge)?;
+        let mine_cells = mine_cells.clone().unwrap_or_default();
+        Invocation { common, settings, boards: sources.open(settings)? }
+            .stream(|solver, input, out| solver.counts(input, format, &mine_cells, out))
     }
 }

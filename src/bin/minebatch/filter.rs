@@ -3,7 +3,10 @@
 use minebatch::{InputFormat, Solver};
 
 use crate::{
-    args::{Filters, Ranks, Running, Sources},
+    args::{
+        Common, Flags, Sources,
+        flags::{ANY_INPUT, FILTERING, RANKING},
+    },
     destination::extension,
     help::Arrange,
     invocation::Invocation,
@@ -19,31 +22,26 @@ pub(crate) struct Filter {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
-    filters: Filters,
+    settings: Flags<{ ANY_INPUT | FILTERING | RANKING }>,
     #[command(flatten)]
-    ranks: Ranks,
-    #[command(flatten)]
-    running: Running,
+    common: Common,
 }
 
 impl Filter {
     pub(crate) fn run(self) -> anyhow::Result<()> {
         use InputFormat::*;
-        let Filter { sources, filters, ranks, running } = &self;
+        let Filter { sources, settings, common } = &self;
         let is_written = |format: &InputFormat| matches!(format, Json | Csv | Parquet);
-        let format = running
-            .common
-            .format(None, None, |name| name.parse().ok().filter(is_written).map(Some))?;
-        let tabs = match running.common.output.as_deref().and_then(extension).as_deref() {
+        let format =
+            common.format(None, None, |name| name.parse().ok().filter(is_written).map(Some))?;
+        let tabs = match common.output.as_deref().and_then(extension).as_deref() {
             Some("tsv") => Some(true),
             Some("csv") => Some(false),
             _ => None,
         };
-        Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
+        Invocation { common, settings, boards: sources.open(settings)? }.stream(
             |solver, input, out| {
-                tabs.into_iter()
-                    .fold(ranks.apply(sources.apply(solver), &[]), Solver::tab_separated)
-                    .records(input, format, out)
+                tabs.into_iter().fold(solver, Solver::tab_separated).records(input, format, out)
             },
         )
     }

@@ -3,8 +3,6 @@
 use clap::{Arg, Command};
 use minebatch::Column;
 
-use crate::args;
-
 /// The flags that only `--help` lists.
 const RARE: &str = "as-is at-field coords each effort glob input-format move no-mmap pairs progress quiet \
     shape simd skip strict zero";
@@ -24,7 +22,7 @@ pub(crate) trait Arrange {
 
 impl Arrange for Command {
     fn arranged(self) -> Command {
-        arrange_help(args::add_conflicts(self))
+        arrange_help(self)
     }
 }
 
@@ -45,8 +43,10 @@ fn arrange_help(command: Command) -> Command {
     let long = if measures { all + "\n" } else { String::new() };
     command
         .mut_args(|flag| {
-            let is_hidden = is_rare(&flag);
-            flag.hide_short_help(is_hidden)
+            // Without columns to write, these flags could only serve a condition.
+            let is_needless = !has_columns && matches!(flag.get_long(), Some("game" | "move"));
+            let (is_hidden, is_rare) = (flag.is_hide_set() || is_needless, is_rare(&flag));
+            flag.hide(is_hidden).hide_short_help(is_rare)
         })
         .after_help(format!("{short}{examples}\n\n--help has all the flags and columns."))
         .after_long_help(long + &examples)

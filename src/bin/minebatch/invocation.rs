@@ -9,14 +9,14 @@ use anyhow::{Result, bail};
 use minebatch::{ErrorKind, Input, Output, Solver, Summary};
 
 use crate::{
-    args::{BINARY_ON_TERMINAL, Filters, Running, SizedInput},
+    args::{BINARY_ON_TERMINAL, Common, Settings, SizedInput},
     destination::{Destination, Reader},
     progress::Progress,
 };
 
 pub(crate) struct Invocation<'a> {
-    pub running: &'a Running,
-    pub filters: Option<&'a Filters>,
+    pub common: &'a Common,
+    pub settings: &'a Settings,
     pub boards: SizedInput,
 }
 
@@ -54,23 +54,18 @@ impl Invocation<'_> {
         ) -> minebatch::Result<(T, Summary)>,
         finish: impl FnOnce(T, &Summary, Destination) -> Result<()>,
     ) -> Result<()> {
-        let threads = self.running.threads();
-        let common = &self.running.common;
+        let Invocation { common, settings, .. } = self;
+        let threads = settings.count("threads").filter(|&threads| threads > 0);
+        let threads = threads.map_or_else(minebatch::available_cores, |threads| threads as usize);
         let mut destination =
             Destination::open(common.output.as_deref(), Some(&self.boards.input), threads)?;
         let progress = Progress::new(common, &self.boards);
         let reader = destination.reader();
-        let solver = Solver::new()
-            .threads(threads)
-            .simd(self.running.simd)
-            .effort(self.running.effort)
-            .player(self.running.player)
-            .on_event(|event| {
-                progress.handle(event);
-                let is_unread = reader.as_ref().is_some_and(Reader::has_left);
-                if is_unread { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            });
-        let solver = self.filters.iter().fold(solver, |solver, filters| filters.apply(solver));
+        let solver = settings.solver()?.threads(threads).on_event(|event| {
+            progress.handle(event);
+            let is_unread = reader.as_ref().is_some_and(Reader::has_left);
+            if is_unread { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
         let outcome = job(solver, self.boards.input, &mut destination, &progress);
         progress.clear();
         if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
@@ -78,7 +73,7 @@ impl Invocation<'_> {
         }
         let (result, summary) = outcome?;
         finish(result, &summary, destination)?;
-        progress.summarize(&summary, self.filters.is_some_and(Filters::are_set));
+        progress.summarize(&summary, settings.get("where").is_some());
         match summary.skipped {
             0 => Ok(()),
             1 => bail!("skipped 1 bad board or file"),

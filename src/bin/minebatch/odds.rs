@@ -1,9 +1,13 @@
 //! `minebatch odds`
 
-use minebatch::{Column, OddsFormat, Quantity};
+use minebatch::{OddsFormat, Quantity};
 
 use crate::{
-    args::{Carried, Filters, Ranks, Running, Sources, one_of},
+    args::{
+        Common, Flags, Sources,
+        flags::{ANY_INPUT, CARRYING, FILTERING, RANKING},
+        one_of,
+    },
     help::Arrange,
     invocation::Invocation,
 };
@@ -17,7 +21,7 @@ use crate::{
 #[command(arranged())]
 pub(crate) struct Odds {
     /// The output format [default: by the extension of --output, or csv]
-    #[arg(short, long, value_name = "NAME", value_parser = one_of(OddsFormat::ALL, OddsFormat::name))]
+    #[arg(short, long, value_name = "NAME", value_parser = one_of::<OddsFormat>(OddsFormat::NAMES))]
     format: Option<OddsFormat>,
     /// More columns of `solve` for each record of jsonl, parquet or npz
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = Quantity::named)]
@@ -25,24 +29,16 @@ pub(crate) struct Odds {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
-    carried: Carried,
+    settings: Flags<{ ANY_INPUT | CARRYING | FILTERING | RANKING }>,
     #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    ranks: Ranks,
-    #[command(flatten)]
-    running: Running,
+    common: Common,
 }
 
 impl Odds {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        let Odds { format, columns, sources, carried, filters, ranks, running } = &self;
-        let format = running.common.data_format(*format, OddsFormat::Csv)?;
-        Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
-            |solver, input, out| {
-                let solver = ranks.apply(sources.apply(solver), &[Column::Risk.into()]);
-                solver.carry(&carried.fields).odds(input, columns, format, out)
-            },
-        )
+        let Odds { format, columns, sources, settings, common } = &self;
+        let format = common.data_format(*format, OddsFormat::Csv)?;
+        Invocation { common, settings, boards: sources.open(settings)? }
+            .stream(|solver, input, out| solver.odds(input, columns, format, out))
     }
 }

@@ -3,7 +3,11 @@
 use minebatch::{Quantity, TableFormat};
 
 use crate::{
-    args::{Carried, Filters, Ranks, Running, Sources, one_of},
+    args::{
+        Common, Flags, Sources,
+        flags::{ANY_INPUT, CARRYING, FILTERING, RANKING},
+        one_of,
+    },
     help::Arrange,
     invocation::Invocation,
 };
@@ -17,7 +21,7 @@ use crate::{
 #[command(arranged())]
 pub(crate) struct Solve {
     /// The output format [default: by the extension of --output, or csv]
-    #[arg(short, long, value_name = "NAME", value_parser = one_of(TableFormat::ALL, TableFormat::name))]
+    #[arg(short, long, value_name = "NAME", value_parser = one_of::<TableFormat>(TableFormat::NAMES))]
     format: Option<TableFormat>,
     /// The columns to write, from the list below
     ///
@@ -29,30 +33,22 @@ pub(crate) struct Solve {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
-    carried: Carried,
+    settings: Flags<{ ANY_INPUT | CARRYING | FILTERING | RANKING }>,
     #[command(flatten)]
-    filters: Filters,
-    #[command(flatten)]
-    ranks: Ranks,
-    #[command(flatten)]
-    running: Running,
+    common: Common,
 }
 
 impl Solve {
     pub(crate) fn run(self) -> anyhow::Result<()> {
-        let Solve { sources, filters, ranks, running, .. } = &self;
-        let format = running.common.data_format(self.format, TableFormat::Csv)?;
-        Invocation { running, filters: Some(filters), boards: sources.open(Some(filters))? }.stream(
-            |solver, input, out| {
-                let solver =
-                    ranks.apply(sources.apply(solver), &self.columns).carry(&self.carried.fields);
-                match (&self.columns[..], format) {
-                    ([], TableFormat::Judge | TableFormat::Codejam) => {
-                        solver.solve(input, &[solver.main_column(&[])], format, out)
-                    }
-                    ([], _) => solver.solve(input, solver.default_columns(), format, out),
-                    (columns, _) => solver.solve(input, columns, format, out),
+        let Solve { columns, sources, settings, common, .. } = &self;
+        let format = common.data_format(self.format, TableFormat::Csv)?;
+        Invocation { common, settings, boards: sources.open(settings)? }.stream(
+            |solver, input, out| match (&columns[..], format) {
+                ([], TableFormat::Judge | TableFormat::Codejam) => {
+                    solver.solve(input, &[solver.main_column(&[])], format, out)
                 }
+                ([], _) => solver.solve(input, solver.default_columns(), format, out),
+                (columns, _) => solver.solve(input, columns, format, out),
             },
         )
     }

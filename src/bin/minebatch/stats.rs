@@ -5,11 +5,14 @@ use std::{fmt::Write, path::PathBuf};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use indicatif::HumanCount;
-use minebatch::{Decimal, Group, Histogram, Quantity, Solver, ValueType};
+use minebatch::{Decimal, Group, Histogram, Quantity, ValueType};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    args::{Filters, Report, Running, Sources},
+    args::{
+        Common, Flags, Report, Sources,
+        flags::{ANY_INPUT, FILTERING},
+    },
     help::Arrange,
     invocation::Invocation,
     plot::{self, Distributions, moments},
@@ -40,34 +43,32 @@ pub(crate) struct Stats {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
-    filters: Filters,
+    settings: Flags<{ ANY_INPUT | FILTERING }>,
     #[command(flatten)]
-    running: Running,
+    common: Common,
 }
 
 const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
 
 impl Stats {
     pub(crate) fn run(self) -> Result<()> {
-        let Stats { format, columns, group_by, plot, sources, filters, running } = &self;
-        let main = [filters.apply(sources.apply(Solver::new())).main_column(&[]).into()];
+        let Stats { format, columns, group_by, plot, sources, settings, common } = &self;
+        let main = [settings.solver()?.main_column(&[]).into()];
         let columns = if columns.is_empty() { &main[..] } else { columns };
-        let format = running
-            .common
-            .format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;
+        let format =
+            common.format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;
         let by_column = group_by.as_deref().and_then(|name| Quantity::named(name).ok());
         if plot.is_some() && by_column.is_some_and(|by| by.value_type() == ValueType::Text) {
             bail!(Usage("--plot needs a --group-by column of numbers".into()));
         }
-        let boards = sources.open(Some(filters))?;
-        let chart =
-            plot::open(plot.as_deref(), running.common.output.as_deref(), Some(&boards.input))?;
-        let invocation = Invocation { running, filters: Some(filters), boards };
+        let boards = sources.open(settings)?;
+        let chart = plot::open(plot.as_deref(), common.output.as_deref(), Some(&boards.input))?;
+        let invocation = Invocation { common, settings, boards };
         let name =
             |histograms: Vec<Histogram>| Vec::from_iter(columns.iter().copied().zip(histograms));
         let Some(by) = &by_column.map(|by| by.to_string()).or(group_by.clone()) else {
             return invocation.collect(
-                |solver, input| sources.apply(solver).stats(input, columns),
+                |solver, input| solver.stats(input, columns),
                 |histograms, summary, destination| {
                     let metrics = name(histograms);
                     if let Some(chart) = chart {
@@ -82,7 +83,7 @@ impl Stats {
             );
         };
         invocation.collect(
-            |solver, input| sources.apply(solver).stats_by_name(input, columns, by),
+            |solver, input| solver.stats_by_name(input, columns, by),
             |groups, summary, destination| {
                 let groups: Vec<_> = groups
                     .into_iter()

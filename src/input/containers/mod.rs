@@ -2,16 +2,14 @@
 
 mod npz;
 mod packed;
-#[cfg(feature = "parquet")]
+#[cfg_attr(not(feature = "parquet"), path = "parquet/absent.rs")]
 mod parquet;
 mod storage;
 
 use std::{ops::Range, sync::Arc};
 
-#[cfg(feature = "parquet")]
-pub(super) use self::parquet::shard;
-pub(super) use self::storage::Spooling;
 use self::storage::Storage;
+pub(super) use self::{parquet::shard, storage::Spooling};
 use super::{Collector, Options, settings::field_map::Carry};
 use crate::{
     Error, Result,
@@ -38,10 +36,7 @@ pub(super) static PARQUET: Container = Container {
     sniff: |head| {
         head.starts_with(b"PAR1") && head.get(4).is_none_or(|byte| !byte.is_ascii_graphic())
     },
-    #[cfg(feature = "parquet")]
     open: parquet::open,
-    #[cfg(not(feature = "parquet"))]
-    open: |_| Err(Error::input("this build can't read Parquet; turn on the `parquet` feature")),
 };
 pub(super) static NPZ: Container = Container { sniff: npz::sniff, open: npz::open };
 

@@ -140,11 +140,10 @@ impl<'a> Spooling<'a> {
         };
         let Contents { records, has_text_cells } = (self.container.open)(file)?;
         // Without symbols, the survey only looks for boards of nothing but `#`.
-        let has_symbols = options.mine.is_some() || options.legend.is_some();
-        let is_needed = (has_symbols || has_text_cells)
+        let is_needed = (options.has_symbols() || has_text_cells)
             && self.part.as_ref().is_none_or(|part| part.start == 0);
         let findings = match options.survey.as_ref().filter(|_| is_needed) {
-            Some(reading) => survey::judge(sampler(reading), &sampler, options)?,
+            Some(reading) => survey::judge(&sampler(reading), sampler, options)?,
             None => Findings::default(),
         };
         Ok(Surveyed::source(findings, name.clone(), options.rules, records))

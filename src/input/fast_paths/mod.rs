@@ -18,7 +18,6 @@ pub(crate) enum FastPath {
     LikePositions,
     RowStrings,
     Elements,
-    #[cfg(feature = "parquet")]
     Lists,
 }
 

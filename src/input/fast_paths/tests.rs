@@ -7,10 +7,7 @@ use crate::{
     Board, Coords, Generator, Input, InputFormat, Moment, OddsFormat, SimdLevel, Solver,
     bitmap::Bitmap,
     chunk::{Chunk, notes::Content, source::Claim},
-    input::{
-        Options,
-        settings::legend::{Legend, Symbols},
-    },
+    input::Options,
 };
 
 /// At least as many as there are fast paths.
@@ -56,26 +53,20 @@ impl Rng {
 
 /// The boards, fields and messages of a file. It is read on this thread, so that `TAKEN` counts.
 fn read(solver: &Solver<'_>, file: &[u8]) -> String {
-    let options = solver.clone().keep_going(true).layout_options();
-    read_with(&options, file)
+    read_with(&Options::for_tests(solver.clone().keep_going(true).settings(), false), file)
 }
 
 /// Like [`read`], for positions.
 fn read_positions(solver: &Solver<'_>, file: &[u8]) -> String {
-    read_positions_with(&Symbols::default(), solver, file)
-}
-
-fn read_positions_with(symbols: &Symbols, solver: &Solver<'_>, file: &[u8]) -> String {
-    let mut options = solver.clone().keep_going(true).options().unwrap();
-    options.read_positions(Legend::new(symbols).unwrap(), false);
-    read_with(&options, file)
+    read_with(&Options::for_tests(solver.clone().keep_going(true).settings(), true), file)
 }
 
 fn read_with(options: &Options, file: &[u8]) -> String {
     let (mut found, mut spare) = (String::new(), Bitmap::default());
-    TAKEN.take();
     std::thread::scope(|scope| {
         let mut sources = vec![Input::bytes(file).open(options, scope).unwrap()];
+        // The boards that were read to look at the file's head do not count.
+        TAKEN.take();
         while let Some(source) = sources.pop() {
             let (piece, rest) = match source.claim() {
                 Claim::Piece(piece, rest) => (Some(piece), [rest, None]),
@@ -121,7 +112,7 @@ fn check_with(
     paths: &[FastPath],
     rng: &mut Rng,
 ) {
-    let general = solver.clone().general_parsers_only();
+    let general = solver.clone().general_parsers_only(true);
     let expected = read(&general, file);
     assert_eq!(TAKEN.take(), [0; PATHS]);
     assert_eq!(expected.matches("Grid").count(), BOARDS, "{expected}");
@@ -312,13 +303,9 @@ fn positions_of_changing_widths() {
     let solver = Solver::new().input_format(InputFormat::Grids);
     check_with(read_positions, &solver, file.as_bytes(), &[FastPath::Characters], &mut Rng(7));
     // So many symbols need the look-up table.
-    let read = |solver: &Solver<'_>, file: &[u8]| {
-        let closed = ["?", "a", "b", "c", "9"].map(String::from).to_vec();
-        let symbols = Symbols { closed, zeros: vec![".".into()], ..Symbols::default() };
-        read_positions_with(&symbols, solver, file)
-    };
+    let solver = solver.closed(["?", "a", "b", "c", "9"]).zeros(["."]);
     check_with(
-        read,
+        read_positions,
         &solver,
         file.replace('0', ".").as_bytes(),
         &[FastPath::Characters],
@@ -446,7 +433,7 @@ fn parquet_lists() {
     }
     let mut file = Vec::new();
     Solver::new().convert(Input::boards(&boards), crate::BoardFormat::Parquet, &mut file).unwrap();
-    let expected = read(&Solver::new().general_parsers_only(), &file);
+    let expected = read(&Solver::new().general_parsers_only(true), &file);
     assert_eq!(read(&Solver::new(), &file), expected);
     assert_eq!(TAKEN.take()[FastPath::Lists as usize], boards.len());
 }
@@ -463,7 +450,7 @@ fn positions_in_containers() {
         let (mut file, input) = (Vec::new(), Input::random(&generator, 0, 500));
         Solver::new().reveal(Moment::Logic).odds(input, &[], format, &mut file).unwrap();
         let solver = Solver::new().field("position");
-        let expected = read_positions(&solver.clone().general_parsers_only(), &file);
+        let expected = read_positions(&solver.clone().general_parsers_only(true), &file);
         assert_eq!((expected.matches("Grid").count(), TAKEN.take()), (500, [0; PATHS]));
         assert_eq!(read_positions(&solver, &file), expected);
         assert_eq!(TAKEN.take()[path as usize], 500);

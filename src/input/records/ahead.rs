@@ -5,15 +5,12 @@ use std::sync::Arc;
 
 use super::{pair, scanner::without_space};
 use crate::{
+    Coords,
     bitmap::{Bitmap, MAX_SIDE, Shape},
     input::{
         Collector,
         fast_paths::{FastPath, learned::Learned, short_cells::ShortCellReader},
-        settings::{
-            field_map::{Coords, FieldMap},
-            legend::Legend,
-            vocabulary::Vocabularies,
-        },
+        settings::{field_map::FieldMap, legend::Legend, vocabulary::Vocabularies},
     },
     kernel::{
         pack::{Alphabet, Cells as _},

@@ -32,7 +32,6 @@ use crate::{
 
 /// The shape that a container's tensor type gives to each flat list of cells.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "parquet"), allow(dead_code))]
 pub(crate) struct Tensor {
     pub stored: Shape,
     pub is_transposed: bool,

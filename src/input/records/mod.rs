@@ -9,6 +9,4 @@ pub(crate) mod path;
 pub(super) mod python;
 pub(crate) mod scanner;
 
-pub(super) use self::decoder::Decoder;
-#[cfg(feature = "parquet")]
-pub(crate) use self::decoder::Tensor;
+pub(super) use self::decoder::{Decoder, Tensor};

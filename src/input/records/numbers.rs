@@ -13,7 +13,8 @@ use crate::{
     },
     bitmap::Shape,
     error::quote,
-    input::settings::field_map::{COLS, FieldMap, MOVE, ROWS, START, Side, Sides, TOTAL},
+    input::settings::field_map::{COLS, FieldMap, MOVE, ROWS, START, TOTAL},
+    settings::{Side, Sides},
 };
 
 impl Decoder {

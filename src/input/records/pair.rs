@@ -5,11 +5,10 @@ use super::{
     scanner::{Item, Scanner, unescape},
 };
 use crate::{
-    Error, Result,
+    Coords, Error, Result,
     batch::fields::Value,
     bitmap::{Bitmap, Cell, Shape},
     error::quote,
-    input::settings::field_map::Coords,
     text::number,
 };
 

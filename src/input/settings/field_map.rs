@@ -1,22 +1,11 @@
 //! Where a record keeps its board, and what else is wanted of it.
 
-use crate::{Error, Reason, Result, bitmap::Shape, error::quote, names::named_enum};
-
-named_enum! {
-    /// How records address a cell.
-    #[derive(Default)]
-    pub enum Coords as "order of coordinates" {
-        /// Row and column, from 0.
-        #[default]
-        Rc0 = "rc0",
-        /// Row and column, from 1.
-        Rc1 = "rc1",
-        /// Column and row, from 0.
-        Xy0 = "xy0",
-        /// Column and row, from 1.
-        Xy1 = "xy1",
-    }
-}
+use crate::{
+    Coords, Error, Reason, Result,
+    bitmap::Shape,
+    error::quote,
+    settings::{Settings, Side, Sides, Total},
+};
 
 // A container numbers the fields that it yields by these slots.
 pub(crate) const BOARD: usize = 0;
@@ -42,8 +31,6 @@ pub(crate) struct FieldMap {
     pub is_pairs: bool,
     pub shape: Option<Sides>,
     pub coords: Coords,
-    /// Whether `coords` was given.
-    pub has_coords: bool,
     pub start: Option<String>,
     pub chosen: Option<String>,
     pub total: Option<String>,
@@ -56,13 +43,9 @@ pub(crate) struct FieldMap {
     pub is_grouped: bool,
     /// What is known of all the files together, since a field that is all null in one may have a type in
     /// another.
-    #[cfg(feature = "parquet")]
     pub shards: Option<std::sync::Arc<crate::columnar::Shards>>,
     /// Whether a carried value of a type that JSON lacks is wrapped in an object that names the type.
-    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     pub tags_types: bool,
-    /// Whether whole records of CSV are to be written with tabs, if that was said.
-    pub tabs: Option<bool>,
 }
 
 /// The form in which a job needs the fields of each record.
@@ -71,59 +54,34 @@ pub(crate) enum Carry {
     #[default]
     AsText,
     /// With the types that Parquet and npz give them.
-    #[cfg(feature = "parquet")]
     Typed,
     /// The whole record, in place of any fields.
     Record,
 }
 
-/// The shape of each record's board, for cells that don't show it.
-///
-/// It is made from `(rows, cols)`. It also parses from two numbers or fields, rows first, such as
-/// `16,30` or `height,width`, or from the name of one field that holds both.
-#[derive(Debug, Clone)]
-pub struct ShapeRule(pub(crate) Sides);
-
-#[derive(Debug, Clone)]
-pub(crate) enum Sides {
-    Apart([Side; 2]),
-    Pair(String),
-}
-
-#[derive(Debug, Clone)]
-pub(crate) enum Side {
-    Fixed(u64),
-    Path(String),
-}
-
-impl From<(u64, u64)> for ShapeRule {
-    fn from((rows, cols): (u64, u64)) -> ShapeRule {
-        ShapeRule(Sides::Apart([rows, cols].map(Side::Fixed)))
-    }
-}
-
-impl std::str::FromStr for ShapeRule {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<ShapeRule> {
-        let side = |text: &str| {
-            text.trim().parse().map_or_else(|_| Side::Path(text.trim().to_owned()), Side::Fixed)
-        };
-        let sides = |separators: &[char]| text.split(separators).map(side).collect::<Vec<_>>();
-        match (&sides(&[','])[..], &sides(&['x', 'X', '×'])[..]) {
-            (_, [Side::Fixed(width), Side::Fixed(height)]) => Err(Error::usage(format_args!(
-                "«shape» is ROWS,COLS: for a board {width} wide and {height} high, write {height},{width}"
-            ))),
-            ([rows, cols], _) => Ok(ShapeRule(Sides::Apart([rows.clone(), cols.clone()]))),
-            ([Side::Path(path)], _) => Ok(ShapeRule(Sides::Pair(path.clone()))),
-            _ => Err(Error::usage(
-                "«shape» is ROWS,COLS, each a number or a field, or one field that holds both",
-            )),
-        }
-    }
-}
-
 impl FieldMap {
+    pub(crate) fn new(settings: &Settings) -> Result<FieldMap> {
+        let field_map = FieldMap {
+            field: settings.field.clone().or(settings.pairs.clone()),
+            is_pairs: settings.pairs.is_some(),
+            shape: settings.shape.clone().map(|shape| shape.0),
+            coords: settings.coords.unwrap_or_default(),
+            start: settings.start_field.clone(),
+            chosen: settings.move_field.clone(),
+            total: if let Some(Total::Field(path)) = &settings.total {
+                Some(path.clone())
+            } else {
+                None
+            },
+            game: settings.game_field.clone(),
+            each: settings.records_at.clone(),
+            carried: settings.carry.clone(),
+            tags_types: settings.tag_types,
+            ..FieldMap::default()
+        };
+        field_map.check(settings.coords.is_some()).map(|()| field_map)
+    }
+
     pub(crate) fn paths(&self) -> Vec<Option<&str>> {
         let sides = match &self.shape {
             Some(Sides::Apart(sides)) => sides
@@ -169,7 +127,7 @@ impl FieldMap {
     }
 
     /// Refuses settings that no record could satisfy, or that leave a doubt about what they mean.
-    pub(crate) fn check(&self) -> Result<()> {
+    fn check(&self, has_coords: bool) -> Result<()> {
         match self.shape {
             Some(Sides::Apart([Side::Fixed(rows), Side::Fixed(cols)])) => {
                 Shape::new(rows, cols).map_err(Error::usage)?;
@@ -181,7 +139,7 @@ impl FieldMap {
             _ => {}
         }
         let paths = self.paths();
-        for slot in [START, MOVE].into_iter().filter(|_| !self.has_coords) {
+        for slot in [START, MOVE].into_iter().filter(|_| !has_coords) {
             if let [Some(first), Some(second)] = paths[slot + 1..slot + 3]
                 && [first, second]
                     .iter()

@@ -1,9 +1,6 @@
 //! What the cells of a position are called.
 
-use super::{
-    field_map::FieldMap,
-    mine::{Mine, Symbol},
-};
+use super::mine::{Mine, Symbol};
 use crate::{
     Error, Result,
     bitmap::{
@@ -12,26 +9,9 @@ use crate::{
     },
     error::quote,
     kernel::pack::CodeTable,
+    settings::Settings,
     text::{characters, number},
 };
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Symbols {
-    pub closed: Vec<String>,
-    pub mines: Vec<String>,
-    pub zeros: Vec<String>,
-    pub safe: Vec<String>,
-}
-
-impl Symbols {
-    /// Whether these symbols, or a total, show that the input is positions.
-    pub(crate) fn describe_positions(&self, total: Option<u64>, field_map: &FieldMap) -> bool {
-        total.is_some()
-            || field_map.total.is_some()
-            || !self.closed.is_empty()
-            || !self.zeros.is_empty()
-    }
-}
 
 /// The codes that [`Legend::lenient`] gives to a whole number above 8, and to a cell that is plainly safe.
 pub(crate) const LARGE_NUMBER: u8 = 11;
@@ -52,7 +32,9 @@ pub(crate) struct Legend {
 }
 
 impl Legend {
-    pub(crate) fn new(Symbols { closed, mines, zeros, safe }: &Symbols) -> Result<Legend> {
+    pub(crate) fn new(
+        Settings { closed, mine: mines, zeros, safe, .. }: &Settings,
+    ) -> Result<Legend> {
         if !safe.is_empty() {
             return Err(Error::usage(
                 "«safe» is for layouts; in a position, name such a cell with «zero» or «closed»",
@@ -92,9 +74,13 @@ impl Legend {
     /// Reads what is said to be a layout as if it were a position, with any unknown cell closed.
     pub(crate) fn lenient(mine: Option<&Mine>) -> Legend {
         let mines = mine.map_or_else(|| vec![Symbol::new("#")], |mine| mine.symbols().to_vec());
+        // A 1 that is only a mine by default keeps its value, so that the survey can tell it from a mark.
+        let mines = mines.into_iter().filter(|symbol| {
+            symbol.number.is_none() || !mine.is_some_and(Mine::takes_ones_as_usual)
+        });
         let booleans = [true, false].into_iter();
         let booleans = booleans.filter(|&cell| mine.is_some_and(|mine| mine.matches_bool(cell)));
-        let mines = mines.into_iter().chain(booleans.map(|cell| Symbol::new(&cell.to_string())));
+        let mines = mines.chain(booleans.map(|cell| Symbol::new(&cell.to_string())));
         let safe = mine.into_iter().flat_map(Mine::safe_symbols).cloned();
         let blanks = safe.chain([".", "false"].map(Symbol::new)).map(|symbol| (symbol, BLANK));
         Legend::with(mines.map(|symbol| (symbol, MINE)).chain(blanks).collect(), true)

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::{Error, Result, error::quote, kernel::pack::Alphabet, text::number};
+use crate::{
+    Error, Result, error::quote, kernel::pack::Alphabet, settings::Settings, text::number,
+};
 
 /// The symbols of a mine, and perhaps those of a safe cell.
 #[derive(Debug, Clone)]
@@ -45,7 +47,7 @@ impl Symbol {
 
 impl Mine {
     /// Returns `None` if the user has named no symbol.
-    pub(crate) fn new(mines: &[String], safe: &[String]) -> Result<Option<Mine>> {
+    pub(crate) fn new(Settings { mine: mines, safe, .. }: &Settings) -> Result<Option<Mine>> {
         let is_unfit = |text: &String| text.is_empty() || text.contains(Symbol::is_forbidden);
         if mines.iter().any(is_unfit) {
             return Err(Error::usage(
@@ -86,6 +88,11 @@ impl Mine {
     /// Whether the user has named every cell, so that any other is an error.
     pub(crate) fn names_all_cells(&self) -> bool {
         !self.safe.is_empty()
+    }
+
+    /// Whether 1 is a mine only because the safe symbol is 0.
+    pub(crate) fn takes_ones_as_usual(&self) -> bool {
+        self.are_usual && self.matches_number(1.0)
     }
 
     /// Whether a space is a cell, and so never separates or pads.

@@ -1,7 +1,6 @@
-//! What the user has said about the input.
+//! What the settings mean for the readers: the symbols of cells, and the fields of records.
 
 pub(crate) mod field_map;
-pub(crate) mod format;
 pub(super) mod hints;
 pub(crate) mod legend;
 pub(crate) mod mine;

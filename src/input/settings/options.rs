@@ -1,17 +1,15 @@
-//! How to read an input.
+//! How to read an input, once the settings are resolved.
 
 use std::{ops::RangeInclusive, sync::Arc};
 
-use super::{
-    field_map::FieldMap,
-    format::InputFormat,
-    legend::{Legend, Symbols},
-    mine::Mine,
-    vocabulary::Vocabularies,
+use super::{field_map::FieldMap, legend::Legend, mine::Mine, vocabulary::Vocabularies};
+use crate::{
+    Result,
+    chunk::band::Banding,
+    memory::SpareBuffers,
+    settings::{Settings, USUAL_CHUNK_SIZE},
+    simd::Backend,
 };
-use crate::{Result, chunk::band::Banding, memory::SpareBuffers, simd::Backend};
-
-const CHUNK_SIZE: usize = 1 << 20;
 
 /// How many times its usual size a piece of a long input may have.
 pub(in crate::input) const MOST_GROWTH: usize = 4;
@@ -20,7 +18,7 @@ const SAMPLE_CHUNK_SIZE: usize = 16 << 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct Options {
-    pub format: Option<InputFormat>,
+    pub settings: Arc<Settings>,
     pub mine: Option<Mine>,
     /// Set if the input is positions.
     pub legend: Option<Arc<Legend>>,
@@ -28,7 +26,6 @@ pub(crate) struct Options {
     pub survey: Option<Box<Options>>,
     pub field_map: Arc<FieldMap>,
     pub vocabularies: Arc<Vocabularies>,
-    pub mmap: bool,
     /// Whether the input is a single file, which must then have every field that is named.
     pub is_one_file: bool,
     /// Whether the input is one share of a larger one, whose other shares other runs read.
@@ -43,23 +40,48 @@ impl Options {
         Options { vocabularies: Vocabularies::new(None).into(), rules, ..Options::default() }
     }
 
-    /// Has the input read as positions. With `has_default_symbols`, the survey checks that `*` and -1
-    /// don't stand for closed cells.
-    pub(crate) fn read_positions(&mut self, legend: Legend, has_default_symbols: bool) {
-        (self.legend, self.rules.reads_positions) = (Some(legend.into()), true);
-        if has_default_symbols && !self.rules.as_is {
-            self.survey = Some(self.for_sample(self.legend.clone()).into());
+    /// The options for layouts or for positions, as the `rules` say.
+    pub(crate) fn new(settings: &Settings, field_map: FieldMap, rules: Rules) -> Result<Options> {
+        let (legend, mine) = match rules.reads_positions {
+            true => (Some(Arc::new(Legend::new(settings)?)), None),
+            false => (None, Mine::new(settings)?),
+        };
+        let surveying_legend = match &legend {
+            _ if settings.as_is || field_map.is_pairs => None,
+            // Only under the default symbols can `*` and -1 be mistaken for known mines.
+            Some(legend) => {
+                (settings.closed.is_empty() && settings.mine.is_empty()).then(|| legend.clone())
+            }
+            None => Some(Legend::lenient(mine.as_ref()).into()),
+        };
+        let options = Options {
+            settings: settings.clone().into(),
+            vocabularies: Vocabularies::new(mine.as_ref()).into(),
+            field_map: field_map.into(),
+            mine,
+            legend,
+            rules,
+            ..Options::default()
+        };
+        Ok(Options {
+            survey: surveying_legend.map(|legend| options.for_sample(Some(legend)).into()),
+            ..options
+        })
+    }
+
+    /// The options without the survey.
+    #[cfg(test)]
+    pub(crate) fn for_tests(settings: &Settings, reads_positions: bool) -> Options {
+        let rules = Rules::new(settings, reads_positions).unwrap();
+        Options {
+            survey: None,
+            ..Options::new(settings, FieldMap::new(settings).unwrap(), rules).unwrap()
         }
     }
 
-    pub(crate) fn read_layouts(&mut self, symbols: &Symbols) -> Result<()> {
-        self.mine = Mine::new(&symbols.mines, &symbols.safe)?;
-        self.vocabularies = Vocabularies::new(self.mine.as_ref()).into();
-        if !self.rules.as_is && !self.field_map.is_pairs {
-            let lenient = Legend::lenient(self.mine.as_ref());
-            self.survey = Some(self.for_sample(Some(lenient.into())).into());
-        }
-        Ok(())
+    /// Whether the cells are told by symbols, as in positions and under a mine symbol.
+    pub(crate) fn has_symbols(&self) -> bool {
+        self.legend.is_some() || self.mine.is_some()
     }
 
     /// Whether every cell has been named, so that a line of text is a row only if it has no others.
@@ -70,21 +92,24 @@ impl Options {
     /// The options for reading nothing but the first boards: as positions under a `legend`, or else
     /// as the run reads layouts.
     pub(crate) fn for_sample(&self, legend: Option<Arc<Legend>>) -> Options {
-        let FieldMap { field, shape, each, .. } = FieldMap::clone(&self.field_map);
+        let FieldMap { field, is_pairs, shape, coords, each, .. } =
+            FieldMap::clone(&self.field_map);
         let rules = Rules {
             backend: self.rules.backend,
             keep_going: self.rules.keep_going,
             as_is: self.rules.as_is,
+            general_parsers_only: self.rules.general_parsers_only,
             reads_positions: legend.is_some(),
             banding: Banding::Always,
             chunk_size: SAMPLE_CHUNK_SIZE,
             ..Rules::plain()
         };
         Options {
-            format: self.format,
+            settings: self.settings.clone(),
             mine: self.mine.clone().filter(|_| legend.is_none()),
             legend,
-            field_map: FieldMap { field, shape, each, ..FieldMap::default() }.into(),
+            field_map: FieldMap { field, is_pairs, shape, coords, each, ..FieldMap::default() }
+                .into(),
             vocabularies: self.vocabularies.clone(),
             rules,
             ..Options::default()
@@ -92,6 +117,7 @@ impl Options {
     }
 }
 
+/// The part of the options that every parser is handed with each piece, and so is cheap to copy.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Rules {
     pub backend: Backend,
@@ -112,8 +138,20 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub(crate) fn has_usual_chunks(&self) -> bool {
-        self.chunk_size == CHUNK_SIZE
+    pub(crate) fn new(settings: &Settings, reads_positions: bool) -> Result<Rules> {
+        let Settings { keep_going, strict, as_is, general_parsers_only, .. } = *settings;
+        let chunk_size = settings.clamped_chunk_size();
+        Ok(Rules {
+            backend: Backend::new(settings.simd)?,
+            keep_going,
+            strict,
+            as_is,
+            general_parsers_only,
+            reads_positions,
+            chunk_size,
+            weight: chunk_size,
+            ..Rules::default()
+        })
     }
 
     /// The size of the next piece of an input that has so many bytes `left`, and whose pieces may have
@@ -129,6 +167,6 @@ impl Rules {
     }
 
     pub(crate) fn plain() -> Rules {
-        Rules { chunk_size: CHUNK_SIZE, weight: CHUNK_SIZE, ..Rules::default() }
+        Rules { chunk_size: USUAL_CHUNK_SIZE, weight: USUAL_CHUNK_SIZE, ..Rules::default() }
     }
 }

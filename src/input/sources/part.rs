@@ -2,10 +2,7 @@
 
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
-use super::{
-    reader::{self, Reader},
-    surveyed::Survey,
-};
+use super::{head::Head, reader::Reader};
 use crate::{
     Result,
     chunk::source::AnySource,
@@ -48,13 +45,12 @@ impl Part {
         if opened.stored.is_some() {
             return Err(cant_split());
         }
-        let format = detect::format(&opened, false, options)?.ok_or_else(cant_split)?;
-        let open = || format.open(opened.head(), options);
-        let ((first, header), (mut resumed, _)) = (open()?, open()?);
-        let head = &opened.head()[header..];
-        let origin = opened.bom() + header;
+        let head = Head::new(&opened, false, options)?.ok_or_else(cant_split)?;
+        let ((mut resumed, _), origin) = (head.format.open(opened.head(), options)?, head.offset);
         let splitter = resumed.splitter().ok_or_else(cant_split)?;
-        let inseparable = splitter.resume(head, self.boards_before).ok_or_else(cant_split)?;
+        let inseparable = splitter
+            .resume(&opened.head()[origin - opened.bom()..], self.boards_before)
+            .ok_or_else(cant_split)?;
 
         let body = &opened.bytes[origin..];
         let len = opened.bytes.len() as u64;
@@ -67,12 +63,12 @@ impl Part {
         let Some(start) = start.filter(|_| !self.bytes.is_empty()) else { return Ok(None) };
         let end = splitter.next_start(body, offset(self.bytes.end)..body.len().max(1));
         let range = (origin + start, end.map(|end| origin + end));
-        let sizes = reader::piece_sizes(&opened, format, options);
+        let sizes = head.piece_sizes(&opened, options);
         let findings = match start {
-            0 => Survey::new(&opened, format, &*first, options).judge()?,
+            0 => head.judge(&opened, options)?,
             _ => Default::default(),
         };
-        let parser = if start > 0 { resumed } else { first };
+        let parser = if start > 0 { resumed } else { head.parser };
         let mut reader = Reader::new(name.clone(), opened, range, parser, sizes, options)?;
         reader.resume(self.boards_before, start > 0);
         Ok(Some(Surveyed::source(findings, name.clone(), options.rules, Box::new(reader))))

@@ -26,15 +26,10 @@ use crate::{
             open::Opened,
             pieces::{Bytes, Cutter},
         },
-        parse::parser::{Adopt, Format, Guesser, Parser, cant_split},
-        settings::{
-            field_map::Carry,
-            options::{MOST_GROWTH, Rules},
-        },
+        parse::parser::{Adopt, Guesser, Parser, cant_split},
+        settings::{field_map::Carry, options::Rules},
     },
-    memory::Footprint,
     sync::lock,
-    text::count_lines,
 };
 
 pub(crate) struct Reader<'a> {
@@ -123,53 +118,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Parses up to `len` bytes from the start of a head, and returns them as a chunk and how many.
-pub(super) fn sample(
-    head: &[u8],
-    len: usize,
-    format: Format,
-    options: &Options,
-) -> Option<(Chunk, usize)> {
-    let (mut parser, start) = format.open(head, options).ok()?;
-    let bytes = &head[start..head.len().min(start + len)];
-    let len = match parser.cut() {
-        Cut::Lines => memchr::memrchr(b'\n', bytes)? + 1,
-        Cut::Preferring(_) => bytes.len(),
-        Cut::Every(unit) => bytes.len() / unit * unit,
-        Cut::Reordered { .. } => return None,
-    };
-    let mut chunk = Chunk::default();
-    let out = &mut Collector::new(&mut chunk, &"".into(), options.rules);
-    parser.parse(&bytes[..len], false, out).unwrap_or_else(|error| out.fail(error));
-    Some((chunk, len))
-}
-
-/// The bytes that make a chunk of the usual size, and the most that a piece may have. Both are fewer if
-/// the head shows that a few bytes stand for a board or a message.
-pub(super) fn piece_sizes(
-    opened: &Opened<'_>,
-    format: Format,
-    options: &Options,
-) -> RangeInclusive<usize> {
-    let head = opened.head();
-    const SAMPLE: usize = 8 << 10;
-    const RESULTS_PER_BOARD: usize = 64;
-    let start = &head[..head.len().min(8 * SAMPLE)];
-    let usual = options.rules.chunk_size;
-    let size = size_for_rows(start.len() / (1 + count_lines(start) as usize), options.rules);
-    let Some((chunk, len)) = sample(head, SAMPLE, format, options) else { return size..=size };
-    let made = chunk.footprint() - size_of::<Chunk>() + RESULTS_PER_BOARD * chunk.cases() as usize;
-    let fitting = (usual as u64 * 3 * len.max(SAMPLE) as u64 / made.max(1) as u64) as usize;
-    match fitting.max(1) {
-        few if few < usual => few..=few,
-        _ if opened.rest.is_some() => size..=size,
-        fitting => size..=size.max(fitting.min(MOST_GROWTH * usual)),
-    }
-}
-
 /// A band repeats work on a few rows of the one before, so wide rows get larger pieces. Positions have
 /// no bands.
-fn size_for_rows(row: usize, rules: Rules) -> usize {
+pub(super) fn size_for_rows(row: usize, rules: Rules) -> usize {
     let most = if rules.reads_positions { 1 } else { 4 };
     (128 * row).clamp(rules.chunk_size, most * rules.chunk_size)
 }
@@ -320,7 +271,10 @@ mod tests {
     use crate::{BoardFormat, Generator, Input, Solver, input::sources::unread::Unread};
 
     fn pieces_parsed_in_order(file: &[u8], keep_going: bool) -> (usize, usize) {
-        let options = Solver::new().chunk_size(40_000).keep_going(keep_going).layout_options();
+        let options = Options::for_tests(
+            Solver::new().chunk_size(40_000).keep_going(keep_going).settings(),
+            false,
+        );
         let opening = Unread::new(
             "".into(),
             Ok(Opened::memory(file, crate::input::detect::expect(None, &options))),

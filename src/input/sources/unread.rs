@@ -2,10 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{
-    reader::{self, Reader},
-    surveyed::Survey,
-};
+use super::{head::Head, reader::Reader};
 use crate::{
     Error, Result,
     bitmap::Bitmap,
@@ -21,7 +18,7 @@ use crate::{
         },
         containers::Spooling,
         detect,
-        parse::parser::{Format, Parser},
+        parse::parser::Parser,
         settings::field_map::Carry,
         survey::Surveyed,
         text::significant_lines,
@@ -36,6 +33,8 @@ pub(crate) struct Unread<'a> {
     opened: Result<Opened<'a>>,
     is_optional: bool,
     options: &'a Options,
+    /// What is known of the bytes that have been read so far, if they have been looked at.
+    head: Option<Head>,
     /// The length at which a pipe's head was last found too short to tell the format.
     seen: usize,
     /// How much of a stream to read before it is surveyed.
@@ -49,7 +48,7 @@ impl<'a> Unread<'a> {
         is_optional: bool,
         options: &'a Options,
     ) -> Unread<'a> {
-        Unread { name, opened, is_optional, options, seen: 0, head_len: HEAD }
+        Unread { name, opened, is_optional, options, head: None, seen: 0, head_len: HEAD }
     }
 
     /// What share of a piece a small file takes up. Such a file is then all in memory, even if it had to
@@ -69,8 +68,8 @@ impl<'a> Unread<'a> {
         let piece = if len <= unsampled {
             unsampled
         } else {
-            let format = detect::format(opened, self.is_optional, self.options).ok()??;
-            let sizes = reader::piece_sizes(opened, format, self.options);
+            let head = self.head.insert(Head::new(opened, self.is_optional, self.options).ok()??);
+            let sizes = head.piece_sizes(opened, self.options);
             rules.piece_size(sizes, (len as u64).saturating_mul(files_left as u64))
         };
         (len <= piece).then(|| len as f64 / piece.max(1) as f64)
@@ -86,11 +85,11 @@ impl<'a> Unread<'a> {
         let before = chunk.cases();
         let out = &mut Collector::new(chunk, &self.name, self.options.rules);
         let read = self.opened.and_then(|mut opened| {
-            match start(&mut opened, self.is_optional, self.options)? {
-                Some(Parsing { mut parser, offset, format }) => {
-                    Survey::new(&opened, format, &*parser, self.options).judge()?.note(out);
-                    read_whole(&opened.bytes[offset..], &mut *parser, self.options, out)
-                        .map(|()| Some(parser))
+            match examine(self.head, &mut opened, self.is_optional, self.options)? {
+                Some(mut head) => {
+                    head.judge(&opened, self.options)?.note(out);
+                    read_whole(&opened.bytes[head.offset..], &mut *head.parser, self.options, out)?;
+                    Ok(Some(head.parser))
                 }
                 None => {
                     out.pass_over(fault(&self.name, &opened, self.options));
@@ -118,25 +117,32 @@ impl<'a> Unread<'a> {
                 self.options,
             )));
         }
-        let Some(Parsing { format, parser, offset }) =
-            start(&mut opened, self.is_optional, self.options)?
-        else {
+        let Some(head) = examine(self.head, &mut opened, self.is_optional, self.options)? else {
             let (fault, rules) = (fault(&self.name, &opened, self.options), self.options.rules);
             let note =
                 move |chunk: &mut Chunk| Collector::new(chunk, &self.name, rules).pass_over(fault);
             return Ok(Claim::independent(note, None));
         };
-        let survey = Survey::new(&opened, format, &*parser, self.options);
         let is_full = opened.rest.is_some() && opened.bytes.len() == self.head_len;
-        let is_short = survey.sample.as_ref().is_some_and(|sample| sample.is_short);
-        if is_full && is_short && self.head_len < LONGEST_HEAD {
+        if is_full && self.head_len < LONGEST_HEAD && head.is_too_short(&opened, self.options) {
             let head_len = 8 * self.head_len;
-            return Ok(Claim::Again(Box::new(Unread { opened: Ok(opened), head_len, ..self })));
+            return Ok(Claim::Again(Box::new(Unread {
+                opened: Ok(opened),
+                head: None,
+                head_len,
+                ..self
+            })));
         }
-        let findings = survey.judge()?;
-        let sizes = reader::piece_sizes(&opened, format, self.options);
-        let reader =
-            Reader::new(self.name.clone(), opened, (offset, None), parser, sizes, self.options)?;
+        let (findings, sizes) =
+            (head.judge(&opened, self.options)?, head.piece_sizes(&opened, self.options));
+        let reader = Reader::new(
+            self.name.clone(),
+            opened,
+            (head.offset, None),
+            head.parser,
+            sizes,
+            self.options,
+        )?;
         Ok(Claim::Again(Surveyed::source(
             findings,
             self.name,
@@ -158,10 +164,16 @@ impl<'a> Source<'a> for Unread<'a> {
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         if let Ok(opened) = &mut self.opened
             && !opened.read_head(self.head_len)
-            && (std::mem::replace(&mut self.seen, opened.bytes.len()) == opened.bytes.len()
-                || !is_settled(opened, self.options))
         {
-            return Claim::Again(self);
+            let has_grown =
+                std::mem::replace(&mut self.seen, opened.bytes.len()) < opened.bytes.len();
+            let is_sequential = has_grown && detect::container(opened, self.options).is_none();
+            let head =
+                is_sequential.then(|| Head::new(opened, false, self.options).ok()?).flatten();
+            self.head = head.filter(|head| head.is_settled(opened, self.options));
+            if self.head.is_none() {
+                return Claim::Again(self);
+            }
         }
         let (name, rules) = (self.name.clone(), self.options.rules);
         self.into_reader().unwrap_or_else(|error| {
@@ -189,21 +201,15 @@ impl Rest {
     }
 }
 
-struct Parsing {
-    format: Format,
-    parser: Box<dyn Parser>,
-    offset: usize,
-}
-
-fn start(opened: &mut Opened<'_>, is_optional: bool, options: &Options) -> Result<Option<Parsing>> {
-    let open = |format: Format| {
-        let (parser, offset) = format.open(opened.head(), options)?;
-        Ok(Parsing { format, parser, offset: opened.bom() + offset })
-    };
-    match detect::format(opened, is_optional, options)
-        .and_then(|format| format.map(open).transpose())
-    {
-        Ok(Some(parsing)) => Ok(Some(parsing)),
+/// Looks at an input's head, unless that is `known` already.
+fn examine(
+    known: Option<Head>,
+    opened: &mut Opened<'_>,
+    is_optional: bool,
+    options: &Options,
+) -> Result<Option<Head>> {
+    match known.map_or_else(|| Head::new(opened, is_optional, options), |head| Ok(Some(head))) {
+        Ok(Some(head)) => Ok(Some(head)),
         // A head that was cut short says little about the format.
         unknown => opened.early_error().map_or(unknown, Err),
     }
@@ -223,12 +229,11 @@ fn fault(name: &str, opened: &Opened<'_>, options: &Options) -> Option<Error> {
     if is_about || ["#1", "Case #1", "Field #1"].into_iter().any(is_answer) || options.rules.as_is {
         return None;
     }
-    let fault = detect::format(opened, false, options).and_then(|format| {
-        let Some(format) = format else { return Ok(()) };
-        let (mut parser, offset) = format.open(opened.head(), options)?;
+    let fault = Head::new(opened, false, options).and_then(|head| {
+        let Some(Head { mut parser, offset, .. }) = head else { return Ok(()) };
         let (mut chunk, rules) = (Chunk::default(), Rules { keep_going: false, ..options.rules });
         parser.parse(
-            &opened.head()[offset..],
+            &opened.head()[offset - opened.bom()..],
             true,
             &mut Collector::new(&mut chunk, &"".into(), rules),
         )
@@ -257,21 +262,6 @@ fn read_whole(
         out.declare(schema);
     }
     parser.parse(bytes, true, out)
-}
-
-/// Whether the start of a pipe settles its format, as it holds a whole board or an error.
-fn is_settled(opened: &Opened<'_>, options: &Options) -> bool {
-    let head = opened.head();
-    let Ok(Some(format)) = detect::format(opened, false, options) else { return false };
-    let is_undecided = |(parser, _): (Box<dyn Parser>, _)| {
-        let sample = Survey::new(opened, format, &*parser, options).sample;
-        sample.is_some_and(|sample| sample.is_undecided(options))
-    };
-    detect::container(opened, options).is_none()
-        && !detect::is_unsettled(head, options)
-        && reader::sample(head, head.len(), format, options)
-            .is_some_and(|(chunk, _)| chunk.cases() > 0 || chunk.notes.failure.is_some())
-        && !format.open(head, options).is_ok_and(is_undecided)
 }
 
 pub(crate) fn read_one(bytes: &[u8], options: &Options) -> Result<Bitmap> {

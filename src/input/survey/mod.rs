@@ -1,21 +1,21 @@
-//! Refuses a file that is probably not what the flags say it is.
+//! Refuses a file that is probably not what the settings say it is.
 //!
 //! Under a mine symbol nearly anything reads as a layout: positions, coordinates and prose. The
 //! parsers keep only one bit of each cell, so they can't tell. The survey therefore reads the first
-//! boards of each file once more, as positions, which keeps the cells' values. It does so before
-//! the file is parsed, so that the fast paths pay nothing and no wrong answer is written first.
+//! boards of each file as positions, which keeps the cells' values, and holds them against its rules. It
+//! does so before the file is parsed, so that the fast paths pay nothing and no wrong answer is written first.
+//!
+//! What can only be seen in lines of text, such as spaces or a size above the rows, is checked in `text/`.
 
+mod rules;
 mod sample;
 mod source;
 mod values;
 
+pub(crate) use self::rules::no_mine;
 pub(super) use self::{sample::Sample, source::Surveyed};
-use super::{Collector, Mine, Options};
-use crate::{
-    Error, Reason, Result,
-    bitmap::codes::{CLOSED, MINE},
-    text::lines,
-};
+use super::{Collector, Options};
+use crate::{Result, bitmap::codes::MINE, text::lines};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Findings {
@@ -31,10 +31,8 @@ impl Findings {
     }
 }
 
-pub(super) type Sampler<'s> = dyn Fn(&Options) -> Sample + 's;
-
 /// Whether the survey could find anything in a file with this `head`. Most files of layouts, and of
-/// positions, are spared a second reading.
+/// positions, are spared the survey.
 pub(super) fn is_needed(head: &[u8], has_records: bool, options: &Options) -> bool {
     let has = |text: &[u8]| memchr::memmem::find(head, text).is_some();
     let is_all_hashes = |line: &[u8]| line.contains(&b'#') && !line.contains(&b'.');
@@ -46,58 +44,38 @@ pub(super) fn is_needed(head: &[u8], has_records: bool, options: &Options) -> bo
     }
 }
 
-/// Judges a file by `sample`, which was taken under the options of the survey.
-pub(super) fn judge(sample: Sample, sampler: &Sampler<'_>, options: &Options) -> Result<Findings> {
-    if options.legend.is_some() {
-        let has_mines_alone = sample.has(MINE) && !sample.has(CLOSED);
-        return if has_mines_alone { Err(no_closed_cell()) } else { Ok(Findings::default()) };
+/// Judges a file by a `sample` that was taken under the options of the survey. Only a file that is about to
+/// be refused is sampled again, with `resample`.
+pub(super) fn judge(
+    sample: &Sample,
+    resample: impl FnOnce(&Options) -> Sample,
+    options: &Options,
+) -> Result<Findings> {
+    let refusal = rules::ALL.iter().find_map(|rule| rule(sample, options));
+    let missing_mine =
+        options.mine.as_ref().filter(|mine| rules::lacks_mine(sample, mine, options));
+    if options.legend.is_some() || refusal.is_none() && missing_mine.is_none() {
+        return refusal.map_or(Ok(Findings::default()), Err);
     }
-    let is_all_hashes = sample.boards > 1 && sample.is_all_hashes(options);
-    let refusal = sample.refusal.clone().or_else(|| is_all_hashes.then(|| all_hashes(&sample)));
-    // A bad board that is skipped may have had the only mine.
-    let is_blank =
-        sample.is_blank() && (sample.is_whole_file || sample.is_short && options.rules.keep_going);
-    let mine = options.mine.as_ref().filter(|_| !sample.has(MINE) && !is_blank);
-    if refusal.is_none() && mine.is_none() {
-        return Ok(Findings::default());
+    // A few odd texts have other cells as positions than as layouts, and can't be judged.
+    let layouts = resample(&options.for_sample(None));
+    match (refusal, missing_mine) {
+        (Some(refusal), _) if layouts.first_width == sample.first_width => Err(refusal),
+        (_, Some(mine)) if layouts.first_width.is_some() && !layouts.has(MINE) => {
+            match layouts.is_whole_file {
+                true => Err(no_mine(mine)),
+                false => Ok(Findings { needs_mine: true }),
+            }
+        }
+        _ => Ok(Findings::default()),
     }
-
-    // A few odd texts have different cells as positions than as layouts, and can't be judged.
-    let layouts = sampler(&options.for_sample(None));
-    let is_comparable = layouts.first_width == sample.first_width;
-    if let Some(refusal) = refusal.filter(|_| is_comparable) {
-        return Err(refusal);
-    }
-    let Some(mine) = mine.filter(|_| !layouts.has(MINE) && layouts.first_width.is_some()) else {
-        return Ok(Findings::default());
-    };
-    if layouts.is_whole_file { Err(no_mine(mine)) } else { Ok(Findings { needs_mine: true }) }
 }
 
-pub(crate) fn no_mine(mine: &Mine) -> Error {
-    Error::doubtful(
-        Reason::NoMine,
-        format_args!(
-            "the mine symbol {mine} never occurs; check «mine», pick the files that are layouts with «glob», \
-             or if these boards have no mines, name their cells with «safe»"
-        ),
-    )
-}
-
-fn all_hashes(sample: &Sample) -> Error {
-    Error::doubtful(
-        Reason::Positions,
-        format_args!(
-            "{} boards are nothing but `#`, so these may be positions; those are read with «closed»",
-            sample.boards
-        ),
-    )
-}
-
-fn no_closed_cell() -> Error {
-    Error::doubtful(
-        Reason::Positions,
-        "the first positions have `*` or -1, which by default is a known mine, but no closed cell; \
-         if it stands for a closed cell, name it with «closed»",
-    )
+/// Whether the next board could decide for or against the file, so that a slow pipe must wait for it.
+pub(super) fn is_undecided(sample: &Sample, options: &Options) -> bool {
+    let is_blank = options.mine.is_some() && sample.is_blank();
+    sample.is_short
+        && (is_blank
+            || rules::has_mines_alone(sample, options)
+            || rules::is_all_hashes(sample, options))
 }

@@ -1,10 +1,10 @@
-//! Reads the first boards of a file on one thread, and notes what the survey asks about.
+//! The first boards of a file, read once on one thread.
 
 use std::ops::Range;
 
 use super::values::Values;
 use crate::{
-    Error, Reason,
+    Reason,
     bitmap::{
         Bitmap, Grid,
         codes::{CLOSED, CODE_BITS, Codes, MINE},
@@ -13,7 +13,7 @@ use crate::{
         Chunk,
         source::{AnySource, Claim},
     },
-    input::{Mine, Options, settings::legend::BLANK},
+    input::{Options, settings::legend::BLANK},
 };
 
 const MOST_BOARDS: u64 = 16;
@@ -22,19 +22,32 @@ const MOST_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, Default)]
 pub(in crate::input) struct Sample {
-    pub(super) boards: u64,
+    /// The boards or their bands, if they were read as positions.
+    pub(super) boards: Vec<Board>,
+    pub(super) whole_boards: u64,
     /// A bit for each code that occurs. A layout's mines count as [`MINE`].
-    codes: u16,
+    pub(super) codes: u16,
     pub(super) first_width: Option<usize>,
-    /// The error for the first board that is probably no layout.
-    pub(super) refusal: Option<Error>,
     /// Whether the sample is all of its source, and has no bad board.
     pub(super) is_whole_file: bool,
     /// Whether the source ended before the sample was full.
     pub is_short: bool,
+    /// Whether a board has ended, or the reading has met an error.
+    pub is_conclusive: bool,
+    /// The bytes of the first piece, and about the memory that its boards and their results take in a run.
+    pub first_piece: Option<(u64, u64)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Board {
+    pub values: Values,
+    /// The board's number in its file, and the index in the board of the first row of `values`.
+    pub index: u64,
+    pub top: usize,
 }
 
 impl Sample {
+    /// Reads `source`, which was opened with the options `reading`, for a run with these `options`.
     pub(in crate::input) fn take(
         source: AnySource<'_>,
         reading: &Options,
@@ -64,21 +77,24 @@ impl Sample {
             chunk.numbering.cases_before = cases;
             (cases, bytes) = (cases + chunk.cases(), bytes + chunk.bytes);
             chunk.seal(false);
-            sample.add_chunk(&chunk, reading.legend.is_some(), options.mine.as_ref());
+            sample.add_chunk(&chunk, reading.legend.is_some());
+            sample
+                .first_piece
+                .get_or_insert_with(|| (chunk.bytes, memory_in_run(&chunk, reading, options)));
 
-            is_clean &= !chunk.is_full && chunk.notes.failure.is_none() && cases == sample.boards;
-            let has_failed = chunk
-                .notes
-                .failure
-                .as_ref()
-                .is_some_and(|error| error.reason() != Reason::CantSplit);
-            let is_large = bytes >= MOST_BYTES && sample.first_width.is_some();
+            let failure = chunk.notes.failure.as_ref();
+            let has_failed = failure.is_some_and(|error| error.reason() != Reason::CantSplit);
+            sample.is_conclusive |= cases > 0 || has_failed;
+            is_clean &= !chunk.is_full && failure.is_none() && chunk.notes.bad_boards() == 0;
+            let is_enough =
+                cases > MOST_BOARDS || bytes >= MOST_BYTES && sample.first_width.is_some();
             // Only the whole file can show that a missing mine is no mistake.
             let goes_on = reading.legend.is_some() && options.mine.is_some() && sample.is_blank();
-            if has_failed || chunk.is_full || (is_large || cases > MOST_BOARDS) && !goes_on {
-                return sample;
-            }
-            if sample.refusal.is_some() || sample.is_beyond_doubt(options) {
+            if has_failed
+                || chunk.is_full
+                || is_enough && !goes_on
+                || sample.is_beyond_doubt(options)
+            {
                 return sample;
             }
         }
@@ -94,20 +110,6 @@ impl Sample {
         self.codes & !(1 << BLANK | 1) == 0
     }
 
-    pub(super) fn is_all_hashes(&self, options: &Options) -> bool {
-        let is_hash = |mine: &Mine| matches!(mine.symbols(), [only] if only.text == "#");
-        self.codes == 1 << MINE && options.mine.as_ref().is_none_or(is_hash)
-    }
-
-    /// Whether the next board could decide for or against the file, so that a slow pipe must wait.
-    pub(in crate::input) fn is_undecided(&self, options: &Options) -> bool {
-        let is_doubtful = match options.legend {
-            Some(_) => self.has(MINE) && !self.has(CLOSED),
-            None => self.is_all_hashes(options) || options.mine.is_some() && self.is_blank(),
-        };
-        self.is_short && is_doubtful
-    }
-
     /// Whether no later board could have the file refused.
     fn is_beyond_doubt(&self, options: &Options) -> bool {
         match options.legend {
@@ -116,17 +118,23 @@ impl Sample {
         }
     }
 
-    fn add_chunk(&mut self, chunk: &Chunk, has_codes: bool, mine: Option<&Mine>) {
-        let add = |sample: &mut Sample, rows: Rows<'_>| {
-            if rows.index > MOST_BOARDS && !(has_codes && sample.is_blank()) {
-                return;
-            }
-            sample.boards += u64::from(rows.are_last);
-            if has_codes {
-                sample.add_codes(rows, mine);
-            } else {
-                sample.first_width.get_or_insert(rows.grid.shape.cols);
-                sample.codes |= u16::from(rows.grid.any()) << MINE;
+    fn add_chunk(&mut self, chunk: &Chunk, has_codes: bool) {
+        let add = |sample: &mut Sample, Rows { grid, own, top, index, are_last }: Rows<'_>| {
+            let is_judged = index <= MOST_BOARDS;
+            sample.whole_boards += u64::from(are_last && is_judged);
+            sample
+                .first_width
+                .get_or_insert(grid.shape.cols / if has_codes { CODE_BITS } else { 1 });
+            if !has_codes {
+                sample.codes |= u16::from(grid.any()) << MINE;
+            } else if is_judged || sample.is_blank() {
+                let values = Values::new(Codes(grid), own);
+                sample.codes |= values.codes;
+                sample.boards.extend((is_judged && !sample.is_blank()).then_some(Board {
+                    values,
+                    index,
+                    top,
+                }));
             }
         };
         if let Some(band) = chunk.band() {
@@ -140,29 +148,16 @@ impl Sample {
             add(self, Rows { grid, own, top: 0, index: board.first.case, are_last: true });
         }
     }
+}
 
-    fn add_codes(&mut self, Rows { grid, own, top, index, .. }: Rows<'_>, mine: Option<&Mine>) {
-        let values = Values::new(Codes(grid), own);
-        self.first_width.get_or_insert(grid.shape.cols / CODE_BITS);
-        self.codes |= values.codes;
-        let Some(mine) = mine.filter(|_| self.refusal.is_none()) else { return };
-        if values.are_coordinates(mine) {
-            let message = format_args!(
-                "board {index} is two wide and looks like a list of coordinates; \
-                 records of those are read with «pairs» and «shape»"
-            );
-            self.refusal = Some(Error::doubtful(Reason::Coordinates, message));
-        } else if values.codes.count_ones() >= 3
-            && let Some((row, col)) = values.first_wrong_number()
-        {
-            let (row, col) = (top + row + 1, col + 1);
-            let message = format_args!(
-                "on board {index} the number at row {row}, column {col} contradicts the mines \
-                 around it, so these may be positions; those are read with «closed»"
-            );
-            self.refusal = Some(Error::doubtful(Reason::Positions, message));
-        }
-    }
+/// About the memory that a run with these `options` takes for the boards and the messages of a chunk.
+fn memory_in_run(chunk: &Chunk, reading: &Options, options: &Options) -> u64 {
+    const PER_BOARD: usize = 64;
+    const PER_NOTE: usize = 256;
+    let words = chunk.batch.runs().iter().map(|run| run.count * run.shape.words()).sum::<usize>();
+    let is_widened = reading.legend.is_some() && options.legend.is_none();
+    let cells = 8 * words / if is_widened { CODE_BITS } else { 1 };
+    (cells + PER_BOARD * chunk.batch.len() + PER_NOTE * chunk.notes.list.len()) as u64
 }
 
 struct Rows<'a> {

@@ -16,6 +16,7 @@ use crate::{
 /// The code of the cells around the board.
 const FRAME: u8 = 15;
 
+#[derive(Debug)]
 pub(super) struct Values {
     /// A code in each byte, with a frame around them so that every cell has eight neighbours.
     cells: Vec<u8>,

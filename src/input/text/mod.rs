@@ -56,7 +56,7 @@ pub(super) const GRIDS: Format = Format {
 pub(super) const RECT: Format = Format {
     sniff: sniff::begins_with_header,
     open: |head, options| {
-        let is_said = options.format.is_some() || options.names_all_cells();
+        let is_said = options.settings.input_format.is_some() || options.names_all_cells();
         open(head, options, is_said.then_some(Style::Rect))
     },
 };
@@ -85,7 +85,7 @@ fn open(head: &[u8], options: &Options, style: Option<Style>) -> Started {
         spaces::check(head, options.mine.as_ref(), style == Some(Style::Grids))?;
     }
     let is_numeric = options.mine.as_ref().is_some_and(Mine::has_number);
-    if is_numeric && options.format.is_none() && !head.is_empty() {
+    if is_numeric && options.settings.input_format.is_none() && !head.is_empty() {
         let names =
             [InputFormat::Grids, InputFormat::Rect, InputFormat::Square].map(InputFormat::name);
         return Err(Error::usage(format_args!(

@@ -69,12 +69,6 @@ pub(crate) struct GridScratch {
     spare: Bitmap,
 }
 
-impl GridScratch {
-    pub(crate) fn set_up(&mut self, backend: Backend, chunk_size: usize) {
-        (self.backend, self.chunk_size) = (backend, chunk_size);
-    }
-}
-
 /// The output for one chunk, or as much of it as fits.
 #[derive(Default)]
 pub(crate) struct GridBuffer {
@@ -117,12 +111,7 @@ impl GridWriter {
     }
 
     /// In parallel: writes a chunk's boards to its buffer.
-    pub(crate) fn fill(
-        &self,
-        chunk: &mut Chunk,
-        buffer: &mut GridBuffer,
-        scratch: &mut GridScratch,
-    ) {
+    fn fill(&self, chunk: &mut Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch) {
         chunk.require(self.check);
         if let (BoardRule::OneShape, Some((first, _))) = (self.boards, first_board(chunk)) {
             chunk.require(|shape| same_shape(shape, first));

@@ -6,7 +6,16 @@ use std::{
 };
 
 use super::{BoardRule, GridBuffer, GridScratch, GridWriter, Preamble, first_board, same_shape};
-use crate::{Error, Result, bitmap::Shape, chunk::Chunk, output::document::Document};
+use crate::{
+    Error, Result,
+    bitmap::Shape,
+    chunk::Chunk,
+    output::{
+        document::Document,
+        encoding::{Encoding, Target},
+    },
+    simd::Backend,
+};
 
 /// How a header that states the number of boards comes by that number.
 enum Count<'a> {
@@ -18,8 +27,15 @@ enum Count<'a> {
     Spooled(File),
 }
 
+/// A format of grids, with what a run's threads need to write it.
+pub(crate) struct Grids {
+    pub writer: GridWriter,
+    pub backend: Backend,
+    pub chunk_size: usize,
+}
+
 pub(crate) struct GridSink<'a> {
-    writer: &'a GridWriter,
+    header: Preamble,
     document: Document<'a>,
     count: Count<'a>,
     /// The shape of the first board.
@@ -29,17 +45,13 @@ pub(crate) struct GridSink<'a> {
     boards: u64,
 }
 
-impl<'a> GridSink<'a> {
-    /// Starts the output for `count` boards of the `expected` shape, where those are known. `file` is the
-    /// file behind `output`, if there is one.
-    pub(crate) fn open(
-        writer: &'a GridWriter,
-        output: &'a mut (dyn Write + Send),
-        file: Option<&'a File>,
-        count: Option<u64>,
-        expected: Option<Shape>,
-    ) -> Result<GridSink<'a>> {
-        let (header, count) = match (writer.header, count, file) {
+impl Encoding for Grids {
+    type Part = GridBuffer;
+    type Scratch = GridScratch;
+    type Sink<'o> = GridSink<'o>;
+
+    fn begin<'o>(&self, target: Target<'o>) -> Result<GridSink<'o>> {
+        let (fixed, count) = match (self.writer.header, target.count, target.file) {
             (Preamble::Fixed(header), ..) => (header, Count::Known(0)),
             (_, Some(count), _) => (&[][..], Count::Known(count)),
             (Preamble::Counted(header), None, Some(mut file)) if has_fixed_length(header) => {
@@ -47,23 +59,41 @@ impl<'a> GridSink<'a> {
             }
             _ => (&[][..], Count::Spooled(tempfile::tempfile().map_err(spool_error)?)),
         };
-        let document = Document::new(output, header.to_vec());
-        Ok(GridSink { writer, document, count, shape: None, expected, boards: 0 })
+        let (header, document) = (self.writer.header, Document::new(target.writer, fixed.to_vec()));
+        Ok(GridSink { header, document, count, shape: None, expected: target.shape, boards: 0 })
     }
 
-    pub(crate) fn add(
-        &mut self,
+    fn encode(&self, chunk: &mut Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch) {
+        (scratch.backend, scratch.chunk_size) = (self.backend, self.chunk_size);
+        self.writer.fill(chunk, buffer, scratch);
+    }
+
+    fn append(
+        &self,
+        sink: &mut GridSink<'_>,
         chunk: &Chunk,
         buffer: &mut GridBuffer,
         scratch: &mut GridScratch,
     ) -> Result<()> {
-        self.expected = self.expected.or(chunk.first_shape);
-        self.write_chunk(chunk, buffer, scratch)?;
-        self.document.flush_if(chunk.is_urgent)
+        (scratch.backend, scratch.chunk_size) = (self.backend, self.chunk_size);
+        sink.expected = sink.expected.or(chunk.first_shape);
+        sink.write_chunk(&self.writer, chunk, buffer, scratch)?;
+        sink.document.flush_if(chunk.is_urgent)
     }
 
+    fn finish<T>(&self, mut sink: GridSink<'_>, mut outcome: Result<T>) -> Result<T> {
+        if self.writer.boards == BoardRule::ExactlyOne && sink.boards == 0 {
+            outcome = outcome.and(Err(not_one("none")));
+        }
+        let finished = sink.settle_header();
+        sink.document.close(outcome.and_then(|value| finished.map(|()| value)), self.writer.footer)
+    }
+}
+
+impl GridSink<'_> {
     fn write_chunk(
         &mut self,
+        writer: &GridWriter,
         chunk: &Chunk,
         buffer: &mut GridBuffer,
         scratch: &mut GridScratch,
@@ -71,7 +101,7 @@ impl<'a> GridSink<'a> {
         let mut bytes = buffer.out.take();
         let Some((shape, label)) = first_board(chunk) else { return Ok(()) };
         let blame = |error: Error| chunk.batch.blame(label, error);
-        match (self.shape, self.writer.boards) {
+        match (self.shape, writer.boards) {
             (_, BoardRule::ExactlyOne) if self.boards + chunk.boards() > 1 => {
                 return Err(not_one("more"));
             }
@@ -80,13 +110,13 @@ impl<'a> GridSink<'a> {
             (None, _) => {
                 self.shape = Some(shape);
                 self.set_header(if let Count::Known(count) = self.count { count } else { 0 });
-                bytes = &bytes[usize::from(self.writer.is_spaced)..];
+                bytes = &bytes[usize::from(writer.is_spaced)..];
             }
         }
         self.boards += chunk.boards();
         self.write(bytes)?;
         while let Some(mark) = buffer.rest {
-            self.writer.refill(mark, chunk, buffer, scratch);
+            writer.refill(mark, chunk, buffer, scratch);
             self.write(buffer.out.take())?;
         }
         Ok(())
@@ -99,11 +129,9 @@ impl<'a> GridSink<'a> {
         }
     }
 
-    pub(crate) fn close<T>(mut self, mut outcome: Result<T>) -> Result<T> {
-        if self.writer.boards == BoardRule::ExactlyOne && self.boards == 0 {
-            outcome = outcome.and(Err(not_one("none")));
-        }
-        let finished = match std::mem::replace(&mut self.count, Count::Known(self.boards)) {
+    /// Writes a header that had to wait for the number of boards.
+    fn settle_header(&mut self) -> Result<()> {
+        match std::mem::replace(&mut self.count, Count::Known(self.boards)) {
             Count::Known(_) if self.shape.is_some() => Ok(()),
             count => {
                 self.set_header(self.boards);
@@ -115,13 +143,11 @@ impl<'a> GridSink<'a> {
                     _ => Ok(()),
                 }
             }
-        };
-        let outcome = outcome.and_then(|value| finished.map(|()| value));
-        self.document.close(outcome, self.writer.footer)
+        }
     }
 
     fn set_header(&mut self, count: u64) {
-        if let Preamble::Counted(header) = self.writer.header {
+        if let Preamble::Counted(header) = self.header {
             self.document.header = header(count, self.shape.or(self.expected).unwrap_or_default());
         }
     }

@@ -4,12 +4,16 @@ pub(crate) mod data;
 mod dtype;
 pub(crate) mod npz;
 
-use super::{buffer::Buffer, matrix, table::RowWriter};
+use super::{
+    buffer::Buffer,
+    lines::{LineFormat, Lines},
+    matrix,
+    table::RowWriter,
+};
 use crate::{
     Column, Quantity, Result, TableFormat,
     bitmap::{Bitmap, codes},
     chunk::Chunk,
-    memory::Footprint,
     metrics::position::{millionths, seen},
     names::named_enum,
     simd::Backend,
@@ -45,23 +49,6 @@ pub(crate) const GRIDS: [&str; 3] = ["position", "odds", "board"];
 /// A part of some [`Lines`] ends with the line that takes it past this size.
 const PART_SIZE: usize = 4 << 20;
 
-/// A chunk's lines, or the next part of them.
-///
-/// CSV repeats the carried fields for every closed cell, so a chunk's lines can be far larger than its
-/// input.
-#[derive(Default)]
-pub(crate) struct Lines {
-    pub text: Buffer,
-    /// The position and the cell with which the next part begins, if there is one.
-    pub rest: Option<(usize, usize)>,
-}
-
-impl Footprint for Lines {
-    fn footprint(&self) -> usize {
-        self.text.footprint()
-    }
-}
-
 /// The formats in which each position's lines begin with a row of a table.
 pub(crate) struct OddsLines {
     rows: RowWriter,
@@ -85,21 +72,17 @@ impl OddsLines {
         };
         Ok(OddsLines { rows, backend, is_csv, has_layouts })
     }
+}
 
-    pub(crate) fn header(&self) -> Vec<u8> {
+impl LineFormat for OddsLines {
+    fn header(&self) -> Vec<u8> {
         self.rows
             .header()
             .strip_suffix(b"\n")
             .map_or_else(Vec::new, |names| [names, b",row,col,odds\n"].concat())
     }
 
-    /// Writes the next part of a chunk's lines. Returns the first row in which a field had to be kept
-    /// from being a formula.
-    pub(crate) fn write(
-        &self,
-        chunk: &Chunk,
-        Lines { text: out, rest }: &mut Lines,
-    ) -> Option<usize> {
+    fn write_lines(&self, chunk: &Chunk, Lines { text: out, rest }: &mut Lines) -> Option<usize> {
         let (first, mut first_cell) = rest.take().unwrap_or_default();
         let (mut rows, mut ends) = (Buffer::default(), vec![0]);
         let formula = self.rows.write_each(&chunk.table, &mut rows, Some(&mut ends));

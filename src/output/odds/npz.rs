@@ -18,9 +18,13 @@ use super::{GRIDS, data::OddsGrids, dtype::Values};
 use crate::{
     Error, Quantity, Result, Table, ValueType,
     batch::fields::Value,
-    bitmap::Shape,
+    bitmap::{Bitmap, Shape},
+    chunk::Chunk,
     memory::Footprint,
-    output::grid::{npy, sink::spool_error},
+    output::{
+        encoding::{Encoding, Target},
+        grid::{first_board, npy, same_shape, sink::spool_error},
+    },
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,13 +50,7 @@ impl Footprint for NpzPart {
 }
 
 impl NpzPart {
-    pub(crate) fn fill(
-        &mut self,
-        table: &Table,
-        carried: usize,
-        columns: &[Quantity],
-        grids: &OddsGrids,
-    ) {
+    fn fill(&mut self, table: &Table, carried: usize, columns: &[Quantity], grids: &OddsGrids) {
         let plain = |bytes: Vec<u8>| (bytes, Values::default());
         self.records = table.len() as u64;
         self.arrays = (0..carried).map(|place| loose(table.carried_field(place))).collect();
@@ -106,17 +104,28 @@ fn member_name(file: &str) -> Option<EntryPath<'_>> {
     }
 }
 
-pub(crate) struct NpzSink {
-    arrays: Vec<(String, Kind, File, Crc)>,
-    records: u64,
+/// Records of carried fields, columns and grids.
+pub(crate) struct Npz<'a> {
+    pub carried: &'a [String],
+    pub columns: &'a [Quantity],
+    pub has_layouts: bool,
 }
 
-impl NpzSink {
-    pub(crate) fn new(
-        carried: &[String],
-        columns: &[Quantity],
-        has_layouts: bool,
-    ) -> Result<NpzSink> {
+pub(crate) struct NpzSink<'o> {
+    target: Target<'o>,
+    arrays: Vec<(String, Kind, File, Crc)>,
+    records: u64,
+    /// The shape of the first position.
+    shape: Option<Shape>,
+}
+
+impl Encoding for Npz<'_> {
+    type Part = NpzPart;
+    type Scratch = (OddsGrids, Bitmap);
+    type Sink<'o> = NpzSink<'o>;
+
+    fn begin<'o>(&self, target: Target<'o>) -> Result<NpzSink<'o>> {
+        let Npz { carried, columns, has_layouts } = *self;
         if let Some(name) =
             carried.iter().find(|name| member_name(&format!("{name}.npy")).is_none())
         {
@@ -140,13 +149,31 @@ impl NpzSink {
         let arrays = all
             .map(|(name, kind)| Ok((name, kind, tempfile::tempfile()?, Crc::new())))
             .collect::<io::Result<_>>();
-        Ok(NpzSink { arrays: arrays.map_err(spool_error)?, records: 0 })
+        Ok(NpzSink { target, arrays: arrays.map_err(spool_error)?, records: 0, shape: None })
     }
 
-    pub(crate) fn add(&mut self, part: &NpzPart) -> Result<()> {
-        self.records += part.records;
+    fn encode(&self, chunk: &mut Chunk, part: &mut NpzPart, (grids, spare): &mut Self::Scratch) {
+        if let Some((first, _)) = first_board(chunk) {
+            chunk.require(|shape| same_shape(shape, first));
+        }
+        grids.fill(chunk, self.has_layouts, spare);
+        part.fill(&chunk.table, self.carried.len(), self.columns, grids);
+    }
+
+    fn append(
+        &self,
+        sink: &mut NpzSink<'_>,
+        chunk: &Chunk,
+        part: &mut NpzPart,
+        _: &mut Self::Scratch,
+    ) -> Result<()> {
+        if let Some((found, label)) = first_board(chunk) {
+            same_shape(found, *sink.shape.get_or_insert(found))
+                .map_err(|error| chunk.batch.blame(label, error))?;
+        }
+        sink.records += part.records;
         let parts = part.arrays.iter().zip(&part.checksums);
-        for ((_, kind, spool, crc), ((bytes, values), more)) in self.arrays.iter_mut().zip(parts) {
+        for ((_, kind, spool, crc), ((bytes, values), more)) in sink.arrays.iter_mut().zip(parts) {
             crc.combine(more);
             if let Kind::Loose(so_far) = kind {
                 *so_far = so_far.and(*values);
@@ -156,26 +183,24 @@ impl NpzSink {
         Ok(())
     }
 
-    /// Writes the records so far, which have one `shape`, unless the run failed before any.
-    pub(crate) fn close<T>(
-        self,
-        outcome: Result<T>,
-        shape: Shape,
-        output: &mut (dyn Write + Send),
-    ) -> Result<T> {
-        if outcome.is_err() && self.records == 0 {
+    fn finish<T>(&self, sink: NpzSink<'_>, outcome: Result<T>) -> Result<T> {
+        if outcome.is_err() && sink.records == 0 {
             return outcome;
         }
-        for (name, kind, ..) in &self.arrays {
+        for (name, kind, ..) in &sink.arrays {
             if let Kind::Loose(values) = kind {
-                values.check(name, self.records)?;
+                values.check(name, sink.records)?;
             }
         }
-        let written = self.write(shape, output).map_err(Error::write);
+        let written = sink.write().map_err(Error::write);
         outcome.and_then(|value| written.map(|()| value))
     }
+}
 
-    fn write(self, shape: Shape, output: &mut (dyn Write + Send)) -> io::Result<()> {
+impl NpzSink<'_> {
+    fn write(self) -> io::Result<()> {
+        let (shape, output) =
+            (self.shape.or(self.target.shape).unwrap_or_default(), self.target.writer);
         let as_io = |error: rawzip::Error| match error.into_kind() {
             rawzip::ErrorKind::IO(error) => error,
             other => io::Error::other(rawzip::Error::from(other)),

@@ -17,18 +17,21 @@
 use std::{
     panic,
     sync::{
-        Arc, Condvar, Mutex, PoisonError,
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     thread,
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use rayon::Scope;
 
 use super::schedule::{Done, Schedule, Shared, Slot, Task};
 use crate::{
-    chunk::{Chunk, source::AnySource},
+    chunk::{
+        Chunk,
+        source::{AnySource, Piece},
+    },
     memory::Footprint,
     pool::{Pool, TICK, Times},
     sync::{into_inner, lock},
@@ -160,6 +163,18 @@ struct Driver<'d, 'a, S: Stages> {
     kept: Mutex<Vec<S::Kept>>,
 }
 
+/// What a worker does next.
+enum Step<'g, 'a, R> {
+    /// A task, and a spent piece to free first, since that is too slow to do under the lock.
+    Run(Task<'a, R>, Option<Box<dyn Piece + 'a>>),
+    DoChore,
+    /// A quick claim gave no piece, but there are other tasks.
+    LookAgain,
+    /// The schedule stays locked until the worker counts as asleep.
+    Sleep(MutexGuard<'g, Schedule<'a, R>>),
+    Leave,
+}
+
 impl<'a, S: Stages> Driver<'_, 'a, S> {
     fn watch(&self) {
         let _guard = StopOnExit(self);
@@ -207,19 +222,27 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
 
     fn work<'s>(&'s self, scope: &Scope<'s>) {
         let guard = StopOnExit(self);
-        let mut scratch = S::Scratch::default();
-        let (mut clock, mut done) = (Clock::start(), None);
-        while let Some(task) = self.next_task(done, &mut clock, scope) {
-            let is_ordered = matches!(task, Task::Confirm(_) | Task::Commit(_));
-            clock.lap(false);
-            done = Some(self.run(task, &mut scratch));
-            // Whether a claim held up the other threads is only known under the lock.
-            if !matches!(done, Some(Done::Claimed(..))) {
-                clock.lap(is_ordered);
+        let (mut scratch, mut times, mut done) = (S::Scratch::default(), Times::default(), None);
+        loop {
+            let (step, needs_help) = times.add(true, || self.next_step(done.take()));
+            if needs_help {
+                self.call_for_help(2, scope);
+            }
+            match step {
+                Step::Run(task, spent) => {
+                    done = Some(times.add(task.is_serial(), || {
+                        drop(spent);
+                        self.run(task, &mut scratch)
+                    }));
+                }
+                Step::DoChore => _ = self.pool.do_chore(),
+                Step::LookAgain => {}
+                Step::Sleep(schedule) => self.pool.sleep(schedule),
+                Step::Leave => break,
             }
         }
         drop(guard);
-        self.pool.charge(clock.times);
+        self.pool.charge(times);
         let kept = self.stages.keep(scratch);
         lock(&self.kept).push(kept);
         while let Some(spare) = { lock(&self.schedule).take_spares() } {
@@ -227,56 +250,44 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         }
     }
 
-    /// Hands in the last task, and waits for another. Time on the lock counts as serial.
-    fn next_task<'s>(
-        &'s self,
-        mut done: Option<Done<'a, S::Results>>,
-        clock: &mut Clock,
-        scope: &Scope<'s>,
-    ) -> Option<Task<'a, S::Results>> {
-        loop {
-            self.queued.fetch_add(1, Relaxed);
-            let mut schedule = lock(&self.schedule);
-            self.queued.fetch_sub(1, Relaxed);
-            if let Some(Done::Claimed(..)) = done {
-                clock.lap(schedule.is_claim_serial());
+    /// Hands in the last task and takes the next, under the schedule's lock. Also tells whether a task is
+    /// left that no thread is on its way to.
+    fn next_step(&self, done: Option<Done<'a, S::Results>>) -> (Step<'_, 'a, S::Results>, bool) {
+        self.queued.fetch_add(1, Relaxed);
+        let mut schedule = lock(&self.schedule);
+        self.queued.fetch_sub(1, Relaxed);
+
+        let follow_up = done.and_then(|done| schedule.finish(done));
+        // What follows from a task is mostly an ordered step, which others may be waiting for. So that
+        // comes before a chore, and a chore before new work.
+        let takes_chore = follow_up.is_none() && self.pool.has_chore();
+        let task = if takes_chore || self.is_stopped() {
+            None
+        } else {
+            follow_up.or_else(|| schedule.take())
+        };
+
+        let has_more = schedule.has_task();
+        // A thread that waits for the lock will see what is left. Calling yet another would only lengthen
+        // the queue.
+        let needs_help = has_more && self.queued.load(Relaxed) == 0;
+        let step = match task {
+            Some(task) => {
+                let spent =
+                    schedule.spent.pop_if(|_| matches!(task, Task::Parse(_) | Task::Work(_)));
+                Step::Run(task, spent)
             }
-            // What follows from a task is mostly an ordered step, which others may be waiting for.
-            let next = done.take().and_then(|done| schedule.finish(done));
-            if self.is_stopped() || schedule.is_finished() {
-                return None;
-            }
-            let takes_chore = next.is_none() && self.pool.has_chore();
-            let next = if takes_chore { None } else { next.or_else(|| schedule.take()) };
-            let has_more = schedule.has_task();
-            // A thread that waits for the lock will see what is left. Calling yet another would only
-            // lengthen the queue.
-            let needs_help = has_more && self.queued.load(Relaxed) == 0;
-            let is_parallel = matches!(next, Some(Task::Parse(_) | Task::Work(_)));
-            let spent = schedule.spent.pop_if(|_| is_parallel);
-            clock.lap(true);
-            if next.is_some() || takes_chore || has_more {
-                drop(schedule);
-                if needs_help {
-                    self.call_for_help(2, scope);
-                }
-            } else if !schedule.is_finished() {
-                self.pool.sleep(schedule);
-            }
-            drop(spent);
-            if next.is_some() {
-                return next;
-            }
-            if takes_chore {
-                self.pool.do_chore();
-            }
-            clock.restart();
-        }
+            None if self.is_stopped() || schedule.is_finished() => return (Step::Leave, false),
+            None if takes_chore => Step::DoChore,
+            None if has_more => Step::LookAgain,
+            None => Step::Sleep(schedule),
+        };
+        (step, needs_help)
     }
 
     fn run(&self, task: Task<'a, S::Results>, scratch: &mut S::Scratch) -> Done<'a, S::Results> {
         match task {
-            Task::Claim(origin, source) => Done::Claimed(origin, source.claim()),
+            Task::Claim(origin, source, _) => Done::Claimed(origin, source.claim()),
             Task::Parse(mut parsed) => {
                 parsed.chunk.reset();
                 parsed.piece.parse(&mut parsed.chunk);
@@ -355,29 +366,6 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
         drop(schedule);
         self.has_stopped.notify_all();
         self.pool.wake_all();
-    }
-}
-
-/// Adds up one worker's serial and parallel time.
-struct Clock {
-    since: Instant,
-    times: Times,
-}
-
-impl Clock {
-    fn start() -> Clock {
-        Clock { since: Instant::now(), times: Times::default() }
-    }
-
-    /// Returns the time since the last call, without counting it.
-    fn restart(&mut self) -> Duration {
-        let last = std::mem::replace(&mut self.since, Instant::now());
-        self.since - last
-    }
-
-    fn lap(&mut self, is_serial: bool) {
-        let time = self.restart();
-        *if is_serial { &mut self.times.serial } else { &mut self.times.parallel } += time;
     }
 }
 

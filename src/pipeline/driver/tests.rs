@@ -18,7 +18,7 @@ fn random(key: impl Hash) -> u64 {
 
 fn dawdle(key: impl Hash) {
     match random(key) % 16 {
-        0 => thread::sleep(Duration::from_micros(500)),
+        0 => thread::sleep(std::time::Duration::from_micros(500)),
         1..6 => thread::yield_now(),
         _ => {}
     }

@@ -9,16 +9,25 @@ use crate::{
     chunk::{Chunk, band::Banding},
     error::plural,
     memory::{Footprint, allocated},
-    metrics::position::{known_total, seen},
-    pipeline::{Job, Needs, Settings, driver::Flow, run},
+    metrics::{
+        parameters::Parameters,
+        position::{known_total, seen},
+    },
+    pipeline::{
+        driver::Flow,
+        job::{Job, Needs, Work},
+        plan::{Demand, Plan, Setup},
+        run,
+    },
+    simd::Backend,
     sync::{into_inner, lock},
 };
 
 /// Calls `map` on each board in parallel, and `sink` with the results in order. Threads share the boards
 /// of a chunk, since the caller's code may take any time.
 pub(crate) fn map<T: Send>(
-    settings: Settings<'_>,
-    input: Input<'_>,
+    setup: &Setup<'_>,
+    mut input: Input<'_>,
     map: &(dyn Fn(u64, &mut Bitmap) -> T + Sync),
     sink: &mut (dyn FnMut(T) -> Flow + Send),
 ) -> Result<Summary> {
@@ -39,9 +48,11 @@ pub(crate) fn map<T: Send>(
         let mut results = boards.drain(..).map_while(|(_, result)| into_inner(result));
         Ok(Flow::last_if(results.any(|result| sink(result) == Flow::Last)))
     };
-    let job = Job::new(Needs::Boards(Banding::Never), &work, &mut commit).calling_back();
     // The size of the results is not known, so chunks are kept small.
-    Ok(run(settings, input, Job { expansion: 4, each_board: Some(&each_board), ..job })?.0)
+    let demand =
+        Demand { expansion: 4, calls_back: true, ..Demand::new(Needs::Boards(Banding::Never)) };
+    let plan = Plan::new(setup, &mut input, demand)?;
+    Ok(run(&plan, input, Job { each_board: Some(&each_board), ..Job::new(&work, &mut commit) })?.0)
 }
 
 /// The boards of a chunk, each with its result. Only the thread that maps a board takes its lock.
@@ -59,25 +70,38 @@ impl<T> Footprint for Mapped<T> {
     }
 }
 
+/// Has `fill` make a part of each chunk in parallel, and gives the parts to `each` in order.
+pub(super) fn hand_over<Part: Footprint + Default + Send + Sync>(
+    setup: &Setup<'_>,
+    mut input: Input<'_>,
+    demand: Demand<'_>,
+    fill: &Work<'_, Part, Bitmap>,
+    each: &mut (dyn FnMut(&Table, &mut Part) + Send),
+) -> Result<Summary> {
+    let plan = Plan::new(setup, &mut input, Demand { calls_back: true, ..demand })?;
+    let mut commit = |chunk: &Chunk, part: &mut Part, _: &mut Bitmap| {
+        if !chunk.table.is_empty() {
+            each(&chunk.table, part);
+        }
+        Ok(Flow::More)
+    };
+    Ok(run(&plan, input, Job::new(fill, &mut commit))?.0)
+}
+
 pub(crate) fn measure(
-    settings: Settings<'_>,
+    setup: &Setup<'_>,
     input: Input<'_>,
     columns: &[Column],
     each: &mut (dyn FnMut(&Table) + Send),
 ) -> Result<Summary> {
-    let mut commit = |chunk: &Chunk, _: &mut (), _: &mut ()| {
-        if !chunk.table.is_empty() {
-            each(&chunk.table);
-        }
-        Ok(Flow::More)
-    };
-    let job = Job::new(Needs::Table(columns), &|_, _, _| {}, &mut commit).calling_back();
-    Ok(run(settings, input, job)?.0)
+    hand_over(setup, input, Demand::new(Needs::Table(columns)), &|_, (), _| {}, &mut |table, ()| {
+        each(table)
+    })
 }
 
-/// Like [`measure`], and gives `each` what `map` has made in parallel of every board and its row.
-pub(crate) fn measure_and_map<T: Send + Sync>(
-    settings: Settings<'_>,
+/// Like [`measure`], and gives `each` the games that `map` has begun in parallel, from every board and its row.
+pub(crate) fn games<T: Send + Sync>(
+    setup: &Setup<'_>,
     input: Input<'_>,
     columns: &[Column],
     map: &(dyn Fn(Grid<'_>, &Table, usize) -> T + Sync),
@@ -91,11 +115,10 @@ pub(crate) fn measure_and_map<T: Send + Sync>(
             .map(|(row, board)| map(chunk.batch.grid(&board, spare), &chunk.table, row))
             .collect();
     };
-    let mut commit = |chunk: &Chunk, made: &mut PerCell<T>, _: &mut Bitmap| {
-        each(&chunk.table, std::mem::take(made).items);
-        Ok(Flow::More)
-    };
-    Ok(run(settings, input, Job::new(Needs::Table(columns), &work, &mut commit).calling_back())?.0)
+    let demand = Demand { is_played_by_caller: true, ..Demand::new(Needs::Table(columns)) };
+    hand_over(setup, input, demand, &work, &mut |table, made| {
+        each(table, std::mem::take(made).items)
+    })
 }
 
 /// Results that are taken to hold about a byte for each cell of their boards.
@@ -117,12 +140,12 @@ impl<T> Footprint for PerCell<T> {
 }
 
 pub(crate) fn count_grids(
-    settings: Settings<'_>,
+    setup: &Setup<'_>,
     input: Input<'_>,
     cells: Cells,
     each: &mut (dyn FnMut(&CountGrids) + Send),
 ) -> Result<Summary> {
-    let backend = settings.parameters.backend;
+    let backend = Backend::new(setup.settings.simd)?;
     let work = |chunk: &mut Chunk, grids: &mut CountGrids, spare: &mut Bitmap| {
         grids.clear();
         for board in chunk.batch.boards() {
@@ -135,63 +158,54 @@ pub(crate) fn count_grids(
             );
         }
     };
-    let mut commit = |chunk: &Chunk, grids: &mut CountGrids, _: &mut Bitmap| {
-        if !chunk.table.is_empty() {
-            each(grids);
-        }
-        Ok(Flow::More)
-    };
-    let (settings, needs) = match cells {
-        Cells::Position => (settings.without_case_numbers(), Needs::Positions),
-        _ => (settings, Needs::Boards(Banding::Never)),
-    };
-    Ok(run(settings, input, Job::new(needs, &work, &mut commit).calling_back())?.0)
+    let needs =
+        if cells == Cells::Position { Needs::Positions } else { Needs::Boards(Banding::Never) };
+    let demand = Demand { lacks_case_numbers: cells == Cells::Position, ..Demand::new(needs) };
+    hand_over(setup, input, demand, &work, &mut |_, grids| each(grids))
 }
 
-pub(crate) fn find(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    case: u64,
-) -> Result<(Bitmap, Summary)> {
-    find_with(settings, input, case, Needs::Boards(Banding::Never), &|board, _| Ok(board.into()))
+pub(crate) fn find(setup: &Setup<'_>, input: Input<'_>, case: u64) -> Result<(Bitmap, Summary)> {
+    find_with(setup, input, case, Needs::Boards(Banding::Never), &|board, _, _| Ok(board.into()))
 }
 
 /// Returns the codes of the position, and its total.
 pub(crate) fn find_position(
-    settings: Settings<'_>,
+    setup: &Setup<'_>,
     input: Input<'_>,
     case: u64,
 ) -> Result<((Bitmap, Option<u64>), Summary)> {
-    let parameters = settings.parameters.clone();
-    let take = |board: Grid<'_>, play: Play<'_>| {
-        Ok((seen(board, play).to_codes(), known_total(board, play, &parameters)?))
+    let take = |board: Grid<'_>, play: Play<'_>, parameters: &Parameters| {
+        Ok((seen(board, play).to_codes(), known_total(board, play, parameters)?))
     };
-    find_with(settings, input, case, Needs::Positions, &take)
+    find_with(setup, input, case, Needs::Positions, &take)
 }
 
 fn find_with<T: Send>(
-    settings: Settings<'_>,
-    input: Input<'_>,
+    setup: &Setup<'_>,
+    mut input: Input<'_>,
     case: u64,
     needs: Needs<'_>,
-    take: &(dyn Fn(Grid<'_>, Play<'_>) -> Result<T> + Sync),
+    take: &(dyn Fn(Grid<'_>, Play<'_>, &Parameters) -> Result<T> + Sync),
 ) -> Result<(T, Summary)> {
+    let plan = Plan::new(setup, &mut input, Demand::new(needs))?;
     let (cases_before, may_be_lost) =
-        (input.cases_before()?, matches!(settings.parameters.reveal, Some(Moment::Share(..))));
+        (input.cases_before()?, matches!(plan.parameters.reveal, Some(Moment::Share(..))));
     let mut found = None;
     let mut commit = |chunk: &Chunk, _: &mut (), spare: &mut Bitmap| {
         let has_case =
             |run: &&Run| (run.first.case..run.first.case + run.count as u64).contains(&case);
         if let Some(run) = chunk.batch.runs().iter().find(has_case) {
             let board = run.skip((case - run.first.case) as usize);
-            let taken =
-                take(chunk.batch.grid(&board, spare), chunk.batch.context(board.first).play);
+            let taken = take(
+                chunk.batch.grid(&board, spare),
+                chunk.batch.context(board.first).play,
+                &plan.parameters,
+            );
             found = Some(taken.map_err(|error| chunk.batch.blame(board.first, error))?);
         }
         Ok(Flow::last_if(found.is_some()))
     };
-    let job = Job::new(needs, &|_, _, _| {}, &mut commit);
-    let (summary, _) = run(settings, input, job)?;
+    let (summary, _) = run(&plan, input, Job::new(&|_, _, _| {}, &mut commit))?;
     let missing = || {
         if may_be_lost && (cases_before + 1..=cases_before + summary.boards).contains(&case) {
             return Error::input(format_args!(

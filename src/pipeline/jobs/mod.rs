@@ -1,120 +1,67 @@
-//! Each job as the two steps that the pipeline takes: work in parallel, and commit in order.
+//! What differs between the jobs: the columns and the fields that each needs, and where its results go.
 
 mod data;
 mod odds;
-#[cfg(feature = "parquet")]
-mod parquet;
-mod records;
 mod stats;
-
-use std::io::Write;
+mod write;
 
 use flate2::Crc;
 
+use self::write::{layouts_for, write, write_grids};
 pub(crate) use self::{
-    data::{count_grids, find, find_position, map, measure, measure_and_map},
+    data::{count_grids, find, find_position, games, map, measure},
     odds::{odds, odds_grids},
-    records::records,
     stats::{Key, stats, stats_by},
 };
-
-use super::{Job, Needs, Settings, driver::Flow, run};
+use super::{
+    driver::Flow,
+    job::{Job, Needs},
+    plan::{Demand, Plan, Setup},
+    run,
+};
 use crate::{
-    BoardFormat, Error, Input, Moment, Quantity, Reason, Result, Summary, TableFormat,
-    chunk::{Chunk, band::Banding},
+    BoardFormat, Column, CountsFormat, Error, Input, InputFormat, MineCells, Output, Quantity,
+    Result, Summary, TableFormat,
+    chunk::Chunk,
+    input::settings::field_map::Carry,
     memory::Footprint,
     output::{
-        buffer::Buffer,
-        document::Document,
-        grid::{GridBuffer, GridScratch, GridWriter, sink::GridSink},
-        gzip,
-        odds::Lines,
+        buffer::Buffer, columns::Parquet, lines::LineFormat, records::WholeRecords,
         table::RowWriter,
     },
-    pool::Pool,
 };
 
-/// Runs a job that writes, and compresses what it writes if that is asked for.
-pub(crate) fn write_to(
-    output: &mut (dyn Write + Send),
-    is_gzip: bool,
-    pool: &Pool,
-    job: impl FnOnce(&mut (dyn Write + Send)) -> Result<Summary>,
-) -> Result<Summary> {
-    if !is_gzip {
-        return job(output).map(|summary| summary.timed(pool));
-    }
-    let mut encoder = gzip::Encoder::new(output, pool);
-    let outcome = job(&mut encoder);
-    if outcome.is_err() && encoder.is_empty() {
-        return outcome;
-    }
-    let finished = pool.serially(|| encoder.finish()).map_err(Error::write);
-    outcome.and_then(|summary| finished.map(|()| summary.timed(pool)))
-}
-
 pub(crate) fn solve(
-    settings: Settings<'_>,
+    setup: &Setup<'_>,
     input: Input<'_>,
     columns: &[Quantity],
     format: TableFormat,
-    output: &mut (dyn Write + Send),
+    output: Output<'_>,
 ) -> Result<Summary> {
-    let carried = settings.options.field_map.carried.clone();
-    let names = columns.iter().map(|column| Ok(column.check()?.to_string()));
-    check_names(&carried, names.collect::<Result<Vec<_>>>()?.iter().map(String::as_str))?;
-    if format == TableFormat::Parquet {
-        return parquet::solve(settings, input, columns, output);
+    let carried = &setup.settings.carry;
+    check_names(carried, names_of(columns)?)?;
+    if format != TableFormat::Parquet {
+        let writer = RowWriter::new(format, carried, columns)?;
+        return write(setup, input, Demand::new(Needs::Table(&writer.columns())), &writer, output);
     }
-    let writer = RowWriter::new(format, &carried, columns)?;
-    let write = |chunk: &Chunk, lines: &mut Lines| writer.write(&chunk.table, &mut lines.text);
-    write_lines(settings, input, Needs::Table(&writer.columns()), writer.header(), &write, output)
-}
-
-/// `write` returns the first row in which a field had to be kept from being a formula.
-fn write_lines(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    needs: Needs<'_>,
-    header: Vec<u8>,
-    write: &(dyn Fn(&Chunk, &mut Lines) -> Option<usize> + Sync),
-    output: &mut (dyn Write + Send),
-) -> Result<Summary> {
-    let mut document = Document::new(output, header);
-    let work = |chunk: &mut Chunk, lines: &mut Lines, _: &mut ()| {
-        lines.text.clear();
-        lines.rest = None;
-        let formula = write(chunk, lines).and_then(|row| chunk.batch.boards().nth(row));
-        if let Some(board) = formula {
-            let message = "a field that a spreadsheet would take for a formula has `'` before it; jsonl and Parquet output are exact";
-            chunk.notes.doubt(board.first.case, Reason::Formula, || {
-                chunk.batch.blame(board.first, Error::input(message))
-            });
-        }
-    };
-    let mut commit = |chunk: &Chunk, lines: &mut Lines, _: &mut ()| {
-        if !chunk.table.is_empty() {
-            document.write(lines.text.take())?;
-        }
-        while lines.rest.is_some() {
-            write(chunk, lines);
-            document.write(lines.text.take())?;
-        }
-        document.flush_if(chunk.is_urgent).map(|()| Flow::More)
-    };
-    let job = Job::new(needs, &work, &mut commit);
-    let outcome = run(settings, input, job);
-    document.close(outcome.map(|(summary, _)| summary), b"")
+    if columns.is_empty() || (1..columns.len()).any(|n| columns[..n].contains(&columns[n])) {
+        return Err(Error::usage("a Parquet table has at least one column, and none twice"));
+    }
+    let measured = Quantity::columns_of(columns);
+    let demand = Demand { carry: Carry::Typed, ..Demand::new(Needs::Table(&measured)) };
+    let parquet = Parquet { carried: Some(carried), columns, has_odds: false, has_layouts: false };
+    write(setup, input, demand, &parquet, output)
 }
 
 pub(crate) fn checksum(
-    settings: Settings<'_>,
-    input: Input<'_>,
+    setup: &Setup<'_>,
+    mut input: Input<'_>,
     columns: &[Quantity],
     format: TableFormat,
 ) -> Result<(u32, Summary)> {
-    columns.iter().try_for_each(|column| column.check().map(drop))?;
-    let writer = RowWriter::new(format, &settings.options.field_map.carried, columns)?;
+    check_names(&setup.settings.carry, names_of(columns)?)?;
+    let writer = RowWriter::new(format, &setup.settings.carry, columns)?;
+    let plan = Plan::new(setup, &mut input, Demand::new(Needs::Table(&writer.columns())))?;
     let mut whole = Crc::new();
     whole.update(&writer.header());
     let work = |chunk: &mut Chunk, part: &mut Crc, text: &mut Buffer| {
@@ -126,8 +73,7 @@ pub(crate) fn checksum(
         whole.combine(part);
         Ok(Flow::More)
     };
-    let needs = Needs::Table(&writer.columns());
-    let (summary, _) = run(settings, input, Job::new(needs, &work, &mut commit))?;
+    let (summary, _) = run(&plan, input, Job::new(&work, &mut commit))?;
     Ok((whole.sum(), summary))
 }
 
@@ -137,101 +83,70 @@ impl Footprint for Crc {
     }
 }
 
-#[cfg(not(feature = "parquet"))]
-mod parquet {
-    use super::*;
-
-    pub(super) fn solve(
-        settings: Settings<'_>,
-        input: Input<'_>,
-        _: &[Quantity],
-        output: &mut (dyn Write + Send),
-    ) -> Result<Summary> {
-        convert(settings, input, output)
-    }
-
-    pub(super) fn odds(
-        settings: Settings<'_>,
-        input: Input<'_>,
-        _: &[Quantity],
-        _: Needs<'_>,
-        output: &mut (dyn Write + Send),
-    ) -> Result<Summary> {
-        convert(settings, input, output)
-    }
-
-    pub(super) fn convert(
-        _: Settings<'_>,
-        _: Input<'_>,
-        _: &mut (dyn Write + Send),
-    ) -> Result<Summary> {
-        Err(Error::usage("this build can't write Parquet; turn on the `parquet` feature"))
-    }
+pub(crate) fn counts(
+    setup: &Setup<'_>,
+    input: Input<'_>,
+    format: CountsFormat,
+    mine_cells: &MineCells,
+    output: Output<'_>,
+) -> Result<Summary> {
+    let is_revealed = setup.settings.reveal.is_some();
+    let writer = format.writer(mine_cells, is_revealed)?;
+    let needs = if is_revealed { Needs::Revealed } else { layouts_for(&writer, &setup.settings) };
+    let lacks_case_numbers = !matches!(format, CountsFormat::Judge | CountsFormat::Csv);
+    write_grids(setup, input, Demand { lacks_case_numbers, ..Demand::new(needs) }, writer, output)
 }
 
-fn check_names<'a>(carried: &'a [String], own: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    let mut names = Vec::from_iter(own);
+pub(crate) fn convert(
+    setup: &Setup<'_>,
+    input: Input<'_>,
+    format: BoardFormat,
+    output: Output<'_>,
+) -> Result<Summary> {
+    let carried = &setup.settings.carry;
+    check_names(carried, ["board"])?;
+    if let Some(writer) = format.writer(carried)? {
+        let demand = Demand::new(layouts_for(&writer, &setup.settings));
+        return write_grids(setup, input, demand, writer, output);
+    }
+    let measured = [Column::Case];
+    let columns = measured.map(Quantity::from);
+    check_names(carried, names_of(&columns)?)?;
+    let demand = Demand { carry: Carry::Typed, ..Demand::new(Needs::Layouts(&measured)) };
+    let parquet =
+        Parquet { carried: Some(carried), columns: &columns, has_odds: false, has_layouts: true };
+    write(setup, input, demand, &parquet, output)
+}
+
+pub(crate) fn records(
+    setup: &Setup<'_>,
+    input: Input<'_>,
+    format: Option<InputFormat>,
+    output: Output<'_>,
+) -> Result<Summary> {
+    if !setup.settings.carry.is_empty() {
+        return Err(Error::usage("whole records have all their fields, so «with» has no use here"));
+    }
+    input.require_records()?;
+    let demand = Demand { carry: Carry::Record, ..Demand::new(Needs::Either) };
+    write(setup, input, demand, &WholeRecords { format }, output)
+}
+
+/// Refuses a ratio that has text in it.
+fn names_of(columns: &[Quantity]) -> Result<Vec<String>> {
+    columns.iter().map(|column| Ok(column.check()?.to_string())).collect()
+}
+
+/// Refuses a carried field whose name the output has already.
+fn check_names(carried: &[String], own: impl IntoIterator<Item = impl Into<String>>) -> Result<()> {
+    let mut names = Vec::from_iter(own.into_iter().map(Into::into));
     for name in carried {
-        if names.contains(&&**name) {
+        if names.contains(name) {
             return Err(Error::usage(format_args!(
                 "the output would have `{name}` twice; leave it out of «with» or of «columns»"
             )));
         }
-        names.push(name);
+        names.push(name.clone());
     }
     Ok(())
-}
-
-pub(crate) fn convert(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    format: BoardFormat,
-    output: &mut (dyn Write + Send),
-) -> Result<Summary> {
-    let carried = settings.options.field_map.carried.clone();
-    check_names(
-        &carried,
-        ["board"].into_iter().chain((format == BoardFormat::Parquet).then_some("case")),
-    )?;
-    match format.writer(&carried)? {
-        Some(writer) => write_grids(settings, input, &writer, None, output),
-        None => parquet::convert(settings, input, output),
-    }
-}
-
-/// The writer gets layouts, unless the caller `needs` something else.
-pub(crate) fn write_grids(
-    settings: Settings<'_>,
-    input: Input<'_>,
-    writer: &GridWriter,
-    needs: Option<Needs<'_>>,
-    output: &mut (dyn Write + Send),
-) -> Result<Summary> {
-    let rules = settings.options.rules;
-    let takes_all = settings.picking.conditions.is_empty()
-        && settings.picking.ranking.is_none()
-        && !rules.keep_going
-        && !matches!(settings.parameters.reveal, Some(Moment::Share(..)));
-    // Rows that have been written can't be taken back if their board is then dropped.
-    let banding = if takes_all { writer.banding } else { Banding::Never };
-    let count = input
-        .known_count(&settings.options)
-        .filter(|_| takes_all)
-        .map(|count| count.min(settings.picking.limit.unwrap_or(count)));
-    let shape = input.known_shape(&settings.options);
-    let mut sink = GridSink::open(writer, output, settings.output_file, count, shape)?;
-    let work = |chunk: &mut Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch| {
-        scratch.set_up(rules.backend, rules.chunk_size);
-        writer.fill(chunk, buffer, scratch);
-    };
-    let mut commit = |chunk: &Chunk, buffer: &mut GridBuffer, scratch: &mut GridScratch| {
-        scratch.set_up(rules.backend, rules.chunk_size);
-        sink.add(chunk, buffer, scratch).map(|()| Flow::More)
-    };
-    let job = Job {
-        expansion: writer.expansion,
-        ..Job::new(needs.unwrap_or(Needs::Boards(banding)), &work, &mut commit)
-    };
-    let outcome = run(settings, input, job);
-    sink.close(outcome.map(|(summary, _)| summary))
 }

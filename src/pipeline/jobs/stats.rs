@@ -1,9 +1,6 @@
 //! Distributions. Each thread keeps its own tallies, which are merged at the end.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex},
-};
+use std::{collections::BTreeMap, sync::Mutex};
 
 use crate::{
     Error, Group, Histogram, Input, Quantity, Result, Summary, Table, ValueType,
@@ -13,14 +10,19 @@ use crate::{
     error::owned_text,
     input::settings::field_map::no_such_key,
     output::value,
-    pipeline::{Job, Needs, Settings, driver::Flow, run},
+    pipeline::{
+        driver::Flow,
+        job::{Job, Needs},
+        plan::{Demand, Plan, Setup},
+        run,
+    },
     sync::{into_inner, lock},
 };
 
 type Groups = BTreeMap<Group, Vec<Histogram>>;
 
 pub(crate) fn stats(
-    settings: Settings<'_>,
+    setup: &Setup<'_>,
     input: Input<'_>,
     quantities: &[Quantity],
 ) -> Result<(Vec<Histogram>, Summary)> {
@@ -34,24 +36,25 @@ pub(crate) fn stats(
         }
         Ok(())
     };
-    let pool = settings.pool.clone();
-    let (summary, parts) = tally(settings, input, quantities, None, count)?;
     let mut histograms = vec![Histogram::default(); quantities.len()];
-    let add =
-        |part: Vec<Tally>| merge(&mut histograms, part.into_iter().map(Tally::into_histogram));
-    pool.serially(|| parts.into_iter().for_each(add));
-    Ok((histograms, summary.timed(&pool)))
+    let add = |part: Vec<Tally>| {
+        merge(&mut histograms, part.into_iter().map(Tally::into_histogram));
+        Ok(())
+    };
+    let summary = tally(setup, input, quantities, None, count, add)?;
+    Ok((histograms, summary))
 }
 
 /// The value by which boards are grouped.
 #[derive(Clone, Copy)]
 pub(crate) enum Key<'a> {
-    Quantity(Quantity),
+    /// A quantity, and perhaps a field of the same name that the records must not have.
+    Quantity(Quantity, Option<&'a str>),
     Field(&'a str),
 }
 
 pub(crate) fn stats_by(
-    mut settings: Settings<'_>,
+    setup: &Setup<'_>,
     input: Input<'_>,
     quantities: &[Quantity],
     key: Key<'_>,
@@ -81,19 +84,8 @@ pub(crate) fn stats_by(
         }
         if groups.len() > MAX_PER_THREAD { add_to_all(std::mem::take(groups)) } else { Ok(()) }
     };
-    let by = match key {
-        Key::Quantity(by) => Some(by.check()?),
-        Key::Field(path) => {
-            input.require_records().map_err(|_| no_such_key(path))?;
-            let field_map = Arc::make_mut(&mut settings.options.field_map);
-            (field_map.carried, field_map.is_grouped) = (vec![path.to_owned()], true);
-            None
-        }
-    };
-    let pool = settings.pool.clone();
-    let (summary, parts) = tally(settings, input, quantities, by, count)?;
-    pool.serially(|| parts.into_iter().try_for_each(add_to_all))?;
-    Ok((into_inner(all), summary.timed(&pool)))
+    let summary = tally(setup, input, quantities, Some(key), count, add_to_all)?;
+    Ok((into_inner(all), summary))
 }
 
 fn merge(histograms: &mut [Histogram], part: impl IntoIterator<Item = Histogram>) {
@@ -125,7 +117,7 @@ fn group_of_field(value: Value<'_>) -> Group {
 }
 
 fn groups_of<'t>(table: &'t Table, key: Key<'_>) -> Box<dyn Iterator<Item = Group> + 't> {
-    let Key::Quantity(by) = key else {
+    let Key::Quantity(by, _) = key else {
         return Box::new(
             (0..table.len()).filter_map(|row| table.carried(row).next()).map(group_of_field),
         );
@@ -143,16 +135,29 @@ fn groups_of<'t>(table: &'t Table, key: Key<'_>) -> Box<dyn Iterator<Item = Grou
     }
 }
 
+/// Has each thread `count` into tallies of its own, which are given to `add` at the end.
 fn tally<T: Default + Send>(
-    settings: Settings<'_>,
-    input: Input<'_>,
+    setup: &Setup<'_>,
+    mut input: Input<'_>,
     quantities: &[Quantity],
-    by: Option<Quantity>,
+    key: Option<Key<'_>>,
     count: impl Fn(&Table, &mut T) -> Result<()> + Sync,
-) -> Result<(Summary, Vec<T>)> {
+    add: impl FnMut(T) -> Result<()>,
+) -> Result<Summary> {
     quantities.iter().try_for_each(|quantity| quantity.require_numeric().map(drop))?;
+    let (by, group_field, shadowed_field) = match key {
+        Some(Key::Quantity(by, shadowed)) => (Some(by.check()?), None, shadowed),
+        Some(Key::Field(path)) => {
+            input.require_records().map_err(|_| no_such_key(path))?;
+            (None, Some(path), None)
+        }
+        None => (None, None, None),
+    };
+    let columns = Quantity::columns_of(&[quantities, by.as_slice()].concat());
+    let demand = Demand { group_field, shadowed_field, ..Demand::new(Needs::Table(&columns)) };
+    let plan = Plan::new(setup, &mut input, demand)?;
     // Under a limit, whether a chunk counts is only known when it is committed.
-    let is_limited = settings.picking.limit.is_some();
+    let is_limited = setup.settings.limit.is_some();
     let work = |chunk: &mut Chunk, _: &mut (), tallies: &mut T| {
         if !is_limited && let Err(error) = count(&chunk.table, tallies) {
             chunk.notes.failure = Some(error);
@@ -164,6 +169,7 @@ fn tally<T: Default + Send>(
         }
         Ok(Flow::More)
     };
-    let needs = Needs::Table(&Quantity::columns_of(&[quantities, by.as_slice()].concat()));
-    run(settings, input, Job::new(needs, &work, &mut commit))
+    let (summary, parts) = run(&plan, input, Job::new(&work, &mut commit))?;
+    plan.pool.serially(|| parts.into_iter().try_for_each(add))?;
+    Ok(summary.timed(&plan.pool))
 }

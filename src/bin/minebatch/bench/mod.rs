@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Arg, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use minebatch::{Input, SimdLevel, Solver};
+use minebatch::{Input, SimdLevel};
 
 use self::{
     export::{Export, Row},
@@ -22,7 +22,11 @@ use self::{
     workload::{Standard, Workload},
 };
 use crate::{
-    args::{self, Common, Sources},
+    args::{
+        Common, Flags, Sources,
+        flags::{READING, STARTING},
+        one_of,
+    },
     destination::Destination,
     help::Arrange,
     plot, progress, signals,
@@ -49,7 +53,7 @@ pub(crate) struct Bench {
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with_all = ["paths", "spec"])]
     workload: Vec<Standard>,
     /// The vector levels to try
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "auto", value_parser = args::one_of(SimdLevel::ALL, SimdLevel::name))]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "auto", value_parser = one_of::<SimdLevel>(SimdLevel::NAMES))]
     simd: Vec<SimdLevel>,
     /// An earlier export (-f json) to compare with. May repeat
     #[arg(long, value_name = "FILE.json")]
@@ -74,6 +78,8 @@ pub(crate) struct Bench {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
+    settings: Flags<{ READING | STARTING }>,
+    #[command(flatten)]
     common: Common,
 }
 
@@ -97,7 +103,7 @@ fn bytes(text: &str) -> Result<u64, String> {
         .iter()
         .find_map(|&(name, unit)| Some((text.strip_suffix(name)?, unit)))
         .unwrap_or_default();
-    Ok(args::count(number)?.saturating_mul(unit))
+    Ok(minebatch::parse_count(number).map_err(|error| error.to_string())?.saturating_mul(unit))
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -143,15 +149,19 @@ impl Bench {
     fn measure(&self, baselines: &[Export]) -> Result<Export> {
         let (sources, levels) = (&self.sources, self.levels());
         let machine = Machine::new(&levels);
-        let own = Workload::own(sources)?;
+        let own = Workload::own(sources, &self.settings)?;
         let standard = Vec::from_iter(Standard::value_variants().iter().filter(|standard| {
             own.is_none() && (self.workload.is_empty() || self.workload.contains(standard))
         }));
-        let solver = Solver::new().mmap(sources.maps_files());
-        let solver = if own.is_some() { sources.apply(solver) } else { solver };
-        if let Some(flag) = sources.flags().first().filter(|_| own.is_none()) {
+        let solver = self.settings.solver()?;
+        let mut flags = self
+            .settings
+            .names()
+            .filter(|&name| name != "no-mmap")
+            .chain(sources.glob.first().map(|_| "glob"));
+        if let Some(flag) = flags.next().filter(|_| own.is_none()) {
             bail!(Usage(format!(
-                "{flag} doesn't apply to the standard workloads; drop it, or name the boards to time"
+                "--{flag} doesn't apply to the standard workloads; drop it, or name the boards to time"
             )));
         }
         if machine.is_busy() {

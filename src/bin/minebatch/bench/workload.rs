@@ -12,7 +12,10 @@ use flate2::Crc;
 use minebatch::{BoardFormat, Column, FirstClick, Generator, Input, Solver, Summary, TableFormat};
 use rayon::prelude::*;
 
-use crate::{args::Sources, temporary::TemporaryFile};
+use crate::{
+    args::{Settings, Sources},
+    temporary::TemporaryFile,
+};
 
 const SEED: u64 = 1;
 /// Changing these counts would change the checksums, which machines compare with each other.
@@ -64,10 +67,10 @@ enum Kind<'a> {
 
 impl<'a> Workload<'a> {
     /// The workload made of the user's own input, if any was given.
-    pub(super) fn own(sources: &'a Sources) -> Result<Option<Workload<'a>>> {
+    pub(super) fn own(sources: &'a Sources, settings: &Settings) -> Result<Option<Workload<'a>>> {
         let Sources { paths, random, sampling, .. } = sources;
         if let Some(spec) = random {
-            let generator = sampling.generator(spec)?;
+            let generator = sampling.generator(spec, settings)?;
             let count = sampling.boards.unwrap_or(GENERATED_BOARDS);
             let kind = Kind::Generated {
                 generator,

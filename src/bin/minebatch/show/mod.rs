@@ -8,11 +8,11 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use minebatch::{Action, Board, Column, Input, Move, Solution, Solver};
+use minebatch::{Action, Board, Column, Input, Move, Solution};
 
 use self::heat::HeatMap;
 use crate::{
-    args::{self, Running, Size, SizedInput, Sources},
+    args::{Common, Flags, Size, SizedInput, Sources, flags::ANY_INPUT},
     help::Arrange,
     invocation::Invocation,
     usage::Usage,
@@ -27,7 +27,7 @@ use crate::{
 #[command(arranged())]
 pub(crate) struct Show {
     /// The board to show [default: the first]
-    #[arg(long, value_name = "N", value_parser = args::count)]
+    #[arg(long, value_name = "N", value_parser = minebatch::parse_count)]
     case: Option<u64>,
     /// The output format; csv lists the clicks [default: by the extension of --output, or text]
     #[arg(short, long, value_name = "NAME")]
@@ -38,7 +38,9 @@ pub(crate) struct Show {
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
-    running: Running,
+    settings: Flags<{ ANY_INPUT }>,
+    #[command(flatten)]
+    common: Common,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -56,27 +58,25 @@ enum Method {
 
 impl Show {
     pub(crate) fn run(self) -> Result<()> {
-        let Show { sources, running, .. } = &self;
-        let format = running
-            .common
-            .format(self.format, Format::Text, |name| Format::from_str(name, true).ok())?;
+        let Show { sources, settings, common, .. } = &self;
+        let format =
+            common.format(self.format, Format::Text, |name| Format::from_str(name, true).ok())?;
         let case = self.case.unwrap_or(sources.sampling.skip().saturating_add(1));
         let boards = match &sources.random {
             _ if case == 0 => bail!(Usage("cases count from 1".into())),
             Some(spec) => SizedInput {
-                input: Input::random(&sources.sampling.generator(spec)?, case - 1, 1),
+                input: Input::random(&sources.sampling.generator(spec, settings)?, case - 1, 1),
                 size: Size::Boards(1),
             },
-            None => sources.open(None)?,
+            None => sources.open(settings)?,
         };
-        let invocation = Invocation { running, filters: None, boards };
-        if sources.apply(Solver::new()).has_positions(&[]) {
+        let invocation = Invocation { common, settings, boards };
+        if settings.solver()?.has_positions(&[]) {
             if self.moves.is_some() {
                 bail!(Usage("--moves is for a layout, not for a position".into()));
             }
             return invocation.collect(
                 |solver, input| {
-                    let solver = sources.apply(solver);
                     let (position, summary) = solver.position(input, case)?;
                     let analysis = solver.analyse(&position)?;
                     Ok((HeatMap::new(position, case, analysis), summary))
@@ -95,7 +95,6 @@ impl Show {
         }
         invocation.collect(
             |solver, input| {
-                let solver = sources.apply(solver);
                 let (board, summary) = solver.board(input, case)?;
                 let play = |method| {
                     let column = match method {

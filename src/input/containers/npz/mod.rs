@@ -2,7 +2,7 @@
 
 mod array;
 mod board;
-#[cfg(feature = "parquet")]
+#[cfg_attr(not(feature = "parquet"), path = "untyped.rs")]
 mod typed;
 mod zip;
 
@@ -116,7 +116,7 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
     let has_text_cells =
         forms[BOARD].as_ref().is_some_and(|form| !matches!(form.scalar, Scalar::Number(_)));
     let shared = Shared {
-        schema: schema(&forms[CARRIED..], &field_map.carried)?,
+        schema: Schema::Typed(typed::types(&forms[CARRIED..], &field_map.carried)?),
         file: file.clone(),
         forms,
         total,
@@ -130,23 +130,6 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
 
 fn in_array(name: &str, error: Error) -> Error {
     error.with_prefix(&format!("array `{name}`: "))
-}
-
-#[cfg(feature = "parquet")]
-fn schema(forms: &[Option<Arc<Form>>], names: &[String]) -> Result<Schema> {
-    let fields = forms.iter().zip(names).map(|(form, name)| {
-        form.as_ref().map(|form| form.parquet_type(name).map(Into::into)).transpose()
-    });
-    Ok(Schema::Typed(crate::columnar::Types {
-        fields: fields.collect::<Result<_, _>>().map_err(Error::input)?,
-        ..Default::default()
-    }))
-}
-
-/// Without Parquet, no job asks for types.
-#[cfg(not(feature = "parquet"))]
-fn schema(_: &[Option<Arc<Form>>], _: &[String]) -> Result<Schema> {
-    Ok(Schema::Json)
 }
 
 struct Shared<'a> {
@@ -215,7 +198,6 @@ impl Shared<'_> {
                             if packer
                                 .as_mut()
                                 .is_some_and(|packer| packer.give(record, &mut decoder)) => {}
-                        #[cfg(feature = "parquet")]
                         _ if slot >= CARRIED && options.field_map.carry == Carry::Typed => {
                             form.write_leaf(record, value)
                         }
@@ -224,7 +206,6 @@ impl Shared<'_> {
                 }
                 let value = |slot: usize| match self.forms[slot] {
                     None => Value::Missing,
-                    #[cfg(feature = "parquet")]
                     _ if slot >= CARRIED && options.field_map.carry == Carry::Typed => {
                         Value::Leaves(&values[slot])
                     }

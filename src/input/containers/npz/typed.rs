@@ -1,5 +1,7 @@
 //! An array's records with their type, for Parquet output.
 
+use std::sync::Arc;
+
 use parquet::{
     basic::{ConvertedType, LogicalType, Repetition, Type as Physical},
     errors::Result,
@@ -8,13 +10,24 @@ use parquet::{
 
 use super::array::{Form, Scalar};
 use crate::columnar::{
-    self,
+    self, Types,
     leaf::{self, Entry},
 };
 
+/// The types of the arrays with these `names`.
+pub(super) fn types(forms: &[Option<Arc<Form>>], names: &[String]) -> crate::Result<Types> {
+    let fields = forms.iter().zip(names).map(|(form, name)| {
+        form.as_ref().map(|form| form.parquet_type(name).map(Into::into)).transpose()
+    });
+    Ok(Types {
+        fields: fields.collect::<Result<_>>().map_err(crate::Error::input)?,
+        ..Types::default()
+    })
+}
+
 impl Form {
     /// The Parquet type: nested lists of the scalar, of which only the outermost is nullable.
-    pub(super) fn parquet_type(&self, name: &str) -> Result<TypePtr> {
+    fn parquet_type(&self, name: &str) -> Result<TypePtr> {
         use ConvertedType::*;
         let (physical, converted) = match self.scalar {
             Scalar::Number(element) => match (element.kind, element.size) {

@@ -59,7 +59,7 @@ fn open(head: &[u8], options: &Options) -> Started {
     {
         return Err(field_map.missing(slot, "column", &names).on_line(line));
     }
-    let written = match field_map.tabs {
+    let written = match options.settings.tab_separated {
         Some(true) => b'\t',
         Some(false) if delimiter == b'\t' => b',',
         _ => delimiter,
