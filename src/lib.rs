@@ -57,7 +57,10 @@ mod text;
 
 pub use crate::{
     analysis::{Condition, Group, Histogram},
-    batch::fields::Field,
+    batch::{
+        fields::Field,
+        token::{Token, TokenKind},
+    },
     board::{
         Board, Solution,
         game::Game,
@@ -66,7 +69,7 @@ pub use crate::{
     },
     cores::available_cores,
     error::{Error, ErrorKind, Reason, Result},
-    input::Input,
+    input::{Input, TableColumn},
     kernel::chords::replay::{Action, Move},
     metrics::{
         Column, Decimal, Ending, Moment, Need, Player, Quantity, Score, Start, Table, ValueType,

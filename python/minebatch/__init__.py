@@ -284,10 +284,10 @@ def stats(
     elif seed is not None:
         raise ValueError("a seed needs n, the number of boards to generate")
     else:
-        options["group_by"] = group_by
         boards = _held.held_or_files(source, field, options)
-        del options["group_by"]
-    call = _without_fields(_call.call(boards, threads, mine, field, input_format, where, **options))
+    key = _sources.text(group_by, "group_by")
+    call = _call.call(boards, threads, mine, field, input_format, where, key, **options)
+    call = _without_fields(call)
     names = _call.columns(call, columns, is_stats=True)
     if group_by is None:
         return _stats.of_all(call, names)

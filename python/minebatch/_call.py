@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._held import is_column, refuse_mask, to_list
-from ._sources import Random, Source, shape_text, text, whole
+from ._columns import is_column, refuse_mask, to_list
+from ._held import TOTALS, with_native
+from ._sources import Random, Records, Source, shape_text, text, whole
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -175,8 +176,10 @@ def call(
     field: str | None = None,
     input_format: str | None = None,
     where: Names = (),
+    key: str | None = None,
     **options: Unpack[Options],
 ) -> Call:
+    """`key` is what the boards are grouped by, which may be a field."""
     for name in options.keys() - _CHECKS.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
     given = dict(options, threads=threads, mine=mine, field=field, input_format=input_format)
@@ -184,7 +187,20 @@ def call(
     checked = {name: _CHECKS[name](value, name) for name, value in given.items()}
     if isinstance(source, Random) and isinstance(checked.get("at"), np.ndarray):
         raise ValueError('for generated boards, `at=` is one pair or "random"')
-    return Call(source, {}).changed(**checked)
+    made = Call(source, {}).changed(**checked)
+    if not isinstance(source, Records):
+        return made
+    paths = _core.paths(made) + ([key.strip().removeprefix(".")] if key else [])
+    made = replace(made, source=with_native(source, paths))
+    return made.changed(with_fields=_carried_columns(source, made.with_fields))
+
+
+def _carried_columns(table: Records, listed: list[str]) -> list[str]:
+    names = [name for name in table.names if name != TOTALS]
+    for name in (name[1:] for name in listed if name.startswith("!") and table.rows):
+        if name not in names:
+            raise ValueError(f"no record has the field `{name}` of `with_fields=`")
+    return _core.expand(listed, names)
 
 
 def columns(call: Call, given: Names | None, is_stats: bool = False) -> list[str]:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,11 @@ VERSION: str
 
 _Report = tuple[int, list[tuple[str, str]]]
 
-_Rows = tuple[dict[str, NDArray[np.int64 | np.float64] | list[str]], list[str]]
+_Rows = tuple[
+    dict[str, NDArray[np.int64 | np.float64] | list[str]],
+    dict[str, list[str | NDArray[Any] | list[Any]]],
+    NDArray[np.int64] | None,
+]
 _Shapes = list[tuple[int, int, int]]
 # The positions, their odds and their layouts. The items share one type because callers loop over
 # them, and the common type that mypy finds for three different ones varies from run to run.
@@ -18,6 +22,9 @@ _Odds = tuple[NDArray[np.int8 | np.float32 | np.bool_], ...]
 
 def column_names(columns: Sequence[str]) -> list[str]: ...
 def parts_of(quantity: str) -> list[str]: ...
+def paths(call: Call) -> list[str]: ...
+def carried_fields(call: Call) -> list[str]: ...
+def expand(listed: Sequence[str], names: Sequence[str]) -> list[str]: ...
 def measure(call: Call, columns: Sequence[str]) -> tuple[_Rows, _Report]: ...
 def defaults(call: Call, columns: Sequence[str]) -> tuple[bool, str, list[str]]: ...
 def odds(call: Call, columns: Sequence[str]) -> tuple[_Rows, _Shapes, _Odds, _Report]: ...
@@ -40,6 +47,12 @@ def play(
     agent: Callable[[NDArray[np.int8]], NDArray[Any]],
     batch: int,
 ) -> tuple[tuple[list[str], _Rows, dict[str, Any], NDArray[np.bool_]], _Report]: ...
+
+class Values:
+    @staticmethod
+    def of_arrow(table: Any) -> Values | None: ...
+    @staticmethod
+    def of_objects(objects: Iterable[Any], plain: Callable[[Any], Any]) -> Values: ...
 
 class Episodes:
     def __init__(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _results
 from ._call import Call, finish
-from ._held import refuse_mask
+from ._columns import refuse_mask
 from ._results import Table
 
 Agent = Callable[[NDArray[np.int8]], ArrayLike]
@@ -20,16 +20,16 @@ def play(agent: Agent, call: Call, columns: list[str] | None, batch: int) -> Tab
         raise TypeError(f"the agent is a function of positions, not {type(agent).__name__}")
     if batch == 0:
         raise ValueError("`batch=` is at least 1")
-    (names, (values, fields), results, is_scored), report = _core.play(
+    (names, (values, fields, cases), results, is_scored), report = _core.play(
         call, columns, lambda positions: _moves(agent, positions), batch
     )
     finish(call, report)
     # A game is a list of any length, so it never becomes an array.
     games = {"game": results.pop("game")} if "game" in results else {}
-    table = _results.table(call, values | results, fields) | games
+    table = _results.table(call, values | results, fields, cases) | games
     if not is_scored.all():
         table = {name: _kept(column, is_scored) for name, column in table.items()}
-    return {name: table[name] for name in [*call.with_fields, *names]}
+    return {name: table[name] for name in [*(fields or call.with_fields), *names] if name in table}
 
 
 def _kept(column: Any, is_kept: NDArray[np.bool_]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _values
+from . import _carried, _core, _values
 from ._call import Call, Note, finish
 from ._sources import Array, Random, Records
 
@@ -16,27 +16,32 @@ Grids = NDArray[Any] | list[NDArray[Any]]
 
 
 def measure(call: Call, columns: list[str]) -> tuple[Table, tuple[int, list[Note]]]:
-    (values, fields), report = _core.measure(call, columns)
-    return table(call, values, fields), report
+    rows, report = _core.measure(call, columns)
+    return table(call, *rows), report
 
 
 def odds(call: Call, columns: list[str]) -> Table:
     """The columns, and the grids `position`, `odds` and, if the layouts are known, `board`."""
     grid_names = ["position", "odds", "board"][: 2 if call.get("reveal") is None else 3]
-    for name in set(grid_names) & {*_core.column_names(columns), *call.with_fields}:
+    for name in set(grid_names) & set(_core.column_names(columns)):
         raise ValueError(f"`{name}` is one of the grids, and can't be a column too")
-    (values, fields), shapes, arrays, report = _core.odds(call, columns)
+    rows, shapes, arrays, report = _core.odds(call, columns)
     finish(call, report)
     shapes = shapes or _shape_of_none(call)
     named = zip(grid_names, arrays, strict=False)
-    return table(call, values, fields) | {n: _shaped(call, shapes, cells) for n, cells in named}
+    return table(call, *rows) | {n: _shaped(call, shapes, cells) for n, cells in named}
 
 
-def table(call: Call, values: Table, fields: list[str]) -> Table:
-    objects = call.source.objects if isinstance(call.source, Records) else ()
-    carried = (_values.parse(array, objects) for array in fields)
-    found = dict(zip(call.with_fields, carried, strict=True)) | values
-    return {name: _values.column(v) if isinstance(v, list) else v for name, v in found.items()}
+def table(
+    call: Call, values: Table, fields: dict[str, Any], cases: NDArray[np.int64] | None
+) -> Table:
+    """The carried fields and then the columns. The `cases` pick rows of a table in memory."""
+    carried = {name: _values.joined(stretches) for name, stretches in fields.items()}
+    if cases is not None and isinstance(call.source, Records):
+        carried = {path: _carried.taken(call.source, path, cases - 1) for path in call.with_fields}
+    return carried | {
+        name: _values.column(v) if isinstance(v, list) else v for name, v in values.items()
+    }
 
 
 def grids(call: Call, cells: str, mine: int | None = None) -> Grids:
@@ -50,6 +55,17 @@ def grids(call: Call, cells: str, mine: int | None = None) -> Grids:
 def _shape_of_none(call: Call) -> list[tuple[int, int, int]]:
     """An empty result keeps the rows and columns of an array or a spec."""
     source = call.source
+    if isinstance(source, Records):
+        arrays = (column for _, column in source.native if isinstance(column, Array))
+        rows, cols = next(
+            (
+                array.shape[1:]
+                for array in arrays
+                if len(array.shape) == 3 and not call.get("pairs")
+            ),
+            (0, 0),
+        )
+        return [(rows, cols, 0)]
     if not isinstance(source, Array | Random):
         return [(0, 0, 0)]
     first = replace(source, n=1) if isinstance(source, Random) else source

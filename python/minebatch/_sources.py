@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Number
@@ -27,12 +27,16 @@ class Array:
 
 @dataclass(frozen=True)
 class Records:
-    """JSON Lines, for the values that no array holds."""
+    """A table in memory."""
 
-    lines: bytes
+    rows: int
+    names: Sequence[str]
+    column: Callable[[str], Any]
+    """Gives the caller's own column of a name."""
     is_one: bool = False
-    objects: Sequence[Any] = ()
-    """The carried values that JSON has no type for. The lines refer to them by their places."""
+    """Whether the caller gave one board, rather than a list of one."""
+    native: Sequence[tuple[str, object]] = ()
+    """Each column as the native module takes it, or `None` if no option names it."""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,8 @@
-"""Carried values of types that JSON lacks, such as dates and decimals.
-
-They pass through the native module as objects of one key: NUL and a tag. The tag of a value from a
-Parquet file is its type. A value from memory is not converted at all: it waits in a list.
-"""
+"""Carried values, as the arrays and lists that users get."""
 
 import json
 import re
 import uuid
-from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timezone
 from decimal import Decimal
 from typing import Any
@@ -15,71 +10,90 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_HELD = "\0held"
+Column = NDArray[Any] | list[Any]
+
+_SPELLED = {"Decimal": Decimal, "Digits": int, "Uuid": uuid.UUID}
+# The seconds since 1970 that Python's own types can hold.
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799
+_DAY = 86_400
 
 
-def set_aside(value: Any, objects: list[Any]) -> Any:
-    """A value as JSON can hold it, with each part that it can't moved to `objects`."""
-    if isinstance(value, dict):
-        return {key: set_aside(part, objects) for key, part in value.items()}
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in "mM":
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [set_aside(part, objects) for part in value]
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if value is None or isinstance(value, str | int | float):
-        return value
-    objects.append(value)
-    return {_HELD: len(objects) - 1}
+def spelled(kind: str, text: str) -> Any:
+    """The native module calls this for a value that it has as text."""
+    return _SPELLED[kind](text)
 
 
-def _timestamp(text: str) -> datetime | np.datetime64:
-    """Python's own type has time zones, but no nanoseconds and no years past 9999."""
-    instant = np.datetime64(text.removesuffix("Z"))
-    if not isinstance(moment := instant.item(), datetime):
-        return instant
-    return moment.replace(tzinfo=timezone.utc) if text.endswith("Z") else moment
+def times(name: str, kind: str, seconds: NDArray[np.int64], nanos: NDArray[np.int64]) -> list[Any]:
+    """The native module calls this for all of a field's times of one kind.
+
+    Python's own types have time zones, but no nanoseconds and no years past 9999.
+    """
+    if kind == "Time":
+        return list(map(_time_of_day, seconds.tolist(), nanos.tolist()))
+    is_usual = np.all((seconds >= _FIRST_SECOND) & (seconds <= _LAST_SECOND))
+    if kind == "Date":
+        days = (seconds // _DAY).astype("M8[D]")
+        return list(days.tolist() if is_usual else days)
+    ticks = _ticks(name, seconds, nanos)
+    if kind == "Duration":
+        return list(ticks)
+    if not is_usual or ticks.dtype != "m8[us]":
+        return list(ticks.view(ticks.dtype.str.replace("m8", "M8")))
+    if kind == "Timestamp":
+        return list(ticks.view("M8[us]").tolist())
+    return list(map(datetime(1970, 1, 1, tzinfo=timezone.utc).__add__, ticks.tolist()))
 
 
-def _duration(nanoseconds: int) -> np.timedelta64:
-    if nanoseconds % 1000:
-        return np.timedelta64(nanoseconds, "ns")
-    return np.timedelta64(nanoseconds // 1000, "us")
+def _ticks(name: str, seconds: NDArray[np.int64], nanos: NDArray[np.int64]) -> NDArray[Any]:
+    """The times as `timedelta64`, in microseconds or else in a unit that holds them all."""
+    first, last = seconds.min(), seconds.max()
+    ends = [(first, nanos[seconds == first].min()), (last, nanos[seconds == last].max())]
+    largest = max(abs(int(whole) * 10**9 + int(part)) for whole, part in ends)
+    for unit, tick in ("us", 10**3), ("ns", 1), ("ms", 10**6), ("s", 10**9):
+        if not np.any(nanos % tick) and largest // tick < 2**63:
+            return (seconds * (10**9 // tick) + nanos // tick).view(f"m8[{unit}]")
+    raise ValueError(f"no type of NumPy holds all the times of `{name}` exactly")
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "\0timestamp": _timestamp,
-    "\0date": lambda text: np.datetime64(text).item(),
-    # Python's own type has no nanoseconds, so such a time stays text.
-    "\0time": lambda text: text if len(text) > 15 else time.fromisoformat(text),
-    "\0duration": _duration,
-    "\0decimal": Decimal,
-    "\0uuid": uuid.UUID,
-    "\0bytes": bytes.fromhex,
-}
+def _time_of_day(seconds: int, nanos: int) -> time | str:
+    """A time that Python's own type can't hold stays text."""
+    if nanos % 1000 == 0 and 0 <= seconds < _DAY:
+        return time(seconds // 3600, seconds // 60 % 60, seconds % 60, nanos // 1000)
+    whole, nanos = divmod(abs(seconds * 10**9 + nanos), 10**9)
+    clock = f"{'-' * (seconds < 0)}{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}"
+    return f"{clock}.{nanos:09}" if nanos else clock
 
 
-def parse(array: str, objects: Sequence[Any]) -> list[Any]:
-    """A field's values. Its fractions are floats, or all decimals if some have more digits."""
+def joined(stretches: list[str | Column]) -> Column:
+    """A field of files. Each stretch is a string of JSON, an array of numbers, or a list."""
+    if len(stretches) == 1 and isinstance(stretches[0], np.ndarray):
+        return stretches[0]
+    values: list[Any] = []
+    for part in stretches:
+        values += (
+            _parse(part)
+            if isinstance(part, str)
+            else part
+            if isinstance(part, list)
+            else part.tolist()
+        )
+    return column(values)
+
+
+def _parse(array: str) -> list[Any]:
+    """The fractions are floats, or all decimals if some have more digits."""
 
     def is_float(text: str) -> bool:
         return Decimal(text) in (Decimal(repr(float(text))), Decimal(f"{float(text):.17g}"))
-
-    def untag(found: dict[str, Any]) -> Any:
-        tag = next(iter(found), "")
-        read = objects.__getitem__ if tag == _HELD and objects else _READERS.get(tag)
-        return read(found[tag]) if read else found
 
     fractions: list[str] = []
     if re.search(r"[\d.]{17}", array):
         json.loads(array, parse_float=fractions.append)
     long = (text for text in fractions if len(text) > 16)
-    fraction = float if all(map(is_float, long)) else Decimal
-    return list(json.loads(array, parse_float=fraction, object_hook=untag))
+    return list(json.loads(array, parse_float=float if all(map(is_float, long)) else Decimal))
 
 
-def column(values: list[Any]) -> NDArray[Any] | list[Any]:
+def column(values: list[Any]) -> Column:
     """An array, if one holds the values exactly and every data frame can read it."""
     if not values:
         # polars can't tell the type of an empty array of objects, and then can't write it.

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 import dask.dataframe as dd
@@ -105,6 +106,10 @@ def solve_file(
     names = _call.columns(whole, columns)
     is_ranked = whole.get("top") is not None or whole.get("bottom") is not None
     keys = _core.parts_of(whole.get("by") or _core.defaults(whole, names)[1]) if is_ranked else []
+    carried = _core.carried_fields(replace(whole, source=_sources.files(path)))
+    # A `*` stays, so that a partition with another field shows it.
+    patterns = [name for name in whole.with_fields if name == "*" or name.startswith("!")]
+    whole = whole.changed(with_fields=carried + patterns)
     each = whole.changed(glob=None, progress=None, by="/".join(keys) or whole.get("by"))
     shown = list(_frame(each, names, {}))
 
@@ -112,7 +117,7 @@ def solve_file(
     counting = _counting(whole, names)
     pieces = _plan(files, 2**63 if whole.get("keep_going") else size, counting)
     _judge_together(pieces, counting)
-    types = {name: _dtype([p.count.fields[name] for p in pieces]) for name in whole.with_fields}
+    types = _types(carried, pieces)
     meta = _frame(each, names + keys, types)
     # Dask reuses results by the task's name, so that has to change when a file does.
     statuses = [os.stat(file.name) for file in files if os.path.exists(file.name)]
@@ -144,24 +149,55 @@ def solve_file(
 
 
 def _counting(call: Call, columns: list[str]) -> Call:
-    """A call that reads the same boards, and selects none."""
+    """A call that reads the same boards, and measures none."""
     selecting = ["at", "at_field", "game", "move", "top", "bottom", "by", "limit", "reveal"]
     # This holds for every position, and has the file read as positions.
-    where = ["closed>=0"] if call.reads_positions(columns) else None
+    where = ["closed>=0"] if call.reads_positions(columns) else []
+    # A field that no record has is only found out by testing it.
+    where += [condition for condition in call.get("where") if condition.strip().startswith(".")]
     return call.changed(where=where, glob=None, progress=None, **dict.fromkeys(selecting))
 
 
 def _arrow_field(values: Any) -> pa.Field | None:
-    """The type of a carried field's values, if they have one."""
-    try:
-        array = pa.array(values if len(values) else [])
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        return None
-    return pa.field("field", array.type, nullable=array.null_count > 0 or not len(array))
+    """The type of a field's values, if they have one. It notes if integers could be unsigned."""
+    for kind in None, pa.uint64():
+        try:
+            array = pa.array(values if len(values) else [], kind)
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            is_whole = all(type(value) is int or value is None for value in values)
+            if is_whole:
+                continue
+            break
+        is_counting = array.type == pa.int64() and array.drop_null().to_numpy().min(initial=0) >= 0
+        about = {"unsigned": ""} if is_counting else None
+        return pa.field("field", array.type, array.null_count > 0 or not len(array), about)
+    return None
+
+
+def _types(carried: list[str], pieces: list[_Piece]) -> dict[str, Any]:
+    for piece in pieces:
+        for name in piece.count.fields.keys() - set(carried):
+            raise ValueError(
+                f"{piece.name}: the first record, whose fields `*` stands for, has no `{name}`; "
+                f"add it to `with_fields=`, or leave it out with `!{name}`"
+            )
+    types = {name: _dtype([piece.count.fields[name] for piece in pieces]) for name in carried}
+    # A piece judges a folder's key by its own path, but one that is text in any is text in all.
+    keys = {
+        folder.partition("=")[0]
+        for piece in pieces
+        for folder in PurePath(piece.name).parent.parts
+        if "=" in folder
+    }
+    return types | {name: _TEXT for name in keys & types.keys() if types[name] is object}
 
 
 def _dtype(fields: list[pa.Field | None]) -> Any:
     """The type that holds a carried field in every partition, so that the frame can be saved."""
+    if any(field and field.type == pa.uint64() for field in fields):
+        if any(field and field.type == pa.int64() and not field.metadata for field in fields):
+            return object
+        fields = [f.with_type(pa.uint64()) if f and f.metadata else f for f in fields]
     try:
         schemas = [pa.schema([field]) for field in fields]
         field = pa.unify_schemas(schemas, promote_options="permissive").field(0)

@@ -11,16 +11,16 @@ use std::{
     time::Duration,
 };
 
-use minebatch::{Event, Generator, Input, InputFormat, Solver, Summary};
+use minebatch::{Event, Generator, Input, Solver, Summary, TableColumn};
 use numpy::PyReadonlyArray1;
 use pyo3::{
     exceptions::{PyMemoryError, PyValueError},
     prelude::*,
-    pybacked::PyBackedBytes,
     types::PyDict,
 };
 
 use crate::{
+    columns::Values,
     errors::{to_python, with_arguments},
     options,
 };
@@ -40,21 +40,61 @@ pub(crate) struct Call<'py> {
 
 #[derive(FromPyObject)]
 enum Source<'py> {
-    Array { data: PyReadonlyArray1<'py, u8>, element: String, shape: Vec<u64> },
-    Records { lines: PyBackedBytes },
+    Array(Array<'py>),
+    Table { rows: u64, native: Vec<(String, Option<Held<'py>>)> },
     Files { paths: Vec<PathBuf> },
     Found { found: Vec<PathBuf> },
     Part { path: PathBuf, start: u64, end: u64, boards_before: u64 },
     Random { spec: String, seed: u64, skip: u64, n: Option<u64>, first_click: Option<String> },
 }
 
+#[derive(FromPyObject)]
+struct Array<'py> {
+    data: PyReadonlyArray1<'py, u8>,
+    element: String,
+    shape: Vec<u64>,
+}
+
+/// A column of a table in memory.
+#[derive(FromPyObject)]
+enum Held<'py> {
+    Values(Bound<'py, Values>),
+    Array(Array<'py>),
+}
+
+/// The fields of `with_fields`.
+pub(crate) struct Carried {
+    pub names: Vec<String>,
+    /// Whether they are in a table in memory, from which Python takes them itself.
+    pub are_held: bool,
+}
+
+impl Held<'_> {
+    fn column(&self) -> PyResult<TableColumn<'_>> {
+        Ok(match self {
+            Held::Array(Array { data, element, shape }) => {
+                TableColumn::Array(data.as_slice()?, element, shape)
+            }
+            Held::Values(values) => {
+                let values = values.get();
+                TableColumn::Values(Box::new(move |row, out| values.push_tokens(row, out)))
+            }
+        })
+    }
+}
+
 impl<'py> Call<'py> {
-    fn input(&self) -> PyResult<Input<'_>> {
+    pub(crate) fn input(&self) -> PyResult<Input<'_>> {
         match &self.source {
-            Source::Array { data, element, shape } => {
+            Source::Array(Array { data, element, shape }) => {
                 Input::array(data.as_slice()?, element, shape)
             }
-            Source::Records { lines } => Ok(Input::bytes(lines)),
+            Source::Table { rows, native } => {
+                let columns = native.iter().map(|(name, held)| {
+                    Ok((name.clone(), held.as_ref().map_or(Ok(TableColumn::Unread), Held::column)?))
+                });
+                Ok(Input::table(*rows, columns.collect::<PyResult<_>>()?))
+            }
             Source::Files { paths } => {
                 Input::matching(paths, self.option::<Vec<String>>("glob")?.unwrap_or_default())
             }
@@ -85,35 +125,43 @@ impl<'py> Call<'py> {
         self.options.get_item(name)?.map(|value| value.extract().map_err(Into::into)).transpose()
     }
 
-    pub(crate) fn carried_fields(&self) -> PyResult<Vec<String>> {
-        Ok(self.option("with_fields")?.unwrap_or_default())
+    /// For `*`, this reads the start of `input`, which the run must then be given.
+    pub(crate) fn carried(&self, input: &mut Input<'_>) -> PyResult<Carried> {
+        if let Source::Table { .. } = self.source {
+            let names: Vec<_> = self.option("with_fields")?.unwrap_or_default();
+            return Ok(Carried { are_held: !names.is_empty(), names });
+        }
+        let solver = self.solver()?;
+        let names = self.options.py().detach(|| solver.carried_fields(input)).map_err(to_python)?;
+        Ok(Carried { names, are_held: false })
     }
 
     pub(crate) fn solver<'a>(&self) -> PyResult<Solver<'a>> {
         let mut solver = Solver::new();
         for (name, value) in &self.options {
-            solver = options::apply(solver, &name.extract::<String>()?, &value)?;
+            let name: String = name.extract()?;
+            if name != "with_fields" || !matches!(self.source, Source::Table { .. }) {
+                solver = options::apply(solver, &name, &value)?;
+            }
         }
-        Ok(if let Source::Records { .. } = self.source {
-            solver.input_format(InputFormat::Json)
-        } else {
-            solver
-        })
+        Ok(solver)
     }
 
     /// Runs a job on a thread of its own, since only the calling thread can see Python's signals. The job
     /// sets its last argument if it runs out of memory.
     pub(crate) fn run<T: Send>(
         &self,
+        input: Input<'_>,
         job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
     ) -> PyResult<(T, Report)> {
-        self.run_beside(job, |_| Ok(()))
+        self.run_beside(input, job, |_| Ok(()))
     }
 
     /// Like [`Call::run`], while the calling thread does `own_part`. That must call its argument every so
     /// often, which reports progress and fails on Ctrl-C.
     pub(crate) fn run_beside<T: Send>(
         &self,
+        input: Input<'_>,
         job: impl FnOnce(&Solver<'_>, Input<'_>, &AtomicBool) -> minebatch::Result<(T, Summary)> + Send,
         own_part: impl FnOnce(&dyn Fn(Python<'_>, u64) -> PyResult<()>) -> PyResult<()> + Send,
     ) -> PyResult<(T, Report)> {
@@ -143,7 +191,7 @@ impl<'py> Call<'py> {
                 ControlFlow::Continue(())
             }
         });
-        let (input, progress) = (self.input()?, &self.option::<Py<PyAny>>("progress")?);
+        let progress = &self.option::<Py<PyAny>>("progress")?;
         let py = self.options.py();
         let tick = |py: Python<'_>, boards: u64, is_last: bool| {
             py.check_signals()?;

@@ -2,9 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use minebatch::{Column, Field, Quantity, Table, ValueType};
+use minebatch::{Column, Quantity, Table, ValueType};
 use numpy::{Element, PyArray1};
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyDict};
+
+use crate::{call::Carried, fields::Gathered};
 
 /// An array that stops the run if memory runs out, rather than abort the interpreter.
 #[derive(Default)]
@@ -60,12 +62,14 @@ struct Values {
 
 pub(crate) struct Rows {
     columns: Vec<(Quantity, Values)>,
-    /// Each carried field's values as JSON, with a comma before each.
-    fields: Vec<String>,
+    fields: Vec<(String, Gathered)>,
+    /// The case of each row, if the caller takes the carried fields from a table of its own.
+    cases: Option<Vec<i64>>,
 }
 
-/// The columns, and then each carried field as a JSON array.
-pub(crate) type PyRows<'py> = (Bound<'py, PyDict>, Vec<String>);
+/// The columns, the stretches of each carried field, and any cases.
+pub(crate) type PyRows<'py> =
+    (Bound<'py, PyDict>, Bound<'py, PyDict>, Option<Bound<'py, PyArray1<i64>>>);
 
 pub(crate) fn refuse_clash(
     columns: impl IntoIterator<Item = String>,
@@ -73,33 +77,38 @@ pub(crate) fn refuse_clash(
 ) -> PyResult<()> {
     match columns.into_iter().find(|name| fields.contains(name)) {
         Some(name) => Err(PyValueError::new_err(format!(
-            "`{name}` is both in `columns=` and in `with_fields=`"
+            "`{name}` is both in `columns=` and in `with_fields=`; `!{name}` leaves it out of `*`"
         ))),
         None => Ok(()),
     }
 }
 
 impl Rows {
-    pub(crate) fn new(columns: Vec<Quantity>, fields: &[String]) -> PyResult<Rows> {
-        refuse_clash(columns.iter().map(Quantity::to_string), fields)?;
+    pub(crate) fn new(columns: Vec<Quantity>, carried: &Carried) -> PyResult<Rows> {
+        refuse_clash(columns.iter().map(Quantity::to_string), &carried.names)?;
         let columns = columns.into_iter().map(|column| (column, Values::default())).collect();
-        Ok(Rows { columns, fields: vec![String::new(); fields.len()] })
+        let of_files = carried.names.iter().filter(|_| !carried.are_held);
+        Ok(Rows {
+            columns,
+            fields: of_files.map(|name| (name.clone(), Gathered::default())).collect(),
+            cases: carried.are_held.then(Vec::new),
+        })
     }
 
     pub(crate) fn needed(&self) -> Vec<Column> {
-        self.columns.iter().flat_map(|(column, _)| column.columns()).collect()
+        self.columns
+            .iter()
+            .flat_map(|(column, _)| column.columns())
+            .chain(self.cases.as_ref().map(|_| Column::Case))
+            .collect()
     }
 
     pub(crate) fn add(&mut self, table: &Table) {
-        for (place, array) in self.fields.iter_mut().enumerate() {
-            for field in table.fields(place) {
-                array.push(',');
-                match field {
-                    Field::Text(text) => *array += &serde_json::Value::from(text).to_string(),
-                    Field::Json(json) => *array += json,
-                    _ => *array += "null",
-                }
-            }
+        for (place, (_, gathered)) in self.fields.iter_mut().enumerate() {
+            table.fields(place).for_each(|field| gathered.push(field));
+        }
+        if let (Some(cases), Some(more)) = (&mut self.cases, table.numbers(Column::Case)) {
+            cases.extend(more.iter().map(|case| case.cast_signed()));
         }
         for (column, Values { whole, decimals, texts }) in &mut self.columns {
             match column.value_type() {
@@ -130,8 +139,10 @@ impl Rows {
                 _ => table.set_item(name, texts),
             }?;
         }
-        let arrays =
-            self.fields.iter().map(|array| format!("[{}]", array.get(1..).unwrap_or_default()));
-        Ok((table, arrays.collect()))
+        let fields = PyDict::new(py);
+        for (name, gathered) in self.fields {
+            fields.set_item(&name, gathered.into_python(py, &name)?)?;
+        }
+        Ok((table, fields, self.cases.map(|cases| PyArray1::from_vec(py, cases))))
     }
 }

@@ -1,13 +1,15 @@
 //! The native half of the Python package. Only the Python half calls it, with arguments in order.
 
 mod call;
+mod columns;
 mod episodes;
 mod errors;
+mod fields;
 mod gather;
 mod options;
 mod play;
 
-use minebatch::{Cells, Column, Group, Histogram, Quantity, ValueType};
+use minebatch::{Cells, Column, Group, Histogram, Input, Quantity, Solver, TableColumn, ValueType};
 use numpy::PyArray1;
 use pyo3::{IntoPyObjectExt, prelude::*};
 
@@ -40,6 +42,26 @@ fn parts_of(quantity: &str) -> PyResult<Vec<&'static str>> {
     Ok(Quantity::named(quantity).map_err(to_python)?.columns().map(Column::name).collect())
 }
 
+/// The paths that a call's options name in a record, but for the carried ones.
+#[pyfunction]
+fn paths(call: Call<'_>) -> PyResult<Vec<String>> {
+    call.solver()?.paths().map_err(to_python)
+}
+
+/// The names in `with_fields`, with any `*` worked out from the first record.
+#[pyfunction]
+fn carried_fields(call: Call<'_>) -> PyResult<Vec<String>> {
+    Ok(call.carried(&mut call.input()?)?.names)
+}
+
+/// The same for a table that has these `names`.
+#[pyfunction]
+fn expand(listed: Vec<String>, names: Vec<String>) -> PyResult<Vec<String>> {
+    let mut table =
+        Input::table(0, names.into_iter().map(|name| (name, TableColumn::Unread)).collect());
+    Solver::new().carry(listed).carried_fields(&mut table).map_err(to_python)
+}
+
 #[pyfunction]
 fn measure<'py>(
     py: Python<'py>,
@@ -47,9 +69,10 @@ fn measure<'py>(
     columns: Vec<String>,
 ) -> PyResult<(PyRows<'py>, Report)> {
     let columns = parse_columns(&columns)?;
-    let mut rows = Rows::new(columns.clone(), &call.carried_fields()?)?;
+    let mut input = call.input()?;
+    let mut rows = Rows::new(columns.clone(), &call.carried(&mut input)?)?;
     let needed = rows.needed();
-    let ((), report) = call.run(|solver, input, _| {
+    let ((), report) = call.run(input, |solver, input, _| {
         Ok(((), solver.measure(input, &needed, |table| rows.add(table))?))
     })?;
     Ok((rows.into_python(py)?, report))
@@ -79,11 +102,12 @@ fn odds<'py>(
     columns: Vec<String>,
 ) -> PyResult<(PyRows<'py>, Shapes, OddsArrays<'py>, Report)> {
     let columns = parse_columns(&columns)?;
-    let mut rows = Rows::new(columns.clone(), &call.carried_fields()?)?;
+    let mut input = call.input()?;
+    let mut rows = Rows::new(columns.clone(), &call.carried(&mut input)?)?;
     let (needed, mut shapes) = (rows.needed(), Shapes::default());
     let (mut positions, mut odds, mut layouts) =
         (Growing::default(), Growing::default(), Growing::default());
-    let ((), report) = call.run(|solver, input, is_out_of_memory| {
+    let ((), report) = call.run(input, |solver, input, is_out_of_memory| {
         let summary = solver.odds_grids(input, &needed, |table, grids| {
             rows.add(table);
             grids.shapes().for_each(|shape| shapes.push(shape));
@@ -111,7 +135,7 @@ fn histograms<'py>(
     by: Option<&str>,
 ) -> PyResult<(Vec<Distributions<'py>>, Report)> {
     let columns = parse_columns(&columns)?;
-    let ((groups, matched), report) = call.run(|solver, input, _| {
+    let ((groups, matched), report) = call.run(call.input()?, |solver, input, _| {
         let (groups, summary) = match by {
             Some(by) => solver.stats_by_name(input, &columns, by)?,
             None => solver
@@ -168,7 +192,7 @@ fn grids<'py>(
         _ => mine.map_or(Cells::Counts, Cells::CountsOr),
     };
     let (mut shapes, mut bytes) = (Shapes::default(), Growing::default());
-    let ((), report) = call.run(|solver, input, is_out_of_memory| {
+    let ((), report) = call.run(call.input()?, |solver, input, is_out_of_memory| {
         let summary = solver.count_grids(input, cells, |grids| {
             grids.iter().for_each(|grid| shapes.push((grid.rows, grid.cols)));
             bytes.extend(grids.cells(), is_out_of_memory);
@@ -184,19 +208,15 @@ fn list_files(
     paths: Vec<std::path::PathBuf>,
     globs: Vec<String>,
 ) -> PyResult<Vec<std::ffi::OsString>> {
-    Ok(minebatch::Input::matching(paths, globs)
-        .map_err(to_python)?
-        .files()
-        .map(Into::into)
-        .collect())
+    Ok(Input::matching(paths, globs).map_err(to_python)?.files().map(Into::into).collect())
 }
 
 #[pymodule]
 mod _core {
     #[pymodule_export]
     use super::{
-        column_names, defaults, describe, episodes::Episodes, grids, histograms, list_files,
-        measure, odds, parts_of, play::play, unit,
+        carried_fields, column_names, columns::Values, defaults, describe, episodes::Episodes,
+        expand, grids, histograms, list_files, measure, odds, parts_of, paths, play::play, unit,
     };
 
     #[pymodule_export]

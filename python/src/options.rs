@@ -23,7 +23,7 @@ pub(crate) fn apply<'a>(
             Err(_) => solver.starts(cells(value)?),
         },
         "move" if !is_text => solver.chosen_cells(cells(value)?),
-        "with_fields" => solver.tag_types(true).carry(value.extract::<Vec<String>>()?),
+        "with_fields" => solver.fields_as_tokens(true).carry(value.extract::<Vec<String>>()?),
         // These are about the source and about the call.
         "glob" | "progress" => solver,
         _ => {

@@ -274,9 +274,10 @@ pub(crate) fn play<'py>(
             }
         }
     }
-    let (of_boards, fields) = (parse_columns(&of_boards)?, call.carried_fields()?);
-    refuse_clash(names.clone(), &fields)?;
-    let mut rows = Rows::new(of_boards.clone(), &fields)?;
+    let mut input = call.input()?;
+    let carried = call.carried(&mut input)?;
+    refuse_clash(names.clone(), &carried.names)?;
+    let mut rows = Rows::new(parse_columns(&of_boards)?, &carried)?;
     let needed = [rows.needed(), vec![Column::Case]].concat();
     let needs_verdicts = of_games.iter().any(|column| column.needs(Need::Verdicts));
     let mut tournament = Tournament {
@@ -292,6 +293,7 @@ pub(crate) fn play<'py>(
     };
     let (sender, games) = mpsc::sync_channel(1);
     let ((), mut report) = call.run_beside(
+        input,
         |solver, input, _| {
             // The sender must go when the job ends, which tells the tournament that no more games come.
             let sender = sender;

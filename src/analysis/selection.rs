@@ -11,7 +11,7 @@ use std::{
     },
 };
 
-use super::Condition;
+use super::condition::{ColumnTest, Condition};
 use crate::{
     Column, Error, Moment, Need, Reason,
     batch::{Batch, Run},
@@ -38,7 +38,7 @@ pub(crate) struct Rounds {
 struct Round {
     columns: Columns,
     methods: Vec<&'static Method>,
-    conditions: Vec<Condition>,
+    conditions: Vec<ColumnTest>,
 }
 
 impl Rounds {
@@ -51,13 +51,14 @@ impl Rounds {
         known: Columns,
         reads_positions: bool,
     ) -> Rounds {
-        let tested = |conditions: &[Condition]| {
+        let mut conditions = Vec::from_iter(conditions.iter().filter_map(Condition::of_column));
+        let tested = |conditions: &[ColumnTest]| {
             conditions
                 .iter()
                 .flat_map(|condition| condition.quantity.columns())
                 .collect::<Columns>()
         };
-        let (all_tested, due) = (tested(conditions), (tested(conditions) | needed) - known);
+        let (all_tested, due) = (tested(&conditions), (tested(&conditions) | needed) - known);
         let is_analysed = due.iter().any(|column| *column.method() == ANALYSIS);
         let method = |column: Column| match column {
             Column::Mines if !reads_positions => column.method(),
@@ -67,10 +68,9 @@ impl Rounds {
             Column::Mines => &TOTAL,
             _ => column.method(),
         };
-        let cost = |condition: &Condition| {
+        let cost = |condition: &ColumnTest| {
             condition.quantity.columns().map(|column| method(column).cost).max()
         };
-        let mut conditions = conditions.to_vec();
         conditions.sort_by_key(cost);
 
         let mut rounds = Rounds { list: Vec::new(), asked };
@@ -88,7 +88,7 @@ impl Rounds {
     fn add_rounds(
         &mut self,
         columns: Columns,
-        conditions: &[Condition],
+        conditions: &[ColumnTest],
         missing: &mut Columns,
         method: &dyn Fn(Column) -> &'static Method,
     ) {

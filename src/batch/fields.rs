@@ -12,6 +12,9 @@ pub enum Field<'a> {
     Text(&'a str),
     /// Any value, as JSON text.
     Json(&'a str),
+    /// A typed value, for [`Token::unpack`](crate::Token::unpack).
+    #[doc(hidden)]
+    Tokens(&'a [u8]),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,6 +25,8 @@ pub(crate) enum Value<'a> {
     Json(&'a [u8]),
     /// A value with its Parquet type, encoded as `columnar/leaf.rs` describes.
     Leaves(&'a [u8]),
+    /// A typed value as packed tokens.
+    Tokens(&'a [u8]),
 }
 
 impl<'a> Value<'a> {
@@ -32,22 +37,28 @@ impl<'a> Value<'a> {
             Value::Text(bytes) => (1, bytes),
             Value::Json(bytes) => (2, bytes),
             Value::Leaves(bytes) => (3, bytes),
+            Value::Tokens(bytes) => (4, bytes),
         };
-        push_varint(4 * bytes.len() as u64 + tag, out);
+        push_varint(8 * bytes.len() as u64 + tag, out);
         out.extend(bytes);
     }
 
     /// The packed values in turn, and then `Missing` for ever.
-    pub(crate) fn unpack(mut packed: &'a [u8]) -> impl Iterator<Item = Value<'a>> {
-        std::iter::repeat_with(move || {
-            let header = take_varint(&mut packed);
-            let bytes = packed.split_off(..(header / 4) as usize).unwrap_or_default();
-            match header % 4 {
+    pub(crate) fn unpack(packed: &'a [u8]) -> impl Iterator<Item = Value<'a>> {
+        Value::unpack_all(packed).chain(std::iter::repeat(Value::Missing))
+    }
+
+    pub(crate) fn unpack_all(mut packed: &'a [u8]) -> impl Iterator<Item = Value<'a>> {
+        std::iter::from_fn(move || {
+            let header = (!packed.is_empty()).then(|| take_varint(&mut packed))?;
+            let bytes = packed.split_off(..(header / 8) as usize).unwrap_or_default();
+            Some(match header % 8 {
                 1 => Value::Text(bytes),
                 2 => Value::Json(bytes),
                 3 => Value::Leaves(bytes),
+                4 => Value::Tokens(bytes),
                 _ => Value::Missing,
-            }
+            })
         })
     }
 
@@ -61,6 +72,7 @@ impl<'a> Value<'a> {
         match self {
             Value::Text(bytes) => Field::Text(str::from_utf8(bytes).unwrap_or_default()),
             Value::Json(bytes) => Field::Json(str::from_utf8(bytes).unwrap_or_default()),
+            Value::Tokens(packed) => Field::Tokens(packed),
             _ => Field::Missing,
         }
     }

@@ -6,6 +6,8 @@
 
 pub(crate) mod context;
 pub(crate) mod fields;
+pub(crate) mod token;
+pub(crate) mod value;
 
 use std::{ops::Range, sync::Arc};
 
@@ -94,6 +96,10 @@ pub(crate) struct Batch {
     words: Vec<u64>,
     strings: Strings,
     contexts: Contexts,
+    /// The boards whose records fail a condition on a field, by their ordinals.
+    excluded: Vec<u32>,
+    /// For each field that a record may lack, whether some record here has it.
+    pub fields_seen: Vec<bool>,
     /// The shape that a file's header states, even if the file has no boards.
     pub declared_shape: Option<Shape>,
     /// The offset that makes the boards' line numbers absolute, if it is known.
@@ -108,6 +114,8 @@ impl Batch {
         self.group_starts.clear();
         self.words.clear();
         self.contexts.clear();
+        self.excluded.clear();
+        self.fields_seen.clear();
         (self.last, self.lanes_used, self.declared_shape) = Default::default();
         self.lines_before = Some(0);
     }
@@ -203,6 +211,23 @@ impl Batch {
     #[inline]
     pub(crate) fn set_context(&mut self, context: Context<'_>) {
         self.contexts.push(self.last.ordinal as usize, context);
+    }
+
+    /// Notes that the record of the board that was added last fails a condition on a field.
+    pub(crate) fn exclude_last(&mut self) {
+        self.excluded.push(self.last.ordinal);
+    }
+
+    /// Whether each board's record meets the conditions on fields, unless all do.
+    pub(crate) fn included(&self) -> Option<Vec<bool>> {
+        let is_included = |board: Run| self.excluded.binary_search(&board.first.ordinal).is_err();
+        (!self.excluded.is_empty()).then(|| self.boards().map(is_included).collect())
+    }
+
+    #[inline]
+    pub(crate) fn see_field(&mut self, place: usize) {
+        self.fields_seen.resize(self.fields_seen.len().max(place + 1), false);
+        self.fields_seen[place] = true;
     }
 
     pub(crate) fn current_source(&self) -> &Arc<str> {

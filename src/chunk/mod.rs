@@ -4,6 +4,8 @@ pub(crate) mod band;
 pub(crate) mod notes;
 pub(crate) mod source;
 
+use std::sync::Arc;
+
 use self::{
     band::{Band, BoardRows, Extent},
     notes::{Content, Notes},
@@ -12,6 +14,7 @@ use crate::{
     Error, Result, Table,
     batch::{Batch, Label, context::Context},
     bitmap::{Shape, check_shape},
+    columnar::StoredGroup,
     kernel::strip::Strip,
     memory::Footprint,
 };
@@ -24,6 +27,8 @@ pub(crate) struct Chunk {
     /// A row for each board of the batch.
     pub table: Table,
     pub notes: Notes,
+    /// The row group of Parquet that the boards are from, if their carried fields have been left in it.
+    pub stored: Option<Arc<StoredGroup>>,
     pub numbering: Numbering,
     /// The bytes of input that the chunk came from, before any decompression.
     pub bytes: u64,
@@ -62,6 +67,7 @@ impl Chunk {
         self.batch.clear();
         self.table.reset(0);
         self.notes.clear();
+        self.stored = None;
         self.is_full = false;
     }
 

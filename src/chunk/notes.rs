@@ -90,5 +90,5 @@ pub(crate) enum Schema {
     Json,
     /// The header's line, and its delimiter and column names.
     Csv(Vec<u8>, (u8, Vec<Vec<u8>>)),
-    Typed(crate::columnar::Types),
+    Typed(Arc<crate::columnar::Types>),
 }

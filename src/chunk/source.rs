@@ -55,6 +55,28 @@ impl<'a> Claim<'a> {
     }
 }
 
+/// The first chunk of each piece of a source in turn, read on this thread.
+pub(crate) fn pieces(source: AnySource<'_>) -> impl Iterator<Item = Chunk> {
+    let mut sources = vec![source];
+    std::iter::from_fn(move || {
+        loop {
+            match sources.pop()?.claim() {
+                Claim::Piece(mut piece, rest) => {
+                    sources.extend(rest);
+                    let mut chunk = Chunk::default();
+                    chunk.reset();
+                    piece.parse(&mut chunk);
+                    piece.confirm(&mut chunk);
+                    return Some(chunk);
+                }
+                Claim::Again(source) => sources.push(source),
+                Claim::Split(front, back) => sources.extend([back, front]),
+                Claim::End => {}
+            }
+        }
+    })
+}
+
 /// A part of a source that is parsed into one chunk, or rarely into several.
 pub(crate) trait Piece: Send {
     /// Runs in parallel: parses the boards speculatively, without knowing what came before.

@@ -1,18 +1,19 @@
 //! Stands in for this folder in a build without Parquet.
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct Types;
 
-impl Types {
-    pub(crate) fn has_same_names(&self, _: &Types) -> bool {
-        true
-    }
-}
+#[derive(Debug)]
+pub(crate) struct StoredGroup;
 
 #[derive(Debug, Default)]
 pub(crate) struct Shards;
 
 impl Shards {
+    pub(crate) fn of_other_format() -> Shards {
+        Shards
+    }
+
     pub(crate) fn and(self, _: Shards) -> Shards {
         self
     }

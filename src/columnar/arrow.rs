@@ -5,7 +5,7 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use parquet::{
-    basic::{ConvertedType, Type as Physical},
+    basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical},
     schema::types::Type as ParquetType,
 };
 pub(crate) use polars_arrow_format::ipc::Field;
@@ -109,26 +109,85 @@ pub(crate) fn fitted(mut field: Field, kind: &ParquetType, is_loose: bool) -> Fi
     Field { name: Some(kind.name().to_owned()), nullable: kind.is_optional(), ..field }
 }
 
-/// Takes the order from each category in a field, and tells whether any had one. Readers take the order
-/// from a row group's dictionary, which we write in the order of the rows.
-pub(crate) fn drop_order(field: &mut Field) -> bool {
-    let is_polars_enum =
-        |pair: &mut KeyValue| pair.key.as_ref().is_some_and(|key| key.starts_with("_PL_ENUM"));
-    let mut pairs = field.custom_metadata.iter_mut();
-    let had_order = pairs.any(|pairs| pairs.extract_if(.., is_polars_enum).count() > 0)
-        | field.dictionary.take_if(|dictionary| dictionary.is_ordered).is_some();
-    children(field).iter_mut().fold(had_order, |any, child| drop_order(child) | any)
+/// The fields that have no children, which are in the order of Parquet's leaves.
+pub(crate) fn leaves(field: &Field) -> Vec<&Field> {
+    match field.children.as_deref() {
+        None | Some([]) => vec![field],
+        Some(children) => children.iter().flat_map(leaves).collect(),
+    }
 }
 
-/// How many units make a second, if the field is a duration.
-pub(crate) fn duration_ticks(field: &Field) -> Option<i64> {
+/// Makes each category in a field fit for the values of several dictionaries. Those have no one order, and
+/// may be more than the indices of one can count.
+pub(super) fn generalise_categories(field: &mut Field) {
+    if is_ordered(field) == Some(true) {
+        field.dictionary = None;
+    }
+    if let Some(dictionary) = &mut field.dictionary {
+        let is_signed = dictionary.index_type.as_ref().is_none_or(|index| index.is_signed);
+        dictionary.index_type = Some(ipc::Int { bit_width: 32, is_signed }.into());
+    }
+    children(field).iter_mut().for_each(generalise_categories);
+}
+
+/// The values of a polars `Enum`, in their order.
+fn enum_values(field: &Field) -> Option<&str> {
+    let mut pairs = field.custom_metadata.iter().flatten();
+    pairs
+        .find(|pair| pair.key.as_ref().is_some_and(|key| key.starts_with("_PL_ENUM")))?
+        .value
+        .as_deref()
+}
+
+/// If the field is a category, whether it has an order that only its dictionary tells.
+fn is_ordered(field: &Field) -> Option<bool> {
+    Some(field.dictionary.as_ref()?.is_ordered && enum_values(field).is_none())
+}
+
+/// The nanoseconds in a tick, if the field is a duration.
+pub(super) fn duration_nanos(field: &Field) -> Option<i64> {
     let Some(Type::Duration(duration)) = &field.type_ else { return None };
-    Some(1000i64.pow(duration.unit as u32))
+    Some(1000i64.pow(3 - duration.unit as u32))
+}
+
+/// A duration in ticks of a second, a millisecond, a microsecond or a nanosecond.
+pub(crate) fn duration(kind: &ParquetType, nanos: i64) -> Option<Field> {
+    use ipc::TimeUnit::*;
+    let mut field = implied(kind)?;
+    let mut leaf = &mut field;
+    while !children(leaf).is_empty() {
+        leaf = &mut children(leaf)[0];
+    }
+    let unit = *[Nanosecond, Microsecond, Millisecond, Second].get(nanos.ilog(1000) as usize)?;
+    leaf.type_ = Some(Type::Duration(ipc::Duration { unit }.into()));
+    Some(field)
+}
+
+/// If the field is an integer of 128 bits, whether it is signed.
+pub(super) fn wide_integer_sign(field: &Field) -> Option<bool> {
+    let Some(Type::Int(int)) = &field.type_ else { return None };
+    (int.bit_width == 128).then_some(int.is_signed)
+}
+
+/// Whether a field has pandas' periods, which are numbers that only mean something under their frequency.
+pub(crate) fn has_periods(field: &Field) -> bool {
+    leaves(field).iter().any(|leaf| metadata(leaf, EXTENSION[0]) == Some("pandas.period"))
+}
+
+/// What Arrow's type says of a field that Parquet's doesn't, for a message.
+pub(super) fn describe(field: &Field) -> String {
+    let describe = |leaf: &Field| match (metadata(leaf, EXTENSION[0]), &leaf.type_) {
+        (Some(name), _) => format!("{name} {}", metadata(leaf, EXTENSION[1]).unwrap_or_default()),
+        (None, kind) => kind.as_ref().map(|kind| format!("{kind:?}")).unwrap_or_default(),
+    };
+    let inner = leaves(field).into_iter().filter(|leaf| !std::ptr::eq(*leaf, field));
+    Vec::from_iter([field].into_iter().chain(inner).map(describe)).join(" of ")
 }
 
 /// The Arrow field that a plain Parquet type implies, where a file has no Arrow schema.
 pub(crate) fn implied(kind: &ParquetType) -> Option<Field> {
     let int = |bit_width| Type::Int(ipc::Int { bit_width, is_signed: true }.into());
+    let unsigned = |bit_width| Type::Int(ipc::Int { bit_width, is_signed: false }.into());
     let converted = kind.get_basic_info().converted_type();
     let (type_, children) = match kind {
         ParquetType::GroupType { fields, .. } if converted == ConvertedType::LIST => {
@@ -138,14 +197,38 @@ pub(crate) fn implied(kind: &ParquetType) -> Option<Field> {
         ParquetType::GroupType { .. } => return None,
         ParquetType::PrimitiveType { physical_type, .. } => {
             let float = |precision| Type::FloatingPoint(ipc::FloatingPoint { precision }.into());
-            let type_ = match (physical_type, converted) {
-                (Physical::BOOLEAN, _) => Type::Bool(Box::default()),
-                (Physical::INT32, ConvertedType::NONE | ConvertedType::INT_32) => int(32),
-                (Physical::INT64, ConvertedType::NONE | ConvertedType::INT_64) => int(64),
-                (Physical::DOUBLE, _) => float(ipc::Precision::Double),
-                (Physical::FLOAT, _) => float(ipc::Precision::Single),
-                (Physical::INT32, ConvertedType::INT_8) => int(8),
-                (Physical::BYTE_ARRAY, ConvertedType::UTF8) => Type::Utf8(Box::default()),
+            let type_ = match (physical_type, converted, kind.get_basic_info().logical_type_ref()) {
+                (.., Some(LogicalType::Timestamp(stamp))) => {
+                    let unit = match stamp.unit {
+                        TimeUnit::MILLIS => ipc::TimeUnit::Millisecond,
+                        TimeUnit::MICROS => ipc::TimeUnit::Microsecond,
+                        TimeUnit::NANOS => ipc::TimeUnit::Nanosecond,
+                    };
+                    Type::Timestamp(
+                        ipc::Timestamp {
+                            unit,
+                            timezone: stamp.is_adjusted_to_u_t_c.then(|| "UTC".to_owned()),
+                        }
+                        .into(),
+                    )
+                }
+                (Physical::BOOLEAN, _, _) => Type::Bool(Box::default()),
+                (Physical::INT32, ConvertedType::NONE | ConvertedType::INT_32, _) => int(32),
+                (Physical::INT64, ConvertedType::NONE | ConvertedType::INT_64, _) => int(64),
+                (Physical::DOUBLE, _, _) => float(ipc::Precision::Double),
+                (Physical::FLOAT, _, _) => float(ipc::Precision::Single),
+                (Physical::INT32, ConvertedType::INT_8, _) => int(8),
+                (Physical::INT32, ConvertedType::INT_16, _) => int(16),
+                (_, ConvertedType::UINT_8, _) => unsigned(8),
+                (_, ConvertedType::UINT_16, _) => unsigned(16),
+                (_, ConvertedType::UINT_32, _) => unsigned(32),
+                (_, ConvertedType::UINT_64, _) => unsigned(64),
+                (_, ConvertedType::DATE, _) => {
+                    Type::Date(ipc::Date { unit: ipc::DateUnit::Day }.into())
+                }
+                (Physical::BYTE_ARRAY, ConvertedType::UTF8, _) => Type::Utf8(Box::default()),
+                (Physical::BYTE_ARRAY, ConvertedType::NONE, _) => Type::Binary(Box::default()),
+                (.., Some(LogicalType::Float16)) => float(ipc::Precision::Half),
                 _ => return None,
             };
             (type_, Vec::new())
@@ -174,7 +257,11 @@ pub(crate) fn merge(field: &mut Field, other: Option<&Field>) -> bool {
             Type::Timestamp(_) | Type::FixedSizeList(_) => other.is_some(),
             _ => false,
         });
-        (type_, EXTENSION.map(|key| Some(metadata(field?, key)?.to_owned())))
+        (
+            type_,
+            field.and_then(wide_integer_sign),
+            EXTENSION.map(|key| Some(metadata(field?, key)?.to_owned())),
+        )
     };
     if meaning(Some(field)) != meaning(other) {
         return false;
@@ -182,15 +269,17 @@ pub(crate) fn merge(field: &mut Field, other: Option<&Field>) -> bool {
     if let (Some(Type::FixedSizeList(_)), None) = (&field.type_, other) {
         field.type_ = Some(Type::List(Box::default()));
     }
+    if (is_ordered(field), enum_values(field))
+        != (other.and_then(is_ordered), other.and_then(enum_values))
+    {
+        field.dictionary = None;
+    }
     let others = other.and_then(|other| other.custom_metadata.as_deref()).unwrap_or_default();
     field.custom_metadata.iter_mut().for_each(|pairs| pairs.retain(|pair| others.contains(pair)));
-    match (&mut field.dictionary, other.and_then(|other| other.dictionary.as_ref())) {
-        (Some(dictionary), Some(_)) => {
-            // Several inputs together may have more categories than one input's index type can hold.
-            let is_signed = dictionary.index_type.as_ref().is_none_or(|index| index.is_signed);
-            dictionary.index_type = Some(ipc::Int { bit_width: 32, is_signed }.into());
-        }
-        (dictionary, _) => *dictionary = None,
+    match (&field.dictionary, other.and_then(|other| other.dictionary.as_ref())) {
+        (Some(own), Some(others)) if own.index_type == others.index_type => {}
+        (Some(_), Some(_)) => generalise_categories(field),
+        _ => field.dictionary = None,
     }
     let others = other.and_then(|other| other.children.as_deref()).unwrap_or_default();
     children(field).iter_mut().enumerate().all(|(n, child)| merge(child, others.get(n)))

@@ -125,7 +125,7 @@ primitives! {
     Int96: |value| Entry::Bytes(&Vec::from_iter(value.data().iter().flat_map(|word| word.to_le_bytes()))), |entries| int96(entries.bytes());
 }
 
-pub(super) fn int96(bytes: &[u8]) -> Int96 {
+fn int96(bytes: &[u8]) -> Int96 {
     let word = |n: usize| bytes.as_chunks().0.get(n).copied().map_or(0, u32::from_le_bytes);
     vec![word(0), word(1), word(2)].into()
 }

@@ -1,9 +1,12 @@
 //! What reading and writing Parquet share: types, and values that keep them.
 
 pub(crate) mod arrow;
-pub(crate) mod json;
+pub(crate) mod categories;
 pub(crate) mod leaf;
+pub(crate) mod meaning;
 pub(crate) mod pandas;
+pub(crate) mod stored;
+pub(crate) mod tokens;
 mod types;
 
 use std::sync::Arc;
@@ -11,10 +14,17 @@ use std::sync::Arc;
 use parquet::{
     basic::{ConvertedType, LogicalType, Repetition, Type as Physical},
     errors::Result,
-    schema::types::{Type, TypePtr},
+    schema::types::{SchemaDescriptor, Type, TypePtr},
 };
 
-pub(crate) use self::types::{FieldType, Shards, Types};
+pub(crate) use self::{
+    stored::StoredGroup,
+    types::{FieldType, Shards, Types},
+};
+
+pub(crate) fn primitive(name: &str, physical: Physical, repetition: Repetition) -> Result<TypePtr> {
+    Type::primitive_type_builder(name, physical).with_repetition(repetition).build().map(Arc::new)
+}
 
 pub(crate) fn string(name: &str) -> Result<TypePtr> {
     let string = Type::primitive_type_builder(name, Physical::BYTE_ARRAY)
@@ -22,7 +32,7 @@ pub(crate) fn string(name: &str) -> Result<TypePtr> {
     string.with_repetition(Repetition::OPTIONAL).build().map(Arc::new)
 }
 
-/// A required `element` inside `depth` lists.
+/// An `element` inside `depth` lists.
 pub(crate) fn lists_of(
     name: &str,
     mut element: Type,
@@ -42,7 +52,7 @@ pub(crate) fn lists_of(
     renamed(&element, name, repetition)
 }
 
-fn renamed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
+pub(crate) fn renamed(field: &Type, name: &str, repetition: Repetition) -> Result<TypePtr> {
     let info = field.get_basic_info();
     let converted = info.converted_type();
     let logical = info.logical_type_ref().cloned();
@@ -164,4 +174,19 @@ pub(crate) fn leaf_count(field: &Type) -> usize {
     } else {
         field.get_fields().iter().map(|field| leaf_count(field)).sum()
     }
+}
+
+fn leaves(field: &Type) -> Vec<&Type> {
+    if field.is_primitive() {
+        vec![field]
+    } else {
+        field.get_fields().iter().flat_map(|field| leaves(field)).collect()
+    }
+}
+
+/// The schema of a file of these fields.
+pub(crate) fn schema(fields: Vec<TypePtr>) -> Result<SchemaDescriptor> {
+    Ok(SchemaDescriptor::new(
+        Type::group_type_builder("schema").with_fields(fields).build()?.into(),
+    ))
 }

@@ -3,6 +3,10 @@
 use serde_json::{Value, json};
 
 pub(crate) const KEY: &str = "pandas";
+/// The key in a file's metadata that has a frame's `attrs`.
+pub(crate) const ATTRS_KEY: &str = "PANDAS_ATTRS";
+/// The key in the entry of a frame's `attrs`.
+pub(super) const ATTRIBUTES: &str = "attributes";
 /// The column in which pyarrow stores an index that has no name.
 const UNNAMED_INDEX: &str = "__index_level_0__";
 
@@ -56,18 +60,22 @@ pub(crate) fn column<'e>(entry: &'e Value, name: &str) -> Option<&'e Value> {
     entry["columns"].as_array()?.iter().find(is_named)
 }
 
-/// Rewrites a categorical column's description as plain values, and tells whether it was ordered.
-///
-/// Each row group that we write has a dictionary of its own. If fastparquet is told of a category,
-/// it decodes all the groups with one of them.
-pub(crate) fn drop_category(about: &mut Value) -> bool {
-    let is_ordered = about["metadata"]["ordered"] == true;
-    if about["pandas_type"] == "categorical" {
+pub(crate) fn is_category(about: &Value) -> bool {
+    about["pandas_type"] == "categorical"
+}
+
+/// Describes a categorical column as plain values. If fastparquet is told of a category, it decodes all
+/// the row groups with the dictionary of one.
+pub(super) fn drop_category(about: &mut Value) {
+    if is_category(about) {
         about["pandas_type"] = "object".into();
         about["numpy_type"] = "object".into();
         about["metadata"] = Value::Null;
     }
-    is_ordered
+}
+
+pub(super) fn is_duration(about: &Value) -> bool {
+    about["numpy_type"].as_str().is_some_and(|dtype| dtype.starts_with("timedelta64"))
 }
 
 /// Whether a column has one of the dtypes, such as `Int64`, that hold nulls without becoming floats.
@@ -76,10 +84,10 @@ pub(crate) fn is_nullable(about: &Value) -> bool {
     dtype == "boolean" || dtype.starts_with(char::is_uppercase) || dtype.ends_with("[pyarrow]")
 }
 
-/// The pandas metadata for a file that we write. `frame` is the input's metadata, if whole records are copied.
+/// The pandas metadata for a file that we write. `frame` is the input's metadata, if all its fields are copied.
 pub(crate) fn entry(frame: Option<&Value>, index: &[String], columns: Vec<&Value>) -> String {
     let mut entry = json!({"column_indexes": [], "index_columns": index, "columns": columns});
-    for key in ["column_indexes", "creator", "pandas_version", "attributes"] {
+    for key in ["column_indexes", "creator", "pandas_version", ATTRIBUTES] {
         if let Some(value) = frame.and_then(|frame| frame.get(key)) {
             entry[key] = value.clone();
         }

@@ -12,16 +12,26 @@ mod sources;
 mod survey;
 mod text;
 
-use std::{fmt, io::Read, ops::Range, path::Path, sync::Arc, thread::Scope, time::Duration};
+use std::{
+    fmt,
+    io::Read,
+    ops::Range,
+    path::Path,
+    sync::{Arc, OnceLock},
+    thread::Scope,
+    time::Duration,
+};
 
+pub use self::containers::TableColumn;
 use self::{
     bytes::open::{Memory, Opened},
     formats::npy::Axes,
     parse::collector::Collector,
-    settings::options::MOST_GROWTH,
+    settings::{field_map::FieldMap, options::MOST_GROWTH},
     sources::{
         boards::{Boards, Held},
         files::Files,
+        first_fields,
         generated::{END_OF_CASES, Generated, add_cases},
         globs::Globs,
         head,
@@ -46,7 +56,10 @@ use crate::{
     bitmap::{Cell, Grid, Shape},
     chunk::source::AnySource,
     columnar::Shards,
+    settings::{Carried, Settings},
 };
+
+const UNNAMED: &str = "<input>";
 
 /// Some boards to process.
 ///
@@ -63,6 +76,7 @@ enum Kind<'a> {
     Reader(Box<dyn Read + Send + 'a>),
     Bytes(&'a [u8]),
     Array(Axes, &'a [u8]),
+    Table(containers::Table<'a>),
     Boards(Box<dyn Boards<'a> + 'a>),
     /// Without a count, there is no end.
     Generated {
@@ -143,6 +157,12 @@ impl<'a> Input<'a> {
     /// `element` is NumPy's name for their type: `|b1`, `|u1`, `<i4`, `<f8` and so on.
     pub fn array(data: &'a [u8], element: &str, shape: &[u64]) -> Result<Input<'a>> {
         Ok(Input::new(Kind::Array(Axes::new(element, shape)?, data)))
+    }
+
+    /// Records that are held as columns, each of so many `rows`.
+    #[doc(hidden)]
+    pub fn table(rows: u64, columns: Vec<(String, TableColumn<'a>)>) -> Input<'a> {
+        Input::new(Kind::Table(containers::Table { rows, columns }))
     }
 
     pub(crate) fn held<T: Send + 'a>(
@@ -230,13 +250,8 @@ impl<'a> Input<'a> {
         matches!(self.kind, Kind::Generated { .. } | Kind::Boards(_))
     }
 
-    pub(crate) fn require_records(&self) -> Result<()> {
-        match self.kind {
-            Kind::Generated { .. } | Kind::Array(..) | Kind::Boards(_) => {
-                Err(Error::usage("these boards are no records of a data set; use `convert`"))
-            }
-            _ => Ok(()),
-        }
+    pub(crate) fn may_have_records(&self) -> bool {
+        !matches!(self.kind, Kind::Generated { .. } | Kind::Array(..) | Kind::Boards(_))
     }
 
     /// Whether workers run the caller's code to get the boards. A reader has a thread of its own.
@@ -279,20 +294,72 @@ impl<'a> Input<'a> {
         if let Kind::Generated { generator, .. } = &self.kind { generator.start() } else { None }
     }
 
+    /// The fields to carry. For `*` this reads the first record, and the run then reads it again.
+    pub(crate) fn carried(&mut self, settings: &Settings, writes_board: bool) -> Result<Carried> {
+        let first = Arc::<OnceLock<Vec<String>>>::default();
+        if settings.carries_all() {
+            let field_map =
+                FieldMap { first_fields: Some(first.clone()), ..FieldMap::new(settings)? };
+            let rules = Rules {
+                chunk_size: 64 << 10,
+                ..Rules::new(settings, settings.has_positions([]) && settings.reveal.is_none())?
+            };
+            self.find_first_fields(&Options {
+                survey: None,
+                ..Options::new(settings, field_map, rules)?
+            })?;
+        }
+        Carried::new(settings, first.get().map_or(&[], |names| names), writes_board)
+    }
+
+    fn find_first_fields(&mut self, options: &Options) -> Result<()> {
+        let expected = detect::expect(None, options);
+        let look_in = |opened: &mut Opened<'_>| {
+            first_fields::look_in(&UNNAMED.into(), opened, false, options).map(drop)
+        };
+        match &mut self.kind {
+            Kind::Files(listing) => listing.find_first_fields(options),
+            Kind::Part(part) => Listing::optional([&part.path]).find_first_fields(options),
+            Kind::Bytes(bytes) => look_in(&mut Opened::memory(bytes, expected)),
+            Kind::Reader(reader) => {
+                let mut opened =
+                    Opened::stream(std::mem::replace(reader, Box::new(std::io::empty())), expected);
+                look_in(&mut opened)?;
+                first_fields::rewound(opened).map(|stream| *reader = stream)
+            }
+            Kind::Table(table) => {
+                options.field_map.admit(table.columns.iter().map(|column| &column.0))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// What the footers of all the Parquet files say together.
-    pub(crate) fn shards(
-        &self,
-        field_map: &settings::field_map::FieldMap,
-        pool: &crate::pool::Pool,
-    ) -> Shards {
+    pub(crate) fn shards(&self, field_map: &FieldMap, pool: &crate::pool::Pool) -> Shards {
         use rayon::prelude::*;
         const FILES_PER_THREAD: usize = 16;
         let Kind::Files(listing) = &self.kind else { return Shards::default() };
         pool.in_parallel(listing.entries.len().div_ceil(FILES_PER_THREAD), || {
-            let files = listing.entries.par_iter().filter(|entry| listing.can_read_twice(entry));
-            let shards = files.filter_map(|entry| containers::shard(&entry.path, field_map));
+            let shards = listing.entries.par_iter().filter_map(|entry| {
+                let shard = listing
+                    .can_read_twice(entry)
+                    .then(|| containers::shard(&entry.path, field_map))
+                    .flatten();
+                // A data set's folder often has a README.
+                let may_have_records =
+                    || entry.path.extension().is_none_or(|extension| extension != "md");
+                shard.or_else(|| may_have_records().then(Shards::of_other_format))
+            });
             shards.reduce(Shards::default, Shards::and)
         })
+    }
+
+    /// The keys in folders' names whose values are integers in the path of every file.
+    pub(crate) fn integer_keys(&self) -> Vec<String> {
+        match &self.kind {
+            Kind::Part(part) => containers::integer_keys([&*part.path].into_iter()),
+            _ => containers::integer_keys(self.files()),
+        }
     }
 
     /// The number of files, of which some must be read.
@@ -319,7 +386,7 @@ impl<'a> Input<'a> {
     where
         'a: 's,
     {
-        let unnamed = |opened| Box::new(Unread::new("<input>".into(), opened, false, options));
+        let unnamed = |opened| Box::new(Unread::new(UNNAMED.into(), opened, false, options));
         Ok(match self.kind {
             Kind::Files(listing) => Box::new(Files::new(listing, options)),
             Kind::Part(part) => match part.open(options)? {
@@ -347,6 +414,9 @@ impl<'a> Input<'a> {
                 )?;
                 Surveyed::source(findings, name, options.rules, Box::new(reader))
             }
+            Kind::Table(table) => table
+                .source(&UNNAMED.into(), options)
+                .map_err(|error| error.in_file(&UNNAMED.into()))?,
             Kind::Boards(boards) => boards.into_source(options.rules),
             Kind::Reader(reader) => {
                 unnamed(Opened::reader(reader, detect::expect(None, options), scope))

@@ -47,6 +47,8 @@ pub(crate) struct Target<'o> {
     /// The file behind `writer`, if a header may be filled in afterwards.
     pub file: Option<&'o File>,
     pub pool: &'o Pool,
+    /// Whether carried values of JSON stay text, rather than get the type that holds them.
+    pub as_is: bool,
     pub count: Option<u64>,
     pub shape: Option<Shape>,
 }

@@ -6,6 +6,7 @@ mod document;
 pub(crate) mod encoding;
 pub(crate) mod grid;
 pub(crate) mod gzip;
+mod inference;
 pub(crate) mod lines;
 mod matrix;
 mod numbers;
@@ -15,7 +16,6 @@ mod parquet;
 pub(crate) mod records;
 pub(crate) mod table;
 pub(crate) mod target;
-pub(crate) mod value;
 
 pub use self::{
     grid::{

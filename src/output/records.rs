@@ -4,11 +4,10 @@ use super::{
     columns::Parquet,
     document::Document,
     encoding::{Encoding, Target},
-    value::on_one_line,
 };
 use crate::{
     Error, InputFormat, Result,
-    batch::fields::Value,
+    batch::{fields::Value, value::on_one_line},
     chunk::{Chunk, notes::Schema},
     memory::Footprint,
 };
@@ -143,7 +142,6 @@ fn format_of(schema: &Schema) -> InputFormat {
 fn agree(a: &Schema, b: &Schema) -> bool {
     match (a, b) {
         (Schema::Csv(_, columns), Schema::Csv(_, others)) => columns == others,
-        (Schema::Typed(a), Schema::Typed(b)) => a.has_same_names(b),
         _ => format_of(a) == format_of(b),
     }
 }

@@ -4,11 +4,14 @@ use super::{
     buffer::Buffer,
     lines::{LineFormat, Lines},
     numbers::NumberRows,
-    value,
 };
 use crate::{
-    Column, Decimal, Error, Quantity, Result, Table, ValueType, batch::fields::Value, chunk::Chunk,
-    names::named_enum, text::number,
+    Column, Decimal, Error, Quantity, Result, Table, ValueType,
+    batch::{fields::Value, value},
+    chunk::Chunk,
+    names::named_enum,
+    settings::Carried,
+    text::number,
 };
 
 named_enum! {
@@ -34,6 +37,8 @@ enum Content {
     Quantity(Quantity),
     /// A carried field, by its place among them.
     Carried(usize),
+    /// The JSON members that only some records have, which are packed in this place.
+    Others(usize),
 }
 
 enum Datum<'t> {
@@ -41,6 +46,8 @@ enum Datum<'t> {
     Decimal(Option<Decimal>),
     /// Text that minebatch made, which needs no escaping and can't be a formula.
     Plain(&'t str),
+    /// JSON members, each with a comma after it.
+    Members(&'t [u8]),
     /// Rows of cells, each with its line ending.
     Lines(&'t str),
     Source(&'t str),
@@ -53,6 +60,11 @@ impl Content {
             Content::Quantity(quantity) => quantity,
             Content::Carried(place) => {
                 return Box::new(table.carried_field(place).map(Datum::Carried));
+            }
+            Content::Others(place) => {
+                return Box::new(
+                    table.carried_field(place).map(|members| Datum::Members(members.bytes())),
+                );
             }
         };
         match (quantity.value_type(), quantity.dividend()) {
@@ -85,7 +97,7 @@ pub(crate) struct RowWriter {
 impl RowWriter {
     pub(crate) fn new(
         format: TableFormat,
-        carried: &[String],
+        carried: &Carried,
         columns: &[Quantity],
     ) -> Result<RowWriter> {
         use TableFormat::*;
@@ -98,6 +110,7 @@ impl RowWriter {
             Jsonl => (None, "{", ",", "}\n"),
             Parquet => return Err(Error::usage("Parquet is not text")),
         };
+        let (has_others, carried) = (carried.others_beside.is_some(), &carried.names);
         let names: Vec<_> =
             carried.iter().cloned().chain(columns.iter().map(Quantity::to_string)).collect();
         let contents = (0..carried.len())
@@ -112,7 +125,11 @@ impl RowWriter {
             } else {
                 String::new()
             };
-            fields.push((format!("{}{key}", if n == 0 { first } else { others }), content));
+            let mut separator = if n == 0 { first } else { others };
+            if has_others && n == carried.len() {
+                fields.push((std::mem::take(&mut separator).to_owned(), Content::Others(n)));
+            }
+            fields.push((format!("{separator}{key}"), content));
         }
         Ok(RowWriter { format, names, fields, end })
     }
@@ -120,7 +137,7 @@ impl RowWriter {
     pub(crate) fn columns(&self) -> Vec<Column> {
         let quantities = self.fields.iter().filter_map(|(_, content)| match content {
             Content::Quantity(quantity) => Some(quantity),
-            Content::Carried(_) => None,
+            Content::Carried(_) | Content::Others(_) => None,
         });
         quantities.flat_map(|quantity| quantity.columns()).collect()
     }
@@ -232,6 +249,7 @@ impl Datum<'_> {
             Datum::Plain(text) | Datum::Lines(text) | Datum::Source(text) => {
                 out.put(text.as_bytes())
             }
+            Datum::Members(members) => out.put(members),
             Datum::Carried(value) => out.put(&value::text(value).unwrap_or_default()),
         }
     }

@@ -1,8 +1,8 @@
-//! Whether what the user has named occurs at all: the mine's symbol, and each carried field.
+//! Whether what the user has named occurs at all: the mine's symbol, and each field.
 
 use std::sync::Arc;
 
-use crate::{batch::fields::Value, bitmap::Bitmap, chunk::Chunk, input::Options};
+use crate::{bitmap::Bitmap, chunk::Chunk, input::Options};
 
 /// Whether a source has had a mine.
 pub(super) struct SourceMines {
@@ -16,19 +16,14 @@ pub(super) struct SourceMines {
 pub(super) struct Occurrences {
     /// An entry for each source that has boards in the chunk.
     pub mines: Vec<SourceMines>,
-    /// Whether each carried field occurs.
+    /// Whether each field that a record may lack occurs.
     pub fields: Vec<bool>,
 }
 
 impl Occurrences {
     pub(super) fn look_at(&mut self, chunk: &Chunk, options: &Options) {
         let (batch, mut spare) = (&chunk.batch, Bitmap::default());
-        let has_field = |place: usize| {
-            batch.boards().any(|board| {
-                Value::unpack(batch.context(board.first).fields).nth(place) != Some(Value::Missing)
-            })
-        };
-        self.fields = (0..options.field_map.carried.len()).map(has_field).collect();
+        self.fields.clone_from(&batch.fields_seen);
         // Mines are only looked for if the user has named their symbol.
         let is_usual = options.mine.is_none();
         let band = chunk.band().map(|band| (band.label, is_usual || band.strip.grid.any()));

@@ -11,7 +11,7 @@ use crate::{
     Error, Reason, Result,
     chunk::{Chunk, notes::Content},
     error::plural,
-    input::{Options, no_mine},
+    input::{Options, no_mine, settings::field_map::OPTIONAL},
     pool::Pool,
 };
 
@@ -68,7 +68,7 @@ pub(super) struct Reporter<'a> {
     /// The sources that began without a mine.
     mineless: Vec<Arc<str>>,
     passed_over: PassedOver,
-    /// Whether each carried field has occurred.
+    /// Whether each field that a record may lack has occurred.
     fields: Vec<bool>,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Reporter<'a> {
             source_mines: None,
             passed_over: PassedOver::default(),
             mineless: Vec::new(),
-            fields: vec![false; options.field_map.carried.len()],
+            fields: vec![false; options.field_map.paths().len() - OPTIONAL],
         }
     }
 
@@ -173,7 +173,7 @@ impl<'a> Reporter<'a> {
         }
         let fields = std::mem::take(&mut self.fields).into_iter().enumerate();
         for (place, _) in fields.filter(|&(_, occurs)| !occurs && self.summary.boards > 0) {
-            let error = self.options.field_map.in_no_record(place);
+            let error = self.options.field_map.in_no_record(OPTIONAL + place);
             // Another share of the input may have the field, which only the caller can know.
             if self.options.is_share {
                 self.tell(Event::Warning(&error))?

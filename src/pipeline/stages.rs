@@ -279,6 +279,9 @@ where
                     chunk.require_shape(stated, parameters.keep_going);
                 }
                 results.occurrences.look_at(chunk, options);
+                if let Some(included) = chunk.batch.included() {
+                    chunk.retain(&included);
+                }
             }
             if let Some(band) = chunk.band().filter(|_| self.pass.takes_rows) {
                 measurer.solve_band(
@@ -292,7 +295,7 @@ where
         let slow_boards =
             results.selection.advance(rounds, parameters, chunk, measurer, self.room.load(Relaxed));
         if slow_boards == 0 {
-            if self.pass.takes_rows && !options.field_map.carried.is_empty() {
+            if self.pass.takes_rows && options.field_map.carries_fields() {
                 chunk.table.carry(&chunk.batch);
             }
             (self.work)(chunk, &mut results.part, scratch);

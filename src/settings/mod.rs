@@ -1,14 +1,18 @@
 //! What the user has said, as they said it. `setting.rs` declares each setting, and `pipeline/plan`
 //! works out what they mean together.
 
+mod carried;
 mod format;
 mod records;
 mod text;
 
 use std::sync::Arc;
 
-pub(crate) use self::records::{Side, Sides};
 use self::text::Assign;
+pub(crate) use self::{
+    carried::Carried,
+    records::{Side, Sides},
+};
 pub use self::{
     format::InputFormat,
     records::{Coords, ShapeRule},
@@ -74,7 +78,15 @@ impl Settings {
 
     /// What the conditions test and what the user ranks by.
     pub(crate) fn selecting_quantities(&self) -> impl Iterator<Item = Quantity> {
-        self.filter.iter().map(|condition| condition.quantity).chain(self.by)
+        self.filter
+            .iter()
+            .filter_map(|condition| Some(condition.of_column()?.quantity))
+            .chain(self.by)
+    }
+
+    /// The path of each record's board.
+    pub(crate) fn board_path(&self) -> Option<&String> {
+        self.field.as_ref().or(self.pairs.as_ref())
     }
 
     /// Whether the symbols or a total show that the input is positions.

@@ -11,6 +11,7 @@ use crate::{
     InputFormat, MineCells, Move, Output, Quantity, Result, Summary, Table, TableFormat,
     bitmap::Bitmap,
     board::moves,
+    input::settings::field_map::FieldMap,
     pipeline::{driver::Flow, jobs, plan::Setup},
     settings::Settings,
 };
@@ -97,6 +98,30 @@ impl<'a> Solver<'a> {
         mut each: impl FnMut(&Table) + Send,
     ) -> Result<Summary> {
         jobs::measure(&self.0, input, columns, &mut each)
+    }
+
+    /// The names of the fields that a run on `input` carries, with any `*` of [`carry`](Solver::carry) worked out.
+    ///
+    /// ```
+    /// use minebatch::{Input, Solver};
+    ///
+    /// let mut input = Input::bytes(br#"{"id": 7, "board": [[0, 1]], "split": "test"}"#);
+    /// assert_eq!(Solver::new().carry(["*", "!board"]).carried_fields(&mut input)?, ["id", "split"]);
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
+    pub fn carried_fields(&self, input: &mut Input<'_>) -> Result<Vec<String>> {
+        Ok(input.carried(&self.0.settings, false)?.names)
+    }
+
+    /// The paths that the settings name in a record, but for the carried ones.
+    #[doc(hidden)]
+    pub fn paths(&self) -> Result<Vec<String>> {
+        Ok(FieldMap::new(&self.0.settings)?
+            .paths()
+            .into_iter()
+            .flatten()
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The distribution of each of `columns`.

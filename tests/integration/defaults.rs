@@ -177,8 +177,7 @@ fn copied_records_keep_their_ids_and_types() {
     let shell = Shell::new();
     shell.write("in/split=a/0.parquet", include_bytes!("../../data/writers/pandas_nulls.parquet"));
     shell.write("in/split=b/0.parquet", include_bytes!("../../data/writers/pandas.parquet"));
-    let (_, err) = shell.run("filter in -o out.parquet", 0);
-    assert_has(&err, "the category `level` keeps its values, but not their order");
+    assert_eq!(shell.run("filter in -o out.parquet", 0).1, "");
     assert_eq!(
         shell.ok("solve out.parquet --with id,split,level,seed,score -c mines"),
         "id,split,level,seed,score,mines\n0,a,,,,0\n\

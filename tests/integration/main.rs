@@ -4,6 +4,7 @@ mod analysis;
 mod cli;
 mod defaults;
 mod faults;
+mod fields;
 mod formats;
 mod games;
 mod generator;

@@ -130,7 +130,7 @@ impl<'a> Opened<'a> {
         })
     }
 
-    fn stream(stream: ByteStream<'a>, expected: Expected) -> Opened<'a> {
+    pub(crate) fn stream(stream: ByteStream<'a>, expected: Expected) -> Opened<'a> {
         let stored = Arc::<AtomicU64>::default();
         let (start, stream) = peek(stream, ZSTD_HEADER);
         let (window, stream) = (zstd_window(&start), Box::new(Counted(stream, stored.clone())));
@@ -168,13 +168,40 @@ impl<'a> Opened<'a> {
         else {
             return true;
         };
-        match rest.take((len - bytes.len()) as u64).read_to_end(bytes) {
+        match rest.take(len.saturating_sub(bytes.len()) as u64).read_to_end(bytes) {
             Ok(_) if bytes.len() < len => self.rest = None,
             Ok(_) => {}
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => return false,
             Err(error) => (self.rest, self.has_failed) = (Some(failing(error)), true),
         }
         true
+    }
+
+    /// Waits for more of a stream: for whatever comes first, and later for as much again. Returns false at its end.
+    pub(crate) fn read_more(&mut self) -> bool {
+        let (Memory::Owned(bytes), Some(rest), false) =
+            (&mut self.bytes, &mut self.rest, self.has_failed)
+        else {
+            return false;
+        };
+        let known = bytes.len();
+        let mut step = vec![0; 64 << 10];
+        while bytes.len() == known || (4 * HEAD..2 * known).contains(&bytes.len()) {
+            match rest.read(&mut step) {
+                Ok(0) => break,
+                Ok(read) => bytes.extend(&step[..read]),
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+                    ) => {}
+                Err(error) => {
+                    (self.rest, self.has_failed) = (Some(failing(error)), true);
+                    break;
+                }
+            }
+        }
+        bytes.len() > known
     }
 
     pub(crate) fn bom(&self) -> usize {

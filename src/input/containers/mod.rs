@@ -5,12 +5,21 @@ mod packed;
 #[cfg_attr(not(feature = "parquet"), path = "parquet/absent.rs")]
 mod parquet;
 mod storage;
+mod table;
 
 use std::{ops::Range, sync::Arc};
 
 use self::storage::Storage;
-pub(super) use self::{parquet::shard, storage::Spooling};
-use super::{Collector, Options, settings::field_map::Carry};
+pub use self::table::TableColumn;
+pub(super) use self::{
+    parquet::{integer_keys, shard},
+    storage::Spooling,
+    table::Table,
+};
+use super::{
+    Collector, Options,
+    survey::{self, Findings, Sample, Surveyed},
+};
 use crate::{
     Error, Result,
     chunk::{
@@ -30,6 +39,27 @@ struct Contents<'a> {
     records: AnySource<'a>,
     /// Whether the cells may be text, and not just numbers or Booleans.
     has_text_cells: bool,
+}
+
+impl<'a> Contents<'a> {
+    /// The records, once they have passed the survey. `sampler` reads the first of them under other options.
+    fn surveyed(
+        self,
+        name: &Arc<str>,
+        options: &Options,
+        sampler: impl Fn(&Options) -> Sample,
+    ) -> Result<AnySource<'a>> {
+        // Without symbols, the survey only looks for boards of nothing but `#`.
+        let findings = match options
+            .survey
+            .as_ref()
+            .filter(|_| options.has_symbols() || self.has_text_cells)
+        {
+            Some(reading) => survey::judge(&sampler(reading), sampler, options)?,
+            None => Findings::default(),
+        };
+        Ok(Surveyed::source(findings, name.clone(), options.rules, self.records))
+    }
 }
 
 pub(super) static PARQUET: Container = Container {
@@ -68,7 +98,7 @@ impl Located<'_> {
             _ => (records.start + done as u64, 0),
         };
         let mut out = Collector::new(chunk, &self.name, self.options.rules);
-        if self.options.field_map.carry != Carry::AsText {
+        if self.options.field_map.declares() {
             out.declare(schema.clone());
         }
         out

@@ -11,14 +11,14 @@ use std::{
 
 use rawzip::{FileReader, ReaderAt};
 
-use super::{Container, Contents, Located, failure};
+use super::{Container, Located, failure};
 use crate::{
     Error, Result,
     chunk::source::{AnySource, Claim, Source},
     input::{
         Options,
         bytes::open::{Memory, Opened},
-        survey::{self, Findings, Sample, Surveyed},
+        survey::Sample,
     },
 };
 
@@ -27,11 +27,24 @@ use crate::{
 pub(super) struct Storage {
     bytes: Arc<dyn ReaderAt + Send + Sync>,
     len: u64,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    File,
+    Memory,
+    /// The caller's memory, which may only be read while the sources are alive.
+    Borrowed,
 }
 
 impl Storage {
     pub(super) fn file(file: File) -> io::Result<Storage> {
-        Ok(Storage { len: file.metadata()?.len(), bytes: Arc::new(FileReader::from(file)) })
+        Ok(Storage {
+            len: file.metadata()?.len(),
+            bytes: Arc::new(FileReader::from(file)),
+            place: Place::File,
+        })
     }
 
     /// A caller's bytes are read where they are.
@@ -40,12 +53,15 @@ impl Storage {
         let bytes: Arc<dyn ReaderAt + Send + Sync> = match *memory {
             // SAFETY: the `parquet` crate takes only readers that are `'static`, but these bytes do
             // outlive every `Storage`. One is made only by a `Spooling<'a>` and kept only by the
-            // sources and pieces that come of that, which are all bound to the `'a` of the bytes. A
+            // sources and pieces that come of that, which are all bound to the `'a` of the bytes; no
+            // fields are left in a `Place::Borrowed` for the output to read later. A
             // `Storage` hands out copies, never references.
             Memory::Borrowed(bytes) => Arc::new(unsafe { &*std::ptr::from_ref(bytes) }),
             _ => Arc::new(memory.to_vec()),
         };
-        Storage { len: memory.len() as u64, bytes }
+        let place =
+            if matches!(memory, Memory::Borrowed(_)) { Place::Borrowed } else { Place::Memory };
+        Storage { len: memory.len() as u64, bytes, place }
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -122,31 +138,27 @@ impl<'a> Spooling<'a> {
 
     fn open(&self, storage: Storage) -> Result<AnySource<'a>> {
         let (name, options) = (&self.name, self.options);
-        let sampler = |reading: &Options| {
-            let file = Located {
-                name: name.clone(),
-                storage: storage.clone(),
-                part: None,
-                options: reading,
-            };
-            let sample = |contents: Contents<'_>| Sample::take(contents.records, reading, options);
-            (self.container.open)(file).map(sample).unwrap_or_default()
-        };
         let file = Located {
             name: name.clone(),
             storage: storage.clone(),
             part: self.part.clone(),
             options,
         };
-        let Contents { records, has_text_cells } = (self.container.open)(file)?;
-        // Without symbols, the survey only looks for boards of nothing but `#`.
-        let is_needed = (options.has_symbols() || has_text_cells)
-            && self.part.as_ref().is_none_or(|part| part.start == 0);
-        let findings = match options.survey.as_ref().filter(|_| is_needed) {
-            Some(reading) => survey::judge(&sampler(reading), sampler, options)?,
-            None => Findings::default(),
-        };
-        Ok(Surveyed::source(findings, name.clone(), options.rules, records))
+        let contents = (self.container.open)(file)?;
+        if self.part.as_ref().is_some_and(|part| part.start > 0) {
+            return Ok(contents.records);
+        }
+        contents.surveyed(name, options, |reading| {
+            let file = Located {
+                name: name.clone(),
+                storage: storage.clone(),
+                part: None,
+                options: reading,
+            };
+            (self.container.open)(file)
+                .map(|contents| Sample::take(contents.records, reading, options))
+                .unwrap_or_default()
+        })
     }
 }
 

@@ -19,6 +19,7 @@ pub(crate) enum FastPath {
     RowStrings,
     Elements,
     Lists,
+    TextBoard,
 }
 
 impl FastPath {

@@ -6,7 +6,7 @@ use super::FastPath;
 use crate::{
     Board, Coords, Generator, Input, InputFormat, Moment, OddsFormat, SimdLevel, Solver,
     bitmap::Bitmap,
-    chunk::{Chunk, notes::Content, source::Claim},
+    chunk::{notes::Content, source::pieces},
     input::Options,
 };
 
@@ -62,23 +62,16 @@ fn read_positions(solver: &Solver<'_>, file: &[u8]) -> String {
 }
 
 fn read_with(options: &Options, file: &[u8]) -> String {
+    read_input(options, Input::bytes(file))
+}
+
+fn read_input(options: &Options, input: Input<'_>) -> String {
     let (mut found, mut spare) = (String::new(), Bitmap::default());
     std::thread::scope(|scope| {
-        let mut sources = vec![Input::bytes(file).open(options, scope).unwrap()];
+        let source = input.open(options, scope).unwrap();
         // The boards that were read to look at the file's head do not count.
         TAKEN.take();
-        while let Some(source) = sources.pop() {
-            let (piece, rest) = match source.claim() {
-                Claim::Piece(piece, rest) => (Some(piece), [rest, None]),
-                Claim::Again(source) => (None, [Some(source), None]),
-                Claim::Split(front, back) => (None, [Some(back), Some(front)]),
-                Claim::End => (None, [None, None]),
-            };
-            sources.extend(rest.into_iter().flatten());
-            let Some(mut piece) = piece else { continue };
-            let mut chunk = Chunk::default();
-            piece.parse(&mut chunk);
-            piece.confirm(&mut chunk);
+        for chunk in pieces(source) {
             for board in chunk.batch.boards() {
                 let (grid, context) =
                     (chunk.batch.grid(&board, &mut spare), chunk.batch.context(board.first));
@@ -454,5 +447,70 @@ fn positions_in_containers() {
         assert_eq!((expected.matches("Grid").count(), TAKEN.take()), (500, [0; PATHS]));
         assert_eq!(read_positions(&solver, &file), expected);
         assert_eq!(TAKEN.take()[path as usize], 500);
+    }
+}
+
+#[test]
+fn boards_as_text_in_records() {
+    use crate::{TableColumn, TokenKind};
+
+    let mut rng = Rng(9);
+    let plain = Solver::new;
+    for (solver, reads_positions, cells) in [
+        (plain(), false, &b"...*"[..]),
+        (plain(), false, b"..#*"),
+        (plain(), false, b"001"),
+        (plain().mine(["x"]), false, b"..x"),
+        (plain().mine(["9"]), false, b"009"),
+        (plain().mine(["x"]).safe(["1"]), false, b"11x"),
+        (plain(), true, b"0123??*"),
+        (plain().closed(["x"]), true, b"1123xx"),
+    ] {
+        for ending in ["\n", "\r\n", ""] {
+            let mut texts = Vec::new();
+            for n in 0..400 {
+                let (rows, cols) = (2 + rng.below(5), rng.pick(&[2, 3, 4, 9, 30, 64, 70]));
+                let row = |_| Vec::from_iter((0..cols).map(|_| rng.pick(cells)));
+                let text = Vec::from_iter((0..rows).map(row)).join(if ending == "\r\n" {
+                    &b"\r\n"[..]
+                } else {
+                    b"\n"
+                });
+                let text = if n % 3 == 0 { [&text, ending.as_bytes()].concat() } else { text };
+                texts.push(if n % 4 == 0 { rng.damage(&text) } else { text });
+            }
+            // Without an ending, each line is a string of a list.
+            let (texts, is_list) = (&texts, ending.is_empty());
+            let read = |solver: Solver<'_>| {
+                let column = TableColumn::Values(Box::new(move |row, out| {
+                    out.extend(is_list.then(|| TokenKind::List.alone()));
+                    out.extend(
+                        texts[row]
+                            .split(|&byte| is_list && byte == b'\n')
+                            .map(|text| TokenKind::Text.bytes(text)),
+                    );
+                    out.extend(is_list.then(|| TokenKind::EndOfList.alone()));
+                }));
+                let options =
+                    Options::for_tests(solver.keep_going(true).settings(), reads_positions);
+                read_input(&options, Input::table(400, vec![("board".to_owned(), column)]))
+            };
+            let expected = read(solver.clone().general_parsers_only(true));
+            for level in SimdLevel::available() {
+                let found = read(solver.clone().simd(level));
+                found
+                    .lines()
+                    .zip(expected.lines())
+                    .for_each(|(found, expected)| assert_eq!(found, expected));
+                assert_eq!(found.len(), expected.len());
+                // Where every cell may be part of a header, only lists are taken.
+                let is_taken = is_list || cells != b"11x" && cells != b"1123xx";
+                assert!(
+                    TAKEN.take()[FastPath::TextBoard as usize] >= 200 || !is_taken,
+                    "{}",
+                    cells.escape_ascii()
+                );
+            }
+        }
     }
 }

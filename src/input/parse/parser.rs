@@ -25,7 +25,7 @@ impl Format {
         let (parser, start) = (self.open)(head, options)?;
         if parser.schema().is_none() && !head.trim_ascii().is_empty() {
             options.field_map.refuse_bare()?;
-            if options.is_one_file && !options.field_map.carried.is_empty() {
+            if options.is_one_file && !options.field_map.carried.names.is_empty() {
                 return Err(Error::input(
                     "«with» names fields of records, and this format has none",
                 ));

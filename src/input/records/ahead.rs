@@ -33,6 +33,8 @@ pub(super) enum Found {
     Pairs(Pairs),
     /// A word for each pair, with the numbers in its first two bytes.
     PackedPairs,
+    /// A list of strings, which the decoder has been given.
+    Rows,
 }
 
 #[derive(Clone, Copy)]
@@ -174,6 +176,10 @@ impl ReadAhead {
             self.bits.extend(board.grid().words);
             self.found = Found::Flat(board.shape().cols);
         }
+    }
+
+    pub(super) fn found_rows(&mut self) {
+        self.found = Found::Rows;
     }
 
     /// Notes that each row of `pairs` is one of the next record's.

@@ -8,6 +8,7 @@ use super::{
     pair::{self, Pair, required},
     path, python,
     scanner::{Fault, Items, Scanned, Scanner, unescape},
+    text_board::{Symbols, TextBoard},
 };
 use crate::{
     Error, Result,
@@ -22,7 +23,7 @@ use crate::{
         Collector, Mine, Options,
         parse::stitch::check_whole,
         settings::{
-            field_map::{BOARD, CARRIED, Carry, FieldMap, GAME, SHADOWED},
+            field_map::{BOARD, Carry, FieldMap, GAME, OPTIONAL, SHADOWED},
             legend::Legend,
         },
         text::{self, line::Notation, link},
@@ -47,6 +48,7 @@ pub(crate) struct Decoder {
     ahead: ReadAhead,
     board: Bitmap,
     row: RowBuilder,
+    text: TextBoard,
     links: link::LinkDecoder,
     spare: Option<Box<Chunk>>,
     packed: Vec<u8>,
@@ -111,6 +113,13 @@ impl Decoder {
         }
     }
 
+    /// Takes the next record's board as a list of strings.
+    #[inline]
+    pub(crate) fn take_rows<'r>(&mut self, rows: impl Iterator<Item = &'r [u8]>) {
+        self.text.set_rows(rows);
+        self.ahead.found_rows();
+    }
+
     /// Adds the board of a record, which has a value for each of so many slots. Returns the slot
     /// that is at fault, if one is.
     #[inline]
@@ -152,7 +161,7 @@ impl Decoder {
             return Err((SHADOWED, shadowed(name).into()));
         }
         self.packed.clear();
-        for slot in CARRIED..slots {
+        for slot in self.field_map.first_carried()..slots {
             let (start, value) = (self.packed.len(), value(slot));
             value.pack(&mut self.packed);
             // A record that is written whole keeps its bytes, even if they are not valid UTF-8.
@@ -164,6 +173,13 @@ impl Decoder {
             }
         }
         out.batch.push(self.board.grid());
+        for slot in (OPTIONAL..slots).filter(|&slot| value(slot) != Value::Missing) {
+            out.batch.see_field(slot - OPTIONAL);
+        }
+        if !(OPTIONAL..).zip(&self.field_map.tests).all(|(slot, test)| test.matches(value(slot))) {
+            out.batch.exclude_last();
+            return Ok(());
+        }
         if play.is_some() || !self.packed.is_empty() || !self.clicks.is_empty() {
             let mut context = Context { fields: &self.packed, ..play.unwrap_or_default() };
             context.play.clicks = &self.clicks;
@@ -232,6 +248,21 @@ impl Decoder {
                 self.board.reset(shape.widened(self.cell_bits()).cols);
                 self.board.append_rows(self.ahead.words(), 0, shape.rows);
                 Ok(())
+            }
+            (Found::Rows, _) => {
+                let symbols = Symbols { mine: self.mine.as_ref(), legend: self.legend.as_deref() };
+                let is_plain = !out.rules.general_parsers_only
+                    && !self.field_map.is_pairs
+                    && self.tensor.is_none();
+                if is_plain
+                    && self
+                        .text
+                        .read_rows(out.rules.backend, symbols, shape, &mut self.board)
+                        .is_some()
+                {
+                    return Ok(());
+                }
+                self.read_list(&self.text.rows_as_json(), shape, out)
             }
             (Found::PackedPairs, Some(shape)) => {
                 self.blank(shape)?;
@@ -306,6 +337,14 @@ impl Decoder {
     }
 
     fn read_text(&mut self, text: &[u8], shape: Option<Shape>, out: &Collector<'_>) -> Result<()> {
+        let symbols = Symbols { mine: self.mine.as_ref(), legend: self.legend.as_deref() };
+        let is_plain =
+            !out.rules.general_parsers_only && !self.field_map.is_pairs && !text.starts_with(b"[");
+        if is_plain
+            && self.text.read_lines(out.rules.backend, symbols, text, &mut self.board).is_some()
+        {
+            return Ok(());
+        }
         let content = text.trim_ascii();
         // Blanks may be cells, and even fill a board's first and last rows.
         let has_blanks = self.legend.as_ref().is_some_and(|legend| legend.has_blanks())

@@ -8,5 +8,6 @@ mod pair;
 pub(crate) mod path;
 pub(super) mod python;
 pub(crate) mod scanner;
+mod text_board;
 
 pub(super) use self::decoder::{Decoder, Tensor};

@@ -1,10 +1,14 @@
 //! Where a record keeps its board, and what else is wanted of it.
 
+use std::sync::{Arc, OnceLock};
+
 use crate::{
     Coords, Error, Reason, Result,
+    analysis::field_test::FieldTest,
+    batch::fields::Value,
     bitmap::Shape,
-    error::quote,
-    settings::{Settings, Side, Sides, Total},
+    error::{owned_text, quote},
+    settings::{Carried, Settings, Side, Sides, Total},
 };
 
 // A container numbers the fields that it yields by these slots.
@@ -21,8 +25,9 @@ pub(crate) const TOTAL: usize = 9;
 pub(crate) const GAME: usize = 10;
 /// A field that no record may have, because the user may have meant it by a column's name.
 pub(crate) const SHADOWED: usize = 11;
-/// The first carried field. Any others follow it.
-pub(crate) const CARRIED: usize = 12;
+/// The first of the fields that a record may lack: those that are tested, then those that are left out
+/// of `*` and must be found, and then the carried ones.
+pub(crate) const OPTIONAL: usize = 12;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct FieldMap {
@@ -37,15 +42,20 @@ pub(crate) struct FieldMap {
     pub game: Option<String>,
     pub shadowed: Option<String>,
     pub each: Option<String>,
-    pub carried: Vec<String>,
+    pub tests: Vec<FieldTest>,
+    pub carried: Carried,
+    /// If this is set, the run only looks for the names of the first record's fields, and leaves them here.
+    pub first_fields: Option<Arc<OnceLock<Vec<String>>>>,
     pub carry: Carry,
     /// Whether the one carried field is what the boards are grouped by.
     pub is_grouped: bool,
     /// What is known of all the files together, since a field that is all null in one may have a type in
     /// another.
-    pub shards: Option<std::sync::Arc<crate::columnar::Shards>>,
-    /// Whether a carried value of a type that JSON lacks is wrapped in an object that names the type.
-    pub tags_types: bool,
+    pub shards: Option<Arc<crate::columnar::Shards>>,
+    /// Whether carried fields of Parquet are left in their file, for the output to copy.
+    pub defers_fields: bool,
+    /// The keys in folders' names that are integers in every file's path.
+    pub integer_keys: Vec<String>,
 }
 
 /// The form in which a job needs the fields of each record.
@@ -53,16 +63,30 @@ pub(crate) struct FieldMap {
 pub(crate) enum Carry {
     #[default]
     AsText,
+    /// As text, or as tokens where they have a type.
+    AsTokens,
     /// With the types that Parquet and npz give them.
     Typed,
     /// The whole record, in place of any fields.
     Record,
 }
 
+impl Carry {
+    /// The value that a container with types has written in this form.
+    #[inline]
+    pub(crate) fn value(self, bytes: &[u8]) -> Value<'_> {
+        match self {
+            Carry::AsText => Value::Json(bytes),
+            Carry::AsTokens => Value::Tokens(bytes),
+            Carry::Typed | Carry::Record => Value::Leaves(bytes),
+        }
+    }
+}
+
 impl FieldMap {
     pub(crate) fn new(settings: &Settings) -> Result<FieldMap> {
         let field_map = FieldMap {
-            field: settings.field.clone().or(settings.pairs.clone()),
+            field: settings.board_path().cloned(),
             is_pairs: settings.pairs.is_some(),
             shape: settings.shape.clone().map(|shape| shape.0),
             coords: settings.coords.unwrap_or_default(),
@@ -75,8 +99,11 @@ impl FieldMap {
             },
             game: settings.game_field.clone(),
             each: settings.records_at.clone(),
-            carried: settings.carry.clone(),
-            tags_types: settings.tag_types,
+            tests: settings
+                .filter
+                .iter()
+                .filter_map(|condition| condition.of_field().cloned())
+                .collect(),
             ..FieldMap::default()
         };
         field_map.check(settings.coords.is_some()).map(|()| field_map)
@@ -96,15 +123,55 @@ impl FieldMap {
         }
         let shape = [Some(self.board_path()), sides[0], sides[1]];
         let fixed = [shape, cell(self.start.as_deref()), cell(self.chosen.as_deref())].concat();
-        let carried = self.carried.iter().map(|path| Some(&**path));
+        let tested = self.tests.iter().map(|test| &test.path);
+        let optional = tested.chain(&self.carried.left_out_unseen).chain(&self.carried.names);
         fixed
             .into_iter()
             .chain([&self.total, &self.game, &self.shadowed].map(Option::as_deref))
-            .chain(carried)
+            .chain(optional.map(|path| Some(&**path)))
             .collect()
     }
 
-    /// The first slot that a file must have and that is not `found`. It may lack a carried field, unless
+    #[inline]
+    pub(crate) fn first_carried(&self) -> usize {
+        OPTIONAL + self.tests.len() + self.carried.left_out_unseen.len()
+    }
+
+    pub(crate) fn carries_fields(&self) -> bool {
+        !self.carried.names.is_empty() || self.carried.others_beside.is_some()
+    }
+
+    /// The form in which a container with types is to give the value in a slot.
+    #[inline]
+    pub(crate) fn form_of(&self, slot: usize) -> Carry {
+        if slot >= self.first_carried() { self.carry } else { Carry::AsText }
+    }
+
+    /// Whether the job needs the schema of each source.
+    pub(crate) fn declares(&self) -> bool {
+        matches!(self.carry, Carry::Typed | Carry::Record)
+    }
+
+    /// Whether the names of each record's top-level fields matter.
+    pub(crate) fn wants_names(&self) -> bool {
+        self.first_fields.is_some() || self.carried.known.is_some()
+    }
+
+    /// Takes the names of the top-level fields of a file or a record. It fails if `*` would lose one.
+    pub(crate) fn admit(&self, names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
+        let mut distinct = Vec::new();
+        for name in names.into_iter().map(|name| owned_text(name.as_ref())) {
+            if self.first_fields.is_none() {
+                self.carried.is_other(&name, false)?;
+            } else if !distinct.contains(&name) {
+                distinct.push(name);
+            }
+        }
+        self.first_fields.iter().for_each(|first| _ = first.set(std::mem::take(&mut distinct)));
+        Ok(())
+    }
+
+    /// The first slot that a file must have and that is not `found`. It may lack the optional fields, unless
     /// it `is_only_file`.
     pub(crate) fn first_missing(
         &self,
@@ -122,7 +189,7 @@ impl FieldMap {
         let needed =
             [BOARD, ROWS, COLS, TOTAL, GAME].into_iter().chain(cell(START)).chain(cell(MOVE));
         needed
-            .chain((CARRIED..paths.len()).filter(|_| is_only_file))
+            .chain((OPTIONAL..paths.len()).filter(|_| is_only_file))
             .find(|&slot| paths[slot].is_some() && !is_found(slot))
     }
 
@@ -184,7 +251,7 @@ impl FieldMap {
             format!(" (the {noun}s here are {})", names.join(", "))
         };
         let path = self.paths()[slot].unwrap_or_default();
-        if slot == CARRIED && self.is_grouped {
+        if slot == self.first_carried() && self.is_grouped {
             return no_such_key(path).with_suffix(&found);
         }
         let is_of_odds =
@@ -195,12 +262,15 @@ impl FieldMap {
         ))
     }
 
-    /// The error for the carried field in this `place`, if the whole input has been read without it.
-    pub(crate) fn in_no_record(&self, place: usize) -> Error {
-        let path = &self.carried[place];
-        match self.is_grouped {
+    /// The error for an optional field, if the whole input has been read without it.
+    pub(crate) fn in_no_record(&self, slot: usize) -> Error {
+        let path = self.paths()[slot].unwrap_or_default();
+        match self.is_grouped && slot == self.first_carried() {
             true => no_such_key(path),
-            false => Error::input(format_args!("no record has the field `{path}` of «with»")),
+            false => Error::input(format_args!(
+                "no record has the field `{path}` of {}",
+                self.flag(slot)
+            )),
         }
         .because(Reason::MissingField)
     }
@@ -215,6 +285,7 @@ impl FieldMap {
             MOVE..TOTAL => "«move»",
             TOTAL => "«total»",
             GAME => "«game»",
+            _ if (OPTIONAL..OPTIONAL + self.tests.len()).contains(&slot) => "«where»",
             _ if self.is_grouped => "«group-by»",
             _ => "«with»",
         }
@@ -233,7 +304,11 @@ impl FieldMap {
         } else if self.game.is_some() {
             Err(Error::input("«game» names a field of a record, and this format has no fields"))
         } else if self.is_grouped {
-            Err(no_such_key(&self.carried[0]))
+            Err(no_such_key(&self.carried.names[0]))
+        } else if let Some(FieldTest { path, .. }) = self.tests.first() {
+            Err(Error::input(format_args!(
+                "«where» tests the field `{path}`, and this format has no fields"
+            )))
         } else if self.is_pairs {
             Err(Error::input(
                 "«pairs» reads records of JSON, CSV, Parquet or npz, and this is none of them",

@@ -2,16 +2,17 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use walkdir::WalkDir;
 
-use super::globs::Globs;
+use super::{first_fields, globs::Globs};
 use crate::{
     Error, Reason, Result,
     input::{Options, bytes::open::Opened, detect},
+    sync::lock,
 };
 
 #[derive(Default)]
@@ -23,6 +24,8 @@ pub(crate) struct Listing {
     pub warnings: Vec<Error>,
     /// Picks out the files that are to be read as empty.
     pub except: Option<Box<Exception>>,
+    /// The streams whose heads have been read before the run.
+    begun: Mutex<Vec<(PathBuf, Opened<'static>)>>,
 }
 
 type Exception = dyn Fn(&Path) -> bool + Send + Sync;
@@ -81,7 +84,13 @@ impl Listing {
             };
             entries.push(Entry { path: path.to_owned(), is_optional: false, kind });
         }
-        Listing { entries, must_read_one: true, time: start.elapsed(), warnings, except: None }
+        Listing {
+            entries,
+            must_read_one: true,
+            time: start.elapsed(),
+            warnings,
+            ..Listing::default()
+        }
     }
 
     pub(crate) fn optional(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Listing {
@@ -95,12 +104,33 @@ impl Listing {
             && !self.except.as_ref().is_some_and(|except| except(&entry.path))
     }
 
+    /// Reads the files in turn up to the first record. One that can't be opened is reported in the run.
+    pub(in crate::input) fn find_first_fields(&self, options: &Options) -> Result<()> {
+        for entry in &self.entries {
+            let (name, Ok(mut opened)) = (entry.name(), self.open(entry, options)) else {
+                continue;
+            };
+            let is_over = first_fields::look_in(&name, &mut opened, entry.is_optional, options);
+            if matches!(entry.kind, Kind::Special | Kind::Stdin) {
+                lock(&self.begun).push((entry.path.clone(), opened));
+            }
+            if is_over.map_err(|error| error.in_file(&name))? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn open(&self, entry: &Entry, options: &Options) -> Result<Opened<'static>> {
         let expected = detect::expect(Some(&entry.path), options);
+        let begun =
+            || Some(Ok(lock(&self.begun).extract_if(.., |begun| begun.0 == entry.path).next()?.1));
         match &entry.kind {
             _ if self.can_read_twice(entry) => Opened::path(&entry.path, expected),
-            Kind::Special => Opened::special(entry.path.clone(), expected),
-            Kind::Stdin => Opened::stdin(expected),
+            Kind::Special => {
+                begun().unwrap_or_else(|| Opened::special(entry.path.clone(), expected))
+            }
+            Kind::Stdin => begun().unwrap_or_else(|| Opened::stdin(expected)),
             Kind::Regular | Kind::Spent => Ok(Opened::memory(&[], expected)),
             Kind::Unreadable(error) => Err(error.clone()),
         }

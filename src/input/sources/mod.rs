@@ -2,6 +2,7 @@
 
 pub(super) mod boards;
 pub(super) mod files;
+pub(super) mod first_fields;
 pub(super) mod generated;
 pub(super) mod globs;
 pub(super) mod head;

@@ -27,7 +27,7 @@ use crate::{
             pieces::{Bytes, Cutter},
         },
         parse::parser::{Adopt, Guesser, Parser, cant_split},
-        settings::{field_map::Carry, options::Rules},
+        settings::options::Rules,
     },
     sync::lock,
 };
@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
             in_order: Mutex::new((parser, 0)),
             has_failed: AtomicBool::new(false),
             goes_on: range.1.is_some(),
-            declares: options.field_map.carry != Carry::AsText,
+            declares: options.field_map.declares(),
             lines_before: None,
         };
         Ok(Reader { cutter, shared: Arc::new(shared), next: Next::First, largest })

@@ -19,7 +19,6 @@ use crate::{
         containers::Spooling,
         detect,
         parse::parser::Parser,
-        settings::field_map::Carry,
         survey::Surveyed,
         text::significant_lines,
     },
@@ -256,7 +255,7 @@ fn read_whole(
         gather(bytes, 0..bytes.len(), &mut gathered, &mut |_| {})?;
         bytes = &gathered;
     }
-    if options.field_map.carry != Carry::AsText
+    if options.field_map.declares()
         && let Some(schema) = parser.schema()
     {
         out.declare(schema);

@@ -11,7 +11,7 @@ use crate::{
     },
     chunk::{
         Chunk,
-        source::{AnySource, Claim},
+        source::{AnySource, pieces},
     },
     input::{Options, settings::legend::BLANK},
 };
@@ -53,27 +53,8 @@ impl Sample {
         reading: &Options,
         options: &Options,
     ) -> Sample {
-        let (mut sample, mut chunk) = (Sample::default(), Chunk::default());
-        let (mut sources, mut cases, mut bytes, mut is_clean) = (vec![source], 0, 0, true);
-        while let Some(source) = sources.pop() {
-            let mut piece = match source.claim() {
-                Claim::Piece(piece, rest) => {
-                    sources.extend(rest);
-                    piece
-                }
-                Claim::Again(source) => {
-                    sources.push(source);
-                    continue;
-                }
-                Claim::Split(front, back) => {
-                    sources.extend([back, front]);
-                    continue;
-                }
-                Claim::End => continue,
-            };
-            chunk.reset();
-            piece.parse(&mut chunk);
-            piece.confirm(&mut chunk);
+        let (mut sample, mut cases, mut bytes, mut is_clean) = (Sample::default(), 0, 0, true);
+        for mut chunk in pieces(source) {
             chunk.numbering.cases_before = cases;
             (cases, bytes) = (cases + chunk.cases(), bytes + chunk.bytes);
             chunk.seal(false);

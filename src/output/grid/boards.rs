@@ -3,12 +3,12 @@
 use super::{BoardRule, GridScratch, GridWriter, Preamble, npy};
 use crate::{
     Error, Result,
-    batch::fields::Value,
+    batch::{fields::Value, value},
     bitmap::{Shape, pttacg},
     chunk::band::{Banding, BoardRows},
     kernel::counts::{OVERRUN, spell_bits},
     names::named_enum,
-    output::{matrix::write_booleans, value},
+    output::matrix::write_booleans,
     simd::dispatch,
 };
 
@@ -36,7 +36,7 @@ named_enum! {
 
 impl BoardFormat {
     /// Returns `None` for Parquet, which is not written as a sequence of grids.
-    pub(crate) fn writer(self, carried: &[String]) -> Result<Option<GridWriter>> {
+    pub(crate) fn writer(self, carried: Option<&[String]>) -> Result<Option<GridWriter>> {
         let sized = |write: WriteFn| GridWriter {
             banding: Banding::IfHeightIsKnown,
             ..GridWriter::new(write)
@@ -45,8 +45,9 @@ impl BoardFormat {
             |write: WriteFn| GridWriter { banding: Banding::Never, ..GridWriter::new(write) };
         Ok(Some(match self {
             BoardFormat::Parquet => return Ok(None),
-            BoardFormat::Json if !carried.is_empty() => {
+            BoardFormat::Json if carried.is_some() => {
                 let keys: Vec<_> = carried
+                    .unwrap_or_default()
                     .iter()
                     .map(|name| serde_json::Value::from(&**name).to_string())
                     .collect();
@@ -55,7 +56,7 @@ impl BoardFormat {
                     ..GridWriter::new(move |part, scratch| record(&keys, part, scratch))
                 }
             }
-            _ if !carried.is_empty() => {
+            _ if carried.is_some() => {
                 return Err(Error::usage(format_args!(
                     "{self} has no place for the fields of «with»; write json or parquet"
                 )));
@@ -147,11 +148,14 @@ fn json(part: &BoardRows<'_>, GridScratch { out, .. }: &mut GridScratch, end: &[
 fn record(keys: &[String], part: &BoardRows<'_>, scratch: &mut GridScratch) {
     if part.strip.is_first() {
         scratch.out.put(b"{");
-        for (key, value) in keys.iter().zip(Value::unpack(part.context.fields)) {
+        let mut values = Value::unpack(part.context.fields);
+        for (key, value) in keys.iter().zip(values.by_ref()) {
             [key.as_bytes(), b":", &value::json(value), b","]
                 .iter()
                 .for_each(|text| scratch.out.put(text));
         }
+        // The members that only some records have come last.
+        scratch.out.put(values.next().map_or(&[], Value::bytes));
         scratch.out.put(b"\"board\":");
     }
     json(part, scratch, b"]}\n");

@@ -4,8 +4,11 @@ use std::io::{self, BufWriter, Read, Write};
 
 use crate::{
     Error, Result,
-    batch::fields::Value,
-    output::{grid::npy, value},
+    batch::{fields::Value, value},
+    output::{
+        grid::npy,
+        inference::{BOOL, FLOAT, INT, UINT, types_holding},
+    },
 };
 
 /// NumPy pads each string to the longest. An array is refused if it is larger than this, and more than
@@ -16,7 +19,7 @@ const MOST_PADDED: u64 = 16;
 /// What is known about the values of one field, which decides the type of their array.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Values {
-    /// The types that hold them all, as a set of the flags below.
+    /// The types that hold them all, as a set of flags.
     types: u8,
     /// Whether some are whole numbers, and whether some are not.
     has_integers: bool,
@@ -27,30 +30,10 @@ pub(super) struct Values {
     ends_in_nul: bool,
 }
 
-const BOOL: u8 = 1;
-const INT: u8 = 2;
-const UINT: u8 = 4;
-const FLOAT: u8 = 8;
-
 impl Default for Values {
     fn default() -> Values {
         Values { types: BOOL | INT | UINT | FLOAT, ..Values::STRINGS }
     }
-}
-
-/// The digits of a number, without its sign, its exponent and the zeros around them.
-fn significant_digits(number: &str) -> String {
-    let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
-    mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
-}
-
-/// Whether a number is a float, as one is printed in the fewest digits or in 17.
-fn is_float(text: &str) -> bool {
-    let (digits, Ok(float)) = (significant_digits(text), text.parse::<f64>()) else { return false };
-    let is_printed = |printed: String| significant_digits(&printed) == digits;
-    ["Infinity", "-Infinity", "NaN"].contains(&text)
-        || is_printed(format!("{float:e}"))
-        || text.contains(['.', 'e', 'E']) && is_printed(format!("{float:.16e}"))
 }
 
 impl Values {
@@ -68,17 +51,7 @@ impl Values {
         let text = value::text(value);
         let is_null = text.is_none();
         let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
-        let flag = |holds: bool, flag: u8| if holds { flag } else { 0 };
-        let types = match value {
-            _ if is_null => FLOAT,
-            Value::Json(b"true" | b"false") => BOOL,
-            Value::Json([b'"' | b'[' | b'{', ..]) | Value::Text(_) => 0,
-            _ => {
-                flag(text.parse::<i64>().is_ok(), INT)
-                    | flag(text.parse::<u64>().is_ok(), UINT)
-                    | flag(is_float(&text), FLOAT)
-            }
-        };
+        let types = types_holding(value).unwrap_or(FLOAT);
         let is_integer = text.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
         let characters = text.chars().count() as u64;
         *self = self.and(Values {

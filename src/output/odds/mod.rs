@@ -16,6 +16,7 @@ use crate::{
     chunk::Chunk,
     metrics::position::{millionths, seen},
     names::named_enum,
+    settings::Carried,
     simd::Backend,
 };
 
@@ -61,7 +62,7 @@ impl OddsLines {
     pub(crate) fn new(
         backend: Backend,
         format: OddsFormat,
-        carried: &[String],
+        carried: &Carried,
         columns: &[Quantity],
         has_layouts: bool,
     ) -> Result<OddsLines> {

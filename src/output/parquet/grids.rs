@@ -6,16 +6,13 @@
 //! few steps for each row.
 
 use parquet::{
-    basic::{Compression, Encoding, Type as Physical, ZstdLevel},
-    column::{
-        page::{CompressedPage, Page, PageWriter},
-        writer::ColumnCloseResult,
-    },
+    basic::{Encoding, Type as Physical},
+    column::page::CompressedPage,
     errors::Result,
-    file::metadata::{ColumnChunkMetaData, OffsetIndexBuilder},
     schema::types::ColumnDescPtr,
 };
 
+use super::column::{ColumnChunk, data_page, dictionary_page};
 use crate::{
     bitmap::{
         Grid, RowBuilder, Shape,
@@ -112,33 +109,18 @@ impl OpenPage {
         bytes.extend(self.bits.words().iter().flat_map(|word| word.to_le_bytes()));
         bytes.truncate(end);
         bytes.extend(self.floats.as_flattened());
-        let page = Page::DataPage {
-            buf: compress(&bytes)?,
-            num_values: cells as u32,
-            encoding,
-            def_level_encoding: Encoding::RLE,
-            rep_level_encoding: Encoding::RLE,
-            statistics: None,
-        };
         self.repetition_levels.clear();
         self.bits.clear();
         self.floats.clear();
-        Ok((CompressedPage::new(page, bytes.len()), std::mem::take(&mut self.boards)))
+        Ok((data_page(&bytes, cells, encoding)?, std::mem::take(&mut self.boards)))
     }
-}
-
-fn compress(bytes: &[u8]) -> Result<bytes::Bytes> {
-    Ok(zstd::bulk::compress(bytes, 1)?.into())
 }
 
 /// The page that gives each of a position's codes its number.
 fn dictionary() -> Result<CompressedPage> {
     let numbers =
         Vec::from_iter((0..=MINE).flat_map(|code| i32::from(codes::number(code)).to_le_bytes()));
-    let (num_values, encoding) = (u32::from(MINE) + 1, Encoding::PLAIN);
-    let page =
-        Page::DictionaryPage { buf: compress(&numbers)?, num_values, encoding, is_sorted: false };
-    Ok(CompressedPage::new(page, numbers.len()))
+    dictionary_page(&numbers, usize::from(MINE) + 1)
 }
 
 /// One chunk's pages, each with its number of boards. They are made in the parallel step, so that no
@@ -165,46 +147,11 @@ impl Pages {
     }
 }
 
-/// Writes one row group's pages.
-pub(super) fn write(
+/// Joins one row group's pages.
+pub(super) fn join(
     chunks: impl Iterator<Item = Pages>,
     column: ColumnDescPtr,
-    out: &mut dyn PageWriter,
-) -> Result<ColumnCloseResult> {
-    let mut offsets = OffsetIndexBuilder::new();
-    let (mut rows, mut cells, mut stored, mut unpacked) = (0, 0, 0, 0);
-    let (has_dictionary, mut encodings) =
-        (column.physical_type() == Physical::INT32, vec![Encoding::PLAIN, Encoding::RLE]);
-    if has_dictionary {
-        let written = out.write_page(dictionary()?)?;
-        (stored, unpacked) = (written.bytes_written, written.uncompressed_size as i64);
-        encodings.push(Encoding::RLE_DICTIONARY);
-    }
-    let first_data_page = stored as i64;
-    for page in chunks.flat_map(|pages| pages.closed) {
-        let (page, boards) = page?;
-        offsets.append_row_count(boards as i64);
-        rows += boards as u64;
-        let written = out.write_page(page)?;
-        offsets.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
-        cells += i64::from(written.num_values);
-        stored += written.bytes_written;
-        unpacked += written.uncompressed_size as i64;
-    }
-    let metadata = ColumnChunkMetaData::builder(column)
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
-        .set_encodings(encodings)
-        .set_num_values(cells)
-        .set_total_compressed_size(stored as i64)
-        .set_total_uncompressed_size(unpacked)
-        .set_dictionary_page_offset(has_dictionary.then_some(0))
-        .set_data_page_offset(first_data_page);
-    Ok(ColumnCloseResult {
-        bytes_written: stored,
-        rows_written: rows,
-        metadata: metadata.build()?,
-        bloom_filter: None,
-        column_index: None,
-        offset_index: Some(offsets.build()),
-    })
+) -> Result<ColumnChunk> {
+    let dictionary = (column.physical_type() == Physical::INT32).then(dictionary).transpose()?;
+    ColumnChunk::of_pages(column, dictionary, chunks.flat_map(|pages| pages.closed))
 }

@@ -1,22 +1,23 @@
 //! Writes Parquet: the carried fields, then some columns, and then any grids.
 
+mod category;
+mod column;
+mod encode;
 mod footer;
 mod grids;
+mod groups;
 mod rows;
 mod sink;
 
-use std::sync::Arc;
+use std::io;
 
 use parquet::{
     basic::{LogicalType, Repetition, Type as Physical},
+    errors::ParquetError,
     schema::types::{Type, TypePtr},
 };
 
-use self::{
-    grids::GridCells,
-    rows::ChunkRows,
-    sink::{ParquetSink, failed},
-};
+use self::{grids::GridCells, rows::ChunkRows, sink::ParquetSink};
 use super::{
     columns::Parquet,
     encoding::{Encoding, Target},
@@ -26,7 +27,7 @@ use crate::{
     batch::fields::Value,
     bitmap::{Bitmap, Shape, codes::Codes},
     chunk::{Chunk, notes::Schema},
-    columnar,
+    columnar::{self, stored::KeptRows},
     kernel::position::Seen,
     metrics::position::seen,
 };
@@ -41,7 +42,13 @@ impl Encoding for Parquet<'_> {
             self.columns.iter().map(|&column| quantity_type(column)).collect::<Result<Vec<_>>>()?;
         own.extend(self.has_odds.then(odds_types).transpose()?.into_iter().flatten());
         own.extend(self.has_layouts.then(board_type).transpose()?);
-        Ok(ParquetSink::new(target.writer, self.carried.unwrap_or_default(), own, target.pool))
+        Ok(ParquetSink::new(
+            target.writer,
+            self.carried.unwrap_or_default(),
+            own,
+            !target.as_is,
+            target.pool,
+        ))
     }
 
     fn declare(&self, sink: &mut ParquetSink<'_>, schema: &Schema) -> Result<()> {
@@ -54,13 +61,22 @@ impl Encoding for Parquet<'_> {
             chunk.require(check_size);
         }
         let carried = self.carried.map_or(0, <[String]>::len);
+        let runs = chunk
+            .batch
+            .runs()
+            .iter()
+            .map(|run| run.first.index - 1..run.first.index - 1 + run.count as u64);
+        rows.kept = chunk.stored.as_ref().and_then(|group| KeptRows::new(group, runs));
         for board in chunk.batch.boards().take_while(|_| self.carried != Some(&[])) {
-            let values = Value::unpack(chunk.batch.context(board.first).fields);
+            let packed = chunk.batch.context(board.first).fields;
             match self.carried {
-                Some(_) => rows.push_carried(values.take(carried)),
-                None => {
-                    rows.push_carried(values.take_while(|value| matches!(value, Value::Leaves(_))))
-                }
+                // A file has its fields in every row or in none.
+                _ if packed.is_empty() && chunk.stored.is_some() => break,
+                Some(_) => rows.push_carried(Value::unpack(packed).take(carried)),
+                None => rows.push_carried(
+                    Value::unpack_all(packed)
+                        .filter(|value| !matches!(value, Value::Json(_) | Value::Text(_))),
+                ),
             }
         }
         let table = &chunk.table;
@@ -113,6 +129,17 @@ impl Encoding for Parquet<'_> {
     }
 }
 
+/// An error of the output, unless it is one that reading a stored field has given.
+fn failed(error: ParquetError) -> Error {
+    Error::write(match error {
+        ParquetError::External(cause) => match cause.downcast::<Error>() {
+            Ok(error) => return *error,
+            Err(cause) => cause.downcast().map_or_else(io::Error::other, |cause| *cause),
+        },
+        error => io::Error::other(error),
+    })
+}
+
 fn check_size(shape: Shape) -> Result<()> {
     match shape.cells() {
         ..=0x100_0000 => Ok(()),
@@ -124,12 +151,7 @@ fn check_size(shape: Shape) -> Result<()> {
 
 fn quantity_type(quantity: Quantity) -> Result<TypePtr> {
     let name = quantity.to_string();
-    let number = |physical, repetition| {
-        Type::primitive_type_builder(&name, physical)
-            .with_repetition(repetition)
-            .build()
-            .map(Arc::new)
-    };
+    let number = |physical, repetition| columnar::primitive(&name, physical, repetition);
     let built = match quantity.value_type() {
         ValueType::Whole => number(Physical::INT64, Repetition::REQUIRED),
         ValueType::Decimal => number(Physical::DOUBLE, Repetition::OPTIONAL),

@@ -1,27 +1,16 @@
-//! The values that wait for their row group, and how a group is encoded.
+//! The values of one chunk, while they wait for their row group.
 
-use bytes::Bytes;
-use parquet::{
-    column::writer::{ColumnCloseResult, ColumnWriter, get_column_writer},
-    errors::Result,
-    file::{
-        properties::WriterPropertiesPtr,
-        writer::{SerializedPageWriter, TrackedWrite},
-    },
-    schema::types::ColumnDescPtr,
-};
-
-use super::grids::{self, GridCells, Pages};
+use super::grids::{GridCells, Pages};
 use crate::{
-    batch::fields::Value,
-    columnar::leaf::{self, Entries, Entry},
-    memory::Footprint,
-    output::value,
+    batch::fields::Value, columnar::stored::KeptRows, memory::Footprint,
+    output::inference::types_holding,
 };
 
 #[derive(Default)]
 pub(crate) struct ChunkRows {
     pub len: usize,
+    /// Set if some of the carried fields are still in the input.
+    pub kept: Option<KeptRows>,
     /// The fields after the last of these have no values.
     fields: Vec<Values>,
 }
@@ -30,16 +19,18 @@ pub(crate) struct ChunkRows {
 #[derive(Default)]
 pub(super) struct Values {
     /// Carried fields and text.
-    packed: Vec<u8>,
-    whole: Vec<i64>,
-    decimals: Vec<Option<f64>>,
-    pages: Pages,
+    pub packed: Vec<u8>,
+    pub whole: Vec<i64>,
+    pub decimals: Vec<Option<f64>>,
+    pub pages: Pages,
+    /// The types that hold all the carried values, unless those are all null.
+    types: Option<u8>,
 }
 
 impl Footprint for Values {
     /// Counts the bytes in use rather than allocated, since this decides where row groups end.
     fn footprint(&self) -> usize {
-        let Values { packed, whole, decimals, pages } = self;
+        let Values { packed, whole, decimals, pages, .. } = self;
         packed.len() + size_of_val(&whole[..]) + size_of_val(&decimals[..]) + pages.unpacked
     }
 }
@@ -61,7 +52,13 @@ impl ChunkRows {
     }
 
     pub(crate) fn push_carried<'v>(&mut self, values: impl Iterator<Item = Value<'v>>) {
-        values.enumerate().for_each(|(field, value)| self.push(field, value));
+        for (field, value) in values.enumerate() {
+            let Values { packed, types, .. } = self.field(field);
+            value.pack(packed);
+            if *types != Some(0) {
+                *types = narrowed(*types, types_holding(value));
+            }
+        }
     }
 
     pub(crate) fn push_whole(&mut self, field: usize, numbers: impl Iterator<Item = u64>) {
@@ -85,64 +82,34 @@ impl ChunkRows {
         self.fields.iter_mut().for_each(|values| values.pages.finish());
     }
 
-    /// Takes out one field's values, with their number.
-    pub(super) fn take(&mut self, field: usize) -> (Values, usize) {
-        (self.fields.get_mut(field).map(std::mem::take).unwrap_or_default(), self.len)
+    /// The input's rows, if this field is still in it.
+    pub(super) fn stored(&self, field: usize) -> Option<&KeptRows> {
+        self.kept.as_ref().filter(|kept| kept.group.file.has(field))
     }
-}
 
-/// The columns of one field of a row group, ready to be appended to the file.
-pub(super) type Encoded = Vec<(Bytes, ColumnCloseResult)>;
+    pub(super) fn types(&self, field: usize) -> Option<u8> {
+        if self.stored(field).is_some() { Some(0) } else { self.fields.get(field)?.types }
+    }
 
-/// Encodes a field's values from each chunk of a row group, as the `columns` that are its leaves.
-pub(super) fn encode(
-    mut parts: Vec<(Values, usize)>,
-    columns: Vec<ColumnDescPtr>,
-    properties: WriterPropertiesPtr,
-) -> Result<Encoded> {
-    let encode_leaf = |(leaf, column)| {
-        let mut bytes = TrackedWrite::new(Vec::new());
-        let mut pages = SerializedPageWriter::new(&mut bytes);
-        let closed = if parts.iter().any(|(values, _)| values.pages.unpacked > 0) {
-            grids::write(parts.drain(..).map(|(values, _)| values.pages), column, &mut pages)?
-        } else {
-            let mut writer = get_column_writer(column, properties.clone(), Box::new(pages));
-            parts.iter().try_for_each(|(values, len)| write(values, *len, leaf, &mut writer))?;
-            writer.close()?
-        };
-        Ok((bytes.into_inner()?.into(), closed))
-    };
-    columns.into_iter().enumerate().map(encode_leaf).collect()
-}
-
-fn write(values: &Values, len: usize, leaf: usize, writer: &mut ColumnWriter<'_>) -> Result<()> {
-    match writer {
-        ColumnWriter::Int64ColumnWriter(writer) if !values.whole.is_empty() => {
-            writer.write_batch(&values.whole, None, None).map(drop)
-        }
-        ColumnWriter::DoubleColumnWriter(writer) if !values.decimals.is_empty() => {
-            let levels = Vec::from_iter(values.decimals.iter().map(|value| value.is_some().into()));
-            let present = Vec::from_iter(values.decimals.iter().flatten().copied());
-            writer.write_batch(&present, Some(&levels), None).map(drop)
-        }
-        _ => {
-            let mut entries = Vec::new();
-            Value::unpack(&values.packed)
-                .take(len)
-                .for_each(|value| push_leaf(value, leaf, &mut entries));
-            leaf::write(writer, Entries(&entries))
+    pub(super) fn take(&mut self, field: usize) -> Part {
+        match self.stored(field) {
+            Some(kept) => Part::Stored(kept.clone()),
+            None => Part::Held(
+                self.fields.get_mut(field).map(std::mem::take).unwrap_or_default().into(),
+                self.len,
+            ),
         }
     }
 }
 
-/// Adds one leaf's entries. A value with no type is an optional string.
-fn push_leaf(value: Value<'_>, leaf: usize, entries: &mut Vec<u8>) {
-    if let Value::Leaves(leaves) = value {
-        return entries.extend(Entries::of_leaves(leaves).nth(leaf).map_or(&[][..], |leaf| leaf.0));
-    }
-    let text = value::text(value);
-    leaf::push_levels(0, text.is_some().into(), entries);
-    if let Some(text) = text {
-        Entry::Bytes(&text).push(entries);
-    }
+/// One field of a chunk's rows.
+pub(super) enum Part {
+    /// The values, and their number.
+    Held(Box<Values>, usize),
+    Stored(KeptRows),
+}
+
+/// The types that are in both sets. `None` allows any.
+pub(super) fn narrowed(types: Option<u8>, others: Option<u8>) -> Option<u8> {
+    types.into_iter().chain(others).reduce(|all, more| all & more)
 }

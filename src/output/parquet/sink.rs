@@ -1,58 +1,79 @@
-//! Gathers rows in order, and has each field of a row group encoded as a chore.
+//! Has each field of a row group encoded as a chore, and writes the groups in order.
+//!
+//! A field of JSON gets its type from all its values. If that is still open when the first group ends, the
+//! file's schema is too, so every group is held back until the last, with that field as it came.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Read, Write},
+    sync::Arc,
+};
 
 use parquet::{
-    basic::{Compression, Encoding, ZstdLevel},
+    basic::{LogicalType, Repetition, Type as Physical},
     errors::{ParquetError, Result as Outcome},
-    file::{
-        properties::{EnabledStatistics, WriterProperties},
-        writer::SerializedFileWriter,
-    },
-    schema::types::{SchemaDescriptor, Type, TypePtr},
+    file::writer::SerializedFileWriter,
+    schema::types::{Type, TypePtr},
 };
 
 use super::{
-    footer::{self, FileOutput},
-    rows::{ChunkRows, Encoded, encode},
+    column::{ColumnChunk, Pieces, ReadOnce, Spool},
+    encode::Field,
+    failed,
+    footer::FileOutput,
+    groups::{Due, Groups},
+    rows::{ChunkRows, Part, Values, narrowed},
 };
 use crate::{
-    Column, Error, Result,
+    Column, Result,
+    batch::fields::Value,
     chunk::notes::Schema,
-    columnar::{self, Types},
-    memory::Footprint,
+    columnar::{self, FieldType, Types},
+    output::inference::{BOOL, FLOAT, INT, UINT},
     pool::{Chores, Pool},
 };
 
-/// A row group ends with the chunk that takes it past either of these limits.
-const GROUP_ROWS: usize = 1 << 17;
-const GROUP_BYTES: usize = 8 << 20;
-
-pub(super) fn failed(error: ParquetError) -> Error {
-    Error::write(match error {
-        ParquetError::External(cause) => {
-            cause.downcast().map_or_else(io::Error::other, |cause| *cause)
-        }
-        error => io::Error::other(error),
-    })
-}
+/// A rough size for one value, by which a chore is judged to be worth a thread.
+const BYTES_PER_ROW: usize = 64;
 
 type Output<'a> = &'a mut (dyn Write + Send);
+
+/// One field of some rows of a group.
+enum Segment {
+    Encoded(Vec<ColumnChunk>),
+    /// So many packed values, whose type is still open.
+    Untyped(Pieces, usize),
+}
+
+/// The segments of each field.
+type Group = Vec<Vec<Segment>>;
+
+enum Done {
+    Segment { field: usize, segment: Segment, goes_on: bool },
+    Group,
+}
 
 pub(crate) struct ParquetSink<'a> {
     /// The fields that come from the input, by name, and then our own.
     carried: Vec<String>,
     types: Types,
     own: Vec<TypePtr>,
-    /// The output is kept here until the first row group settles the types, and then moves into `file`.
+    /// For each carried field, the types that hold its values so far. Once none does, it keeps its declared type.
+    inferred: Vec<Option<u8>>,
+    /// The types that were declared last. Every chunk of a file declares the same.
+    declared: Option<Arc<Types>>,
+    /// The output is kept here until the types are settled, and then moves into `file`.
     output: Option<Output<'a>>,
     file: Option<SerializedFileWriter<FileOutput<'a>>>,
-    group: Vec<ChunkRows>,
-    /// The rows and the bytes in `group`.
-    size: (usize, usize),
-    running: Chores<Outcome<Encoded>>,
-    /// The columns so far of the oldest row group that is not yet written.
-    encoded: Encoded,
+    groups: Groups,
+    /// The stored fields of the rows that have been handed out of a group that goes on.
+    begun: Vec<ChunkRows>,
+    running: Chores<Outcome<Done>>,
+    /// The oldest group that is not yet complete.
+    open: Group,
+    /// Set while the groups are held back.
+    held: Option<Vec<Group>>,
+    spool: Spool,
+    has_rows: bool,
 }
 
 impl<'a> ParquetSink<'a> {
@@ -60,19 +81,24 @@ impl<'a> ParquetSink<'a> {
         output: Output<'a>,
         carried: &[String],
         own: Vec<TypePtr>,
+        infers_types: bool,
         pool: &Pool,
     ) -> ParquetSink<'a> {
-        let types = Types { fields: vec![None; carried.len()], ..Types::default() };
         ParquetSink {
             carried: carried.to_vec(),
-            types,
+            types: Types { fields: vec![None; carried.len()], ..Types::default() },
             own,
+            inferred: vec![(!infers_types).then_some(0); carried.len()],
+            declared: None,
             output: Some(output),
             file: None,
-            group: Vec::new(),
-            size: (0, 0),
+            groups: Groups::default(),
+            begun: Vec::new(),
             running: Chores::new(pool),
-            encoded: Vec::new(),
+            open: Vec::new(),
+            held: None,
+            spool: Spool::default(),
+            has_rows: false,
         }
     }
 
@@ -84,141 +110,238 @@ impl<'a> ParquetSink<'a> {
                 .map(|name| Ok(Some(columnar::string(name)?.into())))
                 .collect::<Outcome<_>>()
         };
-        let merged = match schema {
-            // Whole records have the fields of the first input.
-            Schema::Typed(types) if self.types.fields.is_empty() && self.own.is_empty() => {
-                self.types = types.clone();
-                Ok(())
-            }
-            Schema::Typed(types) => self.types.merge(types),
-            _ => {
-                self.types.merge(&Types { fields: strings().map_err(failed)?, ..Types::default() })
-            }
+        let types = match schema {
+            Schema::Typed(types) => types.clone(),
+            _ => Types { fields: strings().map_err(failed)?, ..Types::default() }.into(),
         };
-        merged.map_err(|name| {
-            let cure = "write such inputs apart, or `convert` them to JSON";
-            Error::input(format_args!(
-                "the field `{name}` has another type here than before; {cure}"
-            ))
-        })
+        match &self.declared {
+            None => self.types = Types::clone(&types),
+            Some(last) if Arc::ptr_eq(last, &types) => {}
+            Some(_) if self.own.is_empty() => {
+                self.types.require_same_names(&types).and_then(|()| self.types.merge(&types))?
+            }
+            Some(_) => self.types.merge(&types)?,
+        }
+        self.declared = Some(types);
+        Ok(())
     }
 
     pub(crate) fn add(&mut self, rows: ChunkRows) -> Result<()> {
-        self.size.0 += rows.len;
-        self.size.1 += rows.footprint();
-        if rows.len > 0 {
-            self.group.push(rows);
+        if rows.len == 0 {
+            return Ok(());
         }
-        if self.size.0 >= GROUP_ROWS || self.size.1 >= GROUP_BYTES {
-            self.end_group().map_err(failed)
-        } else {
-            Ok(())
+        self.has_rows = true;
+        for (field, inferred) in self.inferred.iter_mut().enumerate() {
+            *inferred = narrowed(*inferred, rows.types(field));
         }
+        self.groups.add(rows);
+        self.encode_due().map_err(failed)
     }
 
     /// Ends the file with the rows so far, unless the run failed before there were any.
     pub(crate) fn close<T>(mut self, outcome: Result<T>) -> Result<T> {
-        if outcome.is_err() && self.file.is_none() && self.group.is_empty() {
+        if outcome.is_err() && !self.has_rows {
             return outcome;
         }
-        let mut finish = || {
-            self.end_group()?;
-            while let Some(columns) = self.running.pop() {
-                self.append(columns?)?;
-            }
-            // Only now is it known what is true of all the inputs.
-            for pair in self.types.file_metadata(&self.own) {
-                self.file()?.append_key_value_metadata(pair);
-            }
-            let file = self.file()?;
-            file.inner_mut().hold_footer();
-            let columns = file.finish()?.file_metadata().schema_descr().num_columns();
-            Ok(file.inner_mut().write_footer(columns)?)
-        };
-        let finished = finish().map_err(failed);
+        let finished = self.finish().map_err(failed);
         outcome.and_then(|value| finished.map(|()| value))
+    }
+
+    fn finish(&mut self) -> Outcome<()> {
+        self.collect(true)?;
+        for (field, inferred) in std::mem::take(&mut self.inferred).into_iter().enumerate() {
+            if let Some(kind) = inferred_type(&self.carried[field], inferred.unwrap_or(0))? {
+                self.types.fields[field] = Some(kind.into());
+            }
+        }
+        for group in self.held.take().unwrap_or_default() {
+            self.release(group)?;
+        }
+        self.groups.finish();
+        self.encode_due()?;
+        self.collect(true)?;
+        // Only now is it known what is true of all the inputs.
+        self.file()?;
+        for pair in self.types.file_metadata(&self.own) {
+            self.file()?.append_key_value_metadata(pair);
+        }
+        let file = self.file()?;
+        file.inner_mut().hold_footer();
+        let columns = file.finish()?.file_metadata().schema_descr().num_columns();
+        Ok(file.inner_mut().write_footer(columns)?)
+    }
+
+    fn width(&self) -> usize {
+        self.types.fields.len() + self.own.len()
+    }
+
+    /// A field that no input has declared so far becomes a string.
+    fn field(&mut self, place: usize, is_continuation: bool) -> Outcome<Field> {
+        let own = place.checked_sub(self.types.fields.len()).map(|own| self.own[own].clone());
+        let is_counter = own.as_ref().is_some_and(|own| {
+            [Column::Case, Column::Index].map(Column::name).contains(&own.name())
+        });
+        let kind = match (own, self.types.fields.get_mut(place)) {
+            (Some(own), _) => FieldType::from(own),
+            (_, Some(Some(kind))) => kind.clone(),
+            _ => self.types.fields[place]
+                .insert(columnar::string(&self.carried[place])?.into())
+                .clone(),
+        };
+        Ok(Field { place, kind, is_counter, is_continuation })
     }
 
     fn file(&mut self) -> Outcome<&mut SerializedFileWriter<FileOutput<'a>>> {
         if let Some(output) = self.output.take() {
-            for (unknown, name) in
-                self.types.fields.iter_mut().zip(&self.carried).filter(|(field, _)| field.is_none())
-            {
-                *unknown = Some(columnar::string(name)?.into());
-            }
             // Readers refuse a file of no columns.
-            if self.types.fields.is_empty() && self.own.is_empty() {
+            if self.width() == 0 {
                 self.own.push(columnar::string("board")?);
             }
-            let fields = self
-                .types
-                .fields
-                .iter()
-                .flatten()
-                .map(|field| &field.parquet)
-                .chain(&self.own)
-                .cloned()
-                .collect();
-            let schema =
-                TypePtr::new(Type::group_type_builder("schema").with_fields(fields).build()?);
-            let properties = self.properties(&SchemaDescriptor::new(schema.clone())).into();
+            let fields = (0..self.width())
+                .map(|place| Ok(self.field(place, false)?.kind.parquet))
+                .collect::<Outcome<_>>()?;
+            let schema = columnar::schema(fields)?.root_schema_ptr();
             self.file =
-                Some(SerializedFileWriter::new(FileOutput::new(output), schema, properties)?);
+                Some(SerializedFileWriter::new(FileOutput::new(output), schema, Arc::default())?);
         }
         self.file
             .as_mut()
             .ok_or_else(|| ParquetError::General("the file could not be started".into()))
     }
 
-    fn end_group(&mut self) -> Outcome<()> {
-        let (mut group, file) = (std::mem::take(&mut self.group), self.file()?);
-        let (schema, properties) = (file.schema_descr().clone(), file.properties().clone());
-        let fields = schema.root_schema().get_fields();
-        let mut leaves = schema.columns().iter().cloned();
-        self.size = (0, 0);
-        for (field, kind) in
-            fields.iter().enumerate().take(if group.is_empty() { 0 } else { fields.len() })
-        {
-            let parts = Vec::from_iter(group.iter_mut().map(|rows| rows.take(field)));
-            let columns = leaves.by_ref().take(columnar::leaf_count(kind)).collect();
-            let (bytes, properties) =
-                (parts.iter().map(|part| part.0.footprint()).sum(), properties.clone());
-            self.running.push(bytes, move || encode(parts, columns, properties));
-        }
-        while let Some(columns) = self.running.pop_if_due(fields.len()) {
-            self.append(columns?)?;
+    fn encode_due(&mut self) -> Outcome<()> {
+        for Due { mut rows, goes_on } in std::mem::take(&mut self.groups.due) {
+            let mut begun = std::mem::take(&mut self.begun);
+            let (len, is_continuation) =
+                (rows.iter().map(|rows| rows.len).sum::<usize>(), !begun.is_empty());
+            for place in 0..self.width() {
+                let is_stored = (goes_on || is_continuation)
+                    && begun.iter().chain(&rows).any(|rows| rows.stored(place).is_some());
+                let parts = match is_stored {
+                    true if goes_on => continue,
+                    true => Vec::from_iter(
+                        begun.iter_mut().chain(&mut rows).map(|rows| rows.take(place)),
+                    ),
+                    false if rows.is_empty() => continue,
+                    false => rows.iter_mut().map(|rows| rows.take(place)).collect(),
+                };
+                let done = move |segment| Done::Segment { field: place, segment, goes_on };
+                if self.inferred.get(place).is_some_and(|&types| types != Some(0)) {
+                    self.held.get_or_insert_default();
+                    self.running.push(0, move || Ok(done(untyped(parts))));
+                } else {
+                    let field = self.field(place, is_continuation && !is_stored)?;
+                    self.running.push(BYTES_PER_ROW * len, move || {
+                        field.encode(parts).map(Segment::Encoded).map(done)
+                    });
+                }
+            }
+            if goes_on {
+                self.begun = begun.into_iter().chain(rows).collect();
+            } else {
+                self.running.push(0, || Ok(Done::Group));
+            }
+            self.collect(false)?;
         }
         Ok(())
     }
 
-    /// Takes the next field's columns, and writes their row group if that completes it.
-    fn append(&mut self, columns: Encoded) -> Outcome<()> {
-        self.encoded.extend(columns);
-        if self.encoded.len() < self.file()?.schema_descr().num_columns() {
-            return Ok(());
+    /// Has a group that was held back written, now that all its types are known.
+    fn release(&mut self, group: Group) -> Outcome<()> {
+        for (place, segments) in group.into_iter().enumerate() {
+            for (n, segment) in segments.into_iter().enumerate() {
+                let (field, done) = (self.field(place, n > 0)?, move |segment| Done::Segment {
+                    field: place,
+                    segment,
+                    goes_on: false,
+                });
+                let Segment::Untyped(mut bytes, len) = segment else {
+                    self.running.push(0, move || Ok(done(segment)));
+                    continue;
+                };
+                self.running.push(BYTES_PER_ROW * len, move || {
+                    let mut values = Box::<Values>::default();
+                    bytes.read_to_end(&mut values.packed)?;
+                    field.encode(vec![Part::Held(values, len)]).map(Segment::Encoded).map(done)
+                });
+            }
         }
-        let columns = std::mem::take(&mut self.encoded);
-        let mut group = self.file()?.next_row_group()?;
-        columns.into_iter().try_for_each(|(bytes, closed)| group.append_column(&bytes, closed))?;
-        group.close().map(drop)
+        self.running.push(0, || Ok(Done::Group));
+        self.collect(false)
     }
 
-    fn properties(&self, schema: &SchemaDescriptor) -> WriterProperties {
-        let mut properties =
-            WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
-        // These columns mostly rise by one from row to row, so delta encoding suits them and a dictionary
-        // doesn't.
-        let is_counter =
-            |name: &&str| [Column::Case, Column::Index].map(Column::name).contains(name);
-        for name in self.own.iter().map(|field| field.name()).filter(is_counter) {
-            properties = properties
-                .set_column_dictionary_enabled(name.into(), false)
-                .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+    /// Takes the results of the chores that are done, or of `all`.
+    fn collect(&mut self, all: bool) -> Outcome<()> {
+        let width = self.width();
+        while let Some(done) =
+            if all { self.running.pop() } else { self.running.pop_if_due(width + 1) }
+        {
+            self.open.resize_with(width, Vec::new);
+            match (done?, &mut self.held) {
+                (Done::Segment { field, mut segment, goes_on }, held) => {
+                    match &mut segment {
+                        _ if !goes_on && held.is_none() => {}
+                        Segment::Encoded(columns) => columns
+                            .iter_mut()
+                            .try_for_each(|column| self.spool.hold(&mut column.bytes))?,
+                        Segment::Untyped(bytes, _) => self.spool.hold(bytes)?,
+                    }
+                    self.open[field].push(segment);
+                }
+                (Done::Group, Some(held)) => held.push(std::mem::take(&mut self.open)),
+                (Done::Group, None) => self.write_group()?,
+            }
         }
-        for column in schema.columns().iter().filter(|column| footer::has_new_order(column)) {
-            properties = properties
-                .set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None);
-        }
-        properties.build()
+        Ok(())
     }
+
+    fn write_group(&mut self) -> Outcome<()> {
+        self.spool = Spool::default();
+        let fields = std::mem::take(&mut self.open);
+        let mut group = self.file()?.next_row_group()?;
+        for segments in fields {
+            let mut segments = segments.into_iter().filter_map(|segment| {
+                if let Segment::Encoded(columns) = segment { Some(columns) } else { None }
+            });
+            let first = segments.next().unwrap_or_default();
+            let join = |all: Vec<ColumnChunk>, later: Vec<_>| {
+                all.into_iter()
+                    .zip(later)
+                    .map(|(all, later)| all.followed_by(later))
+                    .collect::<Outcome<_>>()
+            };
+            for ColumnChunk { bytes, closed } in segments.try_fold(first, join)? {
+                group.append_column(&ReadOnce(bytes.into()), closed)?;
+            }
+        }
+        group.close().map(drop)
+    }
+}
+
+fn untyped(parts: Vec<Part>) -> Segment {
+    let (mut packed, mut rows) = (Vec::new(), 0);
+    for part in parts {
+        let Part::Held(values, len) = part else { continue };
+        Value::unpack(&values.packed).take(len).for_each(|value| value.pack(&mut packed));
+        rows += len;
+    }
+    Segment::Untyped(Pieces::new(io::Cursor::new(packed)), rows)
+}
+
+/// The first of some `types`, unless the set is empty.
+fn inferred_type(name: &str, types: u8) -> Outcome<Option<TypePtr>> {
+    let choices = [
+        (BOOL, Physical::BOOLEAN, None),
+        (INT, Physical::INT64, None),
+        (UINT, Physical::INT64, Some(LogicalType::integer(64, false))),
+        (FLOAT, Physical::DOUBLE, None),
+    ];
+    let build = |(_, physical, logical)| {
+        Type::primitive_type_builder(name, physical)
+            .with_logical_type(logical)
+            .with_repetition(Repetition::OPTIONAL)
+            .build()
+            .map(Arc::new)
+    };
+    choices.into_iter().find(|choice| types & choice.0 != 0).map(build).transpose()
 }

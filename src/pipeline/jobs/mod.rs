@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     BoardFormat, Column, CountsFormat, Error, Input, InputFormat, MineCells, Output, Quantity,
-    Result, Summary, TableFormat,
+    Result, Start, Summary, TableFormat,
     chunk::Chunk,
     input::settings::field_map::Carry,
     memory::Footprint,
@@ -33,23 +33,35 @@ use crate::{
 
 pub(crate) fn solve(
     setup: &Setup<'_>,
-    input: Input<'_>,
+    mut input: Input<'_>,
     columns: &[Quantity],
     format: TableFormat,
     output: Output<'_>,
 ) -> Result<Summary> {
-    let carried = &setup.settings.carry;
-    check_names(carried, names_of(columns)?)?;
+    let carried = &input
+        .carried(&setup.settings, false)?
+        .beside(names_of(columns)?, format == TableFormat::Jsonl)?;
     if format != TableFormat::Parquet {
         let writer = RowWriter::new(format, carried, columns)?;
-        return write(setup, input, Demand::new(Needs::Table(&writer.columns())), &writer, output);
+        return write(
+            setup,
+            input,
+            Demand::carrying(carried, Needs::Table(&writer.columns())),
+            &writer,
+            output,
+        );
     }
     if columns.is_empty() || (1..columns.len()).any(|n| columns[..n].contains(&columns[n])) {
         return Err(Error::usage("a Parquet table has at least one column, and none twice"));
     }
     let measured = Quantity::columns_of(columns);
-    let demand = Demand { carry: Carry::Typed, ..Demand::new(Needs::Table(&measured)) };
-    let parquet = Parquet { carried: Some(carried), columns, has_odds: false, has_layouts: false };
+    let demand = Demand {
+        carry: Carry::Typed,
+        copies_row_groups: true,
+        ..Demand::carrying(carried, Needs::Table(&measured))
+    };
+    let parquet =
+        Parquet { carried: Some(&carried.names), columns, has_odds: false, has_layouts: false };
     write(setup, input, demand, &parquet, output)
 }
 
@@ -59,9 +71,12 @@ pub(crate) fn checksum(
     columns: &[Quantity],
     format: TableFormat,
 ) -> Result<(u32, Summary)> {
-    check_names(&setup.settings.carry, names_of(columns)?)?;
-    let writer = RowWriter::new(format, &setup.settings.carry, columns)?;
-    let plan = Plan::new(setup, &mut input, Demand::new(Needs::Table(&writer.columns())))?;
+    let carried = &input
+        .carried(&setup.settings, false)?
+        .beside(names_of(columns)?, format == TableFormat::Jsonl)?;
+    let writer = RowWriter::new(format, carried, columns)?;
+    let plan =
+        Plan::new(setup, &mut input, Demand::carrying(carried, Needs::Table(&writer.columns())))?;
     let mut whole = Crc::new();
     whole.update(&writer.header());
     let work = |chunk: &mut Chunk, part: &mut Crc, text: &mut Buffer| {
@@ -99,22 +114,31 @@ pub(crate) fn counts(
 
 pub(crate) fn convert(
     setup: &Setup<'_>,
-    input: Input<'_>,
+    mut input: Input<'_>,
     format: BoardFormat,
     output: Output<'_>,
 ) -> Result<Summary> {
-    let carried = &setup.settings.carry;
-    check_names(carried, ["board"])?;
-    if let Some(writer) = format.writer(carried)? {
-        let demand = Demand::new(layouts_for(&writer, &setup.settings));
+    let settings = &setup.settings;
+    let carried = input.carried(settings, true)?.beside(["board"], format == BoardFormat::Json)?;
+    if let Some(writer) =
+        format.writer(Some(&carried.names[..]).filter(|_| !settings.carry.is_empty()))?
+    {
+        let demand = Demand::carrying(&carried, layouts_for(&writer, settings));
         return write_grids(setup, input, demand, writer, output);
     }
-    let measured = [Column::Case];
-    let columns = measured.map(Quantity::from);
-    check_names(carried, names_of(&columns)?)?;
-    let demand = Demand { carry: Carry::Typed, ..Demand::new(Needs::Layouts(&measured)) };
+    // A first click that differs from board to board would otherwise be lost.
+    let measured = match settings.start {
+        Some(Start::Random | Start::Best) => {
+            &[Column::Case, Column::StartRow, Column::StartCol][..]
+        }
+        _ => &[Column::Case],
+    };
+    let columns = &Vec::from_iter(measured.iter().copied().map(Quantity::from));
+    let carried = &carried.beside(names_of(columns)?, false)?;
+    let demand =
+        Demand { carry: Carry::Typed, ..Demand::carrying(carried, Needs::Layouts(measured)) };
     let parquet =
-        Parquet { carried: Some(carried), columns: &columns, has_odds: false, has_layouts: true };
+        Parquet { carried: Some(&carried.names), columns, has_odds: false, has_layouts: true };
     write(setup, input, demand, &parquet, output)
 }
 
@@ -127,26 +151,15 @@ pub(crate) fn records(
     if !setup.settings.carry.is_empty() {
         return Err(Error::usage("whole records have all their fields, so «with» has no use here"));
     }
-    input.require_records()?;
-    let demand = Demand { carry: Carry::Record, ..Demand::new(Needs::Either) };
+    if !input.may_have_records() {
+        return Err(Error::usage("these boards are no records of a data set; use `convert`"));
+    }
+    let demand =
+        Demand { carry: Carry::Record, copies_row_groups: true, ..Demand::new(Needs::Either) };
     write(setup, input, demand, &WholeRecords { format }, output)
 }
 
 /// Refuses a ratio that has text in it.
 fn names_of(columns: &[Quantity]) -> Result<Vec<String>> {
     columns.iter().map(|column| Ok(column.check()?.to_string())).collect()
-}
-
-/// Refuses a carried field whose name the output has already.
-fn check_names(carried: &[String], own: impl IntoIterator<Item = impl Into<String>>) -> Result<()> {
-    let mut names = Vec::from_iter(own.into_iter().map(Into::into));
-    for name in carried {
-        if names.contains(name) {
-            return Err(Error::usage(format_args!(
-                "the output would have `{name}` twice; leave it out of «with» or of «columns»"
-            )));
-        }
-        names.push(name.clone());
-    }
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The odds of every cell of each position.
 
-use super::{check_names, data::hand_over, names_of, write, write_grids};
+use super::{data::hand_over, names_of, write, write_grids};
 use crate::{
     Column, Error, Input, OddsFormat, OddsGrids, Output, Quantity, Result, Summary, Table,
     bitmap::Bitmap,
@@ -20,45 +20,57 @@ use crate::{
 
 pub(crate) fn odds(
     setup: &Setup<'_>,
-    input: Input<'_>,
+    mut input: Input<'_>,
     extra: &[Quantity],
     format: OddsFormat,
     output: Output<'_>,
 ) -> Result<Summary> {
-    let (carried, has_layouts) = (&setup.settings.carry[..], setup.settings.reveal.is_some());
+    let (carried, has_layouts) =
+        (input.carried(&setup.settings, false)?, setup.settings.reveal.is_some());
     let always = [Column::Case, Column::Mines].map(Quantity::from);
     let columns = &Vec::from_iter(
         always.iter().chain(extra.iter().filter(|column| !always.contains(column))).copied(),
     );
-    if format.has_records() {
-        check_names(
-            &[carried, &names_of(columns)?].concat(),
-            GRIDS.into_iter().take(2 + usize::from(has_layouts)),
-        )?;
+    let carried = &if format.has_records() {
+        let (names, grids) = (names_of(columns)?, &GRIDS[..2 + usize::from(has_layouts)]);
+        if let Some(grid) = grids.iter().find(|grid| names.iter().any(|name| name == *grid)) {
+            return Err(Error::usage(format_args!(
+                "the output would have `{grid}` twice; leave it out of «columns»"
+            )));
+        }
+        carried.beside(
+            names.iter().map(String::as_str).chain(grids.iter().copied()),
+            format == OddsFormat::Jsonl,
+        )?
     } else if !extra.is_empty() {
         return Err(Error::usage(format_args!(
             "{format} has no room for «columns»; write jsonl, parquet or npz"
         )));
-    } else if format == OddsFormat::Csv {
-        check_names(carried, ["case", "row", "col", "odds"])?;
-    } else if !carried.is_empty() {
+    } else if format == OddsFormat::Csv || setup.settings.carry.is_empty() {
+        carried.beside(["case", "row", "col", "odds"], false)?
+    } else {
         return Err(Error::usage(format_args!(
             "{format} has no room for «with»; write csv, jsonl, parquet or npz"
         )));
-    }
+    };
     let measured = [Quantity::columns_of(columns), vec![Column::Risk]].concat();
-    let demand = Demand { keeps_odds: true, ..Demand::new(Needs::Table(&measured)) };
+    let demand = Demand { keeps_odds: true, ..Demand::carrying(carried, Needs::Table(&measured)) };
     let bare = Demand { lacks_case_numbers: true, ..demand };
     match format {
         OddsFormat::Json => write_grids(setup, input, bare, GridWriter::odds_as_json(), output),
         OddsFormat::Npy => write_grids(setup, input, bare, GridWriter::odds_as_npy(), output),
         OddsFormat::Parquet => {
-            let parquet = Parquet { carried: Some(carried), columns, has_odds: true, has_layouts };
+            let parquet =
+                Parquet { carried: Some(&carried.names), columns, has_odds: true, has_layouts };
             write(setup, input, Demand { carry: Carry::Typed, ..demand }, &parquet, output)
         }
-        OddsFormat::Npz => {
-            write(setup, input, demand, &Npz { carried, columns, has_layouts }, output)
-        }
+        OddsFormat::Npz => write(
+            setup,
+            input,
+            demand,
+            &Npz { carried: &carried.names, columns, has_layouts },
+            output,
+        ),
         OddsFormat::Csv | OddsFormat::Jsonl => {
             let backend = Backend::new(setup.settings.simd)?;
             write(

@@ -5,11 +5,10 @@ use std::{collections::BTreeMap, sync::Mutex};
 use crate::{
     Error, Group, Histogram, Input, Quantity, Result, Summary, Table, ValueType,
     analysis::histogram::Tally,
-    batch::fields::Value,
+    batch::{fields::Value, value},
     chunk::Chunk,
     error::owned_text,
     input::settings::field_map::no_such_key,
-    output::value,
     pipeline::{
         driver::Flow,
         job::{Job, Needs},
@@ -148,7 +147,9 @@ fn tally<T: Default + Send>(
     let (by, group_field, shadowed_field) = match key {
         Some(Key::Quantity(by, shadowed)) => (Some(by.check()?), None, shadowed),
         Some(Key::Field(path)) => {
-            input.require_records().map_err(|_| no_such_key(path))?;
+            if !input.may_have_records() {
+                return Err(no_such_key(path));
+            }
             (None, Some(path), None)
         }
         None => (None, None, None),

@@ -37,7 +37,12 @@ pub(super) fn write(
         .map(|count| count.min(limit));
     let shape = input.known_shape(&plan.options);
     let write_to = |writer: &mut (dyn Write + Send), file| {
-        write_plain(&plan, input, encoding, Target { writer, file, pool, count, shape })
+        write_plain(
+            &plan,
+            input,
+            encoding,
+            Target { writer, file, pool, as_is: setup.settings.as_is, count, shape },
+        )
     };
     if !setup.settings.gzip {
         return write_to(&mut writer, file).map(|summary| summary.timed(pool));

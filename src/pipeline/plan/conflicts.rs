@@ -79,6 +79,11 @@ pub(super) fn refuse(
             "«game» names a field of a record, and these boards come from none",
         ),
         (
+            settings.filter.iter().any(|condition| condition.of_field().is_some())
+                && !input.may_have_records(),
+            "«where» tests a field of a record, and these boards come from none",
+        ),
+        (
             reveal.is_some() && settings.describe_positions(),
             "with «reveal» the input is layouts, so «closed», «zero» and «total» have no use",
         ),

@@ -12,13 +12,14 @@ use crate::{
     Error, Input, Moment, Need, Quantity, Result,
     analysis::selection::Rounds,
     chunk::band::Banding,
+    columnar::Shards,
     input::{
         Options, Rules,
-        settings::field_map::{Carry, FieldMap},
+        settings::field_map::{Carry, FieldMap, OPTIONAL},
     },
     metrics::{Columns, parameters::Parameters},
     pool::Pool,
-    settings::{Settings, Total, USUAL_CHUNK_SIZE},
+    settings::{Carried, Settings, Total, USUAL_CHUNK_SIZE},
     simd::Backend,
 };
 
@@ -34,6 +35,10 @@ pub(crate) struct Setup<'a> {
 pub(crate) struct Demand<'j> {
     pub needs: Needs<'j>,
     pub carry: Carry,
+    /// The fields to carry, if the job has had to work them out already.
+    pub carried: Option<&'j Carried>,
+    /// Whether the output can take the carried fields of Parquet from their file, so that they need not be decoded.
+    pub copies_row_groups: bool,
     /// About how many bytes of results a cell makes. Chunks shrink to match.
     pub expansion: usize,
     /// Whether the output tells its boards only by their places. Unless the user picks boards anyway, it
@@ -56,6 +61,8 @@ impl<'j> Demand<'j> {
         Demand {
             needs,
             carry: Carry::AsText,
+            carried: None,
+            copies_row_groups: false,
             expansion: 1,
             lacks_case_numbers: false,
             keeps_odds: false,
@@ -64,6 +71,10 @@ impl<'j> Demand<'j> {
             group_field: None,
             shadowed_field: None,
         }
+    }
+
+    pub(crate) fn carrying(carried: &'j Carried, needs: Needs<'j>) -> Demand<'j> {
+        Demand { carried: Some(carried), ..Demand::new(needs) }
     }
 }
 
@@ -122,7 +133,7 @@ impl Setup<'_> {
 }
 
 impl<'a> Plan<'a> {
-    /// Changes the input only if its boards are to be generated with random first clicks.
+    /// The input is changed to draw random first clicks, or to keep what had to be read of it in advance.
     pub(crate) fn new(
         setup: &'a Setup<'_>,
         input: &mut Input<'_>,
@@ -175,10 +186,11 @@ impl<'a> Plan<'a> {
             ..setup.parameters()?
         };
         let rules = rules(settings, demand, &rounds, reads_positions, pool.threads())?;
+        let field_map = field_map(settings, input, demand, &pool)?;
         let options = Options {
             is_share: input.is_share(),
             is_one_file: input.is_one_file(),
-            ..Options::new(settings, field_map(settings, input, demand, &pool)?, rules)?
+            ..Options::new(settings, field_map, rules)?
         };
         let chunk_size = rules.weight.div_ceil(demand.expansion.max(last_rounds.slowness()));
         Ok(Plan {
@@ -244,24 +256,33 @@ fn rules(
 
 fn field_map(
     settings: &Settings,
-    input: &Input<'_>,
+    input: &mut Input<'_>,
     demand: Demand<'_>,
     pool: &Pool,
 ) -> Result<FieldMap> {
+    let carried = match (demand.group_field, demand.carried) {
+        (Some(path), _) => Carried { names: vec![path.to_owned()], ..Carried::default() },
+        (None, Some(carried)) => carried.clone(),
+        (None, None) => input.carried(settings, false)?,
+    };
+    let as_tokens =
+        settings.fields_as_tokens && demand.carry == Carry::AsText && demand.group_field.is_none();
     let mut field_map = FieldMap {
-        carry: demand.carry,
+        carried,
+        carry: if as_tokens { Carry::AsTokens } else { demand.carry },
         is_grouped: demand.group_field.is_some(),
         shadowed: demand.shadowed_field.map(str::to_owned),
+        defers_fields: demand.copies_row_groups && !settings.has_ranking(),
         ..FieldMap::new(settings)?
     };
-    if let Some(path) = demand.group_field {
-        field_map.carried = vec![path.to_owned()];
+    if field_map.carry == Carry::Record || field_map.paths().len() > OPTIONAL {
+        field_map.integer_keys = input.integer_keys();
     }
-    let keeps_types = demand.carry == Carry::Record
-        || demand.carry == Carry::Typed && !field_map.carried.is_empty();
+    let keeps_types =
+        demand.carry == Carry::Record || demand.carry == Carry::Typed && field_map.carries_fields();
     if keeps_types && input.listed_files() > 1 {
         // The footers are read as if there were several files, of which nothing is known yet.
-        field_map.shards = Some(Arc::default());
+        field_map.shards = Some(Shards::of_other_format().into());
         field_map.shards = Some(pool.serially(|| input.shards(&field_map, pool)).into());
     }
     Ok(field_map)

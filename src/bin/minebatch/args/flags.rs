@@ -58,7 +58,8 @@ const FLAGS: &[Flag] = &[
     RECORDS.flag("at-field", "PATH", "The field with the first click: a pair, or two fields such as y,x").for_files(),
     RECORDS.flag("game", "PATH",
         "The field with a game's list of left clicks, to be scored in place of a built-in player's").for_files(),
-    Section(RECORDS.0, CARRYING).flag("with", "LIST", "Fields to carry to the output, such as id,meta.split").list().for_files(),
+    Section(RECORDS.0, CARRYING).flag("with", "LIST", "Fields to carry to the output, such as id,meta.split\n\n\
+        '*' is all the fields of the first record, and !NAME leaves one out, as in '*,!board'.").list().for_files(),
 
     POSITIONS.flag("closed", "SYMBOL",
         "The symbol of a closed cell [default: ? and -2]\n\n\
@@ -77,7 +78,8 @@ const FLAGS: &[Flag] = &[
     FILTERS.flag("where", "CONDITION",
         "Keep the boards that match, such as 'clicks>=200'\n\n\
         It compares a column or a ratio with <, <=, =, !=, >= or >, as in 'clicks/zini>=1.5', or gives \
-        a range with its ends, as in 'mines=80..99'. Repeat the flag for boards that match several.").repeats(),
+        a range with its ends, as in 'mines=80..99'. After a dot it tests a record's field, as in \
+        '.split=test' or '.meta.user<15'. Repeat the flag for boards that match several.").repeats(),
     FILTERS.flag("limit", "N", "Stop after the first N boards that match"),
     RANKS.flag("top", "K", "Keep the K highest boards, in order"),
     RANKS.flag("bottom", "K", "Keep the K lowest boards, in order"),

@@ -1,11 +1,12 @@
 //! One array of an npz file, read a few records at a time.
 
-use std::{io::Write, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
 
 use super::zip::Contents;
 use crate::{
     Error, Result,
-    error::{owned_text, quote},
+    batch::token::{NANOS_PER_DAY, Token, TokenKind},
+    error::quote,
     input::formats::npy::{element::Element, header},
 };
 
@@ -13,8 +14,10 @@ use crate::{
 const MAX_HELD: u64 = 256 << 20;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Scalar {
+pub(in crate::input::containers) enum Scalar {
     Number(Element),
+    /// A `datetime64` or a `timedelta64`, in ticks of so many nanoseconds.
+    Ticks(Element, TokenKind, i64),
     /// A string of so many bytes, or below of so many four-byte code points.
     Bytes(usize),
     Unicode(usize),
@@ -22,7 +25,7 @@ pub(super) enum Scalar {
 
 /// The element type and the shape of each record of an array.
 #[derive(Debug)]
-pub(super) struct Form {
+pub(in crate::input::containers) struct Form {
     pub scalar: Scalar,
     pub dimensions: Vec<usize>,
     pub bytes: usize,
@@ -39,76 +42,119 @@ pub(super) struct ArrayReader {
 }
 
 impl Scalar {
-    fn new(name: &str) -> Result<Scalar> {
+    pub(in crate::input::containers) fn new(name: &str) -> Result<Scalar> {
         let len = |kind: &str| name.strip_prefix(kind)?.parse::<u32>().ok().map(|len| len as usize);
-        match (len("<U"), len("|S")) {
-            (Some(len), _) => Ok(Scalar::Unicode(len)),
-            (_, Some(len)) => Ok(Scalar::Bytes(len)),
+        match (len("<U"), len("|S"), Scalar::ticks(name)) {
+            (Some(len), ..) => Ok(Scalar::Unicode(len)),
+            (_, Some(len), _) => Ok(Scalar::Bytes(len)),
+            (.., Some(ticks)) => Ok(ticks),
             _ if name == "|O" => Element::new(name).map(Scalar::Number),
             _ => Element::new(name).map(Scalar::Number).map_err(|_| {
                 Error::input(format_args!(
-                    "it holds {}; save it as booleans, numbers or strings, with astype",
+                    "it holds {}; save it as booleans, numbers, strings, or times in days to nanoseconds, with astype",
                     quote(name.as_bytes())
                 ))
             }),
         }
     }
 
-    pub(super) fn size(self) -> usize {
+    fn ticks(name: &str) -> Option<Scalar> {
+        const SECOND: i64 = 1_000_000_000;
+        let (kind, unit) = name.get(1..)?.strip_suffix(']')?.split_once("8[")?;
+        let units = [
+            ("ns", 1),
+            ("us", 1000),
+            ("ms", 1_000_000),
+            ("s", SECOND),
+            ("m", 60 * SECOND),
+            ("h", 3600 * SECOND),
+            ("D", NANOS_PER_DAY as i64),
+        ];
+        let (_, nanos) = units.into_iter().find(|known| known.0 == unit)?;
+        let kind = match (kind, unit) {
+            ("M", "D") => TokenKind::Date,
+            ("M", _) => TokenKind::Timestamp,
+            ("m", _) => TokenKind::Duration,
+            _ => return None,
+        };
+        Some(Scalar::Ticks(Element::new(&format!("{}i8", &name[..1])).ok()?, kind, nanos))
+    }
+
+    pub(in crate::input::containers) fn size(self) -> usize {
         match self {
-            Scalar::Number(element) => element.size,
+            Scalar::Number(element) | Scalar::Ticks(element, ..) => element.size,
             Scalar::Bytes(len) => len,
             Scalar::Unicode(len) => 4 * len,
         }
     }
 
-    /// A string, without the zeros that pad it.
-    pub(super) fn text(self, bytes: &[u8]) -> String {
-        let character = |code: &[u8; 4]| {
-            char::from_u32(u32::from_le_bytes(*code)).unwrap_or(char::REPLACEMENT_CHARACTER)
-        };
-        let mut text = if let Scalar::Unicode(_) = self {
-            bytes.as_chunks().0.iter().map(character).collect()
-        } else {
-            owned_text(bytes)
-        };
-        text.truncate(text.trim_end_matches('\0').len());
-        text
+    /// A string, without the zeros that pad it. A code point that is no character gives a byte that is no UTF-8.
+    pub(super) fn string(self, bytes: &[u8]) -> Cow<'_, [u8]> {
+        let len = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        let Scalar::Unicode(_) = self else { return bytes[..len].into() };
+        let characters = bytes[..len.next_multiple_of(4)]
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&code| char::from_u32(u32::from_le_bytes(code)));
+        characters.collect::<Option<String>>().map_or(vec![0xff], String::into_bytes).into()
     }
 
-    fn write_json(self, bytes: &[u8], out: &mut Vec<u8>) {
-        // Writing to a vector can't fail.
-        let Scalar::Number(element) = self else {
-            return drop(serde_json::to_writer(out, &self.text(bytes)));
-        };
-        let bits = element.bits(bytes, 0);
-        let _ = match (element.kind, element.size) {
-            (b'b', _) => write!(out, "{}", bits != 0),
-            (b'i', _) => write!(out, "{}", bits.cast_signed()),
-            (b'u', _) => write!(out, "{bits}"),
-            (_, size) => {
-                return crate::text::write_float(element.value(bytes, 0), size == 8, out);
+    fn token(self, bytes: &[u8], has_text: bool, each: &mut impl FnMut(Token<'_>)) {
+        use TokenKind::*;
+        match self {
+            Scalar::Number(element) => each(match (element.kind, element.bits(bytes, 0)) {
+                (b'b', bits) => Bool.number(bits != 0),
+                (b'i', bits) => Integer.number(bits.cast_signed()),
+                (b'u', bits) => Integer.number(bits),
+                _ => if element.size == 8 { Double } else { Single }.float(element.value(bytes, 0)),
+            }),
+            Scalar::Ticks(element, kind, nanos) => {
+                each(match element.bits(bytes, 0).cast_signed() {
+                    NOT_A_TIME => Null.alone(),
+                    ticks => kind.number(i128::from(ticks) * i128::from(nanos)),
+                })
             }
-        };
+            Scalar::Bytes(_) if !has_text => each(Bytes.bytes(&self.string(bytes))),
+            _ => each(Text.bytes(&self.string(bytes))),
+        }
     }
 }
+
+pub(super) const NOT_A_TIME: i64 = i64::MIN;
 
 impl Form {
-    pub(super) fn write_json(&self, record: &[u8], out: &mut Vec<u8>) {
-        write_nested(self.scalar, &self.dimensions, record, out);
+    /// Gives `each` the tokens of a record. If it `has_text`, bytes are taken for that.
+    pub(in crate::input::containers) fn tokens(
+        &self,
+        record: &[u8],
+        has_text: bool,
+        each: &mut impl FnMut(Token<'_>),
+    ) {
+        self.walk(&self.dimensions, record, has_text, each);
     }
-}
 
-fn write_nested(scalar: Scalar, dimensions: &[usize], bytes: &[u8], out: &mut Vec<u8>) {
-    let Some((&len, inner)) = dimensions.split_first() else {
-        return scalar.write_json(bytes, out);
-    };
-    out.push(b'[');
-    for n in 0..len {
-        out.extend((n > 0).then_some(b','));
-        write_nested(scalar, inner, &bytes[n * (bytes.len() / len)..][..bytes.len() / len], out);
+    fn walk(
+        &self,
+        dimensions: &[usize],
+        bytes: &[u8],
+        has_text: bool,
+        each: &mut impl FnMut(Token<'_>),
+    ) {
+        let Some((&len, inner)) = dimensions.split_first() else {
+            return self.scalar.token(bytes, has_text, each);
+        };
+        each(TokenKind::List.alone());
+        for n in 0..len {
+            self.walk(
+                inner,
+                &bytes[n * (bytes.len() / len)..][..bytes.len() / len],
+                has_text,
+                each,
+            );
+        }
+        each(TokenKind::EndOfList.alone());
     }
-    out.push(b']');
 }
 
 impl ArrayReader {

@@ -14,7 +14,7 @@ use crate::{
     simd::{Backend, dispatch},
 };
 
-pub(super) struct BoardPacker {
+pub(in crate::input::containers) struct BoardPacker {
     backend: Backend,
     packing: Packing,
     classifier: Classifier,
@@ -27,7 +27,7 @@ pub(super) struct BoardPacker {
 
 impl BoardPacker {
     /// Returns `None` if the array's records have no fast path, and must be converted to JSON.
-    pub(super) fn new(
+    pub(in crate::input::containers) fn new(
         form: &Form,
         records: u64,
         options: &Options,
@@ -66,7 +66,11 @@ impl BoardPacker {
     }
 
     /// Gives `decoder` the board of a record, and tells whether all its elements were valid.
-    pub(super) fn give(&mut self, record: &[u8], decoder: &mut Decoder) -> bool {
+    pub(in crate::input::containers) fn give(
+        &mut self,
+        record: &[u8],
+        decoder: &mut Decoder,
+    ) -> bool {
         let BoardPacker { backend, packing, classifier, cells, bits, .. } = self;
         bits.clear();
         let cells = dispatch!(*backend, _ => classifier.cells(record, cells));

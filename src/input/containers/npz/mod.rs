@@ -1,7 +1,7 @@
 //! NumPy's zip of arrays. A record is an index along the first axis of all of them.
 
-mod array;
-mod board;
+pub(super) mod array;
+pub(super) mod board;
 #[cfg_attr(not(feature = "parquet"), path = "untyped.rs")]
 mod typed;
 mod zip;
@@ -25,7 +25,7 @@ use crate::{
     input::{
         formats::archive::UNZIP,
         records::Decoder,
-        settings::field_map::{BOARD, CARRIED, Carry},
+        settings::field_map::{BOARD, Carry, OPTIONAL},
     },
 };
 
@@ -76,6 +76,7 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
     {
         return Err(field_map.missing(slot, "array", names()));
     }
+    field_map.admit(names())?;
     let mut arrays = Vec::new();
     for slot in 0..paths.len() {
         let Some(member) = member(slot) else {
@@ -116,7 +117,9 @@ pub(super) fn open(file: Located<'_>) -> Result<Contents<'_>> {
     let has_text_cells =
         forms[BOARD].as_ref().is_some_and(|form| !matches!(form.scalar, Scalar::Number(_)));
     let shared = Shared {
-        schema: Schema::Typed(typed::types(&forms[CARRIED..], &field_map.carried)?),
+        schema: Schema::Typed(
+            typed::types(&forms[field_map.first_carried()..], &field_map.carried.names)?.into(),
+        ),
         file: file.clone(),
         forms,
         total,
@@ -163,7 +166,7 @@ impl Shared<'_> {
         let mut strings = records
             .chunks(form.scalar.size().max(1))
             .take(MOST_RECORDS * form.dimensions.iter().sum::<usize>());
-        let is_cell = |string| form.scalar.text(string).chars().count() == 1;
+        let is_cell = |string| crate::text::characters(&form.scalar.string(string)).count() == 1;
         if has_rows && !options.rules.as_is && !records.is_empty() && strings.all(is_cell) {
             let message = "each row of this matrix of strings would be a board one cell wide; \
                 if it is one board, save it with astype('U1')";
@@ -188,30 +191,37 @@ impl Shared<'_> {
             let board = self.forms[BOARD].as_ref().expect("the board's array is required");
             let mut packer = BoardPacker::new(board, self.total, options, &mut out)?;
             while *next < count && out.takes_more() {
-                let n = std::mem::replace(next, *next + 1);
+                let (n, mut written) = (std::mem::replace(next, *next + 1), Ok(()));
                 for (slot, (form, value)) in self.forms.iter().zip(&mut values).enumerate() {
                     let Some(form) = form else { continue };
                     let record = &arrays[slot][n * form.bytes..][..form.bytes];
                     value.clear();
-                    match slot {
-                        BOARD
-                            if packer
+                    match options.field_map.form_of(slot) {
+                        _ if slot == BOARD
+                            && packer
                                 .as_mut()
                                 .is_some_and(|packer| packer.give(record, &mut decoder)) => {}
-                        _ if slot >= CARRIED && options.field_map.carry == Carry::Typed => {
-                            form.write_leaf(record, value)
+                        Carry::AsText => form
+                            .tokens(record, slot < OPTIONAL, &mut |token| token.write_json(value)),
+                        Carry::AsTokens => {
+                            form.tokens(record, false, &mut |token| token.pack(value))
                         }
-                        _ => form.write_json(record, value),
+                        _ => {
+                            written = written.and(
+                                form.write_leaf(record, value)
+                                    .map_err(|error| (slot, error.into())),
+                            )
+                        }
                     }
                 }
                 let value = |slot: usize| match self.forms[slot] {
                     None => Value::Missing,
-                    _ if slot >= CARRIED && options.field_map.carry == Carry::Typed => {
-                        Value::Leaves(&values[slot])
-                    }
-                    _ => Value::Json(&values[slot]),
+                    Some(_) => options.field_map.form_of(slot).value(&values[slot]),
                 };
-                if let Err((slot, fault)) = decoder.push(values.len(), value, &mut out) {
+                if let Err((slot, fault)) =
+                    written.and_then(|()| decoder.push(values.len(), value, &mut out))
+                {
+                    decoder.forget();
                     out.reject(decoder.in_field(slot, fault.error))?;
                 }
             }

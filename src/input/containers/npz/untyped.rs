@@ -10,5 +10,7 @@ pub(super) fn types(_: &[Option<Arc<Form>>], _: &[String]) -> Result<Types> {
 }
 
 impl Form {
-    pub(super) fn write_leaf(&self, _: &[u8], _: &mut Vec<u8>) {}
+    pub(super) fn write_leaf(&self, _: &[u8], _: &mut Vec<u8>) -> crate::Result<()> {
+        Ok(())
+    }
 }

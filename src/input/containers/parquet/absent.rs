@@ -12,3 +12,7 @@ pub(super) fn open(_: Located<'_>) -> Result<Contents<'_>> {
 pub(in crate::input) fn shard(_: &Path, _: &FieldMap) -> Option<Shards> {
     None
 }
+
+pub(in crate::input) fn integer_keys<'p>(_: impl Iterator<Item = &'p Path>) -> Vec<String> {
+    Vec::new()
+}

@@ -11,14 +11,15 @@ use serde_json::Value;
 
 use super::implied::{self, Implied};
 use crate::{
-    Error, Reason, Result,
+    Error, Result,
     bitmap::Shape,
     columnar::{
-        self, FieldType, Types, arrow, leaf::MAX_LEVEL, leaf_count, loosened, nullable, pandas,
+        self, FieldType, Types, arrow, leaf::MAX_LEVEL, leaf_count, loosened, meaning::Meaning,
+        nullable, pandas,
     },
     input::{
         records::{Tensor, path::splits},
-        settings::field_map::{BOARD, CARRIED, Carry, FieldMap},
+        settings::field_map::{BOARD, Carry, FieldMap, OPTIONAL},
     },
 };
 
@@ -31,15 +32,24 @@ pub(super) struct SchemaField {
     pub leaves: Range<usize>,
     /// For each leaf, a map from its stored definition levels to those that it has at the top level.
     pub definitions: Vec<Vec<i16>>,
-    /// Whether the field is carried with its Parquet type, rather than as JSON.
+    /// Whether the field is carried with its Parquet type, rather than as JSON or tokens.
     pub is_typed: bool,
+    /// What each leaf means, if it is not.
+    pub meanings: Vec<Meaning>,
     /// Set if its values are not read from a column.
     pub implied: Option<Implied>,
 }
 
 impl SchemaField {
     fn implied(kind: FieldType, values: Implied, is_typed: bool) -> SchemaField {
-        SchemaField { kind, leaves: 0..0, definitions: Vec::new(), is_typed, implied: Some(values) }
+        SchemaField {
+            kind,
+            leaves: 0..0,
+            definitions: Vec::new(),
+            is_typed,
+            meanings: Vec::new(),
+            implied: Some(values),
+        }
     }
 }
 
@@ -49,10 +59,8 @@ pub(super) struct Selection {
     /// The slots whose paths continue inside a string of JSON, each with the rest of its path.
     pub rests: Vec<(usize, String)>,
     pub tensor: Option<Tensor>,
-    /// The types of the carried fields.
+    /// What is true of the carried fields together. It doesn't list them yet.
     pub types: Types,
-    /// Warnings about what the carried fields lose in the output.
-    pub warnings: Vec<Error>,
 }
 
 struct Footer<'f> {
@@ -70,7 +78,8 @@ impl Footer<'_> {
         mut parquet: TypePtr,
         is_typed: bool,
     ) -> Result<SchemaField> {
-        let is_loose = is_typed && self.field_map.shards.is_some();
+        let is_loose =
+            is_typed && self.field_map.shards.as_ref().is_some_and(|shards| shards.differ);
         if is_loose {
             parquet = loosened(&parquet).map_err(Error::input)?;
         }
@@ -84,32 +93,33 @@ impl Footer<'_> {
         let arrow = arrow::find(&self.arrow, name)
             .map(|field| arrow::fitted(field.clone(), &parquet, is_loose));
         let pandas = self.pandas.as_ref().and_then(|entry| pandas::column(entry, name)).cloned();
-        let kind = FieldType { parquet, arrow, pandas };
-        Ok(SchemaField { kind, leaves, definitions, is_typed, implied: None })
+        let kind = FieldType { arrow, pandas, ..parquet.into() };
+        Ok(SchemaField {
+            meanings: kind.meanings(),
+            kind,
+            leaves,
+            definitions,
+            is_typed,
+            implied: None,
+        })
     }
 
-    /// Gives a typed field the type that it has in the output, and tells whether that loses the
-    /// order of a category.
-    fn settle(&self, field: &mut SchemaField) -> bool {
-        let FieldType { parquet, arrow, pandas } = &mut field.kind;
-        let loses_order = arrow.as_mut().is_some_and(arrow::drop_order)
-            | pandas.as_mut().is_some_and(pandas::drop_category);
-        let shards = self.field_map.shards.as_ref();
-        let Some((shared, _)) = shards.and_then(|shards| shards.types.get(parquet.name())) else {
-            return loses_order;
+    /// Gives a field that is all null here the type that it has in other files.
+    fn settle(&self, field: &mut SchemaField) {
+        let shards = self.field_map.shards.as_ref().filter(|shards| shards.differ);
+        let Some((shared, _)) =
+            shards.and_then(|shards| shards.types.get(field.kind.parquet.name()))
+        else {
+            return;
         };
         match null_parts(self.file, field) {
             0 => {}
-            ALL_NULL => {
-                *field = SchemaField::implied(shared.clone(), Implied::Null, true);
-                return false;
-            }
+            ALL_NULL => *field = SchemaField::implied(shared.clone(), Implied::Null, true),
             _ if columnar::differs_only_in_nulls(&field.kind.parquet, &shared.parquet) => {
                 field.kind = shared.clone()
             }
             _ => {}
         }
-        loses_order
     }
 }
 
@@ -161,7 +171,8 @@ pub(super) fn select(
     let index = index.and_then(|entry| pandas::range_index(entry, about.num_rows(), has_column));
     let has_index = field_map.shards.as_ref().is_some_and(|shards| shards.has_index);
     let index = index.filter(|index| has_index || !index.is_default());
-    let implied = implied::fields(index.as_ref(), name, has_column).map_err(Error::input)?;
+    let implied = implied::fields(index.as_ref(), name, &field_map.integer_keys, has_column)
+        .map_err(Error::input)?;
 
     let mut selection = Selection::default();
     for (slot, path) in field_map.paths().into_iter().enumerate() {
@@ -169,7 +180,7 @@ pub(super) fn select(
             selection.fields.push(None);
             continue;
         };
-        let is_typed = slot >= CARRIED && field_map.carry == Carry::Typed;
+        let is_typed = field_map.form_of(slot) == Carry::Typed;
         let in_string = || {
             let is_string = |kind: &Type| {
                 kind.is_primitive() && kind.get_physical_type() == Physical::BYTE_ARRAY
@@ -179,13 +190,38 @@ pub(super) fn select(
             })
         };
         let field = if let Some(found) = find(root, path, 0, 0) {
-            let parquet = at_top_level(found.0, path)?;
-            Some(footer.copy(found, parquet, is_typed)?)
+            // A column that stays as it is can be copied without being decoded.
+            let column = root
+                .get_fields()
+                .iter()
+                .find(|column| is_typed && std::ptr::eq(&***column, found.0));
+            let parquet = column.cloned().map_or_else(|| at_top_level(found.0, path), Ok)?;
+            let mut field = footer.copy(found, parquet, is_typed)?;
+            if slot < OPTIONAL {
+                // Old writers don't mark their strings.
+                field
+                    .meanings
+                    .iter_mut()
+                    .filter(|meaning| **meaning == Meaning::Bytes)
+                    .for_each(|meaning| *meaning = Meaning::Text);
+            } else if !is_typed
+                && field.kind.arrow.as_ref().is_some_and(arrow::has_periods)
+                && !field_map.carried.left_out_unseen.iter().any(|name| name == path)
+            {
+                return Err(Error::input(format_args!(
+                    "the column `{path}` holds pandas' periods, which only Parquet output keeps; leave it out, or save it with astype(str)"
+                )));
+            }
+            Some(field)
         } else if let Some((found, rest)) = in_string() {
             selection.rests.push((slot, rest.to_owned()));
             let parquet = at_top_level(found.0, path)?;
             let kind = columnar::string(path).map_err(Error::input)?.into();
-            Some(SchemaField { kind, ..footer.copy(found, parquet, false)? })
+            Some(SchemaField {
+                kind,
+                meanings: vec![Meaning::Text],
+                ..footer.copy(found, parquet, false)?
+            })
         } else {
             let found = implied.iter().find(|(kind, _)| kind.parquet.name() == path).cloned();
             found.map(|(kind, values)| SchemaField::implied(kind, values, is_typed))
@@ -197,6 +233,8 @@ pub(super) fn select(
     {
         return Err(field_map.missing(slot, "column", paths(root)));
     }
+    let names = root.get_fields().iter().chain(implied.iter().map(|(kind, _)| &kind.parquet));
+    field_map.admit(names.map(|field| field.name()))?;
     let board = selection.fields[BOARD].as_ref().and_then(|board| board.kind.arrow.as_ref());
     selection.tensor = board
         .filter(|_| !field_map.is_pairs)
@@ -205,6 +243,9 @@ pub(super) fn select(
         .map(board_tensor)
         .transpose()?;
 
+    let stored_index = footer.pandas.iter().flat_map(pandas::stored_index);
+    let index = Vec::from_iter(stored_index.chain(index.map(|index| index.column)));
+    let first_carried = field_map.first_carried();
     if field_map.carry == Carry::Record {
         for (stored, leaves) in children(root, 0) {
             selection.fields.push(Some(footer.copy((stored, leaves, 0), stored.clone(), true)?));
@@ -213,22 +254,26 @@ pub(super) fn select(
         let added =
             implied.into_iter().map(|(kind, values)| SchemaField::implied(kind, values, true));
         selection.fields.extend(added.map(Some));
-        let stored_index = footer.pandas.iter().flat_map(pandas::stored_index);
-        let index = stored_index.chain(index.map(|index| index.column)).collect();
+        let order = field_map.shards.as_ref().map_or(&[][..], |shards| &shards.first);
+        selection.fields[first_carried..].sort_by_cached_key(|field| {
+            let name = field.as_ref().map(|field| field.kind.parquet.name());
+            order.iter().position(|first| Some(first.name()) == name).unwrap_or(usize::MAX)
+        });
+        selection.types =
+            Types { metadata, pandas: footer.pandas.clone(), index, ..Types::default() };
+    } else if field_map.carried.known.is_some() {
+        // Other keys may describe the columns, and so be wrong once some are added.
+        metadata.retain(|(key, _)| key == pandas::ATTRS_KEY);
+        let is_carried = index.iter().all(|column| field_map.carried.names.contains(column));
+        let index = if is_carried { index } else { Vec::new() };
         selection.types =
             Types { metadata, pandas: footer.pandas.clone(), index, ..Types::default() };
     }
-    for field in &mut selection.fields[CARRIED..] {
-        if let Some(field) = field.as_mut().filter(|field| field.is_typed)
-            && footer.settle(field)
-        {
-            let name = field.kind.parquet.name();
-            let message =
-                format_args!("the category `{name}` keeps its values, but not their order");
-            selection.warnings.push(Error::input(message).because(Reason::LeftOut));
-        }
-        selection.types.fields.push(field.as_ref().map(|field| field.kind.clone()));
-    }
+    selection.fields[first_carried..]
+        .iter_mut()
+        .flatten()
+        .filter(|field| field.is_typed)
+        .for_each(|field| footer.settle(field));
     Ok(selection)
 }
 
@@ -278,9 +323,12 @@ fn board_tensor(tensor: serde_json::Result<arrow::Tensor>) -> Result<Tensor> {
             .as_ref()
             .map_or(Some(axis), |order| order.iter().position(|&known| known == axis))
     };
+    // pyarrow writes the inverse of the permutation that Arrow's format asks for. The two only differ if it
+    // moves all three axes, and then one of them moves the channel between the rows and the columns, which can't be meant.
+    let moves_all = shape.len() == 3 && (0..3).all(|axis| place(axis) != Some(axis));
     Ok(Tensor {
         stored: Shape::new(shape[axes[0]], cols)?,
-        is_transposed: place(axes[0]) > place(axes[1]),
+        is_transposed: !moves_all && place(axes[0]) > place(axes[1]),
     })
 }
 

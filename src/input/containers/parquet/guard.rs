@@ -2,12 +2,12 @@
 
 use std::{
     io::{BufReader, Read},
-    panic::{self, AssertUnwindSafe},
     sync::Arc,
 };
 
 use bytes::Bytes;
 use parquet::{
+    basic::Type as Physical,
     column::page::{Page, PageMetadata, PageReader},
     errors::{ParquetError, Result as Outcome},
     file::{
@@ -15,30 +15,16 @@ use parquet::{
         reader::{ChunkReader, Length},
         serialized_reader::SerializedPageReader,
     },
+    schema::types::ColumnDescriptor,
 };
 use rawzip::ReaderAt;
 
 use super::runs::take_sized;
 use crate::{
-    Error, Result,
     bits::take_varint,
     input::containers::storage::{Section, Storage},
     memory::has_headroom,
 };
-
-/// Turns the crate's errors and panics into one error. The process's panic hook still sees a panic.
-pub(super) fn guarded<T>(read: impl FnOnce() -> Outcome<T>) -> Result<T> {
-    let cause = match panic::catch_unwind(AssertUnwindSafe(read)) {
-        Ok(Ok(value)) => return Ok(value),
-        Ok(Err(ParquetError::General(cause) | ParquetError::EOF(cause))) => cause,
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "its values make no sense".to_owned(),
-    };
-    Err(Error::input(match cause.contains("Disabled feature") {
-        true => "the Parquet file's compression is not supported; write it with Snappy, zstd, gzip or LZ4".to_owned(),
-        false => format!("the Parquet file is cut short or damaged: {}", cause.escape_debug()),
-    }))
-}
 
 fn damaged<T>(what: &str) -> Outcome<T> {
     Err(ParquetError::General(what.to_owned()))
@@ -92,21 +78,39 @@ impl Pages {
         SerializedPageReader::new(Arc::new(file), column, rows as usize, None).map(Pages)
     }
 
+    /// The values of the column's dictionary page in their plain encoding, if it has one.
+    pub(super) fn dictionary(mut self, column: &ColumnDescriptor) -> Option<Vec<Vec<u8>>> {
+        let (buf, num_values) = self.dictionary_page()?;
+        let mut values = &buf[..];
+        let next = |_| {
+            let len = match column.physical_type() {
+                Physical::BYTE_ARRAY => 4 + take_sized(&mut { values })?.len(),
+                Physical::FIXED_LEN_BYTE_ARRAY => column.type_length() as usize,
+                Physical::INT32 | Physical::FLOAT => 4,
+                Physical::INT64 | Physical::DOUBLE => 8,
+                Physical::INT96 => 12,
+                Physical::BOOLEAN => return None,
+            };
+            values.split_off(..len).map(<[u8]>::to_vec)
+        };
+        (0..num_values).map(next).collect()
+    }
+
     /// The length to reckon with for a string from the column's dictionary, or 0 if it has none. A
     /// few bits stand for such a string, and any of them may be the common one.
     pub(super) fn dictionary_entry_len(mut self) -> i64 {
         /// By how much a chunk may exceed its usual size when it holds only the longest string.
         const MOST_EXCESS: usize = 16;
-        let is_dictionary =
-            self.peek_next_page().is_ok_and(|page| page.is_some_and(|page| page.is_dict));
-        let Some(Ok(Page::DictionaryPage { buf, num_values, .. })) =
-            is_dictionary.then(|| self.next()).flatten()
-        else {
-            return 0;
-        };
+        let Some((buf, num_values)) = self.dictionary_page() else { return 0 };
         let mut entries = &buf[..];
         let longest = std::iter::from_fn(|| take_sized(&mut entries)).map(<[u8]>::len).max();
         (buf.len() / num_values.max(1) as usize).max(longest.unwrap_or(0) / MOST_EXCESS) as i64
+    }
+
+    fn dictionary_page(&mut self) -> Option<(Bytes, u32)> {
+        self.peek_next_page().ok()?.filter(|page| page.is_dict)?;
+        let Page::DictionaryPage { buf, num_values, .. } = self.next()?.ok()? else { return None };
+        Some((buf, num_values))
     }
 }
 

@@ -1,15 +1,16 @@
 //! The fields that a Parquet file has without storing them: pandas' range index, and the keys that
 //! Hive and Spark keep in the names of folders, such as `split=train`.
 
-use std::{io::Write, path::Path};
+use std::{collections::HashMap, path::Path};
 
 use parquet::{
     basic::{Repetition, Type as Physical},
     errors::Result,
-    schema::types::{Type, TypePtr},
+    schema::types::Type,
 };
 use percent_encoding::percent_decode_str;
 
+use crate::batch::token::{Token, TokenKind};
 use crate::columnar::{
     self, FieldType,
     leaf::{self, Entry},
@@ -25,32 +26,55 @@ pub(super) enum Implied {
     Range { start: i64, step: i64 },
 }
 
-/// The index, and then each key in the file's path. A key's innermost folder counts, and a column of
-/// the same name overrules it.
+/// The index, and then each key in the file's path. A column of the same name overrules a key.
 pub(super) fn fields(
     index: Option<&RangeIndex>,
     file: &str,
+    integer_keys: &[String],
     has_column: impl Fn(&str) -> bool,
 ) -> Result<Vec<(FieldType, Implied)>> {
     let mut fields = Vec::new();
+    let integer = |name| columnar::primitive(name, Physical::INT64, Repetition::OPTIONAL);
     if let Some(&RangeIndex { ref column, start, step, ref about }) = index {
-        let number = Type::primitive_type_builder(column, Physical::INT64);
-        let parquet = TypePtr::new(number.with_repetition(Repetition::OPTIONAL).build()?);
-        let kind = FieldType { pandas: Some(about.clone()), ..parquet.into() };
+        let kind = FieldType { pandas: Some(about.clone()), ..integer(column)?.into() };
         fields.push((kind, Implied::Range { start, step }));
     }
-    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let folders = Path::new(file).parent().into_iter().flatten();
-    for (key, value) in folders.filter_map(|folder| folder.to_str()?.split_once('=')) {
-        let key = decode(key);
-        if !has_column(&key) {
-            let value =
-                if value == HIVE_NULL { Implied::Null } else { Implied::Text(decode(value)) };
-            fields.retain(|(kind, _)| kind.parquet.name() != key);
-            fields.push((columnar::string(&key)?.into(), value));
-        }
+    let keys = keys(Path::new(file));
+    for (key, value) in keys.iter().filter(|(key, _)| !has_column(key)) {
+        let is_integer = integer_keys.contains(key);
+        let value = match value.parse() {
+            _ if value == HIVE_NULL => Implied::Null,
+            Ok(start) if is_integer => Implied::Range { start, step: 0 },
+            _ => Implied::Text(value.clone()),
+        };
+        fields.push((if is_integer { integer(key) } else { columnar::string(key) }?.into(), value));
     }
     Ok(fields)
+}
+
+/// The keys and the values in the names of a file's folders. A key's innermost folder counts.
+fn keys(file: &Path) -> Vec<(String, String)> {
+    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let mut keys = Vec::<(String, String)>::new();
+    for (key, value) in
+        file.parent().into_iter().flatten().filter_map(|folder| folder.to_str()?.split_once('='))
+    {
+        keys.retain(|known| known.0 != decode(key));
+        keys.push((decode(key), decode(value)));
+    }
+    keys
+}
+
+/// The keys whose values are plain integers in the path of every file.
+pub(in crate::input) fn integer_keys<'p>(files: impl Iterator<Item = &'p Path>) -> Vec<String> {
+    let (mut are_integers, mut last_folder) = (HashMap::new(), None);
+    let files =
+        files.filter(|file| std::mem::replace(&mut last_folder, file.parent()) != file.parent());
+    for (key, value) in files.flat_map(keys).filter(|(_, value)| value != HIVE_NULL) {
+        *are_integers.entry(key).or_insert(true) &=
+            value.parse().is_ok_and(|number: i64| number.to_string() == value);
+    }
+    are_integers.into_iter().filter_map(|(key, is_integer)| is_integer.then_some(key)).collect()
 }
 
 impl Implied {
@@ -72,12 +96,11 @@ impl Implied {
         (0..columnar::leaf_count(kind)).for_each(|_| leaf::push_leaf(&entries, out));
     }
 
-    pub(super) fn write_json(&self, row: u64, out: &mut Vec<u8>) {
-        // Writing to a vector can't fail.
-        let _ = match (self, self.entry(row)) {
-            (Implied::Text(text), _) => write!(out, "{}", serde_json::Value::from(&**text)),
-            (_, Some(Entry::Number(number))) => write!(out, "{number}"),
-            _ => write!(out, "null"),
-        };
+    pub(super) fn token(&self, row: u64) -> Token<'_> {
+        match self.entry(row) {
+            Some(Entry::Bytes(text)) => TokenKind::Text.bytes(text),
+            Some(Entry::Number(number)) => TokenKind::Integer.number(number),
+            None => TokenKind::Null.alone(),
+        }
     }
 }

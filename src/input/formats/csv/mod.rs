@@ -59,6 +59,10 @@ fn open(head: &[u8], options: &Options) -> Started {
     {
         return Err(field_map.missing(slot, "column", &names).on_line(line));
     }
+    // A header without its line ending has no records, or is the part of one that a pipe has given so far.
+    if without_ending(&head[range.clone()]).len() < range.len() {
+        field_map.admit(&names).map_err(|error| error.on_line(line))?;
+    }
     let written = match options.settings.tab_separated {
         Some(true) => b'\t',
         Some(false) if delimiter == b'\t' => b',',

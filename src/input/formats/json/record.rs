@@ -5,15 +5,15 @@ use std::ops::Range;
 use super::{frame::Frame, paths::Node};
 use crate::{
     Error,
-    batch::fields::Value,
+    batch::{fields::Value, value::on_one_line},
     input::{
         Collector,
         fast_paths::{FastPath, learned::Learned},
         records::{
             Decoder,
-            scanner::{Fault, Scanned, Scanner},
+            scanner::{Fault, Item, Scanned, Scanner},
         },
-        settings::field_map::{BOARD, CARRIED, Carry},
+        settings::field_map::{BOARD, Carry, FieldMap},
     },
 };
 
@@ -24,6 +24,9 @@ pub(super) struct RecordReader {
     /// The range of each slot's value. It is empty if the value is missing.
     spans: Vec<Range<usize>>,
     frame: Learned<Frame>,
+    /// The members of the last record that `*` stands for though the first record lacks them, each with a comma
+    /// after it.
+    others: Vec<u8>,
 }
 
 impl RecordReader {
@@ -38,11 +41,17 @@ impl RecordReader {
         }
         bare.slots.push(BOARD);
         if is_whole {
-            object.slots.push(CARRIED);
-            bare.slots.push(CARRIED);
+            object.slots.push(paths.len());
+            bare.slots.push(paths.len());
         }
         let spans = vec![0..0; paths.len() + usize::from(is_whole)];
-        RecordReader { decoder, roots: [object, bare], spans, frame: Learned::default() }
+        RecordReader {
+            decoder,
+            roots: [object, bare],
+            spans,
+            frame: Learned::default(),
+            others: Vec::new(),
+        }
     }
 
     /// Moves past a record. The outer error is one of syntax, and the inner one is the record's.
@@ -54,7 +63,7 @@ impl RecordReader {
         out: &mut Collector<'_>,
     ) -> Scanned<Scanned<()>> {
         let is_bare = self.is_bare(scanner.peek());
-        let RecordReader { decoder, roots, spans, .. } = self;
+        let RecordReader { decoder, roots, spans, others, .. } = self;
         let start = scanner.at;
         let text = scanner.text;
         spans.fill(0..0);
@@ -67,6 +76,12 @@ impl RecordReader {
                 is_cut: true,
             });
         }
+        if decoder.field_map.wants_names()
+            && (ends_in_string || !spans[BOARD].is_empty())
+            && let Err(error) = find_others(Scanner { text, at: start }, &decoder.field_map, others)
+        {
+            return Ok(Err(Fault::new(error, start)));
+        }
         let mut rests = Vec::new();
         if ends_in_string {
             for (slot, path) in decoder.field_map.paths().into_iter().enumerate() {
@@ -76,7 +91,9 @@ impl RecordReader {
                 }
             }
         }
-        let Err((slot, fault)) = push(decoder, &rests, text, spans, out) else { return Ok(Ok(())) };
+        let Err((slot, fault)) = push(decoder, &rests, text, spans, others, out) else {
+            return Ok(Ok(()));
+        };
         Ok(Err(match decoder.field_map.paths().get(slot) {
             Some(Some(path)) if spans[slot].is_empty() => {
                 let nearest = nearest(Scanner { text, at: start }, path);
@@ -85,7 +102,7 @@ impl RecordReader {
             _ if is_bare => Fault::new(fault.error, start + fault.at),
             _ => Fault::new(
                 decoder.in_field(slot, fault.error),
-                spans[slot].start.max(start) + fault.at,
+                spans.get(slot).map_or(0, |span| span.start).max(start) + fault.at,
             ),
         }))
     }
@@ -105,8 +122,11 @@ impl RecordReader {
         is_in_array: bool,
         out: &mut Collector<'_>,
     ) -> (usize, u64) {
-        // Records with a move must each be given their line.
-        if out.rules.general_parsers_only || self.decoder.field_map.chosen.is_some() {
+        // Records with a move must each be given their line, and a frame has no place for other fields.
+        if out.rules.general_parsers_only
+            || self.decoder.field_map.chosen.is_some()
+            || !self.others.is_empty()
+        {
             return (0, 0);
         }
         let text = scanner.text;
@@ -119,7 +139,7 @@ impl RecordReader {
         while out.takes_more()
             && let Some((end, more_lines)) = frame.try_with(|frame| {
                 let found = frame.find(text, scanner.at, spans, decoder, out)?;
-                push(decoder, &[], text, spans, out).ok().map(|()| found)
+                push(decoder, &[], text, spans, &[], out).ok().map(|()| found)
             })
         {
             (scanner.at, records, lines) = (end, records + 1, lines + more_lines);
@@ -135,13 +155,45 @@ fn push(
     rests: &[(usize, String)],
     text: &[u8],
     spans: &[Range<usize>],
+    others: &[u8],
     out: &mut Collector<'_>,
 ) -> Result<(), (usize, Fault)> {
-    let value = |slot: usize| match spans[slot].clone() {
-        span if span.is_empty() => Value::Missing,
-        span => Value::Json(&text[span]),
+    let value = |slot: usize| match spans.get(slot) {
+        None => Value::Json(others),
+        Some(span) if span.is_empty() => Value::Missing,
+        Some(span) => Value::Json(&text[span.clone()]),
     };
-    decoder.push_following(rests, spans.len(), value, out)
+    decoder.push_following(rests, spans.len() + usize::from(!others.is_empty()), value, out)
+}
+
+/// Shows the keys of a well-formed record to the field map, and copies the members that it doesn't know.
+fn find_others(
+    mut record: Scanner<'_>,
+    field_map: &FieldMap,
+    others: &mut Vec<u8>,
+) -> crate::Result<()> {
+    others.clear();
+    let (mut items, mut keys) = (record.items(), Vec::new());
+    while let Some(items) = &mut items
+        && let Ok(Some(Item::Key(key))) = record.next(items)
+        && let Ok(value) = record.value()
+    {
+        let key = String::from_utf8_lossy(&key).into_owned();
+        if field_map.carried.is_other(&key, true)? {
+            others.extend(
+                [
+                    serde_json::Value::from(&*key).to_string().as_bytes(),
+                    b":",
+                    &on_one_line(value),
+                    b",",
+                ]
+                .concat(),
+            );
+        } else {
+            keys.push(key);
+        }
+    }
+    field_map.admit(keys)
 }
 
 /// Returns whether some path met a string before its end.
