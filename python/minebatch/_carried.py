@@ -3,6 +3,7 @@
 import ast
 import json
 import sys
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -25,7 +26,10 @@ def taken(table: Records, path: str, rows: NDArray[np.int64]) -> _values.Column:
     column = table.column(name)
     if path == name:
         values = _values_of(_rows_of(column, rows), name)
-        return values if isinstance(values, np.ndarray) else _values.column(_tidied(values))
+        if isinstance(values, np.ndarray):
+            return values
+        is_of_arrow = is_column(column) and not hasattr(column, "iloc")
+        return _values.column(values if is_of_arrow else _tidied(values))
     rest = path[len(name) + 1 :]
     values = [_follow(value, rest) for value in _values_of(_rows_of(column, rows), name)]
     if all(value is ... for value in values) and all(
@@ -79,14 +83,35 @@ def _values_of(column: Any, name: str) -> _values.Column:
             )
     if isinstance(column, np.ndarray):
         return list(column if column.dtype.kind in "mM" else column.tolist())
-    values: list[Any] = to_list(column)
-    if (
-        hasattr(column, "iloc")
-        or (not any(sign in kind for sign in ("'ns'", "[ns", "time)", ": time"))
-        and kind != "time")
+    values: list[Any] = _arrow_values(column) if hasattr(column, "to_pylist") else to_list(column)
+    if hasattr(column, "iloc") or (
+        not any(sign in kind for sign in ("'ns'", "[ns", "time)", ": time")) and kind != "time"
     ):
         return values
     return values if _is_exact(values, column) else _with_nanoseconds(column, name)
+
+
+def _arrow_values(column: Any) -> list[Any]:
+    """The same as `to_pylist`, which takes ten times as long as NumPy does for the usual types."""
+    arrow = sys.modules["pyarrow"]
+    kind = (
+        getattr(column.type, "value_type", None)
+        if arrow.types.is_dictionary(column.type)
+        else column.type
+    )
+    if kind in (arrow.string(), arrow.large_string()):
+        return list(column.cast(kind).to_numpy(zero_copy_only=False).tolist())
+    if not column.null_count and arrow.types.is_struct(kind) and column.type.num_fields:
+        names, members = [field.name for field in column.type], map(_arrow_values, column.flatten())
+        return [dict(zip(names, row, strict=False)) for row in zip(*members, strict=True)]
+    is_simple = (
+        kind in (arrow.bool_(), arrow.timestamp("us"))
+        or arrow.types.is_integer(kind)
+        or arrow.types.is_floating(kind)
+    )
+    return list(
+        np.asarray(column).tolist() if is_simple and not column.null_count else column.to_pylist()
+    )
 
 
 def _has_pandas_nulls(column: Any) -> bool:
@@ -125,9 +150,10 @@ def _tidied(values: list[Any]) -> list[Any]:
             for kind in kinds
         ):
             return False
-        inner = (
+        inner: Iterable[Any] = (
             v.values() if isinstance(v, dict) else v for v in values if isinstance(v, dict | list)
         )
+        inner = map(dict.values, values) if kinds == {dict} else inner
         return not kinds & {dict, list} or is_tidy(list(chain.from_iterable(inner)))
 
     def tidy(value: Any) -> Any:

@@ -93,6 +93,17 @@ def regular(column: Any) -> NDArray[Any] | None:
     """A column of equal lists or matrices as one array, which is the quickest form to read."""
     if tensor := tensor_type(column):
         return _tensors(column, *tensor)
+    kind = getattr(column, "type", None) or getattr(column, "dtype", None)
+    kind = getattr(kind, "pyarrow_dtype", kind)
+    while inner := getattr(kind, "inner", None) or getattr(kind, "value_type", None):
+        kind = inner
+    if (
+        not str(kind)
+        .lower()
+        .removeprefix("u")
+        .startswith(("int", "bool", "float", "double", "half"))
+    ):
+        return None
     if hasattr(column, "list") and hasattr(column, "explode") and hasattr(column, "null_count"):
         return _regular_polars(column)
     # Without pyarrow in use, the column is not one of Arrow.

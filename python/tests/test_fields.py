@@ -55,6 +55,17 @@ def test_whole_row_groups_are_copied_and_others_encoded(run, compression):
         ]
 
 
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("clicks", [1, 4, 9])
+def test_any_rows_of_large_records(run, version, clicks):
+    notes = [[f"{n}" * 20] * (n % 9) if n % 7 else None for n in range(6000)]
+    table = TABLE.append_column("notes", [notes])
+    options = {"data_page_version": version, "data_page_size": 3000, "write_batch_size": 33}
+    pq.write_table(table, "a.parquet", row_group_size=2500, **options)
+    run(f"filter a.parquet --where clicks>{clicks} -j 3 -o b.parquet")
+    assert pq.read_table("b.parquet").equals(table.filter(clicks < CLICKS))
+
+
 def test_tiny_row_groups_are_merged_and_our_own_output_is_copied(run):
     pq.write_table(TABLE, "a.parquet", row_group_size=10)
     run("filter a.parquet -o b.parquet")
@@ -83,6 +94,16 @@ def test_the_new_columns_of_a_huge_row_group(run):
             assert np.array_equal(found["id"], rows)
             assert np.array_equal(found["case"], rows + 1)
             assert np.all(np.asarray(found["clicks"]) == 1)
+
+
+def test_rows_wait_for_more_files_than_may_be_open(run, binary):
+    Path("in").mkdir()
+    padded = TABLE.slice(0, 40).append_column("pad", [[np.random.bytes(7000) for _ in range(40)]])
+    for n in range(200):
+        pq.write_table(padded, f"in/{n}.parquet")
+    line = f"ulimit -n 64; {binary} solve in --with id --where .id=3 -j 2 -o b.parquet"
+    subprocess.run(line, shell=True, check=True)
+    assert pq.read_table("b.parquet")["id"].to_pylist() == [3] * 200
 
 
 def test_a_damaged_page_that_is_decoded_is_an_error(run):

@@ -162,6 +162,8 @@ struct Levels {
     max_repetition: i16,
     /// Maps each definition level of the stored column to the level that the field has at the top level.
     definitions: Vec<i16>,
+    /// The entries and the bytes of the last read. The next one is likely to have as many.
+    last_size: (usize, usize),
 }
 
 impl LeafReader {
@@ -170,7 +172,8 @@ impl LeafReader {
         pages: Box<dyn PageReader>,
         definitions: Vec<i16>,
     ) -> LeafReader {
-        let levels = Levels { max_repetition: column.max_rep_level(), definitions };
+        let levels =
+            Levels { max_repetition: column.max_rep_level(), definitions, last_size: (0, 0) };
         LeafReader { column: get_column_reader(column, pages), levels }
     }
 
@@ -182,21 +185,20 @@ impl LeafReader {
                 BoolColumnReader, Int32ColumnReader, Int64ColumnReader, Int96ColumnReader, FloatColumnReader,
                 DoubleColumnReader, ByteArrayColumnReader, FixedLenByteArrayColumnReader
             },
-            column => read(column, &self.levels, skip, records)
+            column => read(column, &mut self.levels, skip, records)
         )
     }
 }
 
 fn read<T: DataType<T: Primitive>>(
     column: &mut ColumnReaderImpl<T>,
-    Levels { max_repetition, definitions: new_definitions }: &Levels,
+    Levels { max_repetition, definitions: new_definitions, last_size }: &mut Levels,
     skip: usize,
     records: usize,
 ) -> Result<LeafRecords> {
-    let mut definitions = Vec::new();
-    let mut repetitions = Vec::new();
-    let mut values = Vec::new();
-    let mut out = LeafRecords::default();
+    let [mut definitions, mut repetitions] = [(); 2].map(|()| Vec::with_capacity(last_size.0));
+    let mut values = Vec::with_capacity(last_size.0);
+    let mut out = LeafRecords { entries: Vec::with_capacity(last_size.1), starts: Vec::new() };
     let max_definition = new_definitions.len() as i16 - 1;
     let skipped = column.skip_records(skip)?;
     let (_, _, levels) = column.read_records(
@@ -223,6 +225,7 @@ fn read<T: DataType<T: Primitive>>(
             values.next().ok_or_else(damaged)?.push(&mut out.entries);
         }
     }
+    *last_size = (levels, out.entries.len());
     if (skipped, out.starts.len()) == (skip, records) { Ok(out) } else { Err(damaged()) }
 }
 

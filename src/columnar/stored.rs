@@ -44,7 +44,7 @@ pub(crate) trait StoredFile: Send + Sync {
     /// Whether a carried field has been left in the file.
     fn has(&self, field: usize) -> bool;
 
-    /// What it costs to keep the file open, in bytes of memory or their like.
+    /// About how much memory the file takes while its rows wait.
     fn weight(&self) -> usize;
 
     fn decode(&self, group: usize, leaf: Leaf) -> Outcome<LeafReader>;
@@ -158,28 +158,41 @@ impl KeptRows {
 
 /// Decodes one leaf for consecutive chunks of one group, and gives `write` the entries of their rows.
 pub(crate) fn decode(
-    chunks: &[&KeptRows],
+    chunks: &[KeptRows],
     leaf: Leaf,
     write: &mut dyn FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     /// Entries are mostly written after the turn, so that the next one need not wait for that.
     const MOST_HELD: usize = 32 << 20;
-    const STEP: usize = 1 << 20;
+    /// A row of this size is quicker to pass over than to decode with its neighbours.
+    const LARGE_ROW: usize = 256;
+    const STEP: usize = 256 << 10;
     let [KeptRows { group, after, .. }, ..] = chunks else { return Ok(()) };
-    let (mut entries, step) = (Vec::new(), STEP.div_ceil(group.row_bytes));
+    let (mut held, mut held_bytes, step) = (Vec::new(), 0, STEP.div_ceil(group.row_bytes));
     let in_file = |error: Error| error.in_file(group.file.name());
     let reader = group.take_reader(leaf, *after).map_err(in_file).and_then(|mut reader| {
         for kept in chunks {
             let mut done = kept.after;
-            for start in kept.rows.clone().step_by(step) {
-                let rows = start..kept.rows.end.min(start + step as u64);
+            while let Some(start) =
+                (done.max(kept.rows.start)..kept.rows.end).find(|&row| kept.has(row))
+            {
+                let end = kept.rows.end.min(start + step as u64);
+                let first_dropped = (start..end)
+                    .take_while(|_| group.row_bytes >= LARGE_ROW)
+                    .find(|&row| !kept.has(row));
+                let rows = start..first_dropped.unwrap_or(end);
                 let skip = (start - std::mem::replace(&mut done, rows.end)) as usize;
                 let records =
                     guarded(|| reader.read(skip, (rows.end - start) as usize)).map_err(in_file)?;
-                rows.filter(|&row| kept.has(row))
-                    .for_each(|row| entries.extend(records.get((row - start) as usize)));
-                if entries.len() >= MOST_HELD {
-                    write(&std::mem::take(&mut entries))?;
+                let entries = rows
+                    .filter(|&row| kept.has(row))
+                    .map(|row| records.get((row - start) as usize));
+                let entries = Vec::from_iter(entries).concat();
+                held_bytes += entries.len();
+                held.push(entries);
+                if held_bytes >= MOST_HELD {
+                    held_bytes = 0;
+                    held.drain(..).try_for_each(|entries| write(&entries))?;
                 }
             }
         }
@@ -188,5 +201,5 @@ pub(crate) fn decode(
     let failure = reader.as_ref().err().cloned();
     lock(&group.readers.idle).insert(leaf, (chunks[chunks.len() - 1].rows.end, reader));
     group.readers.is_returned.notify_all();
-    failure.map_or_else(|| write(&entries), Err)
+    failure.map_or_else(|| held.iter().try_for_each(|entries| write(entries)), Err)
 }

@@ -3,10 +3,12 @@
 //! A container is read rather than mapped, so that memory doesn't grow with the file.
 
 use std::{
-    fs::File,
+    fs::{File, Metadata},
     io::{self, Read, Write},
     ops::Range,
+    path::PathBuf,
     sync::Arc,
+    time::SystemTime,
 };
 
 use rawzip::{FileReader, ReaderAt};
@@ -32,18 +34,42 @@ pub(super) struct Storage {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
-    File,
+    File(Version),
     Memory,
     /// The caller's memory, which may only be read while the sources are alive.
     Borrowed,
 }
 
+/// A file's length, and when it was last written.
+type Version = (u64, Option<SystemTime>);
+
+fn version_of(metadata: &Metadata) -> Version {
+    (metadata.len(), metadata.modified().ok())
+}
+
+/// A file that is opened for each read.
+struct Reopened(PathBuf, Version);
+
+impl ReaderAt for Reopened {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let file = File::open(&self.0)?;
+        if version_of(&file.metadata()?) != self.1 {
+            return Err(io::Error::other(format!(
+                "{} has changed during the run",
+                self.0.display()
+            )));
+        }
+        FileReader::from(file).read_at(buffer, offset)
+    }
+}
+
 impl Storage {
     pub(super) fn file(file: File) -> io::Result<Storage> {
+        let version = version_of(&file.metadata()?);
         Ok(Storage {
-            len: file.metadata()?.len(),
+            len: version.0,
             bytes: Arc::new(FileReader::from(file)),
-            place: Place::File,
+            place: Place::File(version),
         })
     }
 
@@ -62,6 +88,18 @@ impl Storage {
         let place =
             if matches!(memory, Memory::Borrowed(_)) { Place::Borrowed } else { Place::Memory };
         Storage { len: memory.len() as u64, bytes, place }
+    }
+
+    /// The same file without its being held open, if `name` leads to it. Rows may wait for many files at
+    /// once, and a process may only have so many open.
+    pub(super) fn closed(&self, name: &str) -> Storage {
+        let reopened = || {
+            let path = std::path::absolute(name).ok()?;
+            let Place::File(version) = self.place else { return None };
+            (version_of(&path.metadata().ok()?) == version)
+                .then(|| Arc::new(Reopened(path, version)) as _)
+        };
+        Storage { bytes: reopened().unwrap_or_else(|| self.bytes.clone()), ..*self }
     }
 
     pub(super) fn len(&self) -> u64 {

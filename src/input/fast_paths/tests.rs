@@ -514,3 +514,72 @@ fn boards_as_text_in_records() {
         }
     }
 }
+
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_rows_of_text() {
+    use parquet::{
+        data_type::{ByteArray, ByteArrayType},
+        file::{properties::WriterProperties, writer::SerializedFileWriter},
+        schema::parser::parse_message_type,
+    };
+
+    let schema = "message m { required group board (LIST) { repeated group list { required binary element (STRING); } } }";
+    let mut rng = Rng(5);
+    for (solver, reads_positions, cells) in [
+        (Solver::new(), false, &b"..#*"[..]),
+        (Solver::new(), false, b"001"),
+        (Solver::new().mine(["x"]), false, b"..x"),
+        (Solver::new(), true, b"0123??*"),
+    ] {
+        for is_damaged in [false, true, true, true] {
+            let (mut rows, mut repetitions) = (Vec::new(), Vec::new());
+            for _ in 0..300 {
+                let cols = rng.pick(&[2, 9, 9, 30, 64, 130]);
+                for row in 0..1 + rng.below(5) {
+                    rows.push(Vec::from_iter((0..cols).map(|_| rng.pick(cells))));
+                    repetitions.push(i16::from(row > 0));
+                }
+            }
+            let last = rows.len() - 1 - rng.below(300);
+            rows[last] = if is_damaged {
+                rng.damage(&[&rows[last][..], cells].concat())
+            } else {
+                rows[last].clone()
+            };
+            // The column begins with a dictionary, and goes on without one.
+            let properties = WriterProperties::builder()
+                .set_dictionary_page_size_limit(4000)
+                .set_write_batch_size(50)
+                .set_data_page_size_limit(999);
+            let mut writer = SerializedFileWriter::new(
+                Vec::new(),
+                parse_message_type(schema).unwrap().into(),
+                properties.build().into(),
+            )
+            .unwrap();
+            let mut group = writer.next_row_group().unwrap();
+            let mut column = group.next_column().unwrap().unwrap();
+            let strings = Vec::from_iter(rows.into_iter().map(ByteArray::from));
+            column
+                .typed::<ByteArrayType>()
+                .write_batch(&strings, Some(&vec![1; strings.len()]), Some(&repetitions))
+                .unwrap();
+            column.close().unwrap();
+            group.close().unwrap();
+            let file = writer.into_inner().unwrap();
+            let read = if reads_positions { read_positions } else { read };
+            let expected = read(&solver.clone().general_parsers_only(true), &file);
+            for level in SimdLevel::available() {
+                assert_eq!(
+                    read(&solver.clone().simd(level).chunk_size(4000), &file)
+                        .matches("Grid")
+                        .count(),
+                    expected.matches("Grid").count()
+                );
+                assert_eq!(read(&solver.clone().simd(level), &file), expected);
+                assert!(TAKEN.take()[FastPath::Lists as usize] == 300 || is_damaged);
+            }
+        }
+    }
+}

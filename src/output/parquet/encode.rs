@@ -16,7 +16,7 @@ use super::{
     failed,
     footer::has_new_order,
     grids,
-    rows::{Part, Values},
+    rows::{Decoding, Part, Values},
 };
 use crate::{
     batch::{fields::Value, value},
@@ -46,6 +46,41 @@ impl Field {
             columns.map(|(leaf, column)| self.encode_leaf(&mut parts, leaf, column)),
         );
         chunks.into_iter().collect()
+    }
+
+    /// Where the parts are from several groups of the input, this lets other threads decode the larger ones.
+    /// It returns each of those with about the bytes that it has to go through.
+    pub(super) fn share_decoding(&self, parts: &mut Vec<Part>) -> Vec<(Arc<Decoding>, usize)> {
+        const FEW_BYTES: usize = 256 << 10;
+        let (mut shared, place, leaves) =
+            (Vec::new(), self.place, columnar::leaf_count(&self.kind.parquet));
+        let lens = Vec::from_iter(parts.chunk_by(is_same_group).map(<[Part]>::len));
+        let mut rest = std::mem::take(parts).into_iter();
+        for &len in &lens {
+            let run = Vec::from_iter(rest.by_ref().take(len));
+            let kept = kept_rows(&run);
+            let bytes = kept
+                .iter()
+                .map(|kept| (kept.rows.end - kept.after) as usize * kept.group.row_bytes)
+                .sum();
+            if lens.len() == 1 || bytes < FEW_BYTES {
+                parts.extend(run);
+                continue;
+            }
+            let decode = move |leaf| {
+                let mut all = Vec::new();
+                stored::decode(&kept, (place, leaf), &mut |entries| {
+                    all.extend(entries);
+                    Ok(())
+                })
+                .map(|()| all)
+            };
+            let decoding =
+                Arc::new(Decoding::new(Box::new(move || (0..leaves).map(decode).collect())));
+            parts.push(Part::Decoded(decoding.clone()));
+            shared.push((decoding, bytes));
+        }
+        shared
     }
 
     fn encode_leaf(
@@ -127,16 +162,21 @@ impl Field {
         column: &ColumnDescPtr,
         write: &mut dyn FnMut(Entries<'_>) -> Result<()>,
     ) -> Result<()> {
-        let is_same_group = |a: &Part, b: &Part| matches!((a, b), (Part::Stored(a), Part::Stored(b)) if Arc::ptr_eq(&a.group, &b.group));
+        let in_input = |error: crate::Error| ParquetError::External(error.into());
         let write_run = |run: &[Part]| {
-            let [Part::Held(values, len)] = run else {
-                let kept = Vec::from_iter(run.iter().filter_map(|part| {
-                    if let Part::Stored(kept) = part { Some(kept) } else { None }
-                }));
-                let decoded = stored::decode(&kept, (self.place, leaf), &mut |entries| {
-                    write(Entries(entries)).map_err(failed)
-                });
-                return decoded.map_err(|error| ParquetError::External(error.into()));
+            let (values, len) = match run {
+                [Part::Held(values, len)] => (values, len),
+                [Part::Decoded(leaves)] => {
+                    return write(Entries(
+                        leaves[leaf].as_ref().map_err(|error| in_input(error.clone()))?,
+                    ));
+                }
+                _ => {
+                    return stored::decode(&kept_rows(run), (self.place, leaf), &mut |entries| {
+                        write(Entries(entries)).map_err(failed)
+                    })
+                    .map_err(in_input);
+                }
             };
             let mut entries = Vec::new();
             for value in Value::unpack(&values.packed).take(*len) {
@@ -159,6 +199,17 @@ impl Field {
         };
         Vec::from_iter(parts.chunk_by(is_same_group).map(write_run)).into_iter().collect()
     }
+}
+
+fn is_same_group(a: &Part, b: &Part) -> bool {
+    matches!((a, b), (Part::Stored(a), Part::Stored(b)) if Arc::ptr_eq(&a.group, &b.group))
+}
+
+fn kept_rows(parts: &[Part]) -> Vec<KeptRows> {
+    parts
+        .iter()
+        .filter_map(|part| if let Part::Stored(kept) = part { Some(kept.clone()) } else { None })
+        .collect()
 }
 
 /// Writes a column of our own numbers, and tells whether this is one.

@@ -1,5 +1,7 @@
 //! The values of one chunk, while they wait for their row group.
 
+use std::sync::{Arc, LazyLock};
+
 use super::grids::{GridCells, Pages};
 use crate::{
     batch::fields::Value, columnar::stored::KeptRows, memory::Footprint,
@@ -107,7 +109,12 @@ pub(super) enum Part {
     /// The values, and their number.
     Held(Box<Values>, usize),
     Stored(KeptRows),
+    /// The entries of each leaf, for some chunks of one stored group. Whichever thread asks first decodes them.
+    Decoded(Arc<Decoding>),
 }
+
+pub(super) type Decoding =
+    LazyLock<Vec<crate::Result<Vec<u8>>>, Box<dyn FnOnce() -> Vec<crate::Result<Vec<u8>>> + Send>>;
 
 /// The types that are in both sets. `None` allows any.
 pub(super) fn narrowed(types: Option<u8>, others: Option<u8>) -> Option<u8> {

@@ -5,7 +5,7 @@
 
 use std::{
     io::{self, Read, Write},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use parquet::{
@@ -28,12 +28,16 @@ use crate::{
     batch::fields::Value,
     chunk::notes::Schema,
     columnar::{self, FieldType, Types},
+    memory::Footprint,
     output::inference::{BOOL, FLOAT, INT, UINT},
     pool::{Chores, Pool},
 };
 
 /// A rough size for one value, by which a chore is judged to be worth a thread.
 const BYTES_PER_ROW: usize = 64;
+
+/// The bytes of values that may wait to be encoded for each thread, beyond those of one group.
+const WAITING_PER_THREAD: usize = 1 << 20;
 
 type Output<'a> = &'a mut (dyn Write + Send);
 
@@ -49,6 +53,7 @@ type Group = Vec<Vec<Segment>>;
 
 enum Done {
     Segment { field: usize, segment: Segment, goes_on: bool },
+    Decoding,
     Group,
 }
 
@@ -74,6 +79,7 @@ pub(crate) struct ParquetSink<'a> {
     held: Option<Vec<Group>>,
     spool: Spool,
     has_rows: bool,
+    threads: usize,
 }
 
 impl<'a> ParquetSink<'a> {
@@ -99,6 +105,7 @@ impl<'a> ParquetSink<'a> {
             held: None,
             spool: Spool::default(),
             has_rows: false,
+            threads: pool.threads(),
         }
     }
 
@@ -148,7 +155,7 @@ impl<'a> ParquetSink<'a> {
     }
 
     fn finish(&mut self) -> Outcome<()> {
-        self.collect(true)?;
+        self.collect(0)?;
         for (field, inferred) in std::mem::take(&mut self.inferred).into_iter().enumerate() {
             if let Some(kind) = inferred_type(&self.carried[field], inferred.unwrap_or(0))? {
                 self.types.fields[field] = Some(kind.into());
@@ -159,7 +166,7 @@ impl<'a> ParquetSink<'a> {
         }
         self.groups.finish();
         self.encode_due()?;
-        self.collect(true)?;
+        self.collect(0)?;
         // Only now is it known what is true of all the inputs.
         self.file()?;
         for pair in self.types.file_metadata(&self.own) {
@@ -212,12 +219,16 @@ impl<'a> ParquetSink<'a> {
     fn encode_due(&mut self) -> Outcome<()> {
         for Due { mut rows, goes_on } in std::mem::take(&mut self.groups.due) {
             let mut begun = std::mem::take(&mut self.begun);
+            // One stored field may be nearly all of a group's work, and takes no memory while it waits.
+            let waiting =
+                rows.iter().map(Footprint::footprint).sum::<usize>().max(WAITING_PER_THREAD / 2);
+            let spare_groups = (self.threads * WAITING_PER_THREAD / waiting).max(1);
             let (len, is_continuation) =
                 (rows.iter().map(|rows| rows.len).sum::<usize>(), !begun.is_empty());
             for place in 0..self.width() {
                 let is_stored = (goes_on || is_continuation)
                     && begun.iter().chain(&rows).any(|rows| rows.stored(place).is_some());
-                let parts = match is_stored {
+                let mut parts = match is_stored {
                     true if goes_on => continue,
                     true => Vec::from_iter(
                         begun.iter_mut().chain(&mut rows).map(|rows| rows.take(place)),
@@ -231,6 +242,12 @@ impl<'a> ParquetSink<'a> {
                     self.running.push(0, move || Ok(done(untyped(parts))));
                 } else {
                     let field = self.field(place, is_continuation && !is_stored)?;
+                    for (decoding, bytes) in field.share_decoding(&mut parts) {
+                        self.running.push(bytes, move || {
+                            LazyLock::force(&decoding);
+                            Ok(Done::Decoding)
+                        });
+                    }
                     self.running.push(BYTES_PER_ROW * len, move || {
                         field.encode(parts).map(Segment::Encoded).map(done)
                     });
@@ -241,7 +258,7 @@ impl<'a> ParquetSink<'a> {
             } else {
                 self.running.push(0, || Ok(Done::Group));
             }
-            self.collect(false)?;
+            self.collect(spare_groups)?;
         }
         Ok(())
     }
@@ -267,15 +284,17 @@ impl<'a> ParquetSink<'a> {
             }
         }
         self.running.push(0, || Ok(Done::Group));
-        self.collect(false)
+        self.collect(1)
     }
 
-    /// Takes the results of the chores that are done, or of `all`.
-    fn collect(&mut self, all: bool) -> Outcome<()> {
+    /// Takes the results of the chores that are done, and waits until those of at most so many groups are left.
+    fn collect(&mut self, groups: usize) -> Outcome<()> {
         let width = self.width();
-        while let Some(done) =
-            if all { self.running.pop() } else { self.running.pop_if_due(width + 1) }
-        {
+        while let Some(done) = if groups == 0 {
+            self.running.pop()
+        } else {
+            self.running.pop_if_due(groups * (width + 1))
+        } {
             self.open.resize_with(width, Vec::new);
             match (done?, &mut self.held) {
                 (Done::Segment { field, mut segment, goes_on }, held) => {
@@ -288,6 +307,7 @@ impl<'a> ParquetSink<'a> {
                     }
                     self.open[field].push(segment);
                 }
+                (Done::Decoding, _) => {}
                 (Done::Group, Some(held)) => held.push(std::mem::take(&mut self.open)),
                 (Done::Group, None) => self.write_group()?,
             }

@@ -27,6 +27,7 @@ use crate::{
         stored::{Leaf, StoredFile, guarded},
     },
     input::{
+        bytes::open::HEAD,
         containers::storage::{Place, Storage},
         settings::field_map::FieldMap,
     },
@@ -34,6 +35,7 @@ use crate::{
 
 pub(super) struct File {
     name: Arc<str>,
+    /// Only the output reads the file through this.
     storage: Storage,
     pub metadata: ParquetMetaData,
     pub selection: Selection,
@@ -68,7 +70,7 @@ impl File {
         }
         Ok(File {
             name: name.clone(),
-            storage: storage.clone(),
+            storage: if field_map.defers_fields { storage.closed(name) } else { storage.clone() },
             metadata,
             selection,
             first_rows,
@@ -94,7 +96,7 @@ impl File {
     }
 
     /// The types of the carried fields. A dictionary that can't be read is reported with its column's values.
-    pub(super) fn types(&self) -> Types {
+    pub(super) fn types(&self, storage: &Storage) -> Types {
         let kind = |field: &SchemaField| {
             let mut kind = field.kind.clone();
             let are_categories = match &kind.arrow {
@@ -114,7 +116,9 @@ impl File {
                 let groups = (0..self.metadata.num_row_groups())
                     .filter(|&group| !self.rows(group).is_empty());
                 let dictionary = |group| {
-                    guarded(|| Ok(self.pages(group, leaf)?.dictionary(&column))).ok().flatten()
+                    guarded(|| Ok(self.pages(storage, group, leaf)?.dictionary(&column)))
+                        .ok()
+                        .flatten()
                 };
                 Some((place, Categories::new(groups.filter_map(dictionary))?.into()))
             };
@@ -128,14 +132,15 @@ impl File {
         Types { fields, ..self.selection.types.clone() }
     }
 
-    pub(super) fn pages(&self, group: usize, leaf: usize) -> Outcome<Pages> {
+    pub(super) fn pages(&self, storage: &Storage, group: usize, leaf: usize) -> Outcome<Pages> {
         let group = self.metadata.row_group(group);
-        Pages::new(&self.storage, group.column(leaf), group.num_rows().cast_unsigned())
+        Pages::new(storage, group.column(leaf), group.num_rows().cast_unsigned())
     }
 
     /// Reads the leaf in this `place` of a field.
     pub(super) fn reader(
         &self,
+        storage: &Storage,
         group: usize,
         field: &SchemaField,
         place: usize,
@@ -144,13 +149,13 @@ impl File {
         let column = self.metadata.row_group(group).column(leaf).column_descr_ptr();
         Ok(LeafReader::new(
             column,
-            Box::new(self.pages(group, leaf)?),
+            Box::new(self.pages(storage, group, leaf)?),
             field.definitions[place].clone(),
         ))
     }
 
     /// About how many bytes a row takes once it is decoded, in the fields that are deferred or in the others.
-    pub(super) fn row_bytes(&self, group: usize, are_deferred: bool) -> usize {
+    pub(super) fn row_bytes(&self, storage: &Storage, group: usize, are_deferred: bool) -> usize {
         let metadata = self.metadata.row_group(group);
         let fields = self
             .selection
@@ -163,7 +168,8 @@ impl File {
             let unpacked = leaf.unencoded_byte_array_data_bytes().unwrap_or(0);
             let each = match leaf.column_type() {
                 Physical::BYTE_ARRAY => {
-                    guarded(|| Ok(self.pages(group, number)?.dictionary_entry_len())).unwrap_or(0)
+                    guarded(|| Ok(self.pages(storage, group, number)?.dictionary_entry_len()))
+                        .unwrap_or(0)
                 }
                 Physical::FIXED_LEN_BYTE_ARRAY => leaf.column_descr().type_length().into(),
                 _ => return Some(leaf.num_values()),
@@ -193,17 +199,20 @@ impl StoredFile for File {
     }
 
     fn weight(&self) -> usize {
-        // A process may only have so many files open.
-        const OPEN_FILE: usize = 512 << 10;
-        if self.storage.place == Place::File {
-            OPEN_FILE
-        } else {
-            OPEN_FILE.min(self.storage.len() as usize)
-        }
+        // A small file has been read into memory.
+        const FOOTER_OF_A_COLUMN: usize = 512;
+        let footer = FOOTER_OF_A_COLUMN
+            * self.metadata.row_groups().iter().map(|group| group.num_columns()).sum::<usize>();
+        footer + if self.storage.len() < HEAD as u64 { self.storage.len() as usize } else { 0 }
     }
 
     fn decode(&self, group: usize, (field, place): Leaf) -> Outcome<LeafReader> {
-        self.reader(group, self.deferred(field).expect("only deferred fields are asked for"), place)
+        self.reader(
+            &self.storage,
+            group,
+            self.deferred(field).expect("only deferred fields are asked for"),
+            place,
+        )
     }
 
     fn copy(

@@ -1,4 +1,4 @@
-//! The fast path for boards that are lists of numbers, Booleans or characters: pages straight to bits.
+//! The fast path for boards that are lists of numbers, Booleans, characters or rows: pages straight to bits.
 //!
 //! The plain way unpacks two levels and a value for each cell, ten bytes or more. But a column of
 //! zeros and ones is stored as a dictionary of two and a bit for each cell, which is the board
@@ -16,6 +16,7 @@ use parquet::{
 
 use super::{
     guard::Pages,
+    row_strings::{MAX_BITS, RowStrings},
     runs::{self, Runs, ValueRun, take_sized, word},
     shapes::Shapes,
 };
@@ -28,9 +29,6 @@ use crate::{
     },
     simd::Backend,
 };
-
-/// A limit on the buffered bits, against damaged files. No real writer's page comes near it.
-const MAX_BITS: usize = 1 << 31;
 
 /// The cells that are unpacked to a byte each at one time.
 const STEP: usize = 4096;
@@ -48,6 +46,7 @@ enum Values {
     Numbers(Classifier, usize),
     /// Strings. The fast path only takes those of one byte, from a dictionary.
     Strings(Classifier),
+    Rows(RowStrings),
 }
 
 pub(super) struct Lists {
@@ -84,7 +83,14 @@ impl Values {
                 let is_usual = |mine: &Mine| mine.matches_bool(true) && !mine.matches_bool(false);
                 return options.mine.as_ref().is_none_or(is_usual).then_some(Values::Booleans);
             }
-            // In a flat list, a string may be a row.
+            // With a shape, the strings of a flat list may be cells.
+            Physical::BYTE_ARRAY
+                if column.converted_type() == ConvertedType::UTF8
+                    && column.max_rep_level() == 1
+                    && options.field_map.shape.is_none() =>
+            {
+                return RowStrings::new(options).map(Values::Rows);
+            }
             Physical::BYTE_ARRAY
                 if packing != Packing::Pairs
                     && column.converted_type() == ConvertedType::UTF8
@@ -107,7 +113,7 @@ impl Values {
     /// The cell for each of the `count` entries of a dictionary page.
     fn dictionary(&self, mut page: &[u8], count: usize) -> Option<Vec<u8>> {
         match self {
-            Values::Booleans => None,
+            Values::Booleans | Values::Rows(_) => None,
             Values::Numbers(classifier, size) => {
                 Some(classifier.cells(page.get(..count * size)?, &mut Vec::new()).to_vec())
             }
@@ -142,7 +148,7 @@ impl Lists {
     }
 
     pub(super) fn is_flat(&self) -> bool {
-        self.depth == 1
+        self.depth == 1 && !matches!(self.values, Values::Rows(_))
     }
 
     pub(super) fn take(&mut self, boards: usize) -> Option<Boards> {
@@ -154,8 +160,13 @@ impl Lists {
                 None => self.shapes.finish()?,
             }
         }
-        let (shapes, start): (Vec<_>, _) =
+        let (mut shapes, start): (Vec<_>, _) =
             (self.shapes.known.drain(..boards).collect(), self.taken);
+        if let Values::Rows(strings) = &mut self.values {
+            for shape in &mut shapes {
+                *shape = Shape { rows: shape.cols, cols: strings.take_width(shape.cols)? };
+            }
+        }
         self.taken +=
             shapes.iter().map(|shape| shape.cells() as usize).sum::<usize>() * self.packing.bits();
         Some(Boards {
@@ -170,6 +181,9 @@ impl Lists {
         let count = page.num_values() as usize;
         let [repetitions, definitions] = match page {
             Page::DictionaryPage { .. } => {
+                if let Values::Rows(strings) = &mut self.values {
+                    return strings.set_dictionary(page.buffer(), count);
+                }
                 self.dictionary = self.values.dictionary(bytes, count)?;
                 return Some(());
             }
@@ -196,7 +210,10 @@ impl Lists {
         self.shapes.read(Runs { bytes: repetitions, width: self.depth, values: count })?;
         let Lists { packing, backend, dictionary, cells, spare, .. } = self;
         let mut push = |bytes: &[u8]| packing.push(*backend, bytes, cells).then_some(());
-        match (page.encoding(), &self.values) {
+        match (page.encoding(), &mut self.values) {
+            (Encoding::PLAIN, Values::Rows(strings)) => {
+                strings.push_plain(*backend, bytes, count, cells)?
+            }
             (Encoding::PLAIN, Values::Booleans) => {
                 push_picked(bytes.get(..count.div_ceil(8))?, count, [0, 1], cells)
             }
@@ -206,12 +223,15 @@ impl Lists {
                 push_picked(spare, count, [0, 1], cells)
             }
             (Encoding::PLAIN, Values::Numbers(classifier, size)) => {
-                let mut steps = bytes.get(..count.checked_mul(*size)?)?.chunks(STEP * size);
+                let mut steps = bytes.get(..count.checked_mul(*size)?)?.chunks(STEP * *size);
                 steps.try_for_each(|values| push(classifier.cells(values, spare)))?
             }
-            (Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY, _) => {
+            (Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY, values) => {
                 let width = usize::from(*bytes.split_off_first().filter(|&&width| width <= 32)?);
                 let runs = Runs { bytes, width, values: count };
+                if let Values::Rows(strings) = values {
+                    return strings.push_indexed(*backend, runs, cells);
+                }
                 match (*packing, width, &dictionary[..]) {
                     (Packing::Mines, 1, &[clear @ 0..=1, set @ 0..=1]) => {
                         runs.unpack_bits(spare)?;

@@ -5,6 +5,7 @@ mod file;
 mod guard;
 mod implied;
 mod lists;
+mod row_strings;
 mod runs;
 mod shapes;
 
@@ -75,7 +76,8 @@ pub(super) fn open(located: Located<'_>) -> Result<Contents<'_>> {
     let mut leaves =
         file.selection.fields[BOARD].iter().flat_map(|board| &columns[board.leaves.clone()]);
     let has_text_cells = leaves.any(|leaf| leaf.physical_type() == Physical::BYTE_ARRAY);
-    let shared = Arc::new(Shared { schema: Schema::Typed(file.types().into()), file, located });
+    let shared =
+        Arc::new(Shared { schema: Schema::Typed(file.types(storage).into()), file, located });
     Ok(Contents { records: Box::new(RowGroups { shared, groups }), has_text_cells })
 }
 
@@ -146,14 +148,19 @@ impl<'a> RowGroup<'a> {
         let (file, options) = (&self.shared.file, self.shared.located.options);
         let board = file.selection.fields[BOARD].as_ref()?;
         let is_lists = board.leaves.len() == 1 && tokens::is_only_lists(&board.kind.parquet);
-        if !is_lists || options.rules.general_parsers_only {
+        let is_text_tensor = file.selection.tensor.is_some() && board.meanings == [Meaning::Text];
+        if !is_lists || is_text_tensor || options.rules.general_parsers_only {
             return None;
         }
         let column = file.metadata.row_group(self.number).column(board.leaves.start).column_descr();
         let may_be_flat = (options.field_map.shape.is_some() || file.selection.tensor.is_some())
             && !options.field_map.is_pairs;
-        Lists::new(column, file.pages(self.number, board.leaves.start).ok()?, options)
-            .filter(|lists| may_be_flat || !lists.is_flat())
+        Lists::new(
+            column,
+            file.pages(&self.shared.located.storage, self.number, board.leaves.start).ok()?,
+            options,
+        )
+        .filter(|lists| may_be_flat || !lists.is_flat())
     }
 
     /// The boards if the fast path has them, and the leaves of each slot.
@@ -178,7 +185,7 @@ impl<'a> RowGroup<'a> {
             {
                 skip = (self.rows.start - file.first_rows[self.number]) as usize;
                 *readers = (0..field.leaves.len())
-                    .map(|place| file.reader(self.number, field, place))
+                    .map(|place| file.reader(&located.storage, self.number, field, place))
                     .collect::<Outcome<_>>()?;
             }
             slots.push(
@@ -196,16 +203,16 @@ impl<'a> Source<'a> for RowGroup<'a> {
 
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         let shared = self.shared.clone();
-        let Shared { file, located: Located { name, options, .. }, .. } = &*shared;
+        let Shared { file, located: Located { name, options, storage, .. }, .. } = &*shared;
         if self.row_bytes == 0 {
-            self.row_bytes = file.row_bytes(self.number, false);
+            self.row_bytes = file.row_bytes(storage, self.number, false);
             self.stored =
                 file.carried().iter().flatten().any(|field| file.is_deferred(field)).then(|| {
                     StoredGroup::new(
                         file.clone(),
                         self.number,
                         self.rows.clone(),
-                        file.row_bytes(self.number, true),
+                        file.row_bytes(storage, self.number, true),
                     )
                     .into()
                 });
