@@ -70,7 +70,7 @@ pub use crate::{
     cores::available_cores,
     error::{Error, ErrorKind, Reason, Result},
     input::{Input, TableColumn},
-    kernel::chords::replay::{Action, Move},
+    kernel::{chords::replay::Move, minefield::Action},
     metrics::{
         Column, Decimal, Ending, Moment, Need, Player, Quantity, Score, Start, Table, ValueType,
     },
@@ -83,7 +83,7 @@ pub use crate::{
     pipeline::report::{Event, Summary},
     random::{FirstClick, Generator, Spec},
     setting::Setting,
-    settings::{Coords, InputFormat, ShapeRule, parse_count},
+    settings::{ActionName, Coords, InputFormat, ShapeRule, parse_count},
     simd::SimdLevel,
     solver::Solver,
 };

@@ -83,6 +83,7 @@ macro_rules! with_all_settings {
                     /// The field with each record's list of moves, which are then played in place of a built-in
                     /// player's. See [`Column::Blunders`](crate::Column::Blunders) and its like.
                     game_field "game": Option<String> = None, path();
+                    actions "actions": Vec<ActionName> = Vec::new(), by_hand();
                     /// Sets the player, who makes the guesses of a game and chooses a position's next cell.
                     player "player": Option<Player> = None, some(Player);
                     /// Multiplies the work and memory that `logic` or `optimum` may spend on one board. The default

@@ -201,8 +201,8 @@ def play(
     With `n` or `seed`, `source` is a spec, as for `generate`. Otherwise it is what `read` takes.
     The first click is made as for the built-in players. Then `agent` is called again and again,
     with the `int8` positions of up to `batch` unfinished games of one shape; -2 is a closed cell.
-    It returns a row and a column for each game, from 0. Or it returns a value for each cell, and
-    the closed cell with the least value is clicked.
+    It returns a row and a column for each game, from 0, or the action `row * cols + col`. Or it
+    returns a value for each cell, and the closed cell with the least value is clicked.
 
     By default the columns are case, won, guesses, moves, blunders, illegal, opened and ending.
     `columns` may also name "game", the list of clicks, and any column of the boards. Leave out

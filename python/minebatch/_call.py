@@ -47,6 +47,12 @@ def names(value: Names, argument: str) -> list[str]:
     return several
 
 
+def _actions(value: Names | Mapping[Any, str], name: str) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{word}={action}" for word, action in value.items()]
+    return names(value, name)
+
+
 def _globs(value: Names, name: str) -> list[str]:
     return [value] if isinstance(value, str) else names(value, name)
 
@@ -109,13 +115,15 @@ class Options(TypedDict, total=False):
     count from 1, as all columns do.
     `total` is a position's mines in all: a number, a field, or an array with one for each position.
     `move` is each position's chosen cell: a field, or a pair or an array of pairs, from 0.
-    `game` is the field with each record's list of clicks, to be scored.
+    `game` is the field with each record's list of moves, to be scored. `actions` says what their
+    letters and numbers mean, as `{"L": "click", 1: "flag"}` or "L=click,1=flag".
     `progress` shows the number of boards so far, or is a function to call with it.
     """
 
     at: Annotated[ArrayLike | Literal["best", "random"] | None, _start]
     at_field: Text
     game: Text
+    actions: Annotated[Names | Mapping[Any, str], _actions]
     pairs: Text
     shape: Annotated[str | tuple[int | str, int | str] | None, shape_text]
     coords: Annotated[Literal["rc0", "rc1", "xy0", "xy1"], text]

@@ -48,9 +48,10 @@ def _moves(agent: Agent, positions: NDArray[np.int8]) -> NDArray[Any]:
     if moves.shape == shape:
         is_narrow = np.can_cast(moves.dtype, np.float32)
         return np.ascontiguousarray(moves, np.float32 if is_narrow else np.float64)
-    if moves.shape != (shape[0], 2):
-        expected = f"{(shape[0], 2)} for cells, or {shape} for a value in each cell"
-        raise ValueError(f"the agent returned the shape {moves.shape}; expected {expected}")
+    if moves.shape not in (shape[:1], (shape[0], 2)) or moves.dtype.kind == "b":
+        expected = f"{(shape[0], 2)} for cells, {shape[:1]} for actions, or {shape} for values"
+        found = f"{moves.dtype} of the shape {moves.shape}"
+        raise ValueError(f"the agent returned {found}; expected {expected}")
     if moves.dtype.kind == "f" and not np.all((abs(moves) < 2**32) & (np.trunc(moves) == moves)):
         raise ValueError("the agent returned NaN or a fraction; cells are whole numbers, from 0")
     return np.ascontiguousarray(moves, np.int64)

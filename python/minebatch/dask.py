@@ -150,7 +150,8 @@ def solve_file(
 
 def _counting(call: Call, columns: list[str]) -> Call:
     """A call that reads the same boards, and measures none."""
-    selecting = ["at", "at_field", "game", "move", "top", "bottom", "by", "limit", "reveal"]
+    playing = ["at", "at_field", "game", "move", "actions", "reveal"]
+    selecting = [*playing, "top", "bottom", "by", "limit"]
     # This holds for every position, and has the file read as positions.
     where = ["closed>=0"] if call.reads_positions(columns) else []
     # A field that no record has is only found out by testing it.

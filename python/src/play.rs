@@ -7,14 +7,14 @@ use std::{
     collections::{BTreeMap, VecDeque},
     ops::ControlFlow,
     sync::{
-        OnceLock,
+        Mutex, OnceLock,
         mpsc::{self, Receiver, RecvTimeoutError},
     },
     time::{Duration, Instant},
 };
 
 use minebatch::{Column, Game, Need, Quantity, Score, Solver};
-use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray2, PyReadonlyArray3};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray3, PyReadonlyArrayDyn};
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyDict};
 
 use crate::{
@@ -32,6 +32,9 @@ const TICK: Duration = Duration::from_millis(100);
 const MOST_CELLS: usize = 1 << 26;
 /// So many finished games are enough to score on all threads.
 const MOST_FINISHED: usize = 4096;
+
+/// The most cells of a game whose memory is used again.
+const SMALL_GAME: usize = 1 << 10;
 
 type Tick<'t> = &'t dyn Fn(Python<'_>, u64) -> PyResult<()>;
 
@@ -81,6 +84,9 @@ struct Tournament<'a> {
     scores: Vec<Option<Score>>,
     clicks: Option<Vec<Vec<[usize; 2]>>>,
     warnings: Vec<(String, String)>,
+    /// Small games that have been scored. Freeing them on this thread and allocating others on another would take
+    /// longer than a short game does.
+    used: &'a Mutex<Vec<Game>>,
 }
 
 impl Tournament<'_> {
@@ -151,7 +157,7 @@ impl Tournament<'_> {
             Some(scorer) => score_until_interrupted(scorer, &games)?,
             None => games.iter().map(|game| Ok(game.tally())).collect(),
         };
-        for (((row, case), game), score) in labels.into_iter().zip(games).zip(scores) {
+        for (((row, case), game), score) in labels.into_iter().zip(&games).zip(scores) {
             match score {
                 Ok(score) => self.scores[row] = Some(score),
                 Err(error) if self.keep_going => {
@@ -164,6 +170,11 @@ impl Tournament<'_> {
                 clicks.resize(self.scores.len(), Vec::new());
                 clicks[row] = game.clicks().map(Into::into).collect();
             }
+        }
+        if let Ok(mut used) = self.used.lock()
+            && used.len() < 8 * MOST_FINISHED
+        {
+            used.extend(games.into_iter().filter(|game| game.cells().len() <= SMALL_GAME));
         }
         Ok(())
     }
@@ -186,7 +197,7 @@ fn bad_game(case: u64, message: &str) -> PyErr {
     PyValueError::new_err(format!("case {case}: {message}"))
 }
 
-/// `moves` is a cell for each game or a value for each cell. `_play.py` has checked its shape.
+/// `moves` is a cell or an action for each game, or a value for each cell. `_play.py` has checked its shape.
 fn click_all(entries: &mut [Entry], moves: &Bound<'_, PyAny>) -> PyResult<()> {
     if let Ok(values) = moves.extract::<PyReadonlyArray3<'_, f32>>() {
         return click_least(entries, values.as_slice()?);
@@ -194,8 +205,16 @@ fn click_all(entries: &mut [Entry], moves: &Bound<'_, PyAny>) -> PyResult<()> {
     if let Ok(values) = moves.extract::<PyReadonlyArray3<'_, f64>>() {
         return click_least(entries, values.as_slice()?);
     }
-    let cells = moves.extract::<PyReadonlyArray2<'_, i64>>()?;
-    for (entry, &[row, col]) in entries.iter_mut().zip(cells.as_slice()?.as_chunks().0) {
+    let cells = moves.extract::<PyReadonlyArrayDyn<'_, i64>>()?;
+    let cells = cells.as_slice()?;
+    let per_game = cells.len() / entries.len();
+    for (entry, cell) in entries.iter_mut().zip(cells.chunks_exact(per_game)) {
+        let cols = entry.game.shape().1 as i64;
+        let (row, col) = if let &[row, col] = cell {
+            (row, col)
+        } else {
+            (cell[0].div_euclid(cols), cell[0].rem_euclid(cols))
+        };
         if !entry.game.click(row as usize, col as usize) {
             let message =
                 format!("the agent chose ({row}, {col}), which is open or outside the board");
@@ -280,7 +299,9 @@ pub(crate) fn play<'py>(
     let mut rows = Rows::new(parse_columns(&of_boards)?, &carried)?;
     let needed = [rows.needed(), vec![Column::Case]].concat();
     let needs_verdicts = of_games.iter().any(|column| column.needs(Need::Verdicts));
+    let used = &Mutex::new(Vec::new());
     let mut tournament = Tournament {
+        used,
         agent: &agent,
         batch,
         scorer: needs_verdicts.then(|| call.solver()).transpose()?,
@@ -301,7 +322,11 @@ pub(crate) fn play<'py>(
                 rows.add(table);
                 let cases = table.numbers(Column::Case).into_iter().flatten().copied();
                 // If the tournament has failed, the run is about to be cancelled.
-                _ = sender.send(cases.zip(games).collect());
+                _ = sender.send(cases.zip(games.drain(..)).collect());
+                if let Ok(mut used) = used.lock() {
+                    let kept = used.len().saturating_sub(table.len());
+                    games.extend(used.drain(kept..));
+                }
             });
             Ok(((), summary?))
         },

@@ -52,7 +52,17 @@ impl FieldTest {
             Wanted::Text(wanted) => {
                 let unquoted = |quote| wanted.strip_prefix(quote)?.strip_suffix(quote);
                 let spellings = [Some(&**wanted), unquoted('"'), unquoted('\'')];
-                Some(spellings.into_iter().flatten().any(|wanted| wanted.as_bytes() == &*text))
+                // CSV may have a space after each delimiter, and pandas writes `True` there.
+                let is_same = |wanted: &str| match (field, wanted) {
+                    _ if wanted.as_bytes() == &*text => true,
+                    (
+                        Value::Text(_) | Value::Json(b"true" | b"false"),
+                        "true" | "false" | "True" | "False",
+                    ) => text.trim_ascii().eq_ignore_ascii_case(wanted.as_bytes()),
+                    (Value::Text(_), _) => text.trim_ascii() == wanted.as_bytes(),
+                    _ => false,
+                };
+                Some(spellings.into_iter().flatten().any(is_same))
             }
             Wanted::Numbers(range) => Number::new(&String::from_utf8_lossy(&text))
                 .map(|found| is_within(found, *range, Number::compare)),

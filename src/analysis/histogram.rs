@@ -66,6 +66,11 @@ impl Histogram {
         (!self.counts.is_empty()).then(|| sum as f64 / self.total() as f64)
     }
 
+    /// The standard error of the mean, if the values are a sample. It needs at least two.
+    pub fn standard_error(&self) -> Option<f64> {
+        Some(self.sd().filter(|_| self.total() > 1)? / ((self.total() - 1) as f64).sqrt())
+    }
+
     /// The standard deviation of the population.
     pub fn sd(&self) -> Option<f64> {
         let mean = self.mean()?;

@@ -2,6 +2,7 @@
 
 use crate::{
     bitmap::{Cell, Grid, Shape},
+    kernel::minefield::Action,
     memory::allocated,
 };
 
@@ -25,19 +26,21 @@ pub(crate) struct Play<'a> {
     pub line: Option<u64>,
     /// Each cell's odds of a mine, row by row. Empty until they are measured.
     pub odds: &'a [f64],
-    pub clicks: &'a [Click],
+    pub moves: &'a [RecordedMove],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Chosen {
+    /// Whether the move sets a flag, rather than opens its cell.
+    pub is_flag: bool,
     /// `None` if the move is null, or is known to be outside the board.
     pub cell: Option<Cell>,
     /// The cell as the user gave it, for messages. `None` if it is null.
     pub written: Option<[i64; 2]>,
 }
 
-/// The row and column of a recorded click, or `None` if it is null or outside the board.
-pub(crate) type Click = Option<(u32, u32)>;
+/// The action, the row and the column, or `None` if the move is null or outside the board.
+pub(crate) type RecordedMove = Option<(Action, u32, u32)>;
 
 #[derive(Debug, Default)]
 pub(crate) struct OwnedPlay {
@@ -47,7 +50,7 @@ pub(crate) struct OwnedPlay {
     pub chosen: Option<Chosen>,
     pub line: Option<u64>,
     pub odds: Vec<f64>,
-    clicks: Box<[Click]>,
+    moves: Box<[RecordedMove]>,
 }
 
 /// The contexts of a batch's boards, by the order in which they were added. Boards without one
@@ -78,15 +81,15 @@ impl Contexts {
             let start = context.start.map(|(row, col)| (row as u32, col as u32));
             self.entries.push((start, self.fields.len()));
         }
-        let Play { plane, total, chosen, line, odds, clicks } = context.play;
-        if plane.is_some() || total.is_some() || chosen.is_some() || !clicks.is_empty() {
+        let Play { plane, total, chosen, line, odds, moves } = context.play;
+        if plane.is_some() || total.is_some() || chosen.is_some() || !moves.is_empty() {
             *self.play_mut(board) = OwnedPlay {
                 plane: None,
                 total,
                 chosen,
                 line,
                 odds: odds.to_vec(),
-                clicks: clicks.into(),
+                moves: moves.into(),
             };
             plane.into_iter().for_each(|plane| self.set_plane(board, plane));
         }
@@ -113,7 +116,7 @@ impl Contexts {
             chosen: play.chosen,
             line: play.line,
             odds: &play.odds,
-            clicks: &play.clicks,
+            moves: &play.moves,
         });
         let Some(&(start, end)) = self.entries.get(board) else {
             return Context { play, ..Context::default() };
@@ -127,7 +130,7 @@ impl Contexts {
     }
 
     pub(super) fn footprint(&self) -> usize {
-        let own = self.plays.iter().map(|play| allocated(&play.odds) + size_of_val(&*play.clicks));
+        let own = self.plays.iter().map(|play| allocated(&play.odds) + size_of_val(&*play.moves));
         let plays = allocated(&self.plays) + allocated(&self.planes) + own.sum::<usize>();
         allocated(&self.entries) + self.fields.capacity() + plays
     }

@@ -3,13 +3,13 @@
 use std::sync::atomic::AtomicBool;
 
 use crate::{
-    Board, Ending, Position, Result, Score,
+    Action, Board, Move, Position, Result, Score,
     bitmap::Grid,
     kernel::{minefield::Minefield, position::Seen},
     metrics::{method::GAME, parameters::Parameters, score::Scorer, scratch::Scratch},
 };
 
-/// A game on a [`Board`], played by left clicks. Rows and columns count from 0.
+/// A game on a [`Board`], played move by move. Rows and columns count from 0.
 ///
 /// ```
 /// use minebatch::{Ending, Game};
@@ -24,7 +24,8 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Game {
     field: Minefield,
-    clicks: Vec<(u32, u32)>,
+    /// The legal moves so far.
+    moves: Vec<(Action, u32, u32)>,
     illegal: u64,
 }
 
@@ -35,30 +36,57 @@ impl Game {
     }
 
     pub(crate) fn on(mines: Grid<'_>) -> Game {
-        let mut field = Minefield::default();
-        field.start(mines);
-        Game { field, clicks: Vec::with_capacity(16), illegal: 0 }
+        let mut game =
+            Game { field: Minefield::default(), moves: Vec::with_capacity(16), illegal: 0 };
+        game.restart_on(mines);
+        game
     }
 
     /// Starts again on another board, in the memory that the game already has.
     pub fn restart(&mut self, board: &Board) {
-        self.field.start(board.grid());
-        self.clicks.clear();
+        self.restart_on(board.grid());
+    }
+
+    pub(crate) fn restart_on(&mut self, mines: Grid<'_>) {
+        self.field.start(mines);
+        self.moves.clear();
         self.illegal = 0;
     }
 
-    /// Clicks a cell, and tells whether that was legal. A click outside the board or on an open cell is not,
-    /// and changes nothing. Once the game is over, clicks are ignored.
+    /// Makes a move, and tells whether it was legal. One that is not changes nothing. Once the game is over,
+    /// moves are ignored.
+    ///
+    /// ```
+    /// use minebatch::{Action, Game};
+    ///
+    /// let mut game = Game::new(&"..\n.*".parse()?);
+    /// game.click(0, 0);
+    /// assert!(!game.play(Action::Chord, 0, 0));
+    /// assert!(game.play(Action::Flag, 1, 1) && game.play(Action::Chord, 0, 0));
+    /// assert!(game.is_won());
+    /// # Ok::<(), minebatch::Error>(())
+    /// ```
     #[inline]
-    pub fn click(&mut self, row: usize, col: usize) -> bool {
-        let is_legal = !self.is_over() && self.field.is_closed((row, col));
+    pub fn play(&mut self, action: Action, row: usize, col: usize) -> bool {
+        let is_legal = !self.is_over() && self.field.is_legal(action, (row, col));
         if is_legal {
-            self.field.click((row, col));
-            self.clicks.push((row as u32, col as u32));
+            self.field.play(action, (row, col));
+            self.moves.push((action, row as u32, col as u32));
         } else {
             self.illegal += u64::from(!self.is_over());
         }
         is_legal
+    }
+
+    /// [Plays](Game::play) a click, which is legal on a closed cell with no flag.
+    #[inline]
+    pub fn click(&mut self, row: usize, col: usize) -> bool {
+        self.play(Action::Click, row, col)
+    }
+
+    /// Whether a cell has a flag. In [`cells`](Game::cells) it is just closed.
+    pub fn has_flag(&self, row: usize, col: usize) -> bool {
+        self.field.has_flag((row, col))
     }
 
     /// The numbers of rows and of columns.
@@ -98,9 +126,19 @@ impl Game {
         self.field.opened()
     }
 
+    /// Each legal move so far.
+    pub fn moves(&self) -> impl ExactSizeIterator<Item = Move> {
+        self.moves.iter().map(|&(action, row, col)| Move {
+            action,
+            row: row as usize,
+            col: col as usize,
+        })
+    }
+
     /// The row and column of each legal click so far.
     pub fn clicks(&self) -> impl ExactSizeIterator<Item = (usize, usize)> {
-        self.clicks.iter().map(|&(row, col)| (row as usize, col as usize))
+        let clicks = self.moves().filter(|made| made.action == Action::Click);
+        Vec::from_iter(clicks.map(|click| (click.row, click.col))).into_iter()
     }
 
     /// Tells the game's guesses from its blunders. Fails on a board that is out of reach at the default
@@ -112,9 +150,7 @@ impl Game {
     /// The score without any analysis, which takes no time. Its guesses and blunders are 0, and a lost
     /// game is `unfinished`.
     pub fn tally(&self) -> Score {
-        let ending = if self.is_won() { Ending::Won } else { Ending::Unfinished };
-        let (moves, opened) = (self.clicks.len() as u64, self.opened());
-        Score { ending, moves, opened, illegal: self.illegal, ..Score::default() }
+        Score { moves: self.moves.len() as u64, illegal: self.illegal, ..Score::of(&self.field) }
     }
 
     pub(crate) fn score_with(
@@ -126,7 +162,13 @@ impl Game {
         let mines = self.field.mines();
         (GAME.check)(mines.shape)?;
         let score = parameters.large_boards.lend(mines.shape, scratch, |scratch| {
-            scratch.get::<Scorer>().score(mines, self.clicks().map(Some), true, parameters, stop)
+            scratch.get::<Scorer>().score(
+                mines,
+                self.moves.iter().copied().map(Some),
+                true,
+                parameters,
+                stop,
+            )
         })?;
         Ok(Score { illegal: self.illegal, ..score })
     }

@@ -1,9 +1,26 @@
-//! The rules of the game: what a left click does.
+//! The rules of the game: what each move does, and which are legal.
 
 use crate::{
     bitmap::{Bitmap, Cell, Grid, Shape},
     bits::set_bits,
+    names::named_enum,
 };
+
+named_enum! {
+    /// What a player can do to a cell.
+    #[derive(Default)]
+    pub enum Action as "action" {
+        /// Opens a closed cell that has no flag.
+        #[default]
+        Click = "click" | "open" | "reveal" | "uncover",
+        /// Sets a flag on a closed cell, or removes the one that is there.
+        Flag = "flag" | "mark",
+        /// Opens the other neighbours of a number that has just so many flags around it.
+        Chord = "chord",
+        /// Removes a flag.
+        Unflag = "unflag" | "unmark",
+    }
+}
 
 /// What a player sees of a closed cell, and of the mine that ends the game.
 const CLOSED: i8 = -2;
@@ -19,6 +36,17 @@ pub(crate) struct Minefield {
     safe_cells: u64,
     opened: u64,
     has_exploded: bool,
+    /// Most games have no flags, and thousands of them may be played in step, so this is kept out of line.
+    flags: Option<Box<Flags>>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Flags {
+    /// A flag stays here when its cell is opened, but no longer counts.
+    cells: Bitmap,
+    /// How often a flag has been set, and how often on a safe cell.
+    set: u64,
+    wrong: u64,
 }
 
 impl Minefield {
@@ -30,7 +58,7 @@ impl Minefield {
         self.cells.clear();
         self.cells.resize(mines.shape.cells() as usize, CLOSED);
         self.safe_cells = mines.shape.cells() - mines.count_ones();
-        (self.opened, self.has_exploded) = (0, false);
+        (self.opened, self.has_exploded, self.flags) = (0, false, None);
     }
 
     pub(crate) fn mines(&self) -> Grid<'_> {
@@ -68,13 +96,102 @@ impl Minefield {
 
     /// Whether a cell is on the board and closed.
     #[inline]
-    pub(crate) fn is_closed(&self, (row, col): Cell) -> bool {
+    fn is_closed(&self, (row, col): Cell) -> bool {
         let Shape { rows, cols } = self.mines.shape();
         row < rows && col < cols && self.cells[row * cols + col] == CLOSED
     }
 
-    /// Clicks a closed cell. A zero opens its neighbours too.
-    pub(crate) fn click(&mut self, (row, col): Cell) {
+    #[inline]
+    pub(crate) fn has_flag(&self, cell: Cell) -> bool {
+        self.flags
+            .as_ref()
+            .is_some_and(|flags| self.is_closed(cell) && flags.cells.grid().get(cell.0, cell.1))
+    }
+
+    /// The flags that have been set, and those of them that were on a safe cell.
+    pub(crate) fn flags_set(&self) -> (u64, u64) {
+        self.flags.as_ref().map_or((0, 0), |flags| (flags.set, flags.wrong))
+    }
+
+    /// Whether the game has begun, and has flags on exactly its mines.
+    pub(crate) fn is_flagged(&self) -> bool {
+        let Some(flags) = self.flags.as_ref().filter(|_| self.opened > 0 && !self.is_over()) else {
+            return false;
+        };
+        let standing = flags
+            .cells
+            .grid()
+            .words
+            .iter()
+            .zip(self.open.grid().words)
+            .map(|(flags, open)| flags & !open);
+        standing.eq(self.mines.grid().words.iter().copied())
+    }
+
+    #[inline]
+    pub(crate) fn is_legal(&self, action: Action, cell: Cell) -> bool {
+        match action {
+            Action::Click => self.is_closed(cell) && !self.has_flag(cell),
+            Action::Flag => self.is_closed(cell),
+            Action::Unflag => self.has_flag(cell),
+            Action::Chord => self.can_chord(cell),
+        }
+    }
+
+    fn can_chord(&self, (row, col): Cell) -> bool {
+        let Shape { rows, cols } = self.mines.shape();
+        let flags = || around((row, col)).filter(|&near| self.has_flag(near)).count() as i8;
+        row < rows
+            && col < cols
+            && self.cells[row * cols + col] == flags()
+            && self.chorded((row, col)).next().is_some()
+    }
+
+    /// The cells that a chord would open.
+    pub(crate) fn chorded(&self, cell: Cell) -> impl Iterator<Item = Cell> {
+        around(cell).filter(|&near| self.is_legal(Action::Click, near))
+    }
+
+    /// Makes a legal move.
+    #[inline]
+    pub(crate) fn play(&mut self, action: Action, cell: Cell) {
+        match action {
+            Action::Click => self.click(cell),
+            Action::Flag | Action::Unflag => self.toggle_flag(cell),
+            Action::Chord => self.chord(cell),
+        }
+    }
+
+    fn toggle_flag(&mut self, (row, col): Cell) {
+        let shape = self.mines.shape();
+        let flags = self.flags.get_or_insert_with(|| {
+            let mut flags = Box::<Flags>::default();
+            flags.cells.blank(shape);
+            flags
+        });
+        if flags.cells.insert(row, col) {
+            flags.set += 1;
+            flags.wrong += u64::from(!self.mines.grid().get(row, col));
+        } else {
+            flags.cells.words_mut()[row * shape.stride() + col / 64] ^= 1 << (col % 64);
+        }
+    }
+
+    /// If one of its cells is a mine, a chord opens none of the others.
+    fn chord(&mut self, cell: Cell) {
+        let mine = self.chorded(cell).find(|&(row, col)| self.mines.grid().get(row, col));
+        if let Some(mine) = mine {
+            return self.click(mine);
+        }
+        for near in around(cell) {
+            if self.is_legal(Action::Click, near) {
+                self.click(near);
+            }
+        }
+    }
+
+    /// Opens a closed cell. A zero opens its neighbours too.
+    fn click(&mut self, (row, col): Cell) {
         let Shape { rows, cols } = self.mines.shape();
         if self.mines.grid().get(row, col) {
             (self.cells[row * cols + col], self.has_exploded) = (MINE, true);
@@ -132,4 +249,10 @@ fn three_cells(grid: Grid<'_>, row: usize, col: usize) -> u64 {
     let left = col > 0 && grid.get(row, col - 1);
     // Rows end in a clear bit, so the cell after the last can be read.
     u64::from(left) | u64::from(grid.get(row, col)) << 1 | u64::from(grid.get(row, col + 1)) << 2
+}
+
+/// A cell and its neighbours, of which some may be past the last row or column.
+fn around((row, col): Cell) -> impl Iterator<Item = Cell> {
+    (row.saturating_sub(1)..=row + 1)
+        .flat_map(move |row| (col.saturating_sub(1)..=col + 1).map(move |col| (row, col)))
 }

@@ -95,7 +95,7 @@ columns! {
     NextRow = "next_row", Whole;
     /// The column that the player opens next, from 1; 0 if no cell can be safe.
     NextCol = "next_col", Whole;
-    /// The odds of a mine at the move, which is the cell that a position's record has chosen.
+    /// The odds that a position's move is wrong: that a click hits a mine, or that a flag doesn't.
     MoveRisk = "move_risk", Decimal;
     /// The position as lines of digits, `?` and `*`.
     Position = "position", Text;
@@ -107,22 +107,26 @@ columns! {
     Layout = "layout", Text;
     /// 1 if a position's move is on a closed cell, else 0.
     MoveLegal = "move_legal", Whole;
-    /// 1 if the move is legal, may be safe, and has the least odds of a mine, else 0.
+    /// 1 if the move clicks a cell of the least odds that may be safe, or flags a certain mine, else 0.
     MoveBest = "move_best", Whole;
     /// Like `position`, with `.` for each certainly safe cell and `*` for each certain mine.
     Deduced = "deduced", Text;
     /// Like `position`, but the same however the position is turned or mirrored.
     CanonicalPosition = "canonical_position", Text;
-    /// A recorded game's legal clicks.
+    /// A recorded game's legal moves.
     Moves = "moves", Whole;
-    /// A recorded game's clicks on a certain mine, or on a risky cell when one was certainly safe.
+    /// A recorded game's moves that open a certain mine, or a risky cell when one was certainly safe.
     Blunders = "blunders", Whole;
-    /// A recorded game's clicks that are null, outside the board or on an open cell.
+    /// A recorded game's moves that are null, outside the board or against the rules.
     Illegal = "illegal", Whole;
     /// The safe cells that are open when a recorded game ends.
     Opened = "opened", Whole;
-    /// `won`, `unfinished`, or the click that hit a mine: `start`, `guess` or `blunder`.
+    /// `won`, `flagged`, `unfinished`, or the move that hit a mine: `start`, `guess` or `blunder`.
     Ending = "ending", Text;
+    /// The flags that a recorded game sets.
+    Flags = "flags", Whole;
+    /// Those of its flags that were on a safe cell.
+    WrongFlags = "wrong_flags", Whole;
 }
 
 pub(crate) const COUNT: usize = Column::ALL.len();
@@ -137,6 +141,11 @@ impl Column {
     /// Whether the column's values are numbers, rather than text.
     pub fn is_numeric(self) -> bool {
         self.value_type() != ValueType::Text
+    }
+
+    /// Whether the column only says yes or no, as 1 or 0.
+    pub fn is_binary(self) -> bool {
+        matches!(self, Column::Noguess | Column::Won | Column::MoveLegal | Column::MoveBest)
     }
 
     /// What the column means, in one line.

@@ -164,7 +164,7 @@ impl Column {
             MoveLegal => (&MOVE_LEGAL, &[Need::Move]),
             Won => (&GAME, &[]),
             Guesses => (&GAME, &[Need::Verdicts]),
-            Moves | Illegal | Opened => (&GAME, &[Need::Recording]),
+            Moves | Illegal | Opened | Flags | WrongFlags => (&GAME, &[Need::Recording]),
             Blunders | Ending => (&GAME, &[Need::Recording, Need::Verdicts]),
         }
     }

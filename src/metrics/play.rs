@@ -1,7 +1,7 @@
 //! The slow methods: each plays one board, and answers with some columns.
 
 use super::{
-    Column, Start,
+    Column, Need, Start,
     request::{Finding, Request},
 };
 use crate::{
@@ -39,6 +39,14 @@ pub(super) fn optimum(request: &mut Request<'_>) -> Result<()> {
 }
 
 pub(super) fn logic(request: &mut Request<'_>) -> Result<()> {
+    if !request.columns.needs(Need::Play)
+        && let Start::At(..) = start(request)?
+    {
+        let (row, col) = first_click(request)?;
+        (request.answer)(Column::StartRow, row as u64 + 1);
+        (request.answer)(Column::StartCol, col as u64 + 1);
+        return Ok(());
+    }
     let goal = match request.columns {
         columns if columns.has_any(&[Column::Logic, Column::Stuck]) => Goal::UpTo(4),
         columns if columns.has(Column::Noguess) => Goal::Verdict,

@@ -141,7 +141,7 @@ fn chosen(case: u64, play: Play<'_>, parameters: &Parameters) -> Result<Chosen> 
     let too_few =
         || Error::input(format_args!("«move» gives only {}", plural(moves.len(), "move")));
     let &(row, col) = moves.get(place as usize).ok_or_else(too_few)?;
-    Ok(Chosen { cell: Some((row, col)), written: Some([row as i64, col as i64]) })
+    Ok(Chosen { is_flag: false, cell: Some((row, col)), written: Some([row as i64, col as i64]) })
 }
 
 /// The cell of a move, if that is on the board and closed.
@@ -149,7 +149,11 @@ fn legal_cell(chosen: Chosen, seen: Seen<'_>) -> Option<Cell> {
     chosen.cell.filter(|&cell| seen.is_closed(cell))
 }
 
-fn illegal_move(Chosen { cell, written }: Chosen, shape: Shape, parameters: &Parameters) -> Error {
+fn illegal_move(
+    Chosen { cell, written, .. }: Chosen,
+    shape: Shape,
+    parameters: &Parameters,
+) -> Error {
     let hint = if parameters.moves.is_none() { " (is «coords» right?)" } else { "" };
     let fault = match (written, cell.filter(|&(row, col)| row < shape.rows && col < shape.cols)) {
         (None, _) => "the move is null".to_owned(),
@@ -217,6 +221,10 @@ pub(super) fn analyse(request: &mut Request<'_>) -> Result<()> {
     if columns.needs(Need::Move) {
         let chosen = chosen(*case, context.play, parameters)?;
         match legal_cell(chosen, seen) {
+            Some(cell) if chosen.is_flag => {
+                answer(MoveRisk, millionths(1.0 - adviser.analyst.odds_at(cell)));
+                answer(MoveBest, adviser.analyst.is_certain_mine(cell).into());
+            }
             Some(cell) => {
                 answer(MoveRisk, millionths(adviser.analyst.odds_at(cell)));
                 answer(MoveBest, adviser.analyst.is_among_safest(cell).into());

@@ -15,7 +15,7 @@ pub(crate) use self::{
 };
 pub use self::{
     format::InputFormat,
-    records::{Coords, ShapeRule},
+    records::{ActionName, Coords, ShapeRule},
     text::parse_count,
 };
 use crate::{

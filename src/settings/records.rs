@@ -1,6 +1,6 @@
-//! The values of the settings that say how records spell cells and shapes.
+//! The values of the settings that say how records spell cells, shapes and actions.
 
-use crate::{Error, Result, names::named_enum};
+use crate::{Action, Error, Result, names::named_enum};
 
 named_enum! {
     /// How records address a cell.
@@ -61,5 +61,30 @@ impl std::str::FromStr for ShapeRule {
                 "«shape» is ROWS,COLS, each a number or a field, or one field that holds both",
             )),
         }
+    }
+}
+
+/// What a letter, a number or a word means in recorded moves. It parses from text such as `L=click`.
+#[derive(Debug, Clone)]
+pub struct ActionName {
+    pub(crate) name: String,
+    pub(crate) action: Action,
+}
+
+impl From<(&str, Action)> for ActionName {
+    fn from((name, action): (&str, Action)) -> ActionName {
+        ActionName { name: name.trim().to_owned(), action }
+    }
+}
+
+impl std::str::FromStr for ActionName {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<ActionName> {
+        let named = text.rsplit_once('=').filter(|(name, _)| !name.trim().is_empty());
+        let (name, action) = named.ok_or_else(|| {
+            Error::usage("«actions» says what each name means, as in L=click,R=flag,2=chord")
+        })?;
+        Ok((name, action.parse()?).into())
     }
 }

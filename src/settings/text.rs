@@ -1,6 +1,6 @@
 //! Reads the values of settings from text, as a command line spells them.
 
-use super::{Cells, Coords, InputFormat, ShapeRule, Total};
+use super::{ActionName, Cells, Coords, InputFormat, ShapeRule, Total};
 use crate::{Condition, Error, Moment, Player, Quantity, Result, SimdLevel, Start};
 
 /// A setting that text can set. A list takes one more item each time.
@@ -30,7 +30,7 @@ macro_rules! from_text {
 
 from_text! {
     text;
-    Condition, Coords, InputFormat, Moment, Player, Quantity, ShapeRule, SimdLevel, Start => text.parse();
+    ActionName, Condition, Coords, InputFormat, Moment, Player, Quantity, ShapeRule, SimdLevel, Start => text.parse();
     String => Ok(text.to_owned());
     bool => text.parse().map_err(Error::usage);
     u64 => parse_count(text);

@@ -20,20 +20,23 @@ impl Solver<'_> {
     ///
     /// It fails if a column, a condition or a ranking [needs a game](crate::Need::Game), since that game
     /// is yet to be played.
+    ///
+    /// Any games that `each` leaves in the vector are overwritten by later ones, which saves allocating those.
     pub fn games(
         &self,
         input: Input<'_>,
         columns: &[Column],
-        mut each: impl FnMut(&Table, Vec<Game>) + Send,
+        mut each: impl FnMut(&Table, &mut Vec<Game>) + Send,
     ) -> Result<Summary> {
-        let start = |mines: Grid<'_>, table: &Table, row: usize| {
-            let mut game = Game::on(mines);
+        let start = |mines: Grid<'_>, table: &Table, row: usize, mut used: Option<Game>| {
+            used.iter_mut().for_each(|game| game.restart_on(mines));
+            let mut game = used.unwrap_or_else(|| Game::on(mines));
             let from_zero = |column| table.values(column)[row] as usize - 1;
             game.click(from_zero(Column::StartRow), from_zero(Column::StartCol));
             game
         };
         let columns = [columns, &[Column::StartRow, Column::StartCol]].concat();
-        jobs::games(&self.0, input, &columns, &start, &mut each)
+        jobs::games(&self.0, input, &columns, start, &mut each)
     }
 
     /// Like [`Game::score`] for many games, on all threads and with this solver's effort. The

@@ -4,8 +4,8 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use super::Solver;
 use crate::{
-    Condition, Coords, Event, InputFormat, Moment, Player, Quantity, Result, ShapeRule, SimdLevel,
-    Start, setting::with_all_settings, settings::Total,
+    ActionName, Condition, Coords, Event, InputFormat, Moment, Player, Quantity, Result, ShapeRule,
+    SimdLevel, Start, setting::with_all_settings, settings::Total,
 };
 
 macro_rules! setters {
@@ -77,6 +77,12 @@ impl<'a> Solver<'a> {
     /// too. These overrule any other.
     pub fn starts(mut self, cells: impl IntoIterator<Item = (usize, usize)>) -> Self {
         self.0.settings.starts = Some(cells.into_iter().collect());
+        self
+    }
+
+    /// Says what the letters and numbers of recorded moves mean, such as `("R", Action::Flag)`.
+    pub fn actions(mut self, names: impl IntoIterator<Item = impl Into<ActionName>>) -> Self {
+        self.0.settings.actions = names.into_iter().map(Into::into).collect();
         self
     }
 

@@ -224,7 +224,7 @@ fn stats_and_show() {
         shell.ok("stats two.txt -f json"),
         format!("{{\"boards\":2,\"metrics\":{{\"clicks\":{{{metric}}}}}}}\n")
     );
-    assert_has(&shell.ok("stats two.txt --plot a.svg"), "clicks  5.0000  3.0000    2");
+    assert_has(&shell.ok("stats two.txt --plot a.svg"), "clicks  5.0000  3.0000  3.0000    2");
     assert_has(&shell.read("a.svg"), "clicks (3BV)");
     assert_eq!(shell.ok("stats two.txt --where clicks>99 --plot a.svg"), "0 boards\n");
 

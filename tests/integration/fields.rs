@@ -53,6 +53,9 @@ fn conditions_on_fields() {
     assert_eq!(shell.ok("filter a.jsonl --where .id=4").lines().count(), 1);
     assert_eq!(shell.ok("convert a.jsonl --where .id=4 -f json"), "[[true,false]]\n");
 
+    shell.write("b.csv", b"split, won, board\n test, True, b=11&m=0\n");
+    assert_eq!(cases(&shell, "b.csv --where .split=test --where .won=true"), "1");
+
     shell.write("a.txt", b".*\n");
     for (line, status, message) in [
         ("a.txt --where .id=1", 1, "this format has no fields"),

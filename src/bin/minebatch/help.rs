@@ -4,7 +4,7 @@ use clap::{Arg, Command};
 use minebatch::Column;
 
 /// The flags that only `--help` lists.
-const RARE: &str = "as-is at-field coords each effort glob input-format move no-mmap pairs progress quiet \
+const RARE: &str = "actions as-is at-field coords each effort glob input-format move no-mmap pairs progress quiet \
     shape simd skip strict zero";
 
 fn columns(title: &str, columns: impl IntoIterator<Item = Column>) -> String {
@@ -44,7 +44,8 @@ fn arrange_help(command: Command) -> Command {
     command
         .mut_args(|flag| {
             // Without columns to write, these flags could only serve a condition.
-            let is_needless = !has_columns && matches!(flag.get_long(), Some("game" | "move"));
+            let is_needless =
+                !has_columns && matches!(flag.get_long(), Some("game" | "move" | "actions"));
             let (is_hidden, is_rare) = (flag.is_hide_set() || is_needless, is_rare(&flag));
             flag.hide(is_hidden).hide_short_help(is_rare)
         })

@@ -8,7 +8,11 @@ use std::{
 use anyhow::{Result, bail};
 use indicatif::HumanCount;
 use minebatch::{Column, Group, Histogram, Input, Quantity};
-use plotters::{coord::Shift, prelude::*};
+use plotters::{
+    coord::Shift,
+    prelude::*,
+    style::text_anchor::{HPos, Pos, VPos},
+};
 
 use crate::{
     destination::{Destination, extension},
@@ -187,10 +191,91 @@ pub(crate) fn groups(
     })
 }
 
+/// Each column's mean in each group, as bars that end in one standard error either way.
+pub(crate) fn bars(
+    by: &str,
+    columns: &[Quantity],
+    groups: &[(Group, Distributions)],
+    names: &[String],
+) -> Result<String> {
+    const MOST_BARS: usize = 200;
+    const LONGEST_NAME: usize = 32;
+    if groups.len() > MOST_BARS {
+        bail!(
+            "--plot draws at most {MOST_BARS} groups of text, and `{by}` has {}",
+            HumanCount(groups.len() as u64)
+        );
+    }
+    let shorten = |name: &String| {
+        console::truncate_str(&name.replace(char::is_control, " "), LONGEST_NAME, "…").into_owned()
+    };
+    let names = Vec::from_iter(names.iter().map(shorten));
+    let margin = 24
+        + 10 * names.iter().map(|name| console::measure_text_width(name)).max().unwrap_or(0) as u32;
+    sheet(columns.len(), (480 + margin, 130 + 34 * groups.len() as u32), |n, panel| {
+        let bar = |(place, (_, metrics)): (usize, &(Group, Distributions))| {
+            let (column, histogram) = &metrics[n];
+            Some((
+                -(place as f64),
+                moments(*column, histogram)[0]?,
+                standard_error(*column, histogram).unwrap_or(0.0),
+            ))
+        };
+        let bars = Vec::from_iter(groups.iter().enumerate().filter_map(bar));
+        let longest = bars.iter().map(|(_, mean, error)| mean + error).fold(0.0, f64::max);
+        let mut chart = ChartBuilder::on(panel)
+            .caption(format!("{} by {by}: mean ± standard error", columns[n]), (FONT, 19))
+            .margin(16)
+            .margin_left(margin)
+            .x_label_area_size(48)
+            .build_cartesian_2d(
+                0.0..if longest > 0.0 { 1.05 * longest } else { 1.0 },
+                0.5 - groups.len() as f64..0.5,
+            )?;
+        chart
+            .configure_mesh()
+            .disable_y_mesh()
+            .max_light_lines(0)
+            .bold_line_style(GRID)
+            .x_labels(6)
+            .x_label_formatter(&decimal)
+            .x_desc(columns[n].to_string())
+            .label_style((FONT, 16))
+            .axis_desc_style((FONT, 18))
+            .draw()?;
+        chart.draw_series(bars.iter().map(|&(y, mean, _)| {
+            Rectangle::new([(0.0, y - 0.35), (mean, y + 0.35)], COLOURS[4].filled())
+        }))?;
+        chart.draw_series(bars.iter().filter(|bar| bar.2 > 0.0).map(|&(y, mean, error)| {
+            ErrorBar::new_horizontal(
+                y,
+                (mean - error).max(0.0),
+                mean,
+                mean + error,
+                BLACK.filled().stroke_width(2),
+                8,
+            )
+        }))?;
+        let (style, corner) = (
+            TextStyle::from((FONT, 16)).pos(Pos::new(HPos::Right, VPos::Center)),
+            panel.get_base_pixel(),
+        );
+        for (place, name) in names.iter().enumerate() {
+            let (x, y) = chart.backend_coord(&(0.0, -(place as f64)));
+            panel.draw_text(name, &style, (x - corner.0 - 8, y - corner.1))?;
+        }
+        Ok(())
+    })
+}
+
+fn decimal(x: &f64) -> String {
+    ((x * 1e6).round() / 1e6).to_string()
+}
+
 fn labels_of(quantity: Quantity) -> fn(&f64) -> String {
     match quantity.value_type().unit() {
         1 => whole_number,
-        _ => |x| ((x * 1e6).round() / 1e6).to_string(),
+        _ => decimal,
     }
 }
 
@@ -203,4 +288,8 @@ pub(crate) type Distributions = Vec<(Quantity, Histogram)>;
 pub(crate) fn moments(column: Quantity, histogram: &Histogram) -> [Option<f64>; 2] {
     let unit = column.value_type().unit() as f64;
     [histogram.mean(), histogram.sd()].map(|moment| Some(moment? / unit))
+}
+
+pub(crate) fn standard_error(column: Quantity, histogram: &Histogram) -> Option<f64> {
+    Some(histogram.standard_error()? / column.value_type().unit() as f64)
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, path::PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::ValueEnum;
 use indicatif::HumanCount;
 use minebatch::{Decimal, Group, Histogram, Quantity, ValueType};
@@ -15,9 +15,8 @@ use crate::{
     },
     help::Arrange,
     invocation::Invocation,
-    plot::{self, Distributions, moments},
+    plot::{self, Distributions, moments, standard_error},
     text::{self, align, guarded},
-    usage::Usage,
 };
 
 #[derive(clap::Args)]
@@ -37,7 +36,7 @@ pub(crate) struct Stats {
     /// With a dot before it, as in .source, it is always a field.
     #[arg(long, value_name = "COLUMN|PATH")]
     group_by: Option<String>,
-    /// Draw the histograms too, or with --group-by the means and percentiles
+    /// Draw the histograms too, or with --group-by the means: as a line over numbers, and as bars for text
     #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
@@ -58,9 +57,6 @@ impl Stats {
         let format =
             common.format(*format, Report::Text, |name| Report::from_str(name, true).ok())?;
         let by_column = group_by.as_deref().and_then(|name| Quantity::named(name).ok());
-        if plot.is_some() && by_column.is_some_and(|by| by.value_type() == ValueType::Text) {
-            bail!(Usage("--plot needs a --group-by column of numbers".into()));
-        }
         let boards = sources.open(settings)?;
         let chart = plot::open(plot.as_deref(), common.output.as_deref(), Some(&boards.input))?;
         let invocation = Invocation { common, settings, boards };
@@ -90,10 +86,15 @@ impl Stats {
                     .map(|(group, histograms)| (group, name(histograms)))
                     .collect();
                 if let Some(chart) = chart {
-                    if groups.iter().any(|(group, _)| matches!(group, Group::Text(_))) {
-                        bail!("--plot needs a --group-by field of whole numbers");
-                    }
-                    chart.put(plot::groups(by, columns, &groups)?)?;
+                    let has_text = groups.iter().any(|(group, _)| matches!(group, Group::Text(_)));
+                    let names = || {
+                        Vec::from_iter(groups.iter().map(|(group, _)| group).map(namer(&groups)))
+                    };
+                    chart.put(if has_text {
+                        plot::bars(by, columns, &groups, &names())?
+                    } else {
+                        plot::groups(by, columns, &groups)?
+                    })?;
                 }
                 destination.put(match format {
                     Report::Text => grouped_text(summary.matched, by, &groups),
@@ -150,7 +151,13 @@ fn grouped_json(boards: u64, by: &str, groups: &[(Group, Distributions)]) -> Val
 
 fn grouped_text(boards: u64, by: &str, groups: &[(Group, Distributions)]) -> String {
     let name = namer(groups);
-    let mut rows = vec![[vec![by.to_string(), "boards".into()], headings()].concat()];
+    let mut rows = vec![
+        [
+            vec![by.to_string(), "boards".into()],
+            headings(groups.first().map_or(&[], |(_, metrics)| metrics)),
+        ]
+        .concat(),
+    ];
     for n in 0..groups.first().map_or(0, |(_, metrics)| metrics.len()) {
         rows.extend(groups.iter().map(|(group, metrics)| {
             [vec![name(group), HumanCount(boards_in(metrics)).to_string()], figures(&metrics[n])]
@@ -191,16 +198,30 @@ fn title(boards: u64) -> String {
     format!("{} board{}\n", HumanCount(boards), if boards == 1 { "" } else { "s" })
 }
 
-fn headings() -> Vec<String> {
-    let names = ["metric", "mean", "sd", "min"].map(String::from).into_iter();
-    names.chain(PERCENTILES.map(|p| format!("p{p}"))).chain(["max".into()]).collect()
+/// The percentiles of a column of 0 and 1 say no more than its mean.
+fn has_ranks(column: Quantity) -> bool {
+    column.columns().nth(1).is_some() || !column.dividend().is_binary()
+}
+
+fn headings(metrics: &[(Quantity, Histogram)]) -> Vec<String> {
+    let ranks = ["min".into()]
+        .into_iter()
+        .chain(PERCENTILES.map(|p| format!("p{p}")))
+        .chain(["max".into()]);
+    let has_ranks = metrics.iter().any(|&(column, _)| has_ranks(column));
+    ["metric", "mean", "se", "sd"]
+        .map(String::from)
+        .into_iter()
+        .chain(ranks.filter(|_| has_ranks))
+        .collect()
 }
 
 fn figures((column, histogram): &(Quantity, Histogram)) -> Vec<String> {
-    let moments = moments(*column, histogram)
+    let [mean, sd] = moments(*column, histogram);
+    let moments = [mean, standard_error(*column, histogram), sd]
         .map(|value| value.map_or("-".into(), |value| format!("{value:.4}")));
     let ranks =
-        [0].iter().chain(&PERCENTILES).chain(&[100]).map(|&p| {
+        [0].iter().chain(&PERCENTILES).chain(&[100]).filter(|_| has_ranks(*column)).map(|&p| {
             histogram.percentile(p.into()).map_or("-".into(), |value| shown(*column, value))
         });
     [column.to_string()].into_iter().chain(moments).chain(ranks).collect()
@@ -211,7 +232,7 @@ fn text(boards: u64, metrics: &[(Quantity, Histogram)]) -> Result<String> {
     if boards == 0 {
         return Ok(out);
     }
-    let rows = Vec::from_iter([headings()].into_iter().chain(metrics.iter().map(figures)));
+    let rows = Vec::from_iter([headings(metrics)].into_iter().chain(metrics.iter().map(figures)));
     write!(out, "\n{}", align(&rows))?;
     for (column, histogram) in metrics {
         let bins = plot::bins(histogram, 24);

@@ -42,9 +42,10 @@ pub(crate) fn guarded(name: &str) -> String {
     format!("{folder}{name}")
 }
 
-/// Lines up a table: the first column to the left, and the others to the right.
+/// Lines up a table: the first column to the left, and the others to the right. Later rows may be shorter.
 pub(crate) fn align(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
     let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).filter_map(width));
     // Unlike a format string's own padding, this works for a width of any size.
     let cell = |(n, cell): (usize, &String)| {

@@ -12,7 +12,10 @@ use super::{
 };
 use crate::{
     Error, Result,
-    batch::{context::Context, fields::Value},
+    batch::{
+        context::{Context, RecordedMove},
+        fields::Value,
+    },
     bitmap::{
         Bitmap, RowBuilder, Shape, check_shape,
         codes::{CODE_BITS, Codes},
@@ -52,7 +55,7 @@ pub(crate) struct Decoder {
     links: link::LinkDecoder,
     spare: Option<Box<Chunk>>,
     packed: Vec<u8>,
-    pub(super) clicks: Vec<crate::batch::context::Click>,
+    pub(super) moves: Vec<RecordedMove>,
 }
 
 impl Decoder {
@@ -153,7 +156,7 @@ impl Decoder {
             || self.total_in_header.is_some();
         let play = if has_play { Some(self.play(&value, found)?) } else { None };
         if self.field_map.game.is_some() {
-            self.read_clicks(value(GAME), found).map_err(|error| (GAME, error.into()))?;
+            self.read_game(value(GAME), found).map_err(|error| (GAME, error.into()))?;
         }
         if let Some(name) =
             self.field_map.shadowed.as_ref().filter(|_| value(SHADOWED) != Value::Missing)
@@ -180,9 +183,9 @@ impl Decoder {
             out.batch.exclude_last();
             return Ok(());
         }
-        if play.is_some() || !self.packed.is_empty() || !self.clicks.is_empty() {
+        if play.is_some() || !self.packed.is_empty() || !self.moves.is_empty() {
             let mut context = Context { fields: &self.packed, ..play.unwrap_or_default() };
-            context.play.clicks = &self.clicks;
+            context.play.moves = &self.moves;
             out.batch.set_context(context);
         }
         Ok(())
@@ -213,8 +216,10 @@ impl Decoder {
         value: &dyn Fn(usize) -> Value<'v>,
         out: &mut Collector<'_>,
     ) -> Result<(), (usize, Fault)> {
-        let found: Vec<_> =
-            rests.iter().map(|(slot, rest)| (*slot, path::follow(value(*slot), rest))).collect();
+        let found: Vec<_> = rests
+            .iter()
+            .map(|(slot, rest)| (*slot, path::follow(value(*slot), rest, *slot == GAME)))
+            .collect();
         let value = |slot: usize| match found.iter().find(|found| found.0 == slot) {
             Some((_, json)) => json.as_deref().map_or(Value::Missing, Value::Json),
             None => value(slot),

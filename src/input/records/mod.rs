@@ -3,6 +3,7 @@
 mod ahead;
 pub(super) mod cells;
 mod decoder;
+mod moves;
 mod numbers;
 mod pair;
 pub(crate) mod path;

@@ -1,12 +1,12 @@
 //! The numbers that a record has beside its board: a shape, a first click, a move and a total.
 
 use super::{
-    Decoder,
+    Decoder, moves,
     pair::{self, Pair, required},
     scanner::Fault,
 };
 use crate::{
-    Error, Result,
+    Action, Error, Result,
     batch::{
         context::{Chosen, Context, Play},
         fields::Value,
@@ -30,16 +30,7 @@ impl Decoder {
         };
         let start =
             start.as_ref().map(|path| locate(self.pair((START, path), value)?)).transpose()?;
-        let chosen = match chosen {
-            Some(_) if (MOVE..TOTAL).map(value).any(pair::is_null) => {
-                Some(Chosen { cell: None, written: None })
-            }
-            Some(path) => {
-                let (_, pair) = self.pair((MOVE, path), value)?;
-                Some(Chosen { cell: pair.inside(*coords, found), written: Some(pair.numbers) })
-            }
-            None => None,
-        };
+        let chosen = chosen.as_ref().map(|path| self.chosen(path, value, found)).transpose()?;
         let total = match self.field_map.total {
             Some(_) => self.total(value(TOTAL)).map_err(|error| (TOTAL, error.into()))?,
             None => self.total_in_header,
@@ -47,12 +38,39 @@ impl Decoder {
         Ok(Context { start, fields: &[], play: Play { total, chosen, ..Play::default() } })
     }
 
-    /// Reads the clicks of the record's game into `self.clicks`.
-    pub(super) fn read_clicks(&mut self, list: Value<'_>, shape: Shape) -> Result<()> {
-        self.clicks.clear();
-        pair::for_each_in_list(list, |pair| {
-            let cell = pair.and_then(|pair| pair.inside(self.field_map.coords, shape));
-            self.clicks.push(cell.map(|(row, col)| (row as u32, col as u32)));
+    fn chosen<'v>(
+        &self,
+        path: &str,
+        value: &impl Fn(usize) -> Value<'v>,
+        shape: Shape,
+    ) -> Result<Chosen, (usize, Fault)> {
+        let spelled = match value(MOVE) {
+            _ if (MOVE..TOTAL).map(value).any(pair::is_null) => None,
+            Value::Missing => Some((Action::Click, self.pair((MOVE, path), value)?.1)),
+            whole => {
+                moves::read(whole, &self.field_map.actions).map_err(|error| (MOVE, error.into()))?
+            }
+        };
+        match spelled {
+  None => Ok(Chosen { is_flag: false, cell: None, written: None }),
+  Some((action @ (Action::Click | Action::Flag), pair)) => Ok(Chosen {
+    is_flag: action == Action::Flag,
+    cell: pair.inside(self.field_map.coords, shape),
+    written: Some(pair.numbers),
+  }),
+  Some((action, _)) => Err((MOVE, Error::input(format_args!("a position has no flags, so `{action}` can't be judged; score whole games with «game»")).into())),
+ }
+    }
+
+    /// Reads the record's game into `self.moves`.
+    pub(super) fn read_game(&mut self, list: Value<'_>, shape: Shape) -> Result<()> {
+        self.moves.clear();
+        moves::for_each_in_list(list, &self.field_map.actions, |spelled| {
+            let inside = |(action, pair): (Action, Pair)| {
+                pair.inside(self.field_map.coords, shape)
+                    .map(|(row, col)| (action, row as u32, col as u32))
+            };
+            self.moves.push(spelled.and_then(inside));
         })
     }
 

@@ -16,7 +16,7 @@ use crate::{
 pub(super) struct Pair {
     pub numbers: [i64; 2],
     /// Whether the pair was an object with named keys, so that the order of coordinates doesn't apply.
-    is_named: bool,
+    pub is_named: bool,
 }
 
 /// Reads a whole number that is written as `3`, `3.0` or `"3"`.
@@ -79,32 +79,6 @@ pub(super) fn is_null(value: Value<'_>) -> bool {
     )
 }
 
-/// Calls `each` with every item of a list of pairs, which is `None` if it is null.
-pub(super) fn for_each_in_list(list: Value<'_>, mut each: impl FnMut(Option<Pair>)) -> Result<()> {
-    let not_a_list = || {
-        Error::input(format_args!(
-            "expected a list of pairs such as [[2, 3], [0, 1]], found {}",
-            quote(list.bytes())
-        ))
-    };
-    let unescaped;
-    let json = match required(list)? {
-        Value::Json(json @ [b'"', ..]) => {
-            unescaped = unescape(json).map_err(|_| not_a_list())?;
-            python::as_json(unescaped.trim_ascii()).map_err(|_| not_a_list())?
-        }
-        Value::Json(json) => json.into(),
-        text => python::as_json(text.bytes().trim_ascii()).map_err(|_| not_a_list())?,
-    };
-    let mut scanner = Scanner::new(&json);
-    let mut items = scanner.items().filter(|items| !items.is_object).ok_or_else(not_a_list)?;
-    while scanner.next(&mut items).map_err(|fault| fault.error)?.is_some() {
-        let item = Value::Json(scanner.value().map_err(|fault| fault.error)?);
-        each(if is_null(item) { None } else { Some(Pair::new(item)?) });
-    }
-    Ok(())
-}
-
 pub(super) fn required(value: Value<'_>) -> Result<Value<'_>> {
     match value {
         Value::Missing => {
@@ -141,16 +115,20 @@ impl Pair {
         Some(Pair::of([whole(&text[..comma])?, whole(&text[comma + 1..])?]))
     }
 
+    /// The usual spelling, which needs no scanner.
+    #[inline]
+    pub(super) fn usual(json: &[u8]) -> Option<Pair> {
+        let [b'[', inside @ .., b']'] = json else { return None };
+        let comma = inside.iter().position(|&byte| byte == b',')?;
+        Some(Pair::of([
+            short_number(&inside[..comma])?,
+            short_number(inside[comma + 1..].trim_ascii_start())?,
+        ]))
+    }
+
     fn from_json(json: &[u8]) -> Option<Pair> {
-        // The usual spelling needs no scanner.
-        if let [b'[', inside @ .., b']'] = json
-            && let Some(comma) = inside.iter().position(|&byte| byte == b',')
-            && let (Some(first), Some(second)) = (
-                short_number(&inside[..comma]),
-                short_number(inside[comma + 1..].trim_ascii_start()),
-            )
-        {
-            return Some(Pair::of([first, second]));
+        if let Some(pair) = Pair::usual(json) {
+            return Some(pair);
         }
         let mut scanner = Scanner::new(json);
         let Some(mut items) = scanner.items() else {

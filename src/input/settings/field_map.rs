@@ -8,7 +8,7 @@ use crate::{
     batch::fields::Value,
     bitmap::Shape,
     error::{owned_text, quote},
-    settings::{Carried, Settings, Side, Sides, Total},
+    settings::{ActionName, Carried, Settings, Side, Sides, Total},
 };
 
 // A container numbers the fields that it yields by these slots.
@@ -40,6 +40,7 @@ pub(crate) struct FieldMap {
     pub chosen: Option<String>,
     pub total: Option<String>,
     pub game: Option<String>,
+    pub actions: Vec<ActionName>,
     pub shadowed: Option<String>,
     pub each: Option<String>,
     pub tests: Vec<FieldTest>,
@@ -98,6 +99,7 @@ impl FieldMap {
                 None
             },
             game: settings.game_field.clone(),
+            actions: settings.actions.clone(),
             each: settings.records_at.clone(),
             tests: settings
                 .filter

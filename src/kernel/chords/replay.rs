@@ -3,20 +3,8 @@
 use super::layout::{CellLayout, Kind};
 use crate::{
     bitmap::{Cell, Grid},
-    names::named_enum,
+    kernel::minefield::Action,
 };
-
-named_enum! {
-    /// What a player can do to a cell.
-    pub enum Action as "action" {
-        /// Opens a safe cell.
-        Click = "click",
-        /// Marks a mine.
-        Flag = "flag",
-        /// Opens the neighbours of an open number whose mines are all flagged.
-        Chord = "chord",
-    }
-}
 
 /// One move of a game.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -100,25 +100,25 @@ pub(crate) fn measure(
 }
 
 /// Like [`measure`], and gives `each` the games that `map` has begun in parallel, from every board and its row.
+/// `map` also gets any game that `each` has left behind, for its memory.
 pub(crate) fn games<T: Send + Sync>(
     setup: &Setup<'_>,
     input: Input<'_>,
     columns: &[Column],
-    map: &(dyn Fn(Grid<'_>, &Table, usize) -> T + Sync),
-    each: &mut (dyn FnMut(&Table, Vec<T>) + Send),
+    map: impl Fn(Grid<'_>, &Table, usize, Option<T>) -> T + Sync,
+    each: &mut (dyn FnMut(&Table, &mut Vec<T>) + Send),
 ) -> Result<Summary> {
     let work = |chunk: &mut Chunk, made: &mut PerCell<T>, spare: &mut Bitmap| {
         made.cells =
             chunk.batch.runs().iter().map(|run| run.count * run.shape.cells() as usize).sum();
-        let boards = chunk.batch.boards().enumerate();
+        let (boards, mut used) =
+            (chunk.batch.boards().enumerate(), std::mem::take(&mut made.items));
         made.items = boards
-            .map(|(row, board)| map(chunk.batch.grid(&board, spare), &chunk.table, row))
+            .map(|(row, board)| map(chunk.batch.grid(&board, spare), &chunk.table, row, used.pop()))
             .collect();
     };
     let demand = Demand { is_played_by_caller: true, ..Demand::new(Needs::Table(columns)) };
-    hand_over(setup, input, demand, &work, &mut |table, made| {
-        each(table, std::mem::take(made).items)
-    })
+    hand_over(setup, input, demand, &work, &mut |table, made| each(table, &mut made.items))
 }
 
 /// Results that are taken to hold about a byte for each cell of their boards.

@@ -15,8 +15,9 @@ pub(super) fn refuse(
     used: Columns,
     reads_positions: bool,
 ) -> Result<()> {
-    let Settings { top, bottom, by, limit, field, pairs, mine, safe, player, reveal, .. } =
-        settings;
+    let Settings {
+        top, bottom, by, limit, field, pairs, mine, safe, player, reveal, actions, ..
+    } = settings;
     let (has_start, has_start_field) =
         (settings.start.is_some() || settings.starts.is_some(), settings.start_field.is_some());
     let has_moves = settings.move_field.is_some() || settings.chosen_cells.is_some();
@@ -63,8 +64,14 @@ pub(super) fn refuse(
         (has_agent && player.is_some(), "the agent makes every move, so «player» has no use"),
         (has_agent && reveal.is_some(), "the agent makes every move, so «reveal» has no use"),
         (
-            has_game && (has_start || has_start_field),
-            "«game» gives every move of a game, so it doesn't go with «at» or «at-field»",
+            !actions.is_empty() && !has_game && settings.move_field.is_none(),
+            "«actions» is for the moves of «game» or «move»",
+        ),
+        (
+            actions
+                .iter()
+                .any(|a| actions.iter().any(|b| a.name == b.name && a.action != b.action)),
+            "«actions» gives one name two meanings",
         ),
         (
             has_game && player.is_some(),

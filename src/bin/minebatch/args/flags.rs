@@ -57,7 +57,11 @@ const FLAGS: &[Flag] = &[
     RECORDS.flag("each", "PATH", "The array or object that holds the records of a JSON document").for_files(),
     RECORDS.flag("at-field", "PATH", "The field with the first click: a pair, or two fields such as y,x").for_files(),
     RECORDS.flag("game", "PATH",
-        "The field with a game's list of left clicks, to be scored in place of a built-in player's").for_files(),
+        "The field with a game's list of moves, to be scored in place of a built-in player's\n\n\
+        A move is a cell, with an action unless it is a click: [2, 3], \"flag 2 3\", [\"chord\", 2, 3] or an object. \
+        steps.move takes that field of each item of a list.").for_files(),
+    RECORDS.flag("actions", "LIST",
+        "What letters and numbers mean in moves, such as L=click,R=flag,2=chord").list().for_files(),
     Section(RECORDS.0, CARRYING).flag("with", "LIST", "Fields to carry to the output, such as id,meta.split\n\n\
         '*' is all the fields of the first record, and !NAME leaves one out, as in '*,!board'.").list().for_files(),
 
@@ -67,7 +71,7 @@ const FLAGS: &[Flag] = &[
         without --closed, * and -1 are known mines. '' is a spreadsheet's empty cell.").repeats(),
     POSITIONS.flag("zero", "SYMBOL", "Another symbol for a shown 0, such as . or ' '").repeats(),
     POSITIONS.flag("total", "N|PATH", "The total number of mines: a number, or the field that has it"),
-    POSITIONS.flag("move", "PATH", "The field with the chosen cell, for move_legal, move_best and move_risk"),
+    POSITIONS.flag("move", "PATH", "The field with the chosen click or flag, for move_legal, move_best and move_risk"),
     POSITIONS.flag("reveal", "MOMENT",
         "Play each layout, and take its position at this moment: start, logic, 40% or 10-90%\n\n\
         `start` is after the first click, and `logic` when no more can be deduced. `40%` is when the \

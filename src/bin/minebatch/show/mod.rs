@@ -198,7 +198,7 @@ impl Picture {
         let size = format!("{}x{}/{}", board.cols(), board.rows(), board.mines());
         let lone = clicks.len() - openings;
         if let Some(NumberedMoves { column, moves, .. }) = &self.numbered {
-            let terms = Action::ALL.iter().map(|&action| {
+            let terms = [Action::Click, Action::Flag, Action::Chord].map(|action| {
                 format!("{action}s {}", moves.iter().filter(|step| step.action == action).count())
             });
             return format!(
@@ -206,7 +206,7 @@ impl Picture {
                 self.case,
                 clicks.len(),
                 moves.len(),
-                Vec::from_iter(terms).join(" + ")
+                terms.join(" + ")
             );
         }
         format!(

@@ -19,7 +19,7 @@ use crate::{
     },
     input::{
         records::{Tensor, path::splits},
-        settings::field_map::{BOARD, Carry, FieldMap, OPTIONAL},
+        settings::field_map::{BOARD, Carry, FieldMap, GAME, OPTIONAL},
     },
 };
 
@@ -181,12 +181,16 @@ pub(super) fn select(
             continue;
         };
         let is_typed = field_map.form_of(slot) == Carry::Typed;
-        let in_string = || {
-            let is_string = |kind: &Type| {
-                kind.is_primitive() && kind.get_physical_type() == Physical::BYTE_ARRAY
+        let inside_value = || {
+            // A game's path may go through a list.
+            let may_hold_rest = |kind: &Type| match kind.is_primitive() {
+                true => kind.get_physical_type() == Physical::BYTE_ARRAY,
+                false => {
+                    slot == GAME && kind.get_basic_info().converted_type() == ConvertedType::LIST
+                }
             };
             splits(path).find_map(|(name, rest)| {
-                Some((find(root, name, 0, 0).filter(|found| is_string(found.0))?, rest))
+                Some((find(root, name, 0, 0).filter(|found| may_hold_rest(found.0))?, rest))
             })
         };
         let field = if let Some(found) = find(root, path, 0, 0) {
@@ -213,14 +217,15 @@ pub(super) fn select(
                 )));
             }
             Some(field)
-        } else if let Some((found, rest)) = in_string() {
+        } else if let Some((found, rest)) = inside_value() {
             selection.rests.push((slot, rest.to_owned()));
             let parquet = at_top_level(found.0, path)?;
+            let copy = footer.copy(found.clone(), parquet, false)?;
             let kind = columnar::string(path).map_err(Error::input)?.into();
-            Some(SchemaField {
-                kind,
-                meanings: vec![Meaning::Text],
-                ..footer.copy(found, parquet, false)?
+            Some(if found.0.is_primitive() {
+                SchemaField { kind, meanings: vec![Meaning::Text], ..copy }
+            } else {
+                copy
             })
         } else {
             let found = implied.iter().find(|(kind, _)| kind.parquet.name() == path).cloned();

@@ -10,10 +10,10 @@ use crate::{
         Collector,
         fast_paths::{FastPath, learned::Learned},
         records::{
-            Decoder,
+            Decoder, path,
             scanner::{Fault, Item, Scanned, Scanner},
         },
-        settings::field_map::{BOARD, Carry, FieldMap},
+        settings::field_map::{BOARD, Carry, FieldMap, GAME},
     },
 };
 
@@ -90,6 +90,12 @@ impl RecordReader {
                     spans[slot] = start..scanner.at;
                 }
             }
+        }
+        if let Some(path) = decoder.field_map.game.as_ref().filter(|_| spans[GAME].is_empty())
+            && path::follow(Value::Json(&text[start..scanner.at]), path, true).is_some()
+        {
+            rests.push((GAME, path.clone()));
+            spans[GAME] = start..scanner.at;
         }
         let Err((slot, fault)) = push(decoder, &rests, text, spans, others, out) else {
             return Ok(Ok(()));
