@@ -235,11 +235,6 @@ impl Cells for CodeCells<'_> {
         simd.prefetch(block);
         let codes = self.codes(simd, block);
         let nibbles = codes & simd.splat_byte(15);
-        // Each step closes the gaps between neighbours: of four bits, then of eight, then of sixteen.
-        let pairs = (nibbles | nibbles.shr64(4)) & simd.splat(0x00ff_00ff);
-        let fours = (pairs | pairs.shr64(8)) & simd.splat(0xffff);
-        let eights = (fours | fours.shr64(16)).get::<[u64; 8]>();
-        let word = |n: usize| eights[2 * n] & 0xffff_ffff | eights[2 * n + 1] << 32;
-        ([word(0), word(1), word(2), word(3)], nibbles.equal_bytes(codes))
+        (simd.join_nibbles(nibbles), nibbles.equal_bytes(codes))
     }
 }

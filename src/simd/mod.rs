@@ -84,6 +84,17 @@ pub(crate) unsafe trait Simd: Copy {
         self.load(&padded[(2 - by) as usize..][..16].as_chunks::<16>().0[0])
     }
 
+    /// Packs 64 bytes, each less than 16, into four bits each. The first byte gives the lowest bits.
+    #[inline(always)]
+    fn join_nibbles(self, nibbles: Vector<Self>) -> [u64; 4] {
+        // Each step closes the gaps between neighbours: of four bits, then of eight, then of sixteen.
+        let pairs = (nibbles | nibbles.shr64(4)) & self.splat(0x00ff_00ff);
+        let fours = (pairs | pairs.shr64(8)) & self.splat(0xffff);
+        let eights = (fours | fours.shr64(16)).get::<[u64; 8]>();
+        let word = |n: usize| eights[2 * n] & 0xffff_ffff | eights[2 * n + 1] << 32;
+        [word(0), word(1), word(2), word(3)]
+    }
+
     /// Gathers the `bits` at the places of `mask` into the low bits, as `pext` does. No bit may be outside the
     /// mask.
     #[inline(always)]
@@ -221,6 +232,8 @@ mod tests {
             assert_eq!(x.sub8(y).get::<Block>(), from_fn(|i| a[i].wrapping_sub(b[i])));
             assert_eq!(x.min8(y).get::<Block>(), from_fn(|i| a[i].min(b[i])));
             assert_eq!(x.max8(y).get::<Block>(), from_fn(|i| a[i].max(b[i])));
+            let joined = from_fn(|n| (0..16).map(|i| u64::from(a[16 * n + i] & 15) << (4 * i)).sum());
+            assert_eq!(simd.join_nibbles(x & simd.splat_byte(15)), joined);
             let packed =
                 crate::bits::set_bits(mask).enumerate().map(|(n, bit)| (equal >> bit & 1) << n);
             assert_eq!(simd.compress(equal & mask, mask), packed.sum::<u64>());

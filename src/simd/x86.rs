@@ -38,6 +38,9 @@ static HAS_SLOW_PEXT: LazyLock<bool> = LazyLock::new(|| {
     matches!(family, 0x15 | 0x17 | 0x18)
 });
 
+/// For `maddubs`, which multiplies the two bytes of each 16-bit lane by these, 1 and 16, and adds them.
+const NIBBLE_WEIGHTS: i16 = 0x1001;
+
 /// Needs no detection: SSE2 is part of x86-64.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Sse2;
@@ -102,6 +105,20 @@ unsafe impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn join_nibbles(self, nibbles: Vector<Avx2>) -> [u64; 4] {
+        // SAFETY: `self` proves AVX2, and the registers are integers of the arrays' sizes.
+        unsafe {
+            // The halves stay apart, so that the compiler can drop the second for a short row.
+            let mut joined = [_mm_setzero_si128(); 2];
+            for (out, half) in joined.iter_mut().zip(transmute::<Block, [__m256i; 2]>(nibbles.get())) {
+                let pairs = _mm256_maddubs_epi16(half, _mm256_set1_epi16(NIBBLE_WEIGHTS));
+                *out = _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256::<1>(pairs));
+            }
+            transmute::<[__m128i; 2], [u64; 4]>(joined)
+        }
+    }
+
+    #[inline(always)]
     fn compress(self, bits: u64, mask: u64) -> u64 {
         debug_assert_eq!(bits & !mask, 0);
         if *HAS_SLOW_PEXT {
@@ -143,6 +160,16 @@ unsafe impl Simd for Avx512 {
             let exists = _mm512_cmplt_epu32_mask(from, _mm512_set1_epi32(16));
             transmute::<__m512i, [u64; 8]>(_mm512_maskz_permutexvar_epi32(exists, from, lanes))
         })
+    }
+
+    #[inline(always)]
+    fn join_nibbles(self, nibbles: Vector<Avx512>) -> [u64; 4] {
+        // SAFETY: `self` proves AVX-512 BW, and the registers are integers of the arrays' sizes.
+        unsafe {
+            let nibbles = transmute::<Block, __m512i>(nibbles.get());
+            let pairs = _mm512_maddubs_epi16(nibbles, _mm512_set1_epi16(NIBBLE_WEIGHTS));
+            transmute::<__m256i, [u64; 4]>(_mm512_cvtepi16_epi8(pairs))
+        }
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{
     pair::{self, Pair, is_null, required, whole},
     python,
-    scanner::{Item, Scanner, unescape},
+    scanner::{Item, Scanner, unescape, without_space},
 };
 use crate::{Action, ActionName, Error, Result, batch::fields::Value, error::quote};
 
@@ -37,7 +37,10 @@ pub(super) fn for_each_in_list(
     let mut scanner = Scanner::new(&json);
     let mut items = scanner.items().filter(|items| !items.is_object).ok_or_else(not_a_list)?;
     while scanner.next(&mut items).map_err(|fault| fault.error)?.is_some() {
-        each(read(Value::Json(scanner.value().map_err(|fault| fault.error)?), names)?);
+        each(match Pair::leading(without_space(scanner.rest())) {
+   Some((pair, rest)) => { scanner.at = json.len() - rest.len(); Some((Action::Click, pair)) }
+   None => read(Value::Json(scanner.value().map_err(|fault| fault.error)?), names)?,
+ });
     }
     Ok(())
 }
@@ -61,7 +64,7 @@ fn text_of(value: Value<'_>) -> Option<Cow<'_, [u8]>> {
 
 #[inline]
 pub(super) fn read(value: Value<'_>, names: &[ActionName]) -> Result<Spelled> {
-    if let Some(pair) = Pair::usual(value.bytes()) {
+    if let Some((pair, [])) = Pair::leading(value.bytes()) {
         return Ok(Some((Action::Click, pair)));
     }
     let found = match text_of(value) {

@@ -2,7 +2,7 @@
 
 use super::{
     python,
-    scanner::{Item, Scanner, unescape},
+    scanner::{Item, Scanner, unescape, without_space},
 };
 use crate::{
     Coords, Error, Result,
@@ -22,7 +22,7 @@ pub(super) struct Pair {
 /// Reads a whole number that is written as `3`, `3.0` or `"3"`.
 #[inline]
 pub(super) fn whole(text: &[u8]) -> Option<i64> {
-    if let Some(number) = short_number(text) {
+    if let Some((number, [])) = leading_number(text) {
         return Some(number);
     }
     let digits = text.strip_prefix(b"\"").and_then(|text| text.strip_suffix(b"\"")).unwrap_or(text);
@@ -30,9 +30,10 @@ pub(super) fn whole(text: &[u8]) -> Option<i64> {
 }
 
 #[inline]
-fn short_number(digits: &[u8]) -> Option<i64> {
-    let is_short = (1..10).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit);
-    is_short.then(|| digits.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0')))
+fn leading_number(text: &[u8]) -> Option<(i64, &[u8])> {
+    let digits = text.iter().take(9).take_while(|byte| byte.is_ascii_digit());
+    let (number, len) = digits.fold((0, 0), |(number, len), digit| (10 * number + i64::from(digit - b'0'), len + 1));
+    (len > 0).then(|| (number, &text[len..]))
 }
 
 /// Lays mines on a blank board. Tells whether all were inside it and different, but not which wasn't.
@@ -115,19 +116,16 @@ impl Pair {
         Some(Pair::of([whole(&text[..comma])?, whole(&text[comma + 1..])?]))
     }
 
-    /// The usual spelling, which needs no scanner.
+    /// A pair in the usual spelling at the start of `json`, which needs no scanner, and the text after it.
     #[inline]
-    pub(super) fn usual(json: &[u8]) -> Option<Pair> {
-        let [b'[', inside @ .., b']'] = json else { return None };
-        let comma = inside.iter().position(|&byte| byte == b',')?;
-        Some(Pair::of([
-            short_number(&inside[..comma])?,
-            short_number(inside[comma + 1..].trim_ascii_start())?,
-        ]))
+    pub(super) fn leading(json: &[u8]) -> Option<(Pair, &[u8])> {
+        let (first, rest) = leading_number(json.strip_prefix(b"[")?)?;
+        let (second, rest) = leading_number(without_space(rest.strip_prefix(b",")?))?;
+        Some((Pair::of([first, second]), rest.strip_prefix(b"]")?))
     }
 
     fn from_json(json: &[u8]) -> Option<Pair> {
-        if let Some(pair) = Pair::usual(json) {
+        if let Some((pair, [])) = Pair::leading(json) {
             return Some(pair);
         }
         let mut scanner = Scanner::new(json);
