@@ -95,6 +95,14 @@ pub(crate) unsafe trait Simd: Copy {
         [word(0), word(1), word(2), word(3)]
     }
 
+    /// Word `j` of row `i` becomes word `i` of row `j`.
+    #[inline(always)]
+    fn transpose(self, rows: [[u64; 4]; 4]) -> [[u64; 4]; 4] {
+        let [a, b, c, d] = rows;
+        let column = |i: usize| [a[i], b[i], c[i], d[i]];
+        [column(0), column(1), column(2), column(3)]
+    }
+
     /// Gathers the `bits` at the places of `mask` into the low bits, as `pext` does. No bit may be outside the
     /// mask.
     #[inline(always)]
@@ -232,8 +240,12 @@ mod tests {
             assert_eq!(x.sub8(y).get::<Block>(), from_fn(|i| a[i].wrapping_sub(b[i])));
             assert_eq!(x.min8(y).get::<Block>(), from_fn(|i| a[i].min(b[i])));
             assert_eq!(x.max8(y).get::<Block>(), from_fn(|i| a[i].max(b[i])));
-            let joined = from_fn(|n| (0..16).map(|i| u64::from(a[16 * n + i] & 15) << (4 * i)).sum());
+            let joined: [u64; 4] =
+                from_fn(|n| (0..16).map(|i| u64::from(a[16 * n + i] & 15) << (4 * i)).sum());
             assert_eq!(simd.join_nibbles(x & simd.splat_byte(15)), joined);
+            let square: [[u64; 4]; 4] =
+                from_fn(|i| from_fn(|j| mask.rotate_left((4 * i + j) as u32)));
+            assert_eq!(simd.transpose(square), from_fn(|i| from_fn(|j| square[j][i])));
             let packed =
                 crate::bits::set_bits(mask).enumerate().map(|(n, bit)| (equal >> bit & 1) << n);
             assert_eq!(simd.compress(equal & mask, mask), packed.sum::<u64>());

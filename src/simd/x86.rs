@@ -105,14 +105,37 @@ unsafe impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn transpose(self, rows: [[u64; 4]; 4]) -> [[u64; 4]; 4] {
+        // SAFETY: `self` proves AVX2, and a register is four words.
+        unsafe {
+            let [a, b, c, d] = transmute::<[[u64; 4]; 4], [__m256i; 4]>(rows);
+            let ac =
+                [_mm256_permute2x128_si256::<0x20>(a, c), _mm256_permute2x128_si256::<0x31>(a, c)];
+            let bd =
+                [_mm256_permute2x128_si256::<0x20>(b, d), _mm256_permute2x128_si256::<0x31>(b, d)];
+            transmute::<[__m256i; 4], [[u64; 4]; 4]>([
+                _mm256_unpacklo_epi64(ac[0], bd[0]),
+                _mm256_unpackhi_epi64(ac[0], bd[0]),
+                _mm256_unpacklo_epi64(ac[1], bd[1]),
+                _mm256_unpackhi_epi64(ac[1], bd[1]),
+            ])
+        }
+    }
+
+    #[inline(always)]
     fn join_nibbles(self, nibbles: Vector<Avx2>) -> [u64; 4] {
         // SAFETY: `self` proves AVX2, and the registers are integers of the arrays' sizes.
         unsafe {
             // The halves stay apart, so that the compiler can drop the second for a short row.
             let mut joined = [_mm_setzero_si128(); 2];
-            for (out, half) in joined.iter_mut().zip(transmute::<Block, [__m256i; 2]>(nibbles.get())) {
+            for (out, half) in
+                joined.iter_mut().zip(transmute::<Block, [__m256i; 2]>(nibbles.get()))
+            {
                 let pairs = _mm256_maddubs_epi16(half, _mm256_set1_epi16(NIBBLE_WEIGHTS));
-                *out = _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256::<1>(pairs));
+                *out = _mm_packus_epi16(
+                    _mm256_castsi256_si128(pairs),
+                    _mm256_extracti128_si256::<1>(pairs),
+                );
             }
             transmute::<[__m128i; 2], [u64; 4]>(joined)
         }
@@ -160,6 +183,12 @@ unsafe impl Simd for Avx512 {
             let exists = _mm512_cmplt_epu32_mask(from, _mm512_set1_epi32(16));
             transmute::<__m512i, [u64; 8]>(_mm512_maskz_permutexvar_epi32(exists, from, lanes))
         })
+    }
+
+    #[inline(always)]
+    fn transpose(self, rows: [[u64; 4]; 4]) -> [[u64; 4]; 4] {
+        // Every CPU with AVX-512 has AVX2.
+        Avx2(()).transpose(rows)
     }
 
     #[inline(always)]

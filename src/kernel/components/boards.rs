@@ -6,7 +6,8 @@
 use super::{
     Wanted, euler,
     groups::LaneCounter,
-    sheet::{Rectangle, Sheet},
+    rectangle::Rectangle,
+    sheet::Sheet,
     tally::{Counts, Tally, add_by_number},
 };
 use crate::{
@@ -124,14 +125,16 @@ impl BoardSolver<64> {
         wanted: Wanted,
         boards: &[Grid<'_>],
     ) -> &Answers {
-        let mut sources = [(&[][..], Rectangle::default()); BITMAP_LANES];
+        let (mut bitmaps, mut rectangles) =
+            ([&[][..]; BITMAP_LANES], [Rectangle::default(); BITMAP_LANES]);
         let Sizes { heights, shortest, row_masks } = &mut self.sizes;
         let mut highest = 0;
         (*heights, *shortest) = (Lanes::default(), usize::MAX);
         row_masks.clear();
         for (lane, &Grid { shape, words }) in boards.iter().enumerate() {
             let (rows, columns) = (shape.rows, shape.cols.div_ceil(64));
-            sources[lane] = (words, Rectangle { start: 0, stride: shape.stride(), rows, columns });
+            bitmaps[lane] = words;
+            rectangles[lane] = Rectangle { start: 0, stride: shape.stride(), rows, columns };
             heights.0[2 * lane..][..2].fill(rows as u32);
             (*shortest, highest) = (rows.min(*shortest), rows.max(highest));
             row_masks.resize(row_masks.len().max(columns), Lanes::default());
@@ -141,7 +144,7 @@ impl BoardSolver<64> {
         }
         dispatch!(backend, simd => {
             self.cells.reset(highest, self.sizes.row_masks.len());
-            self.cells.gather(1, &sources);
+            self.cells.gather(simd, 1, bitmaps, &rectangles);
             self.solve(simd, backend, wanted, false);
         });
         &self.answers

@@ -137,8 +137,8 @@ impl Default for Turns {
 }
 
 impl Turns {
-    /// Finds the turns between two rows, in some of their vectors, until a block is full. Returns
-    /// the words that it holds.
+    /// Finds the turns between two rows in up to a block of their vectors, and moves `next_edge` past the
+    /// edges there. Only the vectors with a turn are kept. Returns how many those are.
     #[inline(always)]
     fn find<S: Simd>(
         &mut self,
@@ -146,12 +146,14 @@ impl Turns {
         rows: [View<'_, S>; 2],
         vectors: &mut Range<usize>,
         carry: &mut bool,
+        next_edge: &mut usize,
     ) -> usize {
         let all = self.all.as_chunks_mut().0;
         let cups = self.cups.as_chunks_mut().0;
         let edges = self.edges.as_chunks_mut().0;
-        let mut out = 0;
-        while out < BLOCK / 8
+        let first_edges = self.first_edges.as_chunks_mut::<8>().0;
+        let (mut kept, mut seen, mut edge) = (0, 0, *next_edge as u64);
+        while seen < BLOCK / 8
             && let Some(i) = vectors.next()
         {
             let (upper, lower) = (rows[0].window(i), rows[1].window(i));
@@ -177,24 +179,34 @@ impl Turns {
             let left_down = left_down.add64(carries & after_floor);
             let roof_turns = after_roof & !roof & !(left_up ^ upper);
             let floor_turns = after_floor & !floor & !(left_down ^ lower);
-            all[out] = ((roof_turns | floor_turns) & rows[0].inside(i)).get();
+            let turns = (roof_turns | floor_turns) & rows[0].inside(i);
+            let out = kept % (BLOCK / 8);
+            all[out] = turns.get();
             cups[out] = (roof_turns & upper | floor_turns & !lower).get();
             edges[out] = ((upper ^ upper_left) & rows[0].inside(i)).get();
-            out += 1;
+            first_edges[out][0] = edge;
+            for word in edges[out] {
+                edge += u64::from(u64::count_ones(word));
+            }
+            kept += usize::from(!turns.is_zero());
+            seen += 1;
         }
-        8 * out
+        *next_edge = edge as usize;
+        kept
     }
 
-    /// Lists the turns in the first `len` words, and moves `first_edge` past their edges.
+    /// Lists the turns in the first so many vectors.
     #[inline(always)]
-    fn list(&mut self, len: usize, first_edge: &mut usize) -> &mut [Turn] {
-        let (mut words, mut edge) = (0, *first_edge as u64);
-        for word in 0..len.min(BLOCK) {
-            (self.words[words % BLOCK], self.first_edges[word]) = (word as u8, edge);
-            words += usize::from(self.all[word] != 0);
-            edge += u64::from(self.edges[word].count_ones());
+    fn list(&mut self, vectors: usize) -> &mut [Turn] {
+        let mut words = 0;
+        for vector in 0..vectors.min(BLOCK / 8) {
+            let mut edge = self.first_edges[8 * vector];
+            for word in 8 * vector..8 * vector + 8 {
+                (self.words[words % BLOCK], self.first_edges[word]) = (word as u8, edge);
+                words += usize::from(self.all[word] != 0);
+                edge += u64::from(self.edges[word].count_ones());
+            }
         }
-        *first_edge = edge as usize;
 
         // One loop over all turns, as the end of a loop for each word would be mispredicted.
         let word = |listed: usize| usize::from(self.words[listed % BLOCK]);
@@ -249,8 +261,8 @@ impl Tracer {
             self.start(&upper.words()[..set.shape().stride()], outlines);
             let (mut vectors, mut carry) = (0..upper.vectors(), false);
             while !vectors.is_empty() {
-                let words = self.turns.find(simd, [upper, lower], &mut vectors, &mut carry);
-                outlines.doubled += self.follow_turns(words);
+                let kept = self.turns.find(simd, [upper, lower], &mut vectors, &mut carry, &mut self.swept);
+                outlines.doubled += self.follow_turns(kept);
             }
             self.advance(self.swept);
             self.finish(outlines);
@@ -281,8 +293,8 @@ impl Tracer {
     /// Applies the turns that were found in `len` words, and returns their share of the closed
     /// outlines plus the Euler number.
     #[inline(always)]
-    fn follow_turns(&mut self, len: usize) -> i64 {
-        let turns = self.turns.list(len, &mut self.swept);
+    fn follow_turns(&mut self, vectors: usize) -> i64 {
+        let turns = self.turns.list(vectors);
         grow(&mut self.queue, self.back + 64 * (BLOCK + 1) + STRIDE);
         grow(&mut self.cups, turns.len());
         let (queue, cups) = (&mut self.queue[..], &mut self.cups[..]);

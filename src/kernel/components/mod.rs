@@ -22,6 +22,7 @@ mod euler;
 mod groups;
 pub(crate) mod large;
 mod layer;
+mod rectangle;
 mod sheet;
 mod tally;
 #[cfg(test)]

@@ -17,32 +17,21 @@ use crate::{
 /// Each column has a margin of one row above it and one below, so its own rows count from 1.
 #[derive(Debug, Default)]
 pub(super) struct Sheet<const BITS: usize> {
-    vectors: Vec<Lanes>,
+    /// Column after column.
+    pub vectors: Vec<Lanes>,
     rows: usize,
     columns: usize,
 }
-
-/// A rectangle of the words of a bitmap.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Rectangle {
-    /// The place of its first word.
-    pub start: usize,
-    /// From a word to the one below it.
-    pub stride: usize,
-    pub rows: usize,
-    pub columns: usize,
-}
-
-/// The rows that are copied to or from all lanes before the next, so that they stay in the cache.
-const COPIED_ROWS: usize = 32;
 
 impl<const BITS: usize> Sheet<BITS> {
     /// Takes a new size, with blank margins. What lies between them is stale.
     #[inline(always)]
     pub(super) fn reset(&mut self, rows: usize, columns: usize) {
         (self.rows, self.columns) = (rows, columns);
-        if self.vectors.len() < columns * (rows + 2) {
-            self.vectors.resize(columns * (rows + 2), Lanes::default());
+        // The spare column takes the word of padding that may end a bitmap's rows.
+        let len = (columns + 1) * (rows + 2);
+        if self.vectors.len() < len {
+            self.vectors.resize(len, Lanes::default());
         }
         for column in 0..self.columns() {
             let column = self.column_mut(column).0;
@@ -98,48 +87,6 @@ impl<const BITS: usize> Sheet<BITS> {
             merged = merged | simd.load(&self.vectors[column * (self.rows + 2) + row].0);
         }
         merged
-    }
-}
-
-impl Sheet<64> {
-    /// Puts a rectangle of a bitmap in each lane, from row `top` on. The rest is blank.
-    #[inline(always)]
-    pub(super) fn gather(&mut self, top: usize, sources: &[(&[u64], Rectangle); 8]) {
-        let height = self.rows + 2;
-        let is_full = |from: &Rectangle| from.rows >= self.rows && from.columns == self.columns;
-        if !sources.iter().all(|(_, from)| is_full(from)) {
-            self.vectors[..self.columns * height].fill(Lanes::default());
-        }
-        for first in (0..height).step_by(COPIED_ROWS) {
-            for (lane, (words, from)) in sources.iter().enumerate() {
-                let rows = from.rows.saturating_sub(first).min(COPIED_ROWS);
-                for column in 0..if rows > 0 { from.columns } else { 0 } {
-                    let vectors = &mut self.vectors[column * height + top + first..][..rows];
-                    let words = &words[from.start + first * from.stride + column..];
-                    for (row, vector) in vectors.iter_mut().enumerate() {
-                        vector.set_word(lane, words[row * from.stride]);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Copies each lane to its rectangle of a bitmap, from the top margin on.
-    #[inline(always)]
-    pub(super) fn scatter(&self, words: &mut [u64], targets: &[Rectangle; 8]) {
-        let height = self.rows + 2;
-        for first in (0..height).step_by(COPIED_ROWS) {
-            for (lane, to) in targets.iter().enumerate() {
-                let rows = to.rows.saturating_sub(first).min(COPIED_ROWS);
-                for column in 0..if rows > 0 { to.columns } else { 0 } {
-                    let vectors = &self.vectors[column * height + first..][..rows];
-                    let words = &mut words[to.start + first * to.stride + column..];
-                    for (row, vector) in vectors.iter().enumerate() {
-                        words[row * to.stride] = vector.word(lane);
-                    }
-                }
-            }
-        }
     }
 }
 

@@ -5,18 +5,15 @@
 
 use std::ops::Range;
 
-use super::{
-    erosion::erode,
-    layer::Layer,
-    sheet::{Rectangle, Sheet},
-    tally::Tally,
-};
+use super::{erosion::erode, layer::Layer, rectangle::Rectangle, sheet::Sheet, tally::Tally};
 use crate::simd::Simd;
 
 /// The pairs of passes. More would cost more than they save the tracer.
 const PAIRS: usize = 2;
-/// The most words in a tile's row. With a band's rows, eight such tiles fit the second-level cache.
-const MAX_COLUMNS: usize = 16;
+/// The words in a tile's row at which a band is cut in two, until each lane has a tile across it.
+const USUAL_COLUMNS: usize = 16;
+/// The most words in a tile's row. Wider tiles have fewer frozen edges, but eight must fit the cache.
+const MOST_COLUMNS: usize = 64;
 
 /// Erodes some rows of a set, and returns the groups that vanished.
 #[inline(always)]
@@ -27,9 +24,9 @@ pub(super) fn erode_tiles(
     sheet: &mut Sheet<64>,
 ) -> u64 {
     let (stride, words) = (set.shape().stride(), set.shape().cols.div_ceil(64));
-    let across = match words.div_ceil(MAX_COLUMNS) {
+    let across = match words.div_ceil(USUAL_COLUMNS) {
         few @ ..=8 => few.next_power_of_two(),
-        many => many.next_multiple_of(8),
+        _ => words.div_ceil(MOST_COLUMNS).next_multiple_of(8),
     };
     let down = 8usize.div_ceil(across);
     // A tile shares its frozen top row with the one above. A few rows may be left over at the bottom.
@@ -51,11 +48,11 @@ pub(super) fn erode_tiles(
     for first in (0..across * down).step_by(8) {
         let tiles: [Rectangle; 8] = std::array::from_fn(|lane| tile(first + lane));
         sheet.reset(step - 1, columns);
-        sheet.gather(0, &tiles.map(|tile| (&*set, tile)));
+        sheet.gather(simd, 0, [set; 8], &tiles);
         for _ in 0..PAIRS {
             erode(simd, sheet, sheet.own_rows(), across > 1, &mut groups);
         }
-        sheet.scatter(set, &tiles);
+        sheet.scatter(simd, set, &tiles);
     }
     groups.total()
 }
