@@ -3,7 +3,8 @@
 use std::io;
 
 use minebatch::{
-    BoardFormat, Column, CountsFormat, Generator, Input, MineCells, SimdLevel, Solver,
+    BoardFormat, Column, CountsFormat, FirstClick, Generator, Input, MineCells, Moment, SimdLevel,
+    Solver,
 };
 
 use super::{median, timed};
@@ -46,6 +47,8 @@ pub(crate) fn kernels() {
     for (name, spec, boards, column) in [
         ("pack by stencil", "expert", 8000, Column::Mines),
         ("pack by rows", "300x300/12%", 40, Column::Mines),
+        ("clicks of mixed sizes", "5-100x5-100/10-25%", 1400, Column::Clicks),
+        ("clicks in tiles", "4000x1000/10%", 1, Column::Clicks),
         ("clicks in lanes", "expert", 8000, Column::Clicks),
         ("clicks by erosion", "300x300/1-30%", 40, Column::Clicks),
         ("islands", "expert", 8000, Column::Islands),
@@ -54,6 +57,17 @@ pub(crate) fn kernels() {
     ] {
         let text = text(spec, boards);
         at_each_level(name, boards, |solver| sum(solver, Input::bytes(&text), column));
+    }
+    for (name, format) in
+        [("positions from text", CountsFormat::Plain), ("positions from npy", CountsFormat::Npy)]
+    {
+        let (player, mut positions) = (Solver::new().reveal(Moment::Start), Vec::new());
+        let generator = Generator::new("expert".parse().unwrap(), 1);
+        let generator = generator.first_click(FirstClick::Opening, 7, 14).unwrap();
+        player
+            .counts(Input::random(&generator, 0, 8000), format, &MineCells::Default, &mut positions)
+            .unwrap();
+        at_each_level(name, 8000, |solver| sum(solver, Input::bytes(&positions), Column::Closed));
     }
     let text = text("expert", 8000);
     at_each_level("counts", 8000, |solver| {

@@ -136,7 +136,10 @@ impl Grouper {
                 row: row + n,
             }));
         }
-        self.bitmaps.sort_unstable_by_key(|board| Reverse((board.columns(), board.shape.rows)));
+        // The key is one integer, as that is compared without a branch.
+        self.bitmaps.sort_unstable_by_key(|board| {
+            Reverse((board.columns() as u64) << 32 | board.shape.rows as u64)
+        });
 
         let mut rest = &self.bitmaps[..];
         while let Some(first) = rest.first() {

@@ -8,6 +8,7 @@ mod tests;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FastPath {
     Stencil,
+    Headed,
     Grammar,
     Styled,
     Frame,

@@ -376,6 +376,22 @@ fn a_run_of_plain_boards() {
 }
 
 #[test]
+fn boards_of_changing_shapes() {
+    let mut rng = Rng(11);
+    for (is_square, gap, end) in [(false, "", "\n"), (false, "\r\n", "\r\n"), (true, "\n", "\n")] {
+        let mut file = if is_square { format!("{BOARDS}{end}") } else { String::new() };
+        for number in 0..BOARDS {
+            let rows = 2 + rng.below(if is_square { 70 } else { 12 });
+            let cols = if is_square { rows } else { 2 + rng.below(140) };
+            let header = if is_square { format!("{rows}") } else { format!("{rows} {cols}") };
+            let rows = boards(rows, cols)[number].to_string().replace('\n', end);
+            write!(file, "{header}{end}{rows}{gap}").unwrap();
+        }
+        check(&Solver::new(), file.as_bytes(), &[FastPath::Headed], &mut rng);
+    }
+}
+
+#[test]
 fn pairs_in_every_order() {
     let mut rng = Rng(4);
     for (height, cols, path) in [

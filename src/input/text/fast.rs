@@ -205,7 +205,8 @@ pub(super) struct StencilFinder {
     pub last_end: Option<(usize, u64)>,
     /// The open board's rows, if the fast path took them all at once.
     pub rows: Option<Range<usize>>,
-    last: (Shape, usize),
+    /// The last board's shape, and its length in bytes.
+    pub last: (Shape, usize),
     repeats: usize,
 }
 

@@ -32,8 +32,9 @@ impl Guessed {
         let first = lines(piece).next().unwrap_or_default();
         let begins_with_labels =
             model.labels.is_some_and(|labels| labels.columns(first, &model.notation).is_some());
-        let first_label = labels::split_row(first, &model.notation).map(|(label, _)| label);
+        let mut first_label = None;
         if model.has_row_labels() {
+            first_label = labels::split_row(first, &model.notation).map(|(label, _)| label);
             parser.labels = Some(Labels { first_row: first_label.or(Some(0)) });
         }
         swap(&mut parser.board, &mut out.band.fresh);

@@ -5,6 +5,7 @@ mod fast;
 mod first_lines;
 mod grammar;
 mod guess;
+mod headed;
 pub(super) mod labels;
 pub(crate) mod line;
 pub(super) mod link;
@@ -297,6 +298,7 @@ impl TextParser {
             let (before, start, mut separated) = (self.state, at, None);
             if before == State::Between {
                 at += self.stencil_boards(&text[at..], &mut finder, out);
+                at += self.headed_boards(&text[at..], &mut finder, out);
                 finder.last_end = if at > start { Some((at, self.line)) } else { finder.last_end };
             } else if before == State::Rows {
                 let is_first = self.rows_read() == 0;

@@ -1,14 +1,16 @@
 //! Offers the text ahead to each fast path, and keeps the parser's counts in step with what they read.
 
 use super::{
-    TextParser,
+    Style, TextParser,
     fast::{self, StencilFinder},
+    headed::Header,
     line::Notation,
 };
 use crate::{
     bitmap::{MAX_SIDE, Shape},
     input::{Collector, fast_paths::FastPath},
-    kernel::separated::Vocabulary,
+    kernel::{lanes, separated::Vocabulary},
+    simd::dispatch,
 };
 
 impl TextParser {
@@ -30,6 +32,40 @@ impl TextParser {
             finder.stencil = None;
         }
         read
+    }
+
+    /// Reads boards of any shapes under tidy headers, and returns their length in bytes.
+    pub(super) fn headed_boards(
+        &mut self,
+        text: &[u8],
+        finder: &mut StencilFinder,
+        out: &mut Collector<'_>,
+    ) -> usize {
+        let (Some(alphabet), Some(style @ (Style::Rect | Style::Square))) =
+            (self.alphabet, self.style)
+        else {
+            return 0;
+        };
+        if self.has_totals || out.rules.general_parsers_only {
+            return 0;
+        }
+        let (mut rest, mut cols) = (text, self.board.shape().cols);
+        dispatch!(out.rules.backend, simd => {
+            while self.cases_left() > 0
+                && let Some(header) = Header::read(rest, style == Style::Square)
+                // A stencil is faster for small boards of one shape, and its finder must see them.
+                && !(header.shape == finder.last.0 && lanes::fits(header.shape))
+                && let Some(after) = header.pack_rows(simd, alphabet, &mut self.board)
+            {
+                out.batch.push(self.board.grid());
+                FastPath::Headed.took(1);
+                (rest, cols, finder.last.0) = (after, header.shape.cols, header.shape);
+                self.cases += 1;
+                self.line += header.lines + header.shape.rows as u64;
+            }
+        });
+        self.board.reset(cols);
+        text.len() - rest.len()
     }
 
     /// Reads the boards of separated cells that are like the last, which spanned so many `lines` and
