@@ -46,6 +46,8 @@ fn main() {
     for (name, run) in [
         ("table", table as fn()),
         ("sweep", sweep),
+        #[cfg(target_os = "linux")]
+        ("cold", cold),
         ("toollib", toollib),
         ("cores", cores::cores),
         #[cfg(target_os = "linux")]
@@ -106,14 +108,22 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 /// The median seconds of each command. They take turns, so that noise falls on all alike.
 fn race(rounds: usize, commands: &mut [Command]) -> Vec<f64> {
+    // Replacing a file waits for the disk, so each run writes a new one.
+    let remove_output = |command: &Command| {
+        let output = command.get_args().skip_while(|&argument| argument != "-o").nth(1);
+        if let Some(old) = output.filter(|path| Path::new(path).starts_with(FOLDER)) {
+            let _ = fs::remove_file(old);
+        }
+    };
+    race_after(remove_output, rounds, commands)
+}
+
+/// Like [`race`], with an untimed step before each run.
+fn race_after(prepare: impl Fn(&Command), rounds: usize, commands: &mut [Command]) -> Vec<f64> {
     let mut seconds = vec![Vec::new(); commands.len()];
     for _ in 0..rounds {
         for (command, seconds) in commands.iter_mut().zip(&mut seconds) {
-            // Replacing a file waits for the disk, so each run writes a new one.
-            let output = command.get_args().skip_while(|&argument| argument != "-o").nth(1);
-            if let Some(old) = output.filter(|path| Path::new(path).starts_with(FOLDER)) {
-                let _ = fs::remove_file(old);
-            }
+            prepare(command);
             seconds.push(
                 timed(|| assert!(command.stdout(Stdio::null()).status().unwrap().success())).0,
             );
@@ -191,6 +201,25 @@ fn table() {
                 time_levels("counts FILE", checksum(fields.map(field))).1
             );
         }
+    }
+}
+
+/// A file that is not in the page cache, mapped and read.
+#[cfg(target_os = "linux")]
+fn cold() {
+    use rustix::fs::{Advice, fadvise};
+
+    let text = generate(WORKLOADS[0].1);
+    install(&text);
+    let expected = judge_text(&baselines::solve_all(&text, usize::MAX, baselines::flood_fill));
+    let lines = ["solve FILE -f judge", "solve FILE -f judge --no-mmap"];
+    let [mapped, read] = lines.map(|line| checked(line, expected));
+    let evict =
+        |_: &Command| fadvise(fs::File::open(FILE).unwrap(), 0, None, Advice::DontNeed).unwrap();
+    let seconds = race_after(evict, 21, &mut [wc(), mapped, read]);
+    println!("\n| Not cached | Seconds | ÷ mapped |");
+    for (name, time) in ["wc -l", "mapped", "--no-mmap"].iter().zip(&seconds) {
+        println!("| {name} | {time:.2} | {:.2} |", time / seconds[1]);
     }
 }
 

@@ -109,7 +109,7 @@ impl Head {
         };
         match (usual as u64 * 3 * read.max(LEAST_SAMPLED) / made.max(1)).max(1) as usize {
             few if few < usual => few..=few,
-            _ if opened.rest.is_some() => size..=size,
+            _ if opened.rest.is_some() && opened.file.is_none() => size..=size,
             fitting => size..=size.max(fitting.min(MOST_GROWTH * usual)),
         }
     }
