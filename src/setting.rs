@@ -102,7 +102,7 @@ macro_rules! with_all_settings {
 
                     // Running and writing.
 
-                    /// Uses this many threads, or all cores for 0.
+                    /// Uses up to this many threads, or all cores for 0. A short job may start fewer.
                     threads "threads": usize = 0, value();
                     /// Forces a vector level. A run fails if the CPU lacks it.
                     simd "simd": SimdLevel = SimdLevel::Auto, value();
@@ -112,6 +112,9 @@ macro_rules! with_all_settings {
                     /// Whether to turn the readers' fast paths off, so that tests and fuzzers can compare them.
                     #[doc(hidden)]
                     general_parsers_only "general-parsers-only": bool = false, value();
+                    /// Whether even a short job may start all its threads, as a benchmark of them needs.
+                    #[doc(hidden)]
+                    every_thread "every-thread": bool = false, value();
                     /// Whether to compress what is written, as one gzip member and on the run's threads.
                     gzip "gzip": bool = false, value();
                     /// Makes [`records`](Solver::records) write CSV with tabs between its fields, or without.

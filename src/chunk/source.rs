@@ -19,8 +19,25 @@ pub(crate) trait Source<'a>: Send {
         false
     }
 
+    /// About how many bytes of plain input are known to be left. It is `None` where bytes don't tell how much
+    /// work that is, as when they are compressed.
+    fn bytes_left(&self) -> Option<u64> {
+        None
+    }
+
     /// Takes the next piece. It leaves all that it can to [`Piece::parse`], and never blocks for long.
     fn claim(self: Box<Self>) -> Claim<'a>;
+}
+
+/// The most threads that repay their start in a job that does little with each of so many `bytes`.
+///
+/// Each thread costs some time that the others can't share, `c`. Work `W` on `n` threads then takes
+/// `W / n + c * n`, which is least where `n` is the square root of `W / c`. Some layouts of text take many times
+/// longer for a byte than others, so the limit stays high enough for those.
+pub(crate) fn threads_worth_starting(bytes: u64) -> usize {
+    const BYTES_IN_THE_TIME_OF_A_START: u64 = 1 << 20;
+    const LOWEST_LIMIT: usize = 64;
+    LOWEST_LIMIT.max((bytes / BYTES_IN_THE_TIME_OF_A_START).isqrt() as usize)
 }
 
 pub(crate) enum Claim<'a> {

@@ -173,6 +173,10 @@ pub(super) struct Schedule<'a, R> {
     pub shared: BTreeMap<u64, Arc<Shared<R>>>,
     numbered: u64,
     cases: u64,
+    /// The bytes of input behind the numbered chunks.
+    bytes_done: u64,
+    /// The most bytes that the whole input has been seen to have, or `u64::MAX` if a source couldn't tell.
+    pub known_bytes: u64,
     uncommitted: InOrder<Slot<R>>,
     /// The limit on `reading`, the memory of chunks that have no number yet, and on `working`, that
     /// of the others.
@@ -196,6 +200,8 @@ impl<'a, R: Default> Schedule<'a, R> {
             shared: BTreeMap::new(),
             numbered: 0,
             cases: cases_before,
+            bytes_done: 0,
+            known_bytes: 0,
             uncommitted: InOrder::new(),
             budget,
             reading: 0,
@@ -273,6 +279,8 @@ impl<'a, R: Default> Schedule<'a, R> {
             Next::Claim => {
                 let key = self.idle.pop_first()?;
                 let source = self.queue(&key).source.take()?;
+                let left = source.bytes_left().unwrap_or(u64::MAX);
+                self.known_bytes = self.known_bytes.max(self.bytes_done.saturating_add(left));
                 let window = source.window().saturating_sub(self.queue(&key).window);
                 self.queue(&key).window += window;
                 self.windows += window;
@@ -392,6 +400,7 @@ impl<'a, R: Default> Schedule<'a, R> {
         self.remove_if_spent(&key);
         chunk.numbering.cases_before = self.cases;
         self.cases += chunk.cases();
+        self.bytes_done += chunk.bytes;
         (self.numbered, self.working) = (self.numbered + 1, self.working + weight);
         let results = self.spare_results.pop().unwrap_or_default();
         Some(Slot { turn: self.numbered - 1, weight, chunk, results })

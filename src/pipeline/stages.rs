@@ -24,6 +24,7 @@ use crate::{
     },
     chunk::{Chunk, notes::Content, source::AnySource},
     error::plural,
+    input::Rules,
     kernel::components::large::Metrics,
     memory::Footprint,
     metrics::measure::Measurer,
@@ -147,8 +148,8 @@ where
 
     fn drive(self, source: AnySource<'_>, cases_before: u64) -> Result<(Flow, Vec<Scratch>)> {
         let Plan { ref pool, calls_back, .. } = *self.pass.plan;
-        let resources =
-            Resources { pool, chunk_size: self.pass.plan.options.rules.weight, calls_back };
+        let Rules { weight: chunk_size, limits_threads, .. } = self.pass.plan.options.rules;
+        let resources = Resources { pool, chunk_size, calls_back, limits_threads };
         let scratches = drive(&self, source, cases_before, resources);
         let flow = lock(&self.outcome).clone()?;
         Ok((flow, scratches))

@@ -12,7 +12,7 @@ use std::{
     collections::VecDeque,
     sync::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     thread,
     time::{Duration, Instant},
@@ -33,6 +33,8 @@ struct Shared {
     rayon: ThreadPool,
     state: Mutex<State>,
     wakeup: Condvar,
+    /// The most threads that may be taken into use.
+    allowed: AtomicUsize,
     /// Whether any thread is asleep or unused, and whether any chore waits. Workers ask both after every
     /// task, so these copies spare them the lock.
     has_spare_thread: AtomicBool,
@@ -68,6 +70,7 @@ impl Pool {
             rayon,
             state: Mutex::new(State { unstarted, ..State::default() }),
             wakeup: Condvar::new(),
+            allowed: threads.into(),
             has_spare_thread: true.into(),
             has_chore: false.into(),
             times: Times::serial(began.elapsed()).into(),
@@ -78,10 +81,22 @@ impl Pool {
         self.0.rayon.current_num_threads()
     }
 
+    /// Limits the threads that are taken into use from now on.
+    pub(crate) fn allow(&self, threads: usize) {
+        let threads = threads.min(self.threads());
+        if threads != self.0.allowed.load(Relaxed) {
+            self.update(&mut lock(&self.0.state), |_| self.0.allowed.store(threads, Relaxed));
+        }
+    }
+
+    fn unused(&self, state: &State) -> usize {
+        self.0.allowed.load(Relaxed).saturating_sub(state.in_use)
+    }
+
     /// Changes the state under its lock, and updates the atomic copies to match.
     fn update<T>(&self, state: &mut State, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(state);
-        self.0.has_spare_thread.store(state.asleep > 0 || state.in_use < self.threads(), Relaxed);
+        self.0.has_spare_thread.store(state.asleep > 0 || self.unused(state) > 0, Relaxed);
         self.0.has_chore.store(!state.chores.is_empty(), Relaxed);
         result
     }
@@ -101,7 +116,7 @@ impl Pool {
             self.0.wakeup.notify_one();
             return 0;
         }
-        let more = most.min(self.threads() - state.in_use);
+        let more = most.min(self.unused(&state));
         self.update(&mut state, |state| state.in_use += more);
         self.start_up_to(state.in_use, state);
         more

@@ -38,9 +38,12 @@ pub(super) fn for_each_in_list(
     let mut items = scanner.items().filter(|items| !items.is_object).ok_or_else(not_a_list)?;
     while scanner.next(&mut items).map_err(|fault| fault.error)?.is_some() {
         each(match Pair::leading(without_space(scanner.rest())) {
-   Some((pair, rest)) => { scanner.at = json.len() - rest.len(); Some((Action::Click, pair)) }
-   None => read(Value::Json(scanner.value().map_err(|fault| fault.error)?), names)?,
- });
+            Some((pair, rest)) => {
+                scanner.at = json.len() - rest.len();
+                Some((Action::Click, pair))
+            }
+            None => read(Value::Json(scanner.value().map_err(|fault| fault.error)?), names)?,
+        });
     }
     Ok(())
 }

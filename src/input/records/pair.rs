@@ -32,7 +32,8 @@ pub(super) fn whole(text: &[u8]) -> Option<i64> {
 #[inline]
 fn leading_number(text: &[u8]) -> Option<(i64, &[u8])> {
     let digits = text.iter().take(9).take_while(|byte| byte.is_ascii_digit());
-    let (number, len) = digits.fold((0, 0), |(number, len), digit| (10 * number + i64::from(digit - b'0'), len + 1));
+    let (number, len) = digits
+        .fold((0, 0), |(number, len), digit| (10 * number + i64::from(digit - b'0'), len + 1));
     (len > 0).then(|| (number, &text[len..]))
 }
 

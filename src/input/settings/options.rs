@@ -6,6 +6,7 @@ use super::{field_map::FieldMap, legend::Legend, mine::Mine, vocabulary::Vocabul
 use crate::{
     Result,
     chunk::band::Banding,
+    chunk::source::threads_worth_starting,
     memory::SpareBuffers,
     settings::{Settings, USUAL_CHUNK_SIZE},
     simd::Backend,
@@ -135,6 +136,8 @@ pub(crate) struct Rules {
     pub weight: usize,
     /// If pieces may grow beyond `chunk_size`, the number of threads that they must still keep busy.
     pub grows_for_threads: Option<usize>,
+    /// Whether the run starts only the [threads that repay their start](threads_worth_starting).
+    pub limits_threads: bool,
 }
 
 impl Rules {
@@ -161,8 +164,9 @@ impl Rules {
     /// So pieces start large, and shrink towards the end so that all threads finish together.
     pub(crate) fn piece_size(&self, sizes: RangeInclusive<usize>, left: u64) -> usize {
         const PIECES_LEFT_PER_THREAD: u64 = 2;
-        let share =
-            self.grows_for_threads.map(|threads| left / (PIECES_LEFT_PER_THREAD * threads as u64));
+        let most = if self.limits_threads { threads_worth_starting(left) } else { usize::MAX };
+        let threads = self.grows_for_threads.map(|threads| threads.min(most) as u64);
+        let share = threads.map(|threads| left / (PIECES_LEFT_PER_THREAD * threads));
         share.unwrap_or(0).min(*sizes.end() as u64).max(*sizes.start() as u64) as usize
     }
 

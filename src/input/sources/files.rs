@@ -39,6 +39,11 @@ impl<'a> Source<'a> for Files<'a> {
         4 * self.options.rules.weight
     }
 
+    /// The size of a file isn't known until it is opened, so each counts as one piece.
+    fn bytes_left(&self) -> Option<u64> {
+        Some(self.range.len() as u64 * self.options.rules.chunk_size as u64)
+    }
+
     fn claim(mut self: Box<Self>) -> Claim<'a> {
         if self.range.len() > FILES_PER_TURN {
             let range = self.range.start..self.range.start + FILES_PER_TURN;

@@ -56,6 +56,16 @@ impl Generated {
         })
     }
 
+    /// Even a tiny board takes some memory, so it counts as more cells than it has.
+    fn cells_of_board(&self) -> u64 {
+        let largest = self.generator.spec().largest();
+        largest.cells() + 4 * largest.rows as u64 + 32
+    }
+
+    fn cells_left(&self) -> u64 {
+        (self.cases.end - self.cases.start).saturating_mul(self.cells_of_board())
+    }
+
     fn split_off(&mut self, count: u64) -> Generated {
         let cases = self.cases.start..self.cases.end.min(self.cases.start + count);
         self.cases.start = cases.end;
@@ -115,6 +125,10 @@ impl<'a> Source<'a> for Generated {
         self.rules.weight + (self.generator.shape(self.cases.start).cells() / 4) as usize
     }
 
+    fn bytes_left(&self) -> Option<u64> {
+        Some(self.cells_left())
+    }
+
     fn is_quick(&self) -> bool {
         true
     }
@@ -131,12 +145,9 @@ impl<'a> Source<'a> for Generated {
                 self,
             );
         }
-        // Even a tiny board takes some memory, so it counts as a minimum of cells.
-        let largest = self.generator.spec().largest();
-        let (room, usual) = (largest.cells() + 4 * largest.rows as u64 + 32, self.rules.chunk_size);
-        let left = (self.cases.end - self.cases.start).saturating_mul(room);
-        let size = self.rules.piece_size(usual..=MOST_GROWTH * usual, left);
-        let front = self.split_off((size as u64).div_ceil(room));
+        let usual = self.rules.chunk_size;
+        let size = self.rules.piece_size(usual..=MOST_GROWTH * usual, self.cells_left());
+        let front = self.split_off((size as u64).div_ceil(self.cells_of_board()));
         Claim::independent(move |chunk| front.lay(chunk), (!self.cases.is_empty()).then_some(self))
     }
 }

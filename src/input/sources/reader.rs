@@ -132,6 +132,10 @@ impl<'a> Source<'a> for Reader<'a> {
         if self.cutter.copies() { 2 * size.max(usual) } else { size.max(2 * usual) }
     }
 
+    fn bytes_left(&self) -> Option<u64> {
+        self.cutter.left().map(|left| left as u64)
+    }
+
     fn is_quick(&self) -> bool {
         self.cutter.left().is_some()
     }

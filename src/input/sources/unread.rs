@@ -156,6 +156,11 @@ impl<'a> Source<'a> for Unread<'a> {
         2 * self.options.rules.weight
     }
 
+    /// The source that it turns into will tell.
+    fn bytes_left(&self) -> Option<u64> {
+        Some(0)
+    }
+
     fn window(&self) -> usize {
         self.opened.as_ref().map_or(0, |opened| opened.window)
     }

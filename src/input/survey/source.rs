@@ -35,6 +35,10 @@ impl<'a> Source<'a> for Surveyed<'a> {
         0
     }
 
+    fn bytes_left(&self) -> Option<u64> {
+        self.rest.bytes_left()
+    }
+
     fn claim(self: Box<Self>) -> Claim<'a> {
         let Surveyed { findings, name, rules, rest } = *self;
         let note = move |chunk: &mut Chunk| findings.note(&mut Collector::new(chunk, &name, rules));

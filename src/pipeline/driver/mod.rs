@@ -1,7 +1,8 @@
 //! Runs the tasks of a [`Schedule`] on the run's pool.
 //!
 //! A worker stays until the run ends, and sleeps while there is no task. One that leaves a task waiting
-//! wakes another, or else starts two more. So threads start as a tree, and only as far as there is work.
+//! wakes another, or else starts two more. So threads start as a tree, only as far as there is work,
+//! and only as many as the input repays.
 //!
 //! The calling thread does no tasks. It watches the clock, so that progress is reported and a
 //! request to stop is heard even while every worker is deep in one board.
@@ -30,7 +31,7 @@ use super::schedule::{Done, Schedule, Shared, Slot, Task};
 use crate::{
     chunk::{
         Chunk,
-        source::{AnySource, Piece},
+        source::{AnySource, Piece, threads_worth_starting},
     },
     memory::Footprint,
     pool::{Pool, TICK, Times},
@@ -104,6 +105,8 @@ pub(super) struct Resources<'p> {
     pub chunk_size: usize,
     /// Whether the job or the input runs closures of the caller's.
     pub calls_back: bool,
+    /// Whether the job does so little with each byte that the input's size limits its threads.
+    pub limits_threads: bool,
 }
 
 impl Resources<'_> {
@@ -127,6 +130,7 @@ pub(super) fn drive<S: Stages>(
         pool: resources.pool,
         schedule: Mutex::new(Schedule::new(source, cases_before, resources.budget())),
         calls_back: resources.calls_back,
+        limits_threads: resources.limits_threads,
         is_committing: AtomicBool::new(false),
         queued: AtomicUsize::new(0),
         stop: AtomicBool::new(false),
@@ -143,6 +147,7 @@ pub(super) fn drive<S: Stages>(
         Instant::now()
     });
     drop(driver.schedule);
+    resources.pool.allow(usize::MAX);
     resources.pool.charge(Times::serial(stopped.elapsed()));
     into_inner(driver.kept)
 }
@@ -152,6 +157,7 @@ struct Driver<'d, 'a, S: Stages> {
     pool: &'d Pool,
     schedule: Mutex<Schedule<'a, S::Results>>,
     calls_back: bool,
+    limits_threads: bool,
     is_committing: AtomicBool,
     /// How many workers wait for the schedule's lock.
     queued: AtomicUsize,
@@ -267,6 +273,9 @@ impl<'a, S: Stages> Driver<'_, 'a, S> {
             follow_up.or_else(|| schedule.take())
         };
 
+        if self.limits_threads {
+            self.pool.allow(threads_worth_starting(schedule.known_bytes));
+        }
         let has_more = schedule.has_task();
         // A thread that waits for the lock will see what is left. Calling yet another would only lengthen
         // the queue.

@@ -112,7 +112,12 @@ impl<'a> Recorder<'a> {
     /// Returns what was committed, and how many workers there were at once.
     fn run(self, source: AnySource<'_>, threads: usize, chunk_size: usize) -> (Vec<u64>, usize) {
         let pool = &Pool::new(threads).unwrap();
-        let scratches = drive(&self, source, 0, Resources { pool, chunk_size, calls_back: false });
+        let scratches = drive(
+            &self,
+            source,
+            0,
+            Resources { pool, chunk_size, calls_back: false, limits_threads: true },
+        );
         (self.committed.into_inner().unwrap(), scratches.len())
     }
 }
@@ -241,4 +246,41 @@ fn the_halves_of_a_split_are_read_side_by_side() {
     };
     let source = Single(|| Claim::Split(half(0), half(1)));
     assert_eq!(Recorder::new(|_| 0, &|_, _, _| {}).run(Box::new(source), 2, 1 << 20).0, [0, 1]);
+}
+
+/// Pieces that each wait a while, so that a task is always left over for another worker.
+struct Sleepy {
+    pieces: u64,
+    bytes_left: Option<u64>,
+}
+
+impl Source<'static> for Sleepy {
+    fn weight(&self) -> usize {
+        1
+    }
+
+    fn bytes_left(&self) -> Option<u64> {
+        self.bytes_left
+    }
+
+    fn is_quick(&self) -> bool {
+        true
+    }
+
+    fn claim(mut self: Box<Self>) -> Claim<'static> {
+        self.pieces -= 1;
+        let sleep = |_: &mut Chunk| thread::sleep(std::time::Duration::from_millis(40));
+        Claim::independent(sleep, (self.pieces > 0).then_some(self))
+    }
+}
+
+#[test]
+fn only_a_long_input_starts_every_thread() {
+    let workers = |bytes_left| {
+        let source = Box::new(Sleepy { pieces: 1000, bytes_left });
+        Recorder::new(|_| 0, &|_, _, _| {}).run(source, 128, 1 << 20).1
+    };
+    assert!(workers(Some(1 << 30)) <= 64);
+    assert!(workers(Some(1 << 40)) > 64);
+    assert!(workers(None) > 64);
 }

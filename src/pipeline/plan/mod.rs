@@ -251,7 +251,8 @@ fn rules(
         Needs::Layouts(_) | Needs::Revealed | Needs::Positions | Needs::Either => Banding::Never,
     };
     let grows_for_threads = (is_light && chunk_size == USUAL_CHUNK_SIZE).then_some(threads);
-    Ok(Rules { chunk_size, banding, grows_for_threads, ..rules })
+    let limits_threads = grows_for_threads.is_some() && !settings.gzip && !settings.every_thread;
+    Ok(Rules { chunk_size, banding, grows_for_threads, limits_threads, ..rules })
 }
 
 fn field_map(

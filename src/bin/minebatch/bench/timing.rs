@@ -50,7 +50,7 @@ impl Timing<'_> {
     ) -> Result<Vec<Row>> {
         let go_on =
             || if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        let solver = solver.clone().on_event(|_| go_on());
+        let solver = solver.clone().every_thread(true).on_event(|_| go_on());
         let warning = solver.clone().on_event(|event| {
             if let Event::Warning(warning) | Event::Skipped(warning) = event {
                 bar.suspend(|| say(format_args!("warning: {}", with_flags(warning))));
