@@ -282,7 +282,8 @@ fn bench_scores_a_whole_run_and_compares_exports() {
     let run = |flags: &str| {
         shell.run(&format!("bench --size 200k --min-time 0.021 --runs 2 {flags}"), 0).0
     };
-    run("-j 1,2 -o all.json");
+    let scores = shell.run("bench --size 200k --min-time 0.021 --runs 2 -j 1,2 -o all.json", 0).1;
+    assert_has(&scores, "Score: ");
     let all: Value = serde_json::from_str(&shell.read("all.json")).unwrap();
     assert!(all["machine"]["memory"].as_u64() > Some(1 << 20));
     let rows = all["results"].as_array().unwrap();
@@ -314,9 +315,63 @@ fn bench_scores_a_whole_run_and_compares_exports() {
     );
     assert!(table.lines().any(|line| line.starts_with("| expert |") && line.contains("on 2 (")));
     assert!(table.lines().any(|line| line.starts_with("| games |") && line.ends_with("| - |")));
-    assert_has(&shell.read("both.svg"), "games: efficiency");
+    assert_has(&shell.read("both.svg"), "Speed-up over one thread: expert");
     assert_eq!(shell.ok("bench --compare all.json some.json -f csv").lines().count(), 1 + 8 + 1);
     assert_has(&shell.run("bench --compare all.json -o all.json", 2).1, "overwrite");
+
+    shell.ok("bench --compare all.json --plot one.svg --title A<B");
+    let plot = shell.read("one.svg");
+    assert!(plot.starts_with(r#"<svg width="1200" height="602""#) && !plot.contains("efficiency"));
+    ["A&lt;B", "ideal", "score, one thread"].iter().for_each(|text| assert_has(&plot, text));
+    shell.ok("bench --compare all.json --plot panels.svg --panels");
+    assert_has(&shell.read("panels.svg"), "games: efficiency");
+
+    let version = env!("CARGO_PKG_VERSION");
+    shell.write("old.json", shell.read("all.json").replace(version, "0.2.0").as_bytes());
+    let note = format!("The versions of minebatch differ (0.2.0, {version})");
+    for format in ["text", "markdown", "csv", "json"] {
+        let compared =
+            shell.ok(&format!("bench --compare all.json old.json -f {format} --plot v.svg"));
+        assert_has(&compared, &note);
+        assert!(
+            !shell
+                .ok(&format!("bench --compare all.json some.json -f {format}"))
+                .contains("differ")
+        );
+    }
+    assert_has(&shell.read("v.svg"), &note);
+    let table = shell.ok("bench --compare all.json -f csv");
+    assert!(
+        table
+            .lines()
+            .next()
+            .unwrap()
+            .ends_with(",score_all_threads,score_one_thread,score_doubts,note")
+    );
+    let score = table.lines().nth(1).unwrap().rsplit(',').nth(2).unwrap();
+    assert!((score.parse::<f64>().unwrap() / one - 1.0).abs() < 1e-9);
+    assert_has(&shell.run("bench --compare all.json -o table.md", 0).1, "all.json: Score: ");
+    assert_eq!(shell.run("bench --compare all.json -o table.md -q", 0).1, "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn bench_tells_its_own_cores_from_the_hosts() {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+    let (allowed, mut one) = (sched_getaffinity(None).unwrap(), CpuSet::new());
+    one.set((0..CpuSet::MAX_CPU).find(|&cpu| allowed.is_set(cpu)).unwrap());
+    // The command inherits the mask of the thread that starts it.
+    sched_setaffinity(None, &one).unwrap();
+    let export = Shell::new().run("bench two.txt --runs 1 --min-time 0 -f json", 0).0;
+    sched_setaffinity(None, &allowed).unwrap();
+    let machine = &serde_json::from_str::<Value>(&export).unwrap()["machine"];
+    assert!(machine["cores"] == 1 && machine["physical_cores"].as_u64() <= Some(1), "{machine}");
+    assert!(machine["host_cores"].as_u64() >= Some(allowed.count().into()), "{machine}");
+    assert!(
+        machine["load"].as_f64().unwrap() <= 1.0 && machine["load"].to_string().len() <= 4,
+        "{machine}"
+    );
 }
 
 #[test]

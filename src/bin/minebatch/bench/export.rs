@@ -1,6 +1,6 @@
 //! The results of one run of `bench`. Every release's JSON reads back, so newer fields have defaults.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -124,7 +124,7 @@ impl Export {
     }
 
     pub(super) fn scores(&self) -> Scores {
-        let mut doubts = std::collections::BTreeSet::new();
+        let mut doubts = BTreeSet::new();
         let mut score = |most_threads| {
             let rows = Standard::value_variants()
                 .iter()
@@ -205,7 +205,8 @@ pub(super) fn workloads<'a>(exports: &[&'a Export]) -> Vec<&'a Row> {
     firsts
 }
 
-pub(super) fn compare(exports: &[&Export]) -> Vec<Comparison> {
+/// The two scores, as far as any export has them.
+pub(super) fn compare_scores(exports: &[&Export]) -> Vec<Comparison> {
     let score = |name: &str, pick: fn(&Scores) -> Option<f64>| {
         let entry = |scores: Scores| {
             Some(Best {
@@ -214,26 +215,36 @@ pub(super) fn compare(exports: &[&Export]) -> Vec<Comparison> {
                 is_doubted: !scores.doubts.is_empty(),
             })
         };
-        Comparison {
+        let entries = Vec::from_iter(exports.iter().map(|export| entry(export.scores())));
+        entries.iter().any(Option::is_some).then(|| Comparison {
             name: name.into(),
             unit: "M cells/s",
-            entries: exports.iter().map(|export| entry(export.scores())).collect(),
-        }
+            entries,
+        })
+    };
+    let all_threads = score("score, all threads", |scores| scores.all_threads);
+    all_threads.into_iter().chain(score("score, one thread", |scores| scores.one_thread)).collect()
+}
+
+pub(super) fn compare_workloads(exports: &[&Export]) -> Vec<Comparison> {
+    let entry = |row: &Row| Best {
+        speed: row.speed(),
+        threads: Some(row.threads),
+        is_doubted: !row.doubts.is_empty(),
     };
     let workload = |first: &Row| {
-        let entry = |row: &Row| Best {
-            speed: row.speed(),
-            threads: Some(row.threads),
-            is_doubted: !row.doubts.is_empty(),
-        };
         let entries =
             exports.iter().map(|export| export.best(&first.workload, usize::MAX).map(entry));
         Comparison { name: first.workload.clone(), unit: first.unit(), entries: entries.collect() }
     };
-    let scores = [
-        score("score, all threads", |scores| scores.all_threads),
-        score("score, one thread", |scores| scores.one_thread),
-    ];
-    let lines = scores.into_iter().chain(workloads(exports).into_iter().map(workload));
-    lines.filter(|line| line.entries.iter().any(Option::is_some)).collect()
+    workloads(exports).into_iter().map(workload).collect()
+}
+
+/// What must be said beside a comparison of these exports, if their versions differ.
+pub(super) fn version_note(exports: &[&Export]) -> Option<String> {
+    let versions = BTreeSet::from_iter(exports.iter().map(|export| &*export.machine.version));
+    (versions.len() > 1).then(|| {
+        let versions = Vec::from_iter(versions).join(", ");
+        format!("The versions of minebatch differ ({versions}), so the figures compare the programs as well as the machines.")
+    })
 }

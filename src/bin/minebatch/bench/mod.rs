@@ -1,6 +1,7 @@
 //! `minebatch bench`
 
 mod chart;
+mod cpus;
 mod export;
 mod machine;
 mod report;
@@ -38,7 +39,7 @@ use crate::{
 #[command(after_help = "Examples:
   minebatch bench --plot scaling.svg -o old.json
   minebatch bench --workload expert,noguess --baseline old.json
-  minebatch bench --compare laptop.json server.json --plot both.svg
+  minebatch bench --compare laptop.json server.json --plot both.svg --title 'Laptop and server'
   minebatch bench boards.txt --threads 1,8,64")]
 #[command(mut_args = reword)]
 #[command(arranged())]
@@ -72,9 +73,15 @@ pub(crate) struct Bench {
     /// Each run repeats its job until it has lasted this long
     #[arg(long, value_name = "SECONDS", default_value = "0.2", value_parser = seconds)]
     min_time: f64,
-    /// Draw the speeds and the efficiency too
+    /// Draw the scores, and the speed-up by threads
     #[arg(long, value_name = "FILE.svg", value_parser = plot::svg_path)]
     plot: Option<PathBuf>,
+    /// The plot's title
+    #[arg(long, value_name = "TEXT", requires = "plot")]
+    title: Option<String>,
+    /// Add each workload's speed and efficiency to the plot
+    #[arg(long, requires = "plot")]
+    panels: bool,
     #[command(flatten)]
     sources: Sources,
     #[command(flatten)]
@@ -90,7 +97,7 @@ fn reword(flag: Arg) -> Arg {
         "spec" => flag.help("Time generated boards instead, which take the flags of `gen`"),
         "boards" => flag.help("How many of them [default: 1e7]"),
         "progress" => flag.help("When to show the progress bar"),
-        "quiet" => flag.help("Never show it"),
+        "quiet" => flag.help("Show no progress bar, and with --output no scores"),
         _ if matches!(flag.get_help_heading(), None | Some("Running")) => flag,
         _ => flag.hide(true),
     }
@@ -135,11 +142,17 @@ impl Bench {
         let measured = self.compare.is_empty().then(|| self.measure(&exports)).transpose()?;
         let all = Vec::from_iter(measured.iter().chain(&exports));
         if measured.as_ref().is_none_or(|measured| !measured.results.is_empty()) {
-            chart.into_iter().try_for_each(|chart| chart.put(chart::draw(&all)?))?;
+            if let Some(chart) = chart {
+                chart.put(chart::draw(&all, self.title.as_deref(), self.panels)?)?;
+            }
             destination.put(match &measured {
                 Some(measured) => report::results(format, measured, &exports)?,
                 None => report::comparison(format, &all)?,
             })?;
+            if common.output.is_some() && !common.quiet {
+                let scored = if measured.is_some() { &all[..1] } else { &all };
+                report::summary(scored).iter().for_each(|line| say(format_args!("{line}")));
+            }
         }
         signals::exit_if_interrupted();
         Ok(())
@@ -164,10 +177,9 @@ impl Bench {
                 "--{flag} doesn't apply to the standard workloads; drop it, or name the boards to time"
             )));
         }
-        if machine.is_busy() {
+        if let Some(load) = machine.disturbing_load() {
             say(format_args!(
-                "warning: the machine is busy, with {:.1} cores in use, so times will be off",
-                machine.load
+                "warning: the machine is busy, with {load:.1} cores in use, so times will be off"
             ));
         }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::DecimalBytes;
 use serde_json::{Map, Value, json};
 
-use super::export::{self, Best, Export, Row};
+use super::export::{self, Best, Export, Row, Scores};
 use crate::text::{align, csv, guarded, rate};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -121,19 +121,12 @@ pub(super) fn results(format: Format, run: &Export, baselines: &[Export]) -> Res
         Format::Text | Format::Markdown => {}
     }
     let mut page = Page::new(format);
-    page.lines(&[machine.title(&machine.simd), machine.details()]);
+    let [own, host] = machine.details();
+    page.lines(&[machine.title(&machine.simd), own, host]);
     page.table(&table(run, baselines.len()));
-    if let Some(all_threads) = scores.all_threads {
-        let one_thread = scores.one_thread.map_or("-".into(), number);
-        let doubts = if scores.doubts.is_empty() {
-            String::new()
-        } else {
-            format!(" (doubts: {})", scores.doubts)
-        };
-        page.lines(&[
-            format!("Score: {} on all threads, {one_thread} on one{doubts}", number(all_threads)),
-            "A score is the geometric mean of the workloads' millions of cells a second.".into(),
-        ]);
+    if let Some(line) = score_line(&scores) {
+        let meaning = "A score is the geometric mean of the workloads' millions of cells a second.";
+        page.lines(&[line, meaning.into()]);
     }
     let of_baseline = |(place, baseline): (usize, &Export)| {
         (
@@ -152,6 +145,29 @@ pub(super) fn results(format: Format, run: &Export, baselines: &[Export]) -> Res
         page.terms(doubts);
     }
     Ok(page.finish())
+}
+
+fn score_line(Scores { one_thread, all_threads, doubts }: &Scores) -> Option<String> {
+    let (all_threads, one_thread) =
+        (number((*all_threads)?), one_thread.map_or("-".into(), number));
+    let doubts = if doubts.is_empty() { String::new() } else { format!(" (doubts: {doubts})") };
+    Some(format!("Score: {all_threads} on all threads, {one_thread} on one{doubts}"))
+}
+
+/// The lines for the terminal when the results go to a file: each export's scores, or else its best speeds.
+pub(super) fn summary(exports: &[&Export]) -> Vec<String> {
+    let lines = |export: &&Export| {
+        let speed = |first: &Row| {
+            let best = export.best(&first.workload, usize::MAX)?;
+            Some(format!("{} {} {}", best.workload, number(best.speed()), best.unit()))
+        };
+        let line = score_line(&export.scores()).unwrap_or_else(|| {
+            let speeds = Vec::from_iter(export::workloads(&[export]).into_iter().filter_map(speed));
+            format!("Best speeds: {}", speeds.join(", "))
+        });
+        export.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default() + &line
+    };
+    exports.iter().map(lines).chain(export::version_note(exports)).collect()
 }
 
 fn table(Export { machine, results, .. }: &Export, baselines: usize) -> Vec<Vec<String>> {
@@ -205,7 +221,7 @@ pub(super) fn number(speed: f64) -> String {
 
 /// Each export's best beside the others'.
 pub(super) fn comparison(format: Format, exports: &[&Export]) -> Result<String> {
-    let workloads = export::workloads(exports);
+    let (workloads, note) = (export::workloads(exports), export::version_note(exports));
     let best_rows = |export: &Export| {
         let flatten = |row: &Row| {
             let own = [
@@ -230,18 +246,33 @@ pub(super) fn comparison(format: Format, exports: &[&Export]) -> Result<String> 
             let entry = |export: &&Export| json!({"file": export.file, "machine": export.machine, "scores": export.scores(), "results": best_rows(export)});
             return Ok(format!(
                 "{}\n",
-                json!({"exports": Vec::from_iter(exports.iter().map(entry))})
+                json!({"exports": Vec::from_iter(exports.iter().map(entry)), "note": note})
             ));
         }
         Format::Csv => {
-            return to_csv(&Vec::from_iter(exports.iter().flat_map(|export| best_rows(export))));
+            let with_scores = |export: &&Export| {
+                let (mut rows, scores) = (best_rows(export), export.scores());
+                let shared = [
+                    ("score_all_threads", json!(scores.all_threads)),
+                    ("score_one_thread", json!(scores.one_thread)),
+                    ("score_doubts", json!(scores.doubts)),
+                    ("note", json!(note)),
+                ];
+                for row in &mut rows {
+                    row.extend(shared.clone().map(|(key, value)| (key.to_owned(), value)));
+                }
+                rows
+            };
+            return to_csv(&Vec::from_iter(exports.iter().flat_map(with_scores)));
         }
         Format::Text | Format::Markdown => {}
     }
     let names = exports.iter().map(|export| export.file.clone().unwrap_or_default());
     let mut rows =
         vec![Vec::from_iter(["workload", "unit"].map(String::from).into_iter().chain(names))];
-    for line in export::compare(exports) {
+    for line in
+        export::compare_scores(exports).into_iter().chain(export::compare_workloads(exports))
+    {
         let first = line.entries[0].as_ref().map(|first| first.speed);
         let cell = |(place, best): (usize, &Option<Best>)| {
             let Some(Best { speed, threads, is_doubted }) = best else { return "-".to_owned() };
@@ -265,6 +296,9 @@ pub(super) fn comparison(format: Format, exports: &[&Export]) -> Result<String> 
     let mut page = Page::new(format);
     page.lines(&Vec::from_iter(exports.iter().map(|export| export.title(&export.machine.simd))));
     page.table(&rows);
+    if let Some(note) = note {
+        page.lines(&[note]);
+    }
     page.terms([
         ("on N", "the number of threads that was fastest"),
         ("(2.00x)", "the speed over that of the first export"),

@@ -153,7 +153,7 @@ impl Timing<'_> {
                 ("short", samples.is_short()),
                 ("noisy", samples.is_noisy()),
                 ("crowded", *threads > machine.cores),
-                ("busy", machine.is_busy()),
+                ("busy", machine.disturbing_load().is_some()),
                 ("base", place > 0 && (base.is_short() || base.is_noisy())),
             ]),
             runs: samples.seconds.clone(),
