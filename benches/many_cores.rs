@@ -58,20 +58,22 @@ fn slow_down() -> OwnedFd {
 /// Prints the cores that a job keeps busy and its milliseconds. `job` returns a checksum of its answers.
 fn row(name: &str, job: impl Fn(Solver<'_>) -> u32 + Sync) {
     let expected = job(Solver::new().threads(1));
-    let cell = |threads| {
-        let emulate = || {
-            let _slowed = slow_down();
-            NANOSECONDS_OF_WORK.store(0, Relaxed);
-            let (seconds, answers) = timed(|| job(Solver::new().threads(threads)));
-            assert_eq!(answers, expected, "{name}");
-            let milliseconds = 1e3 * seconds / f64::from(SLOWDOWN);
-            (NANOSECONDS_OF_WORK.load(Relaxed) as f64 / 1e6 / milliseconds, milliseconds)
-        };
-        let run = |_| thread::scope(|scope| scope.spawn(emulate).join().unwrap());
-        let (busy, milliseconds) = (0..3).map(run).unzip();
+    let emulate = |threads| {
+        let _slowed = slow_down();
+        NANOSECONDS_OF_WORK.store(0, Relaxed);
+        let (seconds, answers) = timed(|| job(Solver::new().threads(threads)));
+        assert_eq!(answers, expected, "{name}");
+        let milliseconds = 1e3 * seconds / f64::from(SLOWDOWN);
+        (NANOSECONDS_OF_WORK.load(Relaxed) as f64 / 1e6 / milliseconds, milliseconds)
+    };
+    let run = |threads| thread::scope(|scope| scope.spawn(|| emulate(threads)).join().unwrap());
+    // The numbers of threads take turns, so that noise falls on both alike.
+    let rounds = Vec::from_iter((0..7).map(|_| [64, 192].map(run)));
+    let cell = |place: usize| {
+        let (busy, milliseconds) = rounds.iter().map(|round| round[place]).unzip();
         format!(" {:.0} busy, {:.0} ms |", median(busy), median(milliseconds))
     };
-    println!("| {name} |{}", [64, 192].map(cell).concat());
+    println!("| {name} |{}", [0, 1].map(cell).concat());
 }
 
 fn clicks(solver: Solver<'_>, input: Input<'_>) -> u32 {
