@@ -32,12 +32,17 @@ fn sum(solver: &Solver<'_>, input: Input<'_>, column: Column) -> u64 {
 /// Times `run` at each level. Every answer must be the baseline's.
 fn at_each_level(name: &str, boards: u64, run: impl Fn(&Solver<'_>) -> u64) {
     let expected = run(&Solver::new().simd(SimdLevel::Baseline));
-    let cell = |level| {
-        let solver = Solver::new().threads(1).simd(level);
-        let seconds = (0..101).map(|_| timed(|| assert_eq!(run(&solver), expected)).0);
-        format!(" {:.0} |", 1e9 * median(seconds.collect()) / boards as f64)
-    };
-    println!("| {name} |{}", String::from_iter(SimdLevel::available().map(cell)));
+    let solvers =
+        Vec::from_iter(SimdLevel::available().map(|level| Solver::new().threads(1).simd(level)));
+    let mut seconds = vec![Vec::new(); solvers.len()];
+    // The levels take turns, so that noise falls on all alike.
+    for _ in 0..301 {
+        for (solver, seconds) in solvers.iter().zip(&mut seconds) {
+            seconds.push(timed(|| assert_eq!(run(solver), expected)).0);
+        }
+    }
+    let cell = |seconds| format!(" {:.0} |", 1e9 * median(seconds) / boards as f64);
+    println!("| {name} |{}", String::from_iter(seconds.into_iter().map(cell)));
 }
 
 pub(crate) fn kernels() {

@@ -5,8 +5,7 @@ use std::{ops::RangeInclusive, sync::Arc};
 use super::{field_map::FieldMap, legend::Legend, mine::Mine, vocabulary::Vocabularies};
 use crate::{
     Result,
-    chunk::band::Banding,
-    chunk::source::threads_worth_starting,
+    chunk::{band::Banding, source::threads_worth_starting},
     memory::SpareBuffers,
     settings::{Settings, USUAL_CHUNK_SIZE},
     simd::Backend,
