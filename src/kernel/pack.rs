@@ -192,6 +192,9 @@ impl CodeTable {
         self.codes[usize::from(byte)]
     }
 
+    /// A call overwrites every vector register. Unless it is marked as cold, the loop around it keeps its
+    /// constants in memory.
+    #[cold]
     #[inline(never)]
     fn look_up(&self, block: &Block) -> Block {
         block.map(|byte| self.code(byte))
