@@ -170,7 +170,7 @@ impl Cells for Alphabet {
 pub(crate) struct CodeTable {
     codes: [u8; 256],
     zero: u8,
-    /// Each symbol, and the bits to flip to get its code. `None` if there are more than four symbols.
+    /// Each symbol, and the amount to add to get its code. `None` if there are more than four symbols.
     corrections: Option<[(u8, u8); 4]>,
 }
 
@@ -179,12 +179,10 @@ impl CodeTable {
     pub(crate) fn new(zero: u8, code: impl Fn(u8) -> u8) -> CodeTable {
         let codes = std::array::from_fn(|byte| code(byte as u8));
         let digit = |byte: u8| Some(byte.wrapping_sub(zero)).filter(|&digit| digit <= 8);
-        let flips = (0..=255)
-            .zip(codes)
-            .map(|(byte, code): (u8, u8)| (byte, code ^ digit(byte).unwrap_or(NO_CELL)));
-        let mut flips = flips.filter(|&(_, flip)| flip != 0);
-        let first = std::array::from_fn(|_| flips.next().unwrap_or_default());
-        CodeTable { codes, zero, corrections: flips.next().is_none().then_some(first) }
+        let error = |byte: u8| code(byte).wrapping_sub(digit(byte).unwrap_or(NO_CELL));
+        let mut errors = (0..=255).map(|byte| (byte, error(byte))).filter(|&(_, error)| error != 0);
+        let first = std::array::from_fn(|_| errors.next().unwrap_or_default());
+        CodeTable { codes, zero, corrections: errors.next().is_none().then_some(first) }
     }
 
     #[inline]
@@ -223,8 +221,8 @@ impl CodeCells<'_> {
         let bytes = simd.load(block);
         let digits = bytes.sub8(simd.splat_byte(self.zero));
         let mut codes = digits | !digits.min8(simd.splat_byte(8)).equal8(digits);
-        for (symbol, flip) in corrections {
-            codes = codes ^ bytes.equal8(simd.splat_byte(symbol)) & simd.splat_byte(flip);
+        for (symbol, amount) in corrections {
+            codes = simd.add_where(codes, amount, bytes, symbol);
         }
         codes
     }

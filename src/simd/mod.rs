@@ -84,6 +84,18 @@ pub(crate) unsafe trait Simd: Copy {
         self.load(&padded[(2 - by) as usize..][..16].as_chunks::<16>().0[0])
     }
 
+    /// Adds `amount` to each byte of `sums` at whose place `bytes` has `byte`.
+    #[inline(always)]
+    fn add_where(
+        self,
+        sums: Vector<Self>,
+        amount: u8,
+        bytes: Vector<Self>,
+        byte: u8,
+    ) -> Vector<Self> {
+        sums.add8(bytes.equal8(self.splat_byte(byte)) & self.splat_byte(amount))
+    }
+
     /// Packs 64 bytes, each less than 16, into four bits each. The first byte gives the lowest bits.
     #[inline(always)]
     fn join_nibbles(self, nibbles: Vector<Self>) -> [u64; 4] {
@@ -237,6 +249,8 @@ mod tests {
             assert_eq!(simd.spread(mask).get::<Block>(), from_fn(|i| (mask >> i & 1) as u8 * 255));
 
             assert_eq!(x.add8(y).get::<Block>(), from_fn(|i| a[i].wrapping_add(b[i])));
+            let sums: Block = from_fn(|i| a[i].wrapping_add(if b[i] == round { 200 } else { 0 }));
+            assert_eq!(simd.add_where(x, 200, y, round).get::<Block>(), sums);
             assert_eq!(x.sub8(y).get::<Block>(), from_fn(|i| a[i].wrapping_sub(b[i])));
             assert_eq!(x.min8(y).get::<Block>(), from_fn(|i| a[i].min(b[i])));
             assert_eq!(x.max8(y).get::<Block>(), from_fn(|i| a[i].max(b[i])));

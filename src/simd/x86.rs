@@ -192,6 +192,23 @@ unsafe impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn add_where(
+        self,
+        sums: Vector<Self>,
+        amount: u8,
+        bytes: Vector<Self>,
+        byte: u8,
+    ) -> Vector<Self> {
+        let places = bytes.equal_bytes(self.splat_byte(byte));
+        // SAFETY: `self` proves AVX-512 BW, and the registers are 64 bytes of integers.
+        self.load(&unsafe {
+            let sums = transmute::<Block, __m512i>(sums.get());
+            let amounts = _mm512_set1_epi8(amount as i8);
+            transmute::<__m512i, Block>(_mm512_mask_add_epi8(sums, places, sums, amounts))
+        })
+    }
+
+    #[inline(always)]
     fn join_nibbles(self, nibbles: Vector<Avx512>) -> [u64; 4] {
         // SAFETY: `self` proves AVX-512 BW, and the registers are integers of the arrays' sizes.
         unsafe {
