@@ -104,6 +104,17 @@ impl OpenOutlines {
     }
 }
 
+/// For each byte, the places of its set bits, from the lowest up.
+static SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut i) = ([[0; 8]; 256], 0);
+    while i < 8 * 256 {
+        let (byte, bit) = (i / 8, i % 8);
+        table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+        i += 1;
+    }
+    table
+};
+
 /// Twice the place in the queue where it happens, plus one for a cup.
 type Turn = u32;
 
@@ -118,7 +129,7 @@ struct Turns {
     /// For each word, the place in the queue of the first of its edges.
     first_edges: [u64; BLOCK],
     /// The words that have any turn.
-    words: [u8; BLOCK],
+    words: [u8; BLOCK + 8],
     /// In reading order.
     list: [Turn; 64 * BLOCK],
 }
@@ -200,12 +211,18 @@ impl Turns {
     fn list(&mut self, vectors: usize) -> &mut [Turn] {
         let mut words = 0;
         for vector in 0..vectors.min(BLOCK / 8) {
-            let mut edge = self.first_edges[8 * vector];
-            for word in 8 * vector..8 * vector + 8 {
-                (self.words[words % BLOCK], self.first_edges[word]) = (word as u8, edge);
-                words += usize::from(self.all[word] != 0);
+            let (mut edge, mut have_turns) = (self.first_edges[8 * vector], 0u8);
+            for i in 0..8 {
+                let word = 8 * vector + i;
+                self.first_edges[word] = edge;
                 edge += u64::from(self.edges[word].count_ones());
+                have_turns |= u8::from(self.all[word] != 0) << i;
             }
+            // A vector's words are listed by one store. On Zen 5, a store for each holds up the next load.
+            let places = u64::from_le_bytes(SET_BITS[usize::from(have_turns)]);
+            let listed = places + u64::from_le_bytes([8 * vector as u8; 8]);
+            self.words[words % BLOCK..][..8].copy_from_slice(&listed.to_le_bytes());
+            words += have_turns.count_ones() as usize;
         }
 
         // One loop over all turns, as the end of a loop for each word would be mispredicted.
@@ -290,7 +307,7 @@ impl Tracer {
         }
     }
 
-    /// Applies the turns that were found in `len` words, and returns their share of the closed
+    /// Applies the turns that were found in so many vectors, and returns their share of the closed
     /// outlines plus the Euler number.
     #[inline(always)]
     fn follow_turns(&mut self, vectors: usize) -> i64 {
