@@ -34,7 +34,7 @@ fn answers(text: &[u8]) -> u32 {
 
 /// Prints how many times longer the first command takes than the second.
 fn compare(name: &str, lines: [&str; 2], expected: u32) {
-    let seconds = race(9, &mut lines.map(|line| checked(line, expected)));
+    let seconds = race(21, &mut lines.map(|line| checked(line, expected)));
     println!("| {name} | {:.2} |", seconds[0] / seconds[1]);
 }
 

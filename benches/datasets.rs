@@ -39,7 +39,7 @@ pub(crate) fn datasets() {
         install(&fs::read(FILE).unwrap());
         let line = format!("solve FILE -f judge{flags}");
         let seconds = race(
-            9,
+            51,
             &mut [wc(), checked(&line, expected), checked(&format!("{line} -j 1"), expected)],
         );
         let other = match layout {
