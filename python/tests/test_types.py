@@ -52,6 +52,8 @@ def by_pandas(values, engine="pyarrow"):
 
 
 def by_polars(values, dtype):
+    if dtype == pl.Int128 and pl.__version__ == "1.20.0":
+        return lambda _: pytest.skip("this version of polars can't write Int128")
     series = pl.Series(values, dtype=dtype)
     return lambda path: pl.DataFrame({"x": series, "board": EMPTY}).write_parquet(path)
 
