@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{
     pair::{self, Pair, is_null, required, whole},
     python,
-    scanner::{Item, Scanner, unescape, without_space},
+    scanner::{Member, Scanner, members, unescape, without_space},
 };
 use crate::{Action, ActionName, Error, Result, batch::fields::Value, error::quote};
 
@@ -114,12 +114,8 @@ fn from_parts(parts: &[&[u8]], names: &[ActionName]) -> Found {
 }
 
 fn from_json(json: &[u8], names: &[ActionName]) -> Found {
-    let (mut scanner, mut members) = (Scanner::new(json), Vec::new());
-    let mut items = scanner.items()?;
-    while let Some(item) = scanner.next(&mut items).ok()? {
-        members.push((item, scanner.value().ok()?));
-    }
-    if items.is_object {
+    let (members, is_object) = members(json)?;
+    if is_object {
         return from_object(&members, json, names);
     }
     // The cell may be a pair of its own, as in `["flag", [2, 3]]`.
@@ -132,7 +128,7 @@ fn from_json(json: &[u8], names: &[ActionName]) -> Found {
     }
 }
 
-fn from_object(members: &[(Item<'_>, &[u8])], json: &[u8], names: &[ActionName]) -> Found {
+fn from_object(members: &[Member<'_>], json: &[u8], names: &[ActionName]) -> Found {
     let under = |keys: &'static [&str]| {
         members.iter().filter(move |(key, _)| keys.iter().any(|name| key.is(name)))
     };

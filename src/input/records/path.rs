@@ -2,7 +2,7 @@
 
 use super::{
     python,
-    scanner::{Scanner, unescape},
+    scanner::{members, unescape},
 };
 use crate::batch::fields::Value;
 
@@ -22,11 +22,7 @@ pub(crate) fn follow(value: Value<'_>, path: &str, through_lists: bool) -> Optio
         Value::Text(text) => &python::as_json(text.trim_ascii()).ok()?,
         _ => return None,
     };
-    let (mut scanner, mut members) = (Scanner::new(json), Vec::new());
-    let mut items = scanner.items()?;
-    while let Some(item) = scanner.next(&mut items).ok()? {
-        members.push((item, scanner.value().ok()?));
-    }
+    let (members, is_object) = members(json)?;
     let member =
         |name: &str| members.iter().rfind(|(item, _)| item.is(name)).map(|member| member.1);
     let of_each = || {
@@ -43,9 +39,7 @@ pub(crate) fn follow(value: Value<'_>, path: &str, through_lists: bool) -> Optio
                 .find_map(|(name, rest)| follow(Value::Json(member(name)?), rest, through_lists))
         })
         .or_else(|| {
-            (through_lists
-                && !items.is_object
-                && !path.starts_with(|first: char| first.is_ascii_digit()))
-            .then(of_each)?
+            (through_lists && !is_object && !path.starts_with(|first: char| first.is_ascii_digit()))
+                .then(of_each)?
         })
 }

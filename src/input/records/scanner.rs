@@ -61,6 +61,19 @@ pub(super) fn without_space(json: &[u8]) -> &[u8] {
     &json[json.iter().take_while(|byte| b" \t\r\n".contains(byte)).count()..]
 }
 
+/// An item of an array or an object, and its value as JSON text.
+pub(super) type Member<'t> = (Item<'t>, &'t [u8]);
+
+/// The members of an array or an object, and whether it is an object. `None` if `json` is neither.
+pub(super) fn members(json: &[u8]) -> Option<(Vec<Member<'_>>, bool)> {
+    let (mut scanner, mut members) = (Scanner::new(json), Vec::new());
+    let mut items = scanner.items()?;
+    while let Some(item) = scanner.next(&mut items).ok()? {
+        members.push((item, scanner.value().ok()?));
+    }
+    Some((members, items.is_object))
+}
+
 #[derive(Clone)]
 pub(crate) struct Scanner<'t> {
     pub text: &'t [u8],
