@@ -51,15 +51,17 @@ impl Decoder {
                 moves::read(whole, &self.field_map.actions).map_err(|error| (MOVE, error.into()))?
             }
         };
-        match spelled {
-  None => Ok(Chosen { is_flag: false, cell: None, written: None }),
-  Some((action @ (Action::Click | Action::Flag), pair)) => Ok(Chosen {
-    is_flag: action == Action::Flag,
-    cell: pair.inside(self.field_map.coords, shape),
-    written: Some(pair.numbers),
-  }),
-  Some((action, _)) => Err((MOVE, Error::input(format_args!("a position has no flags, so `{action}` can't be judged; score whole games with «game»")).into())),
- }
+        let Some((action, pair)) = spelled else {
+            return Ok(Chosen { is_flag: false, cell: None, written: None });
+        };
+        if !matches!(action, Action::Click | Action::Flag) {
+            let error = Error::input(format_args!(
+                "a position has no flags, so `{action}` can't be judged; score whole games with «game»"
+            ));
+            return Err((MOVE, error.into()));
+        }
+        let cell = pair.inside(self.field_map.coords, shape);
+        Ok(Chosen { is_flag: action == Action::Flag, cell, written: Some(pair.numbers) })
     }
 
     /// Reads the record's game into `self.moves`.
