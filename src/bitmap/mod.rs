@@ -237,6 +237,10 @@ impl Bitmap {
         let bit = 1 << (col % 64);
         std::mem::replace(word, *word | bit) & bit == 0
     }
+
+    pub(crate) fn remove(&mut self, row: usize, col: usize) {
+        self.words[row * self.shape.stride() + col / 64] &= !(1 << (col % 64));
+    }
 }
 
 impl From<Grid<'_>> for Bitmap {

@@ -163,17 +163,16 @@ impl Minefield {
     }
 
     fn toggle_flag(&mut self, (row, col): Cell) {
-        let shape = self.mines.shape();
         let flags = self.flags.get_or_insert_with(|| {
             let mut flags = Box::<Flags>::default();
-            flags.cells.blank(shape);
+            flags.cells.blank(self.mines.shape());
             flags
         });
         if flags.cells.insert(row, col) {
             flags.set += 1;
             flags.wrong += u64::from(!self.mines.grid().get(row, col));
         } else {
-            flags.cells.words_mut()[row * shape.stride() + col / 64] ^= 1 << (col % 64);
+            flags.cells.remove(row, col);
         }
     }
 
