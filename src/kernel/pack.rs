@@ -177,9 +177,10 @@ pub(crate) struct CodeTable {
 impl CodeTable {
     /// `zero` is the byte that usually stands for a shown 0.
     pub(crate) fn new(zero: u8, code: impl Fn(u8) -> u8) -> CodeTable {
-        let codes = std::array::from_fn(|byte| code(byte as u8));
+        let codes: [u8; 256] = std::array::from_fn(|byte| code(byte as u8));
         let digit = |byte: u8| Some(byte.wrapping_sub(zero)).filter(|&digit| digit <= 8);
-        let error = |byte: u8| code(byte).wrapping_sub(digit(byte).unwrap_or(NO_CELL));
+        let error =
+            |byte: u8| codes[usize::from(byte)].wrapping_sub(digit(byte).unwrap_or(NO_CELL));
         let mut errors = (0..=255).map(|byte| (byte, error(byte))).filter(|&(_, error)| error != 0);
         let first = std::array::from_fn(|_| errors.next().unwrap_or_default());
         CodeTable { codes, zero, corrections: errors.next().is_none().then_some(first) }
