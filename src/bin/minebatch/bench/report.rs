@@ -4,7 +4,7 @@ use anyhow::Result;
 use indicatif::DecimalBytes;
 use serde_json::{Map, Value, json};
 
-use super::export::{self, Best, Export, Row, Scores};
+use super::export::{self, Best, Comparison, Export, Row, Scores};
 use crate::text::{align, csv, guarded, rate};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -157,12 +157,12 @@ fn score_line(Scores { one_thread, all_threads, doubts }: &Scores) -> Option<Str
 /// The lines for the terminal when the results go to a file: each export's scores, or else its best speeds.
 pub(super) fn summary(exports: &[&Export]) -> Vec<String> {
     let lines = |export: &&Export| {
-        let speed = |first: &Row| {
-            let best = export.best(&first.workload, usize::MAX)?;
-            Some(format!("{} {} {}", best.workload, number(best.speed()), best.unit()))
+        let speed = |Comparison { name, unit, entries }| {
+            Some(format!("{name} {} {unit}", number(entries[0].as_ref()?.speed)))
         };
         let line = score_line(&export.scores()).unwrap_or_else(|| {
-            let speeds = Vec::from_iter(export::workloads(&[export]).into_iter().filter_map(speed));
+            let speeds =
+                Vec::from_iter(export::compare_workloads(&[export]).into_iter().filter_map(speed));
             format!("Best speeds: {}", speeds.join(", "))
         });
         export.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default() + &line
