@@ -1,17 +1,16 @@
-"""Agents, recorded games and the Gymnasium environments."""
+"""Agents and recorded games."""
 
 import _thread
 import threading
 
-import gymnasium
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from gymnasium.utils.env_checker import check_env
 
 import minebatch
 
-ID = "minebatch.gym:Minesweeper-v0"
 GAMES = {"seed": 1, "first_click": "safe"}
 SCORES = ["won", "guesses", "moves", "blunders", "illegal", "opened", "ending"]
 
@@ -113,48 +112,11 @@ def test_an_agent_runs_on_the_calling_thread_and_its_arrays_never_change():
     assert len(seen) > 6 and all(np.array_equal(*pair) for pair in seen)
 
 
-@pytest.mark.filterwarnings("ignore:.*unconventional shape")
-def test_the_environment_passes_gymnasium_s_checks():
-    check_env(gymnasium.make(ID, board="expert").unwrapped)
-
-
-def test_episodes_are_the_games_that_play_plays():
-    table = minebatch.play(first_closed, "4x3/2", 3000, **GAMES)
-    envs = gymnasium.make_vec(ID, num_envs=16, board="4x3/2")
-    positions, _ = envs.reset(seed=1)
-    results, history = {}, []
-    for _ in range(300):
-        history.append((positions, positions.copy()))
-        actions = (positions == -2).reshape(16, -1).argmax(axis=1)
-        positions, rewards, ended, cut, info = envs.step(actions)
-        assert positions in envs.observation_space and not cut.any() and not rewards[~ended].any()
-        results |= zip(info["case"][ended], rewards[ended], strict=True)
-    assert all(reward == 2 * table["won"][case - 1] - 1 for case, reward in results.items())
-    played = table["case"][table["moves"] > 1]
-    assert set(results) >= set(played[:500]) and set(results) <= set(played) and len(played) < 3000
-    assert all(np.array_equal(*pair) for pair in history)
-
-
-def test_clicks_on_an_open_cell_change_nothing_until_the_game_is_truncated():
-    env = gymnasium.make(ID, board="4x3/5")
-    start, info = env.reset(seed=2)
-    for step in range(1, 13):
-        position, reward, ended, cut, _ = env.step(0)
-        assert np.array_equal(position, start) and (reward, ended, cut) == (0, False, step == 12)
-    assert env.reset()[1]["case"] > info["case"]
-    with pytest.raises(ValueError, match="0 to 11"):
-        env.step(12)
-    with pytest.raises(ValueError, match="ends every game"):
-        gymnasium.make(ID, board="2x2/0").reset()
-
-
-def zeros(positions):
-    return np.zeros(positions.shape, np.float32)
-
-
 @pytest.mark.parametrize("columns", ["case,won", "case, won", ["case", "Won"], [" WON ", "Case"]])
 def test_a_column_means_the_agents_game_however_it_is_spelled(columns):
-    table = minebatch.play(zeros, "beginner", 300, seed=1, first_click="safe", columns=columns)
+    table = minebatch.play(
+        first_closed, "beginner", 300, seed=1, first_click="safe", columns=columns
+    )
     assert sorted(table) == ["case", "won"]
     assert table["won"].mean() < 0.1
 
@@ -173,7 +135,7 @@ def test_a_column_means_the_agents_game_however_it_is_spelled(columns):
 )
 def test_play_never_reports_a_built_in_player(options, message):
     with pytest.raises(ValueError, match=message):
-        minebatch.play(zeros, "beginner", 10, seed=1, **options)
+        minebatch.play(first_closed, "beginner", 10, seed=1, **options)
 
 
 def test_play_holds_a_bounded_number_of_cells():
@@ -181,7 +143,7 @@ def test_play_holds_a_bounded_number_of_cells():
 
     def agent(positions):
         sizes.append(positions.size)
-        return zeros(positions)
+        return first_closed(positions)
 
     table = minebatch.play(agent, "1000x1000/30%", 90, seed=1, first_click="safe", columns="won")
     assert len(table["won"]) == 90
@@ -220,15 +182,29 @@ def test_play_stops_on_ctrl_c_while_it_scores():
         minebatch.play(agent, board, at=(0, 0), effort=10**6)
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"board": "60000x60000/10%"}, "at most 16,777,216 cells"),
-        ({"num_envs": 10**9}, "too much memory"),
-        ({"num_envs": 0}, "at least 1"),
-        ({"board": "100x100/0"}, "ends every game"),
-    ],
-)
-def test_the_environment_refuses_what_it_cannot_play(options, message):
-    with pytest.raises(ValueError, match=message):
-        gymnasium.make_vec("minebatch.gym:Minesweeper-v0", **options).reset(seed=1)
+def test_play_takes_the_environments_actions():
+    def actions(positions):
+        return (positions.reshape(len(positions), -1) == -2).argmax(1)
+
+    def play(agent):
+        return minebatch.play(
+            agent, "6x4/4", 30_000, 1, first_click="safe", columns="won,moves,flags"
+        )
+
+    np.testing.assert_equal(play(actions), play(np.zeros_like))
+    with pytest.raises(ValueError, match="outside the board"):
+        play(lambda positions: np.full(len(positions), -1))
+
+
+def test_recorded_moves_from_python_and_parquet(run):
+    steps = [
+        {"move": {"button": b, "row": 0, "col": c}, "seconds": 1.5} for b, c in [(1, 1), (0, 2)]
+    ]
+    table = pa.table({"board": [[".*.."]], "steps": [steps], "first": [[0, 0]]})
+    pq.write_table(table, "a.parquet")
+    options = {"game": "steps.move", "actions": {0: "click", 1: "flag"}, "at_field": "first"}
+    for found in [
+        minebatch.solve(table, "ending,moves,flags", **options),
+        minebatch.solve_file("a.parquet", "ending,moves,flags", **options),
+    ]:
+        assert [column[0] for column in found.values()] == ["flagged", 3, 1]
