@@ -170,11 +170,9 @@ def test_ctrl_c_stops_an_endless_job():
         time.sleep(0.2)
         os.kill(os.getpid(), signal.SIGINT)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         minebatch.stats("expert", 1e15, seed=1)
-    signal.signal(signal.SIGINT, previous)
 
 
 def test_a_masked_array_is_refused():
