@@ -7,7 +7,7 @@ use minebatch::{
     Solver,
 };
 
-use super::{median, timed};
+use super::{measure_in_turns, median, timed};
 
 fn random(spec: &str, boards: u64) -> Input<'static> {
     Input::random(&Generator::new(spec.parse().unwrap(), 1), 0, boards)
@@ -32,15 +32,10 @@ fn sum(solver: &Solver<'_>, input: Input<'_>, column: Column) -> u64 {
 /// Times `run` at each level. Every answer must be the baseline's.
 fn at_each_level(name: &str, boards: u64, run: impl Fn(&Solver<'_>) -> u64) {
     let expected = run(&Solver::new().simd(SimdLevel::Baseline));
-    let solvers =
+    let mut solvers =
         Vec::from_iter(SimdLevel::available().map(|level| Solver::new().threads(1).simd(level)));
-    let mut seconds = vec![Vec::new(); solvers.len()];
-    // The levels take turns, so that noise falls on all alike.
-    for _ in 0..301 {
-        for (solver, seconds) in solvers.iter().zip(&mut seconds) {
-            seconds.push(timed(|| assert_eq!(run(solver), expected)).0);
-        }
-    }
+    let seconds =
+        measure_in_turns(301, &mut solvers, |solver| timed(|| assert_eq!(run(solver), expected)).0);
     let cell = |seconds| format!(" {:.0} |", 1e9 * median(seconds) / boards as f64);
     println!("| {name} |{}", String::from_iter(seconds.into_iter().map(cell)));
 }

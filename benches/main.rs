@@ -106,7 +106,22 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// The median seconds of each command. They take turns, so that noise falls on all alike.
+/// Each subject's measurements, one for each round. The subjects take turns, so that noise falls on all alike.
+fn measure_in_turns<S, M>(
+    rounds: usize,
+    subjects: &mut [S],
+    measure: impl Fn(&mut S) -> M,
+) -> Vec<Vec<M>> {
+    let mut measurements = Vec::from_iter(subjects.iter().map(|_| Vec::new()));
+    for _ in 0..rounds {
+        for (subject, measurements) in subjects.iter_mut().zip(&mut measurements) {
+            measurements.push(measure(subject));
+        }
+    }
+    measurements
+}
+
+/// The median seconds of each command.
 fn race(rounds: usize, commands: &mut [Command]) -> Vec<f64> {
     // Replacing a file waits for the disk, so each run writes a new one.
     let remove_output = |command: &Command| {
@@ -120,15 +135,10 @@ fn race(rounds: usize, commands: &mut [Command]) -> Vec<f64> {
 
 /// Like [`race`], with an untimed step before each run.
 fn race_after(prepare: impl Fn(&Command), rounds: usize, commands: &mut [Command]) -> Vec<f64> {
-    let mut seconds = vec![Vec::new(); commands.len()];
-    for _ in 0..rounds {
-        for (command, seconds) in commands.iter_mut().zip(&mut seconds) {
-            prepare(command);
-            seconds.push(
-                timed(|| assert!(command.stdout(Stdio::null()).status().unwrap().success())).0,
-            );
-        }
-    }
+    let seconds = measure_in_turns(rounds, commands, |command| {
+        prepare(command);
+        timed(|| assert!(command.stdout(Stdio::null()).status().unwrap().success())).0
+    });
     seconds.into_iter().map(median).collect()
 }
 

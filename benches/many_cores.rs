@@ -15,7 +15,7 @@ use std::{
 
 use minebatch::{Column, Generator, Input, Solver, TableFormat};
 
-use super::{FILE, FOLDER, WORKLOADS, cores, generate, install, median, timed};
+use super::{FILE, FOLDER, WORKLOADS, cores, generate, install, measure_in_turns, median, timed};
 
 const SLOWDOWN: u32 = 70;
 
@@ -66,14 +66,14 @@ fn row(name: &str, job: impl Fn(Solver<'_>) -> u32 + Sync) {
         let milliseconds = 1e3 * seconds / f64::from(SLOWDOWN);
         (NANOSECONDS_OF_WORK.load(Relaxed) as f64 / 1e6 / milliseconds, milliseconds)
     };
-    let run = |threads| thread::scope(|scope| scope.spawn(|| emulate(threads)).join().unwrap());
-    // The numbers of threads take turns, so that noise falls on both alike.
-    let rounds = Vec::from_iter((0..7).map(|_| [64, 192].map(run)));
-    let cell = |place: usize| {
-        let (busy, milliseconds) = rounds.iter().map(|round| round[place]).unzip();
+    let runs = measure_in_turns(7, &mut [64, 192], |&mut threads| {
+        thread::scope(|scope| scope.spawn(|| emulate(threads)).join().unwrap())
+    });
+    let cell = |runs: Vec<(f64, f64)>| {
+        let (busy, milliseconds) = runs.into_iter().unzip();
         format!(" {:.0} busy, {:.0} ms |", median(busy), median(milliseconds))
     };
-    println!("| {name} |{}", [0, 1].map(cell).concat());
+    println!("| {name} |{}", String::from_iter(runs.into_iter().map(cell)));
 }
 
 fn clicks(solver: Solver<'_>, input: Input<'_>) -> u32 {
